@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { Database } from '../database/index.ts';
+import { HOUR_MS } from '../utils/index.ts';
 import type { User } from './records.ts';
 import { hashSecret } from './tokens.ts';
 
-const HOUR_MS = 3_600_000;
 const LONGEST_MS = 14 * 24 * HOUR_MS;
 const LONGEST_IDLE_MS = 72 * HOUR_MS;
 const RECORD_USE_EVERY_MS = HOUR_MS / 4;

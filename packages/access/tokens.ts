@@ -1,13 +1,13 @@
 import { hash, randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { errors, suggest } from '../utils/index.ts';
+import { DAY_MS, errors, suggest } from '../utils/index.ts';
 import type { Granter } from './authority.ts';
 import { description, isId, label, parse, toId, type Id } from './input.ts';
 import { TIMESTAMPS } from './records.ts';
 import type { Store } from './store.ts';
 
 const SECRET = /^mrt_[\da-f]{64}$/;
-const CENTURY_MS = 100 * 365 * 86_400_000;
+const CENTURY_MS = 100 * 365 * DAY_MS;
 
 export const isSecret = (text: string): boolean => SECRET.test(text);
 /** 256 random bits cannot be guessed from their hash, so a slow or salted one would add nothing. */

@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { Audit } from '../../audit/index.ts';
 import type { Part } from '../../kernel/index.ts';
-import { repeat, type Repeating } from '../../utils/index.ts';
+import { HOUR_MS, repeat, type Repeating } from '../../utils/index.ts';
 import type { Strapi } from '../strapi.ts';
 
 export interface AuditMembers {
   readonly audit: Audit;
 }
 
-const PRUNE_EVERY_MS = 3_600_000;
+const PRUNE_EVERY_MS = HOUR_MS;
 
 const settingsSchema = z.object({
   enabled: z.boolean().default(true),

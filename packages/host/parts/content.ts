@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { accessContentTypes } from '../../access/index.ts';
 import { Content, type Documents, type EntityQuery, type Lifecycles } from '../../content/index.ts';
 import type { Part } from '../../kernel/index.ts';
-import { repeat, type Repeating } from '../../utils/index.ts';
+import { HOUR_MS, repeat, type Repeating } from '../../utils/index.ts';
 import { emitEntryEvent } from '../entry-events.ts';
 import type { Strapi } from '../strapi.ts';
 
@@ -18,8 +18,6 @@ export interface ContentQueries {
   query(uid: string): EntityQuery;
   lifecycles: Lifecycles;
 }
-
-const HOUR_MS = 3_600_000;
 
 const settingsSchema = z.strictObject({
   revisions: z.strictObject({ retentionDays: z.coerce.number().positive().max(36_500).default(90) }).prefault({}),

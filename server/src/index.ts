@@ -23,6 +23,7 @@ export const builtInPlugins: Record<string, Core.PluginDefinition> = {
   'content-type-builder': contentTypeBuilder,
   search,
   webhooks,
-  admin,
+  // Its consent routes lie under the panel's API, so it mounts them first.
   oauth,
+  admin,
 };

@@ -3,14 +3,10 @@ import { ACTIONS } from './actions.ts';
 import { mountApi } from './mount.ts';
 import { pageRoutes } from './pages.ts';
 import { placeOf } from './place.ts';
-import { routes } from './routes/index.ts';
 import { announce } from './session/first-run.ts';
 import { migrations } from './tables.ts';
-import { Undo } from './undo/undo.ts';
 
 export const admin: Core.PluginDefinition = {
-  services: { undo: ({ strapi }) => new Undo(strapi) },
-
   async register({ strapi }) {
     await strapi.db.migrate('admin', migrations);
     await strapi.access.actions.registerMany(ACTIONS);
@@ -19,10 +15,8 @@ export const admin: Core.PluginDefinition = {
   // Mounted this late so that a route of the app's own under the same path comes first.
   bootstrap({ strapi }) {
     if (!strapi.config.get('admin.serveAdminPanel', true)) return;
-    strapi.server.routes({
-      prefix: placeOf(strapi).mountPath,
-      routes: [...mountApi(strapi, routes), ...pageRoutes(strapi)],
-    });
+    mountApi(strapi, '', async () => (await import('./routes/index.ts')).routes);
+    strapi.server.routes({ prefix: placeOf(strapi).mountPath, routes: pageRoutes(strapi) });
     strapi.eventHub.once('server.listening', () => announce(strapi));
   },
 };

@@ -1,91 +1,40 @@
-import { randomUUID } from 'node:crypto';
-import { errors, runAs, type Caller, type Core } from 'mortise-cms';
-import type { OpenRequest, PanelRoute } from './route.ts';
-import { signedIn } from './session/cookie.ts';
-import { assertSameOrigin } from './session/origin.ts';
+import { unescape } from 'node:querystring';
+import type { Core } from 'mortise-cms';
+import { match } from 'path-to-regexp-6';
+import { placeOf } from './place.ts';
+import type { PanelRoute } from './route.ts';
 
-const REFUSALS: Record<number, 'forbidden' | 'not_found'> = {
-  401: 'forbidden',
-  403: 'forbidden',
-  404: 'not_found',
-  429: 'forbidden',
-};
+type Handler = (ctx: Core.Context) => Promise<void>;
 
-const sentWith = (ctx: Core.Context): unknown =>
-  ['POST', 'PUT'].includes(ctx.method) ? (ctx.request.body ?? {}) : ctx.query;
-
-function inputOf({ input }: PanelRoute, ctx: Core.Context): unknown {
-  const parsed = input?.safeParse(sentWith(ctx));
-  if (!parsed?.error) return parsed?.data;
-  const issues = parsed.error.issues.map(({ path, message }) => ({ path: path.map(String), message }));
-  const text = issues.map(({ path, message }) => `${path.join('.') || 'request'}: ${message}`).join('; ');
-  throw new errors.ValidationError(text, { errors: issues });
-}
-
-function handle(route: PanelRoute, request: Omit<OpenRequest, 'input'>, caller: Caller | undefined): unknown {
-  const { strapi, ctx } = request;
-  if (route.isOpen) return route.handle({ ...request, input: inputOf(route, ctx) });
-  const { ability, user } = caller!;
-  if (route.permission !== null && ability.cannot(route.permission, 'all'))
-    throw new errors.ForbiddenError(`This needs the permission ${route.permission}, which your roles do not hold.`);
-  Object.assign(ctx.state, { user, userAbility: ability });
-  const guard = strapi.content.guardFor(ability, user.id);
-  const documents = strapi.documents.as(guard);
-  return route.handle({ ...request, input: inputOf(route, ctx), caller: caller!, guard, documents });
-}
-
-const failureOf = (error: unknown): { outcome: 'error' | 'invalid' | 'forbidden' | 'not_found'; message?: string } =>
-  error instanceof errors.ApplicationError
-    ? { outcome: REFUSALS[error.status] ?? 'invalid', message: error.message }
-    : { outcome: 'error' };
-
-async function serve(strapi: Core.Strapi, route: PanelRoute, ctx: Core.Context): Promise<void> {
-  ctx.set('Cache-Control', 'no-store');
-  assertSameOrigin(strapi, ctx);
-  const caller = route.isOpen ? undefined : await signedIn(strapi, ctx);
-  if (!route.isOpen && !caller) throw new errors.UnauthorizedError('Sign in to go on.');
-
-  const name = route.audit ?? `${route.method} ${route.path}`;
-  const actor = { via: 'admin', userId: caller?.user.id, name, callId: randomUUID() } as const;
-  const startedAt = Date.now();
-  let detail: object | undefined;
-  const note = (more: object): void => void (detail = { ...detail, ...more });
-  const record = (ending: Partial<ReturnType<typeof failureOf>> & { error?: unknown }): void => {
-    if (!route.audit) return;
-    const sent = Object.entries({ ...ctx.params, ...(sentWith(ctx) as object) });
-    const args = Object.fromEntries(sent.filter(([key]) => !route.unrecorded?.includes(key)));
-    // A request that signs someone in names its user only once it has run.
-    const userId = actor.userId ?? (ctx.state.user as Caller['user'] | undefined)?.id;
-    const durationMs = Date.now() - startedAt;
-    strapi.audit.record({
-      ...actor,
-      userId,
-      kind: 'panel',
-      outcome: 'ok',
-      startedAt,
-      durationMs,
-      args,
-      detail,
-      ...ending,
-    });
+async function routerOf(strapi: Core.Strapi, base: string, routes: readonly PanelRoute[]): Promise<Handler> {
+  const { serve } = await import('./serve.ts');
+  const table = routes.map((route) => ({ route, matches: match(base + route.path, { decode: unescape }) }));
+  return async (ctx) => {
+    for (const { route, matches } of table) {
+      const found = route.method === ctx.method && matches(ctx.path);
+      if (found) return serve(strapi, route, Object.assign(ctx, { params: found.params }));
+    }
   };
-  try {
-    const result = await runAs(actor, () => handle(route, { strapi, ctx, params: ctx.params, note }, caller));
-    ctx.body ??= result ?? {};
-    record({});
-  } catch (error) {
-    const failure = failureOf(error);
-    // Of what anyone may send, only a wrong password is kept. Those are throttled, so they cannot fill the trail.
-    if (caller || error instanceof errors.UnauthorizedError) record(failure.message ? failure : { ...failure, error });
-    throw error;
-  }
 }
 
-/** No authentication strategy applies to these routes, so a bearer token never reaches them: only the cookie counts. */
-export const mountApi = (strapi: Core.Strapi, routes: readonly PanelRoute[]): Core.Route[] =>
-  routes.map((route) => ({
-    method: route.method,
-    path: `/_api${route.path}`,
-    handler: (ctx) => serve(strapi, route, ctx as Core.Context),
-    config: { auth: false },
-  }));
+/**
+ * Serves the part of the panel's API that lies under `area`. The first request loads its routes, since many a server
+ * never gets one. No authentication strategy applies, so a bearer token never reaches them: only the cookie counts.
+ */
+export function mountApi(strapi: Core.Strapi, area: string, load: () => Promise<readonly PanelRoute[]>): void {
+  const base = `${placeOf(strapi).mountPath}/_api`;
+  let router: Promise<Handler> | undefined;
+  strapi.server.routes([
+    {
+      method: 'ALL',
+      path: `${base}${area}/:rest+`,
+      async handler(ctx) {
+        router ??= load().then((routes) => routerOf(strapi, base, routes));
+        await (
+          await router
+        )(ctx as Core.Context);
+      },
+      config: { auth: false },
+    },
+  ]);
+}

@@ -3,7 +3,6 @@ import { basename, dirname, extname, join, parse } from 'node:path';
 import { errors, FILE_UID, planContentTypes, z, type Content, type Core } from 'mortise-cms';
 import { applyDefinition, newSchema, type SchemaFile } from './apply-definition.ts';
 import { definitionSchema, type Definition } from './definition.ts';
-import { writeTypes } from './typings.ts';
 
 export interface Defined {
   uid: string;
@@ -17,7 +16,7 @@ type AppSchema = Content.Schema & { file: string };
 
 const FACTORIES = { controllers: 'createCoreController', routes: 'createCoreRouter', services: 'createCoreService' };
 
-/** The service `plugin::content-type-builder.builder`. */
+/** Writes the schema files of the app's own types. */
 export class Builder {
   readonly #strapi: Core.Strapi;
   /** Written, and not loaded until the next start. */
@@ -26,10 +25,6 @@ export class Builder {
 
   constructor(strapi: Core.Strapi) {
     this.#strapi = strapi;
-  }
-
-  writeTypes(): string {
-    return writeTypes(this.#strapi);
   }
 
   /** Adds or changes a type of the app, unless the next start would refuse it. Each call sees those before it. */

@@ -1,6 +1,6 @@
 import { ai, SUPER_ADMIN_ONLY, z } from 'mortise-cms';
-import type { Builder } from './builder.ts';
 import { definitionSchema } from './definition.ts';
+import type { BuilderService } from './index.ts';
 
 export const defineContentTypeTool = ai.mcp.defineTool({
   name: 'define_content_type',
@@ -21,5 +21,5 @@ export const defineContentTypeTool = ai.mcp.defineTool({
     files: z.array(z.string()).describe('Written, unless this was a dry run'),
   },
   handler: (definition, { strapi }) =>
-    strapi.service<Builder>('plugin::content-type-builder.builder').define(definition),
+    strapi.service<BuilderService>('plugin::content-type-builder.builder').define(definition),
 });

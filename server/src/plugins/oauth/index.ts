@@ -1,10 +1,8 @@
 import { repeat, z, type Core, type Repeating } from 'mortise-cms';
-import { allowedHostsSchema } from '../../outbound/open-url.ts';
+import { allowedHostsSchema } from '../../outbound/allowed-hosts.ts';
 import { mountApi } from '../admin/mount.ts';
-import { placeOf } from '../admin/place.ts';
 import { Addresses } from './addresses.ts';
 import { createAuthorizer } from './authorizer.ts';
-import { consentRoutes } from './consent.ts';
 import { mountEndpoints } from './endpoints.ts';
 import { Records } from './records.ts';
 import type { OAuthServer } from './server.ts';
@@ -47,7 +45,7 @@ export const oauth: Core.PluginDefinition = {
     };
     strapi.ai.mcp.authorization.use(createAuthorizer(server));
     mountEndpoints(server);
-    strapi.server.routes({ prefix: placeOf(strapi).mountPath, routes: mountApi(strapi, consentRoutes(server)) });
+    mountApi(strapi, '/consent', async () => (await import('./consent.ts')).consentRoutes(server));
     strapi.eventHub.once('server.listening', () =>
       sweeps.set(
         strapi,

@@ -4,7 +4,7 @@ import { changesOf, scopeOf } from '../changes.ts';
 import { documentName, tokenNames, userNames } from '../names.ts';
 import { route, type PanelRequest, type PanelRoute } from '../route.ts';
 import type { Entry, EntryDetail, EntryPage, Span, UndoReport } from '../shapes/activity.ts';
-import type { Undo } from '../undo/undo.ts';
+import { undoOf } from '../undo/undo.ts';
 
 const PAGE_SIZE = 50;
 const DOCUMENTS_SHOWN = 20;
@@ -77,10 +77,7 @@ async function undo(request: PanelRequest<z.output<typeof undoSchema>>, dryRun: 
     scope = { tokenId: token.id, since: input.since.getTime() };
   }
   if (!scope) throw new errors.NotFoundError('This entry changed no content, or its revisions are no longer kept.');
-  const report = await strapi
-    .plugin('admin')
-    .service<Undo>('undo')
-    .run(scope, guard, { ...input, dryRun });
+  const report = await undoOf(strapi).run(scope, guard, { ...input, dryRun });
   note({ undone: report.undone.length, skipped: report.skipped.length });
   return report;
 }

@@ -1,4 +1,4 @@
-import { currentActor, errors, runAs, type Actor, type Content, type Core } from 'mortise-cms';
+import { currentActor, errors, remember, runAs, type Actor, type Content, type Core } from 'mortise-cms';
 import { documentName, tokenNames, userNames } from '../names.ts';
 import type { UndoReport } from '../shapes/activity.ts';
 import { applyUndo, effectsOf, type Job } from './apply.ts';
@@ -22,7 +22,7 @@ type Planned = Job & { summary: UndoReport['undone'][number] };
 class Rehearsed extends Error {}
 
 /** Takes changes back through the guarded document service, so an undo is checked and can itself be undone. */
-export class Undo {
+class Undo {
   readonly #strapi: Core.Strapi;
   readonly #watchers = new WeakMap<Actor, (change: Content.Change) => void>();
 
@@ -135,3 +135,7 @@ export class Undo {
     }
   }
 }
+
+const instances = new WeakMap<Core.Strapi, Undo>();
+
+export const undoOf = (strapi: Core.Strapi): Undo => remember(instances, strapi, () => new Undo(strapi));

@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, parse } from 'node:path';
-import slugify from '@sindresorhus/slugify';
 import { errors, type Core, type UploadedFile } from 'mortise-cms';
 import { configOf } from '../config.ts';
 import { ORIGINAL, type FileBytes, type Slots } from '../files/media-file.ts';
@@ -36,8 +35,11 @@ export const tooLarge = (name: string, limit: number): Error =>
 
 const kilobytes = (bytes: number): number => Math.round(bytes / 10) / 100;
 
-const newHash = (name: string): string =>
-  `${slugify(parse(name).name, { separator: '_', lowercase: false }).slice(0, 100)}_${randomBytes(5).toString('hex')}`;
+async function newHash(name: string): Promise<string> {
+  const { default: slugify } = await import('@sindresorhus/slugify');
+  const slug = slugify(parse(name).name, { separator: '_', lowercase: false });
+  return `${slug.slice(0, 100)}_${randomBytes(5).toString('hex')}`;
+}
 
 const isSameType = (previous: FileBytes, { mime, ext }: FileType): boolean =>
   previous.mime === mime && (mime !== UNKNOWN_TYPE || previous.ext === ext);
@@ -56,7 +58,7 @@ export async function prepare(strapi: Core.Strapi, intake: Intake, workDir: stri
 
   const type = await typeOf(file, sentName, config.security);
   const keepsUrl = previous?.provider === config.provider && isSameType(previous, type);
-  const { hash, ext } = keepsUrl ? previous : { hash: newHash(name), ext: type.ext };
+  const { hash, ext } = keepsUrl ? previous : { hash: await newHash(name), ext: type.ext };
   const { mime } = type;
   await providerOf(strapi).checkFileSize?.({ name, hash, ext, mime, size: kilobytes(bytes) }, config);
 

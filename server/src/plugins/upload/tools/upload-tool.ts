@@ -3,7 +3,6 @@ import { extname, join } from 'node:path';
 import { errors, z, type Core, type UploadedFile } from 'mortise-cms';
 import { CREATE } from '../access.ts';
 import { configOf } from '../config.ts';
-import { download } from '../download.ts';
 import { findFolder } from '../folders/tree.ts';
 import { description, fileName } from '../intake/input.ts';
 import { withTempDir } from '../intake/prepare.ts';
@@ -41,6 +40,7 @@ async function receive(
 ): Promise<UploadedFile> {
   if (!url === !base64) throw new errors.ValidationError('Give either url or base64.');
   if (url) {
+    const { download } = await import('../download.ts');
     const file = await download(url.trim(), filepath, configOf(call.strapi), call.signal);
     return name && extname(name) ? { ...file, originalFilename: name } : file;
   }

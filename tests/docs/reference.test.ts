@@ -30,3 +30,29 @@ test('each export that the reference lists exists', () => {
   expect(names).toContain('ai');
   expect(names.filter((name) => !(name in entry || name in entry.errors))).toEqual([]);
 });
+
+const anchorsOf = (file) =>
+  [...read(file).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+test('each link leads to a file and a heading, and the README lists every page', () => {
+  const pages = fs
+    .readdirSync(path.join(CHECKOUT, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`);
+  const broken = ['README.md', 'CHANGELOG.md', ...pages].flatMap((page) => {
+    const prose = read(page).replace(/```[^]*?```|`.*?`/g, '');
+    return [...prose.matchAll(/\]\((?!https?:)([^#)]*)#?(.*?)\)/g)]
+      .filter(([, target, anchor]) => {
+        const file = target ? path.join(path.dirname(page), target) : page;
+        return !fs.existsSync(path.join(CHECKOUT, file)) || (anchor && !anchorsOf(file).includes(anchor));
+      })
+      .map(([link]) => `${page}: ${link}`);
+  });
+  expect(broken).toEqual([]);
+  expect(pages.filter((page) => !read('README.md').includes(`(${page}`))).toEqual([]);
+});

@@ -2,8 +2,7 @@ import type { Row } from '../../database/index.ts';
 import { errors, isRecord } from '../../utils/index.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Operation } from '../lifecycles.ts';
-import { addedFilters } from '../query/added-filters.ts';
-import { parseFilters } from '../query/parse-filters.ts';
+import { parseChangedFilters } from '../query/added-filters.ts';
 import type { Document, FindParams } from '../query/params.ts';
 import { narrow, parseLocales, parseQuery, parseStatus } from '../query/parse-query.ts';
 import { ALWAYS, fieldIs, type Condition, type Query, type Visibility } from '../query/tree.ts';
@@ -17,19 +16,19 @@ import type { Call } from '../write/call.ts';
 import { copyOf } from '../write/hooks.ts';
 import type { FindOneParams, OperationCall } from './params.ts';
 
-const appFilters = ({ model }: Call, given: unknown, changed: unknown): Condition =>
-  parseFilters(new View(accessOf(undefined, 'read', model)), addedFilters(given, changed));
-
 /** A guard holds the caller to its fields. Filters that the app's own code adds may use any. */
-export function queryOf(call: OperationCall, params: FindParams): Query {
+export function queryOf(
+  call: OperationCall,
+  params: FindParams,
+  original: FindParams | undefined = call.original,
+): Query {
   const access = accessOf(call.guard, 'read', call.model);
   if (!access.allowed) throw new errors.ForbiddenError(`You may not read ${call.model.uid}.`);
-  const { original } = call;
   if (!original) return parseQuery(access, params);
   const { filters, fields, populate } = original;
   return narrow(
-    parseQuery(access, { ...params, filters, fields, populate }),
-    appFilters(call, filters, params.filters),
+    parseQuery(access, { ...params, filters: undefined, fields, populate }),
+    parseChangedFilters(access, filters, params.filters),
   );
 }
 
@@ -47,7 +46,7 @@ export function documentIdOf(params: { documentId?: unknown }): string {
   return documentId;
 }
 
-/** Runs a read between its lifecycle hooks, which may narrow it through `params.where` and change its result. */
+/** Runs a read between its lifecycle hooks, which may change it through `params.where` and change its result. */
 export async function withReadHooks<Result>(
   call: OperationCall,
   operation: Operation,
@@ -65,7 +64,7 @@ export async function withReadHooks<Result>(
   const { where: filters, populate, orderBy: sort } = event;
   const result = await read(
     call.guard
-      ? narrow(queryOf(call, params), appFilters(call, params.filters, filters))
+      ? queryOf(call, { ...params, filters }, call.original ?? params)
       : queryOf(call, { ...params, filters, populate, sort }),
   );
   await afterHooks(result);

@@ -1,15 +1,14 @@
 import { errors, suggest } from '../../utils/index.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Action } from '../guard/guard.ts';
-import { parseFilters } from '../query/parse-filters.ts';
+import { parseChangedFilters } from '../query/added-filters.ts';
 import { parseLocales } from '../query/parse-query.ts';
-import { View } from '../query/view.ts';
 import { meets } from '../read/row-checks.ts';
 import type { StoredRow } from '../schema/model.ts';
 import { lockDocument } from '../storage/rows.ts';
 import { checkVersion, demand, existsFor, workingRow, type Call } from '../write/call.ts';
 import { documentIdOf } from './find.ts';
-import type { DocumentParams } from './params.ts';
+import type { DocumentParams, OperationCall } from './params.ts';
 
 /** The one locale that a write goes to. The app's own code may use one that is not set up yet, as on Strapi. */
 export async function localeToWrite({ engine, model, guard }: Call, locale: unknown): Promise<string> {
@@ -30,7 +29,7 @@ export interface Targets {
 
 /** Locks a document and picks the rows to act on. Throws unless the caller may act on all that exist for them. */
 export async function lockTargets(
-  call: Call,
+  call: OperationCall,
   action: Action,
   params: DocumentParams,
   wanted: (row: StoredRow) => boolean,
@@ -38,7 +37,11 @@ export async function lockTargets(
   const { engine, model, guard } = call;
   const documentId = documentIdOf(params);
   const locales = model.localized ? parseLocales(params.locale, (await engine.locales()).default) : undefined;
-  const condition = parseFilters(new View(accessOf(guard, 'read', model)), params.filters);
+  const condition = parseChangedFilters(
+    accessOf(guard, 'read', model),
+    (call.original ?? params).filters,
+    params.filters,
+  );
   const versions = await lockDocument(engine.db, model, documentId);
   const rows: StoredRow[] = [];
   for (const row of versions) {

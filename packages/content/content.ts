@@ -39,7 +39,7 @@ const ENGLISH_ONLY: Locales = { default: 'en', codes: ['en'] };
 export class Content implements Engine {
   readonly db: Database;
   readonly models = new Map<string, Model>();
-  readonly lifecycles = new Lifecycles();
+  readonly lifecycles: Lifecycles;
   readonly changeListeners: ChangeListener[] = [];
   readonly revisions: Revisions = new Revisions(this);
   readonly storage: Storage = new Storage(this);
@@ -53,6 +53,7 @@ export class Content implements Engine {
   constructor({ db, creator }: ContentOptions) {
     this.db = db;
     this.creator = creator;
+    this.lifecycles = new Lifecycles(db);
     this.evolution = new Evolution(this);
     const middlewares: DocumentMiddleware[] = [];
     const servicesOf = (guard?: Guard): ((uid: string) => DocumentService) => {

@@ -1,3 +1,4 @@
+import type { Database } from '../database/index.ts';
 import type { Schema } from './schema/definitions.ts';
 import type { Model } from './schema/model.ts';
 
@@ -22,10 +23,17 @@ export type Subscriber = Hook | ({ models?: string[] } & Partial<Record<Lifecycl
 /** Calls the after hooks of an operation whose before hooks have run. */
 export type AfterHooks = (result: unknown) => Promise<void>;
 
+const READS: readonly Operation[] = ['Count', 'FindOne', 'FindMany'];
+
 /** `strapi.db.lifecycles`. Hooks run inside the write's transaction, so one that throws undoes the write. */
 export class Lifecycles {
+  readonly #db: Database;
   #subscribers: Subscriber[] = [];
   #enabled = true;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
 
   subscribe(subscriber: Subscriber): () => void {
     this.#subscribers = [...this.#subscribers, subscriber];
@@ -58,6 +66,8 @@ export class Lifecycles {
       }
     };
     await run(`before${operation}`);
+    // This is where apps send mail and call other services, which no rollback takes back.
+    if (!READS.includes(operation) && this.#db.inRehearsal()) return async () => {};
     return (result) => run(`after${operation}`, result);
   }
 

@@ -9,7 +9,7 @@ import { createKnex } from './knex.ts';
 import { Formats, type MigrateOptions, type Migration } from './migrations.ts';
 import { leavesDoubt } from './outages.ts';
 import { Generations, SharedCache } from './shared-cache.ts';
-import { Transaction, type Callback } from './transaction.ts';
+import { Rehearsed, Transaction, type Callback } from './transaction.ts';
 import { Watchdog } from './watchdog.ts';
 
 const DEADLOCK_ATTEMPTS = 5;
@@ -54,7 +54,7 @@ export class Database {
     return (this.#knex ??= createKnex(this));
   }
 
-  /** The innermost transaction that is still open. Work that outlives its transaction runs outside it. */
+  /** Work that outlives a commit runs outside its transaction. Work that outlives a rollback stays in it, and fails. */
   get current(): Transaction | undefined {
     let transaction = this.#transactions.getStore();
     while (transaction && !transaction.open) transaction = transaction.parent;
@@ -63,6 +63,11 @@ export class Database {
 
   inTransaction(): boolean {
     return this.current !== undefined;
+  }
+
+  /** Whether the caller runs in a dry run or a preview, and so should cause nothing outside the database. */
+  inRehearsal(): boolean {
+    return this.current?.isRehearsal === true;
   }
 
   async select<Result = Row>(sql: string, params: readonly SqlValue[] = []): Promise<Result[]> {
@@ -106,6 +111,14 @@ export class Database {
         await sleep(Math.random() * 20 * attempt);
       }
     }
+  }
+
+  /** Tries `work` out: it gives its result, and is rolled back even when it succeeds. */
+  async rehearse<Result>(work: () => Promise<Result>, options?: TransactionOptions): Promise<Result> {
+    return this.transaction(() => this.current!.rehearse(work), options).catch((error: unknown) => {
+      if (error instanceof Rehearsed) return error.result as Result;
+      throw error;
+    });
   }
 
   /** Every read in `work` sees the same moment, while others go on writing. Inside a transaction it cannot. */
@@ -206,6 +219,8 @@ export class Database {
 
   #notify(callbacks: readonly Callback[]): void {
     for (const callback of callbacks)
-      (async () => callback())().catch((error: unknown) => this.log.error('A transaction callback failed', error));
+      this.detached(async () => callback()).catch((error: unknown) =>
+        this.log.error('A transaction callback failed', error),
+      );
   }
 }

@@ -1,3 +1,4 @@
+import { errors } from '../utils/index.ts';
 import { control, type Outcome, type Statement, type Writer } from './driver.ts';
 
 export type Callback = () => unknown;
@@ -7,6 +8,19 @@ const READ = /^\s*select\b/i;
 const UNDONE =
   'A write ran beside a nested transaction that then rolled back, which undid the write too. ' +
   'Inside one transaction, await each step before you start the next.';
+const OUTLIVED =
+  'The transaction that this work began in was rolled back, so it may run no more statements. ' +
+  'Start work that must outlast a rollback with strapi.db.detached().';
+
+/** Rolls a rehearsal back, and carries its result out. */
+export class Rehearsed extends Error {
+  readonly result: unknown;
+
+  constructor(result: unknown) {
+    super('A rehearsal is never committed.');
+    this.result = result;
+  }
+}
 
 /** One level of a transaction: the outermost, or a savepoint inside it. */
 export class Transaction {
@@ -15,6 +29,9 @@ export class Transaction {
   readonly onRollback: Callback[] = [];
   /** Names of the shared caches whose source this transaction has changed. One set serves every level. */
   readonly staleCaches: Set<string>;
+  /** This level, or one around it, will be rolled back however it ends. */
+  isRehearsal: boolean;
+  /** Work that began here belongs here until the level commits. After a rollback it still does, and is refused. */
   open = true;
 
   readonly #writer: Writer;
@@ -23,6 +40,7 @@ export class Transaction {
   #lastQueued: Promise<unknown> | undefined;
   #lastChild: Promise<unknown> = Promise.resolve();
   #nested = false;
+  #isUndone = false;
   readonly #depth: number = 0;
   #openChild: Transaction | undefined;
   /** Outer levels that wrote while this savepoint was open, and so into it. */
@@ -32,6 +50,7 @@ export class Transaction {
     this.#writer = writer;
     this.parent = parent;
     this.staleCaches = parent?.staleCaches ?? new Set();
+    this.isRehearsal = parent?.isRehearsal ?? false;
     this.#savepoint = parent ? `${parent.#savepoint}n` : 'level';
     if (!parent) return;
     this.#depth = parent.#depth + 1;
@@ -41,6 +60,7 @@ export class Transaction {
 
   /** A failed statement fails its level, as it does on PostgreSQL, and the first error is the one reported. */
   run(statement: Statement): Promise<Outcome> {
+    if (this.#isUndone) return Promise.reject(new errors.ConflictError(OUTLIVED));
     if (this.#failure) return Promise.reject(this.#failure.error);
     if (this.#openChild && !READ.test(statement.sql))
       for (let level: Transaction | undefined = this.#openChild; level; level = level.#openChild)
@@ -57,6 +77,7 @@ export class Transaction {
 
   /** Savepoints are a stack, so children that start together take turns. */
   nest<Result>(work: (child: Transaction) => Promise<Result>): Promise<Result> {
+    if (this.#isUndone) throw new errors.ConflictError(OUTLIVED);
     if (this.#depth === DEEPEST)
       throw new Error(`Transactions nest more than ${DEEPEST} deep. A lifecycle hook probably sets itself off.`);
     this.#nested = true;
@@ -66,6 +87,15 @@ export class Transaction {
     });
     this.#lastChild = result.catch(() => {});
     return result;
+  }
+
+  /** It fails wherever a commit would, and otherwise with `Rehearsed`. */
+  async rehearse(work: () => Promise<unknown>): Promise<never> {
+    this.isRehearsal = true;
+    const result = await work();
+    await this.#children();
+    await this.#settle();
+    throw new Rehearsed(result);
   }
 
   /** Waits for work that was started here and not awaited, and throws if a statement failed. */
@@ -79,22 +109,28 @@ export class Transaction {
   async commit(): Promise<void> {
     if (!this.parent)
       return this.#writer.commit().catch((error: unknown) => {
+        this.#undo();
         throw this.#failure ? this.#failure.error : error;
       });
     this.parent.#openChild = undefined;
     this.parent.queue(control(`release savepoint ${this.#savepoint}`));
-    this.parent.onCommit.push(...this.onCommit);
-    this.parent.onRollback.push(...this.onRollback);
+    for (const callback of this.onCommit) this.parent.onCommit.push(callback);
+    for (const callback of this.onRollback) this.parent.onRollback.push(callback);
   }
 
   async rollback(): Promise<void> {
     await this.#children();
-    this.open = false;
+    this.#undo();
     if (!this.parent) return this.#writer.rollback();
     this.parent.#openChild = undefined;
     this.parent.queue(control(`rollback to savepoint ${this.#savepoint}`));
     this.parent.queue(control(`release savepoint ${this.#savepoint}`));
     for (const guest of this.#guests ?? []) guest.#failure ??= { error: new Error(UNDONE) };
+  }
+
+  #undo(): void {
+    this.open = true;
+    this.#isUndone = true;
   }
 
   async #children(): Promise<void> {

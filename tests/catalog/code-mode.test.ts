@@ -13,6 +13,7 @@ function hooks(strapi, { z, errors }) {
   const add = (name, rest) =>
     strapi.ai.mcp.registerTool({ name, description: name, permissions: [], kind: 'read', ...rest });
   const tag = (name) => strapi.documents('api::tag.tag').create({ data: { name } });
+  const rename = () => strapi.db.connection.raw("update tags set name = 'late'");
   strapi.eventHub.on('entry.create', ({ entry }) => events.push(entry.name));
   strapi.eventHub.on('cache.revalidate', ({ tags }) => events.push(...tags));
   strapi.ai.mcp.registerAction({
@@ -36,7 +37,7 @@ function hooks(strapi, { z, errors }) {
   add('straggle', {
     handler() {
       const released = new Promise((resolve) => stragglers.release.push(resolve));
-      return (stragglers.ended = released.then(() => tag('late')));
+      return (stragglers.ended = released.then(() => Promise.allSettled([tag('late'), rename()])));
     },
   });
   add('release', { handler: () => Promise.allSettled([stragglers.release.pop()(), stragglers.ended]) });
@@ -183,6 +184,7 @@ describe.each(dialects)('on %s', (dialect) => {
   test('at its deadline an atomic script lets go of its locks, and a call that outlives it writes nothing', async () => {
     const told = await client.refusal('execute', { code: `${create('slow')} await tools.straggle()`, atomic: true });
     expect(told).toMatch(/more than 1.5 s[^]*holds locks/);
+    await client.value('create_tag', { data: { name: 'bystander' } });
     await client.value('release');
     await client.value('create_tag', { data: { name: 'next' } });
     expect(await tagsNamed('slow', 'late', 'next')).toEqual(['next']);

@@ -57,6 +57,77 @@ describe.each(dialects)('database on %s', (dialect) => {
     expect(await names()).toEqual([]);
   });
 
+  test.each([
+    ['a transaction', (work) => db.transaction(() => work().then(fail))],
+    ['the transaction around it', (work) => db.transaction(() => db.transaction(work).then(fail))],
+    ['a rehearsal', (work) => db.rehearse(work)],
+    [
+      'a transaction whose commit fails',
+      (work) =>
+        db.transaction(() => work().then(() => db.queue("insert into notes (name) values ('twice'), ('twice')"))),
+    ],
+  ])('work that outlives the rollback of %s is refused', async (_, rollBack) => {
+    let wake, late;
+    const woken = new Promise((resolve) => (wake = resolve));
+    const attempts = [
+      () => add('a'),
+      () => db.connection.raw("insert into notes (name) values ('b')"),
+      () => db.transaction(() => add('c')),
+      () => names(),
+    ];
+    await rollBack(async () => {
+      late = Promise.allSettled(attempts.map((attempt) => woken.then(attempt)));
+      void woken.then(() => db.afterCommit(() => add('never committed')));
+    }).catch(() => {});
+    wake();
+    for (const { reason } of await late) expect(reason.message).toContain('was rolled back');
+    await add('next');
+    expect(await names()).toEqual(['next']);
+  });
+
+  test('work that outlives a savepoint does not land in the transaction around it', async () => {
+    await db.transaction(async () => {
+      let wake, late;
+      const attempt = () => {
+        late = new Promise((resolve) => (wake = resolve)).then(() => add('late'));
+        return fail();
+      };
+      await db.transaction(attempt).catch(() => wake());
+      await expect(late).rejects.toThrow('was rolled back');
+      await add('outer');
+    });
+    expect(await names()).toEqual(['outer']);
+  });
+
+  test('work that follows a commit, a rollback callback and detached work all run', async () => {
+    let wake;
+    const woken = new Promise((resolve) => (wake = resolve));
+    const started = [];
+    const later = (name) => void started.push(woken.then(() => sleep(1)).then(() => add(name)));
+    await db.transaction(() => {
+      later('timer');
+      db.afterCommit(() => later('committed'));
+    });
+    const failing = ({ onRollback }) => {
+      onRollback(() => later('rolled back'));
+      db.detached(() => later('detached'));
+      return fail();
+    };
+    await expect(db.transaction(() => db.transaction(failing))).rejects.toThrow('on purpose');
+    wake();
+    await Promise.all(started);
+    expect(await names()).toEqual(['committed', 'detached', 'rolled back', 'timer']);
+  });
+
+  test('a rehearsal gives its result, keeps nothing, and fails where a commit would', async () => {
+    const nested = () => db.transaction(async () => [db.inRehearsal(), await add('a').then(() => names())]);
+    expect(await db.rehearse(nested)).toEqual([true, ['a']]);
+    expect(await db.transaction(() => db.rehearse(nested).then(() => db.inRehearsal()))).toBe(false);
+    const twice = async () => db.queue("insert into notes (name) values ('a'), ('a')");
+    expect(isUniqueViolation(await db.rehearse(twice).catch((error) => error))).toBe(true);
+    expect(await names()).toEqual([]);
+  });
+
   test('transactions that nest without end are stopped', async () => {
     const recurse = () => db.transaction(recurse);
     await expect(recurse()).rejects.toThrow('more than 100 deep');

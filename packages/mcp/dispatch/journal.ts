@@ -1,6 +1,6 @@
 import type { Caller } from '../../access/index.ts';
 import type { Database } from '../../database/index.ts';
-import { errors, remember } from '../../utils/index.ts';
+import { remember } from '../../utils/index.ts';
 import type { DocumentChange } from '../host.ts';
 import type { McpCallRecord } from '../types/index.ts';
 
@@ -33,8 +33,6 @@ export class Journal {
 
   /** Call it inside the change's transaction. */
   noteChange(record: McpCallRecord, change: DocumentChange): void {
-    // Work that outlives a transaction runs outside it, where this change would be committed.
-    if (this.#ending === 'rolledBack') throw new errors.ConflictError('The script was rolled back.');
     const { changes } = this.#entry(record);
     changes.add(change);
     this.#db.current?.onRollback.push(() => changes.delete(change));
@@ -68,7 +66,9 @@ export class Journal {
   #report(): void {
     for (const [record, report] of this.#unreported) {
       if (this.#ending === 'rolledBack') record.detail = { ...record.detail, rolledBack: true };
-      report();
+      // A call that outlives a rollback may run no statement, but what reports it may.
+      if (this.#ending) this.#db.detached(report);
+      else report();
     }
     this.#unreported.clear();
   }

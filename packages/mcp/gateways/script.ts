@@ -34,19 +34,17 @@ async function inTransaction(
   call: Call,
   journal: Journal,
   run: () => Promise<Ending>,
-  keeps: boolean,
+  rehearsal: boolean,
 ): Promise<Ending> {
   const { db } = call.visit.endpoint.host;
   let ending: Ending | undefined;
+  async function attempt(): Promise<void> {
+    ending = await run();
+    if (!ending.ok) throw new Rollback();
+  }
   try {
-    await db.transaction(async () => {
-      ending = await run();
-      if (ending.ok && keeps) return;
-      // Before the rollback, so that no call which is still running can slip a change in after it.
-      db.detached(() => journal.close('rolledBack'));
-      throw new Rollback();
-    });
-    journal.close('committed');
+    await (rehearsal ? db.rehearse(attempt) : db.transaction(attempt));
+    journal.close(rehearsal ? 'rolledBack' : 'committed');
   } catch (error) {
     journal.close('rolledBack');
     if (!(error instanceof Rollback)) throw error;
@@ -74,7 +72,7 @@ async function runScript(sandbox: Sandbox, limits: McpScriptLimits, call: Call, 
 
   try {
     return await sandbox.reserve(
-      (run) => (journal.isTransactional ? inTransaction(call, journal, () => runOn(run), !dryRun) : runOn(run)),
+      (run) => (journal.isTransactional ? inTransaction(call, journal, () => runOn(run), dryRun) : runOn(run)),
       signal,
     );
   } finally {

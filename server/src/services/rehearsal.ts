@@ -32,15 +32,6 @@ export interface Rehearsal {
   stamp: string;
 }
 
-class Rollback extends Error {
-  readonly rehearsal: Rehearsal;
-
-  constructor(rehearsal: Rehearsal) {
-    super('A rehearsal is never committed.');
-    this.rehearsal = rehearsal;
-  }
-}
-
 /** Locks the document. It reads the stored rows, since the caller may be allowed to write what they cannot read. */
 async function stampOf({ desk, documentId }: Write): Promise<string> {
   const rows = documentId === undefined ? [] : await desk.strapi.content.storage.lock(desk.model, documentId);
@@ -71,7 +62,7 @@ async function othersChanged(
   };
 }
 
-/** Makes the change, with every check and hook of the real one, and rolls it back. */
+/** Makes the change, with every check and before hook of the real one, and rolls it back. */
 export async function rehearse(write: Write, { richText }: SelectArgs, callId: string): Promise<Rehearsal> {
   const { desk, locale, changes: status } = write;
   const fields = desk
@@ -83,7 +74,7 @@ export async function rehearse(write: Write, { richText }: SelectArgs, callId: s
       ? (await readVersion(desk, documentId, { locale, status, fields, richText }))?.data
       : undefined;
 
-  async function attempt(): Promise<never> {
+  async function attempt(): Promise<Rehearsal> {
     const { documentId } = write;
     const stamp = await stampOf(write);
     const draft = documentId === undefined ? undefined : await readVersion(desk, documentId, { locale, fields: 'id' });
@@ -92,13 +83,10 @@ export async function rehearse(write: Write, { richText }: SelectArgs, callId: s
     const written = documentId ?? reply.data.documentId;
     const changes = differenceOf(desk.model, before, await read(written));
     const others = await othersChanged(write, written, callId);
-    throw new Rollback({ reply, changes, ...others, version: draft?.meta?.version, stamp });
+    return { reply, changes, ...others, version: draft?.meta?.version, stamp };
   }
 
-  return desk.strapi.db.transaction(attempt, { short: true }).catch((error: unknown) => {
-    if (error instanceof Rollback) return error.rehearsal;
-    throw error;
-  });
+  return desk.strapi.db.rehearse(attempt, { short: true });
 }
 
 /** Makes the change only if the document is as it was in the rehearsal that gave this stamp. */

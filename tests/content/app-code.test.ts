@@ -79,6 +79,46 @@ describe.each(dialects)("beside an app's own code on %s", (dialect) => {
       expect(pluck(await docs('article', guard).findMany({ filters }), 'title')).toEqual(titles);
   });
 
+  test('what after hooks do to a result shows in the reply, and is not stored', async () => {
+    const mark = ({ action, result }) => {
+      Object.assign(result, { [action]: true, title: `${result.title}!` });
+      delete result.views;
+    };
+    hook('article', { afterCreate: mark, afterUpdate: mark, afterDelete: mark });
+    hook('article', { afterFindOne: ({ result }) => (result.wasRead = true) });
+    const created = await docs('article').create({ data: { title: 'a' } });
+    const { documentId } = created;
+    const replies = [
+      [created, 'afterCreate'],
+      [await docs('article').update({ documentId, data: { views: 2 } }), 'afterUpdate'],
+      [await rows('article').update({ where: { id: created.id }, data: { views: 3 } }), 'afterUpdate'],
+      [await docs('article').update({ documentId, data: {}, ...live }), 'afterCreate'],
+      [(await docs('article').publish({ documentId })).entries[0], 'afterCreate'],
+    ];
+    expect(await docs('article').findMany(live)).toMatchObject([{ title: 'a', views: 3 }]);
+    replies.push([(await docs('article').delete({ documentId })).entries[0], 'afterDelete']);
+    for (const [reply, action] of replies) {
+      expect(reply).toMatchObject({ title: 'a!', [action]: true, wasRead: true });
+      expect(reply).not.toHaveProperty('views');
+    }
+  });
+
+  test('an after hook does not show a caller the fields or links that are hidden from them', async () => {
+    const documentId = await add('article', { title: 'a', secret: 's', tags: [await add('tag', { name: 'merger' })] });
+    hook('article', {
+      afterUpdate({ result }) {
+        Object.assign(result, { title: 'A', secret: 'S', initial: 'a', tags: result.tags.map((tag) => tag.name) });
+      },
+    });
+    const guard = guardOf({
+      article: { '*': [{ deniedFields: ['secret'] }] },
+      tag: { read: [{ filters: { name: 'open' } }] },
+    });
+    const reply = await docs('article', guard).update({ documentId, data: { views: 1 }, populate: 'tags' });
+    expect(reply).toMatchObject({ title: 'A', initial: 'a', tags: [] });
+    expect(reply).not.toHaveProperty('secret');
+  });
+
   test.each([[{ title: undefined }], [{ 'author.id': { $in: undefined } }], [{ $or: [] }]])(
     'the condition %p allows nothing',
     async (conditions) => {

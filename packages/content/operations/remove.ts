@@ -23,7 +23,8 @@ export function removeRow(
 export async function remove(call: Call, params: DocumentParams): Promise<Written> {
   const { documentId, rows } = await lockTargets(call, 'delete', params, () => true);
   // The draft goes last, so that it is the newest revision and the one that a restore brings back.
-  for (const row of rows.toSorted((a, b) => Number(a._draft) - Number(b._draft))) await removeRow(call, 'delete', row);
+  for (const row of rows.toSorted((a, b) => Number(a._draft) - Number(b._draft)))
+    rows[rows.indexOf(row)] = await removeRow(call, 'delete', row);
   return { documentId, rows };
 }
 

@@ -1,4 +1,3 @@
-import type { SqlValue } from '../../database/index.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
@@ -8,6 +7,7 @@ import { parseQuery } from '../query/parse-query.ts';
 import { View } from '../query/view.ts';
 import { presentMasked } from '../read/present.ts';
 import { changedFields } from '../write/knock-on.ts';
+import { selectCandidates, type RevisionFilter } from './candidates.ts';
 import {
   admit,
   readRevision,
@@ -18,18 +18,6 @@ import {
   type Revision,
 } from './read.ts';
 
-export interface RevisionFilter {
-  type?: string;
-  documentId?: string;
-  locale?: string;
-  status?: Revision['status'];
-  action?: Revision['action'];
-  callId?: string;
-  /** Only revisions older than this one, for paging. */
-  before?: number;
-  limit?: number;
-}
-
 export interface ListedRevision extends Revision {
   /** The revision before this one of the same locale and status, if it is still kept. */
   previousId: number | null;
@@ -37,15 +25,18 @@ export interface ListedRevision extends Revision {
   changedFields: string[];
 }
 
-const COLUMNS = {
-  type: 'type',
-  documentId: 'document_id',
-  locale: 'locale',
-  status: 'status',
-  action: 'action',
-  callId: 'call_id',
-};
+export interface RevisionPage {
+  revisions: ListedRevision[];
+  /** The `before` of the next page, if there may be one. */
+  nextBefore?: number;
+}
+
 const DEFAULT_LIMIT = 25;
+/** How many revisions that the caller may not read one page passes over. */
+const MOST_SKIPPED = 20_000;
+/** One that only its snapshot shows to be hidden, as when its document is deleted, counts as this many. */
+const SNAPSHOT_COST = 20;
+const LARGEST_BATCH = 2000;
 const PRUNE_BATCH = 2000;
 
 /** `strapi.content.revisions`. To bring one back, use the document service's `restore`. */
@@ -58,20 +49,16 @@ export class Revisions {
 
   /** Newest first. */
   async list(filter: RevisionFilter, guard?: Guard): Promise<ListedRevision[]> {
-    const { limit = DEFAULT_LIMIT } = filter;
-    const given = Object.entries(COLUMNS).filter(([key]) => filter[key as keyof typeof COLUMNS] != null);
-    const where = [...given.map(([, column]) => `${column} = ?`), 'id < ?'].join(' and ');
-    const values = given.map(([key]) => filter[key as keyof typeof COLUMNS] as SqlValue);
-    const listed: ListedRevision[] = [];
-    for (let before: number | undefined = filter.before ?? Number.MAX_SAFE_INTEGER; before && listed.length < limit;) {
-      const rows = await selectRevisions(this.#engine.db, where, [...values, before], limit);
-      for (const row of rows) {
-        const found = listed.length < limit && (await admit(this.#engine, guard, row));
-        if (found) listed.push(await this.#compare(found, guard));
-      }
-      before = rows[limit - 1]?.revisionId;
-    }
-    return listed;
+    return (await this.#scan(filter, guard, Infinity)).revisions;
+  }
+
+  /** `list` at a bounded cost: where the caller may read little of the history, a page can be short or empty. */
+  async page({ limit = DEFAULT_LIMIT, ...filter }: RevisionFilter, guard?: Guard): Promise<RevisionPage> {
+    // Stopping short in one document's history would tell that it exists.
+    const budget = filter.documentId == null ? MOST_SKIPPED : Infinity;
+    const found = await this.#scan({ ...filter, limit: limit + 1 }, guard, budget);
+    const revisions = found.revisions.slice(0, limit);
+    return found.revisions.length > limit ? { revisions, nextBefore: revisions.at(-1)?.revisionId } : found;
   }
 
   /** The document as it was, with its links followed to today's documents. */
@@ -115,6 +102,25 @@ export class Revisions {
       );
       from = last.id;
     }
+  }
+
+  async #scan(filter: RevisionFilter, guard: Guard | undefined, budget: number): Promise<RevisionPage> {
+    const { limit = DEFAULT_LIMIT } = filter;
+    const revisions: ListedRevision[] = [];
+    let before = filter.before ?? Number.MAX_SAFE_INTEGER;
+    for (let size = limit; revisions.length < limit; size = Math.min(size * 4, LARGEST_BATCH)) {
+      const batch = await selectCandidates(this.#engine, guard, { ...filter, before, limit: size });
+      for (const { id, isHidden } of batch) {
+        if (revisions.length === limit) break;
+        if (budget <= 0) return { revisions, nextBefore: before };
+        const found = !isHidden && (await readRevision(this.#engine, guard, id));
+        if (found) revisions.push(await this.#compare(found, guard));
+        else budget -= isHidden ? 1 : SNAPSHOT_COST;
+        before = id;
+      }
+      if (batch.length < size) break;
+    }
+    return { revisions };
   }
 
   async #compare({ revision, model, snapshot, mask }: ReadRevision, guard: Guard | undefined): Promise<ListedRevision> {

@@ -71,13 +71,9 @@ export async function listRevisions(desk: Desk, args: HistoryArgs): Promise<Hist
   const locale = args.locale && (await desk.locale(['read'], args.locale));
   // Deleting removes the draft and the published version, and the draft is the one to bring back.
   const status = action === 'delete' && model.draftAndPublish ? 'draft' : undefined;
-  const filter = { type: model.uid, documentId, locale, action, status, before, limit: pageSize + 1 } as const;
-  const found = await strapi.content.revisions.list(filter, guard);
-  const page = found.slice(0, pageSize);
-  return {
-    results: await Promise.all(page.map((revision) => summarise(desk, revision))),
-    nextBefore: found.length > pageSize ? page.at(-1)?.revisionId : undefined,
-  };
+  const filter = { type: model.uid, documentId, locale, action, status, before, limit: pageSize } as const;
+  const { revisions, nextBefore } = await strapi.content.revisions.page(filter, guard);
+  return { results: await Promise.all(revisions.map((revision) => summarise(desk, revision))), nextBefore };
 }
 
 export async function planRestore(desk: Desk, args: HistoryArgs): Promise<Write> {

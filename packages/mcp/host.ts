@@ -8,6 +8,8 @@ type AuditReport = Pick<McpCallRecord, Essentials> & Partial<Omit<McpCallRecord,
 
 /** A change to a document. `shownTo` gives what a caller may know of it, if anything. */
 export interface DocumentChange extends McpDocumentRef {
+  /** It follows from the caller's edit of a relation in another document. */
+  isKnockOn: boolean;
   shownTo(caller: Caller): object | undefined;
 }
 

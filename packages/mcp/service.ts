@@ -12,6 +12,7 @@ import { builtInSections } from './dispatch/instructions.ts';
 import { addFile } from './files/add-file.ts';
 import type { ToolFile } from './files/file-tool.ts';
 import { HeldCalls } from './gate/held-calls.ts';
+import { checkKnockOn } from './gate/knock-on.ts';
 import { gatewaySections, gatewayTools } from './gateways/index.ts';
 import type { DocumentChange, McpHost } from './host.ts';
 import { Authorization } from './http/authorizer.ts';
@@ -130,8 +131,9 @@ export function createMcp(host: McpHost): McpRuntime {
     noteChange(change) {
       const context = currentCall();
       if (!context) return;
-      const { exchange, record } = callOf(context);
-      exchange.journal?.noteChange(record, change);
+      const call = callOf(context);
+      if (change.isKnockOn) checkKnockOn(call, change.uid);
+      call.exchange.journal?.noteChange(call.record, change);
       context.recordDocument(change);
     },
     async prepare(addFiles) {

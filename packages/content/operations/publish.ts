@@ -7,7 +7,7 @@ import { lockDocument, sameValue } from '../storage/rows.ts';
 import { saveRow } from '../storage/save.ts';
 import { permitted, publishedRow, type Call } from '../write/call.ts';
 import { copyOf, withHooks } from '../write/hooks.ts';
-import { changedFields, levelWithDraft, valuesOf } from '../write/knock-on.ts';
+import { changedFields, levelWithDraft, saveWorking, valuesOf } from '../write/knock-on.ts';
 import { refuse } from '../write/problems.ts';
 import { validate } from '../write/validate.ts';
 import type { PublishParams, Written } from './params.ts';
@@ -55,7 +55,7 @@ export function publishRow(call: Call, draft: StoredRow, versions: StoredRow[]):
       const after = { ...(hooked ? withHookedValues(call, live, hooked.data as Values) : live), id: before?.id ?? 0 };
       const visible = (await permitted(call, 'read', draft)) ?? NO_FIELDS;
       validate(model.declared, after, { complete: true, requireLinks: guard !== undefined, visible });
-      const saved = await saveRow(engine, model, 'publish', before, after);
+      const saved = await saveWorking(call, 'publish', before, after);
       if (before) versions[versions.indexOf(before)] = saved;
       await publishShared(call, saved, versions);
       return saved;

@@ -14,6 +14,8 @@ export interface Change {
   locale: string | null;
   before: StoredRow | undefined;
   after: StoredRow | undefined;
+  /** The caller wrote another document, and this draft changed because it holds the link between them. */
+  isKnockOn: boolean;
 }
 
 /** Runs inside the transaction of the change: what it writes commits with it, and if it throws, nothing does. */
@@ -52,6 +54,7 @@ export async function saveRow(
   action: ChangeAction,
   before: StoredRow | undefined,
   after: StoredRow | undefined,
+  isKnockOn: boolean = false,
 ): Promise<StoredRow> {
   const { db } = engine;
   if (before && after) updateRow(db, model, before, after);
@@ -63,7 +66,15 @@ export async function saveRow(
   if (before?._version === 0 && after) keepRevision(engine, model, 'import', before, { via: 'cli' });
   if (action !== 'import' || row._version > 0 || !after)
     keepRevision(engine, model, after ? action : removal(action), row, currentActor());
-  const change: Change = { model, action, documentId: row.documentId, locale: row.locale || null, before, after };
+  const change: Change = {
+    model,
+    action,
+    documentId: row.documentId,
+    locale: row.locale || null,
+    before,
+    after,
+    isKnockOn,
+  };
   for (const listener of engine.changeListeners) await listener(change);
   return row;
 }

@@ -7,7 +7,7 @@ import { referencesIn, referenceTo, relationName, targetOf, type Target } from '
 import { lockDocument, sameValue } from '../storage/rows.ts';
 import { saveRow, type ChangeAction } from '../storage/save.ts';
 import type { InverseEdit } from './apply-data.ts';
-import { linkContext, nextVersion, permitted, publishedRow, workingRow, type Call } from './call.ts';
+import { isWorking, linkContext, nextVersion, permitted, publishedRow, workingRow, type Call } from './call.ts';
 import { editLinks, inverseReferences, linkDifference } from './edit-links.ts';
 
 export const changedFields = (fields: readonly StoredField[], before: StoredRow, after: StoredRow): StoredField[] =>
@@ -29,10 +29,8 @@ async function relink(outer: Call, field: RelationField, owner: Target, change: 
       `This changes the link in another document, a ${call.model.uid} that you may not update.`,
     );
   const references = change(referencesIn(before, field));
-  await saveWorking(call, 'update', before, {
-    ...nextVersion(call, before),
-    [field.name]: references.length > 0 ? references : null,
-  });
+  const after = { ...nextVersion(call, before), [field.name]: references.length > 0 ? references : null };
+  await takeTargets(call, before, await saveRow(call.engine, call.model, 'update', before, after, !!call.guard));
 }
 
 async function takeFromOthers(call: Call, field: RelationField, row: StoredRow, reference: string): Promise<void> {
@@ -45,11 +43,24 @@ async function takeFromOthers(call: Call, field: RelationField, row: StoredRow, 
      where l.target = ? and l.relation = ? and l.target_locale = ? and t._draft = ? and t.document_id <> ?`,
     [target.documentId, relationName(call.model, field), target.locale, row._draft, row.documentId],
   );
+  const write = isWorking(call.model, row) ? relink : relinkLive;
   for (const rival of rivals)
-    await relink(call, field, rival, (references) => references.filter((other) => other !== reference));
+    await write(call, field, rival, (references) => references.filter((other) => other !== reference));
 }
 
-/** Saves a draft, and takes each target that can have only one owner from the draft that had it. */
+/** Takes each new target that can have only one owner from the row, of the same status, that had it. */
+async function takeTargets(call: Call, before: StoredRow | undefined, saved: StoredRow): Promise<void> {
+  for (const field of call.model.declared) {
+    if (!isExclusive(field)) continue;
+    const had = new Set(referencesIn(before, field));
+    for (const reference of referencesIn(saved, field))
+      if (!had.has(reference)) await takeFromOthers(call, field, saved, reference);
+  }
+}
+
+const isExclusive = (field: StoredField): field is RelationField => field.kind === 'relation' && field.exclusive;
+
+/** Saves a row, and makes it the only owner of its targets. */
 export async function saveWorking(
   call: Call,
   action: ChangeAction,
@@ -57,24 +68,24 @@ export async function saveWorking(
   after: StoredRow,
 ): Promise<StoredRow> {
   const saved = await saveRow(call.engine, call.model, action, before, after);
-  for (const field of call.model.declared) {
-    if (field.kind !== 'relation' || !field.exclusive) continue;
-    const had = new Set(referencesIn(before, field));
-    for (const reference of referencesIn(saved, field))
-      if (!had.has(reference)) await takeFromOthers(call, field, saved, reference);
-  }
+  if (call.model.declared.some(isExclusive)) await takeTargets(call, before, saved);
   return saved;
 }
 
 /** Changes one relation in another document's published row, and nothing else of it. */
-async function relinkLive({ engine }: Call, field: RelationField, owner: Target, change: Relinking): Promise<void> {
-  const model = field.parent;
+async function relinkLive(outer: Call, field: RelationField, owner: Target, change: Relinking): Promise<void> {
+  const call = { ...outer, model: field.parent };
+  const { engine, model } = call;
   const versions = await lockDocument(engine.db, model, owner.documentId);
   const before = publishedRow(versions, owner.locale);
   if (!before) return;
+  if (!(await permitted(call, 'publish', before)))
+    throw new errors.ForbiddenError(
+      `This takes the link in "${field.name}" from another published ${model.uid}, which you may not publish.`,
+    );
   const references = change(referencesIn(before, field));
   const after = { ...before, [field.name]: references.length > 0 ? references : null };
-  await saveRow(engine, model, 'publish', before, levelWithDraft(model, after, versions));
+  await saveWorking(call, 'publish', before, levelWithDraft(model, after, versions));
 }
 
 /** A published row that equals its draft takes the draft's time, so that the draft does not count as modified. */

@@ -4,6 +4,7 @@ import { currentActor, redact, runAs, type Actor } from '../../utils/index.ts';
 import { Refusal, toFailure, type Failure } from '../failures.ts';
 import { ANONYMOUS } from '../gate/standing.ts';
 import { notify } from '../host.ts';
+import type { Operation } from '../registry/tool.ts';
 import { quoted } from '../schemas/issues.ts';
 import type { McpCallContext, McpCallRecord } from '../types/index.ts';
 import type { Journal } from './journal.ts';
@@ -63,6 +64,8 @@ export class Call {
   readonly visit: Visit;
   readonly record: McpCallRecord;
   exchange: Exchange;
+  /** What a tool call runs, once the gate has admitted it. */
+  operation: Operation | undefined;
   approvedVersion: string | undefined;
   /** Set once a write's handler has been started. */
   mayHaveWritten = false;

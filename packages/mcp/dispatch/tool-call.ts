@@ -25,6 +25,7 @@ async function run(call: Call, context: McpCallContext): Promise<McpCallResult |
   const { visit, record } = call;
   const admitted = await admit(visit, record.name, record.args, call.exchange.requestBytes);
   const { tool, operation, schemas, args } = admitted;
+  call.operation = operation;
   checkEnclosure(call.exchange, operation);
   const level = visit.endpoint.catalog.approvalLevels.get(operation);
   const question = level && (await checkApproval(call, context, admitted, level));

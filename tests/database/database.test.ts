@@ -67,7 +67,8 @@ describe.each(dialects)('database on %s', (dialect) => {
         db.transaction(() => work().then(() => db.queue("insert into notes (name) values ('twice'), ('twice')"))),
     ],
   ])('work that outlives the rollback of %s is refused', async (_, rollBack) => {
-    let wake, late;
+    let wake;
+    let late = Promise.resolve([{}]);
     const woken = new Promise((resolve) => (wake = resolve));
     const attempts = [
       () => add('a'),

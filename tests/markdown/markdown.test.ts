@@ -170,3 +170,20 @@ test('any text is refused or read into blocks that survive a round trip, and no 
     { ...runs, numRuns: 2000 },
   );
 });
+
+test('stored text that would take the lexer many minutes is written as JSON, and nothing is lost', () => {
+  const blocks = [paragraph(text('Before')), paragraph(text('!'.repeat(1_000_000))), paragraph(text('After'))];
+  const markdown = blocksToMarkdown(blocks);
+  expect(markdown).toMatch(/^Before\n\n<!--block /);
+  expect(markdownToBlocks(markdown)).toEqual(blocks);
+});
+
+test('a mark around very many lines is read, or refused with a reason', () => {
+  let outcome;
+  try {
+    outcome = plainText(markdownToBlocks(`**${'a  \n'.repeat(70_000)}a**`)).length;
+  } catch (error) {
+    outcome = error.name;
+  }
+  expect([140_001, 'ValidationError']).toContain(outcome);
+});

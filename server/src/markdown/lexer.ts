@@ -1,8 +1,8 @@
-import { createContext, Script } from 'node:vm';
 import { Lexer, Tokenizer, type MarkedToken, type Token, type Tokens, type TokensList } from 'marked';
 import { errors } from 'mortise-cms';
+import { withinTimeLimit } from './time-limit.ts';
 
-const LIMITS = { characters: 2_000_000, depth: 32, markupInParagraph: 5_000, milliseconds: 2_000 };
+const LIMITS = { characters: 2_000_000, depth: 32, markupInParagraph: 5_000 };
 
 const STARTS_INLINE = /^ {0,3}<(?:!--inline |(?:br ?\/?|strong|b|em|i|s|del|u|code)>)/i;
 const MARKUP = /[\\*_~`<[]/g;
@@ -46,21 +46,10 @@ class BoundedLexer extends Lexer {
 export const lex = (markdown: string): MarkedToken[] =>
   new BoundedLexer({ gfm: true, tokenizer: new BlocksTokenizer() }).lex(markdown) as MarkedToken[];
 
-const job = new Script('work()');
-let context: { work?: () => MarkedToken[] } | undefined;
-
-/** Some input makes the lexer's patterns backtrack for minutes, and only a script's timeout can interrupt a pattern. */
 export function lexUntrusted(markdown: string): MarkedToken[] {
   if (markdown.length > LIMITS.characters)
     throw new errors.ValidationError(`The Markdown is longer than ${LIMITS.characters} characters. Shorten it.`);
-  context ??= createContext({});
-  context.work = () => lex(markdown);
-  try {
-    return job.runInContext(context, { timeout: LIMITS.milliseconds }) as MarkedToken[];
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    throw new errors.ValidationError('The Markdown takes too long to read. Look for long runs of unclosed [ ` * or _.');
-  } finally {
-    context.work = undefined;
-  }
+  const tokens = withinTimeLimit(() => lex(markdown));
+  if (tokens) return tokens;
+  throw new errors.ValidationError('The Markdown takes too long to read. Look for long runs of unclosed [ ` * or _.');
 }

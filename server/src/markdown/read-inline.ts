@@ -71,7 +71,7 @@ function closingOf(tokens: readonly Token[], index: number, tag: string): number
 }
 
 export function readInline(tokens: readonly Token[], marks: Marks = {}): BlockNode[] {
-  const nodes: BlockNode[] = [];
+  const parts: BlockNode[][] = [];
   const padded = new Set<BlockNode>();
   for (let index = 0; index < tokens.length; index++) {
     const token = tokens[index] as MarkedToken;
@@ -79,16 +79,17 @@ export function readInline(tokens: readonly Token[], marks: Marks = {}): BlockNo
     const mark = MARK_OF_TAG.get(tag);
     const end = mark ? closingOf(tokens, index, tag) : -1;
     if (mark && end > 0) {
-      nodes.push(...readInline(tokens.slice(index + 1, end), { ...marks, [mark]: true }));
+      parts.push(readInline(tokens.slice(index + 1, end), { ...marks, [mark]: true }));
       index = end;
     } else if (token.type === 'link') {
       const properties = propertiesIn(tokens[index + 1]);
       const link = { ...properties, ...readLink(token, marks) };
-      nodes.push(link);
+      parts.push([link]);
       if (properties) index++;
       if (isPadded(token)) padded.add(link);
-    } else nodes.push(...readToken(token, marks));
+    } else parts.push(readToken(token, marks));
   }
+  const nodes = parts.flat();
   return nodes.flatMap((node, index) => {
     if (!padded.has(node)) return node;
     const padding = (neighbour: BlockNode | undefined): BlockNode[] => (isText(neighbour) ? [] : [textNode('')]);

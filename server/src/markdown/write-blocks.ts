@@ -4,6 +4,7 @@ import { escapeAttribute, escapeUrl, fenceFor, type Style } from './escape.ts';
 import { lex } from './lexer.ts';
 import { EMPTY_PARAGRAPH, mergeTexts, type BlockNode } from './nodes.ts';
 import { readBlocks } from './read-blocks.ts';
+import { withinTimeLimit } from './time-limit.ts';
 import { writeInline, writeTitle } from './write-inline.ts';
 
 const STYLES: readonly Style[] = ['plain', 'strict'];
@@ -81,7 +82,7 @@ function writeFaithfully(stored: BlockNode, style: Style, alternate: boolean): s
     const markdown = writeBlock(node, style, alternate);
     return isDeepStrictEqual(readBlocks(lex(markdown)), [node]) ? markdown : undefined;
   } catch {
-    // A block of an unexpected shape, or past the reader's limits, is written as JSON.
+    // It has an unexpected shape, or is past the reader's limits.
     return undefined;
   }
 }
@@ -90,12 +91,11 @@ function writeFaithfully(stored: BlockNode, style: Style, alternate: boolean): s
 export function blocksToMarkdown(blocks: readonly unknown[]): string {
   const nodes = blocks as readonly BlockNode[];
   const alternates = alternateMarkers(nodes);
-  const written = nodes.map((node, index) => {
-    for (const style of STYLES) {
-      const markdown = writeFaithfully(node, style, alternates[index] === true);
-      if (markdown !== undefined) return markdown;
-    }
-    return writeComment('block', node);
+  const written: (string | undefined)[] = [];
+  withinTimeLimit(() => {
+    for (const [index, node] of nodes.entries())
+      for (const style of STYLES) written[index] ??= writeFaithfully(node, style, alternates[index] === true);
   });
-  return written.join('\n\n');
+  // JSON says what Markdown cannot, and what there was no time for.
+  return nodes.map((node, index) => written[index] ?? writeComment('block', node)).join('\n\n');
 }

@@ -147,6 +147,30 @@ describe.each(dialects)("the panel's API on %s", (dialect) => {
     expect(await statusOf(owner, 'DELETE', `/locales/${id}`)).toBe(200);
   });
 
+  test('a locale is not both deleted and made the default, nor added twice in two spellings', async () => {
+    const twins = await Promise.all(
+      ['pt-BR', 'pt-br'].map((code) => owner.send('POST', '/locales', { code, name: code })),
+    );
+    expect(twins.map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, 400]);
+    const { id } = twins.find(({ status }) => status === 200).body;
+    await Promise.all([
+      owner.send('DELETE', `/locales/${id}`),
+      owner.send('PUT', `/locales/${id}`, { name: 'Portuguese', isDefault: true }),
+    ]);
+    const locales = await owner.ok('GET', '/locales');
+    expect(locales.filter(({ isDefault }) => isDefault)).toHaveLength(1);
+    await owner.ok('PUT', `/locales/${locales[0].id}`, { name: 'English', isDefault: true });
+  });
+
+  test('an unknown path or method is not found', async () => {
+    for (const request of [
+      ['GET', '/nothing'],
+      ['PATCH', '/users/1'],
+      ['GET', '/content/%E0%A4%A/documents'],
+    ])
+      expect([request, await statusOf(owner, ...request)]).toEqual([request, 404]);
+  });
+
   test('changes to access are in the audit trail, without their secrets', async () => {
     const hook = {
       name: 'hook',
@@ -157,7 +181,9 @@ describe.each(dialects)("the panel's API on %s", (dialect) => {
     };
     await owner.ok('POST', '/webhooks', hook);
     const reader = await site.admin(['admin::webhooks.read']);
-    expect((await reader.ok('GET', '/webhooks')).webhooks[0].headers).toEqual({});
+    const shown = await reader.ok('GET', '/webhooks');
+    expect(shown.webhooks[0].url).toBe(site.app.url);
+    expect(JSON.stringify(shown)).not.toContain('hush');
     await owner.ok('GET', '/activity');
     const { stdout } = await site.app.cli(['audit', '--via', 'admin', '--format', 'jsonl']);
     const names = stdout

@@ -111,9 +111,23 @@ describe.each(dialects)('the editor’s API on %s', (dialect) => {
   test('a password reaches neither the form nor the audit trail', async () => {
     const documentId = await site.create('sample', { pin: 'open sesame' });
     expect((await site.read('sample', documentId)).values.pin).toBeUndefined();
+    expect(await statusOf(owner, 'PUT', at('sample'), { data: { pin: 'open sesame' } })).toBe(400);
     const { stdout } = await site.app.cli(['audit', '--format', 'jsonl']);
     expect(stdout).toContain('content.save');
     expect(stdout).not.toContain('open sesame');
+  });
+
+  test('of several files, all are deleted or none', async () => {
+    const own = { action: 'plugin::upload.assets.update', conditions: ['admin::is-creator'] };
+    const author = await site.admin(['plugin::upload.read', 'plugin::upload.assets.create', own]);
+    const mine = await site.upload({ name: 'mine.txt', buffer: 'mine' }, author);
+    const theirs = await site.upload({ name: 'theirs.txt', buffer: 'theirs' });
+    const served = () => Promise.all([mine, theirs].map(async ({ url }) => (await site.app.fetch(url)).status));
+    const ids = [mine.id, theirs.id];
+    expect(await statusOf(author, 'POST', '/media/delete', { ids })).toBe(403);
+    expect(await served()).toEqual([200, 200]);
+    await owner.ok('POST', '/media/delete', { ids });
+    expect(await served()).toEqual([404, 404]);
   });
 
   test('any edit of a list of links gives exactly that list, from either side', async () => {

@@ -1,4 +1,4 @@
-import type { Content, Core } from 'mortise-cms';
+import type { AdminToken, Content, ContentApiToken, Core } from 'mortise-cms';
 import type { DocumentName } from './shapes/activity.ts';
 
 const LONGEST_TITLE = 200;
@@ -10,9 +10,23 @@ export async function userNames({ access }: Core.Strapi): Promise<Map<number | n
   );
 }
 
-export async function tokenNames({ access }: Core.Strapi): Promise<Map<number | null, string>> {
-  return new Map((await access.allTokens()).map(({ id, name }) => [id, name]));
+/** A token of either kind, revoked or not. */
+export const tokenWithId = async (
+  { access }: Core.Strapi,
+  id: number,
+): Promise<AdminToken | ContentApiToken | undefined> =>
+  (await access.tokens.find(id)) ?? access.contentApi.tokens.find(id);
+
+/** Of only the tokens that these name, since a site collects thousands. */
+export async function tokenNames(
+  strapi: Core.Strapi,
+  records: readonly { tokenId: number | null }[],
+): Promise<Map<number | null, string | undefined>> {
+  const ids = [...new Set(records.flatMap(({ tokenId }) => tokenId ?? []))];
+  return new Map(await Promise.all(ids.map(async (id) => [id, (await tokenWithId(strapi, id))?.name] as const)));
 }
+
+export const displayName = ({ schema, uid }: Content.Model): string => schema.info?.displayName ?? uid;
 
 /** The field that people know a document by, among those that the view shows. */
 export function titleField(view: Content.View): string {
@@ -22,18 +36,23 @@ export function titleField(view: Content.View): string {
   return (texts.find(({ name }) => name === 'title' || name === 'name') ?? texts[0])?.name ?? 'id';
 }
 
+/** Undefined if the document has none. */
+export function titleOf(view: Content.View, document: Content.Values): string | undefined {
+  const title = document[titleField(view)];
+  return (typeof title === 'string' && title.slice(0, LONGEST_TITLE)) || undefined;
+}
+
 /** What a document was called at a revision. Undefined if the guard hides it. */
 export async function documentName(
-  { content, contentTypes }: Core.Strapi,
+  { content }: Core.Strapi,
   guard: Content.Guard,
   uid: string,
   revisionId: number,
 ): Promise<DocumentName | undefined> {
   if (!content.models.has(uid)) return undefined;
-  const field = titleField(content.view(uid, guard));
-  const revision = await content.revisions.get(revisionId, { fields: field }, guard);
+  const view = content.view(uid, guard);
+  const revision = await content.revisions.get(revisionId, { fields: titleField(view) }, guard);
   if (!revision) return undefined;
   const { documentId, document } = revision;
-  const title = typeof document[field] === 'string' && document[field].slice(0, LONGEST_TITLE);
-  return { uid, typeName: contentTypes[uid]?.info.displayName ?? uid, documentId, title: title || documentId };
+  return { uid, typeName: displayName(view.model), documentId, title: titleOf(view, document) ?? documentId };
 }

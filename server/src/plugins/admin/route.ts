@@ -17,7 +17,7 @@ export interface PanelRequest<Input = unknown> extends OpenRequest<Input> {
   documents: ReturnType<Core.Strapi['documents']['as']>;
 }
 
-interface Definition<Schema extends z.ZodType> {
+export interface RouteDefinition<Schema extends z.ZodType, Request> {
   method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   /** Under the panel's `/_api`. */
   path: string;
@@ -26,21 +26,20 @@ interface Definition<Schema extends z.ZodType> {
   /** Keys of the input that the audit entry leaves out. */
   unrecorded?: readonly string[];
   input?: Schema;
+  /** What it gives is the JSON body. */
+  handle(request: Request): unknown;
 }
 
-interface SignedInRoute<Schema extends z.ZodType> extends Definition<Schema> {
+interface SignedInRoute<Schema extends z.ZodType> extends RouteDefinition<Schema, PanelRequest<z.output<Schema>>> {
   /** An action that the admin must hold. Null admits every admin, and leaves the checks to the handler. */
   permission: string | null;
-  handle(request: PanelRequest<z.output<Schema>>): unknown;
 }
 
-interface OpenRoute<Schema extends z.ZodType> extends Definition<Schema> {
-  handle(request: OpenRequest<z.output<Schema>>): unknown;
-}
+type OpenRoute<Schema extends z.ZodType> = RouteDefinition<Schema, OpenRequest<z.output<Schema>>>;
 
 export type PanelRoute = (SignedInRoute<z.ZodType> & { isOpen: false }) | (OpenRoute<z.ZodType> & { isOpen: true });
 
-/** A route for an admin who is signed in. What `handle` gives is the JSON body. */
+/** A route for an admin who is signed in. */
 export const route = <Schema extends z.ZodType>(definition: SignedInRoute<Schema>): PanelRoute => ({
   ...definition,
   isOpen: false,

@@ -36,14 +36,22 @@ export function localesService({ strapi }: { strapi: Core.Strapi }): LocalesServ
   const rows = (): Content.EntityQuery => strapi.db.query(UID);
   const setting = strapi.store({ type: 'plugin', name: 'i18n', key: 'default_locale' });
   const firstCode = env('STRAPI_PLUGIN_I18N_INIT_LOCALE_CODE', 'en');
-  const cache = strapi.db.cache('locales', async (): Promise<Content.Locales> => {
+  async function load(): Promise<Content.Locales> {
     const codes = (await rows().findMany({ select: 'code' })).map(({ code }) => code as string);
     return { default: (await setting.get<string>()) ?? firstCode, codes: codes.length > 0 ? codes : [firstCode] };
-  });
+  }
+  const cache = strapi.db.cache('locales', load);
   strapi.content.onChange(({ model }) => (model.uid === UID ? cache.invalidate() : undefined));
 
+  /** Changes take turns on every node, and check what is stored, since the cache may be a moment behind. */
+  const change = <Result>(work: () => Promise<Result>): Promise<Result> =>
+    strapi.db.transaction(() => {
+      strapi.db.lock('i18n:locales');
+      return work();
+    });
+
   async function refuseIfInUse(code: string): Promise<void> {
-    if (code === (await cache.get()).default)
+    if (code === (await load()).default)
       throw new errors.ValidationError(`"${code}" is the default locale. Make another the default first.`);
     for (const { uid, localized } of strapi.content.contentTypes())
       if (localized && (await strapi.db.query(uid).findOne({ where: { locale: code }, select: 'id' })))
@@ -56,17 +64,24 @@ export function localesService({ strapi }: { strapi: Core.Strapi }): LocalesServ
     findById: (id) => rows().findOne({ where: { id } }),
     findByCode: (code) => rows().findOne({ where: { code } }),
     count: (where) => rows().count({ where }),
-    create: ({ code, name = code }) => strapi.documents(UID).create({ data: { code, name } }),
+    create: ({ code, name = code }) =>
+      change(async () => {
+        // Language tags have no letter case, and neither have the paths that they prefix.
+        const [same] = await service.find({ code: { $eqi: code ?? '' } });
+        if (same) throw new errors.ValidationError(`The locale ${same.code as string} exists already.`);
+        return strapi.documents(UID).create({ data: { code, name } });
+      }),
     update: (where, { name }) => rows().update({ where, data: { name } }),
-    async delete({ id }) {
-      const locale = await service.findById(id);
-      if (locale) await refuseIfInUse(locale.code as string);
-      return locale && rows().delete({ where: { id } });
-    },
+    delete: ({ id }) =>
+      change(async () => {
+        const locale = await service.findById(id);
+        if (locale) await refuseIfInUse(locale.code as string);
+        return locale && rows().delete({ where: { id } });
+      }),
     getDefaultLocale: async () => (await cache.get()).default,
     setDefaultLocale: ({ code }) =>
-      strapi.db.transaction(async () => {
-        const { codes } = await cache.get();
+      change(async () => {
+        const { codes } = await load();
         if (!codes.includes(code))
           throw new errors.ValidationError(`There is no locale "${code}". ${suggest(code, codes)}`);
         await setting.set({ value: code });
@@ -79,8 +94,7 @@ export function localesService({ strapi }: { strapi: Core.Strapi }): LocalesServ
     },
     async initDefaultLocale() {
       if ((await service.count()) > 0) return;
-      await strapi.db.transaction(async () => {
-        strapi.db.lock('i18n:first-locale');
+      await change(async () => {
         if ((await service.count()) > 0) return;
         const language = new Intl.DisplayNames('en', { type: 'language' }).of(firstCode) ?? firstCode;
         await service.create({ code: firstCode, name: `${language} (${firstCode})` });

@@ -1,8 +1,6 @@
 import { itemsOf, modelOfItem, type Content } from 'mortise-cms';
-import { titleField } from '../names.ts';
+import { titleField, titleOf } from '../names.ts';
 import type { DocumentLink } from '../shapes/content.ts';
-
-const LONGEST_TITLE = 200;
 
 /** The fields that `linkTo` needs. */
 export const linkFields = (view: Content.View): string[] => [
@@ -11,8 +9,8 @@ export const linkFields = (view: Content.View): string[] => [
 ];
 
 export function linkTo(view: Content.View, document: Content.Values): DocumentLink {
-  const { documentId, locale = null, [titleField(view)]: title } = document as Content.Document;
-  return { documentId, locale, title: (typeof title === 'string' && title.slice(0, LONGEST_TITLE)) || documentId };
+  const { documentId, locale = null } = document as Content.Document;
+  return { documentId, locale, title: titleOf(view, document) ?? documentId };
 }
 
 /** The declared fields of a document or an item, with each linked document cut down to what names it. */

@@ -11,12 +11,12 @@ export interface Address {
 }
 
 /** "new" in a path stands for no document yet. */
-export async function addressOf(request: TypeRequest, locale: string | null | undefined): Promise<Address> {
-  const { strapi, model, params } = request;
+export async function addressOf(request: TypeRequest<{ locale?: string | null }>): Promise<Address> {
+  const { strapi, model, params, input } = request;
   const named = params.documentId === 'new' ? undefined : params.documentId;
   return {
     documentId: named ?? (model.kind === 'singleType' ? await singleId(request) : undefined),
-    locale: model.localized ? (locale ?? (await strapi.content.locales()).default) : undefined,
+    locale: model.localized ? (input.locale ?? (await strapi.content.locales()).default) : undefined,
   };
 }
 

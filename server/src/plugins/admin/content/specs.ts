@@ -1,6 +1,6 @@
 import { defaultsOf, maskOf, type Content } from 'mortise-cms';
+import { displayName } from '../names.ts';
 import type { FieldSpec } from '../shapes/content.ts';
-import { displayName } from './types.ts';
 
 /** The inverse side of a relation has no bound. */
 export const MOST_INVERSE_LINKS = 100;

@@ -1,11 +1,12 @@
-import { errors, type Content } from 'mortise-cms';
+import { errors, type Content, type z } from 'mortise-cms';
 import { managedTypes } from '../../../services/content-types.ts';
 import type { LocalesService } from '../../i18n/locales.ts';
-import type { PanelRequest } from '../route.ts';
+import { displayName } from '../names.ts';
+import { route, type PanelRequest, type PanelRoute, type RouteDefinition } from '../route.ts';
 import type { ContentType } from '../shapes/content.ts';
 
 /** A request about one content type. */
-export interface TypeRequest extends PanelRequest {
+export interface TypeRequest<Input = unknown> extends PanelRequest<Input> {
   model: Content.Model;
   view: Content.View;
   service: Content.DocumentService;
@@ -16,14 +17,18 @@ const readableModels = ({ strapi, guard }: PanelRequest): Content.Model[] =>
     .filter(({ uid }) => strapi.content.access(uid, 'read', guard).allowed)
     .map(({ uid }) => strapi.content.model(uid));
 
-export const displayName = ({ schema, uid }: Content.Model): string => schema.info?.displayName ?? uid;
-
-export function aboutType(request: PanelRequest): TypeRequest {
+function aboutType<Input>(request: PanelRequest<Input>): TypeRequest<Input> {
   const { strapi, guard, params, documents } = request;
   const model = readableModels(request).find(({ uid }) => uid === params.uid);
   if (!model) throw new errors.NotFoundError(`There is no content type "${params.uid}" that you may read.`);
   return { ...request, model, view: strapi.content.view(model.uid, guard), service: documents(model.uid) };
 }
+
+/** A route under `/content/:uid`. It admits who may read that type, and the guard checks the rest. */
+export const typeRoute = <Schema extends z.ZodType>(
+  definition: RouteDefinition<Schema, TypeRequest<z.output<Schema>>>,
+): PanelRoute =>
+  route<Schema>({ ...definition, permission: null, handle: (request) => definition.handle(aboutType(request)) });
 
 export async function listTypes(request: PanelRequest): Promise<ContentType[]> {
   const { strapi, guard } = request;

@@ -1,23 +1,23 @@
-import { errors, z, type AuditEntry, type Caller, type Content, type Core } from 'mortise-cms';
+import { errors, MINUTE_MS, z, type AuditEntry, type Caller, type Content, type Core } from 'mortise-cms';
 import { READ_AUDIT } from '../actions.ts';
 import { changesOf, scopeOf } from '../changes.ts';
 import { documentName, tokenNames, userNames } from '../names.ts';
 import { route, type PanelRequest, type PanelRoute } from '../route.ts';
-import type { Entry, EntryDetail, EntryPage, Span, UndoReport } from '../shapes/activity.ts';
-import { undoOf } from '../undo/undo.ts';
+import type { Entry, EntryDetail, EntryPage, Span } from '../shapes/activity.ts';
 
 const PAGE_SIZE = 50;
 const DOCUMENTS_SHOWN = 20;
-const MINUTE_MS = 60_000;
 
 const id = z.coerce.number().int();
-const time = z.iso.datetime().transform((text) => new Date(text));
 
 const seesAll = ({ ability }: Caller): boolean => ability.can(READ_AUDIT, 'all');
 /** Without the permission, an admin sees what they and their own tokens did. */
 const visibleTo = (caller: Caller): { userId?: number } => (seesAll(caller) ? {} : { userId: caller.user.id });
 
-async function entryAt({ strapi, caller }: PanelRequest, entryId: number): Promise<AuditEntry> {
+export const seesWorkOf = (caller: Caller, { ownerId }: { ownerId: number | null }): boolean =>
+  seesAll(caller) || ownerId === caller.user.id;
+
+export async function entryAt({ strapi, caller }: PanelRequest, entryId: number): Promise<AuditEntry> {
   const [entry] = await strapi.audit.list({ id: entryId, ...visibleTo(caller) });
   if (!entry) throw new errors.NotFoundError('There is no such entry. It may be past the retention period.');
   return entry;
@@ -29,7 +29,7 @@ async function documentsOf(strapi: Core.Strapi, entry: AuditEntry, limit: number
 }
 
 async function summarise({ strapi, guard }: PanelRequest, entries: readonly AuditEntry[]): Promise<Entry[]> {
-  const [users, tokens] = [await userNames(strapi), await tokenNames(strapi)];
+  const [users, tokens] = [await userNames(strapi), await tokenNames(strapi, entries)];
   return Promise.all(
     entries.map(async (entry) => {
       const { id: entryId, at, via, kind, outcome, step, durationMs, tokenId, client } = entry;
@@ -55,31 +55,6 @@ async function summarise({ strapi, guard }: PanelRequest, entries: readonly Audi
       };
     }),
   );
-}
-
-const undoSchema = z.intersection(
-  z.union([z.object({ entryId: id }), z.object({ tokenId: id, since: time })]),
-  z.object({ upTo: id.optional(), before: id.optional() }),
-);
-
-async function undo(request: PanelRequest<z.output<typeof undoSchema>>, dryRun: boolean): Promise<UndoReport> {
-  const { strapi, caller, guard, input, note } = request;
-  let scope: Content.RevisionScope | undefined;
-  if ('entryId' in input) {
-    const entry = await entryAt(request, input.entryId);
-    if (entry.kind === 'import')
-      throw new errors.ValidationError('An import cannot be undone. Import a backup instead.');
-    scope = await scopeOf(strapi, entry);
-  } else {
-    const token = (await strapi.access.allTokens()).find((each) => each.id === input.tokenId);
-    if (!token || !(seesAll(caller) || token.ownerId === caller.user.id))
-      throw new errors.NotFoundError('There is no such token.');
-    scope = { tokenId: token.id, since: input.since.getTime() };
-  }
-  if (!scope) throw new errors.NotFoundError('This entry changed no content, or its revisions are no longer kept.');
-  const report = await undoOf(strapi).run(scope, guard, { ...input, dryRun });
-  note({ undone: report.undone.length, skipped: report.skipped.length });
-  return report;
 }
 
 export const activityRoutes: PanelRoute[] = [
@@ -132,9 +107,7 @@ export const activityRoutes: PanelRoute[] = [
     path: '/activity/tokens',
     permission: null,
     async handle({ strapi, caller }): Promise<{ id: number; name: string }[]> {
-      const tokens = (await strapi.access.allTokens()).filter(
-        ({ ownerId }) => seesAll(caller) || ownerId === caller.user.id,
-      );
+      const tokens = (await strapi.access.allTokens()).filter((token) => seesWorkOf(caller, token));
       return tokens.map((token) => ({ id: token.id, name: token.revokedAt ? `${token.name} (revoked)` : token.name }));
     },
   }),
@@ -160,20 +133,5 @@ export const activityRoutes: PanelRoute[] = [
         hasMoreChanges: documents.length > DOCUMENTS_SHOWN,
       };
     },
-  }),
-  route({
-    method: 'POST',
-    path: '/undo/preview',
-    permission: null,
-    input: undoSchema,
-    handle: (request) => undo(request, true),
-  }),
-  route({
-    method: 'POST',
-    path: '/undo',
-    permission: null,
-    audit: 'undo',
-    input: undoSchema,
-    handle: (request) => undo(request, false),
   }),
 ];

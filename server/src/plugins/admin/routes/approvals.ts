@@ -1,6 +1,6 @@
 import { z } from 'mortise-cms';
 import { slugOf } from '../../../services/content-types.ts';
-import { titleField, userNames } from '../names.ts';
+import { titleField, titleOf, userNames } from '../names.ts';
 import { route, type PanelRequest, type PanelRoute } from '../route.ts';
 import type { HeldCall } from '../shapes/agents.ts';
 
@@ -9,20 +9,20 @@ const APPROVE = 'mcp:approve';
 const contentChange = z.object({ type: z.string(), documentId: z.string(), locale: z.string().optional() });
 
 /** A content tool's preview names its document by id alone. */
-async function titleOf(
+async function titleOfChanged(
   { strapi: { content }, guard, documents }: PanelRequest,
   change: unknown,
 ): Promise<string | undefined> {
   const { data } = contentChange.safeParse(change);
   const uid = content.contentTypes().find((model) => slugOf(model.uid) === data?.type)?.uid;
   if (!data || !uid) return undefined;
-  const field = titleField(content.view(uid, guard));
+  const view = content.view(uid, guard);
   const { documentId, locale } = data;
   // The admin may decide on a call whose document they cannot read.
   const document = await documents(uid)
-    .findOne({ documentId, locale, fields: field })
+    .findOne({ documentId, locale, fields: titleField(view) })
     .catch(() => null);
-  return typeof document?.[field] === 'string' ? document[field] : undefined;
+  return document ? titleOf(view, document) : undefined;
 }
 
 export const approvalRoutes: PanelRoute[] = [
@@ -35,7 +35,7 @@ export const approvalRoutes: PanelRoute[] = [
       const calls = (await request.strapi.ai.mcp.approvals.pending()).map(async (held) => ({
         ...held,
         owner: owners.get(held.userId),
-        title: await titleOf(request, held.change),
+        title: await titleOfChanged(request, held.change),
         createdAt: held.createdAt.toISOString(),
         expiresAt: held.expiresAt.toISOString(),
       }));

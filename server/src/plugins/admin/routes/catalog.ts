@@ -1,5 +1,6 @@
 import { choosePermissions, FILE_UID, type Caller, type Content, type Core } from 'mortise-cms';
 import { FOLDER_UID } from '../../upload/content-types.ts';
+import { displayName } from '../names.ts';
 import { route, type PanelRoute } from '../route.ts';
 import type { ActionChoice, Catalog, Permission } from '../shapes/access.ts';
 
@@ -13,11 +14,11 @@ const fieldPaths = (model: Content.Model): string[] =>
   });
 
 function actionsFor({ access }: Core.Strapi, { ability }: Caller): ActionChoice[] {
-  return access.actions.values().map(({ actionId, displayName, category, pluginName, subjects, options }) => {
+  return access.actions.values().map(({ actionId, displayName: name, category, pluginName, subjects, options }) => {
     const held = subjects?.filter((uid) => ability.can(actionId, uid));
     return {
       id: actionId,
-      name: displayName,
+      name,
       group: category ?? pluginName ?? 'Other',
       subjects: held,
       hasFields: options.applyToProperties?.includes('fields') ?? false,
@@ -32,7 +33,7 @@ export const catalogRoutes: PanelRoute[] = [
     path: '/catalog',
     permission: null,
     async handle({ strapi, caller }): Promise<Catalog> {
-      const { access, content, contentTypes, ai } = strapi;
+      const { access, content, ai } = strapi;
       const actions = actionsFor(strapi, caller);
       const held = new Set(actions.filter(({ isHeld }) => isHeld).map(({ id }) => id));
       const subjects = new Set(actions.flatMap((action) => action.subjects ?? []));
@@ -44,7 +45,7 @@ export const catalogRoutes: PanelRoute[] = [
           .filter(({ uid }) => subjects.has(uid) && !BUILT_IN_TYPES.includes(uid))
           .map((model) => ({
             uid: model.uid,
-            name: contentTypes[model.uid]?.info.displayName ?? model.uid,
+            name: displayName(model),
             localized: model.localized,
             fields: fieldPaths(model),
           })),

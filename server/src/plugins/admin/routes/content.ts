@@ -1,7 +1,7 @@
 import { errors, z, type Content } from 'mortise-cms';
 import { listDocuments, listSchema, searchSchema, suggestLinks } from '../content/list.ts';
 import { addressOf, assertUnwritten, gone, openDocument, type Address } from '../content/open.ts';
-import { aboutType, exclusively, listTypes, type TypeRequest } from '../content/types.ts';
+import { exclusively, listTypes, typeRoute, type TypeRequest } from '../content/types.ts';
 import { route, type PanelRoute } from '../route.ts';
 
 export const DOCUMENT = '/content/:uid/documents/:documentId';
@@ -22,10 +22,10 @@ const saveSchema = inLocale.extend({
   publish: z.boolean().optional(),
 });
 
-async function save(request: TypeRequest, input: z.output<typeof saveSchema>): Promise<Address> {
-  const { service } = request;
+async function save(request: TypeRequest<z.output<typeof saveSchema>>): Promise<Address> {
+  const { service, input } = request;
   const { data, expectedVersion, publish } = input;
-  const { documentId, locale } = await addressOf(request, input.locale);
+  const { documentId, locale } = await addressOf(request);
   const status: Content.Status | undefined = publish ? 'published' : undefined;
   const params = { data, locale, status, generateSlugs: true, fields: 'id' };
   if (!documentId) {
@@ -41,16 +41,14 @@ async function save(request: TypeRequest, input: z.output<typeof saveSchema>): P
 const ACTIONS = { publish: 'publish', unpublish: 'unpublish', discard: 'discardDraft', delete: 'delete' } as const;
 
 const actionRoutes = Object.entries(ACTIONS).map(([name, method]) =>
-  route({
+  typeRoute({
     method: 'POST',
     path: `${DOCUMENT}/${name}`,
-    permission: null,
     audit: `content.${name}`,
     input: atVersion,
-    async handle(asked) {
-      const [request, { input }] = [aboutType(asked), asked];
-      const { documentId, locale } = await addressOf(request, input.locale);
-      const params = { locale, expectedVersion: input.expectedVersion, fields: 'id' };
+    async handle(request) {
+      const { documentId, locale } = await addressOf(request);
+      const params = { locale, expectedVersion: request.input.expectedVersion, fields: 'id' };
       const done = documentId && (await request.service[method]({ documentId, ...params }));
       if (!done || done.entries.length === 0)
         throw new errors.NotFoundError(`There is nothing to ${name}. Someone may have been quicker: reload the page.`);
@@ -61,12 +59,11 @@ const actionRoutes = Object.entries(ACTIONS).map(([name, method]) =>
 
 export const contentRoutes: PanelRoute[] = [
   route({ method: 'GET', path: '/content', permission: null, handle: listTypes }),
-  route({
+  typeRoute({
     method: 'GET',
     path: '/content/:uid/documents',
-    permission: null,
     input: listSchema,
-    handle: (request) => listDocuments(aboutType(request), request.input),
+    handle: (request) => listDocuments(request, request.input),
   }),
   route({
     method: 'GET',
@@ -80,28 +77,24 @@ export const contentRoutes: PanelRoute[] = [
       return suggestLinks({ view: content.view(uid, guard), service: documents(uid) }, input);
     },
   }),
-  route({
+  typeRoute({
     method: 'GET',
     path: DOCUMENT,
-    permission: null,
     input: inLocale,
-    async handle(asked) {
-      const [request, { input }] = [aboutType(asked), asked];
-      return openDocument(request, await addressOf(request, input.locale));
+    async handle(request) {
+      return openDocument(request, await addressOf(request));
     },
   }),
-  route({
+  typeRoute({
     method: 'PUT',
     path: DOCUMENT,
-    permission: null,
     audit: 'content.save',
+    // Any field may be a password. The revision has the values.
+    unrecorded: ['data'],
     input: saveSchema,
-    async handle(asked) {
-      const { ctx, input } = asked;
-      // The audit trail keeps the body, and any field may be a password. The revision has the values.
-      ctx.request.body = { ...input, data: Object.keys(input.data) };
-      const request = aboutType(asked);
-      return openDocument(request, await exclusively(request, () => save(request, input)));
+    async handle(request) {
+      request.note({ fields: Object.keys(request.input.data) });
+      return openDocument(request, await exclusively(request, () => save(request)));
     },
   }),
   ...actionRoutes,

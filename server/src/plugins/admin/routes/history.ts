@@ -1,9 +1,9 @@
 import { errors, z, type Content } from 'mortise-cms';
 import { valuesAt } from '../changes.ts';
 import { addressOf, assertUnwritten, gone } from '../content/open.ts';
-import { aboutType, exclusively, singleId, type TypeRequest } from '../content/types.ts';
+import { exclusively, singleId, typeRoute, type TypeRequest } from '../content/types.ts';
 import { documentName, tokenNames, userNames } from '../names.ts';
-import { route, type PanelRoute } from '../route.ts';
+import type { PanelRoute } from '../route.ts';
 import type { Comparison, Deletion, History, HistoryEntry, HistoryPage, OthersChanges } from '../shapes/content.ts';
 import { DOCUMENT, inLocale } from './content.ts';
 
@@ -23,7 +23,7 @@ const revisionsOf = (
   strapi.content.revisions.list({ type: model.uid, limit: PAGE_SIZE, ...filter }, guard);
 
 async function pageOf({ strapi }: TypeRequest, revisions: Content.ListedRevision[]): Promise<HistoryPage> {
-  const [users, tokens] = await Promise.all([userNames(strapi), tokenNames(strapi)]);
+  const [users, tokens] = await Promise.all([userNames(strapi), tokenNames(strapi, revisions)]);
   const entries = revisions.map(({ revisionId, createdAt, userId, tokenId, via, ...rest }): HistoryEntry => {
     const { previousId, documentId, locale, action, changedFields } = rest;
     const by = tokenId === null ? (users.get(userId) ?? via) : `Token ${tokens.get(tokenId) ?? tokenId}`;
@@ -41,10 +41,10 @@ async function compare(request: TypeRequest, from?: number | null, to?: number):
   return { before: await at(from), after: await at(to) };
 }
 
-async function restore(request: TypeRequest, input: z.output<typeof restoreSchema>): Promise<void> {
+async function restore(request: TypeRequest<z.output<typeof restoreSchema>>): Promise<void> {
   const { strapi, model, guard, service } = request;
   const documentId = request.params.documentId!;
-  const { revisionId, expectedVersion } = input;
+  const { revisionId, expectedVersion } = request.input;
   if (model.kind === 'singleType' && ((await singleId(request)) ?? documentId) !== documentId)
     throw new errors.ConflictError('A new document was written after this one was deleted. Delete that one first.');
   const revision = await strapi.content.revisions.get(revisionId, { fields: 'id' }, guard);
@@ -53,22 +53,20 @@ async function restore(request: TypeRequest, input: z.output<typeof restoreSchem
 }
 
 export const historyRoutes: PanelRoute[] = [
-  route({
+  typeRoute({
     method: 'GET',
     path: `${DOCUMENT}/history`,
-    permission: null,
     input: paged,
-    async handle(asked): Promise<History> {
-      const request = aboutType(asked);
-      const address = await addressOf(request, asked.input.locale);
+    async handle(request): Promise<History> {
+      const address = await addressOf(request);
       if (!address.documentId) throw gone();
       const [latest] = await revisionsOf(request, { ...address, status: workingStatus(request), limit: 1 });
-      const revisions = await revisionsOf(request, { ...address, before: asked.input.before });
+      const revisions = await revisionsOf(request, { ...address, before: request.input.before });
       const { entries, next } = await pageOf(request, revisions);
       // A delete has a revision for the published version too, which would show as a second one.
       const isEcho = ({ action, status }: Content.Revision): boolean =>
         action === 'delete' && status !== workingStatus(request);
-      const name = latest && (await documentName(asked.strapi, asked.guard, latest.type, latest.revisionId));
+      const name = latest && (await documentName(request.strapi, request.guard, latest.type, latest.revisionId));
       return {
         entries: entries.filter((_entry, index) => !isEcho(revisions[index]!)),
         next,
@@ -77,63 +75,54 @@ export const historyRoutes: PanelRoute[] = [
       };
     },
   }),
-  route({
+  typeRoute({
     method: 'GET',
     path: `${DOCUMENT}/changes`,
-    permission: null,
     input: inLocale.extend({ since: id.default(-1) }),
-    async handle(asked): Promise<OthersChanges> {
-      const request = aboutType(asked);
-      const address = await addressOf(request, asked.input.locale);
+    async handle(request): Promise<OthersChanges> {
+      const address = await addressOf(request);
       if (!address.documentId) throw gone();
       const newer: Content.ListedRevision[] = [];
       for (let full = 0; newer.length === full; full += PAGE_SIZE) {
         const filter = { ...address, status: workingStatus(request), before: newer.at(-1)?.revisionId };
-        newer.push(...(await revisionsOf(request, filter)).filter(({ version }) => version > asked.input.since));
+        newer.push(...(await revisionsOf(request, filter)).filter(({ version }) => version > request.input.since));
       }
       const by = [...new Set((await pageOf(request, newer)).entries.map((entry) => entry.by))];
       return { ...(await compare(request, newer.at(-1)?.previousId, newer[0]?.revisionId)), by };
     },
   }),
-  route({
+  typeRoute({
     method: 'GET',
     path: '/content/:uid/comparison',
-    permission: null,
     input: z.object({ from: id.optional(), to: id.optional() }),
-    handle: (request) => compare(aboutType(request), request.input.from, request.input.to),
+    handle: (request) => compare(request, request.input.from, request.input.to),
   }),
-  route({
+  typeRoute({
     method: 'GET',
     path: '/content/:uid/deleted',
-    permission: null,
     input: paged,
-    async handle(asked): Promise<HistoryPage<Deletion>> {
-      const request = aboutType(asked);
+    async handle(request): Promise<HistoryPage<Deletion>> {
       const status = workingStatus(request);
       const page = await pageOf(
         request,
-        await revisionsOf(request, { action: 'delete', status, before: asked.input.before }),
+        await revisionsOf(request, { action: 'delete', status, before: request.input.before }),
       );
       const entries: Deletion[] = [];
       for (const entry of page.entries) {
         const filter = { documentId: entry.documentId, locale: entry.locale ?? undefined, status, limit: 1 };
         // Else it has been restored since.
         if ((await revisionsOf(request, filter))[0]?.revisionId !== entry.id) continue;
-        const name = await documentName(asked.strapi, asked.guard, request.model.uid, entry.id);
+        const name = await documentName(request.strapi, request.guard, request.model.uid, entry.id);
         entries.push({ ...entry, title: name?.title ?? entry.documentId });
       }
       return { ...page, entries };
     },
   }),
-  route({
+  typeRoute({
     method: 'POST',
     path: `${DOCUMENT}/restore`,
-    permission: null,
     audit: 'content.restore',
     input: restoreSchema,
-    handle(asked) {
-      const request = aboutType(asked);
-      return exclusively(request, () => restore(request, asked.input));
-    },
+    handle: (request) => exclusively(request, () => restore(request)),
   }),
 ];

@@ -10,6 +10,7 @@ import { mediaRoutes } from './media.ts';
 import { sessionRoutes } from './session.ts';
 import { tokenRoutes } from './tokens.ts';
 import { toolRoutes } from './tools.ts';
+import { undoRoutes } from './undo.ts';
 import { userRoutes } from './users.ts';
 import { webhookRoutes } from './webhooks.ts';
 
@@ -25,6 +26,7 @@ export const routes: PanelRoute[] = [
   ...sessionRoutes,
   ...tokenRoutes,
   ...toolRoutes,
+  ...undoRoutes,
   ...userRoutes,
   ...webhookRoutes,
 ];

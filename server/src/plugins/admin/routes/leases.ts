@@ -1,6 +1,6 @@
 import { errors, z, type Core, type Leases } from 'mortise-cms';
 import { addressOf, openDocument } from '../content/open.ts';
-import { aboutType } from '../content/types.ts';
+import { typeRoute } from '../content/types.ts';
 import { route, type PanelRoute } from '../route.ts';
 import { DOCUMENT, inLocale } from './content.ts';
 
@@ -9,17 +9,15 @@ const tab = z.string().regex(/^[\w-]{1,64}$/);
 const leasesOf = (strapi: Core.Strapi): Leases => strapi.service<Leases>('plugin::leases.leases');
 
 export const leaseRoutes: PanelRoute[] = [
-  route({
+  typeRoute({
     method: 'PUT',
     path: `${DOCUMENT}/lease`,
-    permission: null,
     input: inLocale.extend({ tab }),
-    async handle(asked) {
-      const [request, { input }] = [aboutType(asked), asked];
-      const { documentId, can } = await openDocument(request, await addressOf(request, input.locale));
+    async handle(request) {
+      const { documentId, can } = await openDocument(request, await addressOf(request));
       if (!documentId || !can.save)
         throw new errors.ForbiddenError('Only those who may change a document can hold it.');
-      return leasesOf(asked.strapi).take({ uid: request.model.uid, documentId, tab: input.tab });
+      return leasesOf(request.strapi).take({ uid: request.model.uid, documentId, tab: request.input.tab });
     },
   }),
   route({

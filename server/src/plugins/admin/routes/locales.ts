@@ -22,11 +22,7 @@ export const localeRoutes: PanelRoute[] = [
     permission: 'plugin::i18n.locale.create',
     audit: 'locale.create',
     input: z.object({ code: z.string().trim(), name: z.string().trim().min(1) }),
-    async handle({ strapi, input }) {
-      const [same] = await locales(strapi).find({ code: { $eqi: input.code } });
-      if (same) throw new errors.ValidationError(`The locale ${same.code as string} exists already.`);
-      return locales(strapi).create(input);
-    },
+    handle: ({ strapi, input }) => locales(strapi).create(input),
   }),
   route({
     method: 'PUT',

@@ -1,5 +1,6 @@
 import { errors, toArray, z, type Content, type Core, type UploadedFile } from 'mortise-cms';
 import { CREATE, READ, UPDATE } from '../../upload/access.ts';
+import { inFolder } from '../../upload/folders/tree.ts';
 import { serviceOf } from '../../upload/services.ts';
 import { route, type PanelRoute } from '../route.ts';
 
@@ -13,7 +14,7 @@ const folder = z.int().nullable();
 
 const listSchema = z.object({
   folder: id.optional(),
-  q: z.string().trim().optional(),
+  q: z.string().trim().normalize().optional(),
   /** As in a media field's `allowedTypes`, with commas between them. */
   kinds: z.string().optional(),
   sort: z.string().default('createdAt:desc'),
@@ -30,7 +31,7 @@ const MIMES = new Map([
 function filtersOf({ folder, q, kinds }: z.output<typeof listSchema>): Content.Filters[] {
   const texts = ['name', 'alternativeText', 'caption'].map((name) => ({ [name]: { $containsi: q } }));
   const ofKinds = kinds?.split(',').map((kind) => MIMES.get(kind) ?? { $not: { $or: [...MIMES.values()] } });
-  return [q ? { $or: texts } : { folder: { id: folder ?? { $null: true } } }, ...(ofKinds ? [{ $or: ofKinds }] : [])];
+  return [q ? { $or: texts } : { folder: inFolder(folder) }, ...(ofKinds ? [{ $or: ofKinds }] : [])];
 }
 
 function fileOf(ctx: Core.Context): UploadedFile {
@@ -95,9 +96,7 @@ const fileRoutes = [
     permission: UPDATE,
     audit: 'media.delete',
     input: z.object({ ids }),
-    async handle({ strapi, guard, input }) {
-      for (const one of input.ids) await serviceOf(strapi, 'upload').remove({ id: one }, { guard });
-    },
+    handle: ({ strapi, guard, input }) => serviceOf(strapi, 'file').deleteByIds(input.ids, { guard }),
   }),
 ];
 

@@ -31,11 +31,11 @@ export const webhookRoutes: PanelRoute[] = [
     permission: 'admin::webhooks.read',
     async handle({ strapi, caller }): Promise<Webhooks> {
       const outbox = strapi.service<Outbox>('plugin::webhooks.outbox');
-      const showsHeaders = caller.ability.can('admin::webhooks.update', 'all');
+      const showsSecrets = caller.ability.can('admin::webhooks.update', 'all');
       const webhooks = (await store(strapi).findWebhooks()).map(async (webhook) => ({
         ...webhook,
         ...(await outbox.backlog(webhook.id)),
-        headers: showsHeaders ? webhook.headers : {},
+        ...(!showsSecrets && { url: new URL(webhook.url).origin, headers: {} }),
       }));
       return { webhooks: await Promise.all(webhooks), events: [...store(strapi).allowedEvents.values()] };
     },

@@ -8,8 +8,8 @@ export interface Locale {
 export interface Webhook {
   id: string;
   name: string;
+  /** Paths and headers often hold secrets, so an admin who may not change webhooks gets neither. */
   url: string;
-  /** Empty for an admin who may not change webhooks, since they often hold secrets. */
   headers: Record<string, string>;
   events: string[];
   contentTypeEvents: Record<string, string[]>;

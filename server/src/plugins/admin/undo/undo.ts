@@ -1,12 +1,11 @@
-import { currentActor, errors, remember, runAs, type Actor, type Content, type Core } from 'mortise-cms';
-import { documentName, tokenNames, userNames } from '../names.ts';
+import { currentActor, DAY_MS, errors, remember, runAs, type Actor, type Content, type Core } from 'mortise-cms';
+import { documentName, tokenWithId, userNames } from '../names.ts';
 import type { UndoReport } from '../shapes/activity.ts';
 import { applyUndo, effectsOf, type Job } from './apply.ts';
 import { isMedia } from './media.ts';
 import { planUndo } from './plan.ts';
 
 const BATCH = 500;
-const DAY_MS = 86_400_000;
 const FORGOTTEN = 'The state before this change is no longer kept.';
 
 export interface UndoOptions {
@@ -64,11 +63,11 @@ class Undo {
     const strapi = this.#strapi;
     const { content, config } = strapi;
     const keptSince = Date.now() - config.get<number>('content.revisions.retentionDays', 90) * DAY_MS;
-    const [users, tokens] = [await userNames(strapi), await tokenNames(strapi)];
-    const who = (by: Content.Revision | undefined): string => {
+    const users = await userNames(strapi);
+    const who = async (by: Content.Revision | undefined): Promise<string> => {
       if (!by) return 'an import';
-      const token = tokens.get(by.tokenId);
-      return token ? `the token "${token}"` : (users.get(by.userId) ?? by.source ?? "the app's own code");
+      const token = by.tokenId && (await tokenWithId(strapi, by.tokenId));
+      return token ? `the token "${token.name}"` : (users.get(by.userId) ?? by.source ?? "the app's own code");
     };
     const jobs: Planned[] = [];
     for (const { type, documentId, revisionIds } of batch) {
@@ -85,7 +84,8 @@ class Undo {
       const plan = isKept ? planUndo(model, trail, revisionIds, rows) : ({ verdict: 'forgotten' } as const);
       if (plan.verdict === 'unchanged') report.unchanged++;
       if (plan.verdict === 'forgotten') report.skipped.push({ ...name, reason: FORGOTTEN });
-      if (plan.verdict === 'overtaken') report.skipped.push({ ...name, reason: `Changed since by ${who(plan.by)}.` });
+      if (plan.verdict === 'overtaken')
+        report.skipped.push({ ...name, reason: `Changed since by ${await who(plan.by)}.` });
       if (plan.verdict !== 'undo') continue;
       const job = { model, documentId, targets: plan.targets };
       jobs.push({ ...job, summary: { ...name, effects: effectsOf(job, rows) } });

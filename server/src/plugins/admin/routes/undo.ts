@@ -1,0 +1,52 @@
+import { errors, z, type Content } from 'mortise-cms';
+import { scopeOf } from '../changes.ts';
+import { tokenWithId } from '../names.ts';
+import { route, type PanelRequest, type PanelRoute } from '../route.ts';
+import type { UndoReport } from '../shapes/activity.ts';
+import { undoOf } from '../undo/undo.ts';
+import { entryAt, seesWorkOf } from './activity.ts';
+
+const id = z.coerce.number().int().min(0);
+const time = z.iso.datetime().transform((text) => new Date(text));
+
+const undoSchema = z.intersection(
+  z.union([z.object({ entryId: id }), z.object({ tokenId: id, since: time })]),
+  z.object({ upTo: id.optional(), before: id.optional() }),
+);
+
+async function undo(request: PanelRequest<z.output<typeof undoSchema>>, dryRun: boolean): Promise<UndoReport> {
+  const { strapi, caller, guard, input, note } = request;
+  let scope: Content.RevisionScope | undefined;
+  if ('entryId' in input) {
+    const entry = await entryAt(request, input.entryId);
+    if (entry.kind === 'import')
+      throw new errors.ValidationError('An import cannot be undone. Import a backup instead.');
+    scope = await scopeOf(strapi, entry);
+  } else {
+    const token = await tokenWithId(strapi, input.tokenId);
+    if (!token || !seesWorkOf(caller, token)) throw new errors.NotFoundError('There is no such token.');
+    scope = { tokenId: token.id, since: input.since.getTime() };
+  }
+  if (!scope) throw new errors.NotFoundError('This entry changed no content, or its revisions are no longer kept.');
+  const report = await undoOf(strapi).run(scope, guard, { ...input, dryRun });
+  note({ undone: report.undone.length, skipped: report.skipped.length });
+  return report;
+}
+
+export const undoRoutes: PanelRoute[] = [
+  route({
+    method: 'POST',
+    path: '/undo/preview',
+    permission: null,
+    input: undoSchema,
+    handle: (request) => undo(request, true),
+  }),
+  route({
+    method: 'POST',
+    path: '/undo',
+    permission: null,
+    audit: 'undo',
+    input: undoSchema,
+    handle: (request) => undo(request, false),
+  }),
+];

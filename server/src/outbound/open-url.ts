@@ -2,13 +2,13 @@ import { lookup, type LookupAddress } from 'node:dns';
 import { get as getHttp, type IncomingMessage } from 'node:http';
 import { get as getHttps } from 'node:https';
 import { isIP, type LookupFunction } from 'node:net';
-import { errors } from 'mortise-cms';
+import { errors, MINUTE_MS } from 'mortise-cms';
 import { isPublicAddress } from './addresses.ts';
 
 const MOST_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const DEFAULT_PORTS: Record<string, string> = { 'http:': '80', 'https:': '443' };
-const IDLE_MS = 60_000;
+const IDLE_MS = MINUTE_MS;
 
 export interface UrlRules {
   /** `host:port` entries that may have a private address. */

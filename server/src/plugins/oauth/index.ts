@@ -1,4 +1,4 @@
-import { repeat, z, type Core, type Repeating } from 'mortise-cms';
+import { MINUTE_MS, repeat, z, type Core, type Repeating } from 'mortise-cms';
 import { allowedHostsSchema } from '../../outbound/allowed-hosts.ts';
 import { mountApi } from '../admin/mount.ts';
 import { Addresses } from './addresses.ts';
@@ -8,7 +8,7 @@ import { Records } from './records.ts';
 import type { OAuthServer } from './server.ts';
 import { migrations } from './tables.ts';
 
-const SWEEP_EVERY_MS = 15 * 60_000;
+const SWEEP_EVERY_MS = 15 * MINUTE_MS;
 
 const configSchema = z.strictObject({ allowedHosts: allowedHostsSchema });
 const sweeps = new WeakMap<Core.Strapi, Repeating>();

@@ -10,6 +10,8 @@ export const contentTypes = {
       collectionName: 'files',
       info: { singularName: 'file', pluralName: 'files', displayName: 'File' },
       pluginOptions,
+      // Retention finds files by their hash, and people sort them by name.
+      indexes: [{ columns: ['hash'] }, { columns: ['name'] }],
       attributes: {
         name: { type: 'string', required: true },
         alternativeText: { type: 'text' },

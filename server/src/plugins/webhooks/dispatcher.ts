@@ -1,10 +1,10 @@
-import { repeat, type Core, type Repeating } from 'mortise-cms';
+import { HOUR_MS, repeat, type Core, type Repeating } from 'mortise-cms';
 import type { Delivery, Outbox } from './outbox.ts';
 import { send, type SendSettings } from './send.ts';
 import type { SigningWebhook, WebhookStore } from './store.ts';
 
 const POLL_MS = 1000;
-const PRUNE_EVERY_MS = 3_600_000;
+const PRUNE_EVERY_MS = HOUR_MS;
 const AT_ONCE = 5;
 
 /** Sends what is due. Each webhook has a lane of its own, so that a slow receiver holds up no other. */

@@ -1,11 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import type { Core } from 'mortise-cms';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, type Core } from 'mortise-cms';
 import { wants } from './definition.ts';
 import type { WebhookStore } from './store.ts';
 
-const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
-const RETRY_AFTER_MS = [SECOND, 5 * SECOND, 30 * SECOND, 2 * MINUTE, 10 * MINUTE, HOUR, 3 * HOUR, 8 * HOUR, 12 * HOUR];
-const KEPT_MS = 7 * 24 * HOUR;
+const RETRY_AFTER_MS = [
+  ...[1, 5, 30].map((seconds) => seconds * SECOND_MS),
+  ...[2, 10].map((minutes) => minutes * MINUTE_MS),
+  ...[1, 3, 8, 12].map((hours) => hours * HOUR_MS),
+];
+const KEPT_MS = 7 * DAY_MS;
 const TABLE = 'mortise_webhook_deliveries';
 
 export interface Delivery {

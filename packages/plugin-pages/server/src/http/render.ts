@@ -1,4 +1,4 @@
-import { escapeUTF8 as escape } from 'entities';
+import { escapeUTF8 as escape } from 'entities/escape';
 import { isRecord } from 'mortise-cms';
 import type { PageAnswer } from '../services/delivery.ts';
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { errors, populateEverything, type Content, type McpCallContext, type McpRequestContext } from 'mortise-cms';
 import { PAGE } from '../content-types.ts';
 import { editPage, type EditArgs, type Edited } from './editing.ts';
-import { currentCall, type Page, type PageId } from './lookup.ts';
+import { currentCall, guardOf, type Page, type PageId } from './lookup.ts';
 
 /** An item of a page's `blocks`. A new one has no id yet. */
 export interface Block extends Content.Values {
@@ -24,8 +24,7 @@ export interface EditedBlocks extends Edited {
 
 const EXCERPT_LENGTH = 80;
 
-const viewOf = ({ strapi, userAbility, user }: McpRequestContext): Content.View =>
-  strapi.content.view(PAGE, strapi.content.guardFor(userAbility, user.id));
+const viewOf = (context: McpRequestContext): Content.View => context.strapi.content.view(PAGE, guardOf(context));
 
 /** One component field of a draft, with links as ids. Undefined if it is empty, or hidden from the caller. */
 export async function readField<Value>(

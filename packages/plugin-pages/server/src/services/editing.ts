@@ -1,8 +1,9 @@
 import { errors, type Content, type Core, type Lease, type Leases, type McpCallContext } from 'mortise-cms';
 import { PAGE } from '../content-types.ts';
 import { settingsOf } from '../settings.ts';
-import { currentCall, findPage, readPage, type Page, type PageArgs, type PageId } from './lookup.ts';
+import { currentCall, findPage, guardOf, readPage, type Page, type PageArgs, type PageId } from './lookup.ts';
 import { previewUrlFor } from './previews.ts';
+import { reasonOf } from './refusals.ts';
 
 export interface EditArgs extends PageArgs {
   expectedVersion?: number;
@@ -16,8 +17,9 @@ export interface Edited {
 const leasesOf = (strapi: Core.Strapi): Leases => strapi.service<Leases>('plugin::leases.leases');
 
 /** A lease shuts others out, so only a caller who may update the page, in some language, gets one. */
-export async function takeLease({ strapi, userAbility, user }: McpCallContext, documentId: string): Promise<Lease> {
-  const guard = strapi.content.guardFor(userAbility, user.id);
+export async function takeLease(context: McpCallContext, documentId: string): Promise<Lease> {
+  const { strapi } = context;
+  const guard = guardOf(context);
   const updatable = strapi.documents.as({ grants: (_action, model) => guard.grants('update', model) });
   if ((await updatable(PAGE).count({ locale: '*', filters: { documentId } })) === 0)
     throw new errors.ForbiddenError('You may not update this page.');
@@ -46,8 +48,7 @@ export async function guardPageWrite(
     await context.strapi.db.transaction(takeAll, { short: true });
     return null;
   } catch (error) {
-    if (!(error instanceof errors.ApplicationError) || error.status >= 500) throw error;
-    return `Error: Could not save ${what} of "${title ?? 'this page'}". ${error.message}`;
+    return `Error: Could not save ${what} of "${title ?? 'this page'}". ${reasonOf(error)}`;
   }
 }
 

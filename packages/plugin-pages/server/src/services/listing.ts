@@ -12,7 +12,7 @@ interface Query {
 }
 
 /** A space sorts before every character of a slug. */
-const keyOf = (slugs: readonly string[]): string => `${slugs.join(' ')} `;
+const keyOf = (path: string): string => path.replaceAll('/', ' ');
 
 /** In the order of their paths, so that each page follows its parent. */
 export async function listPages(
@@ -26,17 +26,15 @@ export async function listPages(
   const visible = await documents(PAGE).findMany({ locale, fields: 'id', _q: query.search });
   const ids = new Set(visible.map(({ documentId }) => documentId));
 
-  const nodes = (await new Tree(strapi, locale, 'draft').below())
-    .filter(
-      ({ documentId, slugs }) => ids.has(documentId) && (isHome(root) || keyOf(slugs).startsWith(keyOf(root.slugs))),
-    )
+  const tree = new Tree(strapi, locale, 'draft');
+  const nodes = (await (isHome(root) ? tree.below() : tree.branch(root.slugs)))
+    .filter(({ documentId }) => ids.has(documentId))
     .map(({ documentId, slugs }) => ({ documentId, path: formatPath({ locale, slugs }, locales) }))
-    .sort((a, b) => (keyOf(a.path.split('/')) < keyOf(b.path.split('/')) ? -1 : 1));
+    .sort((a, b) => (keyOf(a.path) < keyOf(b.path) ? -1 : 1));
   const shown = nodes.slice(query.start, query.start + query.limit);
-  const filters = { documentId: { $in: shown.map(({ documentId }) => documentId) } };
-  const drafts = await documents(PAGE).findMany({ locale, filters, ...SUMMARY });
-  const live = await new Tree(strapi, locale, 'published').below();
-  const livePaths = new Map(live.map(({ documentId, slugs }) => [documentId, formatPath({ locale, slugs }, locales)]));
+  const shownIds = shown.map(({ documentId }) => documentId);
+  const drafts = await documents(PAGE).findMany({ locale, filters: { documentId: { $in: shownIds } }, ...SUMMARY });
+  const livePaths = await new Tree(strapi, locale, 'published').pathsOf(shownIds);
   const pages = shown.flatMap(({ documentId, path }) => {
     const draft = drafts.find((one) => one.documentId === documentId);
     return draft ? toPage(draft, path, livePaths.get(documentId) ?? null) : [];

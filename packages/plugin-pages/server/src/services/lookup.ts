@@ -2,6 +2,7 @@ import { errors, type Content, type McpCallContext, type McpRequestContext } fro
 import { PAGE } from '../content-types.ts';
 import { canonicalPath, foldSlug, parsePath } from './paths.ts';
 import { redirectFrom } from './redirects.ts';
+import { reasonOf } from './refusals.ts';
 import { pageAt, Tree } from './tree.ts';
 
 /** One language of a page. */
@@ -39,6 +40,9 @@ export function currentCall(): McpCallContext {
   if (!call) throw new Error('The page helpers act as the caller of a tool, so call them from a tool handler.');
   return call;
 }
+
+export const guardOf = ({ strapi, userAbility, user }: McpRequestContext): Content.Guard =>
+  strapi.content.guardFor(userAbility, user.id);
 
 export function toPage(draft: Content.Document, path: string, livePath: string | null): Page {
   const { documentId, locale, title } = draft;
@@ -121,7 +125,6 @@ export async function resolvePage(reference: string, { locale }: { locale?: stri
     const page = await findPage(currentCall(), { page: reference, locale });
     return { ok: true, page, targetPageId: page.documentId };
   } catch (error) {
-    if (!(error instanceof errors.ApplicationError) || error.status >= 500) throw error;
-    return { ok: false, message: `Error: ${error.message}` };
+    return { ok: false, message: `Error: ${reasonOf(error)}` };
   }
 }

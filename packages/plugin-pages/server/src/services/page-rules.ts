@@ -1,16 +1,13 @@
 import { errors, referencesIn, targetOf, type Content, type Core } from 'mortise-cms';
 import { foldSlug, formatPath, HOME, isSlug, localeOfSlug, type Place } from './paths.ts';
 import { lockPaths, redirectMoves, releasePaths } from './redirects.ts';
+import { refuse } from './refusals.ts';
 import { DEEPEST, Tree, type Node } from './tree.ts';
 import type { Touched } from './watch.ts';
 
 interface Position {
   slug: string;
   parent: string | undefined;
-}
-
-function refuse(field: string, message: string): never {
-  throw new errors.ValidationError(message, { errors: [{ path: [field], message, name: 'ValidationError' }] });
 }
 
 function positionOf(model: Content.Model, row: Content.StoredRow | undefined): Position | undefined {

@@ -1,8 +1,8 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
-import { errors, type Core, type McpRequestContext, type Migration } from 'mortise-cms';
+import { errors, MINUTE_MS, type Core, type McpRequestContext, type Migration } from 'mortise-cms';
 import { PAGE } from '../content-types.ts';
 import { settingsOf } from '../settings.ts';
-import { currentCall, type Page, type PageId } from './lookup.ts';
+import { currentCall, guardOf, type Page, type PageId } from './lookup.ts';
 
 export const previewMigrations: Migration[] = [
   async (knex) => {
@@ -18,14 +18,12 @@ async function sign({ db }: Core.Strapi, claim: string): Promise<string> {
 }
 
 /** A link shows the whole page, so a caller from whom any of it is hidden gets none. */
-export async function previewUrlFor(
-  { strapi, userAbility, user }: McpRequestContext,
-  page: Page,
-): Promise<string | null> {
-  const access = strapi.content.access(PAGE, 'read', strapi.content.guardFor(userAbility, user.id));
+export async function previewUrlFor(context: McpRequestContext, page: Page): Promise<string | null> {
+  const { strapi } = context;
+  const access = strapi.content.access(PAGE, 'read', guardOf(context));
   if (access.mask !== true || access.varies) return null;
   const { previewUrl, previewMinutes } = settingsOf(strapi);
-  const claim = JSON.stringify([page.documentId, page.locale, Date.now() + previewMinutes * 60_000]);
+  const claim = JSON.stringify([page.documentId, page.locale, Date.now() + previewMinutes * MINUTE_MS]);
   const url = new URL(previewUrl ?? `${strapi.config.get<string>('server.absoluteUrl')}/pages/preview`);
   url.searchParams.set('token', await sign(strapi, Buffer.from(claim).toString('base64url')));
   return url.href;

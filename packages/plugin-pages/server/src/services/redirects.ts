@@ -2,6 +2,7 @@ import { errors, type Content, type Core, type McpRequestContext } from 'mortise
 import { REDIRECT } from '../content-types.ts';
 import { settingsOf } from '../settings.ts';
 import { canonicalPath, isUrl, parsePath } from './paths.ts';
+import { refuse } from './refusals.ts';
 import { pageAt } from './tree.ts';
 import type { Touched } from './watch.ts';
 
@@ -12,11 +13,6 @@ export interface Redirect {
 }
 
 type Stored = Redirect & Content.Document;
-
-function refuse(field: keyof Redirect, problem: string): never {
-  const message = `"${field}" ${problem}`;
-  throw new errors.ValidationError(message, { errors: [{ path: [field], message, name: 'ValidationError' }] });
-}
 
 const find = (documents: McpRequestContext['documents'], filters: Content.Filters): Promise<Stored[]> =>
   documents(REDIRECT).findMany({ filters }) as Promise<Stored[]>;
@@ -36,16 +32,20 @@ function leavesSite(strapi: Core.Strapi, to: string): boolean {
 
 async function check(strapi: Core.Strapi, { from, to }: Redirect): Promise<void> {
   const locales = await strapi.content.locales();
-  if (canonicalPath(from, locales) !== from) refuse('from', `must be written as "${canonicalPath(from, locales)}".`);
+  if (canonicalPath(from, locales) !== from)
+    refuse('from', `"from" must be written as "${canonicalPath(from, locales)}".`);
   if (!leavesSite(strapi, to) && canonicalPath(to, locales) !== to)
-    refuse('to', `must be another site's URL, or a path in lower case with no query: "${canonicalPath(to, locales)}".`);
-  if (to === from) refuse('to', 'must differ from "from".');
+    refuse(
+      'to',
+      `"to" must be another site's URL, or a path in lower case with no query: "${canonicalPath(to, locales)}".`,
+    );
+  if (to === from) refuse('to', '"to" must differ from "from".');
   if (await pageAt(strapi, parsePath(from, locales), 'published'))
-    refuse('from', `is the path of a live page. Move or unpublish the page at ${from} first.`);
+    refuse('from', `"from" is the path of a live page. Move or unpublish the page at ${from} first.`);
   const onward = await redirectFrom(strapi, to);
   if (onward?.to === from)
-    refuse('to', `redirects back to ${from}, which would be a loop. Delete that redirect first.`);
-  if (onward) refuse('to', `is itself redirected. Point it at ${onward.to}.`);
+    refuse('to', `"to" redirects back to ${from}, which would be a loop. Delete that redirect first.`);
+  if (onward) refuse('to', `"to" is itself redirected. Point it at ${onward.to}.`);
 }
 
 /** Every redirect takes one hop: none starts at a live page, or ends where another starts. */

@@ -1,19 +1,15 @@
 import { errors, type Content, type McpCallContext } from 'mortise-cms';
 import { PAGE } from '../content-types.ts';
 import { showDraft, takeLease, type Edited } from './editing.ts';
-import { findPage } from './lookup.ts';
+import { findPage, guardOf } from './lookup.ts';
 
 export function restoreRevision(
   context: McpCallContext,
   args: { revisionId: number; expectedVersion?: number },
 ): Promise<Edited> {
-  const { strapi, documents, userAbility, user } = context;
+  const { strapi, documents } = context;
   async function restore(): Promise<Edited> {
-    const found = await strapi.content.revisions.get(
-      args.revisionId,
-      { fields: 'id' },
-      strapi.content.guardFor(userAbility, user.id),
-    );
+    const found = await strapi.content.revisions.get(args.revisionId, { fields: 'id' }, guardOf(context));
     if (found?.type !== PAGE)
       throw new errors.NotFoundError(`No page has a revision ${args.revisionId}. Find one with list_page_revisions.`);
     const { documentId, locale } = await documents(PAGE).restore({ ...args, documentId: found.documentId });
@@ -33,7 +29,7 @@ export async function listRevisions(
   { page, locale, before, limit }: { page?: string; locale?: string; before?: number; limit: number },
 ): Promise<{ revisions: PageRevision[]; nextBefore?: number }> {
   const { content } = context.strapi;
-  const guard = content.guardFor(context.userAbility, context.user.id);
+  const guard = guardOf(context);
   const found = page === undefined ? undefined : await findPage(context, { page, locale });
   const which: Content.RevisionFilter = found
     ? { documentId: found.documentId, locale: found.locale }

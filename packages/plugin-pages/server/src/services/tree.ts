@@ -47,9 +47,24 @@ export class Tree {
   }
 
   async pathOf(documentId: string): Promise<string | null> {
-    const slugs = (await this.line(documentId)).map(({ slug }): string => slug);
+    return (await this.pathsOf([documentId])).get(documentId) ?? null;
+  }
+
+  /** By documentId, for those that are in this tree. */
+  async pathsOf(documentIds: readonly string[]): Promise<Map<string, string>> {
+    const { locale } = this.#version;
     const locales = await this.#strapi.content.locales();
-    return slugs.length > 0 ? formatPath({ locale: this.#version.locale, slugs }, locales) : null;
+    const pages = await this.#find({ filters: { documentId: { $in: documentIds } }, ...ancestry(DEEPEST) });
+    const slugsOf = (page: Content.Document): string[] => lineOf(page).map(({ slug }): string => slug);
+    return new Map(pages.map((page) => [page.documentId, formatPath({ locale, slugs: slugsOf(page) }, locales)]));
+  }
+
+  /** The page at these slugs and everything under it, with their whole slugs. */
+  async branch(slugs: string[]): Promise<Node[]> {
+    const [documentId] = await this.at(slugs);
+    if (!documentId) return [];
+    const below = await this.below(documentId);
+    return [{ documentId, slugs }, ...below.map((node) => ({ ...node, slugs: [...slugs, ...node.slugs] }))];
   }
 
   /** Everything under a page, or with none the whole tree. The slugs start below that page. */

@@ -1,7 +1,6 @@
 import { TZDate } from '@date-fns/tz';
-import { errors } from 'mortise-cms';
+import { DAY_MS, errors } from 'mortise-cms';
 
-const DAY_MS = 86_400_000;
 const DEFAULT_DAYS = 30;
 
 /** Days of the store's calendar, such as "2025-01-31". Both count. */

@@ -1,8 +1,8 @@
 import { hash, randomBytes } from 'node:crypto';
-import { errors, type Core, type User } from 'mortise-cms';
+import { DAY_MS, errors, type Core, type User } from 'mortise-cms';
 import { placeOf } from '../place.ts';
 
-const VALID_MS = 24 * 3_600_000;
+const VALID_MS = DAY_MS;
 
 export interface FirstAdmin {
   email: string;

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
-import { errors, type Core, type Database, type User } from 'mortise-cms';
+import { errors, MINUTE_MS, type Core, type Database, type User } from 'mortise-cms';
 
-const WINDOW_MS = 5 * 60_000;
+const WINDOW_MS = 5 * MINUTE_MS;
 const TABLE = 'mortise_sign_in_attempts';
 
 async function count(db: Database, key: string, limit: number): Promise<void> {
@@ -13,7 +13,7 @@ async function count(db: Database, key: string, limit: number): Promise<void> {
     [key, now + WINDOW_MS],
   );
   if (row!.attempts <= limit) return;
-  const minutes = Math.ceil((row!.expires_at - now) / 60_000);
+  const minutes = Math.ceil((row!.expires_at - now) / MINUTE_MS);
   throw new errors.RateLimitError(`Too many attempts. Try again in ${minutes} minute${minutes === 1 ? '' : 's'}.`);
 }
 

@@ -77,8 +77,8 @@ async function renderAll(job: ImageJob): Promise<Slots<Rendition>> {
   const renditions: Slots<Rendition> = { [ORIGINAL]: await optimised(job, open(), metadata, source) };
   for (const [slot, box] of boxes)
     renditions[slot] = await render(open().resize({ ...box, fit: 'inside' }), join(job.workDir, `format-${slot}`));
-  // Only decoding shows that an image is whole.
-  if (boxes.length === 0) await open().raw().toBuffer();
+  // Only decoding shows that an image is whole. Thousands of small frames must not all be held for that.
+  if (boxes.length === 0) await open().resize(1, 1).raw().toBuffer();
   return renditions;
 }
 

@@ -1,4 +1,4 @@
-import { errors, FILE_UID, repeat, runAs, type Content, type Core, type Repeating } from 'mortise-cms';
+import { errors, FILE_UID, MINUTE_MS, repeat, runAs, type Content, type Core, type Repeating } from 'mortise-cms';
 import type { FileBytes, MediaFile } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
 import { withLease } from './lease.ts';
@@ -6,7 +6,7 @@ import * as ledger from './ledger.ts';
 import { moveBytes } from './move-bytes.ts';
 import { cutoffOf } from './tables.ts';
 
-const SWEEP_PAUSE_MS = 60_000;
+const SWEEP_PAUSE_MS = MINUTE_MS;
 
 const hasSameBytes = (a: FileBytes, b: FileBytes): boolean =>
   a.url === b.url

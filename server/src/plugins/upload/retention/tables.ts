@@ -1,6 +1,4 @@
-import type { Core, Migration } from 'mortise-cms';
-
-const DAY_MS = 86_400_000;
+import { DAY_MS, type Core, type Migration } from 'mortise-cms';
 
 export const migrations: Migration[] = [
   async (_knex, db) => {

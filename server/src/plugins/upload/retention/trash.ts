@@ -136,9 +136,12 @@ export function trashService({ strapi }: { strapi: Core.Strapi }): TrashService 
       return { ...restored, files: await serviceOf(strapi, 'upload').findMany({ filters }, options) };
     },
     async prune(cutoff) {
-      const expired = 'from mortise_media_trash where deleted_at < ?';
-      if ((await strapi.db.select(`select id ${expired} limit 1`, [cutoff])).length > 0)
-        await strapi.db.write(`delete ${expired}`, [cutoff]);
+      // Ids rise with time, so the first row tells whether a sweep has anything to do.
+      const [oldest] = await strapi.db.select<{ deleted_at: number }>(
+        'select deleted_at from mortise_media_trash order by id limit 1',
+      );
+      if (oldest && oldest.deleted_at < cutoff)
+        await strapi.db.write('delete from mortise_media_trash where deleted_at < ?', [cutoff]);
     },
   };
 }

@@ -2,7 +2,7 @@ import { Text } from '@mantine/core';
 import { modals } from '@mantine/modals';
 import type { ReactNode } from 'react';
 
-interface Question {
+export interface Question {
   title: string;
   message: ReactNode;
   /** The button, such as "Revoke". */

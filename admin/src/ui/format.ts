@@ -16,8 +16,18 @@ export function fromNow(time: string | number): string {
 export const exactTime = (time: string | number): string =>
   new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
-export const counted = (count: number, noun: string, plural: string = `${noun}s`): string =>
-  `${count.toLocaleString()} ${count === 1 ? noun : plural}`;
+/** As a datetime-local input spells it, to the millisecond. Empty for an invalid date. */
+export function localTime(moment: Date): string {
+  const shifted = new Date(moment.getTime() - moment.getTimezoneOffset() * 60_000);
+  return Number.isNaN(shifted.getTime()) ? '' : shifted.toISOString().slice(0, -1);
+}
+
+/** The choices of a select, from their labels by value. */
+export const optionsOf = (labels: Record<string, string>): { value: string; label: string }[] =>
+  Object.entries(labels).map(([value, label]) => ({ value, label }));
+
+export const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 
 export const nameOf = (user: { firstname: string | null; lastname: string | null; email: string }): string =>
   [user.firstname, user.lastname].filter(Boolean).join(' ') || user.email;

@@ -1,6 +1,7 @@
 import { ActionIcon, Button, Menu, Table, VisuallyHidden, type BoxProps } from '@mantine/core';
 import { Ellipsis, Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { confirm, type Question } from './confirm.tsx';
 
 export interface Column<Item> {
   title: string;
@@ -16,6 +17,13 @@ export interface RowAction {
   run: () => void;
   isDangerous?: boolean;
 }
+
+/** An action that asks first, under the name of its question's button. */
+export const confirmed = (question: Question, isDangerous: boolean = true): RowAction => ({
+  label: question.verb,
+  isDangerous,
+  run: () => confirm(question),
+});
 
 interface ListProps<Item> {
   label: string;

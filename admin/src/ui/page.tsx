@@ -33,10 +33,10 @@ export const Page = ({ back, ...page }: Headed & { back?: { to: string; label: s
   </Stack>
 );
 
-/** A card with a heading. `flush` lets a table reach its edges. */
-export const Section = ({ title, description, actions, flush, children }: Headed & { flush?: boolean }): ReactNode => (
+/** A card with a heading. */
+export const Section = ({ title, description, actions, children }: Headed): ReactNode => (
   <section className="card" aria-label={title}>
-    <Group justify="space-between" p="md" pb={flush ? 'xs' : 0}>
+    <Group justify="space-between" p="md" pb={0}>
       <Box miw={0} flex="1 1 14rem">
         <Title order={2}>{title}</Title>
         {description && (
@@ -47,6 +47,6 @@ export const Section = ({ title, description, actions, flush, children }: Headed
       </Box>
       {actions}
     </Group>
-    {flush ? children : <Stack p="md">{children}</Stack>}
+    <Stack p="md">{children}</Stack>
   </section>
 );

@@ -5,6 +5,7 @@ import { useState, type ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
 import { useAdmin } from '../../api/admin.ts';
 import { useApi } from '../../api/queries.ts';
+import { optionsOf } from '../../ui/format.ts';
 import { Page } from '../../ui/page.tsx';
 import { Charts, RANGES, type Range } from './charts.tsx';
 import { EntryDrawer } from './entry.tsx';
@@ -32,7 +33,7 @@ export default function Activity(): ReactNode {
   const choices = {
     tokenId: ['Token', 'Any token', tokenChoices],
     outcome: ['Outcome', 'Any outcome', Object.entries(OUTCOMES).map(([value, { label }]) => ({ value, label }))],
-    via: ['Way in', 'Any way in', Object.entries(WAYS).map(([value, label]) => ({ value, label }))],
+    via: ['Way in', 'Any way in', optionsOf(WAYS)],
   } as const;
 
   return (

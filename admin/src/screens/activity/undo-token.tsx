@@ -1,15 +1,10 @@
 import { Button, Group, Modal, Select, Stack, Text, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { useState, type ReactNode } from 'react';
+import { localTime } from '../../ui/format.ts';
 import { UndoPreview } from './undo-preview.tsx';
 
 const HOUR_MS = 3_600_000;
-
-/** As a datetime-local input spells it. */
-function localTime(at: number): string {
-  const offsetMs = new Date(at).getTimezoneOffset() * 60_000;
-  return new Date(at - offsetMs).toISOString().slice(0, 16);
-}
 
 interface UndoTokenProps {
   tokens: { value: string; label: string }[];
@@ -19,7 +14,7 @@ interface UndoTokenProps {
 
 export function UndoToken({ tokens, chosen, onClose }: UndoTokenProps): ReactNode {
   const [scope, setScope] = useState<{ tokenId: number; since: string }>();
-  const [anHourAgo] = useState(() => localTime(Date.now() - HOUR_MS));
+  const [anHourAgo] = useState(() => localTime(new Date(Date.now() - HOUR_MS)).slice(0, 16));
   const form = useForm({
     initialValues: { tokenId: chosen, since: anHourAgo },
     onValuesChange: () => setScope(undefined),

@@ -5,10 +5,9 @@ import { useState, type ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
-import { confirm } from '../../ui/confirm.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Tag } from '../../ui/labels.tsx';
-import { AddButton, List, type Column, type RowAction } from '../../ui/list.tsx';
+import { AddButton, confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
@@ -84,17 +83,13 @@ export default function Locales(): ReactNode {
   ];
   const actions = ({ id, code, isDefault }: Locale): (RowAction | false)[] => [
     can('plugin::i18n.locale.delete') &&
-      !isDefault && {
-        label: 'Delete',
-        isDangerous: true,
-        run: () =>
-          confirm({
-            title: `Delete ${code}?`,
-            message: 'Only a locale without documents can be deleted.',
-            verb: 'Delete',
-            onConfirm: () => remove.mutate(id),
-          }),
-      },
+      !isDefault &&
+      confirmed({
+        title: `Delete ${code}?`,
+        message: 'Only a locale without documents can be deleted.',
+        verb: 'Delete',
+        onConfirm: () => remove.mutate(id),
+      }),
   ];
   return (
     <Page

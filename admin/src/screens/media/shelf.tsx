@@ -6,6 +6,7 @@ import type { ReactNode } from 'react';
 import { useApi } from '../../api/queries.ts';
 import { Aside } from '../../ui/facts.tsx';
 import { Pager, SearchBox, type Place } from '../../ui/finding.tsx';
+import { optionsOf } from '../../ui/format.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { ROOT_NAME, useFolders, type Folder } from './folders.tsx';
 import classes from './media.module.css';
@@ -14,9 +15,6 @@ import { DropArea, type Uploader } from './upload.tsx';
 
 const KINDS = { '': 'All types', images: 'Images', videos: 'Videos', audios: 'Audio', files: 'Other files' };
 const ORDERS = { '': 'Newest first', createdAt: 'Oldest first', name: 'By name', 'size:desc': 'Largest first' };
-
-const optionsOf = (labels: Record<string, string>): { value: string; label: string }[] =>
-  Object.entries(labels).map(([value, label]) => ({ value, label }));
 
 export const folderOf = ({ query }: Place): number | null => Number(query.folder) || null;
 

@@ -7,11 +7,10 @@ import { Link, useNavigate, useParams } from 'react-router';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
-import { confirm } from '../../ui/confirm.tsx';
 import { Aside } from '../../ui/facts.tsx';
 import { Form } from '../../ui/form.tsx';
 import { counted } from '../../ui/format.ts';
-import { AddButton, List, type Column, type RowAction } from '../../ui/list.tsx';
+import { AddButton, confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
 import { Page, Section } from '../../ui/page.tsx';
 import { PermissionPicker } from '../../ui/permissions/picker.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
@@ -91,17 +90,13 @@ function RoleList({ roles }: { roles: Role[] }): ReactNode {
   ];
   const actions = (role: Role): (RowAction | false)[] => [
     can('admin::roles.delete') &&
-      !isFixed(role) && {
-        label: 'Delete',
-        isDangerous: true,
-        run: () =>
-          confirm({
-            title: `Delete ${role.name}?`,
-            message: 'Only a role without users can be deleted.',
-            verb: 'Delete',
-            onConfirm: () => remove.mutate(role.id),
-          }),
-      },
+      !isFixed(role) &&
+      confirmed({
+        title: `Delete ${role.name}?`,
+        message: 'Only a role without users can be deleted.',
+        verb: 'Delete',
+        onConfirm: () => remove.mutate(role.id),
+      }),
   ];
   return (
     <Page

@@ -6,10 +6,9 @@ import { Link, useNavigate } from 'react-router';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
-import { confirm } from '../../ui/confirm.tsx';
 import { Aside } from '../../ui/facts.tsx';
 import { Tag, Time } from '../../ui/labels.tsx';
-import { List, type Column, type RowAction } from '../../ui/list.tsx';
+import { confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
 import { EVERY, presetOf } from '../../ui/permissions/edits.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { AGENTS, API_TYPES, PRESETS, type Kind } from './kinds.ts';
@@ -59,27 +58,23 @@ export function TokenList({ kind, onIssued }: { kind: Kind; onIssued: (token: Is
     { label: 'See its activity', run: () => void navigate(`/activity?tokenId=${token.id}`) },
     { label: 'Undo its work', run: () => void navigate(`/activity?tokenId=${token.id}&undo=token`) },
     may(token, 'regenerate') &&
-      !token.oauthClient && {
-        label: 'Rotate',
-        run: () =>
-          confirm({
-            title: `Rotate ${token.name}?`,
-            message: 'The old secret stops working at once. The new one has the same permissions, and a new lifespan.',
-            verb: 'Rotate',
-            onConfirm: () => rotate.mutate(token.id),
-          }),
-      },
-    may(token, 'delete') && {
-      label: 'Revoke',
-      isDangerous: true,
-      run: () =>
-        confirm({
-          title: `Revoke ${token.name}?`,
-          message: 'It stops working at once, for good. Its activity stays, and its work can still be undone.',
-          verb: 'Revoke',
-          onConfirm: () => revoke.mutate(token.id),
-        }),
-    },
+      !token.oauthClient &&
+      confirmed(
+        {
+          title: `Rotate ${token.name}?`,
+          message: 'The old secret stops working at once. The new one has the same permissions, and a new lifespan.',
+          verb: 'Rotate',
+          onConfirm: () => rotate.mutate(token.id),
+        },
+        false,
+      ),
+    may(token, 'delete') &&
+      confirmed({
+        title: `Revoke ${token.name}?`,
+        message: 'It stops working at once, for good. Its activity stays, and its work can still be undone.',
+        verb: 'Revoke',
+        onConfirm: () => revoke.mutate(token.id),
+      }),
   ];
 
   return (

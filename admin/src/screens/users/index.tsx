@@ -5,12 +5,11 @@ import { useState, type ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
-import { confirm } from '../../ui/confirm.tsx';
 import { Aside } from '../../ui/facts.tsx';
 import { Form, NewPassword } from '../../ui/form.tsx';
 import { nameOf } from '../../ui/format.ts';
 import { Tag } from '../../ui/labels.tsx';
-import { AddButton, List, type Column, type RowAction } from '../../ui/list.tsx';
+import { AddButton, confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
@@ -110,17 +109,13 @@ export default function Users(): ReactNode {
   ];
   const actions = (user: User): (RowAction | false)[] => [
     can('admin::users.delete') &&
-      user.id !== ownId && {
-        label: 'Delete',
-        isDangerous: true,
-        run: () =>
-          confirm({
-            title: `Delete ${nameOf(user)}?`,
-            message: 'Their tokens are deleted too. To keep their name in the history, block them instead.',
-            verb: 'Delete',
-            onConfirm: () => remove.mutate(user.id),
-          }),
-      },
+      user.id !== ownId &&
+      confirmed({
+        title: `Delete ${nameOf(user)}?`,
+        message: 'Their tokens are deleted too. To keep their name in the history, block them instead.',
+        verb: 'Delete',
+        onConfirm: () => remove.mutate(user.id),
+      }),
   ];
   return (
     <Page

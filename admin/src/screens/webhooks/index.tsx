@@ -5,10 +5,9 @@ import { useState, type ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
-import { confirm } from '../../ui/confirm.tsx';
 import { Aside } from '../../ui/facts.tsx';
 import { Tag } from '../../ui/labels.tsx';
-import { AddButton, List, type Column, type RowAction } from '../../ui/list.tsx';
+import { AddButton, confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { WebhookForm } from './form.tsx';
@@ -56,17 +55,13 @@ export default function Webhooks(): ReactNode {
     { title: 'Delivery', cell: (webhook) => <Delivery webhook={webhook} /> },
   ];
   const actions = ({ id, name }: Webhook): (RowAction | false)[] => [
-    can('admin::webhooks.delete') && {
-      label: 'Delete',
-      isDangerous: true,
-      run: () =>
-        confirm({
-          title: `Delete ${name}?`,
-          message: 'Messages that are still waiting will not be sent.',
-          verb: 'Delete',
-          onConfirm: () => remove.mutate(id),
-        }),
-    },
+    can('admin::webhooks.delete') &&
+      confirmed({
+        title: `Delete ${name}?`,
+        message: 'Messages that are still waiting will not be sent.',
+        verb: 'Delete',
+        onConfirm: () => remove.mutate(id),
+      }),
   ];
   return (
     <Page

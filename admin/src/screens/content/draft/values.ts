@@ -1,4 +1,5 @@
 import type { ComponentSpec, FieldSpec, Values } from '#shapes/content.ts';
+import { localTime } from '../../../ui/format.ts';
 
 /**
  * In the form, a scalar is the text of its input, but for booleans and blocks. Relations, files and components are
@@ -34,12 +35,7 @@ export const newItem = ({ uid, fields, defaults }: ComponentSpec): Entry => ({
   __key: `new ${unsavedItems++}`,
 });
 
-/** A datetime input takes local time without a zone, and shows seconds only when there are some. */
-function localTime(moment: Date): string {
-  const shifted = new Date(moment.getTime() - moment.getTimezoneOffset() * 60_000);
-  return Number.isNaN(shifted.getTime()) ? '' : shortTime(shifted.toISOString().slice(0, -1));
-}
-
+/** An input shows seconds only when there are some. */
 const shortTime = (text: string): string => text.replace(/(:00)?\.000$/, '');
 
 function scalarToForm({ type }: FieldSpec, value: unknown): unknown {
@@ -48,7 +44,7 @@ function scalarToForm({ type }: FieldSpec, value: unknown): unknown {
   if (type === 'json') return JSON.stringify(value, null, 2);
   const text = String(value as string | number);
   if (type === 'datetime' || type === 'timestamp')
-    return localTime(new Date(type === 'datetime' ? text : Number(text)));
+    return shortTime(localTime(new Date(type === 'datetime' ? text : Number(text))));
   return type === 'time' ? shortTime(text) : text;
 }
 

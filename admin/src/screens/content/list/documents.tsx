@@ -6,7 +6,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useApi } from '../../../api/queries.ts';
 import { Pager, SearchBox, usePlaceInAddress, type Place } from '../../../ui/finding.tsx';
-import { exactTime } from '../../../ui/format.ts';
+import { exactTime, optionsOf } from '../../../ui/format.ts';
 import { Time } from '../../../ui/labels.tsx';
 import { Page } from '../../../ui/page.tsx';
 import { Empty, Loaded } from '../../../ui/states.tsx';
@@ -15,7 +15,7 @@ import { ALL_TYPES, labelOf, localeOf, screenOf, STATUSES, StatusTag } from '../
 import { ActiveFilters, AddFilter } from './filters.tsx';
 
 const NEWEST_FIRST = 'updatedAt:desc';
-const BY_STATUS = Object.entries({ '': 'Any status', ...STATUSES }).map(([value, label]) => ({ value, label }));
+const BY_STATUS = optionsOf({ '': 'Any status', ...STATUSES });
 
 function cellText({ type }: ListField, value: unknown): string {
   if (value == null) return '';

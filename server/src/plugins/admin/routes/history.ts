@@ -103,10 +103,11 @@ export const historyRoutes: PanelRoute[] = [
     input: paged,
     async handle(request): Promise<HistoryPage<Deletion>> {
       const status = workingStatus(request);
-      const page = await pageOf(
-        request,
-        await revisionsOf(request, { action: 'delete', status, before: request.input.before }),
+      const { revisions, nextBefore } = await request.strapi.content.revisions.page(
+        { type: request.model.uid, action: 'delete', status, before: request.input.before, limit: PAGE_SIZE },
+        request.guard,
       );
+      const page = await pageOf(request, revisions);
       const entries: Deletion[] = [];
       for (const entry of page.entries) {
         const filter = { documentId: entry.documentId, locale: entry.locale ?? undefined, status, limit: 1 };
@@ -115,7 +116,7 @@ export const historyRoutes: PanelRoute[] = [
         const name = await documentName(request.strapi, request.guard, request.model.uid, entry.id);
         entries.push({ ...entry, title: name?.title ?? entry.documentId });
       }
-      return { ...page, entries };
+      return { entries, next: nextBefore };
     },
   }),
   typeRoute({

@@ -18,8 +18,6 @@ export interface UndoOptions {
 
 type Planned = Job & { summary: UndoReport['undone'][number] };
 
-class Rehearsed extends Error {}
-
 /** Takes changes back through the guarded document service, so an undo is checked and can itself be undone. */
 class Undo {
   readonly #strapi: Core.Strapi;
@@ -47,15 +45,11 @@ class Undo {
       upTo: Math.max(0, ...batch.map(({ revisionIds }) => revisionIds.at(-1)!)),
       next: found.length > BATCH ? found[BATCH - 1]!.revisionIds[0] : undefined,
     };
-    await db
-      .transaction(async () => {
-        db.lock('mortise:undo');
-        await this.#apply(await this.#plan(batch, guard, report), guard, report);
-        if (dryRun) throw new Rehearsed();
-      })
-      .catch((error: unknown) => {
-        if (!(error instanceof Rehearsed)) throw error;
-      });
+    const undo = async (): Promise<void> => {
+      db.lock('mortise:undo');
+      await this.#apply(await this.#plan(batch, guard, report), guard, report);
+    };
+    await (dryRun ? db.rehearse(undo) : db.transaction(undo));
     return report;
   }
 

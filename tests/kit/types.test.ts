@@ -41,6 +41,7 @@ test('generated types accept what the schemas allow, and refuse the rest', async
         extra: { type: 'json' },
         secret: { type: 'password' },
         cover: { type: 'media' },
+        editor: { type: 'relation', relation: 'oneToOne', target: 'admin::user' },
         author: { type: 'relation', relation: 'manyToOne', target: 'api::person.person', inversedBy: 'posts' },
         links: { type: 'component', component: 'shared.link', repeatable: true },
         zone: { type: 'dynamiczone', components: ['shared.link', 'shared.quote'] },

@@ -109,10 +109,10 @@ export class LinkCollector {
         index,
         field.target.uid,
       )!;
-      report.note(
-        `Skipped links of ${field.parent.uid}.${field.name} to deleted, unpublished or excluded entries`,
-        total,
-      );
+      const why = field.target.external
+        ? ', since an archive holds no admin users or roles'
+        : ' to deleted, unpublished or excluded entries';
+      report.note(`Skipped links of ${field.parent.uid}.${field.name}${why}`, total);
     }
   }
 }

@@ -50,7 +50,9 @@ export class StagedLinks {
       const own = links.filter(
         (link) => link.field === field.name && link.type === field.target.uid && link.documentId,
       );
-      if (own.length === 0) continue;
+      if (field.target.external)
+        report.note(`Left ${model.uid}.${field.name} empty, since an archive holds no admin users or roles`);
+      if (field.target.external || own.length === 0) continue;
       const targets = own.map((link) => this.#identify(field.target, link));
       if (locale && targets.some((target) => target.locale && target.locale !== locale))
         report.note(`Links of ${model.uid}.${field.name} to another locale now lead to their holder's locale`);

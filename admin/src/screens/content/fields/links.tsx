@@ -96,11 +96,15 @@ export function RelationInput(props: LinksProps): ReactNode {
   const { field, value, disabled } = props;
   const { uid, inverse } = field.link!;
   const [isCut] = useState(inverse !== undefined && value.length >= inverse.limit);
-  const show = ({ documentId, locale, title }: DocumentLink): ReactNode => (
-    <Link className={classes.name} to={screenOf(uid, documentId, locale)}>
-      {title}
-    </Link>
-  );
+  // Users and roles have no editor to lead to.
+  const show = ({ documentId, locale, title }: DocumentLink): ReactNode =>
+    uid.startsWith('admin::') ? (
+      <span className={classes.name}>{title}</span>
+    ) : (
+      <Link className={classes.name} to={screenOf(uid, documentId, locale)}>
+        {title}
+      </Link>
+    );
   return (
     <Frame {...props}>
       <div className={classes.stack}>

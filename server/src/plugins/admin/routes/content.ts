@@ -38,6 +38,8 @@ async function save(request: TypeRequest<z.output<typeof saveSchema>>): Promise<
   return { documentId, locale };
 }
 
+const PEOPLE = ['admin::user', 'admin::role'];
+
 const ACTIONS = { publish: 'publish', unpublish: 'unpublish', discard: 'discardDraft', delete: 'delete' } as const;
 
 const actionRoutes = Object.entries(ACTIONS).map(([name, method]) =>
@@ -72,7 +74,8 @@ export const contentRoutes: PanelRoute[] = [
     input: searchSchema,
     // A relation may lead to a type that has no screen of its own.
     handle({ strapi: { content }, params: { uid = '' }, guard, documents, input }) {
-      if (!content.contentTypes().some((model) => model.uid === uid) || !content.access(uid, 'read', guard).allowed)
+      const isType = PEOPLE.includes(uid) || content.contentTypes().some((model) => model.uid === uid);
+      if (!isType || !content.access(uid, 'read', guard).allowed)
         throw new errors.NotFoundError(`There is no content type "${uid}" that you may read.`);
       return suggestLinks({ view: content.view(uid, guard), service: documents(uid) }, input);
     },

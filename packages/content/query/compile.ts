@@ -1,9 +1,11 @@
 import type { SqlValue } from '../../database/index.ts';
 import { rowSource } from '../schema/external.ts';
+import type { RelationField } from '../schema/model.ts';
 import { castTo, storageOfField } from '../storage/columns.ts';
 import { comparesText } from './parse-operators.ts';
+import { findsByKey, matchesFew } from './selectivity.ts';
 import type { Range, Scope, Sql } from './sql.ts';
-import { ALWAYS, leadsToMany, type Condition, type SortKey, type SortValue, type Test } from './tree.ts';
+import { allOf, ALWAYS, leadsToMany, type Condition, type SortKey, type SortValue, type Test } from './tree.ts';
 
 const SIGNS = { eq: '=', lt: '<', lte: '<=', gt: '>', gte: '>=' } as const;
 
@@ -65,6 +67,13 @@ function compileOnce(sql: Sql, { root, row }: Scope, condition: Condition): stri
   return `(+${row}.id in (select ${each.row}.id from ${rowSource(root)} ${each.row} where ${where})) is true`;
 }
 
+/** Finds the few targets first, and their holders from there. SQLite would test the links of every holder in turn. */
+function compileFromTargets(sql: Sql, scope: Scope, field: RelationField, condition: Condition): string {
+  const { key, linkKey, fromTargets, where, scope: inner } = sql.links(scope, field);
+  const matching = compileCondition(sql, { ...inner, isScanned: !findsByKey(condition) }, condition);
+  return `(${key}) in (select ${linkKey} from ${fromTargets} where ${where} and ${matching})`;
+}
+
 export function compileCondition(sql: Sql, scope: Scope, condition: Condition): string {
   switch (condition.type) {
     case 'test':
@@ -88,6 +97,9 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
     case 'some': {
       const { field, term, visible, orNone } = condition;
       if (field.kind === 'component' && !field.many) return compileCondition(sql, sql.inside(scope, field), term);
+      const mayTurn = sql.dialect.name === 'sqlite' && sql.visibility !== 'any' && scope.isScanned && !scope.json;
+      if (mayTurn && field.kind === 'relation' && !orNone && matchesFew(term))
+        return compileFromTargets(sql, scope, field, allOf([visible, term]));
       const range = rangeOf(sql, scope, field, visible);
       const any = `select 1 from ${range.from} where ${range.where}`;
       const compileTerm = field.kind !== 'component' && fansOut(term) ? compileOnce : compileCondition;

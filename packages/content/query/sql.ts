@@ -1,15 +1,17 @@
 import { quoteName, type Database, type Dialect, type Row, type SqlValue } from '../../database/index.ts';
 import { linkSource, rowSource } from '../schema/external.ts';
-import type { ComponentField, CreatorField, Model, ScalarField } from '../schema/model.ts';
+import type { ComponentField, CreatorField, Model, RelationField, ScalarField } from '../schema/model.ts';
 import { castTo, storageOfField } from '../storage/columns.ts';
 import { relationName } from '../storage/links.ts';
-import type { JoinField, Visibility } from './tree.ts';
+import type { JoinField, Visibility, Window } from './tree.ts';
 
 /** Where a field is looked up: in a row, or in a component inside one of its JSON columns. */
 export interface Scope {
   root: Model;
   row: string;
   json?: { source: string; path: readonly string[] };
+  /** The condition is tested on the whole table, and not on a few rows that were found by a key. */
+  isScanned?: boolean;
 }
 
 /** Rows to range over in a subquery. */
@@ -17,6 +19,14 @@ export interface Range {
   from: string;
   where: string;
   scope: Scope;
+}
+
+/** A relation's links with the rows that they lead to. A link belongs to the holder whose `key` equals its `linkKey`. */
+export interface Links extends Range {
+  key: string;
+  linkKey: string;
+  /** The same tables as `from`, to be read in this order. */
+  fromTargets: string;
 }
 
 /** Collects one statement's parameters, so that its text depends on the query's shape alone and is prepared once. */
@@ -45,6 +55,13 @@ export class Sql {
       return '?';
     });
     return this.#db.select(sql, params);
+  }
+
+  window({ limit, offset }: Window): string {
+    if (limit === undefined && offset === 0) return '';
+    // SQLite plans a statement again at each run if its limit is a bare parameter.
+    const whole = (value: number): string => `cast(${this.bind(value)} as bigint)`;
+    return ` limit ${whole(limit ?? Number.MAX_SAFE_INTEGER)} offset ${whole(offset)}`;
   }
 
   inList(expression: string, values: readonly (string | number)[]): string {
@@ -84,25 +101,44 @@ export class Sql {
     return { from, where: 'true', position: `${item}.key`, scope: { ...scope, json } };
   }
 
+  /** The rows that the one at `scope` leads to. */
   linked(scope: Scope, field: JoinField): Range {
+    if (field.kind === 'relation') {
+      const { from, where, key, linkKey, scope: inner } = this.links(scope, field);
+      return { from, where: `(${linkKey}) = (${key}) and ${where}`, scope: inner };
+    }
+    const { root, row } = scope;
+    const other = this.alias();
+    return {
+      from: `${rowSource(root)} ${other}`,
+      where: `${other}.document_id = ${row}.document_id and ${other}.locale <> ${row}.locale and ${this.versionOf(root, other, scope)}`,
+      scope: { root, row: other },
+    };
+  }
+
+  links(scope: Scope, field: RelationField): Links {
+    const { target, owningField } = field;
     const [link, other] = [this.alias(), this.alias()];
-    const target = field.kind === 'relation' ? field.target : scope.root;
-    const table = `${rowSource(target)} ${other}`;
-    const range = (from: string, where: string): Range => ({
-      from,
-      where: `${where} and ${this.versionOf(target, other, scope)}`,
-      scope: { root: target, row: other },
-    });
-    if (field.kind === 'localizations')
-      return range(table, `${other}.document_id = ${scope.row}.document_id and ${other}.locale <> ${scope.row}.locale`);
-    const [holder, linked] = field.owningField ? [other, scope.row] : [scope.row, other];
-    const relation = field.owningField ? relationName(target, field.owningField) : relationName(scope.root, field);
+    const owner = owningField ? target : scope.root;
+    const owning = (row: string): [string, string] => [`${row}.id`, `${link}.row_id`];
+    const targeted = (row: string): [string, string] => [
+      `${row}.document_id, ${row}.locale`,
+      `${link}.target, ${link}.target_locale`,
+    ];
+    const [key, linkKey] = (owningField ? targeted : owning)(scope.row);
+    const [otherKey, otherLinkKey] = (owningField ? owning : targeted)(other);
     const item = scope.json ? castTo('integer', this.#extract(scope.json, 'id'), this.dialect) : '0';
-    return range(
-      `${linkSource(field.owningField ? target : scope.root)} ${link}, ${table}`,
-      `${this.isRelation(link, relation)} and ${link}.row_id = ${holder}.id and ${link}.item = ${item}` +
-        ` and ${link}.target = ${linked}.document_id and ${link}.target_locale = ${linked}.locale`,
-    );
+    const tables = [`${linkSource(owner)} ${link}`, `${rowSource(target)} ${other}`];
+    return {
+      key,
+      linkKey,
+      from: tables.join(', '),
+      fromTargets: tables.toReversed().join(' cross join '),
+      where:
+        `${this.isRelation(link, relationName(owner, owningField ?? field))} and ${link}.item = ${item}` +
+        ` and (${otherLinkKey}) = (${otherKey}) and ${this.versionOf(target, other, scope)}`,
+      scope: { root: target, row: other },
+    };
   }
 
   isRelation(link: string, relation: string): string {

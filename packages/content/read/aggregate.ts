@@ -24,7 +24,7 @@ export async function aggregateRows(
   { over, outputs, sort }: Aggregation,
   visibility: Visibility,
 ): Promise<Row[]> {
-  const { sql, table, where } = new Select(db, query, visibility);
+  const { sql, table, where } = new Select(db, query, visibility, true);
   const scope = { root: query.selection.model, row: 't' };
   const items = over && sql.items(sql.inside(scope, over.field));
   const compile = (value: SortValue): string =>

@@ -62,11 +62,17 @@ async function forward(
 
 function inverseRange({ sql, table, where }: Select, field: RelationField, holders: Holder[]): string {
   const documentIds = distinct(holders.map(({ row }) => row.documentId));
-  return `from ${linkSource(field.target)} l, ${table} where ${sql.inList('l.target', documentIds)}
+  const { locale } = holders[0]!.row;
+  const isTarget =
+    holders.length === 1
+      ? `l.target = ${sql.bind(documentIds[0]!)} and l.target_locale = ${sql.bind(locale)}`
+      : sql.inList('l.target', documentIds);
+  return `from ${linkSource(field.target)} l cross join ${table} where ${isTarget}
     and ${sql.isRelation('l', relationName(field.target, field.owningField!))} and t.id = l.row_id and ${where}`;
 }
 
 const TARGET_KEY = `l.target || ':' || l.target_locale`;
+const HOLDERS_AT_ONCE = 50;
 
 /** The row on the inverse side holds no links, only the order that it was given for them, if any. */
 async function inverse(
@@ -76,23 +82,32 @@ async function inverse(
   holders: Holder[],
   visibility: Visibility,
 ): Promise<StoredRow[][]> {
-  const select = new Select(db, query, visibility);
-  const ordered = query.sort.length === 0 && holders.some(({ values }) => values[field.name] != null);
-  // Of two documents that claim one target, the later claim holds.
-  const order = select.order(field.many ? 'l.linked_at, t.id' : 'l.linked_at desc');
-  const columns = `${select.columns()}, ${TARGET_KEY} as _holder`;
-  const range = inverseRange(select, field, holders);
-  const rows = await select.rows(
-    query.limit === undefined || ordered || visibility === 'any'
-      ? `select ${columns} ${range} order by ${order} limit ${LIMITS.populatedRows + 1}`
-      : `select * from (select ${columns}, row_number() over (partition by l.target, l.target_locale order by ${order}) as _rank ${range}) ranked
-         where _rank <= ${select.sql.bind(query.offset + query.limit)} order by _rank limit ${LIMITS.populatedRows + 1}`,
-  );
-  enforcePopulated(rows.length);
+  const isPlaced = ({ values }: Holder): boolean => query.sort.length === 0 && values[field.name] != null;
+  const rows: StoredRow[] = [];
+  const read = async (some: Holder[], most: number): Promise<void> => {
+    const select = new Select(db, query, visibility);
+    // Of two documents that claim one target, the later claim holds.
+    const order = select.order(field.many ? 'l.linked_at, l.row_id' : 'l.linked_at desc');
+    const window = select.sql.window({ offset: 0, limit: Math.min(most, LIMITS.populatedRows + 1) });
+    const text = `select ${select.columns()}, ${TARGET_KEY} as _holder ${inverseRange(select, field, some)} order by ${order}${window}`;
+    for (const row of await select.rows(text)) rows.push(row);
+    enforcePopulated(rows.length);
+  };
+  const { offset, limit } = query;
+  if (limit === undefined || visibility === 'any') await read(holders, Infinity);
+  else {
+    // With a statement of its own, each holder's list ends at the limit, however many documents link to it.
+    const each = [...new Map(holders.map((holder) => [keyOf(holder.row), holder])).values()];
+    while (each.length > 0)
+      await Promise.all(
+        each.splice(0, HOLDERS_AT_ONCE).map((one) => read([one], isPlaced(one) ? Infinity : offset + limit)),
+      );
+  }
   const found = groupBy(rows, (row) => row._holder as string);
-  return holders.map(({ row, values }) => {
+  return holders.map((holder) => {
+    const { row, values } = holder;
     const list = found.get(keyOf(row)) ?? [];
-    if (!ordered) return list;
+    if (!isPlaced(holder)) return list;
     const ranks = new Map(referencesIn(values, field).map((reference, rank) => [reference, rank]));
     const rankOf = (owner: StoredRow): number => ranks.get(referenceTo(owner, row.locale)) ?? ranks.size;
     return list.toSorted((a, b) => rankOf(a) - rankOf(b));
@@ -114,7 +129,7 @@ async function localizations(
   return holders.map(({ row }) => (found.get(row.documentId) ?? []).filter(({ locale }) => locale !== row.locale));
 }
 
-/** For each holder, the rows that its field leads to. One statement serves them all. */
+/** For each holder, the rows that its field leads to. */
 export async function linkedRows(
   db: Database,
   { field, query }: JoinChild,

@@ -3,6 +3,7 @@ import { remember } from '../../utils/index.ts';
 import type { Access } from '../guard/access.ts';
 import { NO_FIELDS, unite, type Mask } from '../guard/mask.ts';
 import { compileCondition, compileSort } from '../query/compile.ts';
+import { findsByKey } from '../query/selectivity.ts';
 import { Sql, type Scope } from '../query/sql.ts';
 import type { Query, Selection, Visibility } from '../query/tree.ts';
 import { rowSource } from '../schema/external.ts';
@@ -37,13 +38,15 @@ export class Select {
   readonly #query: Query;
   readonly #scope: Scope;
 
-  constructor(db: Database, query: Query, visibility: Visibility) {
+  /** `scans` says that nothing but the query's own condition picks the rows. */
+  constructor(db: Database, query: Query, visibility: Visibility, scans: boolean = false) {
     const { model } = query.selection;
     this.sql = new Sql(db, visibility);
     this.#query = query;
     this.#scope = { root: model, row: 't' };
     this.table = `${rowSource(model)} t`;
-    this.where = `${this.sql.versionOf(model, 't')} and ${compileCondition(this.sql, this.#scope, query.where)}`;
+    const filtered = scans && !findsByKey(query.where) ? { ...this.#scope, isScanned: true } : this.#scope;
+    this.where = `${this.sql.versionOf(model, 't')} and ${compileCondition(this.sql, filtered, query.where)}`;
   }
 
   /** Where the readable fields depend on the row, this also says which grants each row meets. */
@@ -72,16 +75,15 @@ export function maskOfSelected(access: Access, row: StoredRow): Mask {
 }
 
 export function selectRows(db: Database, query: Query, visibility: Visibility): Promise<StoredRow[]> {
-  const select = new Select(db, query, visibility);
-  const { sql } = select;
-  const { limit, offset } = query;
-  // SQLite plans a statement again at each run if its limit is a bare parameter.
-  const whole = (value: number): string => `cast(${sql.bind(value)} as bigint)`;
-  const window =
-    limit === undefined && offset === 0
-      ? ''
-      : ` limit ${whole(limit ?? Number.MAX_SAFE_INTEGER)} offset ${whole(offset)}`;
-  const text = `select ${select.columns()} from ${select.table} where ${select.where} order by ${select.order('t.id')}${window}`;
+  const select = new Select(db, query, visibility, true);
+  const { sql, table, where } = select;
+  const window = sql.window(query);
+  const ordered = `from ${table} where ${where} order by ${select.order('t.id')}${window}`;
+  // SQLite sorts whole rows, so there the page is found by its ids first. A cross join keeps their order.
+  const text =
+    window && query.sort.length > 0 && db.dialect.name === 'sqlite'
+      ? `select ${select.columns()} from (select t.id ${ordered}) page cross join ${table} on t.id = page.id`
+      : `select ${select.columns()} ${ordered}`;
   return watched(db, query, () => select.rows(text));
 }
 
@@ -93,7 +95,7 @@ export function lookUpRows(db: Database, query: Query, visibility: Visibility): 
 }
 
 export async function countRows(db: Database, query: Query, visibility: Visibility): Promise<number> {
-  const { sql, table, where } = new Select(db, query, visibility);
+  const { sql, table, where } = new Select(db, query, visibility, true);
   const [row] = await watched(db, { ...query, sort: [] }, () =>
     sql.select(`select count(*) as total from ${table} where ${where}`),
   );

@@ -6,8 +6,14 @@ import { indexName } from './names.ts';
 /** What lists are usually sorted by. Few schemas say so, and without an index each page sorts the table. */
 const ORDERED: readonly Storage[] = ['integer', 'biginteger', 'decimal', 'float', 'date', 'datetime'];
 
+const MOST_FACETS = 6;
+
 export const isUnique = (field: Field): field is ScalarField =>
   field.kind === 'scalar' && (field.type === 'uid' || field.attribute.unique === true) && storageOf(field) !== 'json';
+
+/** A field with few values. */
+export const isFacet = (field: Field): boolean =>
+  field.kind === 'scalar' && (field.type === 'enumeration' || field.type === 'boolean');
 
 const uniqueIndexName = (field: ScalarField): string => indexName(field.parent.table, `${field.column}_unique`);
 
@@ -22,17 +28,29 @@ export function indexedColumns(model: Model): string[][] {
   return [...automatic.map((field) => [field]), ...declared].map((fields) => fields.map(({ column }) => column));
 }
 
+/** These end each sorted index, so that filtering and counting on them reads no row. */
+const facetsOf = (model: Model): string[] =>
+  model.declared
+    .filter(isFacet)
+    .slice(0, MOST_FACETS)
+    .map(({ column }) => column);
+
 /** The statement that creates each of a table's indexes, by name. */
 export function indexesOf(model: Model, dialect: Dialect): Record<string, string> {
   const indexes: Record<string, string> = {};
   const add = (name: string, kind: string, definition: string): void => {
     indexes[name] = `create ${kind} ${quoteName(name)} on ${quoteName(model.table)} ${definition}`;
   };
-  const key = (column: string): string =>
-    quoteName(column) + (dialect.name === 'postgres' && column !== 'id' ? ' nulls first' : '');
+  // Ties go by ascending id either way, so only one direction can be read straight off an index. Most lists descend.
+  const descending = dialect.name === 'postgres' ? 'desc nulls last' : 'desc';
+  const uniqueColumns = model.declared.filter(isUnique).map(({ column }) => column);
   add(indexName(model.table, '_document'), 'unique index', '(document_id, locale, _draft)');
-  for (const columns of indexedColumns(model))
-    add(indexName(model.table, columns.join('+')), 'index', `(_draft, locale, ${columns.map(key).join(', ')})`);
+  for (const columns of indexedColumns(model)) {
+    const keys = columns.filter((column) => column !== 'id').map((column) => `${quoteName(column)} ${descending}`);
+    const facets = uniqueColumns.includes(columns[0]!) ? [] : facetsOf(model).filter((one) => !columns.includes(one));
+    const all = ['_draft', 'locale', ...keys, 'id', ...facets.map(quoteName)];
+    add(indexName(model.table, columns.join('+')), 'index', `(${all.join(', ')})`);
+  }
   for (const field of model.declared.filter(isUnique)) {
     const column = quoteName(field.column);
     // As in Strapi, drafts and empty text may collide.

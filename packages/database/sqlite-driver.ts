@@ -55,7 +55,6 @@ export class SqliteDriver implements Driver {
     this.#writer.handle.pragma('temp_store = memory');
     // Writes keep touching the same index pages, which a longer log copies into the database less often.
     this.#writer.handle.pragma('wal_autocheckpoint = 8000');
-    this.#reader.handle.pragma(`mmap_size = ${2 ** 30}`);
   }
 
   get waiting(): Driver['waiting'] {

@@ -1,4 +1,3 @@
-import { LoggingLevelSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { McpCallContext, McpCallResult } from '../types/index.ts';
 import { runAction } from './actions.ts';
 import type { Call, Exchange } from './call.ts';
@@ -10,7 +9,7 @@ import type { Visit } from './visit.ts';
 type Member<Name extends keyof McpCallContext> = McpCallContext[Name];
 export type ToolCaller = (visit: Visit, name: string, args: unknown, exchange: Exchange) => Promise<McpCallResult>;
 
-const LEVELS = LoggingLevelSchema.options;
+const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
 const MOST_DOCUMENTS = 1000;
 
 /** Its functions are getters, so that handlers can destructure them and calls that use none pay for none. */

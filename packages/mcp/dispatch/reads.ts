@@ -1,4 +1,3 @@
-import { GetPromptResultSchema, ReadResourceResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { z } from 'zod';
 import { isRecord, suggest } from '../../utils/index.ts';
 import { Missing, RPC, RpcError } from '../failures.ts';
@@ -12,6 +11,7 @@ import { propertiesOf, requiredOf } from '../schemas/portable.ts';
 import type { McpCallContext, McpPromptResult, McpResourceReadResult } from '../types/index.ts';
 import { Call, type Exchange } from './call.ts';
 import { checkQuestion, contextOf } from './tool-call.ts';
+import { protocol } from '../schemas/protocol.ts';
 import type { Visit } from './visit.ts';
 
 const LONGEST_URI = 2048;
@@ -51,13 +51,14 @@ export async function listPrompts(visit: Visit): Promise<object> {
   return { prompts: (await reachable(visit, visit.endpoint.catalog.prompts.values())).map(promptEntry) };
 }
 
-export function getPrompt(
+export async function getPrompt(
   visit: Visit,
   name: string,
   given: unknown,
   exchange: Exchange,
 ): Promise<McpPromptResult | InputRequired> {
   const { catalog, settings, host } = visit.endpoint;
+  const { GetPromptResultSchema } = await protocol();
   return perform(new Call(visit, 'prompt', name, given, exchange), GetPromptResultSchema, async (context) => {
     const prompt = catalog.prompts.get(name);
     const verdict = prompt && (await checkReach(visit, prompt));
@@ -112,11 +113,12 @@ async function findReader(visit: Visit, uri: string): Promise<(context: McpCallC
   throw new Missing(`Unknown resource ${quoted(uri)}. resources/list gives those that you can read.`, verdict);
 }
 
-export function readResource(
+export async function readResource(
   visit: Visit,
   uri: string,
   exchange: Exchange,
 ): Promise<McpResourceReadResult | InputRequired> {
   const call = new Call(visit, 'resource', uri, undefined, exchange);
+  const { ReadResourceResultSchema } = await protocol();
   return perform(call, ReadResourceResultSchema, async (context) => (await findReader(visit, uri))(context));
 }

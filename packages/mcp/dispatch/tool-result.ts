@@ -1,12 +1,15 @@
-import { ContentBlockSchema } from '@modelcontextprotocol/sdk/types.js';
 import { isRecord } from '../../utils/index.ts';
 import { jsonResult, PlainReply, Reply } from '../results.ts';
+import { protocol } from '../schemas/protocol.ts';
 import type { Args, Schema } from '../schemas/schema.ts';
-import type { McpCallResult, McpContentBlock } from '../types/index.ts';
+import type { McpCallResult } from '../types/index.ts';
 
-const isBlock = (block: unknown): block is McpContentBlock =>
-  (isRecord(block) && block.type === 'text' && typeof block.text === 'string') ||
-  ContentBlockSchema.safeParse(block).success;
+const isText = (block: unknown): boolean => isRecord(block) && block.type === 'text' && typeof block.text === 'string';
+
+async function areBlocks(blocks: unknown[]): Promise<boolean> {
+  const { ContentBlockSchema } = await protocol();
+  return blocks.every((block) => ContentBlockSchema.safeParse(block).success);
+}
 
 async function checkStructured(value: unknown, output: Schema | undefined): Promise<Args> {
   if (!isRecord(value)) throw new TypeError('The result needs "structuredContent", an object that fits its schema.');
@@ -22,7 +25,7 @@ async function checkStructured(value: unknown, output: Schema | undefined): Prom
 export async function checkResult(result: unknown, output: Schema | undefined): Promise<McpCallResult> {
   if (!isRecord(result)) throw new TypeError('The handler must return { content, structuredContent }.');
   const { content, structuredContent: given, isError, _meta } = result as Partial<McpCallResult>;
-  if (content !== undefined && !(Array.isArray(content) && content.every(isBlock)))
+  if (content !== undefined && !(Array.isArray(content) && (content.every(isText) || (await areBlocks(content)))))
     throw new TypeError('"content" must be a list of content blocks, such as { type: "text", text }.');
   const meta = _meta && { _meta };
   if (isError) return { content: content ?? [], isError: true, ...meta };

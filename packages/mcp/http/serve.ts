@@ -1,9 +1,9 @@
-import { SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/sdk/types.js';
 import type { Context } from 'koa';
 import { errors, isRecord, toArray } from '../../utils/index.ts';
 import type { Endpoint } from '../dispatch/endpoint.ts';
 import { Visit } from '../dispatch/visit.ts';
 import { RPC, toFailure } from '../failures.ts';
+import { protocol } from '../schemas/protocol.ts';
 import type { McpAuthorizer } from '../types/index.ts';
 import { Door } from './door.ts';
 import { KoaFacts, readJson, type Adapter, type Post } from './post.ts';
@@ -14,9 +14,9 @@ const LONGEST_BATCH = 100;
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
 
 /** From 2026-07-28 on, each request names its revision. That adapter also answers for revisions that nobody knows. */
-function isModern({ ctx, body }: Post): boolean {
+function isModern({ ctx, body }: Post, legacyVersions: readonly string[]): boolean {
   const header = ctx.req.headers['mcp-protocol-version'];
-  if (header !== undefined && !SUPPORTED_PROTOCOL_VERSIONS.includes(header as string)) return true;
+  if (header !== undefined && !legacyVersions.includes(header as string)) return true;
   return isRecord(body) && isRecord(body.params) && isRecord(body.params._meta) && VERSION_KEY in body.params._meta;
 }
 
@@ -30,6 +30,7 @@ function mayWrite(visit: Visit, message: unknown): boolean {
 export class HttpEndpoint {
   readonly #endpoint: Endpoint;
   readonly #door: Door;
+  #legacyVersions: readonly string[] | undefined;
   #legacy: Promise<Adapter> | undefined;
   #modern: Promise<Adapter> | undefined;
 
@@ -59,7 +60,8 @@ export class HttpEndpoint {
       if (this.#endpoint.host.db.isBacklogged(true) && toArray(body).some((message) => mayWrite(visit, message)))
         throw new errors.UnavailableError('The server is busy, and has not begun this request. Try again shortly.');
       const post = { ctx, http, visit, body, bytes };
-      await (await this.#adapter(post)).serve(post);
+      this.#legacyVersions ??= (await protocol()).SUPPORTED_PROTOCOL_VERSIONS;
+      await (await this.#adapter(isModern(post, this.#legacyVersions))).serve(post);
     } catch (error) {
       this.#fail(ctx, error);
     }
@@ -90,9 +92,8 @@ export class HttpEndpoint {
     return false;
   }
 
-  #adapter(post: Post): Promise<Adapter> {
-    if (isModern(post))
-      return (this.#modern ??= import('./modern.ts').then(({ openModern }) => openModern(this.#endpoint)));
+  #adapter(modern: boolean): Promise<Adapter> {
+    if (modern) return (this.#modern ??= import('./modern.ts').then(({ openModern }) => openModern(this.#endpoint)));
     return (this.#legacy ??= import('./legacy.ts').then(({ openLegacy }) => openLegacy(this.#endpoint)));
   }
 

@@ -40,8 +40,13 @@ export class SqliteConnection {
     );
   }
 
+  onlyReads({ sql }: Statement): boolean {
+    const { reader, readonly } = this.#preparedFor(sql).statement;
+    return reader && readonly;
+  }
+
   run({ sql, params }: Statement): Outcome {
-    const prepared = remember(this.#prepared, sql, () => this.#prepare(sql));
+    const prepared = this.#preparedFor(sql);
     const { statement } = prepared;
     const values = params.map(bindable);
     if (statement.reader) {
@@ -50,6 +55,10 @@ export class SqliteConnection {
     }
     const { changes, lastInsertRowid } = statement.run(values);
     return { rows: [], changes, lastId: lastInsertRowid };
+  }
+
+  #preparedFor(sql: string): Prepared {
+    return remember(this.#prepared, sql, () => this.#prepare(sql));
   }
 
   #prepare(sql: string): Prepared {

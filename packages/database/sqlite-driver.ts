@@ -14,7 +14,8 @@ import {
 import type { Outages } from './outages.ts';
 import { SqliteConnection } from './sqlite-connection.ts';
 
-/** A group stays open this long at most, which bounds what sharing a commit adds to a caller's wait. */
+/** A group gathers, and then runs, for this long at most, which bounds what sharing a commit adds to a wait. */
+const GATHER_MS = 5;
 const GROUP_MS = 8;
 const BUSY_RETRY_MS = 10;
 
@@ -30,7 +31,7 @@ interface Turn extends Pending<Writer> {
   timer?: NodeJS.Timeout;
 }
 
-/** One queued writer that gives each transaction a savepoint and commits them in groups, and a separate reader. */
+/** One queued writer that gives each transaction a savepoint and commits them in groups, and a reader for meanwhile. */
 export class SqliteDriver implements Driver {
   readonly #writer: SqliteConnection;
   readonly #reader: SqliteConnection;
@@ -38,6 +39,8 @@ export class SqliteDriver implements Driver {
   readonly #outages: Outages;
   readonly #queue = new Set<Turn>();
   #draining: Promise<void> | undefined;
+  /** Counts reads and new transactions, to tell whether the process is busy. */
+  #arrivals = 0;
 
   constructor(filename: string, { limits, outages }: Surroundings) {
     mkdirSync(dirname(filename), { recursive: true });
@@ -75,7 +78,10 @@ export class SqliteDriver implements Driver {
   }
 
   async read(statement: Statement): Promise<Outcome> {
-    return this.#reader.run(statement);
+    this.#arrivals++;
+    // Each commit empties the page cache of every connection but its own.
+    const isFree = !this.#writer.handle.inTransaction && this.#writer.onlyReads(statement);
+    return (isFree ? this.#writer : this.#reader).run(statement);
   }
 
   begin(short: boolean): Promise<Writer> {
@@ -86,6 +92,7 @@ export class SqliteDriver implements Driver {
         reject(new errors.UnavailableError('The database is busy with other writes. Try again shortly.'));
       }, this.#waitMs);
       this.#queue.add(turn);
+      this.#arrivals++;
       this.#draining ??= this.#drain();
     });
   }
@@ -104,9 +111,17 @@ export class SqliteDriver implements Driver {
   }
 
   async #drain(): Promise<void> {
-    do await this.#runGroup();
-    while (this.#queue.size > 0);
+    do {
+      await this.#gather();
+      await this.#runGroup();
+    } while (this.#queue.size > 0);
     this.#draining = undefined;
+  }
+
+  /** Lets replies and reads through, and more writes join, until a turn of the event loop brings nothing new. */
+  async #gather(): Promise<void> {
+    const endsAt = performance.now() + GATHER_MS;
+    for (let seen = -1; seen !== this.#arrivals && performance.now() < endsAt; await nextTurn()) seen = this.#arrivals;
   }
 
   async #runGroup(): Promise<void> {
@@ -119,7 +134,6 @@ export class SqliteDriver implements Driver {
         if (!turn.short && finished.length > 0) break;
         await this.#serve(turn, finished);
         if (!turn.short || performance.now() > closesAt) break;
-        if (this.#queue.size === 0) await nextTurn();
       }
       if (this.#writer.handle.inTransaction) this.#writer.run(control('commit'));
       for (const waiter of finished) waiter.resolve();
@@ -127,8 +141,6 @@ export class SqliteDriver implements Driver {
       if (this.#writer.handle.inTransaction) this.#writer.run(control('rollback'));
       for (const waiter of finished) waiter.reject(this.#outages.explain(error));
     }
-    // Lets replies and reads through between groups.
-    if (this.#queue.size > 0) await nextTurn();
   }
 
   #first(): Turn | undefined {

@@ -37,7 +37,7 @@ const MOST_SKIPPED = 20_000;
 /** One that only its snapshot shows to be hidden, as when its document is deleted, counts as this many. */
 const SNAPSHOT_COST = 20;
 const LARGEST_BATCH = 2000;
-const PRUNE_BATCH = 2000;
+const PRUNE_BATCH = 250;
 
 /** `strapi.content.revisions`. To bring one back, use the document service's `restore`. */
 export class Revisions {

@@ -11,7 +11,7 @@ import { checkWritable, forbiddenField } from './check-writable.ts';
 import { copyOf, rowsAfterHooks, withHooks } from './hooks.ts';
 import { applyInverseEdit, changedFields, saveWorking, shareWithLocales } from './knock-on.ts';
 import { refuse } from './problems.ts';
-import { addSlugs } from './slugs.ts';
+import { claimSlugs } from './slugs.ts';
 import { validate } from './validate.ts';
 
 export interface WriteOptions {
@@ -104,17 +104,18 @@ async function writeRow(call: Call, edit: RowEdit, data: Values, masks: Masks): 
   const { engine, model, guard } = call;
   const start = edit.row;
   const isNew = start.id === 0;
-  const { row, byCaller, inverseEdits } = await applyData(
-    call,
-    { ...edit, row: isNew ? start : nextVersion(call, start) },
-    data,
-    masks,
-  );
-  if (edit.generateSlugs)
-    [row.id] = await Promise.all([
-      isNew ? reserveId(engine.db, model) : row.id,
-      addSlugs(engine.db, model, start, row),
-    ]);
+  // Started together, these share one round trip to the database.
+  const claiming = edit.generateSlugs ? claimSlugs(engine.db, model, start, data) : undefined;
+  const [{ row, byCaller, inverseEdits }, id, slugs] = await Promise.all([
+    applyData(call, { ...edit, row: isNew ? start : nextVersion(call, start) }, data, masks),
+    isNew ? reserveId(engine.db, model) : start.id,
+    claiming,
+  ]).catch(async (error: unknown) => {
+    // A claim takes several statements, none of which may come after the rollback.
+    await claiming?.catch(() => {});
+    throw error;
+  });
+  Object.assign(row, { id }, slugs);
   const changed = changedFields(model.declared, start, row);
   const rules = {
     complete: !row._draft,

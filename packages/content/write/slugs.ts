@@ -1,5 +1,6 @@
 import { quoteName, type Database } from '../../database/index.ts';
-import type { Model, ScalarField, StoredRow } from '../schema/model.ts';
+import type { Model, ScalarField, StoredRow, Values } from '../schema/model.ts';
+import { SCALARS } from '../schema/scalars.ts';
 
 const LONGEST_SLUG = 200;
 /** Room for "-" and a suffix. */
@@ -46,18 +47,20 @@ async function freeSlug(db: Database, field: ScalarField, row: StoredRow, base: 
   return `${base}-${suffix}`;
 }
 
-/** Gives a slug to each uid field that has never had one, from its target field. */
-export async function addSlugs(db: Database, model: Model, before: StoredRow, row: StoredRow): Promise<void> {
+/** A slug for each uid field that has never had one and gets none from `data`, made from its target field. */
+export async function claimSlugs(db: Database, model: Model, row: StoredRow, data: Values): Promise<Values> {
+  const slugs: Values = {};
   for (const field of model.declared) {
+    if (field.kind !== 'scalar' || field.type !== 'uid' || row[field.name]) continue;
     const { targetField = '', options, maxLength } = field.attribute;
-    const text = row[targetField];
-    if (field.kind !== 'scalar' || field.type !== 'uid' || row[field.name] || before[field.name]) continue;
-    if (typeof text !== 'string' || text === '' || text === before[targetField]) continue;
+    const text = SCALARS.string.read(data[targetField]);
+    if (SCALARS.uid.read(data[field.name]) || typeof text !== 'string' || text === '' || text === row[targetField]) continue;
     const { default: slugify } = await (slugifier ??= import('@sindresorhus/slugify'));
     const room = Math.max(1, Math.min(maxLength ?? Infinity, LONGEST_SLUG) - SUFFIX_LENGTH);
     // Scripts that have no Latin spelling leave nothing.
     const slug =
       slugify(text.slice(0, LONGEST_SLUG * 2), options) || slugify(model.schema.info?.singularName ?? 'entry');
-    row[field.name] = await freeSlug(db, field, row, slug.slice(0, room).replace(/-+$/, ''));
+    slugs[field.name] = await freeSlug(db, field, row, slug.slice(0, room).replace(/-+$/, ''));
   }
+  return slugs;
 }

@@ -1,9 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import type { Database } from '../database/index.ts';
-import { currentActor, errors, redact, redactText, remember } from '../utils/index.ts';
+import { currentActor, errors, newCallId, redact, redactText, remember } from '../utils/index.ts';
 import { CallBuffer } from './call-buffer.ts';
 import type { AuditEntry, CallReport, DocumentChange, EntryDetails, Outcome } from './entry.ts';
 import { follow } from './follow.ts';
@@ -95,7 +94,7 @@ export class Audit {
   #recordImported(change: DocumentChange): void {
     let outermost = this.#db.current!;
     while (outermost.parent) outermost = outermost.parent;
-    const run = remember(this.#imports, outermost, () => ({ callId: randomUUID(), rows: 0 }));
+    const run = remember(this.#imports, outermost, () => ({ callId: newCallId(), rows: 0 }));
     if (run.rows === 0) this.#queue('import', 'ok', run.callId);
     if (run.rows++ < IMPORTED_LISTED) this.#queue('change', 'ok', run.callId, change);
   }

@@ -1,7 +1,17 @@
 export { z } from 'zod';
 export { env } from '../kernel/index.ts';
 export type { Attribute, ComponentSchema, ContentTypeSchema, Env, UploadedFile } from '../kernel/index.ts';
-export { currentActor, errors, isRecord, remember, runAs, suggest, toArray, type Actor } from '../utils/index.ts';
+export {
+  currentActor,
+  errors,
+  isRecord,
+  newCallId,
+  remember,
+  runAs,
+  suggest,
+  toArray,
+  type Actor,
+} from '../utils/index.ts';
 export { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../utils/index.ts';
 export type * as Core from './core.ts';
 export type * as Modules from './modules.ts';

@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { randomUUID } from 'node:crypto';
 
 /** Who is acting and through what. Revisions and the audit trail record it; it grants nothing. */
 export interface Actor {
@@ -13,6 +14,12 @@ export interface Actor {
 
 const APP_CODE: Actor = Object.freeze({ via: 'code' });
 const actors = new AsyncLocalStorage<Actor>();
+
+/** A UUID of version 7. It starts with the time, so each index on it grows at one end. */
+export function newCallId(): string {
+  const time = Date.now().toString(16).padStart(12, '0');
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
+}
 
 export const runAs = <Result>(actor: Actor, work: () => Result): Result => actors.run(actor, work);
 

@@ -1,4 +1,4 @@
-export { currentActor, runAs, type Actor } from './actor.ts';
+export { currentActor, newCallId, runAs, type Actor } from './actor.ts';
 export * as errors from './errors.ts';
 export type { Logger, LogMethod } from './logger.ts';
 export { repeat, type Repeating } from './repeat.ts';

@@ -2,7 +2,7 @@ const SECRET_KEY =
   /pass(word|wd|phrase)|secret|token(?!_?(id|name|count))(?!s)|(api|access|private)[-_ ]?key|authorization|cookie|credential/i;
 /** Secrets that give themselves away inside any text: our tokens, bearer headers, a URL's password, JSON in a string. */
 const SECRET_TEXT =
-  /mrt_[\da-f]+|(?<=\bBearer )[\w.~+/=-]{16,}|(?<=:\/\/[^\s:/@]{0,100}:)[^\s/@]+(?=@)|(?<=(?:password|secret|token|key)(?:"\s?:\s?"|=))[^"&\n]+/gi;
+  /mrt_[\da-f]+|(\bBearer )[\w.~+/=-]{16,}|(:\/\/[^\s:/@]{0,100}:)[^\s/@]+(?=@)|((?:password|secret|token|key)(?:"\s?:\s?"|=))[^"&\n]+/gi;
 const REDACTED = '[redacted]';
 const LONGEST_TEXT = 1000;
 const DEEPEST = 12;
@@ -11,7 +11,7 @@ const BUDGET = 8000;
 /** Takes recognisable secrets out of text, and cuts it to `limit` characters. */
 export function redactText(text: string, limit: number = LONGEST_TEXT): string {
   // Looks a little past the cut, so that a secret lying across it is still recognised.
-  const kept = text.slice(0, limit + 200).replace(SECRET_TEXT, REDACTED);
+  const kept = text.slice(0, limit + 200).replace(SECRET_TEXT, `$1$2$3${REDACTED}`);
   if (text.length <= limit) return kept;
   return `${kept.slice(0, limit).toWellFormed()}… (${text.length} characters)`;
 }

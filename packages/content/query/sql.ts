@@ -1,4 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import { quoteName, type Database, type Dialect, type Row, type SqlValue } from '../../database/index.ts';
+import { remember } from '../../utils/index.ts';
 import { linkSource, rowSource } from '../schema/external.ts';
 import type { ComponentField, CreatorField, Model, RelationField, ScalarField } from '../schema/model.ts';
 import { castTo, storageOfField } from '../storage/columns.ts';
@@ -29,6 +31,20 @@ export interface Links extends Range {
   fromTargets: string;
 }
 
+interface Shape {
+  sql: string;
+  /** Which value each `?` takes. */
+  places: number[];
+}
+
+const PLACEHOLDER = /\?(\d+)/g;
+const shapes = new LRUCache<string, Shape>({ maxSize: 1_000_000, sizeCalculation: ({ sql }) => sql.length });
+
+const shapeOf = (text: string): Shape => ({
+  sql: text.replace(PLACEHOLDER, '?'),
+  places: Array.from(text.matchAll(PLACEHOLDER), ([, place]) => Number(place)),
+});
+
 /** Collects one statement's parameters, so that its text depends on the query's shape alone and is prepared once. */
 export class Sql {
   readonly dialect: Dialect;
@@ -49,12 +65,11 @@ export class Sql {
   }
 
   select(text: string): Promise<Row[]> {
-    const params: SqlValue[] = [];
-    const sql = text.replace(/\?(\d+)/g, (_placeholder, index: string) => {
-      params.push(this.#values[Number(index)] as SqlValue);
-      return '?';
-    });
-    return this.#db.select(sql, params);
+    const { sql, places } = remember(shapes, text, () => shapeOf(text));
+    return this.#db.select(
+      sql,
+      places.map((place) => this.#values[place] as SqlValue),
+    );
   }
 
   window({ limit, offset }: Window): string {

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import { errors } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
@@ -64,9 +64,9 @@ const ID_LENGTH = 24;
 
 /** 24 lower-case letters and digits that start with a letter, like Strapi's. */
 export function newDocumentId(): string {
-  return Array.from(randomBytes(ID_LENGTH), (byte, index) =>
-    (index === 0 ? 10 + (byte % 26) : byte % 36).toString(36),
-  ).join('');
+  const digits = [randomInt(10, 36)];
+  while (digits.length < ID_LENGTH) digits.push(randomInt(36));
+  return digits.map((digit) => digit.toString(36)).join('');
 }
 
 export function blankRow({ model, guard }: Call, documentId: string, locale: string): StoredRow {

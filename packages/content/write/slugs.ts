@@ -54,7 +54,8 @@ export async function claimSlugs(db: Database, model: Model, row: StoredRow, dat
     if (field.kind !== 'scalar' || field.type !== 'uid' || row[field.name]) continue;
     const { targetField = '', options, maxLength } = field.attribute;
     const text = SCALARS.string.read(data[targetField]);
-    if (SCALARS.uid.read(data[field.name]) || typeof text !== 'string' || text === '' || text === row[targetField]) continue;
+    if (SCALARS.uid.read(data[field.name]) || typeof text !== 'string' || text === '' || text === row[targetField])
+      continue;
     const { default: slugify } = await (slugifier ??= import('@sindresorhus/slugify'));
     const room = Math.max(1, Math.min(maxLength ?? Infinity, LONGEST_SLUG) - SUFFIX_LENGTH);
     // Scripts that have no Latin spelling leave nothing.

@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import type { LoggingLevel } from '@modelcontextprotocol/sdk/types.js';
-import { currentActor, redact, runAs, type Actor } from '../../utils/index.ts';
+import { currentActor, newCallId, redact, runAs, type Actor } from '../../utils/index.ts';
 import { Refusal, toFailure, type Failure } from '../failures.ts';
 import { ANONYMOUS } from '../gate/standing.ts';
 import { notify } from '../host.ts';
@@ -79,7 +78,7 @@ export class Call {
     this.visit = visit;
     this.exchange = exchange;
     this.record = {
-      callId: randomUUID(),
+      callId: newCallId(),
       parentCallId: exchange.parentCallId,
       via: arrival.via,
       startedAt: Date.now(),

@@ -1,6 +1,6 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import type { Caller } from '../../access/index.ts';
-import { currentActor, errors } from '../../utils/index.ts';
+import { currentActor, errors, newCallId } from '../../utils/index.ts';
 import type { McpHost } from '../host.ts';
 import { quoted } from '../schemas/issues.ts';
 import type { McpApprovalLevel, McpApprovals, McpHeldCall } from '../types/index.ts';
@@ -76,7 +76,7 @@ export class HeldCalls implements McpApprovals {
     if (!row) throw new errors.NotFoundError(`No call waits under ${quoted(id)}. It may have been decided, or lapsed.`);
     const held = toHeldCall(row);
     this.#host.audit({
-      callId: randomUUID(),
+      callId: newCallId(),
       via: currentActor().via,
       kind: 'approval',
       name: held.tool,

@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { errors, runAs, type Caller, type Core } from 'mortise-cms';
+import { errors, newCallId, runAs, type Caller, type Core } from 'mortise-cms';
 import type { OpenRequest, PanelRoute } from './route.ts';
 import { signedIn } from './session/cookie.ts';
 import { assertSameOrigin } from './session/origin.ts';
@@ -47,7 +46,7 @@ export async function serve(strapi: Core.Strapi, route: PanelRoute, ctx: Core.Co
   if (!route.isOpen && !caller) throw new errors.UnauthorizedError('Sign in to go on.');
 
   const name = route.audit ?? `${route.method} ${route.path}`;
-  const actor = { via: 'admin', userId: caller?.user.id, name, callId: randomUUID() } as const;
+  const actor = { via: 'admin', userId: caller?.user.id, name, callId: newCallId() } as const;
   const startedAt = Date.now();
   let detail: object | undefined;
   const note = (more: object): void => void (detail = { ...detail, ...more });

@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { currentActor, errors, FILE_UID, runAs, type Content, type Core } from 'mortise-cms';
+import { currentActor, errors, FILE_UID, newCallId, runAs, type Content, type Core } from 'mortise-cms';
 import { asUpdater, documentsFor, type CallOptions } from '../access.ts';
 import { FOLDER_UID } from '../content-types.ts';
 import { serviceOf } from '../services.ts';
@@ -52,7 +51,7 @@ export async function deleteFolders(
   }
 
   // Restoring a folder brings back what went in the same call.
-  const actor = { ...currentActor(), callId: currentActor().callId ?? randomUUID() };
+  const actor = { ...currentActor(), callId: currentActor().callId ?? newCallId() };
   const { roots, folders, files } = options.dryRun
     ? await findDoomed(strapi, ids, options)
     : await runAs(actor, () => strapi.db.transaction(remove));

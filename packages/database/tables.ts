@@ -1,7 +1,7 @@
 // Reads and fills any table without knowing what it holds, in a form that either database takes.
 import type { Database } from './database.ts';
 import { quoteName } from './dialect.ts';
-import type { SqlValue } from './driver.ts';
+import type { Outcome, Row, SqlValue } from './driver.ts';
 
 export interface TableShape {
   name: string;
@@ -55,39 +55,47 @@ export async function shapeOf(db: Database, name: string): Promise<TableShape> {
   return { name, columns, lastId: (last?.id as number | undefined) ?? null };
 }
 
+const exactInSqlite = (column: string): string =>
+  `case when typeof(${column}) = 'integer' and ${column} not between -9e15 and 9e15 then cast(${column} as text) else ${column} end`;
+
 /** Keeps large integers exact, and times in the one spelling that SQLite compares them in. */
 function exactly(db: Database, { name, type }: ColumnInfo): string {
   const column = `t.${quoteName(name)}`;
-  if (db.dialect.name === 'sqlite')
-    return `case when typeof(${column}) = 'integer' and ${column} not between -9e15 and 9e15 then cast(${column} as text) else ${column} end`;
+  if (db.dialect.name === 'sqlite') return exactInSqlite(column);
   if (type === 'time without time zone') return `to_char(${column}, 'HH24:MI:SS.MS')`;
   return /^(boolean|bytea|smallint|integer|bigint|timestamp with time zone|double precision)$/.test(type)
     ? column
     : `${column}::text`;
 }
 
+const valuesOf = (rows: readonly Row[]): SqlValue[][] => rows.map((row) => Object.values(row) as SqlValue[]);
+
+async function* readByCursor(db: Database, select: string): AsyncGenerator<SqlValue[][]> {
+  const run = (sql: string): Promise<Outcome> => db.run({ sql, params: [], reusable: false }, 'read');
+  await run(`declare whole_table no scroll cursor for ${select}`);
+  for (let rows; (rows = (await run(`fetch ${READ_BATCH} from whole_table`)).rows).length > 0;) yield valuesOf(rows);
+  await run('close whole_table');
+}
+
+async function* readByKey(db: Database, values: string, table: string, key: string[]): AsyncGenerator<SqlValue[][]> {
+  const select = `select ${key.map((sql, index) => `${exactInSqlite(sql)} as k${index}`).join()}, ${values} from ${table}`;
+  for (let after: SqlValue[] | undefined = []; after;) {
+    const where: string = after.length > 0 ? `where (${key.join()}) > (${key.map(() => '?').join()})` : '';
+    const rows = valuesOf(await db.select(`${select} ${where} order by ${key.join()} limit ${READ_BATCH}`, after));
+    yield rows.map((row) => row.slice(key.length));
+    after = rows[READ_BATCH - 1]?.slice(0, key.length);
+  }
+}
+
 /** Batches of rows, as lists of values in the order of the shape's columns. Call it inside a snapshot. */
 export async function* readTable(db: Database, name: string): AsyncGenerator<SqlValue[][]> {
   const columns = await columnsOf(db, name);
-  const keys = columns.filter(({ key }) => key > 0).sort((a, b) => a.key - b.key);
-  const key = keys.map((column) => `t.${quoteName(column.name)}`).join(', ');
-  const select = `select ${columns.map((column, index) => `${exactly(db, column)} as c${index}`).join(', ')} from ${quoteName(name)} t`;
-  let last: SqlValue[] | undefined;
-  for (let offset = 0; offset === 0 || last; offset += READ_BATCH) {
-    const after = last && keys.map((column) => last![columns.indexOf(column)]!);
-    const rows = await (key
-      ? db.select(
-          `${select} ${after ? `where (${key}) > (${after.map(() => '?').join(', ')})` : ''} order by ${key} limit ${READ_BATCH}`,
-          after,
-        )
-      : db.select(
-          `${select} order by ${db.dialect.name === 'sqlite' ? 'rowid' : 'ctid'} limit ${READ_BATCH} offset ?`,
-          [offset],
-        ));
-    const batch = rows.map((row) => Object.values(row) as SqlValue[]);
-    yield batch;
-    last = batch[READ_BATCH - 1];
-  }
+  const primary = columns.filter(({ key }) => key > 0).sort((a, b) => a.key - b.key);
+  const key = primary.map((column) => `t.${quoteName(column.name)}`);
+  const values = columns.map((column, index) => `${exactly(db, column)} as c${index}`).join(', ');
+  const table = `${quoteName(name)} t`;
+  if (db.dialect.name === 'sqlite') yield* readByKey(db, values, table, key.length > 0 ? key : ['t.rowid']);
+  else yield* readByCursor(db, `select ${values} from ${table} ${key.length > 0 ? `order by ${key.join()}` : ''}`);
 }
 
 export async function insertRows(

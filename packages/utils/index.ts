@@ -4,4 +4,4 @@ export type { Logger, LogMethod } from './logger.ts';
 export { repeat, type Repeating } from './repeat.ts';
 export { blankRecord, isRecord, remember, suggest, toArray } from './values.ts';
 export { redact, redactText } from './redact.ts';
-export { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from './time.ts';
+export { DAY_MS, HOUR_MS, LONGEST_TIMEOUT_MS, MEGABYTE, MINUTE_MS, SECOND_MS } from './units.ts';

@@ -45,6 +45,32 @@ describe('backup and restore', () => {
     await check(app, token);
   });
 
+  test.each(dialects)('every upload and row comes back on %s, however many or repetitive', async (dialect) => {
+    const logs = `module.exports = {
+      async bootstrap({ strapi: { db } }) {
+        await db.write('create table if not exists logs (line text)');
+        if (process.env.FILL) for (let start = 0; start < 1200; start += 100)
+          await db.connection('logs').insert(Array.from({ length: 100 }, (_, index) => ({ line: 'line ' + (start + index) })));
+        const [{ lines }] = await db.select('select count(distinct line) as lines from logs');
+        console.log('lines:', lines);
+      },
+    };`;
+    const [source, target] = [await newApp({ dialect }), await newApp({ dialect })];
+    for (const app of [source, target]) app.write({ 'src/index.js': logs });
+    const names = Array.from({ length: 100 }, (_, index) => `public/uploads/older/${index}.txt`);
+    source.write(Object.fromEntries(names.map((name) => [name, name])));
+    source.write({ 'public/uploads/blank.bin': Buffer.alloc(100 * 2 ** 20), 'outside.txt': 'linked' });
+    fs.symlinkSync(path.join(source.dir, 'outside.txt'), path.join(source.dir, 'public/uploads/linked.txt'));
+    await source.cli(['admin:list-users'], { env: { FILL: '1' } });
+    await succeed(source, 'backup', 'all.tar.gz');
+
+    await succeed(target, 'restore', path.join(source.dir, 'all.tar.gz'));
+    expect(names.map(target.read)).toEqual(names);
+    expect(target.read('public/uploads/linked.txt')).toBe('linked');
+    expect(fs.statSync(path.join(target.dir, 'public/uploads/blank.bin')).size).toBe(100 * 2 ** 20);
+    expect((await target.cli(['admin:list-users'])).stdout).toContain('lines: 1200');
+  });
+
   test('a backup with tables that the app does not make is refused by name', async () => {
     const app = await newApp({ files: { ...files, 'src/index.js': null } });
     expect((await app.cli(['restore', backup])).stderr).toMatch(/the table "own_blobs"/);

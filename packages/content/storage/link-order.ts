@@ -1,7 +1,7 @@
 // The order of a relation's inverse side. `field` is the owning side, on a content type.
 import type { Database } from '../../database/index.ts';
 import type { RelationField, StoredRow } from '../schema/model.ts';
-import { relationName, type Target } from './links.ts';
+import { relationName, WITHIN_ROW, type Target } from './links.ts';
 
 export interface LinkTime extends Target {
   rowId: number;
@@ -17,9 +17,10 @@ export function linkTimes(db: Database, field: RelationField, rows: readonly Sto
 }
 
 export function placeLink(db: Database, field: RelationField, rowId: number, target: Target, position: number): void {
-  db.queue(
-    `update mortise_links set linked_at = ?
-     where relation = ? and row_id = ? and item = 0 and target = ? and target_locale = ?`,
-    [position, relationName(field.parent, field), rowId, target.documentId, target.locale],
-  );
+  db.queue(`update mortise_links set linked_at = ? where relation = ? and row_id = ? and ${WITHIN_ROW} = ?`, [
+    position,
+    relationName(field.parent, field),
+    rowId,
+    `0 ${target.documentId} ${target.locale}`,
+  ]);
 }

@@ -1,4 +1,5 @@
 import type { Database } from '../../database/index.ts';
+import { remember } from '../../utils/index.ts';
 import { itemsOf, modelOfItem, type Model, type RelationField, type StoredRow, type Values } from '../schema/model.ts';
 
 /** A document in one locale. The locale is empty when its type is not localized. */
@@ -8,6 +9,11 @@ export interface Target {
 }
 
 const ROWS_A_STATEMENT = 10;
+/**
+ * Tells a row's links of one relation apart. Given the columns themselves, PostgreSQL may go by the index of targets,
+ * and read every link to a popular one.
+ */
+export const WITHIN_ROW = `item || ' ' || target || ' ' || target_locale`;
 
 /**
  * A row stores a link as a reference: the target's documentId. A localized row links within its own locale; a row
@@ -64,12 +70,15 @@ const nextLinkedAt = (): number => (lastLinkedAt = Math.max(Date.now() * 1000, l
 /** Updates the index with the difference between two states of one row. */
 export function indexLinks(db: Database, model: Model, id: number, before?: StoredRow, after?: StoredRow): void {
   const [old, now] = [linksOf(model, before), linksOf(model, after)];
-  for (const [key, link] of old)
-    if (!now.has(key))
-      db.queue(
-        'delete from mortise_links where relation = ? and item = ? and target = ? and target_locale = ? and row_id = ?',
-        [...link, id],
-      );
+  const removed = new Map<string, string[]>();
+  for (const [key, [relation, ...rest]] of old)
+    if (!now.has(key)) remember(removed, relation, () => []).push(rest.join(' '));
+  for (const [relation, keys] of removed)
+    db.queue(`delete from mortise_links where relation = ? and row_id = ? and ${db.dialect.inList(WITHIN_ROW)}`, [
+      relation,
+      id,
+      db.dialect.list(keys),
+    ]);
   const added = [...now].filter(([key]) => !old.has(key)).map(([, link]) => [...link, id, nextLinkedAt()]);
   for (let start = 0; start < added.length; start += ROWS_A_STATEMENT) {
     const batch = added.slice(start, start + ROWS_A_STATEMENT);

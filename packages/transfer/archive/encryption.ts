@@ -18,7 +18,7 @@ const isReadable = (head: Buffer): boolean => isGzip(head) || head.toString('lat
 /** Judged by the first bytes, since a download often loses its extensions. */
 export async function isEncrypted(path: string): Promise<boolean> {
   const found = await stat(path).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'ENOENT' ? new errors.NotFoundError(`There is no file "${path}". Check --file.`) : error;
+    throw error.code === 'ENOENT' ? new errors.NotFoundError(`There is no file "${path}". Check its name.`) : error;
   });
   return !found.isDirectory() && !isReadable(await headOf(path));
 }

@@ -1,6 +1,4 @@
-import { errors } from '../../utils/index.ts';
-
-export const MEGABYTE = 2 ** 20;
+import { errors, MEGABYTE } from '../../utils/index.ts';
 
 export const LIMITS = {
   /** One entity, link, schema or setting. */

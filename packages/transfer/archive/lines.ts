@@ -1,5 +1,5 @@
-import { errors } from '../../utils/index.ts';
-import { damaged, LIMITS, MEGABYTE } from './limits.ts';
+import { errors, MEGABYTE } from '../../utils/index.ts';
+import { damaged, LIMITS } from './limits.ts';
 
 const NEWLINE = 10;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -16,6 +16,7 @@ export async function readLines(
   name: string,
   content: AsyncIterable<Buffer>,
   take: (line: Line) => void,
+  longest: number = LIMITS.lineBytes,
 ): Promise<void> {
   let pieces: Buffer[] = [];
   let length = 0;
@@ -23,9 +24,9 @@ export async function readLines(
 
   function extend(piece: Buffer): void {
     pieces.push(piece);
-    if ((length += piece.length) > LIMITS.lineBytes)
+    if ((length += piece.length) > longest)
       throw new errors.PayloadTooLargeError(
-        `Line ${number} of ${name} is past the limit of ${LIMITS.lineBytes / MEGABYTE} MB. Shorten that entry and export again.`,
+        `Line ${number} of ${name} is past the limit of ${longest / MEGABYTE} MB. Shorten that entry and export again.`,
       );
   }
 

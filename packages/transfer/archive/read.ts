@@ -1,14 +1,22 @@
 import { createReadStream } from 'node:fs';
-import { opendir, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import tar from 'tar-stream';
-import { errors } from '../../utils/index.ts';
+import { errors, MEGABYTE } from '../../utils/index.ts';
 import type { Report } from '../report.ts';
 import { decipherFor, layersOf } from './encryption.ts';
-import { damaged, LIMITS, MEGABYTE, quoted } from './limits.ts';
+import { damaged, LIMITS, quoted } from './limits.ts';
+import { walk } from './walk.ts';
+
+export interface Source {
+  path: string;
+  key?: string;
+  /** Every backup must open, however well its revisions and uploads compress, and it is trusted with the whole site. */
+  isBackup?: boolean;
+}
 
 /** Must read the content to its end. */
 type Visit = (name: string, content: AsyncIterable<Buffer>) => Promise<void>;
@@ -35,27 +43,20 @@ const measuring = (measure: (bytes: number) => void): Stage =>
     }
   };
 
-async function readDirectory(root: string, folder: string, visit: Visit, measure: Stage): Promise<void> {
-  for await (const entry of await opendir(join(root, folder))) {
-    const name = folder ? `${folder}/${entry.name}` : entry.name;
-    if (entry.isFile()) await visit(name, measure(createReadStream(join(root, name))));
-    else if (!entry.isDirectory()) throw unsafe(name, 'is a link or a device');
-    else if (!entry.name.startsWith('.')) await readDirectory(root, name, visit, measure);
+async function readDirectory(root: string, visit: Visit, measure: Stage): Promise<void> {
+  for await (const [name, entry] of walk(root, (folder) => !folder.startsWith('.'))) {
+    if (!entry.isFile()) throw unsafe(name, 'is a link or a device');
+    await visit(name, measure(createReadStream(join(root, name))));
   }
 }
 
-async function readTar(
-  path: string,
-  size: number,
-  key: string | undefined,
-  visit: Visit,
-  measure: Stage,
-): Promise<void> {
+async function readTar({ path, key, isBackup }: Source, size: number, visit: Visit, measure: Stage): Promise<void> {
   const { encrypted, compressed } = await layersOf(path, key);
   let expanded = 0;
   let endOfFile = 0;
   const limit = measuring((bytes) => {
-    if ((expanded += bytes) > size * LIMITS.expansionRatio + LIMITS.expansionBytes)
+    expanded += bytes;
+    if (!isBackup && expanded > size * LIMITS.expansionRatio + LIMITS.expansionBytes)
       throw new errors.PayloadTooLargeError(
         `The archive expands past the limit of ${LIMITS.expansionRatio} times its size plus ` +
           `${LIMITS.expansionBytes / MEGABYTE} MB. If you trust it, export it with --no-compress.`,
@@ -98,8 +99,9 @@ async function readTar(
 const isRefusal = (error: unknown): boolean => error instanceof errors.ApplicationError;
 
 /** Visits each file of a tar, encrypted or compressed or neither, or of an unpacked export. Nothing is unpacked. */
-export async function readArchive(path: string, key: string | undefined, report: Report, visit: Visit): Promise<void> {
+export async function readArchive(source: Source, report: Report, visit: Visit): Promise<void> {
+  const { path } = source;
   const found = await stat(path);
-  if (found.isDirectory()) return readDirectory(path, '', visit, measuring(report.step(STEP, { inBytes: true })));
-  return readTar(path, found.size, key, visit, measuring(report.step(STEP, { total: found.size, inBytes: true })));
+  if (found.isDirectory()) return readDirectory(path, visit, measuring(report.step(STEP, { inBytes: true })));
+  return readTar(source, found.size, visit, measuring(report.step(STEP, { total: found.size, inBytes: true })));
 }

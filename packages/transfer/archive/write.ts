@@ -6,9 +6,8 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import tar from 'tar-stream';
-import { errors } from '../../utils/index.ts';
+import { errors, MEGABYTE } from '../../utils/index.ts';
 import { cipherFor } from './encryption.ts';
-import { MEGABYTE } from './limits.ts';
 
 export interface Destination {
   path: string;

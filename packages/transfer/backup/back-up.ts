@@ -1,10 +1,19 @@
 import { existsSync } from 'node:fs';
-import { open, opendir } from 'node:fs/promises';
-import { join, relative, sep } from 'node:path';
+import { open, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { FORMATS_TABLE, listTables, readTable, shapeOf, type Database, type TableShape } from '../../database/index.ts';
+import { walk } from '../archive/walk.ts';
 import { addJson, addLines, writeArchive, type AddFile } from '../archive/write.ts';
 import type { Report } from '../report.ts';
-import { BACKUP_VERSION, MANIFEST, toPortable, UPLOADS, type Installation, type Manifest } from './manifest.ts';
+import {
+  BACKUP_VERSION,
+  MANIFEST,
+  STAGING_PREFIX,
+  toPortable,
+  UPLOADS,
+  type Installation,
+  type Manifest,
+} from './manifest.ts';
 
 async function* linesOf(db: Database, table: string, report: Report): AsyncGenerator {
   const advance = report.step(`Saving ${table}`);
@@ -15,22 +24,29 @@ async function* linesOf(db: Database, table: string, report: Report): AsyncGener
   }
 }
 
+async function openFile(path: string): Promise<{ size: number; content: AsyncIterable<Buffer> } | undefined> {
+  try {
+    if (!(await stat(path)).isFile()) return undefined;
+    const handle = await open(path);
+    return { size: (await handle.stat()).size, content: handle.createReadStream() };
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
 async function addUploads(add: AddFile, root: string, report: Report): Promise<void> {
   if (!existsSync(root)) return;
   const advance = report.step('Saving uploads');
-  for await (const entry of await opendir(root, { recursive: true })) {
-    if (!entry.isFile() || entry.name.endsWith('.partial')) continue;
-    const path = join(entry.parentPath, entry.name);
-    const handle = await open(path).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== 'ENOENT') throw error;
-      report.note('A file was deleted while the backup ran');
-    });
-    if (!handle) continue;
-    await add(
-      `${UPLOADS}/${relative(root, path).replaceAll(sep, '/')}`,
-      (await handle.stat()).size,
-      handle.createReadStream(),
-    );
+  for await (const [name] of walk(root, (folder) => !folder.startsWith(STAGING_PREFIX))) {
+    if (name.endsWith('.partial')) continue;
+    // This follows a link, as the server does.
+    const found = await openFile(join(root, name));
+    if (!found) {
+      report.note('Skipped uploads that are no files, or were deleted while the backup ran');
+      continue;
+    }
+    await add(`${UPLOADS}/${name}`, found.size, found.content);
     advance(1);
     report.count('uploaded files');
   }

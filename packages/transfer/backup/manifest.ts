@@ -4,6 +4,8 @@ import type { Database, Format, SqlValue, TableShape } from '../../database/inde
 export const MANIFEST = 'mortise-backup.json';
 export const BACKUP_VERSION = 1;
 export const UPLOADS = 'uploads';
+/** Of the folder, among the uploads, where a restore unpacks them. */
+export const STAGING_PREFIX = '.restoring-';
 
 /** The first file of a backup. The rows of its nth table follow as JSON Lines in the folder `table<n>`, then the uploads. */
 export interface Manifest {
@@ -21,7 +23,7 @@ export interface Installation {
   uploadsDir: string;
 }
 
-type Portable = Exclude<SqlValue, Buffer> | { base64: string };
+export type Portable = Exclude<SqlValue, Buffer> | { base64: string };
 
 export const toPortable = (value: SqlValue): Portable =>
   Buffer.isBuffer(value) ? { base64: value.toString('base64') } : value;

@@ -1,27 +1,38 @@
-import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { continueIds, insertRows, listTables, quoteName, type SqlValue } from '../../database/index.ts';
 import { errors } from '../../utils/index.ts';
+import { isEncrypted } from '../archive/encryption.ts';
 import { readLines } from '../archive/lines.ts';
 import { damaged } from '../archive/limits.ts';
 import { readArchive } from '../archive/read.ts';
 import type { Report } from '../report.ts';
-import { BACKUP_VERSION, fromPortable, MANIFEST, UPLOADS, type Installation, type Manifest } from './manifest.ts';
+import {
+  BACKUP_VERSION,
+  fromPortable,
+  MANIFEST,
+  UPLOADS,
+  type Installation,
+  type Manifest,
+  type Portable,
+} from './manifest.ts';
+import { StagedUploads } from './staged-uploads.ts';
 
 /** Ends the reading once the manifest is there. */
 class Found extends errors.ApplicationError {}
 
 export async function readManifest(path: string, report: Report): Promise<Manifest> {
+  const notBackup = new errors.ValidationError(
+    `"${path}" is not a Mortise backup. For an export, use "mortise import".`,
+  );
+  if (await isEncrypted(path)) throw notBackup;
   let manifest: Manifest | undefined;
-  await readArchive(path, undefined, report, async (name, content) => {
+  await readArchive({ path, isBackup: true }, report, async (name, content) => {
     if (name === MANIFEST) manifest = (await json(content)) as Manifest;
     throw new Found();
   }).catch((error: unknown) => {
     if (!(error instanceof Found)) throw error;
   });
-  if (!manifest)
-    throw new errors.ValidationError(`"${path}" is not a Mortise backup. For an export, use "mortise import".`);
+  if (!manifest) throw notBackup;
   if (manifest.version > BACKUP_VERSION)
     throw new errors.ValidationError('A newer Mortise wrote this backup. Upgrade, then restore it.');
   return manifest;
@@ -43,35 +54,33 @@ export async function missingParts(
   ];
 }
 
-/** Loads the rows, and unpacks the uploads into `staging`. Returns the names of those. */
 async function load(
   { db }: Installation,
   path: string,
   { tables }: Manifest,
-  staging: string,
+  uploads: StagedUploads,
   report: Report,
-): Promise<string[]> {
-  const uploads: string[] = [];
+): Promise<void> {
   for (const { name } of tables.toReversed()) await db.write(`delete from ${quoteName(name)}`);
-  await readArchive(path, undefined, report, async (name, content) => {
-    if (name === MANIFEST) return readLines(name, content, () => {});
+  await readArchive({ path, isBackup: true }, report, async (name, content) => {
+    if (name === MANIFEST) {
+      await json(content);
+      return;
+    }
     if (name.startsWith(`${UPLOADS}/`)) {
       report.count('uploaded files');
-      return writeFile(join(staging, String(uploads.push(name.slice(UPLOADS.length)))), content, { flush: true });
+      return uploads.add(name.slice(UPLOADS.length), content);
     }
     const table = tables[Number(/^table(\d+)\//.exec(name)?.[1])];
     if (!table) throw damaged('it holds a file that no backup has');
     const rows: SqlValue[][] = [];
-    await readLines(name, content, ({ value }) =>
-      rows.push((value as Parameters<typeof fromPortable>[0][]).map(fromPortable)),
-    );
+    await readLines(name, content, ({ value }) => rows.push((value as Portable[]).map(fromPortable)), Infinity);
     await insertRows(db, table, rows).catch((error: Error) => {
       throw new errors.ApplicationError(`The table "${table.name}" cannot be restored: ${error.message}`);
     });
     report.count(table.name, rows.length);
   });
   for (const table of tables) await continueIds(db, table);
-  return uploads;
 }
 
 /** Replaces everything in the database with the backup, whole or not at all. Uploads are added to those on disk. */
@@ -87,26 +96,17 @@ export async function restoreBackup(
     throw new errors.ValidationError(
       `The backup holds ${missing.join(' and ')}, which this app does not make. Turn on the plugins that it had.`,
     );
-  await mkdir(uploadsDir, { recursive: true });
-  const staging = await mkdtemp(join(uploadsDir, '.restoring-'));
+  const uploads = new StagedUploads(uploadsDir);
   try {
     await db.transaction(async () => {
       db.lock('mortise:migrations');
       await content.evolution.dropTables();
-      let uploads: string[] = [];
-      await db.formats.replay(manifest.formats, () =>
-        content.evolution.refill(
-          manifest.layouts,
-          async () => void (uploads = await load(site, path, manifest, staging, report)),
-        ),
-      );
+      const fill = (): Promise<void> => load(site, path, manifest, uploads, report);
+      await db.formats.replay(manifest.formats, () => content.evolution.refill(manifest.layouts, fill));
       // Before the commit, so that no restored row ever lacks its bytes.
-      for (const [index, name] of uploads.entries()) {
-        await mkdir(dirname(join(uploadsDir, name)), { recursive: true });
-        await rename(join(staging, String(index + 1)), join(uploadsDir, name));
-      }
+      await uploads.moveIn();
     });
   } finally {
-    await rm(staging, { recursive: true, force: true });
+    await uploads.close();
   }
 }

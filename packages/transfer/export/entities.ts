@@ -7,7 +7,7 @@ const hasLinks = (model: Model): boolean => model.declared.some(({ kind }) => ki
 function dataOf(model: Model, id: number, values: Values, row: StoredRow, root: Model, links: LinkCollector): Values {
   const data: Values = {};
   for (const field of model.declared) {
-    const value = Object.hasOwn(values, field.name) ? (values[field.name] ?? null) : null;
+    const value = values[field.name] ?? null;
     if (field.kind === 'scalar') data[field.name] = value;
     else if (field.kind === 'relation') links.add(field, id, (value as string[] | null) ?? [], root, row);
     else {

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Values } from '../../content/index.ts';
-import { MEGABYTE } from '../archive/limits.ts';
+import { MEGABYTE } from '../../utils/index.ts';
 import type { Job } from './job.ts';
 
 export interface Entity {

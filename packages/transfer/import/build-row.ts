@@ -62,7 +62,7 @@ export class RowBuilder {
       row[field.name] =
         field.kind === 'relation' && field.owningField
           ? this.#links.draftOrder(field, row)
-          : (own(values, field.name) ?? null);
+          : (values[field.name] ?? null);
     return row;
   }
 
@@ -75,7 +75,7 @@ export class RowBuilder {
     const values: Values = this.#links.heldBy(this.#model, model, id, this.#locale);
     for (const field of model.declared) {
       if (field.kind === 'relation') continue;
-      const [given, place] = [own(data, field.name), path + field.name];
+      const [given, place] = [data[field.name], path + field.name];
       const value = field.kind === 'scalar' ? this.#scalar(field.type, given, place) : this.#items(field, given, place);
       if (value !== null) values[field.name] = value;
     }
@@ -117,6 +117,3 @@ export class RowBuilder {
     );
   }
 }
-
-/** An attribute may be named like something that every object inherits. */
-const own = (values: Values, name: string): unknown => (Object.hasOwn(values, name) ? values[name] : undefined);

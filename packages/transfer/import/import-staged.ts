@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { FILE_UID } from '../../content/index.ts';
+import type { Database } from '../../database/index.ts';
 import { runAs } from '../../utils/index.ts';
 import type { Report } from '../report.ts';
 import { checkScope, type Scope } from '../scope.ts';
@@ -11,6 +12,15 @@ import type { Job } from './job.ts';
 import { matchSchemas } from './match-schemas.ts';
 import { replaceContent } from './replace-content.ts';
 import type { Staged } from './stage-archive.ts';
+
+/**
+ * PostgreSQL keeps the plan that it made while a table was small, and would read that table whole for each row as the
+ * import fills it. The few statements that must read a table then look costly enough to compile, which they are not.
+ */
+function keepToIndexes(db: Database): void {
+  if (db.dialect.name === 'postgres')
+    db.queue("select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)");
+}
 
 /** Replaces what the scope covers with the archive's, in one transaction. */
 export async function importStaged(site: Site, staged: Staged, scope: Scope, report: Report): Promise<void> {
@@ -24,6 +34,7 @@ export async function importStaged(site: Site, staged: Staged, scope: Scope, rep
   async function replace(): Promise<void> {
     // This also makes two imports take turns.
     site.strays.hold();
+    keepToIndexes(site.db);
     if (scope.config) await importConfiguration(job);
     await replaceContent(job, models, files, archived ?? current);
     await settleDefaultLocale(job, scope.config ? (archived ?? current) : current);

@@ -1,8 +1,8 @@
 import { FILE_UID } from '../../content/index.ts';
-import { errors } from '../../utils/index.ts';
-import { damaged, LIMITS, MEGABYTE, quoted } from '../archive/limits.ts';
+import { errors, MEGABYTE } from '../../utils/index.ts';
+import { damaged, LIMITS, quoted } from '../archive/limits.ts';
 import { readLines, type Line } from '../archive/lines.ts';
-import { readArchive } from '../archive/read.ts';
+import { readArchive, type Source } from '../archive/read.ts';
 import type { Report } from '../report.ts';
 import type { Scope } from '../scope.ts';
 import { Scratch } from '../scratch.ts';
@@ -77,11 +77,11 @@ function lineTakers({ scratch, schemas, totals }: Staged): Record<string, (line:
   };
 }
 
-async function stage(staged: Staged, { path, key }: Source, scope: Scope, report: Report): Promise<void> {
+async function stage(staged: Staged, source: Source, scope: Scope, report: Report): Promise<void> {
   const { scratch, schemas, totals } = staged;
   const takers = lineTakers(staged);
   let hasMetadata = false;
-  await readArchive(path, key, report, async (name, content) => {
+  await readArchive(source, report, async (name, content) => {
     const [folder, asset] = [LINES.exec(name)?.[1], ASSET.exec(name)?.[1]];
     if (folder) return readLines(name, content, takers[folder]!);
     if (asset && scope.files) {
@@ -95,11 +95,6 @@ async function stage(staged: Staged, { path, key }: Source, scope: Scope, report
   if (!hasMetadata || schemas.size === 0) throw damaged('it has no metadata.json or no schemas at its top level');
   for (const type of totals.keys()) if (!schemas.has(type)) throw damaged(`it has no schema for ${quoted(type)}`);
   for (const sql of INDEXES) scratch.run(sql);
-}
-
-interface Source {
-  path: string;
-  key: string | undefined;
 }
 
 /** Reads the archive to its end before `work` begins, so that a bad one is refused before the site is opened. */

@@ -1,15 +1,8 @@
 import { join } from 'node:path';
 import type { Core } from '../../../host/index.ts';
-import {
-  backUp,
-  isEncrypted,
-  missingParts,
-  readManifest,
-  restoreBackup,
-  type Installation,
-} from '../../../transfer/index.ts';
+import { backUp, missingParts, readManifest, restoreBackup, type Installation } from '../../../transfer/index.ts';
 import { withApp } from '../../with-app.ts';
-import { confirm } from '../access/prompt.ts';
+import { confirm } from '../../prompt.ts';
 import { withReport } from './report.ts';
 
 const installationOf = ({ db, content, dirs }: Core.Strapi): Installation => ({
@@ -27,8 +20,6 @@ export async function runBackup(path: string): Promise<void> {
 }
 
 export async function runRestore(path: string, { force }: { force?: boolean }): Promise<void> {
-  if (await isEncrypted(path))
-    throw new Error(`"${path}" is not a Mortise backup. For an export, use "mortise import".`);
   await withReport({ heading: 'Restored' }, async (report) => {
     const manifest = await readManifest(path, report);
     const restore = async (strapi: Core.Strapi): Promise<void> => {

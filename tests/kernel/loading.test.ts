@@ -243,3 +243,26 @@ test("a TypeScript project laid out for Strapi's build starts, and keeps its dat
     await app.stop();
   }
 });
+
+test.each([
+  ['a library', 'shared'],
+  ['a module of its own', './own.mjs'],
+])('TypeScript that imports %s shares the running copy with it, from the cache too', async (_, specifier) => {
+  const app = await startApp({
+    files: {
+      'node_modules/@strapi/utils/index.js': 'exports.errors = {};',
+      'node_modules/shared/package.json': { type: 'module', exports: './index.js' },
+      'node_modules/shared/index.js': `export { errors } from '@strapi/utils';`,
+      'src/own.mjs': `export { errors } from '@strapi/utils';`,
+      'src/between.ts': `export { errors as theirs } from '${specifier}';`,
+      'src/index.ts': `import { errors } from 'mortise-cms';
+        import { theirs } from './between';
+        export default { register: ({ strapi }) => strapi.server.routes([${probe('theirs === errors')}]) };`,
+    },
+  });
+  try {
+    expect([await read(app), await read(await app.restart())]).toEqual([true, true]);
+  } finally {
+    await app.stop();
+  }
+});

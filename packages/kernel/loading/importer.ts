@@ -54,7 +54,11 @@ export class Importer {
     if (extname(file).toLowerCase() === '.json') return at(name, () => readJson(file));
     try {
       const source = readFileSync(file, 'utf8');
-      if (needsTranspiling(file, source)) return await this.#transpiler().import(file, { default: true });
+      if (needsTranspiling(file, source)) {
+        // jiti leaves an ES module that has no types to Node.
+        if (!TYPESCRIPT.includes(extname(file))) this.#hookImport();
+        return await this.#transpiler().import(file, { default: true });
+      }
       this.#prepareFor(source);
       const exports: unknown = require(file);
       return isRecord(exports) && 'default' in exports ? exports.default : exports;
@@ -66,15 +70,14 @@ export class Importer {
   }
 
   #transpiler(): Jiti {
-    this.#hookImport();
-    return (this.#jiti ??= createTranspiler(this.#appDir, this.#provided));
+    return (this.#jiti ??= createTranspiler(this.#appDir, this.#provided, () => this.#hookImport()));
   }
 
   #prepareFor(commonJs: string): void {
     if (/\bimport\s*\(\s*["'`]/.test(commonJs.replace(/\/\*\*[^]*?\*\//g, ''))) this.#hookImport();
   }
 
-  /** This hook costs a thread, so it waits until there is code that can use `import`. */
+  /** This hook costs a thread and about 17 MB, so it waits until Node itself is to import something. */
   #hookImport(): void {
     if (Importer.#hooksImport) return;
     Importer.#hooksImport = true;

@@ -4,7 +4,7 @@ import type { Authority, Granter } from './authority.ts';
 import type { Catalog } from './catalog.ts';
 import { coversPath, expand, intersect, type Grant } from './grants.ts';
 import { label, parse, toId, type Id } from './input.ts';
-import { assertKnown, describePermission, parsePermissions, permissionKey } from './permissions.ts';
+import { addedTo, assertKnown, describePermission, parsePermissions } from './permissions.ts';
 import type { Permission, PermissionInput } from './permissions.ts';
 import type { Store } from './store.ts';
 import { Tokens, type Issued, type Token, type TokenDetails } from './tokens.ts';
@@ -72,8 +72,7 @@ export class AdminTokens extends Tokens<Rights, RightsInput> {
     if (!owner) throw new errors.ValidationError("A token's owner must be an admin who is active and not blocked.");
     const scopes = parse('scopes', scopesSchema, input.scopes ?? current?.scopes ?? ['*']);
     const adminPermissions = parsePermissions(input.adminPermissions ?? current?.adminPermissions ?? []);
-    const before = new Set(current?.adminPermissions.map(permissionKey));
-    const added = adminPermissions.filter((permission) => !before.has(permissionKey(permission)));
+    const added = addedTo(current?.adminPermissions ?? [], adminPermissions);
     for (const permission of added) assertKnown(this.#catalog, permission);
     const exceeding = added.flatMap((permission) => excess(this.#catalog, permission, owner.grants) ?? []);
     if (exceeding.length > 0)

@@ -5,7 +5,7 @@ import type { Catalog } from './catalog.ts';
 import { covers, expand, type Grant } from './grants.ts';
 import { toId, type Id } from './input.ts';
 import { ANY, describePermission, parsePermissions, type Permission } from './permissions.ts';
-import { readRoles, readUsers, SUPER_ADMIN_CODE, type Role } from './records.ts';
+import { includesSuperAdmin, readRoles, readUsers, type Role } from './records.ts';
 import type { Store } from './store.ts';
 
 /** The admin who makes a change. Without one, the change is the app's own or the command line's, and is trusted. */
@@ -32,7 +32,7 @@ export class Authority {
     const [found] = await readUsers(this.#store.db, { id: toId(userId) });
     if (!found?.isActive || found.blocked) return undefined;
     const { id, documentId, email, firstname, lastname, username, roles } = found;
-    const isSuperAdmin = roles.some(({ code }) => code === SUPER_ADMIN_CODE);
+    const isSuperAdmin = includesSuperAdmin(roles);
     const held = (await readRoles(this.#store.db)).filter((role) => roles.some((own) => own.id === role.id));
     const permissions = isSuperAdmin ? parsePermissions([ANY]) : held.flatMap((role) => role.permissions);
     // One user object serves many calls, so a plugin must not be able to change it.
@@ -55,7 +55,7 @@ export class Authority {
   }
 
   async assertHoldsRoles(by: Granter, roles: readonly Role[]): Promise<void> {
-    if (roles.some(({ code }) => code === SUPER_ADMIN_CODE) && (await this.#limited(by)))
+    if (includesSuperAdmin(roles) && (await this.#limited(by)))
       throw new errors.ForbiddenError('Only a super admin can make, change or remove a super admin.');
     const registered = roles
       .flatMap((role) => role.permissions)

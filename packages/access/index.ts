@@ -1,12 +1,12 @@
 export { Access } from './access.ts';
 export type { Action, ActionAttributes } from './actions.ts';
-export type { AdminToken, AdminTokenInput } from './admin-tokens.ts';
+export type { AdminToken } from './admin-tokens.ts';
 export { hasScope, MCP_USE, refusal, SUPER_ADMIN_ONLY } from './caller.ts';
-export type { Ability, Authenticator, Caller, CallerToken, CallerUser, Limits, ResourcePolicy } from './caller.ts';
+export type { Ability, Authenticator, Caller, CallerToken, CallerUser, Limits } from './caller.ts';
 export type { Schemas } from './catalog.ts';
 export type { ConditionAttributes } from './conditions.ts';
-export type { ContentApiAuthenticator, ContentApiCaller, ContentApiTokenType } from './content-api-caller.ts';
-export type { ContentApiToken, ContentApiTokenInput } from './content-api-tokens.ts';
+export type { ContentApiAuthenticator, ContentApiCaller } from './content-api-caller.ts';
+export type { ContentApiToken } from './content-api-tokens.ts';
 export type { DefaultGrants } from './default-grants.ts';
 export { type Permission, type PermissionInput } from './permissions.ts';
 export { choosePermissions, completeName, type PermissionChoice } from './presets.ts';

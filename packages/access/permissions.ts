@@ -36,12 +36,18 @@ const listSchema = z
 export const parsePermissions = (input: readonly PermissionInput[]): Permission[] =>
   withoutRepeats(parse('permissions', listSchema, input));
 
-export const permissionKey = ({ action, subject, properties, conditions }: Permission): string =>
+const permissionKey = ({ action, subject, properties, conditions }: Permission): string =>
   JSON.stringify([action, subject, properties.fields, properties.locales, conditions]);
 
 export const withoutRepeats = (permissions: readonly Permission[]): Permission[] => [
   ...new Map(permissions.map((permission) => [permissionKey(permission), permission])).values(),
 ];
+
+/** Only these are checked, so that one whose action is no longer registered does not block every other change. */
+export function addedTo(before: readonly Permission[], after: readonly Permission[]): Permission[] {
+  const had = new Set(before.map(permissionKey));
+  return after.filter((permission) => !had.has(permissionKey(permission)));
+}
 
 export const describePermission = ({ action, subject }: Permission): string =>
   subject ? `${action} on ${subject}` : action;

@@ -5,6 +5,9 @@ import type { Permission } from './permissions.ts';
 
 export const SUPER_ADMIN_CODE = 'strapi-super-admin';
 
+export const includesSuperAdmin = (roles: readonly { code: string }[]): boolean =>
+  roles.some(({ code }) => code === SUPER_ADMIN_CODE);
+
 export interface Role {
   id: number;
   code: string;
@@ -16,7 +19,7 @@ export interface Role {
   updatedAt: string;
 }
 
-export type RoleSummary = Pick<Role, 'id' | 'code' | 'name'>;
+type RoleSummary = Pick<Role, 'id' | 'code' | 'name'>;
 
 /** Never holds the password's hash. */
 export interface User {

@@ -5,9 +5,9 @@ import type { Authority, Granter } from './authority.ts';
 import { SUPER_ADMIN_ONLY } from './caller.ts';
 import type { Catalog } from './catalog.ts';
 import { description, filterWhere, label, parse, type Id, type Where } from './input.ts';
-import { ANY, assertKnown, describePermission, parsePermissions, permissionKey } from './permissions.ts';
+import { addedTo, ANY, assertKnown, describePermission, parsePermissions } from './permissions.ts';
 import { withoutRepeats, type Permission, type PermissionInput } from './permissions.ts';
-import { matchRole, pickRole, readRoles, SUPER_ADMIN_CODE, type Role } from './records.ts';
+import { includesSuperAdmin, matchRole, pickRole, readRoles, SUPER_ADMIN_CODE, type Role } from './records.ts';
 import type { Store } from './store.ts';
 
 const roleName = label.regex(/\D/, 'must not be a number');
@@ -52,7 +52,7 @@ export class Roles {
   }
 
   hasSuperAdminRole(user: { roles?: readonly { code: string }[] }): boolean {
-    return user.roles?.some(({ code }) => code === SUPER_ADMIN_CODE) ?? false;
+    return includesSuperAdmin(user.roles ?? []);
   }
 
   async getUsersCount(role: Id): Promise<number> {
@@ -128,8 +128,7 @@ export class Roles {
     return this.#store.change(async () => {
       const role = await this.#editable(reference);
       const permissions = withoutRepeats(change(role.permissions));
-      const before = new Set(role.permissions.map(permissionKey));
-      const added = permissions.filter((permission) => !before.has(permissionKey(permission)));
+      const added = addedTo(role.permissions, permissions);
       for (const permission of added) assertFitsRole(this.#catalog, permission);
       await this.#authority.assertHolds(by, added);
       await this.#store.update('mortise_roles', role.id, { permissions: JSON.stringify(permissions) });

@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { Database } from '../database/index.ts';
-import { HOUR_MS } from '../utils/index.ts';
+import { DAY_MS, HOUR_MS } from '../utils/index.ts';
 import type { User } from './records.ts';
+import { ACCESS_LOCK } from './store.ts';
 import { hashSecret } from './tokens.ts';
 
-const LONGEST_MS = 14 * 24 * HOUR_MS;
-const LONGEST_IDLE_MS = 72 * HOUR_MS;
+const LONGEST_MS = 14 * DAY_MS;
+const LONGEST_IDLE_MS = 3 * DAY_MS;
 const RECORD_USE_EVERY_MS = HOUR_MS / 4;
 
 /** Sign-ins of people. They are never cached, so one that is ended stops on every node at once. */
@@ -22,7 +23,7 @@ export class Sessions {
     const secret = randomBytes(32).toString('base64url');
     const now = Date.now();
     return db.transaction(async () => {
-      db.lock('mortise:access');
+      db.lock(ACCESS_LOCK);
       const [same] = await db.select('select 1 from mortise_users where id = ? and updated_at = ?', [id, updatedAt]);
       if (!same) return undefined;
       db.queue('delete from mortise_sessions where seen_at < ?', [now - LONGEST_IDLE_MS]);

@@ -1,6 +1,6 @@
 import type { Database, SharedCache, SqlValue } from '../database/index.ts';
 
-const NAME = 'mortise:access';
+export const ACCESS_LOCK = 'mortise:access';
 
 export type Columns = Record<string, SqlValue | undefined>;
 
@@ -15,12 +15,12 @@ export class Store {
   }
 
   cache<Value>(load: () => Value | Promise<Value>): SharedCache<Value> {
-    return this.db.cache(NAME, load);
+    return this.db.cache(ACCESS_LOCK, load);
   }
 
   change<Result>(work: () => Promise<Result>): Promise<Result> {
     return this.db.transaction(async () => {
-      this.db.lock(NAME);
+      this.db.lock(ACCESS_LOCK);
       await this.#marker.invalidate();
       return work();
     });

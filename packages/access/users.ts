@@ -5,7 +5,7 @@ import { errors } from '../utils/index.ts';
 import type { Authority, Granter } from './authority.ts';
 import { filterWhere, line, parse, toId, type Id, type Where } from './input.ts';
 import { hashPassword, verifyPassword } from './passwords.ts';
-import { pickRole, readRoles, readUsers, SUPER_ADMIN_CODE, type User } from './records.ts';
+import { includesSuperAdmin, pickRole, readRoles, readUsers, type User } from './records.ts';
 import type { Columns, Store } from './store.ts';
 
 const email = z
@@ -44,7 +44,7 @@ const toColumns = async (user: Changes): Promise<Columns> => ({
 });
 
 export const isActiveSuperAdmin = ({ isActive, blocked, roles }: User): boolean =>
-  isActive && !blocked && roles.some(({ code }) => code === SUPER_ADMIN_CODE);
+  isActive && !blocked && includesSuperAdmin(roles);
 
 /** The service `admin::user`. */
 export class Users {

@@ -18,5 +18,25 @@ export function parseMoment(text: string, direction: 1 | -1): Date {
   );
 }
 
-/** To the minute, in UTC. */
-export const shortTime = (iso: string): string => `${iso.slice(0, 10)} ${iso.slice(11, 16)}Z`;
+/** For an option that may be repeated, or given a list. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  const items = value.split(/[\s,;]+/).filter(Boolean);
+  // An unset shell variable must not turn into "no limit".
+  if (items.length === 0) throw new InvalidArgumentError('It is empty.');
+  return [...earlier, ...items];
+}
+
+export const countUpTo =
+  (most: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from 1 to ${most}.`);
+  };
+
+export function parseArguments(json: string, name: string): Record<string, unknown> {
+  try {
+    return JSON.parse(json) as Record<string, unknown>;
+  } catch {
+    throw new Error(`${name} must be JSON, such as '{"documentId":"abc"}'.`);
+  }
+}

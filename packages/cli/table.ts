@@ -2,7 +2,7 @@
 export const printable = (text: string): string => text.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, ' ');
 
 /** Prints rows under their keys in aligned columns, or `whenEmpty`. */
-export function printTable(rows: readonly Record<string, string | number>[], whenEmpty: string): void {
+export function printTable(rows: readonly Record<string, string | number>[], whenEmpty: string = ''): void {
   if (!rows[0]) return console.log(whenEmpty);
   const lines = [Object.keys(rows[0]), ...rows.map((row) => Object.values(row).map((cell) => printable(String(cell))))];
   const widths = lines[0]!.map((_, column) => lines.reduce((most, cells) => Math.max(most, cells[column]!.length), 0));
@@ -16,3 +16,9 @@ export function printTable(rows: readonly Record<string, string | number>[], whe
 }
 
 export const printJson = (value: unknown): void => console.log(JSON.stringify(value, null, 2));
+
+/** The same for text that may have lines of its own. */
+export const printableLines = (text: string): string => text.split('\n').map(printable).join('\n');
+
+/** To the minute, in UTC. */
+export const shortTime = (iso: string): string => `${iso.slice(0, 10)} ${iso.slice(11, 16)}Z`;

@@ -1,5 +1,6 @@
 import { Content, type Schema, type SchemaPlan } from '../content/index.ts';
 import { errors } from '../utils/index.ts';
+import { defineContent } from './parts/content.ts';
 import type { Strapi } from './strapi.ts';
 
 /**
@@ -9,9 +10,8 @@ import type { Strapi } from './strapi.ts';
 export async function planContentTypes(strapi: Strapi, changed: readonly Schema[]): Promise<SchemaPlan> {
   const trial = new Content({ db: strapi.db, creator: strapi.content.creator });
   trial.locales = strapi.content.locales;
-  const kept = Object.values(strapi.contentTypes).filter(({ uid }) => !changed.some((schema) => schema.uid === uid));
   try {
-    trial.define({ contentTypes: [...kept, ...changed], components: Object.values(strapi.components) });
+    defineContent(strapi, trial, changed);
   } catch (error) {
     throw new errors.ValidationError((error as Error).message);
   }

@@ -12,10 +12,6 @@ const MISSING_EXPORTS = new Map([
     .map((name): [string, string] => [name, 'Replace it with code of your own.']),
 ]);
 
-const MISSING_MEMBERS = {
-  sessionManager: 'Remove the code that uses it.',
-};
-
 /** The exports, but reading one that only Strapi has is an error instead of undefined. */
 export function guardExports(exports: object): object {
   const guarded: object = new Proxy(
@@ -41,13 +37,12 @@ export function unsupportedPart(strapi: Strapi): Part {
       `database/migrations/${migration}: Strapi's database migrations are not supported, since the tables differ. ` +
         'Run them in Strapi before you export, then remove them.',
     );
-  const members = {};
-  for (const [name, advice] of Object.entries(MISSING_MEMBERS))
-    Object.defineProperty(members, name, {
-      configurable: true,
-      get: () => {
-        throw new Error(`strapi.${name} is not supported. ${advice}`);
-      },
-    });
+  // As a getter that is not listed, so that only code which asks for it by name fails.
+  const members = Object.defineProperty({}, 'sessionManager', {
+    configurable: true,
+    get: () => {
+      throw new Error('strapi.sessionManager is not supported. Remove the code that uses it.');
+    },
+  });
   return { members };
 }

@@ -19,8 +19,11 @@ interface Fields {
   err: Record<string, unknown> | undefined;
 }
 
-function readable({ level, time, msg, err, ...fields }: Fields & { level: Level; time: string }): string {
-  const label = process.stdout.isTTY ? styleText(COLOURS[level as keyof typeof COLOURS] ?? 'gray', level) : level;
+function readable(
+  { level, time, msg, err, ...fields }: Fields & { level: Level; time: string },
+  hasColour: boolean,
+): string {
+  const label = hasColour ? styleText(COLOURS[level as keyof typeof COLOURS] ?? 'gray', level) : level;
   const extra = JSON.stringify(fields).replace(/^\{\}$/, '');
   const stack = err ? `\n${String(err.stack)}` : '';
   return `[${time.replace('T', ' ').slice(0, 19)}] ${label}: ${msg}${extra && ` ${extra}`}${stack}\n`;
@@ -67,7 +70,7 @@ export function createLog(stream: NodeJS.WriteStream, requestId: () => string | 
     if (LEVELS[level] < THRESHOLDS[least]) return;
     const entry = { level, time: new Date().toISOString(), requestId: requestId(), ...fieldsOf(parts) };
     const isJson = process.env.NODE_ENV === 'production' && !stream.isTTY;
-    stream.write(isJson ? `${JSON.stringify(entry)}\n` : readable(entry));
+    stream.write(isJson ? `${JSON.stringify(entry)}\n` : readable(entry, stream.isTTY));
   };
   const methods = Object.keys(LEVELS).map((level) => [level, log.bind(undefined, level as Level)]);
   return {

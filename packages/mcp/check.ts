@@ -28,11 +28,23 @@ const listOf = (names: readonly string[]): string => names.map((name) => `"${nam
 
 export const NO_OUTPUT_SCHEMA = 'It has no "outputSchema", so a script has to guess the shape of its result.';
 
-export const unregisteredActions = ({ access }: Capability, host: McpHost): string[] =>
+const unregisteredActions = ({ access }: Capability, host: McpHost): string[] =>
   [...new Set(access.permissions.map(({ action }) => action))].filter((action) => !host.isAction(action));
 
-export const HOW_TO_REGISTER =
-  'Register it in bootstrap() with strapi.access.actions.register({ actionId, displayName }).';
+const HOW_TO_REGISTER = 'Register it in bootstrap() with strapi.access.actions.register({ actionId, displayName }).';
+
+/** An action that nobody registered can be granted to nobody, which looks like a tool that went missing. */
+export function warnOfUngrantable(capabilities: readonly Capability[], host: McpHost): void {
+  for (const capability of capabilities) {
+    const { name, owner, access } = capability;
+    const [unknown] = unregisteredActions(capability, host);
+    const hasOtherWay = access.needs === 'any' && access.permissions.some(({ action }) => host.isAction(action));
+    if (unknown && !hasOtherWay)
+      host.log.warn(
+        `Nobody can use "${name}" of "${owner}": it needs ${unknown}, which is not registered. ${HOW_TO_REGISTER}`,
+      );
+  }
+}
 
 /** Every object in a schema, with the path that leads to it. */
 function objectsIn(schema: unknown, path: string = ''): { path: string; object: McpJsonSchema }[] {

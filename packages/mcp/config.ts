@@ -1,13 +1,10 @@
 import { z } from 'zod';
 import { MCP_USE } from '../access/index.ts';
-import { toArray } from '../utils/index.ts';
+import { LONGEST_TIMEOUT_MS, MEGABYTE, MINUTE_MS, toArray } from '../utils/index.ts';
 import { describeIssues } from './schemas/issues.ts';
 import type { McpConfig, McpEndpointOptions } from './types/index.ts';
 
 export const DEFAULT_PATH = '/mcp';
-/** Timers overflow above this. */
-export const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
-const MEGABYTE = 2 ** 20;
 
 const hook = z.custom((value) => typeof value === 'function', 'Expected a function');
 const names = z.array(z.string().min(1));
@@ -94,7 +91,7 @@ const ENDPOINT_DEFAULTS = {
   maxArgsBytes: 2 * MEGABYTE,
   maxBodyBytes: 4 * MEGABYTE,
   maxToolInputElements: Infinity,
-  requestTimeoutMs: 60_000,
+  requestTimeoutMs: MINUTE_MS,
   realm: 'mortise',
 };
 

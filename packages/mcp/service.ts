@@ -2,7 +2,7 @@ import type { Context } from 'koa';
 import type { Caller } from '../access/index.ts';
 import { Sandbox } from '../sandbox/index.ts';
 import { errors, remember, suggest } from '../utils/index.ts';
-import { check, HOW_TO_REGISTER } from './check.ts';
+import { check, warnOfUngrantable } from './check.ts';
 import { DEFAULT_PATH, endpointSettings, readConfig } from './config.ts';
 import { callOf } from './dispatch/call-context.ts';
 import { currentCall } from './dispatch/call.ts';
@@ -35,6 +35,8 @@ export interface McpRuntime {
   noteChange(change: DocumentChange): void;
   /** Gives a request handler for each path to serve. Every permission action must be registered by now. */
   start(): Map<string, (ctx: Context) => Promise<void>>;
+  /** Logs what only a server should. A command has `check` for it. */
+  listening(): void;
   stop(): Promise<void>;
 }
 
@@ -66,18 +68,6 @@ function registering(registry: Registry, host: McpHost): Registering {
       registry.schemaInputs.push(read);
     },
   };
-}
-
-/** An action that nobody registered can be granted to nobody, which looks like a tool that went missing. */
-function warnOfUngrantable(catalog: Catalog, host: McpHost): void {
-  for (const { name, owner, access } of catalog.capabilities) {
-    const unknown = access.permissions.filter(({ action }) => !host.isAction(action));
-    if (unknown.length > 0 && (access.needs === 'all' || unknown.length === access.permissions.length))
-      host.log.warn(
-        `Nobody can use "${name}" of "${owner}": it needs ${unknown[0]?.action}, which is not registered. ` +
-          HOW_TO_REGISTER,
-      );
-  }
 }
 
 export function createMcp(host: McpHost): McpRuntime {
@@ -148,12 +138,14 @@ export function createMcp(host: McpHost): McpRuntime {
     },
     start() {
       if (!config.enabled) return new Map();
-      warnOfUngrantable(settled(), host);
       const mounted = endpointSettings(config, host.version).map(
         ({ path }) => [path, new HttpEndpoint(endpoint(path), limiter, authorization.authorizer)] as const,
       );
       served = mounted.map(([, http]) => http);
       return new Map(mounted.map(([path, http]) => [path, (ctx: Context) => http.serve(ctx)]));
+    },
+    listening() {
+      if (config.enabled) warnOfUngrantable(settled().capabilities, host);
     },
     async stop() {
       await Promise.all(served.splice(0).map((http) => http.close()));

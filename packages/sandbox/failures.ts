@@ -1,4 +1,5 @@
-import { MIB, type Limits } from './limits.ts';
+import { MEGABYTE } from '../utils/index.ts';
+import type { Limits } from './limits.ts';
 import type { Failure } from './types.ts';
 
 const seconds = (ms: number): string => `${Number((ms / 1000).toFixed(2))} s`;
@@ -9,7 +10,7 @@ const MESSAGES = {
   time: ({ totalMs }: Limits) =>
     `The script ran for more than ${seconds(totalMs)}. Make calls in parallel, or do less in one run.`,
   memory: ({ memoryBytes }: Limits) =>
-    `The script needed more than ${Math.round(memoryBytes / MIB)} MiB of memory. Keep less data at a time.`,
+    `The script needed more than ${Math.round(memoryBytes / MEGABYTE)} MiB of memory. Keep less data at a time.`,
   stack: () => 'The script nests too deeply. Look for endless recursion, or use a loop.',
   calls: ({ maxCalls }: Limits) => `The script made more than ${maxCalls} calls. Do less in one run.`,
   aborted: () => 'The script was cancelled.',

@@ -1,3 +1,3 @@
-export { DEFAULT_LIMITS, type Limits } from './limits.ts';
-export { Sandbox, type SandboxOptions } from './sandbox.ts';
-export type { Failure, FailureKind, Outcome, Run, Script } from './types.ts';
+export type { Limits } from './limits.ts';
+export { Sandbox } from './sandbox.ts';
+export type { Failure, Outcome, Run, Script } from './types.ts';

@@ -1,3 +1,5 @@
+import { LONGEST_TIMEOUT_MS, MEGABYTE, MINUTE_MS } from '../utils/index.ts';
+
 export interface Limits {
   /** Time spent in the script itself. */
   computeMs: number;
@@ -17,27 +19,25 @@ export interface Limits {
   maxLogBytes: number;
 }
 
-export const MIB = 2 ** 20;
-
 export const DEFAULT_LIMITS: Readonly<Limits> = {
   computeMs: 10_000,
-  totalMs: 60_000,
-  memoryBytes: 64 * MIB,
+  totalMs: MINUTE_MS,
+  memoryBytes: 64 * MEGABYTE,
   maxCalls: 1000,
   parallelCalls: 16,
   maxCodeBytes: 200_000,
-  maxArgumentBytes: 8 * MIB,
+  maxArgumentBytes: 8 * MEGABYTE,
   maxResultBytes: 100_000,
   maxLogBytes: 10_000,
 };
 
-/** The longest delay that a timer takes, which is also the most memory that the interpreter can address. */
-const HIGHEST = 2 ** 31 - 1;
+/** It is also the most memory that the interpreter can address. */
+const HIGHEST = LONGEST_TIMEOUT_MS;
 
 export function completeLimits(given: Partial<Limits> = {}): Limits {
   const limits = { ...DEFAULT_LIMITS };
   for (const name of Object.keys(limits) as (keyof Limits)[]) {
-    const [value, lowest] = [given[name] ?? limits[name], name === 'memoryBytes' ? 16 * MIB : 1];
+    const [value, lowest] = [given[name] ?? limits[name], name === 'memoryBytes' ? 16 * MEGABYTE : 1];
     if (!(value >= lowest && value <= HIGHEST))
       throw new RangeError(`The sandbox limit "${name}" must be between ${lowest} and ${HIGHEST}.`);
     limits[name] = value;

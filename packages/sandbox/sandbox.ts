@@ -1,11 +1,9 @@
 import { errors } from '../utils/index.ts';
-import { overrun } from './failures.ts';
-import { DEFAULT_LIMITS } from './limits.ts';
-import { refused, supervise } from './supervise.ts';
+import { supervise } from './supervise.ts';
 import { Thread } from './thread.ts';
-import type { Outcome, Run, Script } from './types.ts';
+import type { Run } from './types.ts';
 
-export interface SandboxOptions {
+interface SandboxOptions {
   /** Each takes a thread. Default: 4. */
   concurrentRuns?: number;
   /** How many more may wait their turn. Default: 100. */
@@ -33,17 +31,10 @@ export class Sandbox {
     this.#waitingRuns = waitingRuns;
   }
 
-  /** Whatever the script does is told in the outcome. It rejects with an `UnavailableError` when too many are waiting. */
-  async run(script: Script): Promise<Outcome> {
-    try {
-      return await this.reserve((run) => run(script), script.signal);
-    } catch (error) {
-      if (script.signal?.aborted) return refused(overrun('aborted', DEFAULT_LIMITS));
-      throw error;
-    }
-  }
-
-  /** Waits for a ready worker first, for `work` that takes locks and then runs one script. */
+  /**
+   * Waits for a ready worker first, for `work` that takes locks and then runs one script. Whatever the script does is
+   * told in its outcome. This rejects with an `UnavailableError` when too many are waiting.
+   */
   async reserve<Result>(work: (run: Run) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     await this.#takeTurn(signal);
     let thread: Thread | undefined;

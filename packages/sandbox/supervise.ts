@@ -93,7 +93,7 @@ class Supervisor {
   }
 }
 
-export const refused = (error: Failure): Outcome => ({ ok: false, error, logs: [], calls: 0 });
+const refused = (error: Failure): Outcome => ({ ok: false, error, logs: [], calls: 0 });
 
 export async function supervise(thread: Thread, script: Script): Promise<Outcome> {
   const limits = completeLimits(script.limits);

@@ -14,7 +14,7 @@ export interface Script {
   signal?: AbortSignal;
 }
 
-export type FailureKind =
+type FailureKind =
   'syntax' | 'thrown' | 'compute' | 'time' | 'memory' | 'stack' | 'calls' | 'size' | 'aborted' | 'crashed';
 
 export interface Failure {

@@ -115,6 +115,11 @@ describe('while registering', () => {
     expect(app.logs()).toContain('Nobody can use "ungrantable" of "first": it needs shop:raed');
   });
 
+  test('mortise check names such a permission once', async () => {
+    const { stdout, stderr } = await app.cli(['check']);
+    expect((stdout + stderr).match(/"ungrantable"|ungrantable of/g)).toHaveLength(1);
+  });
+
   test('devModeOnly is served by mortise develop alone', async () => {
     expect(report.listed).not.toContain('debug');
     await app.halt();

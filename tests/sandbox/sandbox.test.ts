@@ -20,7 +20,7 @@ async function call(name, args) {
   throw new Error(`There is no tool "${name}".`);
 }
 
-const run = (code, more = {}) => sandbox.run({ code, call, names: ['echo'], ...more });
+const run = (code, more = {}) => sandbox.reserve((reserved) => reserved({ code, call, names: ['echo'], ...more }));
 const valueOf = async (code, more = {}) => {
   const outcome = await run(code, more);
   return outcome.ok ? outcome.value : outcome.error;
@@ -188,12 +188,13 @@ describe('the pool', () => {
 
   test('lets a few runs wait, refuses more, and ends all when it closes', async () => {
     const small = new Sandbox({ concurrentRuns: 1, waitingRuns: 2 });
-    const start = (code, signal) => small.run({ code, call, signal });
+    const start = (code, signal) => small.reserve((reserved) => reserved({ code, call, signal }), signal);
     const controller = new AbortController();
     const runs = [start('return 1'), start('return 2', controller.signal), start('return 3')];
     await expect(start('return 4')).rejects.toThrow('Too many scripts');
     controller.abort();
-    expect((await Promise.all(runs)).map(({ value, error }) => value ?? error.kind)).toEqual([1, 'aborted', 3]);
+    const ends = await Promise.allSettled(runs);
+    expect(ends.map(({ value, reason }) => value?.value ?? reason.name)).toEqual([1, 'AbortError', 3]);
 
     const closing = small.reserve((reserved) =>
       reserved({ code: 'tools.close(); for (;;);', call: () => small.close() }),

@@ -6,7 +6,7 @@ import { describeField, type FieldLayout, type ItemsLayout, type LinksLayout, ty
 import type { Plan, Step } from './plan.ts';
 
 /** A value that has no exact equal under the new schema. The message completes "documents where …". */
-export class Inexact extends Error {}
+class Inexact extends Error {}
 
 interface Locales {
   from: string;

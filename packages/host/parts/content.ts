@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { accessContentTypes } from '../../access/index.ts';
-import { Content, type Documents, type EntityQuery, type Lifecycles } from '../../content/index.ts';
+import { Content, type Documents, type EntityQuery, type Lifecycles, type Schema } from '../../content/index.ts';
 import type { Part } from '../../kernel/index.ts';
-import { HOUR_MS, repeat, type Repeating } from '../../utils/index.ts';
+import { DAY_MS, HOUR_MS, repeat, type Repeating } from '../../utils/index.ts';
 import { emitEntryEvent } from '../entry-events.ts';
+import { readSettings, retentionDays } from '../settings.ts';
 import type { Strapi } from '../strapi.ts';
 
 export interface ContentMembers {
@@ -20,13 +21,18 @@ export interface ContentQueries {
 }
 
 const settingsSchema = z.strictObject({
-  revisions: z.strictObject({ retentionDays: z.coerce.number().positive().max(36_500).default(90) }).prefault({}),
+  revisions: z.strictObject({ retentionDays }).prefault({}),
 });
 
 /** Hands the schemas, as the register phase left them, to the content engine. It touches no table. */
-export function defineContent(strapi: Strapi): void {
-  strapi.content.define({
-    contentTypes: Object.values(strapi.contentTypes),
+export function defineContent(
+  strapi: Strapi,
+  content: Content = strapi.content,
+  changed: readonly Schema[] = [],
+): void {
+  const kept = Object.values(strapi.contentTypes).filter(({ uid }) => !changed.some((schema) => schema.uid === uid));
+  content.define({
+    contentTypes: [...kept, ...changed],
     components: Object.values(strapi.components),
     external: accessContentTypes(strapi.db.dialect),
     privateAttributes: strapi.config.get('api.responses.privateAttributes', []),
@@ -35,11 +41,10 @@ export function defineContent(strapi: Strapi): void {
 }
 
 export function contentPart(strapi: Strapi): Part<ContentMembers> {
-  const settings = settingsSchema.safeParse(strapi.config.get('content', {}));
-  if (!settings.success) throw new Error(`config/content is invalid. ${z.prettifyError(settings.error)}`);
+  const settings = readSettings(strapi, 'content', settingsSchema, 'config/content');
   // Plugins read the settings with their defaults filled in.
-  strapi.config.set('content', settings.data);
-  const retentionMs = settings.data.revisions.retentionDays * 24 * HOUR_MS;
+  strapi.config.set('content', settings);
+  const retentionMs = settings.revisions.retentionDays * DAY_MS;
 
   const content = new Content({ db: strapi.db, creator: (id) => strapi.access.users.nameOf(id) });
   const query = (uid: string): EntityQuery => content.query(uid);

@@ -77,6 +77,7 @@ export async function mcpPart(strapi: Strapi): Promise<Part<McpMembers>> {
     start() {
       for (const [path, handler] of mcp.start()) strapi.server.intercept(path, handler);
     },
+    listening: () => mcp.listening(),
     stop: () => mcp.stop(),
   };
 }

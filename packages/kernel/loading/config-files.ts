@@ -15,7 +15,7 @@ const MISSPELT = new Map([
 const RESERVED = ['autoReload', 'environment', 'info'];
 
 /** Variables that are already set win. */
-function loadEnvFile(appDir: string): void {
+export function loadEnvFile(appDir: string): void {
   const file = resolve(appDir, process.env.ENV_PATH ?? '.env');
   const variables = existsSync(file) ? at(relative(appDir, file), () => dotenv.parse(readText(file))) : {};
   for (const [name, value] of Object.entries(variables)) process.env[name] ??= value;

@@ -1,4 +1,4 @@
-import { LONGEST_TIMEOUT_MS } from '../config.ts';
+import { LONGEST_TIMEOUT_MS } from '../../utils/index.ts';
 
 /** A gateway needs no grant, since it adds no power. */
 export const GATEWAY = { domain: 'tools', permissions: [] } as const;

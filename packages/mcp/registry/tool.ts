@@ -1,7 +1,6 @@
 import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { SUPER_ADMIN_ONLY } from '../../access/index.ts';
-import { isRecord } from '../../utils/index.ts';
-import { LONGEST_TIMEOUT_MS } from '../config.ts';
+import { isRecord, LONGEST_TIMEOUT_MS } from '../../utils/index.ts';
 import { fromShortResult } from '../results.ts';
 import { propertiesOf } from '../schemas/portable.ts';
 import { NO_INPUT, toSchema, type Args, type Schema } from '../schemas/schema.ts';
@@ -51,6 +50,7 @@ type Runner = Pick<Operation, 'resolveSchemas' | 'createHandler'>;
 type LongForm = Mcp.McpToolDefinition<Mcp.McpCustomSchema, Mcp.McpCustomSchema>;
 type ShortForm = Mcp.McpShortToolDefinition<Mcp.McpCustomSchema, Mcp.McpCustomSchema | undefined>;
 
+const NEEDS_DESCRIPTION = 'It needs a "description" that says what it returns and when to use it.';
 const KINDS: readonly Mcp.McpToolKind[] = ['read', 'write', 'publish'];
 
 function hintsOf({ kind, liveWrite, annotations }: Mcp.McpEffects): ToolAnnotations {
@@ -88,7 +88,7 @@ function shortRunner({ inputSchema, outputSchema, handler }: ShortForm): Runner 
 
 function toOperation(definition: LongForm | ShortForm, owner: string): Operation {
   const { kind = 'write', liveWrite = false, sessionOnly = false, action, description } = definition;
-  demand(isText(description), 'It needs a "description" that says what it returns and when to use it.');
+  demand(isText(description), NEEDS_DESCRIPTION);
   demand(KINDS.includes(kind), '"kind" must be "read", "write" or "publish".');
   demand(kind !== 'read' || !(liveWrite || sessionOnly), 'A "read" can be neither "liveWrite" nor "sessionOnly".');
   demand(!(liveWrite && sessionOnly), 'It cannot be both "liveWrite" and "sessionOnly".');
@@ -158,7 +158,7 @@ export function toTool(given: Mcp.McpAnyTool & { source?: Source }, owner: strin
     ['createHandler', 'handler', 'actions'].filter((field) => field in definition).length === 1,
     'It must have exactly one of "createHandler", "handler" and "actions".',
   );
-  demand(isText(description), 'It needs a "description" that says what it returns and when to use it.');
+  demand(isText(description), NEEDS_DESCRIPTION);
   demand(
     timeoutMs === undefined || (timeoutMs > 0 && timeoutMs <= LONGEST_TIMEOUT_MS),
     `"timeoutMs" must be between 1 and ${LONGEST_TIMEOUT_MS}.`,

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { Access } from '../../../access/index.ts';
+import { collect } from '../../options.ts';
 import { printTable } from '../../table.ts';
 import { withApp } from '../../with-app.ts';
-import { collect, completeScopes } from './choice.ts';
+import { completeScopes } from './choice.ts';
 
 /** Does `work`, then prints what anonymous callers may do. */
 const showAfter = (work?: (contentApi: Access['contentApi']) => Promise<void>): Promise<void> =>

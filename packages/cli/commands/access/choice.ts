@@ -1,20 +1,13 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { Ability, Permission } from '../../../access/index.ts';
 import type { Core } from '../../../host/index.ts';
+import { collect } from '../../options.ts';
 
 export interface ChoiceOptions {
   type?: string[];
   fields?: string[];
   locales?: string[];
   condition?: string[];
-}
-
-/** For an option that may be repeated, or given a list. */
-export function collect(value: string, earlier: string[] = []): string[] {
-  const items = value.split(/[\s,;]+/).filter(Boolean);
-  // An unset shell variable must not turn into "no limit".
-  if (items.length === 0) throw new InvalidArgumentError('It is empty.');
-  return [...earlier, ...items];
 }
 
 export const addChoiceOptions = (command: Command): Command =>

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { Permission } from '../../../access/index.ts';
+import { collect } from '../../options.ts';
 import { printTable } from '../../table.ts';
 import { withApp } from '../../with-app.ts';
-import { addChoiceOptions, chosenPermissions, collect, permissionRow, type ChoiceOptions } from './choice.ts';
+import { addChoiceOptions, chosenPermissions, permissionRow, type ChoiceOptions } from './choice.ts';
 
 const printPermissions = (permissions: readonly Permission[]): void =>
   printTable(permissions.map(permissionRow), 'The role has no permissions.');
@@ -17,7 +18,6 @@ export function addRoleCommands(program: Command): void {
         const roles = await access.roles.find();
         printTable(
           roles.map(({ id, name, code, description }) => ({ id, name, code, description: description ?? '' })),
-          '',
         );
       }),
     );
@@ -38,7 +38,6 @@ export function addRoleCommands(program: Command): void {
       withApp(({ access }) =>
         printTable(
           access.actions.values().map(({ actionId, displayName }) => ({ action: actionId, allows: displayName })),
-          '',
         ),
       ),
     );

@@ -1,14 +1,13 @@
 import { Option, type Command } from 'commander';
 import type { AdminToken, ContentApiToken, Issued, User } from '../../../access/index.ts';
 import type { Core } from '../../../host/index.ts';
-import { printJson, printTable } from '../../table.ts';
-import { parseMoment, shortTime } from '../../time-option.ts';
+import { collect, parseMoment } from '../../options.ts';
+import { printJson, printTable, shortTime } from '../../table.ts';
 import { withApp } from '../../with-app.ts';
 import {
   accessPackage,
   addChoiceOptions,
   chosenPermissions,
-  collect,
   completeScopes,
   permissionRow,
   type ChoiceOptions,

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import type { Access, AdminToken, ContentApiToken } from '../../../access/index.ts';
-import { printJson, printTable } from '../../table.ts';
-import { shortTime } from '../../time-option.ts';
+import { printJson, printTable, shortTime } from '../../table.ts';
 import { withApp } from '../../with-app.ts';
 import { accessPackage } from './choice.ts';
 import { addTokenCreate, printIssued } from './token-create.ts';

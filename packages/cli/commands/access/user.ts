@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import type { Access, User } from '../../../access/index.ts';
 import { printTable } from '../../table.ts';
 import { withApp } from '../../with-app.ts';
-import { ask, askNewPassword, passwordFromStdin } from './prompt.ts';
+import { ask, askNewPassword, passwordFromStdin } from '../../prompt.ts';
 
 interface Options {
   email?: string;
@@ -90,7 +90,7 @@ export function addUserCommands(program: Command): void {
     .action(({ email, role: roles, block, unblock }: Options & { email: string }) =>
       withUsers(async (users) => {
         const state = unblock ? { blocked: false, isActive: true } : { blocked: block };
-        printTable([userRow(await users.updateById((await users.getByEmail(email)).id, { roles, ...state }))], '');
+        printTable([userRow(await users.updateById((await users.getByEmail(email)).id, { roles, ...state }))]);
       }),
     );
 }

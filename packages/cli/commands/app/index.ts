@@ -1,14 +1,9 @@
 import cluster from 'node:cluster';
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
+import { countUpTo } from '../../options.ts';
 import { serve } from '../../serve.ts';
 
 const MOST_WORKERS = 64;
-
-function workerCount(text: string): number {
-  const count = Number(text);
-  if (Number.isInteger(count) && count >= 1 && count <= MOST_WORKERS) return count;
-  throw new InvalidArgumentError(`Give a whole number from 1 to ${MOST_WORKERS}.`);
-}
 
 export function addAppCommands(program: Command): void {
   program
@@ -22,7 +17,7 @@ export function addAppCommands(program: Command): void {
   program
     .command('start')
     .description('Start the app in this folder')
-    .option('--workers <count>', 'run this many processes on one port', workerCount)
+    .option('--workers <count>', 'run this many processes on one port', countUpTo(MOST_WORKERS))
     .action(async ({ workers }: { workers?: number }) =>
       workers && cluster.isPrimary ? (await import('./workers.ts')).superviseWorkers(workers) : serve(false),
     );

@@ -3,7 +3,8 @@ import { randomBytes } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import slugify from '@sindresorhus/slugify';
-import { manifest, packageRoot, packSelf } from './pack-self.ts';
+import { manifest, packageRoot } from '../../own-package.ts';
+import { packSelf } from './pack-self.ts';
 
 const TARBALL = `vendor/${manifest.name}-${manifest.version}.tgz`;
 const TYPE_PACKAGES = ['@types/koa', '@types/node', 'typescript'];

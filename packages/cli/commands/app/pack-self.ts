@@ -1,21 +1,9 @@
 import { createWriteStream, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import tar from 'tar-stream';
-
-interface Manifest {
-  name: string;
-  version: string;
-  files: string[];
-  devDependencies: Record<string, string>;
-}
-
-const manifestFile = createRequire(import.meta.url).resolve('mortise-cms/package.json');
-
-export const packageRoot = dirname(manifestFile);
-export const manifest = JSON.parse(readFileSync(manifestFile, 'utf8')) as Manifest;
+import { manifest, packageRoot } from '../../own-package.ts';
 
 function filesUnder(path: string): string[] {
   const full = join(packageRoot, path);

@@ -1,13 +1,7 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import { parseMoment } from '../../time-option.ts';
+import { Option, type Command } from 'commander';
+import { countUpTo, parseMoment } from '../../options.ts';
 import { withApp } from '../../with-app.ts';
 import type { AuditOptions } from './print.ts';
-
-function count(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) < 1 || Number(text) > 1000)
-    throw new InvalidArgumentError('Give a number from 1 to 1000, or use --all.');
-  return Number(text);
-}
 
 const past = (text: string): Date => parseMoment(text, -1);
 
@@ -24,7 +18,7 @@ export function addAuditCommands(program: Command): void {
     .option('--document <documentId>', 'entries that changed this document')
     .option('--since <when>', 'such as 15m, 2d or 2030-01-31T09:00 (UTC)', past)
     .option('--until <when>', 'before this time', past)
-    .option('-n, --limit <count>', 'the newest so many (default: 50 as text, all as jsonl or csv)', count)
+    .option('-n, --limit <count>', 'the newest so many (default: 50 as text, all as jsonl or csv)', countUpTo(1000))
     .addOption(new Option('--all', 'every entry that matches').conflicts('limit'))
     .addOption(new Option('-f, --follow', 'keep printing new entries').conflicts(['until', 'all']))
     .addOption(new Option('--format <format>').choices(['text', 'jsonl', 'csv']).default('text'))

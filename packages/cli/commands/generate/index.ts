@@ -39,9 +39,4 @@ export function addGenerateCommands(program: Command): void {
     .action(() =>
       withApp(async (strapi) => (await import('./content-type.ts')).generateTypes(strapi), { prepare: false }),
     );
-
-  program
-    .command('test [files...]')
-    .description("Run the app's *.test files, TypeScript included, with Node's test runner")
-    .action(async (files: string[]) => (await import('./run-tests.ts')).runTests(files));
 }

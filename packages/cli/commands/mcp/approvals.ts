@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import type { Core, McpHeldCall } from '../../../host/index.ts';
-import { printable, printJson, printTable } from '../../table.ts';
-import { shortTime } from '../../time-option.ts';
+import { printable, printableLines, printJson, printTable, shortTime } from '../../table.ts';
 import { withApp } from '../../with-app.ts';
-import { ask, passwordFromStdin } from '../access/prompt.ts';
+import { ask, passwordFromStdin } from '../../prompt.ts';
 
 interface Credentials {
   email?: string;
@@ -26,14 +25,10 @@ async function show({ ai }: Core.Strapi, id: string): Promise<void> {
   const held = (await ai.mcp.approvals.pending()).find((each) => each.id === id.trim().toLowerCase());
   if (!held) throw new Error(`No call waits under "${id}". "mortise approvals" lists those that do.`);
   const { tool, endpoint, tokenName, userId, args, change } = held;
-  const lines = [
-    `${tool} at ${endpoint}, by ${tokenName === null ? `user ${userId}` : `the token "${tokenName}"`}`,
-    ...`Arguments: ${JSON.stringify(args, null, 2)}`.split('\n'),
-    ...(change === undefined
-      ? ['This tool gives no preview.']
-      : `Change: ${JSON.stringify(change, null, 2)}`.split('\n')),
-  ];
-  console.log(lines.map(printable).join('\n'));
+  const caller = tokenName === null ? `user ${userId}` : `the token "${tokenName}"`;
+  const preview = change === undefined ? 'This tool gives no preview.' : `Change: ${JSON.stringify(change, null, 2)}`;
+  console.log(printable(`${tool} at ${endpoint}, by ${caller}`));
+  console.log(printableLines(`Arguments: ${JSON.stringify(args, null, 2)}\n${preview}`));
 }
 
 async function decide(

@@ -1,9 +1,10 @@
 import { text } from 'node:stream/consumers';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { McpCallResult } from '../../../host/index.ts';
 import { suggest } from '../../../utils/index.ts';
-import { printable, printJson, printTable } from '../../table.ts';
+import { parseArguments } from '../../options.ts';
+import { printable, printableLines, printJson, printTable } from '../../table.ts';
 
 interface Options {
   url?: string;
@@ -19,9 +20,7 @@ interface Discovery {
 const LONGEST_SUMMARY = 90;
 const LONGEST_WAIT_MS = 600_000;
 
-async function addressOf(given: string | undefined): Promise<URL> {
-  const { default: dotenv } = await import('dotenv');
-  dotenv.config({ quiet: true });
+function addressOf(given: string | undefined): URL {
   const typed = given ?? `127.0.0.1:${process.env.PORT ?? 1337}`;
   const url = URL.parse(typed.includes('://') ? typed : `http://${typed}`);
   if (!url) throw new Error('--url must be an address, such as http://localhost:1337/mcp.');
@@ -41,7 +40,8 @@ function explainRefusal(error: unknown, url: URL): string {
 async function withClient(options: Options, work: (client: Client) => Promise<void>): Promise<void> {
   const { Client } = await import('@modelcontextprotocol/sdk/client/index.js');
   const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/sdk/client/streamableHttp.js');
-  const url = await addressOf(options.url);
+  (await import('../../../kernel/index.ts')).loadEnvFile(process.cwd());
+  const url = addressOf(options.url ?? process.env.MORTISE_URL);
   const token = (options.token ?? process.env.MORTISE_TOKEN)?.trim();
   const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
   const client = new Client({ name: 'mortise mcp', version: '1' });
@@ -83,14 +83,6 @@ async function list(client: Client, only: string | undefined, { json }: Options)
   if (searchable.length > 0) console.log(`\nFound with search_tools: ${printable(searchable.join(', '))}`);
 }
 
-export function parseArguments(json: string, name: string): Record<string, unknown> {
-  try {
-    return JSON.parse(json) as Record<string, unknown>;
-  } catch {
-    throw new Error(`${name} must be JSON, such as '{"documentId":"abc"}'.`);
-  }
-}
-
 async function call(name: string, given: string, options: Options): Promise<void> {
   const args = parseArguments(given === '-' ? await text(process.stdin) : given, 'The arguments');
   await withClient(options, async (client) => {
@@ -99,7 +91,7 @@ async function call(name: string, given: string, options: Options): Promise<void
       throw new Error(printable(message.replace(/^(MCP error -?\d+: )+/, '')));
     })) as McpCallResult;
     const blocks = result.content.map((block) => (block.type === 'text' ? block.text : `[${block.type}]`));
-    const said = blocks.join('\n').split('\n').map(printable).join('\n');
+    const said = printableLines(blocks.join('\n'));
     if (options.json) printJson(result);
     if (result.isError) throw new Error(said);
     if (options.json) return;
@@ -113,9 +105,7 @@ export function addClientCommands(program: Command): void {
   const command = (name: string): Command =>
     group
       .command(name)
-      .addOption(
-        new Option('--url <address>', 'the endpoint; by default /mcp on this machine, at PORT').env('MORTISE_URL'),
-      )
+      .option('--url <address>', 'the endpoint; by default /mcp on this machine, at PORT (env: MORTISE_URL)')
       .option('--token <secret>', 'an admin token (env: MORTISE_TOKEN)')
       .option('--json', 'print the whole answer as JSON');
   command('list')

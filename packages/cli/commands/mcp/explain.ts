@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Core, McpGateReport } from '../../../host/index.ts';
+import { parseArguments } from '../../options.ts';
 import { printJson, printTable } from '../../table.ts';
 import { withApp } from '../../with-app.ts';
-import { parseArguments } from './client.ts';
 
 interface Options {
   endpoint: string;
@@ -13,10 +13,7 @@ interface Options {
 function print({ steps, allowed, action, approval }: McpGateReport, tool: string): void {
   const verdict = allowed ? `allowed${approval ? ', after approval' : ''}` : `refused at "${steps.at(-1)?.step}"`;
   console.log(`${tool}${action ? ` (${action})` : ''}: ${verdict}`);
-  printTable(
-    steps.map(({ step, passed, reason }) => ({ step, result: passed ? 'passes' : 'refuses', why: reason })),
-    '',
-  );
+  printTable(steps.map(({ step, passed, reason }) => ({ step, result: passed ? 'passes' : 'refuses', why: reason })));
   console.log();
 }
 

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Core } from '../../../host/index.ts';
 import { withApp } from '../../with-app.ts';
-import { confirm } from '../access/prompt.ts';
+import { confirm } from '../../prompt.ts';
 
 type Evolution = Core.Strapi['content']['evolution'];
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { exportSite, scopeOf, type Destination, type Filters } from '../../../transfer/index.ts';
 import { withApp } from '../../with-app.ts';
-import { ask } from '../access/prompt.ts';
+import { ask } from '../../prompt.ts';
 import { withReport } from './report.ts';
 import { siteOf } from './site.ts';
 

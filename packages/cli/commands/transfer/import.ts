@@ -1,6 +1,6 @@
 import { importStaged, isEncrypted, scopeOf, withStagedArchive, type Filters } from '../../../transfer/index.ts';
 import { withApp } from '../../with-app.ts';
-import { ask, confirm } from '../access/prompt.ts';
+import { ask, confirm } from '../../prompt.ts';
 import { withReport } from './report.ts';
 import { siteOf } from './site.ts';
 

@@ -1,19 +1,14 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { collect } from '../../options.ts';
 import type { ExportOptions } from './export.ts';
 import type { ImportOptions } from './import.ts';
 
 const PARTS = ['content', 'files', 'config'];
 
-/** A flag that is given twice adds to its list. */
-const list = (text: string, earlier: string[] = []): string[] => [
-  ...earlier,
-  ...text.split(',').map((item) => item.trim()),
-];
-
 const listOf =
   (choices: string[]) =>
   (text: string, earlier?: string[]): string[] => {
-    const items = list(text.toLowerCase(), earlier);
+    const items = collect(text.toLowerCase(), earlier);
     if (items.every((item) => choices.includes(item))) return items;
     throw new InvalidArgumentError(`Choose from ${choices.join(', ')}, with commas between.`);
   };
@@ -23,8 +18,8 @@ const withSharedOptions = (command: Command): Command =>
     .option('-k, --key <key>', 'the encryption key, which is otherwise asked for')
     .option('--only <parts>', PARTS.join(', '), listOf(PARTS))
     .option('--exclude <parts>', `${PARTS.join(', ')}, media-library`, listOf([...PARTS, 'media-library']))
-    .option('--only-content-types <uids>', 'such as api::article.article,api::tag.tag', list)
-    .option('--exclude-content-types <uids>', 'leave these types out', list)
+    .option('--only-content-types <uids>', 'such as api::article.article,api::tag.tag', collect)
+    .option('--exclude-content-types <uids>', 'leave these types out', collect)
     .option('--verbose', 'show progress every second, also outside a terminal')
     // Strapi's scripts pass it to spare a server. It has no effect here.
     .addOption(new Option('--throttle <milliseconds>').hideHelp());

@@ -1,6 +1,6 @@
 import { Report, type Progress } from '../../../transfer/index.ts';
 import { errors } from '../../../utils/index.ts';
-import { printable, printTable } from '../../table.ts';
+import { printable, printableLines, printTable } from '../../table.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const CLEAR_LINE = '\r\u001B[K';
@@ -37,7 +37,7 @@ export async function withReport(
   } catch (error) {
     // A refusal may quote the archive, which must not be able to steer the terminal.
     if (error instanceof errors.ApplicationError)
-      error.message = `${error.message.split('\n').map(printable).join('\n')}\nNothing was ${heading.toLowerCase()}.`;
+      error.message = `${printableLines(error.message)}\nNothing was ${heading.toLowerCase()}.`;
     throw error;
   } finally {
     if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { Core } from '../../../host/index.ts';
 import { errors, suggest } from '../../../utils/index.ts';
+import { collect } from '../../options.ts';
 import { printJson, printTable } from '../../table.ts';
 import { withApp } from '../../with-app.ts';
-import { collect } from '../access/choice.ts';
 
 interface CreateOptions {
   url: string;

@@ -19,6 +19,8 @@ const hasSameBytes = (a: FileBytes, b: FileBytes): boolean =>
  */
 export class Retention {
   readonly #strapi: Core.Strapi;
+  /** The transactions that will catch up when they commit. */
+  readonly #following = new WeakSet<object>();
   #last: Promise<void> = Promise.resolve();
   #waiting: Promise<void> | undefined;
   #sweeping: Repeating | undefined;
@@ -36,6 +38,9 @@ export class Retention {
     if (after && action === 'restore' && storage.manages(after))
       if (!(await ledger.recallVersion(db, after, cutoffOf(this.#strapi))))
         throw new errors.ConflictError(`The bytes of "${after.name}" are no longer kept. Upload the file again.`);
+    // Once is enough, and an import may replace any number of files.
+    if (this.#following.has(db.current!)) return;
+    this.#following.add(db.current!);
     db.afterCommit(() => this.#catchUp());
   }
 

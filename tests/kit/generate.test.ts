@@ -20,6 +20,9 @@ describe('in a new app', () => {
         'mail:email due:date at:time size:biginteger open:boolean cover:media parent:manyToOne:category ' +
         'posts:manyToMany:api::article.article --no-drafts',
       'content-type home --single',
+      'content-type ticket-queue --plugin help-desk',
+      'content-type ticket title queue:manyToOne:ticket-queue parent:manyToOne:ticket post:manyToOne:article ' +
+        'agent:manyToOne:admin::user --plugin help-desk',
       'types',
     ]) {
       const { code, output } = await project.mortise('generate', ...line.split(' '));
@@ -29,7 +32,7 @@ describe('in a new app', () => {
       'categories',
     );
     expect(await project.tsc()).toEqual({ code: 0, output: '' });
-    expect(await project.mortise('test')).toEqual({ code: 0, output: expect.stringMatching(/pass 14\b/) });
+    expect(await project.mortise('test')).toEqual({ code: 0, output: expect.stringMatching(/pass 16\b/) });
     expect(await project.mortise('check')).toMatchObject(ok);
   }, 300_000);
 
@@ -39,6 +42,9 @@ describe('in a new app', () => {
     ['tool count_articles', 'already'],
     ['tool fresh --plugin nowhere', 'no local plugin'],
     ['tool fresh --permission app:raed', 'app:read'],
+    ['content-type ticket --plugin help-desk', 'exists already'],
+    ['content-type note --plugin upload', 'no local plugin'],
+    ['content-type note id --plugin help-desk', 'Every type has "id"'],
     ['content-type article', 'exists already'],
     ['content-type note title:strnig', '"strnig" is not an attribute type. Did you mean "string"?'],
     ['content-type note owner:manyToOne:nobody', 'does not exist'],
@@ -62,17 +68,20 @@ describe('in a new app', () => {
   });
 });
 
-test('a CommonJS app written for Strapi gets a plugin and a tool', async () => {
+test('a CommonJS app written for Strapi gets a plugin, a tool and content types', async () => {
   const project = createProject({
     'package.json': {},
     'config/server.js': 'module.exports = { mcp: { enabled: true } };',
-    'config/plugins.js': 'module.exports = () => ({});',
+    'config/plugins.js': "module.exports = () => ({ old: { resolve: './old' } });",
+    'old/strapi-server.js': 'module.exports = () => ({});',
     'src/index.js': "'use strict';\n\nmodule.exports = {\n  register(/*{ strapi }*/) {},\n};\n",
   }).link();
   try {
     expect(await project.mortise('generate', 'plugin', 'shop')).toMatchObject(ok);
     expect((await project.mortise('generate', 'tool', 'ping')).output).toContain('super admins only');
-    expect(await project.mortise('test')).toEqual({ code: 0, output: expect.stringMatching(/pass 4\b/) });
+    for (const name of ['note', 'memo'])
+      expect(await project.mortise('generate', 'content-type', name, '--plugin', 'old')).toMatchObject(ok);
+    expect(await project.mortise('test')).toEqual({ code: 0, output: expect.stringMatching(/pass 6\b/) });
   } finally {
     project.remove();
   }

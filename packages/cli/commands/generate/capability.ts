@@ -4,36 +4,13 @@ import type { Core } from '../../../host/index.ts';
 import { findCode } from '../../../kernel/index.ts';
 import { suggest } from '../../../utils/index.ts';
 import { addRegistration, type Registration } from './edit-source.ts';
+import { placeOf, type Place } from './place.ts';
 import { Changes, importExtension, parseName, shown } from './project.ts';
 import { capabilityTest, SOURCES, type Kind } from './templates.ts';
 
 export interface CapabilityOptions {
   plugin?: string;
   permission?: string;
-}
-
-interface Place {
-  /** The folder that holds `mcp/`. */
-  root: string;
-  /** Undefined in an app that has no `src/index`. */
-  entry: string | undefined;
-}
-
-function placeOf({ plugins, dirs }: Core.Strapi, plugin: string | undefined): Place {
-  if (plugin === undefined) return { root: dirs.app.src, entry: findCode(join(dirs.app.src, 'index')) };
-  const local = Object.values(plugins).flatMap(({ owner }) =>
-    owner.dir?.includes('node_modules') === false ? owner : [],
-  );
-  const { dir, file } = local.find(({ name }) => name === plugin) ?? {};
-  if (!dir || !file)
-    throw new Error(
-      `There is no local plugin "${plugin}". ${suggest(
-        plugin,
-        local.map(({ name }) => name),
-      )}`,
-    );
-  const entry = findCode(join(dir, 'server', 'src')) ?? file;
-  return { root: dirname(entry), entry };
 }
 
 function permissionOf({ access }: Core.Strapi, { plugin, permission }: CapabilityOptions, changes: Changes): string {

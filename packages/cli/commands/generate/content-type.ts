@@ -1,24 +1,28 @@
-import { defineContent, SCALARS, suggest, type Core } from '../../../host/index.ts';
-import { Changes, parseName } from './project.ts';
+import { join } from 'node:path';
+import { defineContent, type Core } from '../../../host/index.ts';
+import { findCode } from '../../../kernel/index.ts';
+import { parseAttribute, type Attribute } from './attributes.ts';
+import { addImported } from './edit-source.ts';
+import { placeOf, type Place } from './place.ts';
+import { asKey, Changes, importExtension, parseName, shown, type Name } from './project.ts';
 import { testFile } from './templates.ts';
 
 export interface ContentTypeOptions {
+  plugin?: string;
   plural?: string;
   single: boolean;
   drafts: boolean;
 }
 
-interface Attribute {
+interface Definition {
   name: string;
-  type: string;
-  enum?: string[];
-  [option: string]: unknown;
+  pluralName: string | undefined;
+  kind: 'singleType' | 'collectionType';
+  draftAndPublish: boolean;
+  attributes: Attribute[];
 }
 
 const BUILDER = 'plugin::content-type-builder.builder';
-const FLAGS = ['required', 'unique', 'private', 'multiple'];
-const RELATIONS = ['oneToOne', 'oneToMany', 'manyToOne', 'manyToMany'];
-const TYPES = [...Object.keys(SCALARS), 'media', ...RELATIONS];
 
 /** A value of each type, as code. Any other type takes text. */
 const SAMPLES = new Map<string, string>([
@@ -29,35 +33,13 @@ const SAMPLES = new Map<string, string>([
   ['blocks', "[{ type: 'paragraph', children: [{ type: 'text', text: 'Sample' }] }]"],
 ]);
 
-/** Reads `name:type`, then flags, and for some types a detail: the values, the target or the source of a uid. */
-function parseAttribute({ contentTypes }: Core.Strapi, given: string): Attribute {
-  const [name = '', type = 'string', ...rest] = given.split(/(?<!:):(?!:)/);
-  if (!TYPES.includes(type)) throw new Error(`${given}: "${type}" is not an attribute type. ${suggest(type, TYPES)}`);
-  const flags = Object.fromEntries(rest.filter((word) => FLAGS.includes(word)).map((flag) => [flag, true]));
-  const [detail, stray] = rest.filter((word) => !FLAGS.includes(word));
-  const isLink = type === 'media' || RELATIONS.includes(type);
-  if (isLink && flags.required)
-    throw new Error(`${given}: Make a link required in the schema file, once it is written.`);
-  if (stray === undefined && detail === undefined && !RELATIONS.includes(type)) return { name, type, ...flags };
-  if (stray === undefined && detail !== undefined) {
-    if (type === 'enumeration') return { name, type, enum: detail.split(',').map((value) => value.trim()), ...flags };
-    if (type === 'uid') return { name, type, targetField: detail, ...flags };
-    const named = Object.values(contentTypes).find(({ apiName, info }) => apiName && info.singularName === detail);
-    const target = named?.uid ?? (detail.includes('::') ? detail : `api::${detail}.${detail}`);
-    if (RELATIONS.includes(type)) return { name, type: 'relation', relation: type, target, ...flags };
-  }
-  throw new Error(
-    `"${given}" is not an attribute. Write title:string:required, slug:uid:title, level:enumeration:low,high or author:manyToOne:author.`,
-  );
-}
-
-function testOf(name: string, attributes: readonly Attribute[], isSingle: boolean): string {
-  const uid = `api::${name}.${name}`;
+/** `slug` is the type's name in its tools. */
+function testOf(uid: string, slug: string, { name, kind, attributes }: Definition): string {
   const data = attributes
     .filter(({ type }) => type !== 'relation' && type !== 'media')
     .map((attribute) => {
       const value = attribute.enum ? JSON.stringify(attribute.enum[0]) : (SAMPLES.get(attribute.type) ?? "'sample'");
-      return `\n      ${attribute.name.includes('-') ? `'${attribute.name}'` : attribute.name}: ${value},`;
+      return `\n      ${asKey(attribute.name)}: ${value},`;
     });
   return testFile(`test('a reader gets a stored ${name}', async () => {
   const { documentId } = await app.documents('${uid}').create({
@@ -67,30 +49,79 @@ function testOf(name: string, attributes: readonly Attribute[], isSingle: boolea
   const reader = await app.connect({
     permissions: [{ action: 'plugin::content-manager.explorer.read', subject: '${uid}' }],
   });
-  const { data } = await reader.call('get_${name}'${isSingle ? '' : ', { documentId }'});
+  const { data } = await reader.call('get_${slug}'${kind === 'singleType' ? '' : ', { documentId }'});
   assert.equal(data.documentId, documentId);
 });
 `);
+}
+
+async function addToApp(strapi: Core.Strapi, definition: Definition, changes: Changes): Promise<void> {
+  const builder = strapi.service(BUILDER);
+  const { uid, isNew } = await builder.define({ ...definition, dryRun: true });
+  if (!isNew) throw new Error(`${uid} exists already. Change it in its schema.json.`);
+  changes.add(`tests/${definition.name}.test.ts`, testOf(uid, definition.name, definition));
+  for (const file of (await builder.define(definition)).files) console.log(`added   ${file}`);
+}
+
+/** Lists a schema in the plugin's `content-types/index`, which is made and wired in if it is the first. */
+function listSchema({ root, entry }: Place, { kebab, camel }: Name, changes: Changes): void {
+  const property = `${asKey(kebab)}: { schema: ${camel}Schema }`;
+  const list = (source: string): string | undefined =>
+    addImported(source, `${camel}Schema`, `./${kebab}/schema.json`, property);
+  const index = findCode(join(root, 'content-types', 'index'));
+  if (index && changes.edit(index, list)) return;
+  const isTyped = entry!.endsWith('ts');
+  const from = `./content-types/index${isTyped ? importExtension() : '.cjs'}`;
+  if (!index && changes.edit(entry!, (source) => addImported(source, 'contentTypes', from, 'contentTypes'))) {
+    const [file, empty] = isTyped ? ['index.ts', 'export default {};\n'] : ['index.cjs', 'module.exports = {};\n'];
+    return changes.add(join(root, 'content-types', file), list(empty)!);
+  }
+  changes.note(
+    `One step is left. In ${shown(index ?? entry!)}, import the schema and add to contentTypes:\n\n  ${property}`,
+  );
+}
+
+async function addToPlugin(
+  strapi: Core.Strapi,
+  plugin: string,
+  definition: Definition,
+  changes: Changes,
+): Promise<void> {
+  const place = placeOf(strapi, plugin);
+  const { name } = definition;
+  const uid = `plugin::${plugin}.${name}`;
+  if (strapi.contentType(uid)) throw new Error(`${uid} exists already. Change it in its schema.`);
+  const { slug, schema } = await strapi.service(BUILDER).draft(plugin, definition);
+  changes.add(join(place.root, 'content-types', name, 'schema.json'), `${JSON.stringify(schema, null, 2)}\n`);
+  changes.add(`tests/${plugin}-${name}.test.ts`, testOf(uid, slug, definition));
+  listSchema(place, parseName(name), changes);
 }
 
 export async function generateContentType(
   strapi: Core.Strapi,
   given: string,
   specifications: readonly string[],
-  { plural, single, drafts }: ContentTypeOptions,
+  { plugin, plural, single, drafts }: ContentTypeOptions,
 ): Promise<void> {
   const name = parseName(given).kebab;
+  // A plugin's own types come before the app's.
+  const uidOf = (target: string): string => {
+    const own = `plugin::${plugin}.${target}`;
+    if (plugin && (target === name || strapi.contentType(own))) return own;
+    const found = Object.values(strapi.contentTypes).find(
+      ({ apiName, info }) => apiName && info.singularName === target,
+    );
+    return found?.uid ?? `api::${target}.${target}`;
+  };
   const attributes = (specifications.length > 0 ? specifications : ['title']).map((each) =>
-    parseAttribute(strapi, each),
+    parseAttribute(each, uidOf),
   );
   const kind = single ? 'singleType' : 'collectionType';
-  const definition = { name, pluralName: plural, kind, draftAndPublish: drafts, attributes };
-  const builder = strapi.service(BUILDER);
-  const { uid, isNew } = await builder.define({ ...definition, dryRun: true });
-  if (!isNew) throw new Error(`${uid} exists already. Change it in its schema.json.`);
+  const definition: Definition = { name, pluralName: plural, kind, draftAndPublish: drafts, attributes };
   const changes = new Changes();
-  changes.add(`tests/${name}.test.ts`, testOf(name, attributes, single));
-  for (const file of (await builder.define(definition)).files) console.log(`added   ${file}`);
+  await (plugin === undefined
+    ? addToApp(strapi, definition, changes)
+    : addToPlugin(strapi, plugin, definition, changes));
   changes.write();
 }
 

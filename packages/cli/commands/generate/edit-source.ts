@@ -83,6 +83,9 @@ export function addProperty(source: string, property: string): string | undefine
   return rest.endsWith(',') ? longer : rest === '' ? insert(longer, last.end, ',') : undefined;
 }
 
+/** A spread may bring a property of its own, which a new one would replace. */
+const hasSpread = (properties: Node[]): boolean => properties.some(({ type }) => type === 'SpreadElement');
+
 function addToRegister(
   source: string,
   statements: Statement[],
@@ -97,11 +100,8 @@ function addToRegister(
     isRegisterFile ? exported(source, statements) : undefined,
   ];
   const [found] = candidates.filter(Boolean);
-  // A spread may bring a register of its own, which a new one would replace.
   if (!found)
-    return isRegisterFile || properties.some(({ type }) => type === 'SpreadElement')
-      ? undefined
-      : addProperty(source, `register() {\n  ${call}\n}`);
+    return isRegisterFile || hasSpread(properties) ? undefined : addProperty(source, `register() {\n  ${call}\n}`);
   const body = bodyOf(unwrap(statements, found));
   const isOpenEnded = body?.type === 'BlockStatement' && body.body.every(({ type }) => type !== 'ReturnStatement');
   return isOpenEnded ? append(source, body, call) : undefined;
@@ -114,21 +114,33 @@ export interface Registration {
   call: string;
 }
 
+const mentions = (source: string, name: string): boolean => new RegExp(`\\b${name}\\b`).test(source);
+
+/** In the file's own module style. `binding` is a name, or names in braces. */
+function addImport(source: string, binding: string, from: string): string {
+  const statements = statementsOf(source);
+  const isModule = statements.some(({ type }) => /^(Import|Export)/.test(type));
+  const line = isModule ? `import ${binding} from '${from}';` : `const ${binding} = require('${from}');`;
+  const isHeading = (node: Statement): boolean => node.type === 'ImportDeclaration' || 'directive' in node;
+  const last = statements[statements.findIndex((node) => !isHeading(node)) - 1];
+  return last
+    ? insert(source, last.end, `\n${line}`)
+    : insert(source, source.startsWith('\uFEFF') ? 1 : 0, `${line}\n`);
+}
+
 /** Adds an import, and a statement to the file's register function. `strapi` is a global, so it is always in scope. */
 export function addRegistration(
   source: string,
   { name, from, call }: Registration,
   isRegisterFile: boolean,
 ): string | undefined {
-  if (new RegExp(`\\b${name}\\b`).test(source)) return undefined;
-  const statements = statementsOf(source);
-  const longer = addToRegister(source, statements, call, isRegisterFile);
-  if (longer === undefined) return undefined;
-  const isModule = statements.some(({ type }) => /^(Import|Export)/.test(type));
-  const line = isModule ? `import { ${name} } from '${from}';` : `const { ${name} } = require('${from}');`;
-  const isHeading = (node: Statement): boolean => node.type === 'ImportDeclaration' || 'directive' in node;
-  const last = statements[statements.findIndex((node) => !isHeading(node)) - 1];
-  return last
-    ? insert(longer, last.end, `\n${line}`)
-    : insert(longer, source.startsWith('\uFEFF') ? 1 : 0, `${line}\n`);
+  const longer = mentions(source, name) ? undefined : addToRegister(source, statementsOf(source), call, isRegisterFile);
+  return longer && addImport(longer, `{ ${name} }`, from);
+}
+
+/** Adds a default import, and a property that uses it to what the file exports. */
+export function addImported(source: string, name: string, from: string, property: string): string | undefined {
+  const isUnsafe = mentions(source, name) || hasSpread(exportedObject(source, statementsOf(source))?.properties ?? []);
+  const longer = isUnsafe ? undefined : addProperty(source, property);
+  return longer && addImport(longer, name, from);
 }

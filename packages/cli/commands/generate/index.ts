@@ -24,6 +24,7 @@ export function addGenerateCommands(program: Command): void {
   generate
     .command('content-type <name> [attributes...]')
     .description('A content type, from attributes such as title:string:required and level:enumeration:low,high')
+    .option('--plugin <name>', 'the plugin to add it to')
     .option('--plural <name>', 'its plural name (default: the English plural)')
     .option('--single', 'there is only one document', false)
     .option('--no-drafts', 'every change is live at once')

@@ -1,7 +1,7 @@
 import type { Core } from '../../../host/index.ts';
 import { findCode } from '../../../kernel/index.ts';
 import { addProperty } from './edit-source.ts';
-import { Changes, importExtension, parseName, shown, spellings, type Name } from './project.ts';
+import { asKey, Changes, importExtension, parseName, shown, spellings, type Name } from './project.ts';
 import { capabilityTest, SOURCES, type Capability } from './templates.ts';
 
 function sourcesOf({ kebab, title }: Name, tool: Capability): Record<string, string> {
@@ -54,7 +54,7 @@ export function registerAllMcpTools(strapi: Core.Strapi): void {
 }
 
 function enable(name: string, dir: string, changes: Changes): void {
-  const entry = `${name.includes('-') ? `'${name}'` : name}: { enabled: true, resolve: './${dir}' }`;
+  const entry = `${asKey(name)}: { enabled: true, resolve: './${dir}' }`;
   const file = findCode('config/plugins') ?? findCode('config/plugins.json');
   if (!file) return changes.add('config/plugins.ts', addProperty('export default {};\n', entry)!);
   if (!changes.edit(file, (source) => addProperty(source, entry)))

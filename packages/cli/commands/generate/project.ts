@@ -27,6 +27,9 @@ export function spellings(kebab: string): Name {
   };
 }
 
+/** A name as the key of an object in code. */
+export const asKey = (name: string): string => (name.includes('-') ? `'${name}'` : name);
+
 export const shown = (file: string): string => relative('.', file).replaceAll(sep, '/');
 
 /** What a relative import ends in. Only some projects allow ".ts" there. */

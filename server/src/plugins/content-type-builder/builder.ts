@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, extname, join, parse } from 'node:path';
 import { errors, FILE_UID, planContentTypes, z, type Content, type Core } from 'mortise-cms';
+import { slugOf } from '../../services/content-types.ts';
 import { applyDefinition, newSchema, type SchemaFile } from './apply-definition.ts';
 import { definitionSchema, type Definition } from './definition.ts';
 
@@ -16,6 +17,12 @@ type AppSchema = Content.Schema & { file: string };
 
 const FACTORIES = { controllers: 'createCoreController', routes: 'createCoreRouter', services: 'createCoreService' };
 
+function parseDefinition(input: unknown): Definition {
+  const { data, error } = definitionSchema.safeParse(input);
+  if (error) throw new errors.ValidationError(z.prettifyError(error));
+  return data;
+}
+
 /** Writes the schema files of the app's own types. */
 export class Builder {
   readonly #strapi: Core.Strapi;
@@ -29,11 +36,22 @@ export class Builder {
 
   /** Adds or changes a type of the app, unless the next start would refuse it. Each call sees those before it. */
   async define(input: z.input<typeof definitionSchema>): Promise<Defined> {
-    const { data, error } = definitionSchema.safeParse(input);
-    if (error) throw new errors.ValidationError(z.prettifyError(error));
-    const defined = this.#last.then(() => this.#define(data));
+    const definition = parseDefinition(input);
+    const defined = this.#last.then(() => this.#define(definition));
     this.#last = defined.catch(() => {});
     return defined;
+  }
+
+  /** The checked schema of a new type of a plugin. Nothing is written, since a plugin's code says where its types are. */
+  async draft(plugin: string, input: z.input<typeof definitionSchema>): Promise<{ slug: string; schema: SchemaFile }> {
+    const definition = parseDefinition(input);
+    const made = applyDefinition(newSchema(definition), definition);
+    const schema = { ...made, collectionName: `${plugin.replaceAll('-', '_')}_${made.collectionName}` };
+    const uid = `plugin::${plugin}.${definition.name}`;
+    const placed = { ...schema, uid, file: uid };
+    this.#checkNames(placed, definition, Object.values(this.#strapi.plugin(plugin).contentTypes));
+    await this.#plan(placed);
+    return { slug: slugOf(uid), schema };
   }
 
   async #define(definition: Definition): Promise<Defined> {

@@ -4,15 +4,15 @@ import type { Core } from 'mortise-cms';
 import type { Builder } from './builder.ts';
 import { writeTypes } from './typings.ts';
 
-export type BuilderService = Pick<Builder, 'define'> & { writeTypes(): string };
+export type BuilderService = Pick<Builder, 'define' | 'draft'> & { writeTypes(): string };
 
 function builderService({ strapi }: { strapi: Core.Strapi }): BuilderService {
-  let builder: Promise<Builder> | undefined;
+  let loading: Promise<Builder> | undefined;
+  const builder = (): Promise<Builder> =>
+    (loading ??= import('./builder.ts').then(({ Builder }) => new Builder(strapi)));
   return {
-    async define(input) {
-      builder ??= import('./builder.ts').then(({ Builder }) => new Builder(strapi));
-      return (await builder).define(input);
-    },
+    define: async (input) => (await builder()).define(input),
+    draft: async (plugin, input) => (await builder()).draft(plugin, input),
     writeTypes: () => writeTypes(strapi),
   };
 }

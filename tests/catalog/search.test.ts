@@ -168,4 +168,6 @@ test('mortise mcp lists and calls the tools of a running server', async () => {
     stderr: expect.stringMatching(/^Error: Unknown tool.*"list_article"/),
   });
   expect((await mortise('list', '--token', 'wrong')).stderr).toMatch(/needs a valid admin token/);
+  app.write({ '.env': `\uFEFFMORTISE_URL=${app.url}\r\nMORTISE_TOKEN=${client.tokens.full}\r\n` });
+  expect((await app.cli(['mcp', 'list'])).stdout).toContain('describe_content_type');
 });

@@ -47,6 +47,7 @@ export function lockTables(db: Database, models: readonly { table: string }[]): 
 
 /** A new row's id ahead of its insert, which then need not be waited for. 0 on SQLite, where waiting costs nothing. */
 export async function reserveId(db: Database, model: Model): Promise<number> {
+  refuseExternal(model);
   if (db.dialect.name === 'sqlite') return 0;
   const [row] = await db.write<{ id: number }>(`select nextval(pg_get_serial_sequence(?, 'id')) as id`, [
     quoteName(model.table),

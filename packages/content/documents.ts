@@ -1,4 +1,4 @@
-import { errors } from '../utils/index.ts';
+import { errors, merged } from '../utils/index.ts';
 import type { Engine } from './engine.ts';
 import type { Guard } from './guard/guard.ts';
 import { clone } from './operations/clone.ts';
@@ -115,7 +115,7 @@ export function documentService(
     restore: expose('restore', writingOne(restore)),
     async findPage(params = {}) {
       const paging = { page: params.page ?? 1, pageSize: params.pageSize ?? DEFAULT_PAGE_SIZE };
-      const [results, total] = await Promise.all([service.findMany({ ...params, ...paging }), service.count(params)]);
+      const [results, total] = await Promise.all([service.findMany(merged(params, paging)), service.count(params)]);
       return pageOf(results, Number(paging.page), Number(paging.pageSize), total);
     },
     async lock(params) {

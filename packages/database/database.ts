@@ -1,7 +1,6 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Knex } from 'knex';
-import type { Logger } from '../utils/index.ts';
+import { Ambient, type Logger } from '../utils/index.ts';
 import type { Dialect } from './dialect.ts';
 import type { Driver, Outcome, Release, Row, SqlValue, Statement, Surroundings, Writer } from './driver.ts';
 import { isDeadlock } from './failures.ts';
@@ -36,7 +35,7 @@ export class Database {
   readonly log: Logger;
   readonly formats: Formats = new Formats(this);
   readonly #driver: Driver;
-  readonly #transactions = new AsyncLocalStorage<Transaction | undefined>();
+  readonly #transactions = new Ambient<Transaction>();
   readonly #generations = new Generations(this);
   readonly #surroundings: Surroundings;
   #knex: Knex | undefined;
@@ -56,7 +55,7 @@ export class Database {
 
   /** Work that outlives a commit runs outside its transaction. Work that outlives a rollback stays in it, and fails. */
   get current(): Transaction | undefined {
-    let transaction = this.#transactions.getStore();
+    let transaction = this.#transactions.get();
     while (transaction && !transaction.open) transaction = transaction.parent;
     return transaction;
   }

@@ -5,6 +5,7 @@ export {
   currentActor,
   errors,
   isRecord,
+  merged,
   newCallId,
   remember,
   runAs,

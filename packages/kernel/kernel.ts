@@ -36,7 +36,7 @@ export function createKernel<Host extends Kernel>(options: KernelOptions, assemb
   const registries: Registries = { services, controllers, policies, middlewares, auth: createAuth() };
   const container = new UidRegistry<object>(strapi);
   container.add('', { ...registries });
-  const currentContext = (): Context | undefined => server.app.currentContext as Context | undefined;
+  const currentContext = (): Context | undefined => server.requestContext.get();
   const log = createLog(quiet ? process.stderr : process.stdout, () => currentContext()?.state.requestId);
   if (quiet) log.level = 'warn';
 

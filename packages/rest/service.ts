@@ -1,6 +1,6 @@
 import type { Document, DocumentService } from '../content/index.ts';
 import type { ContentTypeSchema, Unchecked } from '../kernel/index.ts';
-import { errors } from '../utils/index.ts';
+import { errors, merged } from '../utils/index.ts';
 import type { Host } from './host.ts';
 import { describeWindow, readWindow, type Pagination } from './pagination.ts';
 
@@ -31,7 +31,7 @@ export interface SingleService extends BaseService {
   delete(params?: Params): Promise<Deleted>;
 }
 
-const getFetchParams = (params: Params = {}): Params => ({ ...params, status: params.status ?? 'published' });
+const getFetchParams = (params: Params = {}): Params => merged(params, { status: params.status ?? 'published' });
 
 async function remove(strapi: Host, uid: string, documentId: string, params: Params): Promise<Deleted> {
   if (params.status === 'draft' && strapi.content.model(uid).draftAndPublish)
@@ -51,19 +51,19 @@ export function collectionService(strapi: Host, contentType: ContentTypeSchema):
       const window = readWindow(pagination, strapi.contentAPI.settings);
       const { populate: _populate, fields: _fields, sort: _sort, start: _start, limit: _limit, ...counted } = query;
       const [results, total] = await Promise.all([
-        documents().findMany({ ...query, start: window.start, limit: window.limit }),
+        documents().findMany(merged(query, { start: window.start, limit: window.limit })),
         window.withCount ? documents().count(counted) : undefined,
       ]);
       return { results, pagination: describeWindow(window, total) };
     },
     findOne(documentId, params) {
-      return documents().findOne({ ...this.getFetchParams(params), documentId });
+      return documents().findOne(merged(this.getFetchParams(params), { documentId }));
     },
     create(params) {
       return documents().create(this.getFetchParams(params));
     },
     update(documentId, params) {
-      return documents().update({ ...this.getFetchParams(params), documentId });
+      return documents().update(merged(this.getFetchParams(params), { documentId }));
     },
     delete(documentId, params) {
       return remove(strapi, contentType.uid, documentId, this.getFetchParams(params));

@@ -1,5 +1,5 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
+import { Ambient } from './ambient.ts';
 
 /** Who is acting and through what. Revisions and the audit trail record it; it grants nothing. */
 export interface Actor {
@@ -13,7 +13,7 @@ export interface Actor {
 }
 
 const APP_CODE: Actor = Object.freeze({ via: 'code' });
-const actors = new AsyncLocalStorage<Actor>();
+const actors = new Ambient<Actor>();
 
 /** A UUID of version 7. It starts with the time, so each index on it grows at one end. */
 export function newCallId(): string {
@@ -23,4 +23,4 @@ export function newCallId(): string {
 
 export const runAs = <Result>(actor: Actor, work: () => Result): Result => actors.run(actor, work);
 
-export const currentActor = (): Actor => actors.getStore() ?? APP_CODE;
+export const currentActor = (): Actor => actors.get() ?? APP_CODE;

@@ -33,3 +33,14 @@ export function suggest(given: string, valid: readonly string[]): string {
 /** For spreading. V8 turns an object that gains many computed keys into a slow hash table, but not a copy of this one. */
 export const blankRecord = (keys: readonly string[]): Record<string, unknown> =>
   Object.fromEntries(keys.map((key) => [key, null]));
+
+const NOTHING = {};
+
+/**
+ * `{ ...base, ...changes }`, for paths that every request takes. On Node 20 an object that starts as a spread and then
+ * gains a key gets a hidden class of its own, which is slow to make, and slows down all code that reads the object.
+ */
+export const merged = <Base extends object, Changes extends object>(
+  base: Base,
+  changes: Changes,
+): Omit<Base, keyof Changes> & Changes => ({ ...NOTHING, ...base, ...changes });

@@ -21,7 +21,7 @@ export function startingRow(call: Call, documentId: string, locale: string, vers
       declared.filter((field) => field.shared),
       sibling,
     );
-  return { ...defaultsOf(call.model), ...shared, ...blankRow(call, documentId, locale) };
+  return Object.assign(defaultsOf(call.model), shared, blankRow(call, documentId, locale));
 }
 
 /** The app's own code may choose a document's id. */

@@ -1,3 +1,4 @@
+import { merged } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import { NO_FIELDS, type Mask } from '../guard/mask.ts';
 import type { Document } from '../query/params.ts';
@@ -23,8 +24,9 @@ export async function presentMasked(
   const presenter = new Presenter(engine, visibility);
   const documents = rows.map((row, index) => presenter.add(query.selection, row, masks[index]!));
   const [states] = await Promise.all([withState && statesOf(engine.db, query.access, rows), presenter.finish()]);
-  if (states) documents.forEach((document, index) => (document._state = states[index]));
-  return documents;
+  return states
+    ? documents.map((document, index) => merged(document, { _state: states[index] }) as Document)
+    : documents;
 }
 
 /** For rows that the query itself selected. */

@@ -45,7 +45,7 @@ export class Select {
     this.#query = query;
     this.#scope = { root: model, row: 't' };
     this.table = `${rowSource(model)} t`;
-    const filtered = scans && !findsByKey(query.where) ? { ...this.#scope, isScanned: true } : this.#scope;
+    const filtered = scans && !findsByKey(query.where) ? { isScanned: true, ...this.#scope } : this.#scope;
     this.where = `${this.sql.versionOf(model, 't')} and ${compileCondition(this.sql, filtered, query.where)}`;
   }
 

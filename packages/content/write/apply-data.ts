@@ -1,4 +1,4 @@
-import { isRecord, suggest } from '../../utils/index.ts';
+import { isRecord, merged, suggest } from '../../utils/index.ts';
 import { maskOf, NO_FIELDS, unite, type Mask } from '../guard/mask.ts';
 import { LIMITS } from '../query/limits.ts';
 import {
@@ -63,7 +63,7 @@ export class DataEdit {
   }
 
   #applyTo<Holder extends Values>(model: Model, current: Holder, data: Values, masks: Masks, path: Path): Holder {
-    const result: Values = { ...current };
+    const result: Values = merged(current, {});
     const known = unite(masks.readable, masks.writable);
     for (const [name, value] of Object.entries(data)) {
       const field = model.fields.get(name);
@@ -145,10 +145,9 @@ export class DataEdit {
       if (!component) return [];
       const id = !field.many && this.#options.merge ? current[0]?.id : data.id;
       const key = itemKey(field.zone && component.uid, id);
-      const item = unclaimed.get(key) ?? {
-        ...(!field.many && retiredValues(component, current[0])),
-        ...newItem(component, field.zone, taken),
-      };
+      const item =
+        unclaimed.get(key) ??
+        merged(field.many ? {} : retiredValues(component, current[0]), newItem(component, field.zone, taken));
       unclaimed.delete(key);
       return [this.#applyTo(component, item, data, masks, here)];
     });

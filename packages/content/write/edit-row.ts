@@ -74,13 +74,13 @@ interface Edited {
 async function applyData(call: Call, edit: RowEdit, data: Values, masks: Masks): Promise<Edited> {
   const { model, guard } = call;
   const { row, merge = false, callerData = edit.data ?? {} } = edit;
-  const byApp = new DataEdit({ ...linkContext({ ...call, guard: undefined }, row.locale), strict: false, merge });
+  const byApp = new DataEdit({ strict: false, merge, ...linkContext({ ...call, guard: undefined }, row.locale) });
   if (!guard) {
     const edited = await byApp.apply(model, row, data, ALL);
     applySystemFields(edited, data);
     return { row: edited, byCaller: edited, inverseEdits: [...byApp.inverseEdits.values()] };
   }
-  const guarded = new DataEdit({ ...linkContext(call, row.locale), strict: true, merge });
+  const guarded = new DataEdit({ strict: true, merge, ...linkContext(call, row.locale) });
   const byCaller = await guarded.apply(model, row, callerData, masks);
   checkWritable(model, row, byCaller, masks.writable);
   for (const { field, added, removed } of guarded.inverseEdits.values())

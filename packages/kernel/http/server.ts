@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type Router from '@koa/router';
 import Koa, { type Context, type Middleware } from 'koa';
 import compose from 'koa-compose';
-import { errors, isRecord } from '../../utils/index.ts';
+import { Ambient, errors, isRecord } from '../../utils/index.ts';
 import { messageOf, StartError } from '../failure.ts';
 import { localUrl } from '../loading/config-files.ts';
 import { assertSecrets } from '../secrets.ts';
@@ -29,7 +29,8 @@ const BUSY = new errors.UnavailableError('The server is busy, and has not begun 
 const CLIENT_FAULTS = /^(ECONNRESET|EPIPE|ERR_STREAM_PREMATURE_CLOSE|HPE_\w+)$/;
 
 export class HttpServer implements Server {
-  readonly app = new Koa({ asyncLocalStorage: true });
+  readonly app = new Koa();
+  readonly requestContext = new Ambient<Context>();
   readonly httpServer = createServer((request, response) => this.#serve(request, response));
   readonly #strapi: Kernel;
   readonly #routes: Routes;
@@ -159,7 +160,7 @@ export class HttpServer implements Server {
         const isIntercepted = this.#interceptors.has(path);
         if (this.#isBusy(!isRead && !isIntercepted)) return replyWithError(ctx, 503, BUSY);
         this.#open.add(ctx as Context);
-        return isIntercepted ? intercepted(ctx) : routed(ctx);
+        return this.requestContext.run(ctx as Context, () => (isIntercepted ? intercepted(ctx) : routed(ctx)));
       },
     ];
     return this.app.callback();

@@ -8,7 +8,7 @@ import type { JSONRPCMessage, JSONRPCResponse } from '@modelcontextprotocol/sdk/
 export class SharedTransport<Job> implements Transport {
   onmessage?: Transport['onmessage'];
   onclose?: () => void;
-  readonly #open = new Map<unknown, { job: Job; settle: (response?: JSONRPCResponse) => void }>();
+  readonly #open = new Map<unknown, { job?: Job; settle?: (response?: JSONRPCResponse) => void }>();
   #lastId = 0;
 
   /** Gives undefined if the request is cancelled. */
@@ -26,7 +26,7 @@ export class SharedTransport<Job> implements Transport {
 
   /** Cancels the request that fits. Where several do, there is no telling which was meant, and none is cancelled. */
   cancel(fits: (job: Job) => boolean): void {
-    const [only, ...others] = [...this.#open].filter(([, { job }]) => fits(job));
+    const [only, ...others] = [...this.#open].filter(([, { job }]) => fits(job!));
     if (!only || others.length > 0) return;
     this.onmessage?.({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: only[0] } });
     this.#settle(only[0]);
@@ -44,7 +44,10 @@ export class SharedTransport<Job> implements Transport {
   }
 
   #settle(id: unknown, response?: JSONRPCResponse): void {
-    this.#open.get(id)?.settle(response);
+    const entry = this.#open.get(id);
     this.#open.delete(id);
+    entry?.settle?.(response);
+    // A Map's outgrown tables point at their entries until a full collection, and would keep each reply that long.
+    if (entry) entry.job = entry.settle = undefined;
   }
 }

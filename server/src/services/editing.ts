@@ -1,4 +1,4 @@
-import { errors, type Content } from 'mortise-cms';
+import { errors, merged, type Content } from 'mortise-cms';
 import type { Address, Desk } from './desk.ts';
 import { Edit, type Changes, type EditArgs } from './edits/edit.ts';
 import { isEmptyAt, showPath } from './edits/paths.ts';
@@ -19,10 +19,10 @@ const localeOf = (desk: Desk, actions: Content.Action[], { locale, data }: SaveA
 async function save(desk: Desk, args: SaveArgs, { data, skipped }: Changes): Promise<DocumentReply> {
   const { documentId, locale, expectedVersion } = args;
   const selection = select(desk, args);
-  const params = { ...selection.params, data, locale, merge: true, generateSlugs: true };
+  const params = { data, locale, merge: true, generateSlugs: true, ...selection.params };
   const document = await (documentId === undefined
     ? desk.documents.create(params)
-    : desk.documents.update({ ...params, documentId, expectedVersion }));
+    : desk.documents.update({ documentId, expectedVersion, ...params }));
   if (!document) throw desk.notFound(args);
   const reply = documentReply(desk, selection, document);
   const kept = documentId === undefined ? [] : skipped.filter((path) => !isEmptyAt(reply.data, path));
@@ -58,13 +58,13 @@ const toDraft = (desk: Desk, { documentId, locale }: Address, run: Write['run'])
 });
 
 export async function planCreate(desk: Desk, given: SaveArgs): Promise<Write> {
-  const args = { ...given, locale: await localeOf(desk, ['create'], given) };
+  const args = merged(given, { locale: await localeOf(desk, ['create'], given) });
   return toDraft(desk, args, () => save(desk, args, new Edit(desk, args).changes()));
 }
 
 /** Writing to a locale that the document lacks creates it. */
 export async function planUpdate(desk: Desk, given: SaveArgs): Promise<Write> {
-  const args = { ...given, locale: await localeOf(desk, ['update', 'create'], given) };
+  const args = merged(given, { locale: await localeOf(desk, ['update', 'create'], given) });
   const edit = editOf(desk, args);
   const documentId = await desk.documentId(args);
   return toDraft(desk, args, () => update(desk, documentId, args, edit));
@@ -73,7 +73,7 @@ export async function planUpdate(desk: Desk, given: SaveArgs): Promise<Write> {
 /** Updates the document of a single type, or creates it if there is none. */
 export async function planSingleWrite(desk: Desk, given: SaveArgs): Promise<Write> {
   const { db } = desk.strapi;
-  const args = { ...given, locale: await localeOf(desk, ['update', 'create'], given) };
+  const args = merged(given, { locale: await localeOf(desk, ['update', 'create'], given) });
   const edit = editOf(desk, args);
   async function createOrUpdate(): Promise<DocumentReply> {
     // The Content API takes the same lock, so two first writes cannot make two documents.

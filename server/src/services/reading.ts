@@ -1,4 +1,4 @@
-import type { Content } from 'mortise-cms';
+import { merged, type Content } from 'mortise-cms';
 import type { Omitted, Row } from '../mcp/result-size.ts';
 import type { Address, Desk } from './desk.ts';
 import { documentReply, omitLongRelations, otherLocales, present, type DocumentReply } from './presenting.ts';
@@ -28,7 +28,7 @@ export async function readVersion(desk: Desk, documentId: string, args: GetArgs)
   if (!desk.access('read').allowed) return undefined;
   const selection = select(desk, args);
   const { locale, status } = args;
-  const document = await desk.documents.findOne({ ...selection.params, documentId, locale, status });
+  const document = await desk.documents.findOne({ documentId, locale, status, ...selection.params });
   return document ? documentReply(desk, selection, document) : undefined;
 }
 
@@ -36,7 +36,7 @@ export async function readVersion(desk: Desk, documentId: string, args: GetArgs)
 export async function getDocument(desk: Desk, args: GetArgs): Promise<DocumentReply> {
   const locale = await desk.locale(['read'], args.locale);
   const documentId = await desk.documentId(args);
-  const reply = await readVersion(desk, documentId, { ...args, locale });
+  const reply = await readVersion(desk, documentId, merged(args, { locale }));
   if (reply) return reply;
 
   const fields = ['createdAt', 'updatedAt', 'publishedAt', 'locale'];
@@ -57,7 +57,7 @@ export async function listDocuments(desk: Desk, args: ListArgs): Promise<ListRep
   const locale = args.locale && (await desk.locale(['read'], args.locale));
   const selection = select(desk, args);
   const query = { filters, sort, page, pageSize, status, publicationFilter, locale };
-  const found = await desk.documents.findPage({ ...selection.params, ...query });
+  const found = await desk.documents.findPage(merged(selection.params, query));
   const results = found.results.map((document) => present(desk, selection, document));
   const missedLocales = found.pagination.total === 0 && desk.model.localized && !locale;
   return {

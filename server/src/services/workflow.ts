@@ -1,4 +1,4 @@
-import type { Content } from 'mortise-cms';
+import { merged, type Content } from 'mortise-cms';
 import type { Address, Desk } from './desk.ts';
 import { documentReply, type DocumentReply } from './presenting.ts';
 import { readVersion } from './reading.ts';
@@ -28,7 +28,7 @@ async function act(
   fields?: string[],
 ): Promise<DocumentReply> {
   const selection = select(desk, { fields });
-  const [entry] = (await desk.documents[method]({ ...selection.params, ...target })).entries;
+  const [entry] = (await desk.documents[method](merged(selection.params, target))).entries;
   if (!entry) throw desk.notFound(target, method === 'unpublish' || method === 'discardDraft' ? 'published' : '');
   return documentReply(desk, selection, entry);
 }

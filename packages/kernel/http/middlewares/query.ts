@@ -10,8 +10,8 @@ const LIMITS = { depth: 20, arrayLimit: 1000, parameterLimit: 2000 };
 export function parseQuery(text: string, options?: qs.IParseOptions): object {
   try {
     return qs.parse(text, {
-      ...LIMITS,
       strictNullHandling: true,
+      ...LIMITS,
       ...options,
       strictDepth: true,
       throwOnLimitExceeded: true,

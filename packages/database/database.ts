@@ -15,6 +15,8 @@ const DEADLOCK_ATTEMPTS = 5;
 const START_POLL_MS = 100;
 const START_NOTICE_AFTER = 50;
 
+const rowsOf = <Result>({ rows }: Outcome): Result[] => rows as Result[];
+
 export interface TransactionTools {
   readonly trx: Knex;
   onCommit(callback: Callback): void;
@@ -69,13 +71,13 @@ export class Database {
     return this.current?.isRehearsal === true;
   }
 
-  async select<Result = Row>(sql: string, params: readonly SqlValue[] = []): Promise<Result[]> {
-    return (await this.run({ sql, params, reusable: true }, 'read')).rows as Result[];
+  select<Result = Row>(sql: string, params: readonly SqlValue[] = []): Promise<Result[]> {
+    return this.run({ sql, params, reusable: true }, 'read').then(rowsOf<Result>);
   }
 
   /** Runs a write and gives what it returns. Outside a transaction it commits by itself. */
-  async write<Result = Row>(sql: string, params: readonly SqlValue[] = []): Promise<Result[]> {
-    return (await this.run({ sql, params, reusable: true }, 'write')).rows as Result[];
+  write<Result = Row>(sql: string, params: readonly SqlValue[] = []): Promise<Result[]> {
+    return this.run({ sql, params, reusable: true }, 'write').then(rowsOf<Result>);
   }
 
   /** Sends a write without waiting for it. If it fails, the next statement or the commit throws its error. */

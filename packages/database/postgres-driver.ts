@@ -21,6 +21,8 @@ const KEEP_ALIVE_AFTER_MS = 10_000;
 
 interface Lane {
   client: Promise<pg.PoolClient> | undefined;
+  /** Set while `client` is connected. */
+  session?: Session;
   inFlight: number;
 }
 
@@ -73,7 +75,7 @@ export class PostgresDriver implements Driver {
     lane.inFlight++;
     this.waiting.reads++;
     try {
-      return await this.#sessionOf(await (lane.client ??= this.#connectLane(lane))).run(statement);
+      return await (lane.session ?? this.#sessionOf(await (lane.client ??= this.#connectLane(lane)))).run(statement);
     } finally {
       lane.inFlight--;
       this.waiting.reads--;
@@ -95,7 +97,7 @@ export class PostgresDriver implements Driver {
   async close(): Promise<void> {
     for (const lane of this.#lanes) {
       const client = await lane.client?.catch(() => undefined);
-      lane.client = undefined;
+      lane.client = lane.session = undefined;
       client?.release();
     }
     await Promise.all([this.#readers.end(), this.#writers.end()]);
@@ -152,11 +154,12 @@ export class PostgresDriver implements Driver {
   async #connectLane(lane: Lane): Promise<pg.PoolClient> {
     try {
       const client = await this.#readers.connect();
+      lane.session = this.#sessionOf(client);
       // Compiling a large generated query takes far longer than running it. A pooler's connections are not ours to set.
-      if (this.#settings.prepares) this.#sessionOf(client).begin(control('set jit = off'));
+      if (this.#settings.prepares) lane.session.begin(control('set jit = off'));
       return client.once('error', (error: Error) => {
         if (!lane.client) return;
-        lane.client = undefined;
+        lane.client = lane.session = undefined;
         client.release(error);
       });
     } catch (error) {

@@ -79,7 +79,12 @@ export class SharedCache<Value> {
   }
 
   get(): Promise<Value> {
-    return this.#db.current ? this.#getInTransaction() : this.#getShared();
+    const transaction = this.#db.current;
+    const { known } = this.#generations;
+    const entry = this.#entry;
+    const isFresh = known && entry?.generation === (known.get(this.#name) ?? 0) && entry.reading.arrived;
+    if (isFresh && !transaction?.staleCaches.has(this.#name)) return entry.reading.promise;
+    return transaction ? this.#getInTransaction() : this.#getShared();
   }
 
   /** Call it in the transaction that changes what the value is derived from. */

@@ -22,11 +22,12 @@ export class Reply implements McpCallResult {
     if (made) this.structuredContent = made.value as Record<string, unknown>;
   }
 
-  static serialise(result: object): string {
+  /** In pieces, since joining long ones would copy them. */
+  static serialise(result: object): string[] {
     if (!(#made in result) || !result.#made || result.#made.value !== result.structuredContent)
-      return JSON.stringify(result);
+      return [JSON.stringify(result)];
     const rest = JSON.stringify({ content: result.content, _meta: result._meta });
-    return `{"structuredContent":${result.#made.json},${rest.slice(1)}`;
+    return ['{"structuredContent":', result.#made.json, ',', rest.slice(1)];
   }
 }
 

@@ -53,7 +53,9 @@ export class Presenter {
     while (this.#waiting.size > 0) {
       const level = [...this.#waiting];
       this.#waiting = new Map();
-      await Promise.all(level.map(([child, slots]) => this.#fill(child, slots)));
+      await Promise.all(
+        level.map(([child, slots]) => ('query' in child ? this.#fillLinks(child, slots) : this.#fill(child, slots))),
+      );
     }
   }
 
@@ -93,8 +95,7 @@ export class Presenter {
     output[field.name] = count ? { count: shaped.length } : field.many ? shaped : (shaped[0] ?? null);
   }
 
-  async #fill(child: Child, slots: Slot[]): Promise<void> {
-    if ('query' in child) return this.#fillLinks(child, slots);
+  async #fill(child: Exclude<Child, JoinChild>, slots: Slot[]): Promise<void> {
     const { name } = child.field;
     for (const slot of slots) {
       if ('items' in child) this.#place(child, slot, await this.#narrow(child, slot));

@@ -63,8 +63,8 @@ export class Select {
     return compileSort(this.sql, this.#scope, this.#query.sort, tieBreak);
   }
 
-  async rows(text: string): Promise<StoredRow[]> {
-    return decodeRows(projectionOf(this.#query.selection).columns, await this.sql.select(text));
+  rows(text: string): Promise<StoredRow[]> {
+    return this.sql.select(text).then((rows) => decodeRows(projectionOf(this.#query.selection).columns, rows));
   }
 }
 

@@ -75,7 +75,10 @@ export async function saveRow(
     after,
     isKnockOn,
   };
-  for (const listener of engine.changeListeners) await listener(change);
+  for (const listener of engine.changeListeners) {
+    const pending = listener(change);
+    if (pending) await pending;
+  }
   return row;
 }
 

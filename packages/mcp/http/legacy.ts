@@ -61,7 +61,7 @@ function serialise(id: Message['id'], response: JSONRPCResponse, log: Logger): P
   const head = `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":`;
   const result: object = response.result;
   try {
-    return result instanceof ToolList ? [head, ...result.pieces, '}'] : [`${head}${Reply.serialise(result)}}`];
+    return [head, ...(result instanceof ToolList ? result.pieces : Reply.serialise(result)), '}'];
   } catch (error) {
     return [errorMessage(id, { code: RPC.internal, message: toFailure(error, log, 'Sending the result').message })];
   }

@@ -5,6 +5,9 @@ export type Pieces = readonly (string | Buffer)[];
 /** Notifications are dropped past this much unsent output, so that a client that stops reading costs no more. */
 const LONGEST_BACKLOG = 2 ** 20;
 
+/** From this length on, writing a piece by itself costs less than copying it. */
+const LONG_PIECE = 8192;
+
 /** A refusal of the whole HTTP request, before any message in it is looked at. */
 export class HttpRefusal extends Error {
   readonly status: number;
@@ -26,23 +29,22 @@ export class HttpRefusal extends Error {
 export const errorMessage = (id: unknown, error: { code: number; message: string }): string =>
   JSON.stringify({ jsonrpc: '2.0', id, error });
 
-function write(response: ServerResponse, pieces: Pieces): void {
-  response.cork();
-  for (const piece of pieces) response.write(piece);
-  response.uncork();
-}
-
 export function sendJson(
   response: ServerResponse,
   status: number,
   pieces: Pieces,
   headers?: Record<string, string>,
 ): void {
-  let length = 0;
-  for (const piece of pieces) length += Buffer.byteLength(piece);
+  const isShort = pieces.every((piece) => typeof piece === 'string' && piece.length < LONG_PIECE);
+  const parts = isShort ? [pieces.join('')] : pieces;
+  const lengths = parts.map((part) => Buffer.byteLength(part));
+  const length = lengths.reduce((sum, bytes) => sum + bytes);
   response.writeHead(status, { 'content-type': 'application/json', 'content-length': length, ...headers });
-  if (pieces.length === 1) return void response.end(pieces[0]);
-  write(response, pieces);
+  // Text with a byte for each character is ASCII, which Latin-1 copies without looking at it.
+  const encodings = parts.map((part, index) => (part.length === lengths[index] ? 'latin1' : 'utf8'));
+  if (isShort) return void response.end(parts[0], encodings[0]!);
+  response.cork();
+  parts.forEach((part, index) => response.write(part, encodings[index]!));
   response.end();
 }
 
@@ -84,6 +86,8 @@ export class Responder {
         'cache-control': 'no-cache',
         'x-accel-buffering': 'no',
       });
-    write(response, ['event: message\ndata: ', ...message, '\n\n']);
+    response.cork();
+    for (const piece of ['event: message\ndata: ', ...message, '\n\n']) response.write(piece);
+    response.uncork();
   }
 }

@@ -68,7 +68,7 @@ class CustomSchema implements Schema {
     this.#io = io;
   }
 
-  async parse(given: Args): Promise<Args> {
+  parse(given: Args): Awaitable<Args> {
     // Only the top level is repaired: below it, a null may be something that the tool wants to report.
     const value = this.#io === 'input' ? (repair(given, this.json, 1) as Args) : given;
     if (this.json.additionalProperties === false && !this.json.patternProperties) {
@@ -76,11 +76,15 @@ class CustomSchema implements Schema {
       const unknown = Object.keys(value).find((name) => !Object.hasOwn(properties, name));
       if (unknown !== undefined) throw new errors.ValidationError(unknownName([], unknown, Object.keys(properties)));
     }
-    try {
-      return await this.#custom.parse(value);
-    } catch (error) {
+    const explain = (error: unknown): never => {
       if (!(error instanceof z.core.$ZodError)) throw error;
       throw new errors.ValidationError(describeIssues(error.issues, value, this.json));
+    };
+    try {
+      const parsed = this.#custom.parse(value);
+      return parsed instanceof Promise ? parsed.catch(explain) : parsed;
+    } catch (error) {
+      return explain(error);
     }
   }
 }

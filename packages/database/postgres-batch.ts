@@ -24,6 +24,9 @@ export interface PreparedStatements {
   stale: string[];
 }
 
+/** Such as "COMMIT", "UPDATE 3" or "INSERT 0 3". */
+const TAG = /^(\S*).*?(\d+)?$/;
+
 let lastName = 0;
 
 /**
@@ -80,10 +83,9 @@ export class Batch implements pg.Submittable {
     this.#rows.push(row);
   }
 
-  /** The tag reads like "COMMIT", "UPDATE 3" or "INSERT 0 3". */
   handleCommandComplete({ text }: { text: string }): void {
-    const words = text.split(' ');
-    this.#jobs[this.#current++]!.resolve({ rows: this.#rows, changes: Number(words.at(-1)) || 0, command: words[0] });
+    const [, command, changes = 0] = TAG.exec(text)!;
+    this.#jobs[this.#current++]!.resolve({ rows: this.#rows, changes: Number(changes), command });
     this.#rows = [];
   }
 

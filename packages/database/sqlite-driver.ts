@@ -37,7 +37,7 @@ export class SqliteDriver implements Driver {
   readonly #reader: SqliteConnection;
   readonly #waitMs: number;
   readonly #outages: Outages;
-  readonly #queue = new Set<Turn>();
+  readonly #queue: Turn[] = [];
   #draining: Promise<void> | undefined;
   /** Counts reads and new transactions, to tell whether the process is busy. */
   #arrivals = 0;
@@ -61,7 +61,7 @@ export class SqliteDriver implements Driver {
   }
 
   get waiting(): Driver['waiting'] {
-    return { writes: this.#queue.size, reads: 0 };
+    return { writes: this.#queue.length, reads: 0 };
   }
 
   /** An empty database beside the real one, for the sake of its file lock, which ends with the process. */
@@ -88,10 +88,11 @@ export class SqliteDriver implements Driver {
     return new Promise((resolve, reject) => {
       const turn: Turn = { short, resolve, reject };
       turn.timer = setTimeout(() => {
-        this.#queue.delete(turn);
-        reject(new errors.UnavailableError('The database is busy with other writes. Try again shortly.'));
+        this.#dequeue(turn).reject(
+          new errors.UnavailableError('The database is busy with other writes. Try again shortly.'),
+        );
       }, this.#waitMs);
-      this.#queue.add(turn);
+      this.#queue.push(turn);
       this.#arrivals++;
       this.#draining ??= this.#drain();
     });
@@ -114,7 +115,7 @@ export class SqliteDriver implements Driver {
     do {
       await this.#gather();
       await this.#runGroup();
-    } while (this.#queue.size > 0);
+    } while (this.#queue.length > 0);
     this.#draining = undefined;
   }
 
@@ -129,7 +130,7 @@ export class SqliteDriver implements Driver {
     try {
       await this.#lock();
       const closesAt = performance.now() + GROUP_MS;
-      for (let turn = this.#first(); turn; turn = this.#first()) {
+      for (let turn = this.#queue[0]; turn; turn = this.#queue[0]) {
         // A long transaction commits alone, so that it never holds up the acknowledgement of another.
         if (!turn.short && finished.length > 0) break;
         await this.#serve(turn, finished);
@@ -143,24 +144,20 @@ export class SqliteDriver implements Driver {
     }
   }
 
-  #first(): Turn | undefined {
-    return this.#queue.values().next().value;
-  }
-
   #dequeue(turn: Turn): Turn {
     clearTimeout(turn.timer);
-    this.#queue.delete(turn);
+    this.#queue.splice(this.#queue.indexOf(turn), 1);
     return turn;
   }
 
   async #lock(): Promise<void> {
-    while (this.#queue.size > 0) {
+    while (this.#queue.length > 0) {
       try {
         this.#writer.run(control('begin immediate'));
         return;
       } catch (error) {
         if (isBusy(error)) await sleep(BUSY_RETRY_MS);
-        else for (const turn of this.#queue) this.#dequeue(turn).reject(this.#outages.explain(error));
+        else while (this.#queue[0]) this.#dequeue(this.#queue[0]).reject(this.#outages.explain(error));
       }
     }
   }

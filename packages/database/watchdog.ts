@@ -55,7 +55,8 @@ class WatchedWriter implements Writer {
 
 /** Rolls back transactions whose code has stopped sending statements, which would hold their locks for ever. */
 export class Watchdog {
-  readonly #open = new Set<WatchedWriter>();
+  /** No Set: its outgrown tables would keep each finished request alive until a full collection. */
+  #open: WatchedWriter[] = [];
   readonly #timer: NodeJS.Timeout;
 
   constructor(idleMs: number, log: Logger) {
@@ -64,7 +65,7 @@ export class Watchdog {
       for (const writer of this.#open) {
         if (!writer.staysIdle()) continue;
         log.error(`${message} Move slow work out of it, or raise idleTransactionTimeout in config/database.`);
-        this.#open.delete(writer);
+        this.#forget(writer);
         writer.end(new errors.UnavailableError(`${message} Nothing in it was saved.`));
       }
     }, idleMs / ROUNDS).unref();
@@ -73,14 +74,18 @@ export class Watchdog {
   watch<Result>(writer: Writer, work: (writer: Writer) => Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
       const watched = new WatchedWriter(writer, reject);
-      this.#open.add(watched);
+      this.#open.push(watched);
       void work(watched)
         .then(resolve, reject)
-        .then(() => this.#open.delete(watched));
+        .then(() => this.#forget(watched));
     });
   }
 
   stop(): void {
     clearInterval(this.#timer);
+  }
+
+  #forget(writer: WatchedWriter): void {
+    this.#open = this.#open.filter((other) => other !== writer);
   }
 }

@@ -11,7 +11,9 @@ const BUDGET = 8000;
 /** Takes recognisable secrets out of text, and cuts it to `limit` characters. */
 export function redactText(text: string, limit: number = LONGEST_TEXT): string {
   // Looks a little past the cut, so that a secret lying across it is still recognised.
-  const kept = text.slice(0, limit + 200).replace(SECRET_TEXT, `$1$2$3${REDACTED}`);
+  const start = text.slice(0, limit + 200);
+  // A search is far quicker than a replacement that finds nothing.
+  const kept = start.search(SECRET_TEXT) < 0 ? start : start.replace(SECRET_TEXT, `$1$2$3${REDACTED}`);
   if (text.length <= limit) return kept;
   return `${kept.slice(0, limit).toWellFormed()}… (${text.length} characters)`;
 }

@@ -8,6 +8,7 @@ import { columnsOf, decodeRows, encode, selectList, type Column } from './column
 const SCAN_BATCH = 500;
 
 const selects = new WeakMap<Model, string>();
+const inserts = new WeakMap<Model, string>();
 
 const selectAll = (model: Model): string =>
   remember(selects, model, () => `select ${selectList(columnsOf(model), 't')} from ${quoteName(model.table)} t`);
@@ -58,16 +59,16 @@ export async function reserveId(db: Database, model: Model): Promise<number> {
 /** Inserts under the row's own id, or under a new one if that is 0. Returns the id. */
 export async function insertRow(db: Database, model: Model, row: StoredRow): Promise<number> {
   refuseExternal(model);
-  const columns = columnsOf(model).filter(({ name }) => name !== 'id' || row.id !== 0);
-  const sql = `insert into ${quoteName(model.table)} (${columns.map((column) => column.sql).join(', ')})
-    values (${columns.map(() => '?').join(', ')})`;
-  const params = columns.map(({ name, storage }) => encode(storage, row[name]));
-  if (row.id !== 0) {
-    db.queue(sql, params);
-    return row.id;
-  }
-  const [inserted] = await db.write<{ id: number }>(`${sql} returning id`, params);
-  return inserted!.id;
+  const columns = columnsOf(model);
+  const sql = remember(inserts, model, () => {
+    const [names, marks] = [columns.map((column) => column.sql), columns.map(() => '?')];
+    return `insert into ${quoteName(model.table)} (${names.join(', ')}) values (${marks.join(', ')})`;
+  });
+  const id = row.id || (await reserveId(db, model));
+  const params = columns.map(({ name, storage }) => (name === 'id' ? id || null : encode(storage, row[name])));
+  if (id === 0) return Number((await db.run({ sql, params, reusable: true }, 'write')).lastId);
+  db.queue(sql, params);
+  return id;
 }
 
 export function updateRow(db: Database, model: Model, before: StoredRow, after: StoredRow): void {

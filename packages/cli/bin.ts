@@ -9,9 +9,11 @@ import { addSchemaCommands } from './commands/schema/index.ts';
 import { addTestCommand } from './commands/test/index.ts';
 import { addTransferCommands } from './commands/transfer/index.ts';
 import { addWebhookCommands } from './commands/webhooks/index.ts';
+import { limitHeapGrowth } from './heap.ts';
 import { manifest } from './own-package.ts';
 import { runToExit } from './run.ts';
 
+limitHeapGrowth();
 const program = new Command('mortise').description(manifest.description).version(manifest.version);
 for (const add of [
   addAppCommands,

@@ -1,9 +1,9 @@
 import type { Core } from '../host/index.ts';
-import { tuneHeapForLoading, tuneHeapForServing } from './heap.ts';
+import { holdYoungGeneration } from './heap.ts';
 
 /** Serves the app in the working directory until the process is told to stop. */
 export async function serve(autoReload: boolean, onSettled?: (strapi: Core.Strapi) => void): Promise<void> {
-  tuneHeapForLoading();
+  const youngGeneration = holdYoungGeneration();
   const { createMortise } = await import('../host/index.ts');
   const strapi = createMortise({ autoReload });
   // The listeners stay, since npm passes on a Ctrl-C that the terminal has already sent here.
@@ -21,7 +21,7 @@ export async function serve(autoReload: boolean, onSettled?: (strapi: Core.Strap
   process.stdout.on('error', () => {});
   try {
     await strapi.start().finally(() => onSettled?.(strapi));
-    tuneHeapForServing();
+    youngGeneration.release();
     await stopped;
     strapi.log.info('Stopping');
   } finally {

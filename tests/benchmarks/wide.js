@@ -37,16 +37,21 @@ const files = {
   'src/index.js': fs.readFileSync(new URL('wide/app.cjs', import.meta.url)),
 };
 
+const REPORT_PEAK = `--import=data:text/javascript,${encodeURIComponent(
+  'process.on("exit", () => console.error(`peak ${process.resourceUsage().maxRSS}`))',
+)}`;
+
 async function run(app, ...args) {
   const began = performance.now();
-  const { code, stderr } = await app.cli(args);
+  const { code, stderr } = await app.cli(args, { env: { NODE_OPTIONS: REPORT_PEAK } });
   if (code !== 0) throw new Error(stderr);
-  return Math.round(performance.now() - began);
+  const peakKb = Math.max(...Array.from(stderr.matchAll(/^peak (\d+)/gm), ([, kilobytes]) => Number(kilobytes)));
+  return { seconds: Number(((performance.now() - began) / 1000).toFixed(1)), peakMb: Math.round(peakKb / 1024) };
 }
 
 async function open(app) {
-  // Any command runs bootstrap, which fills the site, and has no deadline as a start has.
-  await run(app, 'token', 'list');
+  // This command runs bootstrap, which fills the site, and has no deadline as a start has.
+  await run(app, 'export', '-f', 'config', '--no-encrypt', '--only', 'config');
   await app.start();
   const { cookie } = await signIn(app, { email: 'owner@example.com', password: 'Benchmark-1' });
   const workloads = workloadsOf(app.url, JSON.parse(app.read('site.json')), cookie);
@@ -98,14 +103,22 @@ try {
   }
   for (const name of Object.keys(sites[0]).filter((workload) => new RegExp(options.only).test(workload)))
     note(name, await medians(sites.map((workloads) => workloads[name])));
+  for (const app of apps) await app.halt();
   const commands = {
     'CLI: export': ['export', '-f', 'site', '--no-encrypt'],
     'CLI: import': ['import', '-f', 'site.tar.gz', '--force'],
   };
   for (const [name, args] of options.transfer ? Object.entries(commands) : []) {
-    const times = [];
-    for (const app of apps) times.push(await app.halt().then(() => run(app, ...args)));
-    note(name, times);
+    const runs = [];
+    for (const app of apps) runs.push(await run(app, ...args));
+    note(
+      `${name}, seconds`,
+      runs.map(({ seconds }) => seconds),
+    );
+    note(
+      `${name}, peak MB`,
+      runs.map(({ peakMb }) => peakMb),
+    );
   }
 } finally {
   console.table(table);

@@ -110,9 +110,11 @@ module.exports = {
     if (await strapi.access.users.exists()) return;
     await writeContent(strapi);
     await multiply(strapi, Number(process.env.ARTICLES) / WRITTEN);
-    const rows = await strapi.db.select(
-      'select document_id as id from articles where _draft order by random() limit 1000',
-    );
-    writeFileSync('site.json', JSON.stringify({ tokens: await issueTokens(strapi), ids: rows.map(({ id }) => id) }));
+    const sample = async (rows) =>
+      (await strapi.db.select(`select document_id as id from ${rows} order by random() limit 1000`)).map(
+        ({ id }) => id,
+      );
+    const [ids, tags] = [await sample('articles where _draft'), await sample('tags')];
+    writeFileSync('site.json', JSON.stringify({ tokens: await issueTokens(strapi), ids, tags }));
   },
 };

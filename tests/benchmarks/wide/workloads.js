@@ -21,7 +21,7 @@ function send(url, { method = 'GET', body, headers }) {
 }
 
 /** Each makes one call. One that gives a number timed itself. Those marked "one" read or write a single document. */
-export function workloadsOf(url, { tokens, ids }, cookie) {
+export function workloadsOf(url, { tokens, ids, tags }, cookie) {
   const bearer = (token) => ({ authorization: `Bearer ${token}`, accept: 'application/json, text/event-stream' });
   const rpc = (method, params, headers) =>
     send(`${url}/mcp`, { method: 'POST', headers, body: { jsonrpc: '2.0', id: 1, method, params } });
@@ -52,10 +52,12 @@ export function workloadsOf(url, { tokens, ids }, cookie) {
     'MCP: first page, sorted': () => tool('list_article', { sort: 'views:desc' }),
     'MCP: first page, filtered': () =>
       tool('list_article', { filters: { stage: 'ready', views: { $lt: 50_000 + upTo(1000) } }, sort: 'views:desc' }),
+    'MCP: first page, ascending': () => tool('list_article', { sort: 'views:asc' }),
     'MCP: filter through a relation': () =>
       tool('list_article', { filters: { author: { name: `Author ${upTo(50)}` } } }),
     'MCP: a page in a locale': () => tool('list_guide', { locale: 'fr' }),
     'MCP: a page of the inverse side': () => tool('list_tag', {}),
+    'MCP: get one with many inverse links': () => tool('get_tag', { documentId: pick(tags) }),
     'MCP: search': () => tool('search', { query: pick(['walnut grain', 'working yew', 'larch']) }),
     'MCP: ten reads in code mode': () =>
       tool('execute', {
@@ -69,6 +71,8 @@ export function workloadsOf(url, { tokens, ids }, cookie) {
     'Service: first page': () => service('findMany', { sort: 'updatedAt:desc', limit: 25 }),
     'Panel: get one': () => panel(`${DOCUMENTS}/${pick(ids)}`),
     'Panel: first page': () => panel(DOCUMENTS),
+    'Panel: first page, by status': () => panel(`${DOCUMENTS}?status=modified`),
+    'Panel: text search': () => panel(`${DOCUMENTS}?q=Yew+${upTo(2000)}`),
     'Panel: activity': () => panel('/activity'),
     'MCP: update one': () => tool('update_article', { ...one(), data: edit() }),
     'MCP: publish one': () => tool('publish_article', one()),

@@ -7,6 +7,8 @@ export interface DatabaseLimits {
   statementTimeout: number;
   /** How long a transaction may go without a statement before it is rolled back. */
   idleTransactionTimeout: number;
+  /** A query of content that takes this long is logged. */
+  slowQueryThreshold: number;
   /** With this many waiting, new requests are turned away. */
   maxWaitingWrites: number;
   maxWaitingReads: number;
@@ -25,6 +27,7 @@ const DEFAULTS: DatabaseLimits = {
   acquireConnectionTimeout: 30_000,
   statementTimeout: 30_000,
   idleTransactionTimeout: 60_000,
+  slowQueryThreshold: 500,
   maxWaitingWrites: 500,
   maxWaitingReads: 2000,
 };

@@ -176,6 +176,10 @@ export class Database {
     this.#watchdog ??= new Watchdog(limits.idleTransactionTimeout, log);
   }
 
+  get limits(): Surroundings['limits'] {
+    return this.#surroundings.limits;
+  }
+
   get waiting(): Driver['waiting'] {
     return this.#driver.waiting;
   }
@@ -183,7 +187,7 @@ export class Database {
   /** Whether to turn a new request away. Work that has begun always gets its place, so none is left half done. */
   isBacklogged(forWrites: boolean): boolean {
     const { reads, writes } = this.#driver.waiting;
-    const { maxWaitingReads, maxWaitingWrites } = this.#surroundings.limits;
+    const { maxWaitingReads, maxWaitingWrites } = this.limits;
     return reads >= maxWaitingReads || (forWrites && writes >= maxWaitingWrites);
   }
 

@@ -9,20 +9,33 @@ import { allOf, ALWAYS, leadsToMany, type Condition, type SortKey, type SortValu
 
 const SIGNS = { eq: '=', lt: '<', lte: '<=', gt: '>', gte: '>=' } as const;
 
+/** ASCII that means nothing to LIKE, and that nothing else folds to: the Kelvin sign does to "k", and "İ" to "i̇". */
+const PLAIN = /(?:[a-hjl-z\d ,.@-]|i(?=[ -~])){1,100}/g;
+
+const longestPlainPart = (folded: string): string =>
+  (folded.match(PLAIN) ?? []).reduce((longest: string, part) => (part.length > longest.length ? part : longest), '');
+
 function compileTest(sql: Sql, scope: Scope, test: Test): string {
   const { field, comparison, value } = test;
   const storage = storageOfField(field);
   let subject = sql.value(scope, field);
   if (comparison === 'null') return `${subject} is null`;
   if (storage === 'json' || (storage !== 'text' && comparesText(test))) subject = castTo('text', subject, sql.dialect);
-  if (test.ignoreCase) subject = sql.dialect.fold(subject);
+  if (!test.ignoreCase) return compileComparison(sql, subject, test);
+  const exact = compileComparison(sql, sql.dialect.fold(subject), test);
+  // Folding every script is slow, so LIKE first rules out the rows that lack the plain part of the text.
+  const plain = typeof value === 'string' && longestPlainPart(value);
+  return plain ? `${sql.dialect.likeAnyCase(subject, sql.bind(`%${plain}%`))} and ${exact}` : exact;
+}
+
+function compileComparison(sql: Sql, subject: string, { field, comparison, value }: Test): string {
   if (comparison === 'in') return sql.inList(subject, value as string[]);
   const operand = sql.bind(value as SqlValue);
   if (comparison === 'contains') return `${sql.dialect.position(subject, operand)} > 0`;
   if (comparison === 'startsWith') return `${sql.dialect.position(subject, operand)} = 1`;
   if (comparison === 'endsWith') return `substr(${subject}, length(${subject}) - length(${operand}) + 1) = ${operand}`;
-  const compared = `${subject} ${SIGNS[comparison]} ${operand}`;
-  return field.name === 'locale' || storage === 'boolean' ? sql.dialect.unselective(compared) : compared;
+  const compared = `${subject} ${SIGNS[comparison as keyof typeof SIGNS]} ${operand}`;
+  return field.name === 'locale' || storageOfField(field) === 'boolean' ? sql.dialect.unselective(compared) : compared;
 }
 
 function rangeOf(

@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
+import { MINUTE_MS, remember } from '../../utils/index.ts';
 import type { Database } from '../../database/index.ts';
 import type { Condition, Query } from '../query/tree.ts';
 import { storageOf } from '../schema/scalars.ts';
 import { indexedColumns } from '../storage/indexes.ts';
 
-const SLOW_MS = 500;
-const reported = new LRUCache<string, true>({ max: 1000, ttl: 60_000 });
+const reports = new WeakMap<Database, LRUCache<string, true>>();
 
 const conjuncts = (condition: Condition): Condition[] =>
   condition.type === 'and' ? condition.terms.flatMap(conjuncts) : [condition];
@@ -38,13 +38,14 @@ export function helpfulIndex({ where, sort, selection }: Query): string[] | unde
 export async function watched<Result>(db: Database, query: Query, read: () => Promise<Result>): Promise<Result> {
   const began = performance.now();
   const result = await read();
-  const milliseconds = Math.round(performance.now() - began);
-  if (milliseconds < SLOW_MS) return result;
+  const milliseconds = Math.ceil(performance.now() - began);
+  if (milliseconds < db.limits.slowQueryThreshold) return result;
   const columns = helpfulIndex(query);
   const advice = columns
     ? `Add to its schema: "indexes": ${JSON.stringify([{ columns }])}`
     : 'No further index would help.';
   const shape = `${query.selection.model.uid}. ${advice}`;
+  const reported = remember(reports, db, () => new LRUCache({ max: 1000, ttl: MINUTE_MS }));
   if (!reported.has(shape)) db.log.warn(`Slow query (${milliseconds} ms) on ${shape}`);
   reported.set(shape, true, { noUpdateTTL: true });
   return result;

@@ -11,6 +11,12 @@ const MOST_FACETS = 6;
 export const isUnique = (field: Field): field is ScalarField =>
   field.kind === 'scalar' && (field.type === 'uid' || field.attribute.unique === true) && storageOf(field) !== 'json';
 
+export const isIndexed = (field: Field): boolean =>
+  isUnique(field) ||
+  (field.parent.schema.indexes ?? []).some(
+    ({ columns }) => columns.includes(field.name) || columns.includes(field.column),
+  );
+
 /** A field with few values. */
 export const isFacet = (field: Field): boolean =>
   field.kind === 'scalar' && (field.type === 'enumeration' || field.type === 'boolean');

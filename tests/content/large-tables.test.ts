@@ -46,7 +46,7 @@ describe.each(dialects)('a large table on %s', (dialect) => {
     const { calls, results } = select.mock;
     select.mockRestore();
     const explain = dialect === 'sqlite' ? 'explain query plan' : 'explain';
-    const steps = await Promise.all(calls.map(([sql, params]) => site.db.select(`${explain} ${sql}`, params)));
+    const steps = await Promise.all(calls.map(([sql, params]) => site.db.select(`${explain} ${String(sql)}`, params)));
     const plan = steps.flat().map((step) => step.detail ?? step['QUERY PLAN']);
     return {
       result,
@@ -95,7 +95,11 @@ describe.each(dialects)('a large table on %s', (dialect) => {
   });
 
   test('matching in any case agrees with folding, whatever the letters', async () => {
-    const text = fc.string({ unit: fc.constantFrom(...'aAiIİı\u0307kK\u212AßΣςσ %_\\'), minLength: 1, maxLength: 6 });
+    const text = fc.string({
+      unit: fc.constantFrom(...'aAiIİı\u0307kK\u212AßΣςσ %_\\'.split('')),
+      minLength: 1,
+      maxLength: 6,
+    });
     const texts = fc.sample(text, { seed: 7, numRuns: 150 });
     for (const one of texts) await site.add('note', { text: one });
     for (const needle of texts.map((one) => one.slice(0, 3))) {

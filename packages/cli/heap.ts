@@ -1,4 +1,8 @@
 // V8 sizes its heap for a web page on a machine with memory to spare. These settings suit a server.
+// Once a flag has changed, Node compiles its own modules without their cache, so the large ones are loaded first.
+import 'node:crypto';
+import 'node:http';
+import 'node:zlib';
 import { setFlagsFromString } from 'node:v8';
 
 export function limitHeapGrowth(): void {

@@ -104,7 +104,7 @@ export class EntityQuery {
 
   create(params: EntityParams): Promise<Document> {
     return transact(
-      this.#call.engine,
+      this.#call,
       async () => (await this.#show([await this.#insert(params.data ?? {}, false)], params))!,
     );
   }
@@ -118,7 +118,7 @@ export class EntityQuery {
   }
 
   update(params: EntityParams): Promise<Document | null> {
-    return transact(this.#call.engine, async () => this.#show(await this.#change(params, false), params));
+    return transact(this.#call, async () => this.#show(await this.#change(params, false), params));
   }
 
   updateMany(params: EntityParams): Promise<{ count: number }> {
@@ -126,7 +126,7 @@ export class EntityQuery {
   }
 
   delete(params: EntityParams): Promise<Document | null> {
-    return transact(this.#call.engine, async () => this.#show(await this.#remove(params, false), params));
+    return transact(this.#call, async () => this.#show(await this.#remove(params, false), params));
   }
 
   deleteMany(params: EntityParams = {}): Promise<{ count: number }> {
@@ -143,7 +143,7 @@ export class EntityQuery {
     write: (params: Input) => Promise<Result>,
   ): Promise<Result> {
     const { engine, model } = this.#call;
-    return transact(engine, async () => {
+    return transact(this.#call, async () => {
       const afterHooks = await engine.lifecycles.before(model, operation, params);
       const result = await write(params);
       await afterHooks(result);

@@ -13,8 +13,8 @@ export interface Dialect {
   list(values: readonly (string | number | boolean)[]): SqlValue;
   /** Lower case for every script, as `foldCase` does it. */
   fold(expression: string): string;
-  /** LIKE that ignores the case of ASCII letters. */
-  likeAnyCase(text: string, pattern: string): string;
+  /** A quick test that ignores the case of ASCII letters alone. The part must hold none of LIKE's wildcards. */
+  holdsInAnyCase(text: string, part: string): string;
   /** The 1-based position of the needle in the text, or 0. */
   position(text: string, needle: string): string;
   /** Marks a test that most rows pass. SQLite keeps no statistics here, and would take any equality for a good one. */
@@ -34,7 +34,7 @@ export const sqliteDialect: Dialect = {
   inList: (expression, parameter = '?') => `${expression} in (select value from json_each(${parameter}))`,
   list: (values) => JSON.stringify(values),
   fold: (expression) => `fold_case(${expression})`,
-  likeAnyCase: (text, pattern) => `${text} like ${pattern}`,
+  holdsInAnyCase: (text, part) => `${text} like ('%' || ${part} || '%')`,
   position: (text, needle) => `instr(${text}, ${needle})`,
   unselective: (test) => `likely(${test})`,
   tableExists: `select 1 from sqlite_schema where type = 'table' and name = ?`,
@@ -47,7 +47,7 @@ export const postgresDialect: Dialect = {
   inList: (expression, parameter = '?') => `${expression} = any(${parameter})`,
   list: (values) => `{${values.map((value) => `"${String(value).replace(/["\\]/g, '\\$&')}"`).join(',')}}`,
   fold: (expression) => `(replace(lower(${expression} collate "und-x-icu"), 'ς', 'σ') collate "C")`,
-  likeAnyCase: (text, pattern) => `${text} collate "C" ilike ${pattern}`,
+  holdsInAnyCase: (text, part) => `${text} collate "C" ilike ('%' || ${part} || '%')`,
   position: (text, needle) => `strpos(${text}, ${needle})`,
   unselective: (test) => test,
   tableExists: 'select 1 from pg_tables where schemaname = current_schema() and tablename = ?',

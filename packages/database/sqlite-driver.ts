@@ -17,6 +17,8 @@ import { SqliteConnection } from './sqlite-connection.ts';
 /** A group gathers, and then runs, for this long at most, which bounds what sharing a commit adds to a wait. */
 const GATHER_MS = 5;
 const GROUP_MS = 8;
+/** With this many waiting, more would save next to nothing. */
+const FULL_GROUP = 16;
 const BUSY_RETRY_MS = 10;
 
 const isBusy = (error: unknown): boolean => String((error as { code?: string }).code).startsWith('SQLITE_BUSY');
@@ -122,7 +124,12 @@ export class SqliteDriver implements Driver {
   /** Lets replies and reads through, and more writes join, until a turn of the event loop brings nothing new. */
   async #gather(): Promise<void> {
     const endsAt = performance.now() + GATHER_MS;
-    for (let seen = -1; seen !== this.#arrivals && performance.now() < endsAt; await nextTurn()) seen = this.#arrivals;
+    const mayGrow = (): boolean => this.#queue.length < FULL_GROUP && this.#queue.every(({ short }) => short);
+    let seen: number;
+    do {
+      seen = this.#arrivals;
+      await nextTurn();
+    } while (seen !== this.#arrivals && mayGrow() && performance.now() < endsAt);
   }
 
   async #runGroup(): Promise<void> {

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import fc from 'fast-check';
 import { foldCase, openDatabase } from '../../packages/database/index.ts';
@@ -50,6 +51,7 @@ describe.each(dialects)('a large table on %s', (dialect) => {
     const plan = steps.flat().map((step) => step.detail ?? step['QUERY PLAN']);
     return {
       result,
+      statements: calls.length,
       plan: plan.join('\n'),
       rows: (await Promise.all(results.map(({ value }) => value))).flat().length,
     };
@@ -86,12 +88,12 @@ describe.each(dialects)('a large table on %s', (dialect) => {
 
   test('a limit on an inverse side holds for each document, and no more is read', async () => {
     const populate = { posts: { fields: ['title'], start: 1, limit: 2 } };
-    const { result, rows } = await observe(() => site.docs('topic').findMany({ populate }));
+    const { result, rows, statements } = await observe(() => site.docs('topic').findMany({ populate }));
     expect(result.map((topic) => pluck(topic.posts, 'title'))).toEqual([
       ['1', '2'],
       ['1999', '2999'],
     ]);
-    expect(rows).toBe(2 + 3 + 3);
+    expect([statements, rows]).toEqual([2, 2 + 3 + 3]);
   });
 
   test('matching in any case agrees with folding, whatever the letters', async () => {
@@ -123,6 +125,10 @@ describe.each(dialects)('a large table on %s', (dialect) => {
     const { result, plan } = await observe(() => indexed.findMany(query));
     expect(pluck(result, 'title')).toEqual(['999', '997']);
     expect(plan).not.toMatch(SORTS_ALL);
-    await expect(indexed.create({ data: { title: 'long '.repeat(1000) } })).rejects.toThrow(/title.* at most/);
+    const outcome = await indexed.create({ data: { title: randomBytes(3000).toString('hex') } }).then(
+      () => 'saved',
+      ({ message }) => message,
+    );
+    expect(outcome).toMatch(dialect === 'sqlite' ? /^saved$/ : /^title is too long for the index/);
   });
 });

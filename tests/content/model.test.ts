@@ -205,6 +205,12 @@ describe.each(dialects)('the document service on %s', (dialect) => {
         const found = await nodes.findMany({ ...params, populate: '*' });
         expect(found.map((row) => summary(row, row.links, row.backlinks))).toEqual(expected);
         expect(await nodes.count(params)).toBe(expected.length);
+
+        const backlinks = async (window) => {
+          const populate = { backlinks: { ...(descending && { filters, sort }), ...window } };
+          return (await nodes.findMany({ status, locale: '*', populate })).map((row) => row.backlinks);
+        };
+        expect(await backlinks({ limit: 1 })).toEqual((await backlinks()).map((list) => list.slice(0, 1)));
       }
     });
     await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 60) });

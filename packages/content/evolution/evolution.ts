@@ -1,3 +1,4 @@
+import { overlongFields } from '../storage/indexes.ts';
 import { quoteName, type Database } from '../../database/index.ts';
 import type { Engine } from '../engine.ts';
 import type { Model } from '../schema/model.ts';
@@ -144,7 +145,15 @@ export class Evolution {
       if (relinked) await rebuildLinks(db, relinked);
       if (rewrites) await convertRevisions(db, converter, step);
     }
-    for (const [name, sql] of Object.entries(to.indexes)) if (!isKept(name)) await db.write(sql);
+    try {
+      for (const [name, sql] of Object.entries(to.indexes)) if (!isKept(name)) await db.write(sql);
+    } catch (error) {
+      const overlong = model && overlongFields(error, model).join('" or "');
+      if (!overlong) throw error;
+      throw new Error(`${to.uid}: a stored "${overlong}" is too long for an index. Shorten it, or drop the index.`, {
+        cause: error,
+      });
+    }
   }
 }
 

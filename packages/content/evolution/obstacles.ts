@@ -49,7 +49,7 @@ class Survey {
         this.report(`"${name}" differs between locales`, documentId);
       if (value == null || value === '') continue;
       if (field.kind === 'scalar' && field.unique) {
-        if (typeof value === 'string' && value.length > LIMITS.indexedLength)
+        if (typeof value === 'string' && value.length > LIMITS.uniqueLength)
           this.report(`"${name}" is too long to be unique`, documentId);
         if (!_draft) this.#claim(`"${name}" is not unique`, [locale, fingerprint(value)], row);
       }

@@ -25,7 +25,7 @@ function compileTest(sql: Sql, scope: Scope, test: Test): string {
   const exact = compileComparison(sql, sql.dialect.fold(subject), test);
   // Folding every script is slow, so LIKE first rules out the rows that lack the plain part of the text.
   const plain = typeof value === 'string' && longestPlainPart(value);
-  return plain ? `${sql.dialect.likeAnyCase(subject, sql.bind(`%${plain}%`))} and ${exact}` : exact;
+  return plain ? `${sql.dialect.holdsInAnyCase(subject, sql.bind(plain))} and ${exact}` : exact;
 }
 
 function compileComparison(sql: Sql, subject: string, { field, comparison, value }: Test): string {

@@ -17,8 +17,8 @@ export const LIMITS = {
   items: 10_000,
   /** Links in one relation. */
   links: 50_000,
-  /** Characters in a unique or indexed value, which has to fit an index entry of PostgreSQL. */
-  indexedLength: 800,
+  /** Characters in a unique value, which has to fit an index entry of PostgreSQL. */
+  uniqueLength: 800,
 } as const;
 
 export function enforce(limit: keyof typeof LIMITS, amount: number, what: string, advice: string): void {

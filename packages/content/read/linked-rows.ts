@@ -1,31 +1,11 @@
 import type { Database } from '../../database/index.ts';
-import { remember } from '../../utils/index.ts';
-import { enforce, LIMITS } from '../query/limits.ts';
 import { narrow } from '../query/parse-query.ts';
 import { ALWAYS, fieldIs, type JoinChild, type Query, type Visibility } from '../query/tree.ts';
-import { linkSource } from '../schema/external.ts';
-import type { Model, RelationField, StoredRow, Values } from '../schema/model.ts';
-import { referencesIn, referenceTo, relationName, targetOf, type Target } from '../storage/links.ts';
-import { lookUpRows, Select } from './select.ts';
-
-/** A row, or a component in it, whose links are wanted. */
-export interface Holder {
-  model: Model;
-  row: StoredRow;
-  values: Values;
-}
-
-const keyOf = ({ documentId, locale }: Target): string => `${documentId}:${locale}`;
-const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
-
-function groupBy(rows: StoredRow[], key: (row: StoredRow) => string): Map<string, StoredRow[]> {
-  const groups = new Map<string, StoredRow[]>();
-  for (const row of rows) remember(groups, key(row), () => []).push(row);
-  return groups;
-}
-
-export const enforcePopulated = (count: number): void =>
-  enforce('populatedRows', count, 'Too many linked documents', 'Ask for a smaller page, a "limit" or a "count".');
+import type { RelationField, StoredRow } from '../schema/model.ts';
+import { referencesIn, targetOf, type Target } from '../storage/links.ts';
+import { distinct, enforcePopulated, groupBy, type Holder } from './holders.ts';
+import { inverseCounts, inverseRows } from './inverse-rows.ts';
+import { lookUpRows } from './select.ts';
 
 async function forward(
   db: Database,
@@ -60,60 +40,6 @@ async function forward(
   return lists.map((list) => list.sort((a, b) => ranks.get(a)! - ranks.get(b)!));
 }
 
-function inverseRange({ sql, table, where }: Select, field: RelationField, holders: Holder[]): string {
-  const documentIds = distinct(holders.map(({ row }) => row.documentId));
-  const { locale } = holders[0]!.row;
-  const isTarget =
-    holders.length === 1
-      ? `l.target = ${sql.bind(documentIds[0]!)} and l.target_locale = ${sql.bind(locale)}`
-      : sql.inList('l.target', documentIds);
-  return `from ${linkSource(field.target)} l cross join ${table} where ${isTarget}
-    and ${sql.isRelation('l', relationName(field.target, field.owningField!))} and t.id = l.row_id and ${where}`;
-}
-
-const TARGET_KEY = `l.target || ':' || l.target_locale`;
-const HOLDERS_AT_ONCE = 50;
-
-/** The row on the inverse side holds no links, only the order that it was given for them, if any. */
-async function inverse(
-  db: Database,
-  field: RelationField,
-  query: Query,
-  holders: Holder[],
-  visibility: Visibility,
-): Promise<StoredRow[][]> {
-  const isPlaced = ({ values }: Holder): boolean => query.sort.length === 0 && values[field.name] != null;
-  const rows: StoredRow[] = [];
-  const read = async (some: Holder[], most: number): Promise<void> => {
-    const select = new Select(db, query, visibility);
-    // Of two documents that claim one target, the later claim holds.
-    const order = select.order(field.many ? 'l.linked_at, l.row_id' : 'l.linked_at desc');
-    const window = select.sql.window({ offset: 0, limit: Math.min(most, LIMITS.populatedRows + 1) });
-    const text = `select ${select.columns()}, ${TARGET_KEY} as _holder ${inverseRange(select, field, some)} order by ${order}${window}`;
-    for (const row of await select.rows(text)) rows.push(row);
-    enforcePopulated(rows.length);
-  };
-  const { offset, limit } = query;
-  if (limit === undefined || visibility === 'any') await read(holders, Infinity);
-  else {
-    // With a statement of its own, each holder's list ends at the limit, however many documents link to it.
-    const each = [...new Map(holders.map((holder) => [keyOf(holder.row), holder])).values()];
-    while (each.length > 0)
-      await Promise.all(
-        each.splice(0, HOLDERS_AT_ONCE).map((one) => read([one], isPlaced(one) ? Infinity : offset + limit)),
-      );
-  }
-  const found = groupBy(rows, (row) => row._holder as string);
-  return holders.map((holder) => {
-    const { row, values } = holder;
-    const list = found.get(keyOf(row)) ?? [];
-    if (!isPlaced(holder)) return list;
-    const ranks = new Map(referencesIn(values, field).map((reference, rank) => [reference, rank]));
-    const rankOf = (owner: StoredRow): number => ranks.get(referenceTo(owner, row.locale)) ?? ranks.size;
-    return list.toSorted((a, b) => rankOf(a) - rankOf(b));
-  });
-}
-
 async function localizations(
   db: Database,
   query: Query,
@@ -138,7 +64,7 @@ export async function linkedRows(
 ): Promise<StoredRow[][]> {
   let lists = await (field.kind === 'localizations'
     ? localizations(db, query, holders, visibility)
-    : (field.owningField ? inverse : forward)(db, field, query, holders, visibility));
+    : (field.owningField ? inverseRows : forward)(db, field, query, holders, visibility));
   if (visibility === 'any' && query.selection.model.draftAndPublish)
     lists = lists.map((list, index) => {
       const { model, row } = holders[index]!;
@@ -158,10 +84,5 @@ export async function linkedCounts(
   const query = { ...child.query, offset: 0, limit: undefined };
   if (field.kind !== 'relation' || !field.owningField || visibility === 'any')
     return (await linkedRows(db, { ...child, query }, holders, visibility)).map(({ length }) => length);
-  const select = new Select(db, query, visibility);
-  const rows = await select.sql.select(
-    `select ${TARGET_KEY} as holder, count(*) as total ${inverseRange(select, field, holders)} group by l.target, l.target_locale`,
-  );
-  const totals = new Map(rows.map(({ holder, total }) => [holder, total as number]));
-  return holders.map(({ row }) => totals.get(keyOf(row)) ?? 0);
+  return inverseCounts(db, field, query, holders, visibility);
 }

@@ -11,7 +11,8 @@ import {
   type Visibility,
 } from '../query/tree.ts';
 import { itemsOf, modelOfItem, type Item, type StoredRow, type Values } from '../schema/model.ts';
-import { enforcePopulated, linkedCounts, linkedRows, type Holder } from './linked-rows.ts';
+import { enforcePopulated, type Holder } from './holders.ts';
+import { linkedCounts, linkedRows } from './linked-rows.ts';
 import { selectItems } from './row-checks.ts';
 import { maskOfSelected } from './select.ts';
 

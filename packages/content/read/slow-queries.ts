@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { MINUTE_MS, remember } from '../../utils/index.ts';
 import type { Database } from '../../database/index.ts';
 import type { Condition, Query } from '../query/tree.ts';
+import type { Field } from '../schema/model.ts';
 import { storageOf } from '../schema/scalars.ts';
 import { indexedColumns } from '../storage/indexes.ts';
 
@@ -10,8 +11,11 @@ const reports = new WeakMap<Database, LRUCache<string, true>>();
 const conjuncts = (condition: Condition): Condition[] =>
   condition.type === 'and' ? condition.terms.flatMap(conjuncts) : [condition];
 
+const isLong = (field: Field): boolean =>
+  field.kind === 'scalar' && (field.type === 'text' || field.type === 'richtext' || storageOf(field) === 'json');
+
 /** The usual rule: fields tested for equality, then the sort keys or else one range. */
-export function helpfulIndex({ where, sort, selection }: Query): string[] | undefined {
+function helpfulIndex({ where, sort, selection }: Query): string[] | undefined {
   const tested = (...comparisons: string[]): string[] =>
     conjuncts(where).flatMap((term) =>
       term.type === 'test' && comparisons.includes(term.comparison) && !term.negated && !term.ignoreCase
@@ -27,7 +31,7 @@ export function helpfulIndex({ where, sort, selection }: Query): string[] | unde
     ]),
   ]
     .map((name) => model.fields.get(name)!)
-    .filter((field) => field.name !== 'locale' && (field.kind !== 'scalar' || storageOf(field) !== 'json'));
+    .filter((field) => field.name !== 'locale' && !isLong(field));
   const exists = indexedColumns(model).some((columns) =>
     fields.every(({ column }, index) => columns[index] === column),
   );

@@ -1,4 +1,4 @@
-import { isUniqueViolation, quoteName, type Dialect } from '../../database/index.ts';
+import { isIndexOverflow, isUniqueViolation, quoteName, type Dialect } from '../../database/index.ts';
 import { indexableField, type Field, type Model, type ScalarField } from '../schema/model.ts';
 import { storageOf, type Storage } from '../schema/scalars.ts';
 import { indexName } from './names.ts';
@@ -10,12 +10,6 @@ const MOST_FACETS = 6;
 
 export const isUnique = (field: Field): field is ScalarField =>
   field.kind === 'scalar' && (field.type === 'uid' || field.attribute.unique === true) && storageOf(field) !== 'json';
-
-export const isIndexed = (field: Field): boolean =>
-  isUnique(field) ||
-  (field.parent.schema.indexes ?? []).some(
-    ({ columns }) => columns.includes(field.name) || columns.includes(field.column),
-  );
 
 /** A field with few values. */
 export const isFacet = (field: Field): boolean =>
@@ -77,4 +71,12 @@ export function violatedField(error: unknown, models: Iterable<Model>): ScalarFi
       (field) =>
         constraint === uniqueIndexName(field) || error.message.endsWith(`, ${field.parent.table}.${field.column}`),
     );
+}
+
+/** The text fields of a declared index, if a database error says that their values do not fit PostgreSQL's entries. */
+export function overlongFields(error: unknown, model: Model): string[] {
+  const names = isIndexOverflow(error) ? (model.schema.indexes ?? []).flatMap(({ columns }) => columns) : [];
+  return [...new Set(names.map((name) => indexableField(model, name)!))]
+    .filter((field) => field.kind === 'scalar' && storageOf(field) === 'text' && !isFacet(field))
+    .map(({ name }) => name);
 }

@@ -17,10 +17,15 @@ export function linkTimes(db: Database, field: RelationField, rows: readonly Sto
 }
 
 export function placeLink(db: Database, field: RelationField, rowId: number, target: Target, position: number): void {
-  db.queue(`update mortise_links set linked_at = ? where relation = ? and row_id = ? and ${WITHIN_ROW} = ?`, [
+  const { documentId, locale } = target;
+  const [isLink, ...key] =
+    db.dialect.name === 'postgres'
+      ? [`${WITHIN_ROW} = ?`, `0 ${documentId} ${locale}`]
+      : ['item = 0 and target = ? and target_locale = ?', documentId, locale];
+  db.queue(`update mortise_links set linked_at = ? where relation = ? and row_id = ? and ${isLink}`, [
     position,
     relationName(field.parent, field),
     rowId,
-    `0 ${target.documentId} ${target.locale}`,
+    ...key,
   ]);
 }

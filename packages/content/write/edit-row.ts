@@ -105,16 +105,11 @@ async function writeRow(call: Call, edit: RowEdit, data: Values, masks: Masks): 
   const start = edit.row;
   const isNew = start.id === 0;
   // Started together, these share one round trip to the database.
-  const claiming = edit.generateSlugs ? claimSlugs(engine.db, model, start, data) : undefined;
   const [{ row, byCaller, inverseEdits }, id, slugs] = await Promise.all([
     applyData(call, { ...edit, row: isNew ? start : nextVersion(call, start) }, data, masks),
     isNew ? reserveId(engine.db, model) : start.id,
-    claiming,
-  ]).catch(async (error: unknown) => {
-    // A claim takes several statements, none of which may come after the rollback.
-    await claiming?.catch(() => {});
-    throw error;
-  });
+    edit.generateSlugs ? claimSlugs(engine.db, model, start, data) : undefined,
+  ]);
   Object.assign(row, { id }, slugs);
   const changed = changedFields(model.declared, start, row);
   const rules = {

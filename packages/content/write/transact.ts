@@ -1,13 +1,16 @@
-import type { Engine } from '../engine.ts';
-import { violatedField } from '../storage/indexes.ts';
+import { overlongFields, violatedField } from '../storage/indexes.ts';
+import type { Call } from './call.ts';
 import { refuse } from './problems.ts';
 
 /** One write, whole or not at all. Uniqueness is left to the database, which alone can decide it under a race. */
-export async function transact<Result>({ db, models }: Engine, write: () => Promise<Result>): Promise<Result> {
+export async function transact<Result>({ engine, model }: Call, write: () => Promise<Result>): Promise<Result> {
   try {
-    return await db.transaction(write, { short: true });
+    return await engine.db.transaction(write, { short: true });
   } catch (error) {
-    const field = violatedField(error, models.values());
+    const overlong = overlongFields(error, model).join(' or ');
+    if (overlong)
+      refuse([overlong], 'is too long for the index that its schema declares. Shorten it, or drop the index');
+    const field = violatedField(error, engine.models.values());
     if (!field) throw error;
     return refuse([field.name], `must be unique, and another ${field.parent.uid} has this value`);
   }

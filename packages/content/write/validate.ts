@@ -10,7 +10,7 @@ import {
   type Values,
 } from '../schema/model.ts';
 import { storageOf } from '../schema/scalars.ts';
-import { isIndexed } from '../storage/indexes.ts';
+import { isUnique } from '../storage/indexes.ts';
 import { Problems, type Path } from './problems.ts';
 
 const EMAIL = /^[^\s@]+@[^\s@.]+(\.[^\s@.]+)*$/;
@@ -34,7 +34,7 @@ const isBlock = (node: unknown): boolean =>
 function textProblem(field: ScalarField, text: string, complete: boolean): string | undefined {
   const { minLength = 0, regex, required, enum: choices = [] } = field.attribute;
   const maxLength = field.attribute.maxLength ?? Infinity;
-  const longest = isIndexed(field) ? Math.min(maxLength, LIMITS.indexedLength) : maxLength;
+  const longest = isUnique(field) ? Math.min(maxLength, LIMITS.uniqueLength) : maxLength;
   if (text.length > longest) return `must be at most ${longest} characters`;
   if (field.type === 'enumeration' && !choices.includes(text))
     return `is not one of its values. ${suggest(text, choices)}`;

@@ -12,6 +12,8 @@ import { Rehearsed, Transaction, type Callback } from './transaction.ts';
 import { Watchdog } from './watchdog.ts';
 
 const DEADLOCK_ATTEMPTS = 5;
+/** A commit may wait for another transaction, as in SQLite's groups, and that one for this very read. */
+const LATE_READ_WAIT_MS = 250;
 const START_POLL_MS = 100;
 const START_NOTICE_AFTER = 50;
 
@@ -88,8 +90,8 @@ export class Database {
   }
 
   run(statement: Statement, kind: 'read' | 'write'): Promise<Outcome> {
-    const transaction = this.current;
-    if (transaction) return transaction.run(statement);
+    const level = this.#level();
+    if (level) return level.open ? level.run(statement) : this.#runLate(level, statement, kind);
     if (kind === 'read') return this.#driver.read(statement);
     return this.transaction(() => this.run(statement, kind), { short: true });
   }
@@ -100,7 +102,8 @@ export class Database {
     { short = false }: TransactionOptions = {},
   ): Promise<Result> {
     if (typeof work !== 'function') throw new TypeError('Pass the work as a function: transaction(async () => { … }).');
-    const parent = this.current;
+    const parent = this.#level();
+    if (parent?.isDeciding) return parent.outcome().then(() => this.transaction(work, { short }));
     if (parent) return parent.nest((child) => this.#complete(child, work));
     const complete = (writer: Writer): Promise<Result> => this.#complete(new Transaction(writer), work);
     for (let attempt = 1; ; attempt++) {
@@ -130,8 +133,9 @@ export class Database {
 
   /** Runs `callback` once the current transaction is on disk, or now if there is none. Its failure is only logged. */
   afterCommit(callback: Callback): void {
-    const transaction = this.current;
-    if (transaction) transaction.onCommit.push(callback);
+    const level = this.#level();
+    if (level?.isDeciding) void level.outcome().then(() => this.afterCommit(callback));
+    else if (level) level.onCommit.push(callback);
     else this.#notify([callback]);
   }
 
@@ -195,6 +199,19 @@ export class Database {
     return this.#driver.close().finally(() => this.#watchdog?.stop());
   }
 
+  /** Like `current`, but stops at a level whose outcome will say where the caller's work belongs. */
+  #level(): Transaction | undefined {
+    let level = this.#transactions.get();
+    while (level && !level.open && !level.isDeciding) level = level.parent;
+    return level;
+  }
+
+  async #runLate(level: Transaction, statement: Statement, kind: 'read' | 'write'): Promise<Outcome> {
+    if (kind === 'write') return level.outcome().then(() => this.run(statement, kind));
+    await Promise.race([level.outcome(), sleep(LATE_READ_WAIT_MS, undefined, { ref: false })]);
+    return this.current?.run(statement) ?? this.#driver.read(statement);
+  }
+
   async #complete<Result>(
     transaction: Transaction,
     work: (tools: TransactionTools) => Result | PromiseLike<Result>,
@@ -213,6 +230,7 @@ export class Database {
       await transaction.finish();
       committing = true;
       await transaction.commit();
+      transaction.decided();
       if (!transaction.parent) this.#notify(transaction.onCommit);
       return result;
     } catch (error) {

@@ -33,12 +33,15 @@ export class Transaction {
   isRehearsal: boolean;
   /** Work that began here belongs here until the level commits. After a rollback it still does, and is refused. */
   open = true;
+  /** Its work is done, and whether it commits is not known yet. */
+  isDeciding = false;
 
   readonly #writer: Writer;
   readonly #savepoint: string;
   #failure: { error: unknown } | undefined;
   #lastQueued: Promise<unknown> | undefined;
   #lastChild: Promise<unknown> = Promise.resolve();
+  #awaitingOutcome: (() => void)[] | undefined;
   #nested = false;
   #isUndone = false;
   readonly #depth: number = 0;
@@ -100,8 +103,10 @@ export class Transaction {
 
   /** Waits for work that was started here and not awaited, and throws if a statement failed. */
   async finish(): Promise<void> {
-    await this.#children();
+    // Nothing may come between the last child and closing, or another could start.
+    for (let awaited; awaited !== this.#lastChild;) await (awaited = this.#lastChild);
     this.open = false;
+    this.isDeciding = true;
     // Rolling back to a savepoint makes the database forget a failure, so only a flat transaction can rely on it.
     if (this.parent || this.#nested || this.#failure || !this.#writer.guardsCommit) await this.#settle();
   }
@@ -128,9 +133,20 @@ export class Transaction {
     for (const guest of this.#guests ?? []) guest.#failure ??= { error: new Error(UNDONE) };
   }
 
+  /** For a level that is deciding. Resolves once it has committed or rolled back. */
+  outcome(): Promise<void> {
+    return new Promise((resolve) => (this.#awaitingOutcome ??= []).push(resolve));
+  }
+
+  decided(): void {
+    this.isDeciding = false;
+    this.#awaitingOutcome?.forEach((resume) => resume());
+  }
+
   #undo(): void {
     this.open = true;
     this.#isUndone = true;
+    this.decided();
   }
 
   async #children(): Promise<void> {

@@ -86,6 +86,53 @@ describe.each(dialects)('database on %s', (dialect) => {
     expect(await names()).toEqual(['next']);
   });
 
+  /** Starts `late` after each number of steps in turn, so that some start while the commit is under way. */
+  const atEveryStep = (late) =>
+    Array.from({ length: 40 }, async (_, steps) => {
+      for (let step = 0; step < steps; step++) await undefined;
+      return late(`late ${steps}`);
+    });
+
+  test.each([
+    ['a transaction', (work) => db.transaction(work, { short: true }).catch(() => {})],
+    ['a savepoint', (work) => db.transaction(() => db.transaction(work).catch(() => sleep(20)))],
+  ])('work that resumes while the commit of %s fails leaves nothing', async (_, attempt) => {
+    const called = [];
+    for (const late of [
+      add,
+      (name) => db.transaction(() => add(name)),
+      (name) => db.afterCommit(() => called.push(name)),
+    ]) {
+      let started;
+      await attempt(() => {
+        db.queue("insert into notes (name) values ('twice'), ('twice')");
+        started = Promise.allSettled(atEveryStep(late));
+      });
+      await started;
+    }
+    expect([await names(), called]).toEqual([[], []]);
+  });
+
+  test('work that resumes during a commit runs, and sees what was committed', async () => {
+    let started;
+    await db.transaction(() => {
+      db.queue("insert into notes (name) values ('first')");
+      started = Promise.all([...atEveryStep((name) => add(name).then(() => names())), ...atEveryStep(() => names())]);
+    });
+    for (const seen of await started) expect(seen).toContain('first');
+    expect(await names()).toHaveLength(41);
+  });
+
+  test('a transaction may wait for a late read of one that shares its commit', async () => {
+    let share;
+    const read = new Promise((resolve) => (share = resolve));
+    await Promise.all([
+      db.transaction(() => share(sleep(1).then(() => names())), { short: true }),
+      db.transaction(() => read.then(() => add('second')), { short: true }),
+    ]);
+    expect(await names()).toEqual(['second']);
+  });
+
   test('work that outlives a savepoint does not land in the transaction around it', async () => {
     await db.transaction(async () => {
       let wake, late;

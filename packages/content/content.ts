@@ -18,7 +18,7 @@ import type { SchemaSet } from './schema/definitions.ts';
 import type { Model, StoredRow } from './schema/model.ts';
 import { Storage } from './storage/storage.ts';
 import type { ChangeListener } from './storage/save.ts';
-import { showRows } from './write/hooks.ts';
+import { showRows } from './write/reply.ts';
 
 /** `strapi.documents`. */
 export interface Documents {

@@ -1,4 +1,5 @@
 import { errors, merged } from '../utils/index.ts';
+import { copyOf } from './copy.ts';
 import type { Engine } from './engine.ts';
 import type { Guard } from './guard/guard.ts';
 import { clone } from './operations/clone.ts';
@@ -11,13 +12,14 @@ import { publish } from './operations/publish.ts';
 import { remove, unpublish } from './operations/remove.ts';
 import { restore } from './operations/restore.ts';
 import { update } from './operations/update.ts';
+import { markAsCallers } from './query/clauses.ts';
 import type { Document, FindParams, SelectParams } from './query/params.ts';
 import type { AggregateParams, AggregateRow } from './query/parse-aggregate.ts';
 import { DEFAULT_PAGE_SIZE } from './query/parse-window.ts';
 import type { Schema } from './schema/definitions.ts';
 import type { Model } from './schema/model.ts';
 import { lockDocument } from './storage/rows.ts';
-import { copyOf, prepareToShow } from './write/hooks.ts';
+import { prepareToShow } from './write/reply.ts';
 import { transact } from './write/transact.ts';
 
 /** `strapi.documents(uid)`. */
@@ -90,6 +92,7 @@ export function documentService(
     return async (params = {} as Input) => {
       if (middlewares.length === 0) return run(call, params);
       const context: MiddlewareContext = { uid: model.uid, contentType: model.schema, action, params: copyOf(params) };
+      if (guard) markAsCallers(context.params.filters);
       const from = async (index: number): Promise<unknown> => {
         const middleware = middlewares[index];
         if (middleware) return middleware(context, () => from(index + 1));

@@ -16,7 +16,7 @@ import { SCALARS } from './schema/scalars.ts';
 import { lockDocument } from './storage/rows.ts';
 import { newDocumentId, type Call } from './write/call.ts';
 import { editRow } from './write/edit-row.ts';
-import { showRows } from './write/hooks.ts';
+import { showRows } from './write/reply.ts';
 import { transact } from './write/transact.ts';
 
 export interface EntityParams {

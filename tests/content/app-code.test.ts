@@ -96,6 +96,7 @@ describe.each(dialects)("beside an app's own code on %s", (dialect) => {
       [(await docs('article').publish({ documentId })).entries[0], 'afterCreate'],
     ];
     expect(await docs('article').findMany(live)).toMatchObject([{ title: 'a', views: 3 }]);
+    replies.push([(await docs('article').unpublish({ documentId })).entries[0], 'afterDelete']);
     replies.push([(await docs('article').delete({ documentId })).entries[0], 'afterDelete']);
     for (const [reply, action] of replies) {
       expect(reply).toMatchObject({ title: 'a!', [action]: true, wasRead: true });
@@ -115,8 +116,43 @@ describe.each(dialects)("beside an app's own code on %s", (dialect) => {
       tag: { read: [{ filters: { name: 'open' } }] },
     });
     const reply = await docs('article', guard).update({ documentId, data: { views: 1 }, populate: 'tags' });
-    expect(reply).toMatchObject({ title: 'A', initial: 'a', tags: [] });
+    expect(reply).toMatchObject({ title: 'a', tags: [] });
     expect(reply).not.toHaveProperty('secret');
+    expect(reply).not.toHaveProperty('initial');
+  });
+
+  const all = { '*': [{}] };
+  test.each([
+    ['a denied field', guardOf({ article: { '*': [{ deniedFields: ['secret'] }] }, tag: all })],
+    ['a private field', guardOf({ article: all, tag: all }, { hidesPrivate: true })],
+    ['a field of a component', guardOf({ article: { '*': [{ deniedFields: ['seo.note'] }] }, tag: all })],
+    [
+      'a field of this row',
+      guardOf({ article: { '*': [{ deniedFields: ['secret'] }, { filters: { views: 9 } }] }, tag: all }),
+    ],
+    ['a linked document', guardOf({ article: all, tag: { read: [{ filters: { name: 'open' } }] } })],
+    ['a field of a linked document', guardOf({ article: all, tag: { read: [{ deniedFields: ['name'] }] } })],
+  ])('what hooks make of %s stays out of the reply to a write, as it does of a read', async (_, guard) => {
+    const tags = [await add('tag', { name: 'merger' })];
+    const documentId = await add('article', { title: 'a', secret: 's', seo: { note: 'n' }, tags });
+    const digest = ({ secret, seo, tags }) => `${secret} ${seo?.note} ${tags?.[0]?.name}`;
+    hook('article', {
+      afterFindOne: ({ result }) => Object.assign(result, { label: digest(result), slug: digest(result) }),
+      afterUpdate: ({ result }) => Object.assign(result, { extra: digest(result), title: digest(result) }),
+    });
+    const params = { documentId, populate: ['seo', 'tags'] };
+    const reply = await docs('article', guard).update({ ...params, data: { views: 1 } });
+    expect(JSON.stringify(reply)).not.toContain('s n merger');
+    expect(reply).toEqual(await docs('article', guard).findOne(params));
+    const seesAll = guardOf({ article: all, tag: all });
+    expect((await docs('article', seesAll).update({ ...params, data: { views: 2 } })).extra).toBe('s n merger');
+  });
+
+  test('a read hook that needs a hidden field does not make a saved write look failed', async () => {
+    hook('article', { afterFindOne: ({ result }) => (result.length = result.secret.length) });
+    const guard = guardOf({ article: { '*': [{ deniedFields: ['secret'] }] } });
+    const { id, documentId } = await docs('article').create({ data: { title: 'a', secret: 's' } });
+    expect(await docs('article', guard).update({ documentId, data: { views: 1 } })).toEqual({ id, documentId });
   });
 
   test.each([[{ title: undefined }], [{ 'author.id': { $in: undefined } }], [{ $or: [] }]])(

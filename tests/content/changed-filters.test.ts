@@ -33,8 +33,8 @@ const copy = (filters) => JSON.parse(JSON.stringify(filters));
 const REWRAPS = [
   (filters) => ({ $or: [filters, { title: 'plain' }] }),
   (filters) => ({ $not: filters }),
-  (filters) => ({ $not: { $or: [{ $not: copy(filters) }, { title: 'open' }] } }),
-  (filters) => ({ ...copy(filters), title: { $ne: 'open' } }),
+  (filters) => ({ $not: { $or: [{ $not: filters }, { title: 'open' }] } }),
+  (filters) => ({ ...filters, title: { $ne: 'open' } }),
   (filters) => ({ $or: Object.entries(filters).map(([key, value]) => ({ [key]: value })) }),
   () => ({}),
 ];
@@ -43,6 +43,7 @@ const REWRITES = [
   (filters) => JSON.parse(JSON.stringify(filters).replaceAll('"merger"', '{ "$containsi": "MERGER" }')),
   (filters) => ({ $or: [filters, copy(filters)] }),
   (filters) => ({ ...filters, tags: { ...filters.tags, id: { $ne: 0 } } }),
+  copy,
 ];
 
 describe.each(dialects)('filters that the app changes, on %s', (dialect) => {
@@ -108,6 +109,21 @@ describe.each(dialects)('filters that the app changes, on %s', (dialect) => {
       expect(await changed((own) => ({ tags: { articles: own } }), { title: 'twin 1' })).toEqual([]);
     });
 
+    test("a caller cannot cancel the app's restriction by sending it too", async () => {
+      remove = install();
+      for (const restriction of [
+        { $not: { tags: { name: 'merger' } } },
+        { $not: { views: 1 } },
+        { tags: { id: { $null: true } } },
+      ]) {
+        const restrict = (own) => ({ ...own, ...copy(restriction) });
+        expect(await changed(restrict, {})).not.toContain('twin 1');
+        for (const sent of [restriction, { ...restriction, title: 'twin 1' }])
+          expect([[], 'ForbiddenError']).toContainEqual(await changed(restrict, sent).catch(({ name }) => name));
+      }
+      expect(await changed(copy, { tags: { name: 'open' } })).toEqual(['open', 'plain']);
+    });
+
     test("the app's own clauses see hidden fields and documents, wherever they stand", async () => {
       remove = install();
       const twins = { title: { $startsWith: 'twin' } };
@@ -118,6 +134,14 @@ describe.each(dialects)('filters that the app changes, on %s', (dialect) => {
       await expect(changed(embargo, { $not: { tags: { name: 'merger' } } })).rejects.toThrow('Leave "tags" out');
       await expect(changed(() => ({}), { secret: 's' })).rejects.toThrow('Invalid key secret');
     });
+  });
+
+  test('whose clause is whose is remembered from a middleware to a hook', async () => {
+    const removers = [useMiddleware(), site.content.lifecycles.subscribe({ beforeFindMany() {} })];
+    remove = () => removers.forEach((one) => one());
+    const embargo = { $not: { tags: { name: 'merger' } } };
+    expect(await changed((own) => ({ ...own }), embargo)).toContain('twin 1');
+    await expect(changed((own) => ({ ...own, ...embargo }), embargo)).rejects.toThrow('cannot be told apart');
   });
 
   test('a middleware can narrow a write by a hidden field', async () => {

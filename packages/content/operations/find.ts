@@ -1,8 +1,10 @@
 import type { Row } from '../../database/index.ts';
 import { errors, isRecord } from '../../utils/index.ts';
+import { copyOf } from '../copy.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Operation } from '../lifecycles.ts';
 import { parseChangedFilters } from '../query/added-filters.ts';
+import { markAsCallers } from '../query/clauses.ts';
 import type { Document, FindParams } from '../query/params.ts';
 import { narrow, parseLocales, parseQuery, parseStatus } from '../query/parse-query.ts';
 import { ALWAYS, fieldIs, type Condition, type Query, type Visibility } from '../query/tree.ts';
@@ -13,7 +15,6 @@ import { presentSelected } from '../read/present.ts';
 import { countRows, lookUpRows, selectRows } from '../read/select.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import type { Call } from '../write/call.ts';
-import { copyOf } from '../write/hooks.ts';
 import type { FindOneParams, OperationCall } from './params.ts';
 
 /** A guard holds the caller to its fields. Filters that the app's own code adds may use any. */
@@ -60,6 +61,7 @@ export async function withReadHooks<Result>(
     populate: copyOf(params.populate),
     orderBy: copyOf(params.sort),
   };
+  if (call.guard) markAsCallers(event.where, call.original && params.filters);
   const afterHooks = await lifecycles.before(call.model, operation, event);
   const { where: filters, populate, orderBy: sort } = event;
   const result = await read(

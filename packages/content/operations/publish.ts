@@ -1,4 +1,5 @@
 import { errors } from '../../utils/index.ts';
+import { copyOf } from '../copy.ts';
 import { NO_FIELDS } from '../guard/mask.ts';
 import { readRevision } from '../revisions/read.ts';
 import type { StoredRow, Values } from '../schema/model.ts';
@@ -6,8 +7,8 @@ import { SCALARS } from '../schema/scalars.ts';
 import { lockDocument, sameValue } from '../storage/rows.ts';
 import { saveRow } from '../storage/save.ts';
 import { permitted, publishedRow, type Call } from '../write/call.ts';
-import { copyOf, withHooks } from '../write/hooks.ts';
-import { changedFields, levelWithDraft, saveWorking, valuesOf } from '../write/knock-on.ts';
+import { withHooks } from '../write/hooks.ts';
+import { changedFields, levelWithDraft, saveAsOwner, valuesOf } from '../write/knock-on.ts';
 import { refuse } from '../write/problems.ts';
 import { validate } from '../write/validate.ts';
 import type { PublishParams, Written } from './params.ts';
@@ -55,7 +56,7 @@ export function publishRow(call: Call, draft: StoredRow, versions: StoredRow[]):
       const after = { ...(hooked ? withHookedValues(call, live, hooked.data as Values) : live), id: before?.id ?? 0 };
       const visible = (await permitted(call, 'read', draft)) ?? NO_FIELDS;
       validate(model.declared, after, { complete: true, requireLinks: guard !== undefined, visible });
-      const saved = await saveWorking(call, 'publish', before, after);
+      const saved = await saveAsOwner(call, 'publish', before, after);
       if (before) versions[versions.indexOf(before)] = saved;
       await publishShared(call, saved, versions);
       return saved;

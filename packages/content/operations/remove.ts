@@ -31,6 +31,6 @@ export async function remove(call: Call, params: DocumentParams): Promise<Writte
 export async function unpublish(call: Call, params: DocumentParams): Promise<Written> {
   requireDrafts(call);
   const { documentId, rows } = await lockTargets(call, 'publish', params, ({ _draft }) => !_draft);
-  for (const row of rows) await removeRow(call, 'unpublish', row);
+  for (const [index, row] of rows.entries()) rows[index] = await removeRow(call, 'unpublish', row);
   return { documentId, rows };
 }

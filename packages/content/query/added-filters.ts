@@ -2,12 +2,10 @@ import { errors, isRecord } from '../../utils/index.ts';
 import { accessOf, type Access } from '../guard/access.ts';
 import type { Field } from '../schema/model.ts';
 import { sameValue } from '../storage/rows.ts';
+import { clausesOf, isCallersOwn, tally, type Clause } from './clauses.ts';
 import { listOf, parseFilters } from './parse-filters.ts';
 import { allOf, ALWAYS, type Condition } from './tree.ts';
 import { View } from './view.ts';
-
-/** One field of the queried type, and all that a filter asks of it in one place. */
-type Clause = [name: string, value: unknown];
 
 /** Says whether a field is held to the guard, and hears of each one where that lets more rows through. */
 interface Holding {
@@ -24,22 +22,7 @@ function conjunctsOf(filters: unknown): unknown[] {
   );
 }
 
-function clausesOf(filters: unknown): Clause[] {
-  return listOf(filters).flatMap((part) => {
-    if (!isRecord(part)) return Array.isArray(part) ? clausesOf(part) : [];
-    return Object.entries(part).flatMap(([key, value]): Clause[] => {
-      if (value === undefined) return [];
-      return key.startsWith('$') ? clausesOf(value) : [[key, value]];
-    });
-  });
-}
-
-const occurrences = (clause: Clause, among: readonly Clause[]): number =>
-  among.filter(([name, value]) => name === clause[0] && sameValue(value, clause[1])).length;
-
-/** Whether one of `among` has been moved below a relation or component. */
-const embeds = ([, value]: Clause, among: readonly Clause[]): boolean =>
-  clausesOf(value).some((inner) => occurrences(inner, among) > 0 || embeds(inner, among));
+const namesOf = (clauses: readonly Clause[]): Set<string> => new Set(clauses.map(({ name }) => name));
 
 /** Makes a condition that was parsed without a guard blind to hidden rows. Only the app can name a hidden field. */
 function hold(condition: Condition, view: View, holding: Holding, isNegated: boolean = false): Condition {
@@ -71,23 +54,30 @@ function hold(condition: Condition, view: View, holding: Holding, isNegated: boo
 export function parseChangedFilters(access: Access, given: unknown, changed: unknown): Condition {
   const guarded = new View(access);
   const asGiven = parseFilters(guarded, given);
-  if (sameValue(given, changed)) return asGiven;
+  if (given === changed) return asGiven;
+  const all = clausesOf(changed);
+  if (all.every(isCallersOwn) && sameValue(given, changed)) return asGiven;
   const unguarded = new View(accessOf(undefined, 'read', access.model));
-  const [own, all] = [clausesOf(given), clausesOf(changed)];
-  const named = new Set(own.map(([name]) => name));
-  const rewritten = new Set(own.filter((clause) => occurrences(clause, all) === 0).map(([name]) => name));
-  const mayBeOwn = (clause: Clause): boolean =>
-    rewritten.has(clause[0]) || occurrences(clause, own) > 0 || embeds(clause, own);
+  const own = clausesOf(given);
+  const [timesSent, timesNow] = [tally(own), tally(all)];
+  const named = namesOf(own);
+  const rewritten = namesOf(own.filter((clause) => timesNow(clause) === 0));
+  const replaced = tally(all.filter((clause) => !isCallersOwn(clause)));
+  /** Whether one of the caller's clauses has been moved below this relation or component. */
+  const embeds = ({ value }: Clause): boolean =>
+    clausesOf(value).some((inner) => timesSent(inner) > 0 || embeds(inner));
+  const mayBeOwn = (clause: Clause): boolean => rewritten.has(clause.name) || timesSent(clause) > 0 || embeds(clause);
 
   function parse(conjunct: unknown): Condition {
     const parsed = parseFilters(unguarded, { $and: [conjunct] });
-    const clauses = clausesOf(conjunct).filter((clause) => named.has(clause[0]) || embeds(clause, own));
+    const clauses = clausesOf(conjunct).filter((clause) => named.has(clause.name) || embeds(clause));
     if (!clauses.some(mayBeOwn)) return parsed;
-    const doubtful = clauses.filter((clause) => occurrences(clause, all) > occurrences(clause, own));
+    const covered = namesOf(clauses);
+    const doubtful = namesOf(clauses.filter((clause) => timesNow(clause) > timesSent(clause) || replaced(clause) > 0));
     return hold(parsed, guarded, {
-      covers: ({ name }) => clauses.some((clause) => clause[0] === name),
+      covers: ({ name }) => covered.has(name),
       onWidened({ name }) {
-        if (!doubtful.some((clause) => clause[0] === name)) return;
+        if (!doubtful.has(name)) return;
         const advice = named.has(name) ? `Leave "${name}" out of them.` : 'Leave relations out of them.';
         throw new errors.ForbiddenError(
           `The filters cannot be told apart from the app's own, and reach what you may not read. ${advice}`,

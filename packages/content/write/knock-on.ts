@@ -61,7 +61,7 @@ async function takeTargets(call: Call, before: StoredRow | undefined, saved: Sto
 const isExclusive = (field: StoredField): field is RelationField => field.kind === 'relation' && field.exclusive;
 
 /** Saves a row, and makes it the only owner of its targets. */
-export async function saveWorking(
+export async function saveAsOwner(
   call: Call,
   action: ChangeAction,
   before: StoredRow | undefined,
@@ -85,7 +85,7 @@ async function relinkLive(outer: Call, field: RelationField, owner: Target, chan
     );
   const references = change(referencesIn(before, field));
   const after = { ...before, [field.name]: references.length > 0 ? references : null };
-  await saveWorking(call, 'publish', before, levelWithDraft(model, after, versions));
+  await saveAsOwner(call, 'publish', before, levelWithDraft(model, after, versions));
 }
 
 /** A published row that equals its draft takes the draft's time, so that the draft does not count as modified. */
@@ -144,3 +144,5 @@ export async function shareWithLocales(
     });
   }
 }
+
+export { saveAsOwner as saveWorking };

@@ -1,0 +1,9 @@
+import { isRecord } from '../utils/index.ts';
+
+/** A copy that app code can change freely. Unlike structuredClone it passes on what it cannot copy. */
+export function copyOf<Value>(value: Value): Value {
+  if (Array.isArray(value)) return value.map(copyOf) as Value;
+  return isRecord(value)
+    ? (Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, copyOf(inner)])) as Value)
+    : value;
+}

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { errors } from 'mortise-cms';
-import { blocksToMarkdown, markdownToBlocks } from '../../server/src/markdown/index.ts';
+import { blocksToMarkdown, convertBlocks, markdownToBlocks } from '../../server/src/markdown/index.ts';
 
 const text = (value, marks = {}) => ({ type: 'text', text: value, ...marks });
 const paragraph = (...children) => ({ type: 'paragraph', children });
@@ -176,6 +176,15 @@ test('stored text that would take the lexer many minutes is written as JSON, and
   const markdown = blocksToMarkdown(blocks);
   expect(markdown).toMatch(/^Before\n\n<!--block /);
   expect(markdownToBlocks(markdown)).toEqual(blocks);
+});
+
+test('the documents of one reply share one time limit', () => {
+  const model = { declared: [{ name: 'body', kind: 'scalar', type: 'blocks' }] };
+  const bodies = ['Before', '!'.repeat(1_000_000), 'After'].map((words) => [paragraph(text(words))]);
+  const documents = bodies.map((body) => ({ body }));
+  convertBlocks(model, documents);
+  expect(documents.map(({ body }) => body.slice(0, 9))).toEqual(['Before', '<!--block', '<!--block']);
+  expect(documents.map(({ body }) => markdownToBlocks(body))).toEqual(bodies);
 });
 
 test('a mark around very many lines is read, or refused with a reason', () => {

@@ -1,6 +1,6 @@
 import { Lexer, Tokenizer, type MarkedToken, type Token, type Tokens, type TokensList } from 'marked';
 import { errors } from 'mortise-cms';
-import { withinTimeLimit } from './time-limit.ts';
+import { TimeLimit } from './time-limit.ts';
 
 const LIMITS = { characters: 2_000_000, depth: 32, markupInParagraph: 5_000 };
 
@@ -49,7 +49,7 @@ export const lex = (markdown: string): MarkedToken[] =>
 export function lexUntrusted(markdown: string): MarkedToken[] {
   if (markdown.length > LIMITS.characters)
     throw new errors.ValidationError(`The Markdown is longer than ${LIMITS.characters} characters. Shorten it.`);
-  const tokens = withinTimeLimit(() => lex(markdown));
+  const tokens = new TimeLimit().run(() => lex(markdown));
   if (tokens) return tokens;
   throw new errors.ValidationError('The Markdown takes too long to read. Look for long runs of unclosed [ ` * or _.');
 }

@@ -4,7 +4,7 @@ import { escapeAttribute, escapeUrl, fenceFor, type Style } from './escape.ts';
 import { lex } from './lexer.ts';
 import { EMPTY_PARAGRAPH, mergeTexts, type BlockNode } from './nodes.ts';
 import { readBlocks } from './read-blocks.ts';
-import { withinTimeLimit } from './time-limit.ts';
+import { TimeLimit } from './time-limit.ts';
 import { writeInline, writeTitle } from './write-inline.ts';
 
 const STYLES: readonly Style[] = ['plain', 'strict'];
@@ -87,15 +87,22 @@ function writeFaithfully(stored: BlockNode, style: Style, alternate: boolean): s
   }
 }
 
-/** `markdownToBlocks` gives these blocks back, with neighbouring text nodes of equal marks joined. */
-export function blocksToMarkdown(blocks: readonly unknown[]): string {
-  const nodes = blocks as readonly BlockNode[];
-  const alternates = alternateMarkers(nodes);
-  const written: (string | undefined)[] = [];
-  withinTimeLimit(() => {
-    for (const [index, node] of nodes.entries())
-      for (const style of STYLES) written[index] ??= writeFaithfully(node, style, alternates[index] === true);
+/** Converts many values in one go, since starting the clock costs more than a short text does. */
+export function allToMarkdown(values: readonly (readonly unknown[])[], limit: TimeLimit): string[] {
+  const jobs = values.map((blocks) => ({
+    nodes: blocks as readonly BlockNode[],
+    written: [] as (string | undefined)[],
+  }));
+  limit.run(() => {
+    for (const { nodes, written } of jobs)
+      for (const [index, alternate] of alternateMarkers(nodes).entries())
+        for (const style of STYLES) written[index] ??= writeFaithfully(nodes[index]!, style, alternate);
   });
   // JSON says what Markdown cannot, and what there was no time for.
-  return nodes.map((node, index) => written[index] ?? writeComment('block', node)).join('\n\n');
+  return jobs.map(({ nodes, written }) =>
+    nodes.map((node, index) => written[index] ?? writeComment('block', node)).join('\n\n'),
+  );
 }
+
+/** `markdownToBlocks` gives these blocks back, with neighbouring text nodes of equal marks joined. */
+export const blocksToMarkdown = (blocks: readonly unknown[]): string => allToMarkdown([blocks], new TimeLimit())[0]!;

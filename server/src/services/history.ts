@@ -61,7 +61,7 @@ async function findRevision(
 export async function getRevision(desk: Desk, args: HistoryArgs): Promise<HistoryReply> {
   const selection = select(desk, args);
   const { document, ...revision } = await findRevision(desk, args, selection.params);
-  const data = present(desk, selection, document);
+  const data = present(desk, selection, [document])[0]!;
   return { results: [await summarise(desk, revision)], data, omitted: omitLongRelations(desk, selection, [data]) };
 }
 

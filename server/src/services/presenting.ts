@@ -1,5 +1,5 @@
 import { itemsOf, modelOfItem, type Content } from 'mortise-cms';
-import { blocksToMarkdown } from '../markdown/index.ts';
+import { convertBlocks } from '../markdown/index.ts';
 import type { Omitted, Row } from '../mcp/result-size.ts';
 import type { Desk } from './desk.ts';
 import { MOST_INVERSE_LINKS, type Selection } from './selection.ts';
@@ -23,22 +23,16 @@ export interface DocumentReply {
 
 const identityOf = ({ documentId, locale }: Row): Row => (locale ? { documentId, locale } : { documentId });
 
-function reshape(model: Content.Model, values: Row, isExpanded: (name: string) => boolean, markdown: boolean): void {
+function reduceLinks(model: Content.Model, values: Row, expanded?: ReadonlySet<string>): void {
   for (const field of model.declared) {
     const value = values[field.name];
-    if (typeof value !== 'object' || value === null) continue;
-    if (field.kind === 'scalar') {
-      if (markdown && field.type === 'blocks' && Array.isArray(value)) values[field.name] = blocksToMarkdown(value);
-      continue;
-    }
-    const expanded = isExpanded(field.name);
-    if (field.kind === 'relation' && !field.media && !expanded)
-      values[field.name] = Array.isArray(value) ? value.map(identityOf) : identityOf(value as Row);
-    else if (markdown || (field.kind === 'component' && !expanded))
+    if (typeof value !== 'object' || value === null || field.kind === 'scalar' || expanded?.has(field.name)) continue;
+    if (field.kind === 'component')
       for (const item of itemsOf(value)) {
-        const inner = field.kind === 'relation' ? field.target : modelOfItem(field, item);
-        if (inner) reshape(inner, item, () => expanded, markdown);
+        const inner = modelOfItem(field, item);
+        if (inner) reduceLinks(inner, item);
       }
+    else if (!field.media) values[field.name] = Array.isArray(value) ? value.map(identityOf) : identityOf(value as Row);
   }
 }
 
@@ -50,12 +44,11 @@ export const otherLocales = (
 ): Content.VersionSummary[] =>
   versions.filter((other) => other.locale !== locale && !(model.draftAndPublish && other.publishedAt));
 
-/** Turns a document from the engine into the one that a tool shows. It changes its argument. */
-export function present(desk: Desk, selection: Selection, document: Content.Document): Row {
+function reshape(desk: Desk, selection: Selection, document: Content.Document): Row {
   const { model } = desk;
-  const { named, expanded, partial, markdown } = selection;
+  const { named, expanded, partial } = selection;
   const { _state: state, ...data } = document;
-  reshape(model, data, (name) => expanded.has(name), markdown);
+  reduceLinks(model, data, expanded);
   if (state && (!named || named.has('localizations')) && !expanded.has('localizations'))
     data.localizations = otherLocales(desk, state.others, data.locale ?? null).map(
       ({ documentId, locale, status }) => ({ documentId, locale, status }),
@@ -63,6 +56,13 @@ export function present(desk: Desk, selection: Selection, document: Content.Docu
   if (state && !model.fields.has('status')) data.status = state.status;
   if (partial.length > 0) data._partial = partial;
   return data;
+}
+
+/** Turns all of a reply's documents from the engine into those that a tool shows. It changes them. */
+export function present(desk: Desk, selection: Selection, documents: readonly Content.Document[]): Row[] {
+  const rows = documents.map((document) => reshape(desk, selection, document));
+  if (selection.markdown) convertBlocks(desk.model, rows);
+  return rows;
 }
 
 /** Removes each inverse relation that has more links than were loaded, since a part would pass for the whole. */
@@ -92,7 +92,7 @@ export function omitLongRelations(desk: Desk, selection: Selection, rows: readon
 export function documentReply(desk: Desk, selection: Selection, document: Content.Document): DocumentReply {
   // A middleware of the app may have answered with a document of its own, which has no state.
   const { version, others = [] } = document._state ?? {};
-  const data = present(desk, selection, document);
+  const data = present(desk, selection, [document])[0]!;
   const locale: unknown = data.locale ?? null;
   const availableStatus = others.filter((other) => other.locale === locale);
   const meta = { version, availableLocales: otherLocales(desk, others, locale), availableStatus };

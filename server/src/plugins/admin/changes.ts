@@ -7,7 +7,7 @@ import {
   type Content,
   type Core,
 } from 'mortise-cms';
-import { blocksToMarkdown } from '../../markdown/index.ts';
+import { convertBlocks, TimeLimit } from '../../markdown/index.ts';
 import { documentName, titleField } from './names.ts';
 import type { VersionChange } from './shapes/activity.ts';
 import { isRemoval } from './undo/plan.ts';
@@ -30,11 +30,10 @@ export async function scopeOf({ content }: Core.Strapi, entry: AuditEntry): Prom
   return revision && { ...near, since: Date.parse(revision.createdAt) };
 }
 
-/** Rich text becomes Markdown and a link its target's title, which is how people compare them. */
+/** A link becomes its target's title, which is how people compare them. */
 function readable(view: Content.View, model: Content.Model, values: Content.Values): Content.Values {
   const valueOf = (field: Content.StoredField, value: unknown): unknown => {
-    if (field.kind === 'scalar')
-      return field.type === 'blocks' && Array.isArray(value) ? blocksToMarkdown(value) : value;
+    if (field.kind === 'scalar') return value;
     const items = itemsOf(value).map((item) => {
       if (field.kind === 'relation') return item[titleField(view.across(field))] ?? item.documentId;
       const inner = modelOfItem(field, item)!;
@@ -55,13 +54,15 @@ export async function valuesAt(
   uid: string,
   revisionId: number | null,
   side: 'before' | 'after' = 'after',
+  limit?: TimeLimit,
 ): Promise<Content.Values | null> {
   const view = content.view(uid, guard);
   const populate = populateEverything(view, (field) => field.kind === 'relation' && !field.owningField);
   const revision = revisionId && (await content.revisions.get(revisionId, { populate }, guard));
-  return revision && (side === 'before' || !isRemoval(revision))
-    ? readable(view, content.model(uid), revision.document)
-    : null;
+  if (!revision || (side === 'after' && isRemoval(revision))) return null;
+  const { document } = revision;
+  convertBlocks(view.model, [document], limit);
+  return readable(view, view.model, document);
 }
 
 /** Each version of each document before and after, as far as the guard shows them. */
@@ -71,6 +72,7 @@ export async function changesOf(
   documents: readonly Content.Touched[],
 ): Promise<VersionChange[]> {
   const changes: VersionChange[] = [];
+  const limit = new TimeLimit();
   for (const { type, revisionIds } of documents) {
     const name = await documentName(strapi, guard, type, revisionIds.at(-1)!);
     const versions = new Map<string, Content.ListedRevision[]>();
@@ -81,9 +83,9 @@ export async function changesOf(
     for (const revisions of versions.values()) {
       const [first, last] = [revisions[0]!, revisions.at(-1)!];
       const before = isRemoval(first)
-        ? await valuesAt(strapi, guard, type, first.revisionId, 'before')
-        : await valuesAt(strapi, guard, type, first.previousId);
-      const after = await valuesAt(strapi, guard, type, last.revisionId);
+        ? await valuesAt(strapi, guard, type, first.revisionId, 'before', limit)
+        : await valuesAt(strapi, guard, type, first.previousId, 'after', limit);
+      const after = await valuesAt(strapi, guard, type, last.revisionId, 'after', limit);
       const action = isRemoval(last) ? last.action : first.action;
       changes.push({ ...name!, locale: last.locale, status: last.status, action, before, after });
     }

@@ -1,5 +1,4 @@
 import { itemsOf, modelOfItem, toArray, type Content } from 'mortise-cms';
-import { blocksToMarkdown } from '../../markdown/index.ts';
 import { LINKS_SHOWN } from './reader.ts';
 import { idOf, titleOf } from './reference.ts';
 
@@ -13,10 +12,7 @@ function linksText(field: Content.RelationField, value: unknown): string {
   return [...names, ...(linked.length > LINKS_SHOWN ? ['and more'] : [])].join(', ');
 }
 
-function scalarText(field: Content.ScalarField, value: unknown): string {
-  if (field.type === 'blocks') return blocksToMarkdown(value as unknown[]);
-  return typeof value === 'string' ? value : JSON.stringify(value);
-}
+const scalarText = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
 function fieldText(field: Content.StoredField, value: unknown, label: string): string {
   if (value == null) return '';
@@ -27,12 +23,12 @@ function fieldText(field: Content.StoredField, value: unknown, label: string): s
     });
     return items.join('\n\n');
   }
-  const text = field.kind === 'relation' ? linksText(field, value) : scalarText(field, value);
+  const text = field.kind === 'relation' ? linksText(field, value) : scalarText(value);
   if (text === '') return '';
   return field.attribute.type === 'blocks' || text.includes('\n') ? `${label}:\n${text}` : `${label}: ${text}`;
 }
 
-/** Each filled field as text for a model to read, under its path. */
+/** Each filled field as text for a model to read, under its path. Blocks must be Markdown by now. */
 export function textByField(model: Content.Model, values: Content.Values, prefix: string = ''): Record<string, string> {
   const texts = model.declared.map((field) => [field.name, fieldText(field, values[field.name], prefix + field.name)]);
   return Object.fromEntries(texts.filter(([, text]) => text !== '')) as Record<string, string>;

@@ -1,4 +1,5 @@
 import { contentAction, errors, suggest, z, type Core, type McpCallContext } from 'mortise-cms';
+import { convertBlocks } from '../../markdown/index.ts';
 import { bytesOf, resultLimit } from '../../mcp/result-size.ts';
 import { managedTypes, slugOf } from '../../services/content-types.ts';
 import { textByField } from './document-text.ts';
@@ -91,6 +92,7 @@ async function fetch(index: SearchIndex, id: string, context: McpCallContext): P
     );
 
   const { model } = readable.type;
+  convertBlocks(model, [document]);
   const texts = Object.entries(textByField(model, document));
   let room = resultLimit(strapi) - FRAME_BYTES;
   const smallestFirst = texts.map(([name, text]) => ({ name, bytes: bytesOf(text) })).sort((a, b) => a.bytes - b.bytes);

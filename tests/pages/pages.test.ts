@@ -245,6 +245,14 @@ describe.each(dialects)('pages on %s', (dialect) => {
   });
 
   describe('permissions', () => {
+    test("one call passes over only so many of others' deleted pages", async () => {
+      const { documentId } = await create('/about');
+      await call('delete_page', { page: '/about' });
+      await site.control('repeatDeletion', { documentId, times: 21_000 });
+      const author = await site.agent([{ ...grant('read'), conditions: ['admin::is-creator'] }], { adminUserOwner: 2 });
+      expect(await author.call('list_page_revisions')).toEqual({ revisions: [], nextBefore: expect.any(Number) });
+    });
+
     test('SEO needs its own, through every tool, and editors have it', async () => {
       const { documentId } = await create('/about');
       const [{ revisionId }] = (await call('list_page_revisions', { page: '/about' })).revisions;

@@ -26,6 +26,14 @@ export default {
       take: ({ seconds, ...target }) => leases.take({ uid: PAGE, ...target }, seconds),
       release: (target) => leases.release({ uid: PAGE, ...target }),
       expire: () => db.write('update mortise_leases set expires_at = ?', [Date.now() - 1]),
+      repeatDeletion: ({ documentId, times }) =>
+        db.write(
+          `with recursive n(i) as (select 1 union all select i + 1 from n where i < ${times})
+           insert into mortise_revisions (type, document_id, locale, status, action, version, created_at, via, snapshot)
+           select type, document_id, locale, status, action, version, created_at, via, snapshot
+           from n, mortise_revisions where document_id = ? and action = 'delete'`,
+          [documentId],
+        ),
       documents: ({ uid = PAGE, verb, ...params }) => strapi.documents(uid)[verb](params),
       revalidated: () => globalThis.revalidated?.splice(0) ?? [],
       audit: (filter) => strapi.audit.list(filter),

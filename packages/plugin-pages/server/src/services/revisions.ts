@@ -34,12 +34,12 @@ export async function listRevisions(
   const which: Content.RevisionFilter = found
     ? { documentId: found.documentId, locale: found.locale }
     : { action: 'delete', status: 'draft', locale };
-  const listed = await content.revisions.list({ ...which, type: PAGE, before, limit: limit + 1 }, guard);
+  const listed = await content.revisions.page({ ...which, type: PAGE, before, limit }, guard);
   const revisions = await Promise.all(
-    listed.slice(0, limit).map(async (revision) => ({
+    listed.revisions.map(async (revision) => ({
       ...revision,
       title: (await content.revisions.get(revision.revisionId, { fields: 'title' }, guard))?.document.title,
     })),
   );
-  return { revisions, nextBefore: listed.length > limit ? revisions.at(-1)?.revisionId : undefined };
+  return { revisions, nextBefore: listed.nextBefore };
 }

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { LRUCache } from 'lru-cache';
 import type { Database } from '../database/index.ts';
-import { currentActor, errors, newCallId, redact, redactText, remember } from '../utils/index.ts';
+import { currentActor, DAY_MS, errors, newCallId, redact, redactText, remember } from '../utils/index.ts';
 import { CallBuffer } from './call-buffer.ts';
 import type { AuditEntry, CallReport, DocumentChange, EntryDetails, Outcome } from './entry.ts';
 import { follow } from './follow.ts';
@@ -10,7 +10,6 @@ import { readEntries, type AuditFilter, type Clause } from './reading.ts';
 import { migrations } from './table.ts';
 import { readTotals, type Totals, type TotalsQuery } from './totals.ts';
 
-const DAY_MS = 86_400_000;
 const LONGEST_PAGE = 1000;
 const PRUNED_AT_ONCE = 2000;
 const IMPORTED_LISTED = 100;

@@ -1,7 +1,7 @@
 import type { Database } from '../database/index.ts';
 import { remember } from '../utils/index.ts';
 
-export const SLOT_MS = 300_000;
+const SLOT_MS = 300_000;
 
 export interface Totals {
   /** The start of the span, in milliseconds. */

@@ -115,6 +115,11 @@ export class Content implements Engine {
     parseQuery(access, params);
   }
 
+  /** Until the transaction ends, keeps others from giving a single type its document, so that it cannot get two. */
+  lockSingle(uid: string): void {
+    this.db.lock(`single:${uid}`);
+  }
+
   /** A stored row, such as one from a change, as the document service would give it. */
   async present(model: Model, row: StoredRow, params: SelectParams = {}, guard?: Guard): Promise<Document> {
     return (await showRows({ engine: this, model, guard }, [row], params))[0]!;

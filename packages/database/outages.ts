@@ -11,7 +11,7 @@ const MESSAGES = {
 export type OutageKind = keyof typeof MESSAGES;
 
 /** A failure of the database, and not of the statement. */
-export class Outage extends errors.UnavailableError {
+class Outage extends errors.UnavailableError {
   readonly kind: OutageKind;
 
   constructor(kind: OutageKind, cause: unknown) {

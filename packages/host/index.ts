@@ -1,7 +1,9 @@
 export { z } from 'zod';
-export { env } from '../kernel/index.ts';
+export { env, readSettings } from '../kernel/index.ts';
 export type { Attribute, ComponentSchema, ContentTypeSchema, Env, UploadedFile } from '../kernel/index.ts';
 export {
+  Ambient,
+  bullets,
   currentActor,
   errors,
   isRecord,

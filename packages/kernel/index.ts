@@ -7,3 +7,4 @@ export type * from './http/types.ts';
 export { createKernel, type KernelOptions } from './kernel.ts';
 export type { Attribute, ComponentSchema, ContentTypeSchema, SchemaDefinition } from './schemas.ts';
 export type * from './types.ts';
+export { readSettings } from './read-settings.ts';

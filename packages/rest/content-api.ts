@@ -5,7 +5,7 @@ import { sanitizeInput, validateInput } from './input.ts';
 import { sanitizeOutput } from './output.ts';
 import type { Query } from './prune-query.ts';
 import { sanitizeQuery, validateQuery, type Request } from './query.ts';
-import { readSettings, type Settings } from './settings.ts';
+import { restSettings, type Settings } from './settings.ts';
 
 export interface CallOptions {
   /** `ctx.state.auth`. Without it, relations and drafts are not restricted. */
@@ -48,7 +48,7 @@ export function createContentApi(strapi: Host): ContentApi {
   };
 
   return {
-    settings: readSettings(strapi),
+    settings: restSettings(strapi),
     sanitize: {
       ...queryChecks(sanitizeQuery),
       input: check(sanitizeInput),

@@ -85,7 +85,7 @@ export function singleService(strapi: Host, contentType: ContentTypeSchema): Sin
     createOrUpdate(params) {
       return strapi.db.transaction(async () => {
         // Two first writes must not both create a document.
-        strapi.db.lock(`single:${contentType.uid}`);
+        strapi.content.lockSingle(contentType.uid);
         const documentId = await this.getDocumentId();
         const write = this.getFetchParams(params);
         return documentId ? documents().update({ ...write, documentId }) : documents().create(write);

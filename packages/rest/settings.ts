@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Kernel } from '../kernel/index.ts';
+import { readSettings, type Kernel } from '../kernel/index.ts';
 
 const settingsSchema = z.object({
   defaultLimit: z.coerce.number().int().positive().default(25),
@@ -15,8 +15,5 @@ const settingsSchema = z.object({
 
 export type Settings = z.output<typeof settingsSchema>;
 
-export function readSettings({ config }: Kernel): Settings {
-  const settings = settingsSchema.safeParse(config.get('api.rest', {}));
-  if (!settings.success) throw new Error(`rest in config/api is invalid. ${z.prettifyError(settings.error)}`);
-  return settings.data;
-}
+export const restSettings = (strapi: Kernel): Settings =>
+  readSettings(strapi, 'api.rest', settingsSchema, 'rest in config/api');

@@ -11,7 +11,7 @@ const callers = new WeakSet<object>();
 export const callerOf = ({ ability }: AuthState): ContentApiCaller | undefined =>
   callers.has(ability) ? (ability as ContentApiCaller) : undefined;
 
-export const scopesOf = ({ scope }: RouteAuth): readonly string[] => toArray(scope ?? []);
+const scopesOf = ({ scope }: RouteAuth): readonly string[] => toArray(scope ?? []);
 
 export const routeScopes = (strapi: Host): string[] =>
   strapi.server

@@ -1,6 +1,5 @@
-import { FILE_UID, type Content } from '../content/index.ts';
+import { FILE_UID, FOLDER_UID, type Content } from '../content/index.ts';
 import { errors, suggest } from '../utils/index.ts';
-import { FOLDER_UID } from './site.ts';
 
 /** The command's filters. */
 export interface Filters {

@@ -2,7 +2,6 @@ import type { Readable } from 'node:stream';
 import type { Content } from '../content/index.ts';
 import type { Database } from '../database/index.ts';
 
-export const FOLDER_UID = 'plugin::upload.folder';
 export const LOCALE_UID = 'plugin::i18n.locale';
 
 /** A file, or one of its `formats`. Its bytes are stored under `hash` and `ext`. */

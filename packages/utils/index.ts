@@ -1,5 +1,6 @@
 export { currentActor, newCallId, runAs, type Actor } from './actor.ts';
 export { Ambient } from './ambient.ts';
+export { bullets } from './bullets.ts';
 export * as errors from './errors.ts';
 export type { Logger, LogMethod } from './logger.ts';
 export { repeat, type Repeating } from './repeat.ts';

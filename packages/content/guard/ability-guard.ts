@@ -1,10 +1,8 @@
 import type { AnyAbility } from '@casl/ability';
 import { isRecord } from '../../utils/index.ts';
 import type { Filters } from '../query/params.ts';
-import { FILE_UID, type Model } from '../schema/model.ts';
+import { FILE_UID, FOLDER_UID, type Model } from '../schema/model.ts';
 import type { Action, Grant, Guard } from './guard.ts';
-
-const FOLDER_UID = 'plugin::upload.folder';
 
 /** Strapi's media permissions have no subject, and one action covers both editing and deleting. */
 const MEDIA_ACTIONS: Record<Action, string> = {

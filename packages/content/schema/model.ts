@@ -2,6 +2,7 @@ import type { Attribute, ExternalType, Schema } from './definitions.ts';
 import { storageOf, type ScalarType, type Storage } from './scalars.ts';
 
 export const FILE_UID = 'plugin::upload.file';
+export const FOLDER_UID = 'plugin::upload.folder';
 
 /** A content type or a component, checked and linked to the models it refers to. */
 export interface Model {

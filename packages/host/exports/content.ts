@@ -5,6 +5,7 @@ export {
   defaultsOf,
   FILE_UID,
   FILTER_OPERATORS,
+  FOLDER_UID,
   itemsOf,
   LIMITS,
   maskOf,

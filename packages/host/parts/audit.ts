@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { Audit } from '../../audit/index.ts';
-import type { Part } from '../../kernel/index.ts';
+import { readSettings, type Part } from '../../kernel/index.ts';
 import { HOUR_MS, repeat, type Repeating } from '../../utils/index.ts';
-import { readSettings, retentionDays } from '../settings.ts';
+import { retentionDays } from '../settings.ts';
 import type { Strapi } from '../strapi.ts';
 
 export interface AuditMembers {

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { accessContentTypes } from '../../access/index.ts';
 import { Content, type Documents, type EntityQuery, type Lifecycles, type Schema } from '../../content/index.ts';
-import type { Part } from '../../kernel/index.ts';
+import { readSettings, type Part } from '../../kernel/index.ts';
 import { DAY_MS, HOUR_MS, repeat, type Repeating } from '../../utils/index.ts';
 import { emitEntryEvent } from '../entry-events.ts';
-import { readSettings, retentionDays } from '../settings.ts';
+import { retentionDays } from '../settings.ts';
 import type { Strapi } from '../strapi.ts';
 
 export interface ContentMembers {

@@ -1,12 +1,10 @@
+import { bullets } from '../../utils/index.ts';
 import { describeEffects } from '../registry/tool.ts';
 import type { McpInstructionSection, McpInstructionsContext } from '../types/index.ts';
 import { nameBriefly } from './naming.ts';
 import { RequestContext } from './request-context.ts';
 import { arrangedTools, usableTools } from './tool-list.ts';
 import type { Visit } from './visit.ts';
-
-export const bullets = (...lines: (string | false)[]): string =>
-  lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n');
 
 function liveChanges({ tools }: McpInstructionsContext): string {
   const publishing = tools.filter(({ kind }) => kind === 'publish');

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Caller } from '../../access/index.ts';
-import { currentActor, errors, newCallId } from '../../utils/index.ts';
+import { currentActor, DAY_MS, errors, MINUTE_MS, newCallId } from '../../utils/index.ts';
 import type { McpHost } from '../host.ts';
 import { quoted } from '../schemas/issues.ts';
 import type { McpApprovalLevel, McpApprovals, McpHeldCall } from '../types/index.ts';
@@ -9,8 +9,8 @@ export const MCP_APPROVE = 'mcp:approve';
 export const CONFIRMATION_ARGUMENT = 'confirmationCode';
 export const VALID_MINUTES = 15;
 
-const VALID_MS = VALID_MINUTES * 60_000;
-const WAITS_FOR_ADMIN_MS = 24 * 3_600_000;
+const VALID_MS = VALID_MINUTES * MINUTE_MS;
+const WAITS_FOR_ADMIN_MS = DAY_MS;
 const MOST_HELD_FOR_A_CALLER = 200;
 const TABLE = 'mortise_mcp_approvals';
 

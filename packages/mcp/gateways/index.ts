@@ -1,6 +1,6 @@
+import { bullets } from '../../utils/index.ts';
 import type { Sandbox } from '../../sandbox/index.ts';
 import { GATEWAYS } from '../dispatch/arrangement.ts';
-import { bullets } from '../dispatch/instructions.ts';
 import { someOf, typeGroups } from '../dispatch/naming.ts';
 import { SERVER } from '../registry/capability.ts';
 import type { McpAnyTool, McpConfig, McpInstructionSection, McpInstructionsContext } from '../types/index.ts';

@@ -1,7 +1,7 @@
-import { FILE_UID, SCALARS, type Model, type ScalarType } from '../../content/index.ts';
+import { FILE_UID, FOLDER_UID, SCALARS, type Model, type ScalarType } from '../../content/index.ts';
 import { errors } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
-import { FOLDER_UID, LOCALE_UID } from '../site.ts';
+import { LOCALE_UID } from '../site.ts';
 import type { Job } from './job.ts';
 import type { ArchivedAttribute, ArchivedSchema } from './records.ts';
 

@@ -1,6 +1,4 @@
-import { FILTER_OPERATORS, type McpInstructionsContext, type McpInstructionSection } from 'mortise-cms';
-
-const bullets = (...lines: string[]): string => lines.map((line) => `- ${line}`).join('\n');
+import { bullets, FILTER_OPERATORS, type McpInstructionsContext, type McpInstructionSection } from 'mortise-cms';
 
 /** A plugin's `update_…` is no content tool, so a glob over names would not do. */
 const forCallersOf =

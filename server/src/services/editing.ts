@@ -77,7 +77,7 @@ export async function planSingleWrite(desk: Desk, given: SaveArgs): Promise<Writ
   const edit = editOf(desk, args);
   async function createOrUpdate(): Promise<DocumentReply> {
     // The Content API takes the same lock, so two first writes cannot make two documents.
-    db.lock(`single:${desk.model.uid}`);
+    desk.strapi.content.lockSingle(desk.model.uid);
     const documentId = await desk.singleId();
     if (documentId !== undefined) return update(desk, documentId, args, edit);
     if (edit.isInPlace || args.expectedVersion !== undefined) throw desk.notFound(args);

@@ -3,11 +3,10 @@ import type { Omitted, Row } from '../mcp/result-size.ts';
 import type { Address, Desk } from './desk.ts';
 import { documentReply, omitLongRelations, present, type DocumentReply } from './presenting.ts';
 import { select, type SelectArgs } from './selection.ts';
+import { LONGEST_TITLE, titleAmong } from './titles.ts';
 import type { Write } from './write.ts';
 
 const DEFAULT_PAGE_SIZE = 25;
-/** A longer text is no title, and would crowd the list. */
-const LONGEST_TITLE = 200;
 
 export interface HistoryArgs extends Address, SelectArgs {
   revisionId?: number;
@@ -29,11 +28,7 @@ export interface HistoryReply {
 /** The title tells one deleted document from another. */
 async function summarise(desk: Desk, { type: _type, userId, ...revision }: Content.ListedRevision): Promise<Row> {
   const { content } = desk.strapi;
-  const texts = desk
-    .view()
-    .visibleFields()
-    .filter((field) => field.kind === 'scalar' && field.type === 'string' && !field.system);
-  const name = (texts.find(({ name }) => name === 'title' || name === 'name') ?? texts[0])?.name;
+  const name = titleAmong(desk.view().visibleFields())?.name;
   const snapshot = name && (await content.revisions.get(revision.revisionId, { fields: name }, desk.guard));
   const title: unknown = snapshot && snapshot.document[name];
   return {
@@ -81,7 +76,7 @@ export async function planRestore(desk: Desk, args: HistoryArgs): Promise<Write>
   const { revisionId, documentId, locale } = await findRevision(desk, args, { fields: 'id' });
   async function restore(): Promise<DocumentReply> {
     if (desk.isSingle) {
-      db.lock(`single:${desk.model.uid}`);
+      desk.strapi.content.lockSingle(desk.model.uid);
       if (((await desk.singleId()) ?? documentId) !== documentId)
         throw new errors.ConflictError(
           `A new ${desk.slug} was written after this one was deleted. Delete it first, or read this revision and write its values.`,

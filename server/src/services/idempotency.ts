@@ -1,8 +1,7 @@
 import { hash } from 'node:crypto';
-import { errors, isRecord, type Content, type Database, type Migration } from 'mortise-cms';
+import { DAY_MS, errors, HOUR_MS, isRecord, type Content, type Database, type Migration } from 'mortise-cms';
 
-const HOUR_MS = 3_600_000;
-const KEY_LIFE_MS = 24 * HOUR_MS;
+const KEY_LIFE_MS = DAY_MS;
 
 export const idempotencyMigrations: Migration[] = [
   (knex) =>

@@ -1,4 +1,4 @@
-import { remember, z, type Core } from 'mortise-cms';
+import { readSettings, remember, z, type Core } from 'mortise-cms';
 
 const schema = z.strictObject({
   // The ids of a full page must always fit.
@@ -11,8 +11,6 @@ const known = new WeakMap<Core.Strapi, Settings>();
 
 /** The `config` of "content-manager" in config/plugins. */
 export const settingsOf = (strapi: Core.Strapi): Settings =>
-  remember(known, strapi, () => {
-    const settings = schema.safeParse(strapi.config.get('plugin::content-manager', {}));
-    if (settings.success) return settings.data;
-    throw new Error(`The config of "content-manager" in config/plugins is invalid. ${z.prettifyError(settings.error)}`);
-  });
+  remember(known, strapi, () =>
+    readSettings(strapi, 'plugin::content-manager', schema, 'The config of "content-manager" in config/plugins'),
+  );

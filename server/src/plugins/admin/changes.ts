@@ -43,7 +43,9 @@ function readable(view: Content.View, model: Content.Model, values: Content.Valu
     // Keyed by place, so that a change inside one item is shown as just that.
     return field.many ? Object.fromEntries(items.map((item, index) => [index + 1, item])) : items[0];
   };
-  const present = model.declared.filter(({ name }) => values[name] != null && itemsOf(values[name]).length > 0);
+  const present = model.declared.filter(({ name, attribute }) =>
+    attribute.type === 'blocks' ? Boolean(values[name]) : itemsOf(values[name]).length > 0,
+  );
   return Object.fromEntries(present.map((field) => [field.name, valueOf(field, values[field.name])]));
 }
 

@@ -1,7 +1,6 @@
 import type { AdminToken, Content, ContentApiToken, Core } from 'mortise-cms';
+import { LONGEST_TITLE, titleAmong } from '../../services/titles.ts';
 import type { DocumentName } from './shapes/activity.ts';
-
-const LONGEST_TITLE = 200;
 
 export async function userNames({ access }: Core.Strapi): Promise<Map<number | null, string>> {
   const users = await access.users.findMany();
@@ -29,12 +28,7 @@ export async function tokenNames(
 export const displayName = ({ schema, uid }: Content.Model): string => schema.info?.displayName ?? uid;
 
 /** The field that people know a document by, among those that the view shows. */
-export function titleField(view: Content.View): string {
-  const texts = view
-    .visibleFields()
-    .filter((field) => field.kind === 'scalar' && field.type === 'string' && !field.system);
-  return (texts.find(({ name }) => name === 'title' || name === 'name') ?? texts[0])?.name ?? 'id';
-}
+export const titleField = (view: Content.View): string => titleAmong(view.visibleFields())?.name ?? 'id';
 
 /** Undefined if the document has none. */
 export function titleOf(view: Content.View, document: Content.Values): string | undefined {

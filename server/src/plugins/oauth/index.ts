@@ -1,4 +1,4 @@
-import { MINUTE_MS, repeat, z, type Core, type Repeating } from 'mortise-cms';
+import { MINUTE_MS, readSettings, repeat, z, type Core, type Repeating } from 'mortise-cms';
 import { allowedHostsSchema } from '../../outbound/allowed-hosts.ts';
 import { mountApi } from '../admin/mount.ts';
 import { Addresses } from './addresses.ts';
@@ -25,14 +25,13 @@ export const oauth: Core.PluginDefinition = {
   register: ({ strapi }) => strapi.db.migrate('oauth', migrations),
 
   bootstrap({ strapi }) {
-    const config = configSchema.safeParse(strapi.config.get('plugin::oauth', {}));
-    if (config.error) throw new Error(`oauth in config/plugins is invalid. ${z.prettifyError(config.error)}`);
+    const settings = readSettings(strapi, 'plugin::oauth', configSchema, 'oauth in config/plugins');
     if (!isWanted(strapi)) return;
 
     let loading: ReturnType<OAuthServer['provider']> | undefined;
     const server: OAuthServer = {
       strapi,
-      ...config.data,
+      ...settings,
       addresses: new Addresses(strapi),
       records: new Records(strapi),
       provider: () =>

@@ -1,10 +1,10 @@
 import { isRecord, itemsOf, modelOfItem, remember, type Content } from 'mortise-cms';
+import { titleAmong } from '../../services/titles.ts';
 
 const TEXT_TYPES = new Set(['string', 'text', 'richtext', 'blocks', 'email', 'uid', 'enumeration']);
-const TITLE_NAMES = ['title', 'name', 'headline', 'label'];
 
 /** The index tells this many fields of a type apart. Any further ones share the last slot. */
-export const SLOTS = '0123456789abcdefghijklmnopqrstuvwxyz';
+const SLOTS = '0123456789abcdefghijklmnopqrstuvwxyz';
 export const TITLE_SLOT = '0';
 
 export interface SearchedType {
@@ -40,13 +40,8 @@ export function searchedPaths(view: Content.View, prefix: string = ''): string[]
 
 const titles = new WeakMap<Content.Model, { field?: Content.ScalarField }>();
 
-/** The field that names a document: one called "title" or the like, or else the first short text. */
 export const titleFieldOf = (model: Content.Model): Content.ScalarField | undefined =>
-  remember(titles, model, () => {
-    const strings = model.declared.filter((field) => field.kind === 'scalar').filter(({ type }) => type === 'string');
-    const named = TITLE_NAMES.flatMap((wanted) => strings.filter(({ name }) => name.toLowerCase() === wanted));
-    return { field: named[0] ?? strings[0] };
-  }).field;
+  remember(titles, model, () => ({ field: titleAmong(model.declared) })).field;
 
 export function describeType(unguarded: Content.View): SearchedType {
   const { model } = unguarded;

@@ -7,7 +7,7 @@ import type { ReadableType } from './reader.ts';
 import { allTermsIn, ANY_WORD, typeToken, type Match } from './tokens.ts';
 
 /** Of each tier, this many of the most recently written matches are ranked. */
-export const CANDIDATES = 100;
+const CANDIDATES = 100;
 const LARGEST_PAGE = 100_000;
 const LARGEST_READ = 1000;
 

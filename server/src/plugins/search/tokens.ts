@@ -19,7 +19,7 @@ const digest = (text: string): string => createHash('sha256').update(text).diges
 
 export const typeToken = (uid: string, locale: string = ''): string => `__type${digest(`${uid} ${locale}`)}`;
 export const titleToken = (title: string): string => `__title${digest(wordsOf(fold(title)).join(' '))}`;
-export const wordToken = (slot: string, word: string, repeated: boolean): string => (repeated ? '_' : '') + slot + word;
+const wordToken = (slot: string, word: string, repeated: boolean): string => (repeated ? '_' : '') + slot + word;
 
 export const signatureOf = ({ model, slots, fields }: SearchedType): string =>
   digest(JSON.stringify([FORMAT, model.uid, model.rewrites, [...slots], fields.map(({ column }) => column)]));

@@ -1,6 +1,4 @@
-import { FILE_UID } from 'mortise-cms';
-
-export const FOLDER_UID = 'plugin::upload.folder';
+import { FILE_UID, FOLDER_UID } from 'mortise-cms';
 
 const pluginOptions = { 'content-manager': { visible: false } };
 

@@ -1,4 +1,4 @@
-import { entryEventName, entryEventPayload, z, type Core } from 'mortise-cms';
+import { entryEventName, entryEventPayload, readSettings, z, type Core } from 'mortise-cms';
 import { headersSchema } from './definition.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Outbox } from './outbox.ts';
@@ -19,8 +19,7 @@ export const webhooks: Core.PluginDefinition = {
   },
 
   async register({ strapi }) {
-    const settings = settingsSchema.safeParse(strapi.config.get('server.webhooks', {}));
-    if (!settings.success) throw new Error(`webhooks in config/server is invalid. ${z.prettifyError(settings.error)}`);
+    const settings = readSettings(strapi, 'server.webhooks', settingsSchema, 'webhooks in config/server');
     await strapi.db.migrate('webhooks', migrations);
 
     const outbox = strapi.service<Outbox>('plugin::webhooks.outbox');
@@ -35,7 +34,7 @@ export const webhooks: Core.PluginDefinition = {
     // Strapi apps tell the runner about each change to the store. Here every node follows the store by itself.
     strapi.add('webhookRunner', () => ({ add() {}, update() {}, remove() {} }));
     // A command only adds to the outbox, and leaves the sending to a server.
-    strapi.eventHub.once('server.listening', () => dispatchers.set(strapi, new Dispatcher(strapi, settings.data)));
+    strapi.eventHub.once('server.listening', () => dispatchers.set(strapi, new Dispatcher(strapi, settings)));
   },
 
   destroy: ({ strapi }) => dispatchers.get(strapi)?.stop(),

@@ -20,7 +20,7 @@ export function unpack(value: unknown): unknown {
   }
 }
 
-export const withoutNulls = (values: Values): Values =>
+const withoutNulls = (values: Values): Values =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== null));
 
 const isEmptied = (given: unknown, result: unknown): boolean =>

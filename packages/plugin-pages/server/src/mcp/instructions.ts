@@ -1,7 +1,5 @@
-import type { McpInstructionSection } from 'mortise-cms';
+import { bullets, type McpInstructionSection } from 'mortise-cms';
 import { settingsOf } from '../settings.ts';
-
-const bullets = (...lines: string[]): string => lines.map((line) => `- ${line}`).join('\n');
 
 export const instructions: McpInstructionSection[] = [
   {

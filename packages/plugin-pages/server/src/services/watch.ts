@@ -1,16 +1,15 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Core, McpActionContext, McpRevalidation } from 'mortise-cms';
+import { Ambient, type Core, type McpActionContext, type McpRevalidation } from 'mortise-cms';
 import { PAGE, REDIRECT } from '../content-types.ts';
 import { afterPageChange } from './page-rules.ts';
 import { afterRedirectChange } from './redirects.ts';
 
 export type Touched = Omit<McpRevalidation, 'action'>;
 
-const gathering = new AsyncLocalStorage<Touched[]>();
+const gathering = new Ambient<Touched[]>();
 
 /** Reports once for all that `work` touched, unless an enclosing call is going to. */
 async function gather<Result>(work: () => Promise<Result>, report: (touched: Touched) => void): Promise<Result> {
-  if (gathering.getStore()) return work();
+  if (gathering.get()) return work();
   const all: Touched[] = [];
   const result = await gathering.run(all, work);
   const merged = (key: keyof Touched): string[] => [...new Set(all.flatMap((touched) => touched[key]))];
@@ -42,7 +41,7 @@ export function watchSite(strapi: Core.Strapi): void {
     if (!apply || change.action === 'import') return undefined;
     const work = async (): Promise<void> => {
       const touched = await apply(strapi, change);
-      if (touched) gathering.getStore()?.push(touched);
+      if (touched) gathering.get()?.push(touched);
     };
     return gather(work, (touched) => announce(strapi, touched));
   });

@@ -1,8 +1,9 @@
 import { errors, populateEverything, type Content } from 'mortise-cms';
+import { MOST_INVERSE_LINKS } from '../../../services/selection.ts';
 import { titleField, userNames } from '../names.ts';
 import type { OpenDocument } from '../shapes/content.ts';
 import { linkFields, withLinks } from './links.ts';
-import { defaultsFor, MOST_INVERSE_LINKS, specsOf } from './specs.ts';
+import { defaultsFor, specsOf } from './specs.ts';
 import { singleId, type TypeRequest } from './types.ts';
 
 export interface Address {

@@ -1,9 +1,7 @@
 import { defaultsOf, maskOf, type Content } from 'mortise-cms';
+import { MOST_INVERSE_LINKS } from '../../../services/selection.ts';
 import { displayName } from '../names.ts';
 import type { FieldSpec } from '../shapes/content.ts';
-
-/** The inverse side of a relation has no bound. */
-export const MOST_INVERSE_LINKS = 100;
 
 /** Each holds the masks of the grants that apply to the document. */
 interface Masks {

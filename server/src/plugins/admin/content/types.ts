@@ -59,7 +59,7 @@ export const singleId = async ({ strapi, model }: TypeRequest): Promise<string |
 export const exclusively = <Result>({ strapi, model }: TypeRequest, write: () => Promise<Result>): Promise<Result> =>
   strapi.db.transaction(
     () => {
-      if (model.kind === 'singleType') strapi.db.lock(`single:${model.uid}`);
+      if (model.kind === 'singleType') strapi.content.lockSingle(model.uid);
       return write();
     },
     { short: true },

@@ -50,7 +50,7 @@ export async function applyUndo(strapi: Core.Strapi, guard: Content.Guard, job: 
   const live = targets.filter(({ isWorking }) => !isWorking);
 
   if (model.kind === 'singleType') {
-    strapi.db.lock(`single:${model.uid}`);
+    strapi.content.lockSingle(model.uid);
     const rival = { locale: '*', filters: { documentId: { $ne: documentId } } };
     if ((await strapi.documents(model.uid).count(rival)) > 0)
       throw new errors.ConflictError('A new one has been written in its place.');

@@ -1,5 +1,4 @@
-import type { Core } from 'mortise-cms';
-import { FOLDER_UID } from '../content-types.ts';
+import { FOLDER_UID, type Core } from 'mortise-cms';
 import { serviceOf } from '../services.ts';
 import { inFolder, lockTree, type Folder } from './tree.ts';
 

@@ -1,6 +1,5 @@
-import { currentActor, errors, FILE_UID, newCallId, runAs, type Content, type Core } from 'mortise-cms';
+import { currentActor, errors, FILE_UID, FOLDER_UID, newCallId, runAs, type Content, type Core } from 'mortise-cms';
 import { asUpdater, documentsFor, type CallOptions } from '../access.ts';
-import { FOLDER_UID } from '../content-types.ts';
 import { serviceOf } from '../services.ts';
 import { reservePathIds } from './path-ids.ts';
 import { lockTree, WITH_PARENT, withDescendants, type Folder } from './tree.ts';

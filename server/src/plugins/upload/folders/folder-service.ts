@@ -1,6 +1,5 @@
-import { errors, z, type Content, type Core } from 'mortise-cms';
+import { errors, FOLDER_UID, z, type Content, type Core } from 'mortise-cms';
 import { createdBy, documentsFor, editedBy, type CallOptions } from '../access.ts';
-import { FOLDER_UID } from '../content-types.ts';
 import { parseInput, rowId } from '../intake/input.ts';
 import { deleteFolders, type FolderDeletion } from './delete-folders.ts';
 import { highestPathId } from './path-ids.ts';

@@ -1,5 +1,4 @@
-import type { Core } from 'mortise-cms';
-import { FOLDER_UID } from '../content-types.ts';
+import { FOLDER_UID, type Core } from 'mortise-cms';
 import { pathBelow, updatePaths, type Folder } from './tree.ts';
 
 const KEY = { type: 'plugin', name: 'upload', key: 'highest-path-id' };

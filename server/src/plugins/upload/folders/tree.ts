@@ -1,6 +1,5 @@
-import { errors, FILE_UID, z, type Content, type Core } from 'mortise-cms';
+import { errors, FILE_UID, FOLDER_UID, z, type Content, type Core } from 'mortise-cms';
 import { documentsFor, type CallOptions } from '../access.ts';
-import { FOLDER_UID } from '../content-types.ts';
 
 const DEEPEST = 30;
 

@@ -1,5 +1,4 @@
-import { currentActor, FILE_UID, foldCase, type Content, type Core, type Database } from 'mortise-cms';
-import { FOLDER_UID } from '../content-types.ts';
+import { currentActor, FILE_UID, foldCase, FOLDER_UID, type Content, type Core, type Database } from 'mortise-cms';
 import { cutoffOf } from './tables.ts';
 
 export interface TrashEntry {

@@ -1,6 +1,5 @@
-import { errors, FILE_UID, foldCase, type Content, type Core } from 'mortise-cms';
+import { errors, FILE_UID, foldCase, FOLDER_UID, type Content, type Core } from 'mortise-cms';
 import { documentsFor, type CallOptions } from '../access.ts';
-import { FOLDER_UID } from '../content-types.ts';
 import type { MediaFile } from '../files/media-file.ts';
 import { vacatePathId } from '../folders/path-ids.ts';
 import { findFolder, freeName, lockTree, pathBelow, placement, updatePaths, type Folder } from '../folders/tree.ts';

@@ -89,7 +89,7 @@ describe.each(dialects)('database on %s', (dialect) => {
   /** Starts `late` after each number of steps in turn, so that some start while the commit is under way. */
   const atEveryStep = (late) =>
     Array.from({ length: 40 }, async (_, steps) => {
-      for (let step = 0; step < steps; step++) await undefined;
+      for (let step = 0; step < steps; step++) await Promise.resolve();
       return late(`late ${steps}`);
     });
 
@@ -103,7 +103,7 @@ describe.each(dialects)('database on %s', (dialect) => {
       (name) => db.transaction(() => add(name)),
       (name) => db.afterCommit(() => called.push(name)),
     ]) {
-      let started;
+      let started = Promise.allSettled([]);
       await attempt(() => {
         db.queue("insert into notes (name) values ('twice'), ('twice')");
         started = Promise.allSettled(atEveryStep(late));
@@ -114,7 +114,7 @@ describe.each(dialects)('database on %s', (dialect) => {
   });
 
   test('work that resumes during a commit runs, and sees what was committed', async () => {
-    let started;
+    let started = Promise.resolve([]);
     await db.transaction(() => {
       db.queue("insert into notes (name) values ('first')");
       started = Promise.all([...atEveryStep((name) => add(name).then(() => names())), ...atEveryStep(() => names())]);

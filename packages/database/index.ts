@@ -6,4 +6,12 @@ export { isIndexOverflow, isUniqueViolation } from './failures.ts';
 export { FORMATS_TABLE, type Format, type Migration } from './migrations.ts';
 export { openDatabase } from './open.ts';
 export type { SharedCache } from './shared-cache.ts';
-export { continueIds, insertRows, listTables, readTable, shapeOf, type TableShape } from './tables.ts';
+export {
+  continueIds,
+  insertRows,
+  listTables,
+  readTable,
+  refreshStatistics,
+  shapeOf,
+  type TableShape,
+} from './tables.ts';

@@ -124,3 +124,8 @@ export async function continueIds(db: Database, { name, lastId }: TableShape): P
   await db.write('delete from sqlite_sequence where name = ?', [name]);
   await db.write('insert into sqlite_sequence (name, seq) values (?, ?)', [name, lastId]);
 }
+
+/** Call it after a bulk load. Until autovacuum comes round, PostgreSQL would plan as for the tables that were there. */
+export async function refreshStatistics(db: Database): Promise<void> {
+  if (db.dialect.name === 'postgres') await db.write(`analyze ${(await listTables(db)).map(quoteName).join(', ')}`);
+}

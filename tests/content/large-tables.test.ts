@@ -115,7 +115,8 @@ describe.each(dialects)('a large table on %s', (dialect) => {
     const query = { filters: { stage: 'ready' }, sort: 'title:desc', limit: 2 };
     await (await loadContent(db, schemas)).documents('api::post.post').findMany(query);
     await db.close();
-    const advice = /Slow query \(\d+ ms\) on api::post.post. Add to its schema: "indexes": (.*)/;
+    const advice =
+      /Slow query \(\d+ ms\) on api::post.post; filtered by stage eq; sorted by title. Add to its schema: "indexes": (.*)/;
     const indexes = JSON.parse(advice.exec(site.log.lines.join('\n'))[1]);
     expect(indexes).toEqual([{ columns: ['stage', 'title'] }]);
 

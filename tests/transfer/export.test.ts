@@ -109,6 +109,16 @@ describe.each(dialects)('mortise export on %s', (dialect) => {
     expect(await run(other, hashes)).toEqual(await run(app, hashes));
   });
 
+  test('a live link to an unpublished entry arrives, and shows once that is published', async () => {
+    const target = await create(app, 'review', { name: 'Later' });
+    const { documentId } = await create(app, 'review', { answer: target.documentId }, { status: 'published' });
+    await mustImport(other, await exported('pending', '--no-encrypt'));
+    const live = () => call(other, uid('review'), 'findOne', { documentId, status: 'published', populate: 'answer' });
+    expect((await live()).answer).toBeNull();
+    await call(other, uid('review'), 'publish', { documentId: target.documentId });
+    expect((await live()).answer.name).toBe('Later');
+  });
+
   test('shows one moment, and holds up no writer', async () => {
     const writer = await create(app, 'writer', { name: 'Before' });
     const env = { ...process.env, PAUSE: '1', TEST_DATABASE: JSON.stringify(app.database.config) };
@@ -149,8 +159,11 @@ describe.each(dialects)('mortise export on %s', (dialect) => {
       uid('writer'),
     );
     const entries = await untar(fs.readFileSync(archive));
-    expect(Object.keys(entries)).toEqual(['metadata.json', ...['schemas', 'entities', 'links'].map(fileOf)]);
-    for (const list of ['entities', 'links'])
+    expect(Object.keys(entries)).toEqual([
+      'metadata.json',
+      ...['schemas', 'entities', 'links', 'pending-links'].map(fileOf),
+    ]);
+    for (const list of ['entities', 'links', 'pending-links'])
       expect(String(entries[fileOf(list)])).not.toMatch(/api::writer|plugin::upload/);
   });
 

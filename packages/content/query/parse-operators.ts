@@ -55,7 +55,12 @@ export function parseOperator(
   inverted: boolean,
 ): Condition {
   const operator = OPERATORS.get(name);
-  if (!operator) throw view.invalid(`${field.name}.${name}`, 'filters', suggest(name, FILTER_OPERATORS));
+  if (!operator) {
+    const advice = /like|regex|match/i.test(name)
+      ? 'Use "$containsi", "$startsWithi" or "$endsWithi".'
+      : suggest(name, FILTER_OPERATORS);
+    throw view.invalid(`${field.name}.${name}`, 'filters', advice);
+  }
   const fail = (problem: string): never => {
     throw new errors.ValidationError(`Invalid filter on ${view.pathTo(field.name)}: ${name} ${problem}.`);
   };

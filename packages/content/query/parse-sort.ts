@@ -31,6 +31,8 @@ export function parseValue(view: View, [name = '', ...rest]: readonly string[], 
 }
 
 function parseKey(view: View, path: readonly string[], direction: string): SortKey {
+  if (path[0]?.startsWith('-'))
+    throw view.invalid(path.join('.'), 'sort', `Write "${path.join('.').slice(1, 100)}:desc".`);
   const order = direction.trim().toLowerCase();
   if (order !== 'asc' && order !== 'desc')
     throw new errors.ValidationError(`Invalid sort order for ${path.join('.').slice(0, 100)}. Use "asc" or "desc".`);

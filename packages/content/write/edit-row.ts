@@ -1,4 +1,5 @@
 import { errors, isRecord } from '../../utils/index.ts';
+import { copyOf } from '../copy.ts';
 import { accessOf } from '../guard/access.ts';
 import { maskOf, NO_FIELDS, unite, type Mask } from '../guard/mask.ts';
 import type { Populate } from '../query/params.ts';
@@ -8,8 +9,8 @@ import { reserveId, sameValue } from '../storage/rows.ts';
 import { DataEdit, type InverseEdit, type Masks } from './apply-data.ts';
 import { demand, forbidden, linkContext, nextVersion, permitted, type Call } from './call.ts';
 import { checkWritable, forbiddenField } from './check-writable.ts';
-import { copyOf, rowsAfterHooks, withHooks } from './hooks.ts';
-import { applyInverseEdit, changedFields, saveWorking, shareWithLocales } from './knock-on.ts';
+import { rowsAfterHooks, withHooks } from './hooks.ts';
+import { applyInverseEdit, changedFields, saveAsOwner, shareWithLocales } from './knock-on.ts';
 import { refuse } from './problems.ts';
 import { claimSlugs } from './slugs.ts';
 import { validate } from './validate.ts';
@@ -119,7 +120,7 @@ async function writeRow(call: Call, edit: RowEdit, data: Values, masks: Masks): 
   };
   if (!edit.unchecked) validate(isNew ? model.declared : changed, row, rules);
 
-  const saved = await saveWorking(call, isNew ? 'create' : 'update', isNew ? undefined : start, row);
+  const saved = await saveAsOwner(call, isNew ? 'create' : 'update', isNew ? undefined : start, row);
   if (isNew && guard) checkWritable(model, start, byCaller, await demand(call, 'create', saved));
   await shareWithLocales(call, saved, changed, edit.versions);
   // A guarded caller changes what is live of another document only by publishing it.

@@ -8,8 +8,6 @@ import type { Call } from './call.ts';
 import { saveAsOwner } from './knock-on.ts';
 import { showToHooks } from './reply.ts';
 
-export { copyOf };
-
 /** A before hook may have written the document itself, and a write that started from older rows would miss that. */
 export async function rowsAfterHooks<Before extends StoredRow | undefined>(
   { engine, model }: Call,

@@ -144,5 +144,3 @@ export async function shareWithLocales(
     });
   }
 }
-
-export { saveAsOwner as saveWorking };

@@ -1,5 +1,12 @@
 import { json } from 'node:stream/consumers';
-import { continueIds, insertRows, listTables, quoteName, type SqlValue } from '../../database/index.ts';
+import {
+  continueIds,
+  insertRows,
+  listTables,
+  quoteName,
+  refreshStatistics,
+  type SqlValue,
+} from '../../database/index.ts';
 import { errors } from '../../utils/index.ts';
 import { isEncrypted } from '../archive/encryption.ts';
 import { readLines } from '../archive/lines.ts';
@@ -103,6 +110,7 @@ export async function restoreBackup(
       await content.evolution.dropTables();
       const fill = (): Promise<void> => load(site, path, manifest, uploads, report);
       await db.formats.replay(manifest.formats, () => content.evolution.refill(manifest.layouts, fill));
+      await refreshStatistics(db);
       // Before the commit, so that no restored row ever lacks its bytes.
       await uploads.moveIn();
     });

@@ -77,7 +77,8 @@ export async function exportSite(site: Site, destination: Destination, scope: Sc
         for await (const rows of content.storage.scan(content.model(FILE_UID)))
           for (const row of rows) collectFile(scratch, row);
       });
-      await addLines(add, 'links', links.lines(report));
+      for (const kind of ['links', 'pending-links'] as const) await addLines(add, kind, links.lines(kind, report));
+      links.noteSkipped(report);
       await addAssets(add, scratch, site.files, report);
     });
   } finally {

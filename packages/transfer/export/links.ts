@@ -19,12 +19,23 @@ export const LINK_TABLES = `
   create table ranks (field integer, row_id integer, holder text, rank integer, primary key (field, row_id, holder)) without rowid;
   create table items (component text, id integer, primary key (component, id)) without rowid;`;
 
-const JOINED = `links l cross join rows t on t.type = ? and t.document_id = l.document_id and t.locale = l.locale
-  and (l.draft is null or t.draft = l.draft)`;
-const ONE_SIDED = `select l.holder_id as holderId, l.position, t.id as targetId from ${JOINED} where l.field = ?`;
-const TWO_SIDED = `select l.holder_id as holderId, l.position, t.id as targetId,
-    row_number() over (partition by t.id order by r.rank nulls last, l.linked_at, l.holder_id) as inversePosition
-  from ${JOINED} left join ranks r on r.field = l.field and r.row_id = t.id and r.holder = l.holder where l.field = ?`;
+const IS_TARGET = 't.type = ? and t.document_id = l.document_id and t.locale = l.locale';
+
+/** Which of its target's rows `t` a link leads to. One is pending while its target exists only in the other status. */
+const KINDS = {
+  links: 'l.draft is null or t.draft = l.draft',
+  'pending-links': `t.draft <> l.draft and not exists (select 1 from rows same
+    where (same.type, same.document_id, same.locale, same.draft) = (t.type, t.document_id, t.locale, l.draft))`,
+};
+
+function resolving({ attribute }: RelationField, kind: keyof typeof KINDS): string {
+  const columns = 'l.holder_id as holderId, l.position, t.id as targetId';
+  const joined = `links l cross join rows t on ${IS_TARGET} and (${KINDS[kind]})`;
+  if (!attribute.inversedBy) return `select ${columns} from ${joined} where l.field = ?`;
+  return `select ${columns},
+      row_number() over (partition by t.id order by r.rank nulls last, l.linked_at, l.holder_id) as inversePosition
+    from ${joined} left join ranks r on r.field = l.field and r.row_id = t.id and r.holder = l.holder where l.field = ?`;
+}
 
 interface Resolved {
   holderId: number;
@@ -94,24 +105,27 @@ export class LinkCollector {
     return id;
   }
 
-  *lines(report: Report): Generator<object> {
+  /** Strapi has no form for a pending link, so those go in a folder of their own, which it does not read. */
+  *lines(kind: keyof typeof KINDS, report: Report): Generator<object> {
     const advance = report.step('Exporting links');
-    for (const [index, field] of this.#fields.entries()) {
-      const sql = field.attribute.inversedBy ? TWO_SIDED : ONE_SIDED;
-      for (const link of this.#scratch.each<Resolved>(sql, field.target.uid, index)) {
+    for (const [index, field] of this.#fields.entries())
+      for (const link of this.#scratch.each<Resolved>(resolving(field, kind), field.target.uid, index)) {
         yield lineOf(field, link);
-        report.count('links');
+        report.count(kind === 'links' ? kind : 'links to unpublished entries, which only Mortise imports');
         advance(1);
       }
+  }
+
+  noteSkipped(report: Report): void {
+    for (const [index, field] of this.#fields.entries()) {
       const { total } = this.#scratch.get<{ total: number }>(
-        `select count(*) as total from links l where l.field = ? and not exists (select 1 from rows t
-         where t.type = ? and t.document_id = l.document_id and t.locale = l.locale and (l.draft is null or t.draft = l.draft))`,
+        `select count(*) as total from links l where l.field = ? and not exists (select 1 from rows t where ${IS_TARGET})`,
         index,
         field.target.uid,
       )!;
       const why = field.target.external
         ? ', since an archive holds no admin users or roles'
-        : ' to deleted, unpublished or excluded entries';
+        : ' to deleted or excluded entries';
       report.note(`Skipped links of ${field.parent.uid}.${field.name}${why}`, total);
     }
   }

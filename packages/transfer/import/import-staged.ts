@@ -1,7 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { FILE_UID } from '../../content/index.ts';
-import type { Database } from '../../database/index.ts';
-import { runAs } from '../../utils/index.ts';
+import { refreshStatistics, type Database } from '../../database/index.ts';
+import { newCallId, runAs } from '../../utils/index.ts';
 import type { Report } from '../report.ts';
 import { checkScope, type Scope } from '../scope.ts';
 import type { Site } from '../site.ts';
@@ -42,11 +41,12 @@ export async function importStaged(site: Site, staged: Staged, scope: Scope, rep
     files.noteUnused();
     await catchUp(job);
     report.step('Committing')(0);
+    await refreshStatistics(site.db);
   }
 
   try {
     if (scope.files && hasFileRows) await files.plan();
-    await runAs({ via: 'cli', name: 'import', callId: randomUUID() }, () => site.db.transaction(replace));
+    await runAs({ via: 'cli', name: 'import', callId: newCallId() }, () => site.db.transaction(replace));
   } finally {
     await site.strays
       .sweep()

@@ -31,7 +31,7 @@ const INDEXES = [
   'create index links_holder on links (holder_type, holder_id, field, position)',
 ];
 
-const LINES = /^(schemas|entities|links|configuration)\/[^./][^/]*\.jsonl$/;
+const LINES = /^(?:pending-(?=links))?(schemas|entities|links|configuration)\/[^./][^/]*\.jsonl$/;
 const ASSET = /^assets\/uploads\/([^./][^/]*)$/;
 /** Strapi exports these as links. Here they follow from the document, or name a user who stays behind. */
 const IMPLIED_LINKS = ['localizations', 'createdBy', 'updatedBy'];

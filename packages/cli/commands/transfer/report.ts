@@ -8,7 +8,7 @@ const CLEAR_LINE = '\r\u001B[K';
 function describe({ step, done, total, inBytes }: Progress): string {
   const amount = (value: number): string => (inBytes ? `${(value / 1e6).toFixed(1)} MB` : value.toLocaleString('en'));
   if (done === 0) return step;
-  return `${step}: ${amount(done)}${total ? ` of ${amount(total)} (${Math.floor((done / total) * 100)}%)` : ''}`;
+  return `${step}: ${amount(done)}${total ? ` of ${amount(total)} (${Math.floor((done / total) * 100)}%)` : ' so far'}`;
 }
 
 /** One line that changes in a terminal. Elsewhere, a line as each step begins and then now and again. */

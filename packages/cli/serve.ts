@@ -1,10 +1,11 @@
 import type { Core } from '../host/index.ts';
 import { holdYoungGeneration } from './heap.ts';
+import { loadHost } from './load-host.ts';
 
 /** Serves the app in the working directory until the process is told to stop. */
 export async function serve(autoReload: boolean, onSettled?: (strapi: Core.Strapi) => void): Promise<void> {
   const youngGeneration = holdYoungGeneration();
-  const { createMortise } = await import('../host/index.ts');
+  const { createMortise } = loadHost();
   const strapi = createMortise({ autoReload });
   // The listeners stay, since npm passes on a Ctrl-C that the terminal has already sent here.
   const stopped = new Promise<void>((resolve) => {

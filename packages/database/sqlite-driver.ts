@@ -60,6 +60,9 @@ export class SqliteDriver implements Driver {
     this.#writer.handle.pragma('temp_store = memory');
     // Writes keep touching the same index pages, which a longer log copies into the database less often.
     this.#writer.handle.pragma('wal_autocheckpoint = 8000');
+    // In kilobytes. The system caches the file too, and each commit empties the reader's cache.
+    this.#writer.handle.pragma('cache_size = -8000');
+    this.#reader.handle.pragma('cache_size = -2000');
   }
 
   get waiting(): Driver['waiting'] {

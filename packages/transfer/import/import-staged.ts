@@ -12,13 +12,12 @@ import { matchSchemas } from './match-schemas.ts';
 import { replaceContent } from './replace-content.ts';
 import type { Staged } from './stage-archive.ts';
 
-/**
- * PostgreSQL keeps the plan that it made while a table was small, and would read that table whole for each row as the
- * import fills it. The few statements that must read a table then look costly enough to compile, which they are not.
- */
-function keepToIndexes(db: Database): void {
-  if (db.dialect.name === 'postgres')
-    db.queue("select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)");
+function prepareForBulk(db: Database): void {
+  // Each changed page that leaves the cache is written to the log, and read back when it next changes.
+  if (db.dialect.name === 'sqlite') db.queue('pragma cache_size = -32000');
+  // PostgreSQL keeps the plan that it made while a table was small, and would read that table whole for each row as the
+  // import fills it. The few statements that must read a table then look costly enough to compile, which they are not.
+  else db.queue("select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)");
 }
 
 /** Replaces what the scope covers with the archive's, in one transaction. */
@@ -33,7 +32,7 @@ export async function importStaged(site: Site, staged: Staged, scope: Scope, rep
   async function replace(): Promise<void> {
     // This also makes two imports take turns.
     site.strays.hold();
-    keepToIndexes(site.db);
+    prepareForBulk(site.db);
     if (scope.config) await importConfiguration(job);
     await replaceContent(job, models, files, archived ?? current);
     await settleDefaultLocale(job, scope.config ? (archived ?? current) : current);

@@ -19,6 +19,8 @@ const GATHER_MS = 5;
 const GROUP_MS = 8;
 /** With this many waiting, more would save next to nothing. */
 const FULL_GROUP = 16;
+const FEWEST_CACHED_PAGES = 2000;
+const MOST_CACHED_PAGES = 16_000;
 const BUSY_RETRY_MS = 10;
 
 const isBusy = (error: unknown): boolean => String((error as { code?: string }).code).startsWith('SQLITE_BUSY');
@@ -60,9 +62,11 @@ export class SqliteDriver implements Driver {
     this.#writer.handle.pragma('temp_store = memory');
     // Writes keep touching the same index pages, which a longer log copies into the database less often.
     this.#writer.handle.pragma('wal_autocheckpoint = 8000');
-    // In kilobytes. The system caches the file too, and each commit empties the reader's cache.
-    this.#writer.handle.pragma('cache_size = -8000');
-    this.#reader.handle.pragma('cache_size = -2000');
+    // In pages: room for the indexes in use, as the system caches the rest. Each commit empties the reader's cache.
+    const pages = this.#writer.handle.pragma('page_count', { simple: true }) as number;
+    const cached = Math.min(Math.max(pages >> 4, FEWEST_CACHED_PAGES), MOST_CACHED_PAGES);
+    this.#writer.handle.pragma(`cache_size = ${cached}`);
+    this.#reader.handle.pragma(`cache_size = ${cached >> 2}`);
   }
 
   get waiting(): Driver['waiting'] {

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { createJiti } from 'jiti';
+import pg from 'pg';
 import { workloadsOf } from './wide/workloads.js';
 
 const { values: options } = parseArgs({
@@ -64,6 +65,12 @@ async function open(app) {
     );
   )
     await sleep(100);
+  // As autovacuum would within a minute or so, and otherwise in the middle of the timings.
+  if (options.postgres) {
+    const client = new pg.Client(app.database.config.connection);
+    await client.connect();
+    await client.query('vacuum analyze').finally(() => client.end());
+  }
   return workloads;
 }
 

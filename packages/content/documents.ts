@@ -61,8 +61,8 @@ type Run<Input, Result> = (call: Params.OperationCall, params: Input) => Promise
 function writing<Input extends SelectParams>(write: Run<Input, Params.Written>): Run<Input, Params.Entries> {
   return async (call, params) => {
     const show = prepareToShow(call, params);
-    const { documentId, rows } = await transact(call, () => write(call, params));
-    const entries = await show(rows).catch((error: unknown) => {
+    const { documentId, rows, isSole } = await transact(call, () => write(call, params));
+    const entries = await show(rows, isSole).catch((error: unknown) => {
       if (error instanceof errors.ValidationError)
         error.message = `The change was made, but cannot be shown. ${error.message}`;
       throw error;

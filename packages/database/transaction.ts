@@ -35,6 +35,7 @@ export class Transaction {
   open = true;
   /** Its work is done, and whether it commits is not known yet. */
   isDeciding = false;
+  hasNested = false;
 
   readonly #writer: Writer;
   readonly #savepoint: string;
@@ -42,7 +43,6 @@ export class Transaction {
   #lastQueued: Promise<unknown> | undefined;
   #lastChild: Promise<unknown> = Promise.resolve();
   #awaitingOutcome: (() => void)[] | undefined;
-  #nested = false;
   #isUndone = false;
   readonly #depth: number = 0;
   #openChild: Transaction | undefined;
@@ -83,7 +83,7 @@ export class Transaction {
     if (this.#isUndone) throw new errors.ConflictError(OUTLIVED);
     if (this.#depth === DEEPEST)
       throw new Error(`Transactions nest more than ${DEEPEST} deep. A lifecycle hook probably sets itself off.`);
-    this.#nested = true;
+    this.hasNested = true;
     const result = this.#lastChild.then(async () => {
       await this.#settle();
       return work(new Transaction(this.#writer, this));
@@ -108,7 +108,7 @@ export class Transaction {
     this.open = false;
     this.isDeciding = true;
     // Rolling back to a savepoint makes the database forget a failure, so only a flat transaction can rely on it.
-    if (this.parent || this.#nested || this.#failure || !this.#writer.guardsCommit) await this.#settle();
+    if (this.parent || this.hasNested || this.#failure || !this.#writer.guardsCommit) await this.#settle();
   }
 
   async commit(): Promise<void> {

@@ -26,6 +26,16 @@ describe.each(dialects)("beside an app's own code on %s", (dialect) => {
     expect(pluck(await content.revisions.list({ documentId }), 'version')).toEqual([3, 2, 1]);
   });
 
+  test("a new document's state has the locale that a listener added", async () => {
+    const create = () => docs('guide').create({ data: { title: 'Planes' }, withState: true });
+    expect((await create())._state).toEqual({ version: 1, status: 'draft', others: [] });
+    const stop = site.content.onChange(async ({ action, documentId, locale }) => {
+      if (action === 'create' && locale === 'en') await docs('guide').update({ documentId, locale: 'fr', data: {} });
+    });
+    const { _state } = await create().finally(stop);
+    expect(_state.others).toMatchObject([{ locale: 'fr' }]);
+  });
+
   test('a publish lands although its before hook has written or removed the live row', async () => {
     const documentId = await add('article', { title: 'a', views: 1 }, live);
     hook('article', { beforeCreate: onlyOneFeatured });

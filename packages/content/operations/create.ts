@@ -50,7 +50,10 @@ export async function writeDraft(
     const versions = isSettled ? [] : await lockDocument(engine.db, model, row.documentId);
     row = await publishRow(call, workingRow(model, versions, row.locale) ?? row, versions);
   }
-  return { documentId: row.documentId, rows: [row] };
+  // Whatever else writes the document, such as a hook, does so in a nested transaction.
+  const isNew = edit.row.id === 0 && edit.versions.length === 0;
+  const isSole = isNew && !isLive && !call.engine.db.current!.hasNested;
+  return { documentId: row.documentId, rows: [row], isSole };
 }
 
 export async function create(call: OperationCall, params: CreateParams): Promise<Written> {

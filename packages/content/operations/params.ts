@@ -45,6 +45,8 @@ export interface RestoreParams extends SelectParams {
 export interface Written {
   documentId: string;
   rows: StoredRow[];
+  /** The document is new, and has no other row. */
+  isSole?: boolean;
 }
 
 export interface Entries {

@@ -13,17 +13,22 @@ export interface Presentation {
   query: Query;
   visibility: Visibility;
   withState?: boolean;
+  /** The documents are known to have no other rows. */
+  isSole?: boolean;
 }
 
 export async function presentMasked(
   engine: Engine,
-  { query, visibility, withState }: Presentation,
+  { query, visibility, withState, isSole }: Presentation,
   rows: readonly StoredRow[],
   masks: readonly Mask[],
 ): Promise<Document[]> {
   const presenter = new Presenter(engine, visibility);
   const documents = rows.map((row, index) => presenter.add(query.selection, row, masks[index]!));
-  const [states] = await Promise.all([withState && statesOf(engine.db, query.access, rows), presenter.finish()]);
+  const [states] = await Promise.all([
+    withState && statesOf(engine.db, query.access, rows, isSole),
+    presenter.finish(),
+  ]);
   return states
     ? documents.map((document, index) => merged(document, { _state: states[index] }) as Document)
     : documents;

@@ -28,10 +28,15 @@ function summarise(row: StoredRow, versions: readonly StoredRow[]): VersionSumma
 }
 
 /** The version comes from the row itself, so it can never be newer than the content that was read with it. */
-export async function statesOf(db: Database, access: Access, rows: readonly StoredRow[]): Promise<DocumentState[]> {
+export async function statesOf(
+  db: Database,
+  access: Access,
+  rows: readonly StoredRow[],
+  isSole: boolean = false,
+): Promise<DocumentState[]> {
   const { model } = access;
   const byDocument = new Map<string, StoredRow[]>();
-  if (rows.length > 0 && (model.localized || model.draftAndPublish)) {
+  if (!isSole && rows.length > 0 && (model.localized || model.draftAndPublish)) {
     const query = remember(summaryQueries, access, () => summaryQuery(access));
     const ofRows = fieldIs(
       model,

@@ -51,17 +51,21 @@ async function amend(call: Call, row: StoredRow, document: Document, amendment: 
 }
 
 /** Checks what a caller asks to see of a write, and gives the function that shows its rows so. */
-export function prepareToShow(call: Call, params: SelectParams): (rows: readonly StoredRow[]) => Promise<Document[]> {
+export function prepareToShow(
+  call: Call,
+  params: SelectParams,
+): (rows: readonly StoredRow[], isSole?: boolean) => Promise<Document[]> {
   const { engine, model, guard } = call;
   const query = parseQuery(accessOf(guard, 'read', model), { fields: params.fields, populate: params.populate });
-  const show = (row: StoredRow): Promise<Document[]> => {
+  const show = (row: StoredRow, isSole?: boolean): Promise<Document[]> => {
     const live = model.draftAndPublish ? !row._draft : 'status' in params && params.status === 'published';
     const visibility = live ? 'published' : 'draft';
-    const shown = presentWhole(engine, { query, visibility, withState: params.withState }, [row]);
+    const shown = presentWhole(engine, { query, visibility, withState: params.withState, isSole }, [row]);
     const amendment = amendments.get(row);
     return amendment ? shown.then(async ([document]) => [await amend(call, row, document!, amendment)]) : shown;
   };
-  return async (rows) => (await Promise.all(rows.map(show))).flat();
+  return (rows, isSole) =>
+    rows.length === 1 ? show(rows[0]!, isSole) : Promise.all(rows.map((row) => show(row))).then((all) => all.flat());
 }
 
 export const showRows = (call: Call, rows: readonly StoredRow[], params: SelectParams): Promise<Document[]> =>

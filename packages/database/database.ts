@@ -25,23 +25,6 @@ export interface TransactionTools {
   onRollback(callback: Callback): void;
 }
 
-class Tools implements TransactionTools {
-  readonly onCommit: TransactionTools['onCommit'];
-  readonly onRollback: TransactionTools['onRollback'];
-  readonly #db: Database;
-
-  constructor(db: Database, transaction: Transaction) {
-    this.#db = db;
-    this.onCommit = (callback) => void transaction.onCommit.push(callback);
-    this.onRollback = (callback) => void transaction.onRollback.push(callback);
-  }
-
-  /** knex is loaded only for work that asks for it. */
-  get trx(): Knex {
-    return this.#db.connection;
-  }
-}
-
 export interface TransactionOptions {
   /** The work is quick and safe to repeat: it may share a commit with other work, and runs again after a deadlock. */
   short?: boolean;
@@ -233,7 +216,14 @@ export class Database {
     transaction: Transaction,
     work: (tools: TransactionTools) => Result | PromiseLike<Result>,
   ): Promise<Result> {
-    const tools = new Tools(this, transaction);
+    const connection = (): Knex => this.connection;
+    const tools: TransactionTools = {
+      get trx() {
+        return connection();
+      },
+      onCommit: (callback) => void transaction.onCommit.push(callback),
+      onRollback: (callback) => void transaction.onRollback.push(callback),
+    };
     let committing = false;
     try {
       const result = await this.#transactions.run(transaction, async () => await work(tools));

@@ -5,6 +5,7 @@ import type { DocumentState, VersionSummary } from '../query/params.ts';
 import { narrow, parseQuery } from '../query/parse-query.ts';
 import { fieldIs, type Query } from '../query/tree.ts';
 import type { ScalarField, StoredRow } from '../schema/model.ts';
+import { groupBy } from './holders.ts';
 import { lookUpRows } from './select.ts';
 
 const summaryQueries = new WeakMap<Access, Query>();
@@ -35,7 +36,7 @@ export async function statesOf(
   isSole: boolean = false,
 ): Promise<DocumentState[]> {
   const { model } = access;
-  const byDocument = new Map<string, StoredRow[]>();
+  let found: StoredRow[] = [];
   if (!isSole && rows.length > 0 && (model.localized || model.draftAndPublish)) {
     const query = remember(summaryQueries, access, () => summaryQuery(access));
     const ofRows = fieldIs(
@@ -43,10 +44,9 @@ export async function statesOf(
       'documentId',
       rows.map(({ documentId }) => documentId),
     );
-    const versions = await lookUpRows(db, narrow(query, ofRows), 'any');
-    for (const version of versions.sort((a, b) => a.id - b.id))
-      remember(byDocument, version.documentId, () => []).push(version);
+    found = (await lookUpRows(db, narrow(query, ofRows), 'any')).sort((a, b) => a.id - b.id);
   }
+  const byDocument = groupBy(found, ({ documentId }) => documentId);
   return rows.map((row) => {
     const versions = byDocument.get(row.documentId) ?? [];
     const others = versions.filter(({ id }) => id !== row.id).map((other) => summarise(other, versions));

@@ -55,7 +55,7 @@ export async function selectCandidates(
     `select r.id, ${model ? hiddenNow(sql, accessOf(guard, 'read', model)) : 'false'} as "isHidden"
      from (select id, document_id, locale, status from mortise_revisions
        where ${[...tests, `id < ${sql.bind(filter.before)}`].join(' and ')}
-       order by id desc limit ${sql.bind(filter.limit)}) r
+       order by id desc ${sql.window({ offset: 0, limit: filter.limit })}) r
      order by r.id desc`,
   );
   return rows as unknown as Candidate[];

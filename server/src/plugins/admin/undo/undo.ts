@@ -56,7 +56,7 @@ class Undo {
   async #plan(batch: readonly Content.Touched[], guard: Content.Guard, report: UndoReport): Promise<Planned[]> {
     const strapi = this.#strapi;
     const { content, config } = strapi;
-    const keptSince = Date.now() - config.get<number>('content.revisions.retentionDays', 90) * DAY_MS;
+    const keptSince = Date.now() - config.get<number>('content.revisions.retentionDays') * DAY_MS;
     const users = await userNames(strapi);
     const who = async (by: Content.Revision | undefined): Promise<string> => {
       if (!by) return 'an import';

@@ -1,5 +1,13 @@
 // What refers to a type's rows from outside its table: the index of links, and revisions.
 import { quoteName, type Database } from '../../database/index.ts';
+import {
+  deleteRevisions,
+  loadSnapshot,
+  needsChunks,
+  isChunkList,
+  removeUnusedChunks,
+  storeChunks,
+} from '../revisions/snapshots.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
 import { indexLinks } from '../storage/links.ts';
 import { scanRows } from '../storage/rows.ts';
@@ -7,6 +15,7 @@ import type { Converter } from './convert.ts';
 import type { Step } from './plan.ts';
 
 const BATCH = 500;
+const DELETE_BATCH = 10_000;
 /** "0" follows "/", so this is every relation that starts with the uid. */
 const OF_TYPE = `relation >= ? || '/' and relation < ? || '0'`;
 
@@ -36,27 +45,36 @@ export async function rebuildLinks(db: Database, model: Model): Promise<void> {
   await db.write('drop table mortise_old_links');
 }
 
+export async function dropRevisions(db: Database, uid: string): Promise<void> {
+  const batch = `id in (select id from mortise_revisions where type = ? limit ${DELETE_BATCH})`;
+  while ((await deleteRevisions(db, batch, [uid])) > 0);
+}
+
 /** An old value that has no equal under the new schema is set aside in `_former`, and a restore leaves its field alone. */
 export async function convertRevisions(db: Database, converter: Converter, step: Step): Promise<void> {
   const [from, to] = [step.from!, step.to!];
+  const rechunked = new Set<string>();
   for (let last: number | undefined = 0; last !== undefined;) {
-    const rows: { id: number; snapshot: string }[] = await db.select(
-      `select id, snapshot from mortise_revisions where id > ? and type = ? order by id limit ${BATCH}`,
+    const rows: { id: number; document_id: string; snapshot: string }[] = await db.select(
+      `select id, document_id, snapshot from mortise_revisions where id > ? and type = ? order by id limit ${BATCH}`,
       [last, from.uid],
     );
-    for (const { id, snapshot } of rows) {
-      const stored = JSON.parse(snapshot) as StoredRow;
+    for (const { id, document_id: documentId, snapshot } of rows) {
+      const json = (await loadSnapshot(db, documentId, snapshot))!;
+      const stored = JSON.parse(json) as StoredRow;
       const former = { ...stored._former };
       const converted = converter.row(step, stored, (name, value) => (former[name] = value));
       const text = JSON.stringify(Object.keys(former).length > 0 ? { ...converted, _former: former } : converted);
-      if (text !== snapshot || from.uid !== to.uid)
-        db.queue('update mortise_revisions set type = ?, locale = ?, snapshot = ? where id = ?', [
-          to.uid,
-          converted.locale,
-          text,
-          id,
-        ]);
+      if (text === json && from.uid === to.uid) continue;
+      if (isChunkList(snapshot)) rechunked.add(documentId);
+      db.queue('update mortise_revisions set type = ?, locale = ?, snapshot = ? where id = ?', [
+        to.uid,
+        converted.locale,
+        needsChunks(text) ? await storeChunks(db, documentId, text) : text,
+        id,
+      ]);
     }
     last = rows[BATCH - 1]?.id;
   }
+  for (const documentId of rechunked) await removeUnusedChunks(db, documentId);
 }

@@ -5,7 +5,7 @@ import type { Model } from '../schema/model.ts';
 import { contentMigrations } from '../storage/migrations.ts';
 import { lockTables } from '../storage/rows.ts';
 import { alterColumns, alterDrafts, createTable } from './alter-table.ts';
-import { convertRevisions, dropLinks, rebuildLinks, setLinksAside } from './convert-history.ts';
+import { convertRevisions, dropLinks, dropRevisions, rebuildLinks, setLinksAside } from './convert-history.ts';
 import { Converter } from './convert.ts';
 import { readLayouts, writeLayouts, type Layout } from './layout.ts';
 import { findObstacles, type Obstacle } from './obstacles.ts';
@@ -128,7 +128,7 @@ export class Evolution {
     const { from, to, model } = step;
     if (!to) {
       dropLinks(db, from!.uid);
-      db.queue('delete from mortise_revisions where type = ?', [from!.uid]);
+      await dropRevisions(db, from!.uid);
       db.queue(`drop table ${quoteName(from!.table)}`);
       return;
     }

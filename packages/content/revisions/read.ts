@@ -9,6 +9,7 @@ import { ALWAYS } from '../query/tree.ts';
 import { maskForRow } from '../read/row-checks.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
 import type { ChangeAction } from '../storage/save.ts';
+import { loadSnapshot } from './snapshots.ts';
 
 /** One change to one version of a document. Its snapshot is the state after it or, for a removal, just before. */
 export interface Revision {
@@ -48,18 +49,24 @@ export const versionKey = ({ documentId, type, locale, status }: Revision): SqlV
 ];
 
 /** Newest first. */
-export function selectRevisions(
+export async function selectRevisions(
   db: Database,
   where: string,
   params: SqlValue[],
   limit: number,
 ): Promise<RevisionRow[]> {
-  return db.select<RevisionRow>(
+  const rows = await db.select<RevisionRow>(
     `select id as "revisionId", type, document_id as "documentId", nullif(locale, '') as locale, status, action, version,
        created_at as "createdAt", via, user_id as "userId", token_id as "tokenId", source, call_id as "callId", snapshot
      from mortise_revisions where ${where} order by id desc limit ?`,
     [...params, limit],
   );
+  const loaded: RevisionRow[] = [];
+  for (const row of rows) {
+    const snapshot = await loadSnapshot(db, row.documentId, row.snapshot);
+    if (snapshot !== undefined) loaded.push({ ...row, snapshot });
+  }
+  return loaded;
 }
 
 /** A caller may read a revision as far as they may read both the document as it was and as it last became. */

@@ -17,6 +17,7 @@ import {
   type ReadRevision,
   type Revision,
 } from './read.ts';
+import { deleteRevisions } from './snapshots.ts';
 
 export interface ListedRevision extends Revision {
   /** The revision before this one of the same locale and status, if it is still kept. */
@@ -92,8 +93,9 @@ export class Revisions {
       );
       const last = batch.findLast(({ at }) => at < cutoff.getTime());
       if (!last) return;
-      await db.write(
-        `delete from mortise_revisions where id > ? and id <= ? and created_at < ? and (action in ('delete', 'unpublish') or exists (
+      await deleteRevisions(
+        db,
+        `id > ? and id <= ? and created_at < ? and (action in ('delete', 'unpublish') or exists (
            select 1 from mortise_revisions later
            where later.document_id = mortise_revisions.document_id and later.id > mortise_revisions.id
              and later.type = mortise_revisions.type and later.locale = mortise_revisions.locale

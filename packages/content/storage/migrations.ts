@@ -31,4 +31,15 @@ export const contentMigrations: Migration[] = [
     ];
     for (const sql of statements) await db.write(sql);
   },
+  async (_knex, db) => {
+    const text = sqlType('text', db.dialect);
+    // The parts of long snapshots, which the revisions of one document share.
+    await db.write(
+      `create table mortise_revision_chunks (
+        document_id ${text} not null, hash ${text} not null, text text not null, primary key (document_id, hash))`,
+    );
+    // A counter of schema changes, from which a running node learns that another has added fields.
+    await db.write('create table mortise_layout_version (version bigint not null)');
+    await db.write('insert into mortise_layout_version values (0)');
+  },
 ];

@@ -1,4 +1,5 @@
 import type { Engine } from '../engine.ts';
+import { needsChunks, storeChunks } from '../revisions/snapshots.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
 import { currentActor, type Actor } from '../../utils/index.ts';
 import { indexLinks } from './links.ts';
@@ -21,7 +22,15 @@ export interface Change {
 /** Runs inside the transaction of the change: what it writes commits with it, and if it throws, nothing does. */
 export type ChangeListener = (change: Change) => void | Promise<void>;
 
-function keepRevision({ db }: Engine, model: Model, action: ChangeAction, row: StoredRow, actor: Actor): void {
+async function keepRevision(
+  { db }: Engine,
+  model: Model,
+  action: ChangeAction,
+  row: StoredRow,
+  actor: Actor,
+): Promise<void> {
+  const json = JSON.stringify(row);
+  const snapshot = needsChunks(json) ? await storeChunks(db, row.documentId, json) : json;
   db.queue(
     `insert into mortise_revisions
       (type, document_id, locale, status, action, version, created_at, via, user_id, token_id, source, call_id, snapshot)
@@ -39,7 +48,7 @@ function keepRevision({ db }: Engine, model: Model, action: ChangeAction, row: S
       actor.tokenId ?? null,
       actor.name ?? null,
       actor.callId ?? null,
-      JSON.stringify(row),
+      snapshot,
     ],
   );
 }
@@ -63,9 +72,9 @@ export async function saveRow(
   const row = (after ?? before)!;
   indexLinks(db, model, row.id, before, after);
   // An import would double in size with a revision for each row, so a row gets that one when it first changes.
-  if (before?._version === 0 && after) keepRevision(engine, model, 'import', before, { via: 'cli' });
+  if (before?._version === 0 && after) await keepRevision(engine, model, 'import', before, { via: 'cli' });
   if (action !== 'import' || row._version > 0 || !after)
-    keepRevision(engine, model, after ? action : removal(action), row, currentActor());
+    await keepRevision(engine, model, after ? action : removal(action), row, currentActor());
   const change: Change = {
     model,
     action,

@@ -8,6 +8,7 @@ export {
   errors,
   isRecord,
   merged,
+  networkOf,
   newCallId,
   remember,
   runAs,

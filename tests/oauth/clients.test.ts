@@ -9,7 +9,7 @@ import { consent, handClient, listen, REDIRECT, register, startSite, visit } fro
 
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'mortise-tls-'));
 const [key, cert] = ['key.pem', 'cert.pem'].map((name) => path.join(folder, name));
-let site, listed, unlisted;
+let site, listed, unlisted, outage;
 
 /** Serves metadata documents on loopback. The path says what is wrong with each. */
 async function serveDocuments() {
@@ -21,6 +21,7 @@ async function serveDocuments() {
         client_name: 'Documented',
         redirect_uris: [REDIRECT],
       };
+      if (outage) return void outage(response);
       if (url === '/moved') return void response.writeHead(302, { location: '/client.json' }).end();
       if (url === '/slow') return void response.write('{');
       const faults = {
@@ -69,6 +70,25 @@ describe('client ID metadata documents', () => {
   test.each(['/moved', '/slow', '/large', '/other'])('the document %s is refused', async (name) => {
     const client = await handClient(site, `https://${listed.host}${name}`);
     expect(await visit(client.url())).toMatchObject({ status: 400, body: expect.stringContaining('invalid_client') });
+  });
+
+  test.each([
+    ['fails', (response) => response.writeHead(503).end()],
+    ['drops the connection', (response) => response.destroy()],
+    ['answers with a page', (response) => response.end('<h1>Checking your browser</h1>')],
+  ])('while its host %s, the last good document serves, and the log says so', async (name, fault) => {
+    const client = await handClient(site, `https://${listed.host}/${name.replaceAll(' ', '-')}.json`);
+    const { refresh_token } = await client.connect();
+    outage = fault;
+    try {
+      // A restart empties the cache in memory.
+      await site.nodes[0].restart();
+      expect((await client.refresh(refresh_token)).status).toBe(200);
+      expect(await client.connect()).toHaveProperty('access_token');
+      expect(site.logs()).toContain(`${client.id}" could not be read, so its last good copy is used`);
+    } finally {
+      outage = undefined;
+    }
   });
 
   test('a private address that is not listed is never connected to', async () => {
@@ -153,6 +173,6 @@ describe('an authorization request', () => {
   test('may name another loopback port', async () => {
     const redirect_uri = 'http://127.0.0.1:4321/callback';
     expect((await shown((await handClient(site)).url({ redirect_uri }))).redirectUri).toBe(redirect_uri);
-    expect(site.logs()).not.toMatch(/oidc-provider|warn|error/i);
+    expect(site.logs().replace(/.*client document.*/g, '')).not.toMatch(/oidc-provider|warn|error/i);
   });
 });

@@ -68,6 +68,18 @@ describe('behind a proxy, under a path', () => {
   );
 });
 
+test.each(SDK_NAMES)('%s connects to localhost where the server says 127.0.0.1', async (sdk) => {
+  const site = await startSite();
+  try {
+    const address = `${site.url.replace('127.0.0.1', 'localhost')}/mcp`;
+    const { client } = await connectSdk(sdk, address, (url) => consent(site, url));
+    expect((await client.listTools()).tools.length).toBeGreaterThan(0);
+    await client.close();
+  } finally {
+    await site.stop();
+  }
+});
+
 describe('the config', () => {
   async function withApp(files, check) {
     const app = await startApp({ files });

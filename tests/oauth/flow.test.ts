@@ -94,7 +94,7 @@ describe.each(['sqlite', 'postgres'])('OAuth over two nodes on %s', (dialect) =>
     expect((await listTools(site, access_token, '/mcp-admins')).status).toBe(200);
   });
 
-  test('a code that is used again ends its grant', async () => {
+  test('a code that is used again after its grace period ends its grant', async () => {
     const client = await handClient(site);
     const code = await client.code();
     const { access_token, refresh_token } = (await client.exchange(code)).body;
@@ -109,6 +109,10 @@ describe.each(['sqlite', 'postgres'])('OAuth over two nodes on %s', (dialect) =>
     const first = await client.connect();
     const second = (await client.refresh(first.refresh_token)).body;
     expect(await statuses(second.access_token)).toEqual([200, 200]);
+    await site.call(
+      'db.write',
+      `update mortise_oauth_records set used_at = used_at - 61000 where kind = 'RefreshToken'`,
+    );
     expect(await client.refresh(first.refresh_token)).toMatchObject(INVALID_GRANT);
     expect(await client.refresh(second.refresh_token)).toMatchObject(INVALID_GRANT);
     await stops(second.access_token);
@@ -118,12 +122,22 @@ describe.each(['sqlite', 'postgres'])('OAuth over two nodes on %s', (dialect) =>
     expect(JSON.stringify(await until(async () => (await audited())[0]))).toMatch(/oauth\.revoke.*used twice/);
   });
 
-  test('of many uses of one refresh token at once, at most one succeeds', async () => {
+  test('parallel sessions that refresh with one token all go on', async () => {
     const client = await handClient(site);
     const { refresh_token } = await client.connect();
     const answers = await Promise.all(Array.from({ length: 8 }, () => client.refresh(refresh_token)));
-    expect(answers.filter(({ body }) => body.error === 'invalid_grant').length).toBeGreaterThanOrEqual(7);
-    expect((await client.token()).revokedAt).not.toBeNull();
+    answers.push(await client.refresh(refresh_token));
+    for (const { body } of answers) {
+      expect(await statuses(body.access_token)).toEqual([200, 200]);
+      expect((await client.refresh(body.refresh_token)).status).toBe(200);
+    }
+  });
+
+  test.each(['mcp offline_access', 'offline_access', 'openid profile'])('a refresh may ask for "%s"', async (scope) => {
+    const client = await handClient(site);
+    const { body } = await client.refresh((await client.connect()).refresh_token, { scope });
+    expect([body.scope, body.id_token]).toEqual(['mcp', undefined]);
+    expect(await statuses(body.access_token)).toEqual([200, 200]);
   });
 
   test.each(['access_token', 'refresh_token'])(

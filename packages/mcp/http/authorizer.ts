@@ -1,6 +1,7 @@
+import { networkOf } from '../../utils/index.ts';
 import type { EndpointSettings } from '../config.ts';
 import type { McpAuthorization, McpAuthorizer, McpProtectedEndpoint, McpRate } from '../types/index.ts';
-import { network, type RateLimiter } from './rate-limiter.ts';
+import type { RateLimiter } from './rate-limiter.ts';
 import { HttpRefusal } from './responder.ts';
 
 /** Either option says that the app signs its clients in by itself. */
@@ -29,7 +30,7 @@ export class Authorization implements McpAuthorization {
 
   async secondsToWait(name: string, request: { ip: string }, rate: McpRate): Promise<number> {
     try {
-      await this.#limiter.take(`${name} ${network(request)}`, rate);
+      await this.#limiter.take(`${name} ${networkOf(request.ip)}`, rate);
       return 0;
     } catch (error) {
       if (error instanceof HttpRefusal) return Number(error.headers['retry-after']);

@@ -1,7 +1,7 @@
 import type { Context } from 'koa';
 import { LRUCache } from 'lru-cache';
 import { bearerSecret, type Caller } from '../../access/index.ts';
-import { errors, remember } from '../../utils/index.ts';
+import { errors, networkOf, remember } from '../../utils/index.ts';
 import type { Endpoint } from '../dispatch/endpoint.ts';
 import type { Arrival, HttpFacts } from '../dispatch/visit.ts';
 import { ANONYMOUS, callerKey } from '../gate/standing.ts';
@@ -9,7 +9,7 @@ import { notify } from '../host.ts';
 import type { McpAuthFailure, McpAuthorizer, McpIdentity } from '../types/index.ts';
 import { takesAuthorizer } from './authorizer.ts';
 import { createOriginCheck } from './origin.ts';
-import { network, type RateLimiter } from './rate-limiter.ts';
+import type { RateLimiter } from './rate-limiter.ts';
 import { HttpRefusal } from './responder.ts';
 
 const ANONYMOUS_RATE = { limit: 120 };
@@ -77,7 +77,7 @@ export class Door {
     const own = name !== undefined && Object.hasOwn(tokens, name) ? tokens[name] : perToken;
     if (caller !== ANONYMOUS && own) await this.#limiter.take(`${path} ${callerKey(caller)}`, own, count);
     if (caller === ANONYMOUS && anonymous)
-      await this.#limiter.take(`${path} anonymous ${network(ctx)}`, anonymous, count);
+      await this.#limiter.take(`${path} anonymous ${networkOf(ctx.ip)}`, anonymous, count);
     if (endpoint) await this.#limiter.take(path, endpoint, count);
   }
 
@@ -117,7 +117,7 @@ export class Door {
   }
 
   #failures(ctx: Context): string {
-    return `${this.#endpoint.settings.path} failed ${network(ctx)}`;
+    return `${this.#endpoint.settings.path} failed ${networkOf(ctx.ip)}`;
   }
 
   async #turnAway(ctx: Context): Promise<HttpRefusal> {
@@ -134,7 +134,7 @@ export class Door {
       `Bearer realm="${realm}"`,
       hasTried && 'error="invalid_token"',
       resourceMetadataUrl && `resource_metadata="${resourceMetadataUrl}"`,
-      this.#authorizer?.challenge(path),
+      this.#authorizer?.challenge(path, ctx.get('Host')),
     ];
     const reason = hasTried ? 'invalid_credentials' : 'missing_credentials';
     const message = authenticate ? 'The credentials are missing or not valid.' : ADVICE[reason];

@@ -1,4 +1,3 @@
-import ipaddr from 'ipaddr.js';
 import { LRUCache } from 'lru-cache';
 import type { Database } from '../../database/index.ts';
 import type { McpRate } from '../types/index.ts';
@@ -14,13 +13,6 @@ interface Allowance {
   /** The database has no more for this window. */
   isLast: boolean;
   drawing?: Promise<void>;
-}
-
-/** One IPv6 customer has a whole /64. */
-export function network({ ip }: { ip: string }): string {
-  if (!ipaddr.isValid(ip)) return 'unknown';
-  const address = ipaddr.process(ip);
-  return address instanceof ipaddr.IPv6 ? address.parts.slice(0, 4).join(':') : address.toString();
 }
 
 function tooMany({ limit, windowSeconds = 60 }: McpRate, { windowEnd }: Allowance): HttpRefusal {

@@ -3,8 +3,8 @@ import type { McpRate } from './config.ts';
 
 /** Issues bearer tokens of its own, which endpoints take beside admin tokens. */
 export interface McpAuthorizer {
-  /** Parameters for the `WWW-Authenticate` challenge of the endpoint at `path`. */
-  challenge(path: string): string;
+  /** Parameters for the `WWW-Authenticate` challenge of the endpoint at `path`, given the request's Host header. */
+  challenge(path: string, host: string): string;
   authenticate(secret: string, path: string): Promise<Caller | undefined>;
 }
 

@@ -44,23 +44,24 @@ interface CorsConfig {
 const listOf = (origins: Origins = []): string[] =>
   (typeof origins === 'string' ? origins.split(',') : origins).map((origin) => origin.trim().replace(/\/$/, ''));
 
-export const cors: MiddlewareFactory = ({ origin = '*', headers, ...config }: CorsConfig) => {
-  const fixed = typeof origin === 'function' ? [] : listOf(origin);
-  return koaCors({
-    async origin(ctx) {
-      const allowed = typeof origin === 'function' ? listOf(await origin(ctx)) : fixed;
-      const asking = ctx.get('Origin');
-      if (allowed.includes('*')) return asking || '*';
-      return allowed.includes(asking) ? asking : '';
-    },
-    // Otherwise any site could act with a visitor's cookies.
-    credentials: config.credentials ?? !fixed.includes('*'),
+export const cors: MiddlewareFactory = ({ origin = '*', headers, credentials, ...config }: CorsConfig) => {
+  const options = {
     allowMethods: config.methods ?? 'GET,POST,PUT,PATCH,DELETE,HEAD,OPTIONS',
     // Without a list, the library allows whatever is asked for. A literal "*" would leave out Authorization.
     allowHeaders: headers === '*' ? undefined : (headers ?? 'Content-Type,Authorization,Origin,Accept'),
     exposeHeaders: config.expose,
     maxAge: config.maxAge ?? 86_400,
-  });
+  };
+  // Credentials are off by default for "*", since any site could otherwise act with a visitor's cookies.
+  const forAnyOrigin = koaCors({ ...options, origin: (ctx) => ctx.get('Origin') || '*', credentials });
+  const forListed = koaCors({ ...options, origin: (ctx) => ctx.get('Origin'), credentials: credentials ?? true });
+  const forOthers = koaCors({ ...options, origin: () => '' });
+  const fixed = typeof origin === 'function' ? [] : listOf(origin);
+  return async (ctx, next) => {
+    const allowed = typeof origin === 'function' ? listOf(await origin(ctx)) : fixed;
+    if (allowed.includes('*')) return forAnyOrigin(ctx, next);
+    return (allowed.includes(ctx.get('Origin')) ? forListed : forOthers)(ctx, next);
+  };
 };
 
 export const poweredBy: MiddlewareFactory =

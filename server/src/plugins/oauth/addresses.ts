@@ -15,7 +15,9 @@ export const SERVER_METADATA = '/.well-known/oauth-authorization-server';
 /** Lowers the scheme and host, and drops a default port and a final slash. */
 const canonical = (url: string): string => new URL(url).href.replace(/\/+$/, '');
 
-/** Public URLs. All come from the config, and none from a request. */
+const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
+
+/** Public URLs. They come from the config: a request can only choose between the names of loopback. */
 export class Addresses {
   readonly endpoints: readonly McpProtectedEndpoint[];
   /** The path of `server.url`, which a proxy strips. */
@@ -33,12 +35,16 @@ export class Addresses {
     return canonical(this.#strapi.config.get('server.absoluteUrl'));
   }
 
-  urlOf(path: string): string {
-    return this.issuer + path;
+  /** Clients refuse metadata that names another host than they were given, so `host` picks their name for loopback. */
+  urlOf(path: string, host?: string): string {
+    const { protocol, hostname, port } = new URL(this.issuer);
+    const aliases = LOOPBACK_NAMES.includes(hostname) ? LOOPBACK_NAMES : [];
+    const alias = aliases.map((name) => (port ? `${name}:${port}` : name)).find((each) => each === host?.toLowerCase());
+    return (alias ? `${protocol}//${alias}${this.basePath}` : this.issuer) + path;
   }
 
   endpointOf(resource: string): McpProtectedEndpoint | undefined {
     const url = canonical(resource);
-    return this.endpoints.find(({ path }) => this.urlOf(path) === url);
+    return this.endpoints.find(({ path }) => this.urlOf(path, new URL(url).host) === url);
   }
 }

@@ -28,7 +28,8 @@ export function createAuthorizer({ strapi, addresses, records }: OAuthServer): M
   }
 
   return {
-    challenge: (path) => `resource_metadata="${addresses.urlOf(RESOURCE_METADATA + path)}", scope="${SCOPE}"`,
+    challenge: (path, host) =>
+      `resource_metadata="${addresses.urlOf(RESOURCE_METADATA + path, host)}", scope="${SCOPE}"`,
 
     async authenticate(secret, path) {
       if (!ACCESS_TOKEN.test(secret)) return undefined;

@@ -49,7 +49,7 @@ function serveMetadata({ strapi, addresses }: OAuthServer, toProvider: Handler):
       suffixes.map((suffix) => RESOURCE_METADATA + suffix),
       async (ctx) => {
         ctx.body = {
-          resource: addresses.urlOf(path),
+          resource: addresses.urlOf(path, ctx.get('Host')),
           authorization_servers: [addresses.issuer],
           scopes_supported: [SCOPE],
           bearer_methods_supported: ['header'],

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { errors, MINUTE_MS, type Core, type Database, type User } from 'mortise-cms';
+import { errors, MINUTE_MS, networkOf, type Core, type Database, type User } from 'mortise-cms';
 
 const WINDOW_MS = 5 * MINUTE_MS;
 const TABLE = 'mortise_sign_in_attempts';
@@ -29,8 +29,8 @@ export async function checkPassword(
 ): Promise<User | null> {
   const account = email.trim().toLowerCase();
   const limits = [
-    { of: [account, ip], limit: 5 },
-    { of: [null, ip], limit: 50 },
+    { of: [account, networkOf(ip)], limit: 5 },
+    { of: [null, networkOf(ip)], limit: 50 },
     { of: [account, null], limit: 25 },
   ].map(({ of, limit }) => ({ key: hash('sha256', JSON.stringify(of)), limit }));
   for (const { key, limit } of limits) await count(db, key, limit);

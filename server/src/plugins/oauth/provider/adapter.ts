@@ -1,12 +1,13 @@
+import { SECOND_MS } from 'mortise-cms';
 import type { Adapter, AdapterPayload } from 'oidc-provider';
 import { InvalidGrant } from 'oidc-provider/lib/helpers/errors.js';
 import { Provider } from 'oidc-provider/lib/provider.js';
 import { digest } from '../records.ts';
 import type { OAuthServer } from '../server.ts';
-import { UNUSED_LIFETIMES, USED_CLIENT_LIFETIME } from './lifetimes.ts';
+import { REFRESH_GRACE, UNUSED_LIFETIMES, USED_CLIENT_LIFETIME } from './lifetimes.ts';
 
 /** Anyone can make these, so there are at most this many of each that no admin has answered. */
-const MOST_UNUSED: Record<string, number> = { Client: 1000, Interaction: 1000 };
+const MOST_UNUSED: Record<string, number> = { Client: 1000, ClientDocument: 1000, Interaction: 1000 };
 
 const REUSED = 'A code or refresh token was used twice, so one of them may have been stolen.';
 
@@ -21,14 +22,22 @@ export function adapterFor({ strapi, records }: OAuthServer, kind: string): Adap
     if (MOST_UNUSED[kind]) await records.trimUnused(kind, MOST_UNUSED[kind]);
     if (!kind.endsWith('Token')) return;
     await records.keepFor('Grant', grantId!, seconds);
-    await records.keepFor('Client', clientId!, USED_CLIENT_LIFETIME);
-    await records.use('Client', clientId!);
+    const clientKind = URL.canParse(clientId!) ? 'ClientDocument' : 'Client';
+    await records.keepFor(clientKind, clientId!, USED_CLIENT_LIFETIME);
+    await records.use(clientKind, clientId!);
+  }
+
+  /** A refresh token counts as unused until its grace period is over. */
+  async function find(id: string): Promise<AdapterPayload | undefined> {
+    const record = await records.find(kind, id);
+    const isInGrace = kind === 'RefreshToken' && Date.now() - Number(record?.consumed) < REFRESH_GRACE * SECOND_MS;
+    return isInGrace ? { ...record, consumed: undefined } : record;
   }
 
   return {
     // Who is signed in is the panel's matter. Without sessions here, every request reaches the consent page.
     upsert: kind === 'Session' ? nothing : (...record) => strapi.db.transaction(() => save(...record), { short: true }),
-    find: (id) => records.find(kind, id),
+    find,
     destroy(id) {
       if (kind !== 'Grant') return records.remove(kind, id);
       return records.endGrant(
@@ -38,8 +47,9 @@ export function adapterFor({ strapi, records }: OAuthServer, kind: string): Adap
     },
     /** The library has found it unused, but another request may have come between. */
     async consume(id) {
-      const record = await records.find(kind, id);
       if (await records.use(kind, id)) return;
+      const record = await find(id);
+      if (record && !record.consumed) return;
       if (record) await records.endGrant(Number(record.grantId), REUSED);
       throw new InvalidGrant('used twice');
     },

@@ -1,11 +1,18 @@
-import { Readable } from 'node:stream';
 import { z } from 'mortise-cms';
 import type { Configuration } from 'oidc-provider';
 import { InvalidClientMetadata } from 'oidc-provider/lib/helpers/errors.js';
+import readBody from 'raw-body';
 import { requestUrl } from '../../../outbound/open-url.ts';
+import type { OAuthServer } from '../server.ts';
+import { adapterFor } from './adapter.ts';
 
 const GRANT_TYPES = ['authorization_code', 'refresh_token'];
 const LARGEST_DOCUMENT = 10 * 1024;
+
+interface ClientDocument {
+  text: string;
+  cacheControl: string | undefined;
+}
 
 const metadataSchema = z.object({
   client_name: z.string().max(200).nullish(),
@@ -36,22 +43,42 @@ function tidy(metadata: Record<string, unknown>): void {
   });
 }
 
-async function fetchDocument(url: URL, allowedHosts: readonly string[], signal?: AbortSignal): Promise<Response> {
-  const response = await requestUrl(url, { allowedHosts, signal });
-  if (response.statusCode === 200) {
-    const headers = { 'cache-control': response.headers['cache-control'] ?? '' };
-    return new Response(Readable.toWeb(response) as ReadableStream, { headers });
+async function download({ allowedHosts }: OAuthServer, id: string, signal?: AbortSignal): Promise<ClientDocument> {
+  const response = await requestUrl(new URL(id), { allowedHosts, signal });
+  try {
+    if (response.statusCode !== 200) throw new Error(`It answered with the status ${response.statusCode}.`);
+    const text = await readBody(response, { limit: LARGEST_DOCUMENT, encoding: 'utf8' });
+    metadataSchema.extend({ client_id: z.literal(id) }).parse(JSON.parse(text));
+    return { text, cacheControl: response.headers['cache-control'] };
+  } finally {
+    response.destroy();
   }
-  response.destroy();
-  return Response.error();
+}
+
+/** Each good document is stored, so that an outage at a client's host stops no sign-in or refresh on any node. */
+async function fetchDocument(server: OAuthServer, id: string, signal?: AbortSignal): Promise<Response> {
+  const stored = adapterFor(server, 'ClientDocument');
+  try {
+    const { text, cacheControl = '' } = await download(server, id, signal);
+    await stored.upsert(id, { text }, 0);
+    return new Response(text, { headers: { 'cache-control': cacheControl } });
+  } catch (error) {
+    const last = await server.records.find('ClientDocument', id);
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
+    const outcome = last ? 'its last good copy is used' : 'the client cannot sign in';
+    server.strapi.log.warn(
+      `The OAuth client document ${JSON.stringify(id)} could not be read, so ${outcome}: ${JSON.stringify(cause)}`,
+    );
+    return last ? new Response(last.text as string) : Response.error();
+  }
 }
 
 /** How clients become known: by registering, or by a metadata document at the URL that is their id. */
-export const clientSettings = (allowedHosts: readonly string[]): Configuration => ({
+export const clientSettings = (server: OAuthServer): Configuration => ({
   clientAuthMethods: ['none', 'client_secret_basic', 'client_secret_post'],
   clientDefaults: { grant_types: GRANT_TYPES, id_token_signed_response_alg: 'ES256' },
   extraClientMetadata: { properties: ['redirect_uris'], validator: (_ctx, _key, _value, metadata) => tidy(metadata) },
   // The library's signal ends a request after 2.5 seconds.
-  fetch: (url, init) => fetchDocument(new URL(url as string), allowedHosts, init?.signal ?? undefined),
+  fetch: (url, init) => fetchDocument(server, url as string, init?.signal ?? undefined),
   fetchResponseBodyLimits: { 'client_id metadata document': LARGEST_DOCUMENT },
 });

@@ -48,7 +48,7 @@ export async function createProvider(server: OAuthServer): Promise<Provider> {
   const keys = await loadKeys(strapi.db);
   const cookie = { httpOnly: true, sameSite: 'lax', path: addresses.basePath + PREFIX } as const;
   const provider = new Provider(addresses.issuer, {
-    ...clientSettings(server.allowedHosts),
+    ...clientSettings(server),
     ...grantSettings(server),
     adapter: (kind) => adapterFor(server, kind),
     features: featuresOf(server),
@@ -65,6 +65,8 @@ export async function createProvider(server: OAuthServer): Promise<Provider> {
   });
   pinOrigin(provider, addresses);
 
+  // Clients add scopes such as `offline_access` to a refresh. There is only one scope, so every request gets that.
+  Object.defineProperty(provider.OIDCContext.prototype, 'requestParamScopes', { get: () => new Set([SCOPE]) });
   provider.Client.prototype.compareClientSecret = function (this: Client, given: string): boolean {
     return digest(given) === this.clientSecret;
   };

@@ -12,8 +12,11 @@ export const LIFETIMES = {
   Grant: 100 * 365 * DAY,
 };
 
+/** A client's parallel sessions share one refresh token, so it keeps working for this long after its first use. */
+export const REFRESH_GRACE = MINUTE;
+
 /** Until a token is issued for them. */
-export const UNUSED_LIFETIMES: Record<string, number> = { Grant: 10 * MINUTE, Client: DAY };
+export const UNUSED_LIFETIMES: Record<string, number> = { Grant: 10 * MINUTE, Client: DAY, ClientDocument: DAY };
 
 /** From its latest token. Clients keep their registration, and do not all notice when it is gone. */
 export const USED_CLIENT_LIFETIME = 365 * DAY;

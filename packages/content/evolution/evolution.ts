@@ -1,16 +1,15 @@
 import { overlongFields } from '../storage/indexes.ts';
 import { quoteName, type Database } from '../../database/index.ts';
 import type { Engine } from '../engine.ts';
-import type { Model } from '../schema/model.ts';
 import { contentMigrations } from '../storage/migrations.ts';
 import { lockTables } from '../storage/rows.ts';
 import { alterColumns, alterDrafts, createTable } from './alter-table.ts';
 import { convertRevisions, dropLinks, dropRevisions, rebuildLinks, setLinksAside } from './convert-history.ts';
 import { Converter } from './convert.ts';
-import { readLayouts, writeLayouts, type Layout } from './layout.ts';
+import { readLayouts, readLayoutVersion, writeLayouts, type Layout } from './layout.ts';
 import { findObstacles, type Obstacle } from './obstacles.ts';
 import { Plan, type Step } from './plan.ts';
-import { fieldColumns } from './stored-rows.ts';
+import { applyLayouts } from './stored-fields.ts';
 
 export interface SchemaPlan {
   /** A line for each change. */
@@ -50,9 +49,10 @@ export class Evolution {
   async apply(prune: boolean): Promise<string[]> {
     const db = this.#db;
     await db.migrate('content', contentMigrations);
+    const version = await readLayoutVersion(db);
     const first = await this.#compare(prune);
     if (first.isEmpty) {
-      adopt(first);
+      adopt(first, version);
       return [];
     }
     return db.transaction(async () => {
@@ -71,7 +71,8 @@ export class Evolution {
             'Put the old schema back and mend those documents, or give the new attribute another name.',
         );
       for (const { to } of rewritten) if (to) to.rewrites++;
-      adopt(plan);
+      db.queue('update mortise_layout_version set version = version + 1');
+      adopt(plan, await readLayoutVersion(db));
       // Tables are dropped and renamed before any is made, since a new type may take an old one's table name.
       for (const step of plan.steps.filter(hasTable).toSorted((a, b) => order(a) - order(b)))
         await this.#take(step, converter, rewritten.has(step));
@@ -160,10 +161,11 @@ export class Evolution {
 const order = ({ from, to }: Step): number => (!to ? 0 : from ? 1 : 2);
 
 /** Tells each model what its table holds beyond its schema. */
-function adopt(plan: Plan): void {
+function adopt(plan: Plan, version: number): void {
+  const layouts = new Map(plan.steps.flatMap(({ to }) => (to ? [[to.uid, to]] : [])));
   for (const { model, to } of plan.steps) {
     if (!model || !to) continue;
-    const retired: Model['retired'] = fieldColumns(to).filter(({ name }) => to.fields[name]!.retired);
-    Object.assign(model, { retired, rewrites: to.rewrites });
+    applyLayouts(model, layouts, version);
+    model.rewrites = to.rewrites;
   }
 }

@@ -87,6 +87,11 @@ export async function readLayouts(db: Database): Promise<Map<string, Layout>> {
   return new Map(rows.map(({ layout }) => JSON.parse(layout) as Layout).map((layout) => [layout.uid, layout]));
 }
 
+export const LAYOUT_VERSION = 'select version from mortise_layout_version';
+
+export const readLayoutVersion = async (db: Database): Promise<number> =>
+  (await db.select<{ version: number }>(LAYOUT_VERSION))[0]!.version;
+
 export function writeLayouts(db: Database, layouts: readonly Layout[]): void {
   db.queue('delete from mortise_layouts');
   for (const layout of layouts)

@@ -13,12 +13,12 @@ import { localeToWrite } from './targets.ts';
 
 /** A new locale starts with the values that all locales share. */
 export function startingRow(call: Call, documentId: string, locale: string, versions: readonly StoredRow[]): StoredRow {
-  const { declared } = call.model;
+  const { stored } = call.model;
   const sibling = versions.find(({ _draft }) => _draft) ?? versions[0];
   const shared =
     sibling &&
     valuesOf(
-      declared.filter((field) => field.shared),
+      stored.filter((field) => field.shared),
       sibling,
     );
   return Object.assign(defaultsOf(call.model), shared, blankRow(call, documentId, locale));

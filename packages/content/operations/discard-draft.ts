@@ -20,9 +20,9 @@ export async function discardDraft(call: Call, params: DocumentParams): Promise<
     const after = draft
       ? await revertedTo(call, draft, published)
       : { ...published, id: 0, publishedAt: null, _draft: true };
-    if (changedFields(model.declared, after, published).length === 0) after.updatedAt = published.updatedAt;
+    if (changedFields(model.stored, after, published).length === 0) after.updatedAt = published.updatedAt;
     const saved = await saveWithHooks(call, 'discard', draft, after);
-    await shareWithLocales(call, saved, changedFields(model.declared, draft ?? saved, saved), versions);
+    await shareWithLocales(call, saved, changedFields(model.stored, draft ?? saved, saved), versions);
     drafts.push(saved);
   }
   return { documentId: targets.documentId, rows: drafts };

@@ -20,7 +20,7 @@ async function revived(call: Call, snapshot: StoredRow, versions: readonly Store
     ...nextVersion(call, { ...earlier, _version: await latestVersion(engine.db, model, snapshot) }),
     ...(sibling &&
       valuesOf(
-        model.declared.filter(({ shared }) => shared),
+        model.stored.filter(({ shared }) => shared),
         sibling,
       )),
     // The old id is free, unless it was the published row's or an import has given it to another.
@@ -30,7 +30,7 @@ async function revived(call: Call, snapshot: StoredRow, versions: readonly Store
     _draft: model.draftAndPublish,
   };
   const mask = intersect(await demand(call, 'create', row), (await permitted(call, 'read', row)) ?? NO_FIELDS);
-  const beyond = model.declared.filter((field) => maskOf(mask, field) !== true && !(sibling && field.shared));
+  const beyond = model.stored.filter((field) => maskOf(mask, field) !== true && !(sibling && field.shared));
   if (beyond.length === 0) return row;
   // Else deleting and restoring would be a way to set back a field that the caller may not write.
   return { ...row, ...valuesOf(beyond, await lastSnapshot(engine.db, model, snapshot)) };
@@ -49,13 +49,12 @@ export async function restore(call: Call, params: RestoreParams): Promise<Writte
   const before = workingRow(model, versions, found.snapshot.locale);
   checkVersion(before, params.expectedVersion);
   const after = before ? await revertedTo(call, before, found.snapshot) : await revived(call, found.snapshot, versions);
-  const changed = before ? changedFields(model.declared, before, after) : [];
-  validate(changed, after, {
+  validate(before ? changedFields(model.declared, before, after) : [], after, {
     complete: !after._draft,
     requireLinks: false,
     visible: (await permitted(call, 'read', after)) ?? NO_FIELDS,
   });
   const saved = await saveWithHooks(call, 'restore', before, after);
-  await shareWithLocales(call, saved, changed, versions);
+  await shareWithLocales(call, saved, before ? changedFields(model.stored, before, after) : [], versions);
   return { documentId, rows: [saved] };
 }

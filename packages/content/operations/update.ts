@@ -35,7 +35,7 @@ export async function update(call: OperationCall, params: UpdateParams): Promise
   checkVersion(row, params.expectedVersion);
   const start = row ?? {
     ...startingRow(call, documentId, locale, versions),
-    ...(published && valuesOf(model.declared, published)),
+    ...(published && valuesOf(model.stored, published)),
   };
   return writeDraft(call, params, { row: start, versions });
 }

@@ -21,6 +21,7 @@ type Common = Omit<Field, 'kind'>;
 
 function emptyModel(schema: Schema, kind: Model['kind']): Model {
   const isType = kind !== 'component';
+  const declared: StoredField[] = [];
   return {
     uid: schema.uid,
     kind,
@@ -29,7 +30,9 @@ function emptyModel(schema: Schema, kind: Model['kind']): Model {
     draftAndPublish: isType && schema.options?.draftAndPublish === true,
     localized: isType && schema.pluginOptions?.i18n?.localized === true,
     fields: new Map(),
-    declared: [],
+    declared,
+    stored: declared,
+    layoutVersion: -1,
     retired: [],
     rewrites: 0,
   };

@@ -16,7 +16,13 @@ export interface Model {
   fields: Map<string, Field>;
   /** The fields that the schema declares. */
   declared: StoredField[];
-  /** Columns of fields that have left the schema. They are never shown, but go wherever their row goes. */
+  /**
+   * The declared fields, and those that only the table has, because they left the schema or a node with newer schemas
+   * added them. Those are never shown, but go wherever their row goes.
+   */
+  stored: readonly StoredField[];
+  /** The count of schema changes that `stored` is up to date with. */
+  layoutVersion: number;
   retired: { name: string; sql: string; storage: Storage }[];
   /** Rises when a schema change converts the rows, which change listeners do not hear of. */
   rewrites: number;
@@ -114,5 +120,7 @@ export const indexableField = (model: Model, name: string): Field | undefined =>
       (field.name === name || field.column === name) &&
       (field.kind === 'creator' || (field.kind === 'scalar' && storageOf(field) !== 'json')),
   );
+
+export const isDeclared = ({ parent, name }: StoredField): boolean => parent.fields.has(name);
 
 export const isPassword = (field: Field): boolean => field.kind === 'scalar' && field.type === 'password';

@@ -1,31 +1,59 @@
 import { isDeepStrictEqual } from 'node:util';
 import { quoteName, type Database } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
+import { LAYOUT_VERSION } from '../evolution/layout.ts';
+import { refreshStoredFields } from '../evolution/stored-fields.ts';
 import { refuseExternal } from '../schema/external.ts';
-import type { Model, StoredRow } from '../schema/model.ts';
-import { columnsOf, decodeRows, encode, selectList, type Column } from './columns.ts';
+import { isDeclared, type Model, type StoredRow } from '../schema/model.ts';
+import { columnsOf, decodeRows, encode, selectList, storageOfField, type Column } from './columns.ts';
 
 const SCAN_BATCH = 500;
 
-const selects = new WeakMap<Model, string>();
-const inserts = new WeakMap<Model, string>();
+/** The columns of a whole row, and the statements that name them all. */
+interface RowShape {
+  columns: Column[];
+  select: string;
+  insert: string;
+}
 
-const selectAll = (model: Model): string =>
-  remember(selects, model, () => `select ${selectList(columnsOf(model), 't')} from ${quoteName(model.table)} t`);
+const shapes = new WeakMap<Model['stored'], RowShape>();
+
+const shapeOf = (model: Model): RowShape =>
+  remember(shapes, model.stored, () => {
+    const undeclared = model.stored
+      .filter((field) => !isDeclared(field))
+      .map((field) => ({ name: field.name, sql: quoteName(field.column), storage: storageOfField(field) }));
+    const columns = [...columnsOf(model), ...undeclared];
+    const table = quoteName(model.table);
+    const [names, marks] = [columns.map((column) => column.sql), columns.map(() => '?')];
+    return {
+      columns,
+      select: `select ${selectList(columns, 't')} from ${table} t`,
+      insert: `insert into ${table} (${names.join(', ')}) values (${marks.join(', ')})`,
+    };
+  });
 
 export const sameValue = (a: unknown, b: unknown): boolean => (a ?? null) === (b ?? null) || isDeepStrictEqual(a, b);
 
 /** Every version of a document, held until the transaction ends. */
 export async function lockDocument(db: Database, model: Model, documentId: string): Promise<StoredRow[]> {
   refuseExternal(model);
-  const rest = `where t.document_id = ? order by t.id${db.dialect.forUpdate}`;
+  const rest = `order by t.id${db.dialect.forUpdate}`;
   // A statement that waited for a lock misses the rows that the holder added, so the wait has a statement of its own.
-  if (db.dialect.forUpdate) db.queue(`select 1 from ${quoteName(model.table)} t ${rest}`, [documentId]);
-  return decodeRows(columnsOf(model), await db.select(`${selectAll(model)} ${rest}`, [documentId]));
+  if (db.dialect.forUpdate)
+    db.queue(`select 1 from ${quoteName(model.table)} t where t.document_id = ? ${rest}`, [documentId]);
+  for (;;) {
+    const [{ columns, select }, version] = [shapeOf(model), model.layoutVersion];
+    // This finds nothing once another node has changed the schemas, which costs the usual case no further statement.
+    const where = `where t.document_id = ? and (${LAYOUT_VERSION}) = ?`;
+    const rows = await db.select(`${select} ${where} ${rest}`, [documentId, version]);
+    if (rows.length === 0) await refreshStoredFields(db, model);
+    if (rows.length > 0 || model.layoutVersion === version) return decodeRows(columns, rows);
+  }
 }
 
 export const scanRows = (db: Database, model: Model): AsyncGenerator<StoredRow[]> =>
-  scanTable(db, model.table, columnsOf(model));
+  scanTable(db, model.table, shapeOf(model).columns);
 
 /** Every row in the order of their ids, a batch at a time. */
 export async function* scanTable(db: Database, table: string, columns: readonly Column[]): AsyncGenerator<StoredRow[]> {
@@ -59,11 +87,7 @@ export async function reserveId(db: Database, model: Model): Promise<number> {
 /** Inserts under the row's own id, or under a new one if that is 0. Returns the id. */
 export async function insertRow(db: Database, model: Model, row: StoredRow): Promise<number> {
   refuseExternal(model);
-  const columns = columnsOf(model);
-  const sql = remember(inserts, model, () => {
-    const [names, marks] = [columns.map((column) => column.sql), columns.map(() => '?')];
-    return `insert into ${quoteName(model.table)} (${names.join(', ')}) values (${marks.join(', ')})`;
-  });
+  const { columns, insert: sql } = shapeOf(model);
   const id = row.id || (await reserveId(db, model));
   const params = columns.map(({ name, storage }) => (name === 'id' ? id || null : encode(storage, row[name])));
   if (id === 0) return Number((await db.run({ sql, params, reusable: true }, 'write')).lastId);
@@ -72,7 +96,7 @@ export async function insertRow(db: Database, model: Model, row: StoredRow): Pro
 }
 
 export function updateRow(db: Database, model: Model, before: StoredRow, after: StoredRow): void {
-  const changed = columnsOf(model).filter(({ name }) => !sameValue(before[name], after[name]));
+  const changed = shapeOf(model).columns.filter(({ name }) => !sameValue(before[name], after[name]));
   if (changed.length === 0) return;
   db.queue(`update ${quoteName(model.table)} set ${changed.map(({ sql }) => `${sql} = ?`).join(', ')} where id = ?`, [
     ...changed.map(({ name, storage }) => encode(storage, after[name])),

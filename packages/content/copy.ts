@@ -7,3 +7,11 @@ export function copyOf<Value>(value: Value): Value {
     ? (Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, copyOf(inner)])) as Value)
     : value;
 }
+
+/** A copy that is frozen all the way down. */
+export function frozenCopyOf<Value>(value: Value): Value {
+  if (Array.isArray(value)) return Object.freeze(value.map(frozenCopyOf)) as Value;
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).map(([key, inner]) => [key, frozenCopyOf(inner)]);
+  return Object.freeze(Object.fromEntries(entries)) as Value;
+}

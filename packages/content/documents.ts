@@ -1,6 +1,7 @@
 import { errors, merged } from '../utils/index.ts';
 import { copyOf } from './copy.ts';
 import type { Engine } from './engine.ts';
+import { accessOf } from './guard/access.ts';
 import type { Guard } from './guard/guard.ts';
 import { clone } from './operations/clone.ts';
 import { create } from './operations/create.ts';
@@ -12,7 +13,7 @@ import { publish } from './operations/publish.ts';
 import { remove, unpublish } from './operations/remove.ts';
 import { restore } from './operations/restore.ts';
 import { update } from './operations/update.ts';
-import { markAsCallers } from './query/clauses.ts';
+import { markCallerFilters, withoutAbsentFilter } from './query/caller-filters.ts';
 import type { Document, FindParams, SelectParams } from './query/params.ts';
 import type { AggregateParams, AggregateRow } from './query/parse-aggregate.ts';
 import { DEFAULT_PAGE_SIZE } from './query/parse-window.ts';
@@ -92,10 +93,13 @@ export function documentService(
     return async (params = {} as Input) => {
       if (middlewares.length === 0) return run(call, params);
       const context: MiddlewareContext = { uid: model.uid, contentType: model.schema, action, params: copyOf(params) };
-      if (guard) markAsCallers(context.params.filters);
-      const from = async (index: number): Promise<unknown> => {
+      if (guard && context.params.filters != null)
+        context.params.filters = markCallerFilters(accessOf(guard, 'read', model), context.params.filters);
+      const from = async (index: number, hadFilters: boolean = true): Promise<unknown> => {
+        const hasFilters = context.params.filters !== undefined;
+        if (hasFilters && !hadFilters) context.params.filters = withoutAbsentFilter(context.params.filters);
         const middleware = middlewares[index];
-        if (middleware) return middleware(context, () => from(index + 1));
+        if (middleware) return middleware(context, () => from(index + 1, hasFilters));
         return run(guard ? { ...call, original: params } : call, context.params as Input);
       };
       return (await from(0)) as Result;

@@ -40,7 +40,7 @@ const translateEach = (populate: Values): Values =>
     Object.entries(populate).map(([name, options]) => [name, isRecord(options) ? translate(options) : options]),
   );
 
-/** Leaving such a test out would match every row, so that a missing id deleted the table. Strapi throws as well. */
+/** A read lets some tests against undefined pass. A write takes none, since the missing value may decide what is lost. */
 function refuseUndefined(where: unknown, path: string): void {
   if (!isRecord(where) && !Array.isArray(where)) return;
   for (const [key, value] of Object.entries(where)) {
@@ -52,7 +52,6 @@ function refuseUndefined(where: unknown, path: string): void {
 
 /** Renames the keys to the document service's, inside `populate` too. */
 function translate({ where, filters, ...rest }: EntityParams): FindParams {
-  refuseUndefined(where, 'where');
   const entries = Object.entries(rest).map(([key, value]) => [
     QUERY_KEYS[key] ?? key,
     (key === 'populate' || key === 'on') && isRecord(value) ? translateEach(value) : value,
@@ -187,6 +186,8 @@ export class EntityQuery {
     write: (row: StoredRow) => Promise<StoredRow>,
   ): Promise<StoredRow[]> {
     const { engine, model } = this.#call;
+    refuseUndefined(where, 'where');
+    refuseUndefined(filters, 'filters');
     const query = queryOf(this.#call, translate({ where, filters, select: 'id', limit: many ? undefined : 1 }));
     if (!many && Object.keys(where ?? {}).length === 0)
       throw new errors.ValidationError(

@@ -84,13 +84,15 @@ export class Pruner {
   #filters(model: Model, filters: unknown): unknown {
     if (Array.isArray(filters)) return filters.map((one) => this.#filters(model, one));
     if (!isRecord(filters)) return filters;
-    return mapEntries(filters, (key, value) => {
-      if (key.startsWith('$') || isIndex(key)) return this.#filters(model, value);
+    // A key whose value is undefined stays, since the filter would match more without it.
+    const entries = Object.entries(filters).flatMap(([key, value]) => {
+      if (key.startsWith('$') || isIndex(key)) return [[key, this.#filters(model, value)]];
       const field = model.fields.get(key);
-      if (!field || !this.#keeps(field)) return undefined;
+      if (!field || !this.#keeps(field)) return [];
       const [inner] = modelsBehind(field);
-      return inner ? this.#filters(inner, value) : value;
+      return [[key, inner ? this.#filters(inner, value) : value]];
     });
+    return Object.fromEntries(entries);
   }
 
   #populate(model: Model, populate: unknown): unknown {

@@ -1,5 +1,6 @@
 import { createMongoAbility } from '@casl/ability';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
+import { FILTER_OPERATORS } from '../../packages/content/query/parse-operators.ts';
 import { dialects } from '../support/databases.ts';
 import { guardOf, openContent, pluck, uid } from './support.ts';
 
@@ -174,11 +175,77 @@ describe.each(dialects)("beside an app's own code on %s", (dialect) => {
     },
   );
 
+  test('a test against undefined matches nothing or is refused, with every operator and at any depth', async () => {
+    const [author, tag] = [await add('author', { name: 'Ann' }), await add('tag', { name: 'oak' })];
+    await add('article', { title: 'a', author, tags: [tag], seo: { title: 's' }, links: [{ label: 'l' }] });
+    await add('article', { title: 'b' });
+    const tests = [
+      undefined,
+      [undefined],
+      { $between: ['', undefined] },
+      ...[...FILTER_OPERATORS, '$not', '$and', '$or'].flatMap((name) => [
+        { [name]: undefined },
+        { [name]: [undefined] },
+      ]),
+    ];
+    const paths = 'title views createdAt author author.id author.name tags.name seo seo.title links.label createdBy.id';
+    const clauses = paths
+      .split(' ')
+      .flatMap((path) => tests.map((test) => path.split('.').reduceRight((inner, name) => ({ [name]: inner }), test)));
+    const wrapped = clauses.flatMap((clause) => [clause, { $not: clause }, { $or: [clause] }]);
+    for (const filters of [...wrapped, { $not: undefined }, { $or: undefined }, { $and: [undefined] }]) {
+      const found = await docs('article')
+        .count({ filters })
+        .catch(({ name }) => name);
+      expect([filters, found]).toEqual([filters, found === 0 ? 0 : 'ValidationError']);
+    }
+  });
+
+  test('undefined in a filter keeps the meanings that apps rely on, in every kind of read', async () => {
+    const documentId = await add('article', { title: 'a', tags: [await add('tag', { name: 'oak' })] });
+    const articles = docs('article');
+    const filters = { title: undefined };
+    expect(await articles.findFirst({ filters })).toBeNull();
+    expect(await articles.aggregate({ filters, metrics: { all: { count: 'id' } } })).toEqual([{ all: 0 }]);
+    expect((await articles.findFirst({ populate: { tags: { filters: { name: undefined } } } })).tags).toEqual([]);
+    expect((await articles.delete({ documentId, filters })).entries).toEqual([]);
+    expect(await docs('article', guardOf({ article: { read: [{ filters }] } })).count()).toBe(0);
+    await expect(articles.count({ filters: { author: { id: undefined } } })).rejects.toThrow('author.id');
+    for (const kept of [undefined, { $or: [filters, { title: 'a' }] }, { documentId: { $ne: undefined } }])
+      expect(await articles.count({ filters: kept })).toBe(1);
+  });
+
+  test('a populate that is frozen only at the top is read again on each call', async () => {
+    await add('article', { title: 'a', tags: [await add('tag', { name: 'oak' }), await add('tag', { name: 'elm' })] });
+    const filters = { name: 'oak' };
+    const byGetter = Object.freeze({
+      get filters() {
+        return { ...filters };
+      },
+    });
+    const populates = [Object.freeze({ tags: { filters } }), Object.freeze({ tags: byGetter })];
+    for (const name of ['oak', 'elm']) {
+      filters.name = name;
+      for (const populate of populates)
+        expect(pluck((await docs('article').findFirst({ populate })).tags, 'name')).toEqual([name]);
+    }
+  });
+
+  test('a read without a locale is in one that the caller may read', async () => {
+    const documentId = await add('guide', { title: 'Planes' });
+    await docs('guide').update({ documentId, locale: 'fr', data: { title: 'Rabots' } });
+    const within = (...locales) => docs('guide', guardOf({ guide: { read: [{ locales }] } }));
+    expect(pluck((await within('fr').findPage()).results, 'title')).toEqual(['Rabots']);
+    expect((await within('de', 'fr').findOne({ documentId })).title).toBe('Rabots');
+    expect(pluck(await within('fr', 'en').findMany(), 'title')).toEqual(['Planes']);
+  });
+
   test('db.query refuses an undefined value in where, which would match every row', async () => {
     await add('tag', { name: 'kept' });
     await expect(rows('tag').deleteMany({ where: { id: undefined } })).rejects.toThrow('where.id is undefined');
     await expect(rows('tag').updateMany({ where: { id: { $in: undefined } }, data: {} })).rejects.toThrow('undefined');
-    await expect(rows('tag').findOne({ where: { $or: [{ name: undefined }] } })).rejects.toThrow('undefined');
+    await expect(rows('tag').deleteMany({ filters: { documentId: { $ne: undefined } } })).rejects.toThrow('undefined');
+    expect(await rows('tag').findOne({ where: { $or: [{ name: undefined }] } })).toBeNull();
     expect(await rows('tag').count({ where: undefined })).toBe(1);
   });
 

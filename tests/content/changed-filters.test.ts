@@ -34,16 +34,29 @@ const REWRAPS = [
   (filters) => ({ $or: [filters, { title: 'plain' }] }),
   (filters) => ({ $not: filters }),
   (filters) => ({ $not: { $or: [{ $not: filters }, { title: 'open' }] } }),
-  (filters) => ({ ...filters, title: { $ne: 'open' } }),
-  (filters) => ({ $or: Object.entries(filters).map(([key, value]) => ({ [key]: value })) }),
+  (filters) => ({ ...filters, slug: { $null: true } }),
+  (filters) => ({ $and: Object.entries(filters).map(([key, value]) => ({ [key]: value })) }),
+  (filters) => ({ $or: [filters, copy(filters)] }),
+  copy,
   () => ({}),
 ];
-/** After these, the caller's part cannot be told from the app's. */
+function merge(target, source) {
+  for (const [key, value] of Object.entries(source))
+    target[key] = target[key] instanceof Object && value instanceof Object ? merge(target[key], value) : copy(value);
+  return target;
+}
+const RESTRICTIONS = [
+  { $not: { tags: { name: 'merger' } } },
+  { $not: { views: 1 } },
+  { tags: { id: { $null: true } } },
+  { $or: [{ views: 2 }, { title: 'plain' }] },
+  { $and: [{ $not: { title: 'twin 1' } }] },
+  { title: { $in: ['twin 2'] } },
+];
+/** These change the caller's clauses themselves. */
 const REWRITES = [
   (filters) => JSON.parse(JSON.stringify(filters).replaceAll('"merger"', '{ "$containsi": "MERGER" }')),
-  (filters) => ({ $or: [filters, copy(filters)] }),
-  (filters) => ({ ...filters, tags: { ...filters.tags, id: { $ne: 0 } } }),
-  copy,
+  (filters) => ({ $or: Object.entries(filters).map(([key, value]) => ({ [key]: value })) }),
 ];
 
 describe.each(dialects)('filters that the app changes, on %s', (dialect) => {
@@ -89,13 +102,11 @@ describe.each(dialects)('filters that the app changes, on %s', (dialect) => {
       await fc.assert(agrees, { seed: 1, numRuns: 150 });
     });
 
-    test('a rewritten filter is refused, or tells nothing of what is hidden', async () => {
+    test('a rewritten filter tells nothing of what is hidden', async () => {
       remove = install();
       const namingTags = filter.filter((filters) => JSON.stringify(filters).includes('tags'));
       const isBlind = fc.asyncProperty(namingTags, fc.constantFrom(...REWRITES), async (filters, rewrite) => {
-        const found = await changed(rewrite, filters).catch(({ name }) => [name]);
-        // The last rewrite adds a clause of the app's own, which may see the hidden tag, unless it replaces one.
-        fc.pre(rewrite !== REWRITES[2] || 'tags' in filters);
+        const found = await changed(rewrite, filters);
         expect(found.includes('twin 1')).toBe(found.includes('twin 2'));
       });
       await fc.assert(isBlind, { seed: 1, numRuns: 150 });
@@ -109,19 +120,25 @@ describe.each(dialects)('filters that the app changes, on %s', (dialect) => {
       expect(await changed((own) => ({ tags: { articles: own } }), { title: 'twin 1' })).toEqual([]);
     });
 
-    test("a caller cannot cancel the app's restriction by sending it too", async () => {
+    test('a caller cannot cancel a restriction that the app merges in', async () => {
       remove = install();
-      for (const restriction of [
-        { $not: { tags: { name: 'merger' } } },
-        { $not: { views: 1 } },
-        { tags: { id: { $null: true } } },
-      ]) {
-        const restrict = (own) => ({ ...own, ...copy(restriction) });
-        expect(await changed(restrict, {})).not.toContain('twin 1');
-        for (const sent of [restriction, { ...restriction, title: 'twin 1' }])
-          expect([[], 'ForbiddenError']).toContainEqual(await changed(restrict, sent).catch(({ name }) => name));
-      }
-      expect(await changed(copy, { tags: { name: 'open' } })).toEqual(['open', 'plain']);
+      const lookalike = fc.constantFrom(
+        ...RESTRICTIONS,
+        { $not: { title: 'none' } },
+        { $or: [{}, {}, { title: 'twin 1' }] },
+        { $and: [{ $not: { slug: { $notNull: true } } }] },
+        { title: { $in: ['twin 2', 'twin 1'] } },
+        { title: ['twin 1'] },
+        [{ title: 'twin 1' }],
+      );
+      const holds = fc.asyncProperty(
+        fc.oneof(lookalike, filter),
+        fc.constantFrom(...RESTRICTIONS),
+        fc.constantFrom((own) => own, copy),
+        async (sent, restriction, prepare) =>
+          !(await changed((own) => merge(prepare(own), restriction), sent)).includes('twin 1'),
+      );
+      await fc.assert(holds, { seed: 1, numRuns: 200 });
     });
 
     test("the app's own clauses see hidden fields and documents, wherever they stand", async () => {
@@ -131,7 +148,7 @@ describe.each(dialects)('filters that the app changes, on %s', (dialect) => {
       const embargo = (own) => ({ $and: [own, { $not: { tags: { name: 'merger' } } }] });
       expect(await changed(embargo, twins)).toEqual(['twin 2']);
       expect(await changed(embargo, { tags: { name: 'open' } })).toEqual(['plain']);
-      await expect(changed(embargo, { $not: { tags: { name: 'merger' } } })).rejects.toThrow('Leave "tags" out');
+      expect(await changed(embargo, { $not: { tags: { name: 'merger' } } })).toEqual(['twin 2', 'plain']);
       await expect(changed(() => ({}), { secret: 's' })).rejects.toThrow('Invalid key secret');
     });
   });
@@ -141,7 +158,20 @@ describe.each(dialects)('filters that the app changes, on %s', (dialect) => {
     remove = () => removers.forEach((one) => one());
     const embargo = { $not: { tags: { name: 'merger' } } };
     expect(await changed((own) => ({ ...own }), embargo)).toContain('twin 1');
-    await expect(changed((own) => ({ ...own, ...embargo }), embargo)).rejects.toThrow('cannot be told apart');
+    expect(await changed((own) => ({ ...own, ...embargo }), embargo)).toEqual(['twin 2', 'plain']);
+  });
+
+  test('a middleware can read and change the simple clauses of a caller', async () => {
+    remove = useMiddleware();
+    expect(await changed((own) => ({ ...own, title: own.title.toLowerCase() }), { title: 'PLAIN' })).toEqual(['plain']);
+  });
+
+  test('a middleware can wrap the filters of a call that has none, but not a restriction that is undefined', async () => {
+    remove = useMiddleware();
+    expect(await changed((own) => ({ $and: [own, { secret: 's' }] }), undefined)).toEqual(['plain']);
+    for (const sent of [undefined, { title: 'plain' }])
+      await expect(changed((own) => ({ $and: [own, undefined] }), sent)).rejects.toThrow('$and holds undefined');
+    expect(await changed((own) => ({ ...own, secret: undefined }), {})).toEqual([]);
   });
 
   test('a middleware can narrow a write by a hidden field', async () => {

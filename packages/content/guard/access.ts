@@ -1,4 +1,5 @@
 import { remember } from '../../utils/index.ts';
+import type { Locales } from '../engine.ts';
 import { parseFilters } from '../query/parse-filters.ts';
 import { allOf, ALWAYS, anyOf, fieldIs, NEVER, type Condition } from '../query/tree.ts';
 import { View } from '../query/view.ts';
@@ -77,6 +78,12 @@ export class Access {
     // The folder says how the library is arranged, which is no part of the document.
     const grant: Grant = this.#guard === UNGUARDED ? {} : { deniedFields: ['folder', 'folderPath'] };
     return (slotsOf(this.#guard, field.target).attach ??= new Access(this.#guard, field.target, [grant]));
+  }
+
+  /** The locale of a read that names none: the site's default, or else the first that the caller is allowed. */
+  defaultLocale({ default: usual, codes }: Locales): string {
+    const { locales } = this;
+    return !locales || locales.includes(usual) ? usual : (codes.find((code) => locales.includes(code)) ?? usual);
   }
 
   whereReadable(path: readonly Field[]): Condition {

@@ -3,9 +3,9 @@ import { errors, isRecord } from '../../utils/index.ts';
 import { copyOf } from '../copy.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Operation } from '../lifecycles.ts';
-import { parseChangedFilters } from '../query/added-filters.ts';
-import { markAsCallers } from '../query/clauses.ts';
+import { markCallerFilters, parseMarkedFilters } from '../query/caller-filters.ts';
 import type { Document, FindParams } from '../query/params.ts';
+import { CALLER_KEY } from '../query/parse-filters.ts';
 import { narrow, parseLocales, parseQuery, parseStatus } from '../query/parse-query.ts';
 import { ALWAYS, fieldIs, type Condition, type Query, type Visibility } from '../query/tree.ts';
 import { View } from '../query/view.ts';
@@ -26,17 +26,20 @@ export function queryOf(
   const access = accessOf(call.guard, 'read', call.model);
   if (!access.allowed) throw new errors.ForbiddenError(`You may not read ${call.model.uid}.`);
   if (!original) return parseQuery(access, params);
-  const { filters, fields, populate } = original;
+  const { fields, populate } = original;
   return narrow(
     parseQuery(access, { ...params, filters: undefined, fields, populate }),
-    parseChangedFilters(access, filters, params.filters),
+    parseMarkedFilters(access, params.filters),
   );
 }
 
+const namesLocale = (filters: unknown): boolean =>
+  isRecord(filters) && (filters.locale !== undefined || namesLocale(filters[CALLER_KEY]));
+
 /** As in Strapi, a filter on the locale stands in for the default one. */
-async function localeIs({ engine, model }: Call, { locale, filters }: FindParams): Promise<Condition> {
-  if (locale == null && isRecord(filters) && filters.locale !== undefined) return ALWAYS;
-  const locales = model.localized ? parseLocales(locale, (await engine.locales()).default) : undefined;
+async function localeIs({ engine, model, guard }: Call, { locale, filters }: FindParams): Promise<Condition> {
+  if (!model.localized || (locale == null && namesLocale(filters))) return ALWAYS;
+  const locales = parseLocales(locale, accessOf(guard, 'read', model).defaultLocale(await engine.locales()));
   return locales ? fieldIs(model, 'locale', locales) : ALWAYS;
 }
 
@@ -56,12 +59,15 @@ export async function withReadHooks<Result>(
 ): Promise<Result> {
   const { lifecycles } = call.engine;
   if (!lifecycles.hears(call.model, operation)) return read(queryOf(call, params));
+  const needsMarking = call.guard && !call.original;
+  const where = needsMarking
+    ? markCallerFilters(accessOf(call.guard, 'read', call.model), params.filters)
+    : params.filters;
   const event = {
-    where: copyOf(params.filters) ?? {},
+    where: copyOf(where) ?? {},
     populate: copyOf(params.populate),
     orderBy: copyOf(params.sort),
   };
-  if (call.guard) markAsCallers(event.where, call.original && params.filters);
   const afterHooks = await lifecycles.before(call.model, operation, event);
   const { where: filters, populate, orderBy: sort } = event;
   const result = await read(

@@ -1,8 +1,10 @@
 import { errors, suggest } from '../../utils/index.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Action } from '../guard/guard.ts';
-import { parseChangedFilters } from '../query/added-filters.ts';
+import { parseMarkedFilters } from '../query/caller-filters.ts';
+import { parseFilters } from '../query/parse-filters.ts';
 import { parseLocales } from '../query/parse-query.ts';
+import { View } from '../query/view.ts';
 import { meets } from '../read/row-checks.ts';
 import type { StoredRow } from '../schema/model.ts';
 import { lockDocument } from '../storage/rows.ts';
@@ -37,11 +39,10 @@ export async function lockTargets(
   const { engine, model, guard } = call;
   const documentId = documentIdOf(params);
   const locales = model.localized ? parseLocales(params.locale, (await engine.locales()).default) : undefined;
-  const condition = parseChangedFilters(
-    accessOf(guard, 'read', model),
-    (call.original ?? params).filters,
-    params.filters,
-  );
+  const reader = accessOf(guard, 'read', model);
+  const condition = call.original
+    ? parseMarkedFilters(reader, params.filters)
+    : parseFilters(new View(reader), params.filters);
   const versions = await lockDocument(engine.db, model, documentId);
   const rows: StoredRow[] = [];
   for (const row of versions) {

@@ -6,10 +6,19 @@ import { parseOperator } from './parse-operators.ts';
 import { allOf, ALWAYS, anyOf, NEVER, type Condition, type JoinField } from './tree.ts';
 import type { View } from './view.ts';
 
+/** Holds the clauses of a guarded caller among those of the app. Without a guard it means the same as `$and`. */
+export const CALLER_KEY = '$caller';
+
+const LOGICAL_KEYS = new Set(['$and', '$or', '$not', CALLER_KEY]);
+
 /** Where in a filter the parser is. Negation is pushed down to the tests, so that a guard's conditions stay outside it. */
-interface Place {
+export interface Place {
   inverted: boolean;
+  /** There is a `$not` further out, even if it has been applied to a whole list already. */
+  isUnderNot?: boolean;
   depth: number;
+  /** The clauses are those under `$caller`. */
+  isCallers?: boolean;
 }
 
 /** Undefined stands for a filter that says nothing, such as `{}`, which is dropped wherever it stands. */
@@ -24,8 +33,7 @@ function join(conjunction: boolean, { inverted }: Place, parts: Parsed[]): Parse
 
 /** Handles `$and`, `$or` and `$not`, which may stand at any level, and hands every other key to `parseEntry`. */
 function parseLogic(value: unknown, outer: Place, parseEntry: ParseEntry): Parsed {
-  if (value === undefined) return undefined;
-  const place = { inverted: outer.inverted, depth: outer.depth + 1 };
+  const place = { ...outer, depth: outer.depth + 1 };
   enforce('filterDepth', place.depth, 'The filters are nested too deeply', 'Flatten them.');
   if (!isRecord(value)) {
     if (!Array.isArray(value)) return parseEntry('$eq', value, place);
@@ -37,13 +45,15 @@ function parseLogic(value: unknown, outer: Place, parseEntry: ParseEntry): Parse
     );
   }
   const parts = Object.entries(value).map(([key, inner]): Parsed => {
-    if (inner === undefined) return undefined;
-    if (key === '$not') return parseLogic(inner, { ...place, inverted: !place.inverted }, parseEntry);
-    if (key !== '$and' && key !== '$or') return parseEntry(key, inner, place);
+    if (!LOGICAL_KEYS.has(key)) return parseEntry(key, inner, place);
+    if (listOf(inner).includes(undefined))
+      throw new errors.ValidationError(`Invalid filter: ${key} holds undefined. Give a filter, or leave it out.`);
+    if (key === '$not') return parseLogic(inner, { ...place, inverted: !place.inverted, isUnderNot: true }, parseEntry);
+    const within = key === CALLER_KEY ? { ...place, isCallers: true } : place;
     return join(
-      key === '$and',
+      key !== '$or',
       place,
-      listOf(inner).map((term) => parseLogic(term, place, parseEntry)),
+      listOf(inner).map((term) => parseLogic(term, within, parseEntry)),
     );
   });
   return join(true, place, parts);
@@ -60,7 +70,7 @@ function parseScalar(view: View, field: ScalarField | CreatorField, value: unkno
     if (field.kind === 'creator' && key === 'id') return parseScalar(view, field, operand, here);
     if (field.kind === 'creator' && !key.startsWith('$'))
       throw view.invalid(`${field.name}.${key}`, 'filters', `Filter on ${field.name}.id.`);
-    return parseOperator(view, field, key, isRecord(operand) ? listOf(operand) : operand, here.inverted);
+    return parseOperator(view, field, key, isRecord(operand) ? listOf(operand) : operand, here);
   });
 }
 
@@ -104,9 +114,16 @@ function parseField(view: View, field: Field, value: unknown, place: Place): Par
   return parsed && allOf([view.when(field), parsed]);
 }
 
+function holdsCallerKey(value: unknown): boolean {
+  if (Array.isArray(value)) return value.some(holdsCallerKey);
+  return isRecord(value) && (CALLER_KEY in value || Object.values(value).some(holdsCallerKey));
+}
+
 /** Inside a relation or component, an operator without a field is about its id, or its documentId if given one. */
-function parseFields(view: View, filters: unknown, place: Place, nested: boolean): Parsed {
+function parseFields(own: View, filters: unknown, place: Place, nested: boolean, callerView?: View): Parsed {
   return parseLogic(filters, place, (key, value, here) => {
+    // A relation below which the app has moved the caller's clauses is followed with the caller's guard too.
+    const view = callerView && (here.isCallers || holdsCallerKey(value)) ? callerView : own;
     if (!nested || !key.startsWith('$')) return parseField(view, view.field(key, 'filters'), value, here);
     const byDocumentId =
       !/null/i.test(key) &&
@@ -115,12 +132,13 @@ function parseFields(view: View, filters: unknown, place: Place, nested: boolean
   });
 }
 
-export function parseFilters(view: View, filters: unknown): Condition {
+/** With `callerView`, the clauses under `$caller` are checked against that view instead. */
+export function parseFilters(view: View, filters: unknown, callerView?: View): Condition {
   if (filters == null || filters === '') return ALWAYS;
   const parts = listOf(filters);
   if (!parts.every(isRecord))
     throw new errors.ValidationError('The filters must be an object, such as { "title": { "$contains": "oak" } }.');
-  return parseFields(view, { $and: parts }, { inverted: false, depth: 0 }, false) ?? ALWAYS;
+  return parseFields(view, { $and: parts }, { inverted: false, depth: 0 }, false, callerView) ?? ALWAYS;
 }
 
 const SEARCHED_TYPES = new Set(['string', 'text', 'richtext', 'uid', 'email', 'enumeration', 'integer', 'biginteger']);

@@ -3,7 +3,8 @@ import { errors, suggest, toArray } from '../../utils/index.ts';
 import type { CreatorField, ScalarField } from '../schema/model.ts';
 import { SCALARS, storageOf, type Storage } from '../schema/scalars.ts';
 import { enforce } from './limits.ts';
-import { allOf, anyOf, type Comparison, type Condition } from './tree.ts';
+import type { Place } from './parse-filters.ts';
+import { allOf, anyOf, NEVER, type Comparison, type Condition } from './tree.ts';
 import type { View } from './view.ts';
 
 interface Operator {
@@ -46,13 +47,13 @@ const TEXT_LIKE: readonly Storage[] = ['text', 'json', 'integer', 'biginteger', 
 export const comparesText = ({ comparison, ignoreCase }: Operator): boolean =>
   ignoreCase === true || comparison === 'contains' || comparison === 'startsWith' || comparison === 'endsWith';
 
-/** One operator with its operand, such as `$gt: 5`. `inverted` says that it stands under a `$not`. */
+/** One operator with its operand, such as `$gt: 5`. */
 export function parseOperator(
   view: View,
   field: ScalarField | CreatorField,
   name: string,
   operand: unknown,
-  inverted: boolean,
+  { inverted, isUnderNot }: Place,
 ): Condition {
   const operator = OPERATORS.get(name);
   if (!operator) {
@@ -81,8 +82,16 @@ export function parseOperator(
   };
 
   const { comparison } = operator;
-  if (comparison === 'null') return test('null', null, negated === (SCALARS.boolean.read(operand) ?? Boolean(operand)));
   const operands = toArray(operand);
+  if (operands.includes(undefined)) {
+    // Leaving the test out would match every document. As in Strapi, no text equals undefined, and other types refuse
+    // it. A negation is refused too, except in "any document but this one", which apps ask before this one has an id.
+    const isAnyOther = field.name === 'documentId' && !comparesText(operator);
+    if (storage !== 'text' || comparison === 'null' || isUnderNot || (negated && !isAnyOther))
+      fail('has the value undefined. Give it a value, or leave the key out');
+    if (comparison === 'between') return NEVER;
+  }
+  if (comparison === 'null') return test('null', null, negated === (SCALARS.boolean.read(operand) ?? Boolean(operand)));
   enforce('listLength', operands.length, `Too many values for ${name}`, 'Split the list over several requests.');
   if (comparison === 'in') return test('in', operands.filter((value) => value != null).map(read));
   if (comparison === 'between') {
@@ -90,8 +99,8 @@ export function parseOperator(
     return (negated ? anyOf : allOf)([test('gte', read(operands[0])), test('lte', read(operands[1]))]);
   }
   // A list means any of its values, and its negation none of them.
-  const tests = operands.map((value) =>
-    value === null && comparison === 'eq' ? test('null', null) : test(comparison, read(value)),
-  );
+  const tests = operands
+    .filter((value) => value !== undefined)
+    .map((value) => (value === null && comparison === 'eq' ? test('null', null) : test(comparison, read(value))));
   return (negated ? allOf : anyOf)(tests);
 }

@@ -20,18 +20,23 @@ const FLAT_SELECTIONS = 20;
 const isFlat = (populate: unknown): populate is object =>
   isRecord(populate) && Object.values(populate).every((options) => options === true);
 
-/** A frozen `populate` is taken to be frozen all the way down, and is parsed once for each caller. */
+/** Freezing leaves the objects inside free to change, and so it does a getter's result and the time in a Date. */
+function isImmutable(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  if (!Object.isFrozen(value) || value instanceof Date) return false;
+  return Object.values(Object.getOwnPropertyDescriptors(value)).every((own) => !own.get && isImmutable(own.value));
+}
+
+/** A `populate` that is frozen all the way down is parsed once for each caller. */
 function selectionFor(view: View, params: SelectParams): Selection {
   const key = params.populate === '*' ? ALL_POPULATE : (params.populate ?? NO_POPULATE);
   const parse = (): Selection => parseSelection(view, params);
   if (params.fields != null || typeof key !== 'object') return parse();
-  if (!Object.isFrozen(key)) {
-    if (!isFlat(key)) return parse();
-    const flat = remember(flatSelections, view.access, () => new LRUCache({ max: FLAT_SELECTIONS }));
-    return remember(flat, JSON.stringify(key), parse);
-  }
   const known = remember(selections, view.access, () => new WeakMap());
-  return remember(known, key, parse);
+  if (known.has(key) || isImmutable(key)) return remember(known, key, parse);
+  if (!isFlat(key)) return parse();
+  const flat = remember(flatSelections, view.access, () => new LRUCache({ max: FLAT_SELECTIONS }));
+  return remember(flat, JSON.stringify(key), parse);
 }
 
 export function parseStatus(status: unknown): Status {

@@ -1,3 +1,4 @@
+import { frozenCopyOf } from '../copy.ts';
 import type { CreatorField } from '../schema/model.ts';
 import type { JoinField } from './tree.ts';
 import type { View } from './view.ts';
@@ -19,5 +20,5 @@ export function populateEverything(
     );
     return [[field.name, field.zone ? { on: Object.fromEntries(components) } : components[0]![1]]];
   });
-  return Object.freeze(Object.fromEntries(entries));
+  return frozenCopyOf(Object.fromEntries(entries));
 }

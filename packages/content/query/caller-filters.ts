@@ -1,0 +1,63 @@
+// Middlewares and hooks may change a caller's filters, and their own clauses run without the caller's guard. So before
+// they see the filters, each clause of the caller's that needs it is moved under the key `$caller`, which the parser
+// holds to the guard. The key is plain data, so it survives copying, and no restriction of the app's merges into it.
+import { isDeepStrictEqual } from 'node:util';
+import { isRecord } from '../../utils/index.ts';
+import { accessOf, type Access } from '../guard/access.ts';
+import type { FindParams } from './params.ts';
+import { CALLER_KEY, listOf, parseFilters } from './parse-filters.ts';
+import { ALWAYS, type Condition } from './tree.ts';
+import { View } from './view.ts';
+
+type Filters = FindParams['filters'];
+
+const unguardedView = ({ model }: Access): View => new View(accessOf(undefined, 'read', model));
+
+/** A restriction that is deep-merged into a negation or a list can be cancelled by what else is there. */
+function isSafeToMergeInto(key: string, value: unknown): boolean {
+  if (['$not', '$or', '$and', CALLER_KEY].includes(key) || /^\d+$/.test(key)) return false;
+  if (typeof value !== 'object' || value === null) return true;
+  return isRecord(value) && Object.entries(value).every((entry) => isSafeToMergeInto(...entry));
+}
+
+const isRestricted = ({ allowed, where, mask }: Access): boolean => allowed && (where !== ALWAYS || mask !== true);
+
+/** Whether a clause could reach something hidden if the app moved it below a relation. */
+const hidesAnything = (access: Access): boolean =>
+  isRestricted(access) ||
+  access.model.declared.some((field) => field.kind === 'relation' && isRestricted(access.through(field)));
+
+/** Checks a caller's filters, and gives them in the form that the app's code gets. Simple clauses stay where they are. */
+export function markCallerFilters(access: Access, filters: Filters): Filters {
+  if (filters == null) return filters;
+  if (access.allowed) parseFilters(new View(access), filters);
+  if (!access.allowed || !isRecord(filters)) return { [CALLER_KEY]: listOf(filters || []) };
+
+  const [guarded, unguarded] = [new View(access), unguardedView(access)];
+  const kept: Record<string, unknown> = {};
+  const moved: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(filters)) {
+    const clause = { [key]: value };
+    const stays =
+      isSafeToMergeInto(key, value) &&
+      isDeepStrictEqual(parseFilters(guarded, clause), parseFilters(unguarded, clause));
+    (stays ? kept : moved)[key] = value;
+  }
+  const needsKey = Object.keys(moved).length > 0 || (Object.keys(kept).length > 0 && hidesAnything(access));
+  return needsKey ? { ...kept, [CALLER_KEY]: moved } : kept;
+}
+
+/** Parses what the app's code made of the result of `markCallerFilters`. */
+export const parseMarkedFilters = (access: Access, filters: unknown): Condition =>
+  parseFilters(unguardedView(access), filters, new View(access));
+
+/** A middleware's `{ $and: [params.filters, restriction] }` holds one undefined if the call came without filters. */
+export function withoutAbsentFilter(filters: Filters): Filters {
+  if (!isRecord(filters)) return filters;
+  for (const key of ['$and', '$or']) {
+    const terms = filters[key];
+    if (Array.isArray(terms) && terms.includes(undefined))
+      return { ...filters, [key]: terms.with(terms.indexOf(undefined), {}) };
+  }
+  return filters;
+}

@@ -135,8 +135,9 @@ describe.each(dialects)('filters that the app changes, on %s', (dialect) => {
         fc.oneof(lookalike, filter),
         fc.constantFrom(...RESTRICTIONS),
         fc.constantFrom((own) => own, copy),
-        async (sent, restriction, prepare) =>
-          !(await changed((own) => merge(prepare(own), restriction), sent)).includes('twin 1'),
+        async (sent, restriction, prepare) => {
+          expect(await changed((own) => merge(prepare(own), restriction), sent)).not.toContain('twin 1');
+        },
       );
       await fc.assert(holds, { seed: 1, numRuns: 200 });
     });

@@ -1,8 +1,13 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { errors } from 'mortise-cms';
-import { blocksToMarkdown, convertBlocks, markdownToBlocks } from '../../server/src/markdown/index.ts';
+import { MarkdownError } from '../../server/src/markdown/errors.ts';
+import { convertBlocks, MarkdownConverter } from '../../server/src/markdown/index.ts';
+import { markdownToBlocks } from '../../server/src/markdown/read-blocks.ts';
+import { TimeLimit } from '../../server/src/markdown/time-limit.ts';
+import { allToMarkdown } from '../../server/src/markdown/write-blocks.ts';
 
+const blocksToMarkdown = (blocks) => allToMarkdown([blocks], new TimeLimit(60_000))[0];
 const text = (value, marks = {}) => ({ type: 'text', text: value, ...marks });
 const paragraph = (...children) => ({ type: 'paragraph', children });
 const item = (...children) => ({ type: 'list-item', children });
@@ -30,7 +35,9 @@ describe('ordinary Markdown', () => {
     'snake_case, 5 < 6, R&D, #1, https://example.com/a_b?c=1&d=2 and a@example.com (really!)',
     'One line\nand the next\n\n<p></p>\n\n日本語の**太字**です',
   ])('comes back as it was written: %j', (markdown) => {
-    expect(blocksToMarkdown(markdownToBlocks(markdown))).toBe(markdown);
+    const kept = new Set();
+    expect(blocksToMarkdown(markdownToBlocks(markdown, kept))).toBe(markdown);
+    expect([...kept]).toEqual([]);
     expect(markdownToBlocks(`\uFEFF${markdown.replaceAll('\n', '\r\n')}\r\n`)).toEqual(markdownToBlocks(markdown));
   });
 
@@ -51,17 +58,29 @@ describe('ordinary Markdown', () => {
   });
 
   test.each([
-    ['| a | b |\n|---|---|\n| 1 | 2 |'],
-    ['---'],
-    ['<div class="x">*raw*</div>'],
-    ['a <span>b</span> <u>c'],
-    ['<!-- a note -->'],
-    ['[unused]: /address'],
-    ['- [x] done', '[x] done'],
-    ['> # Title\n> - item', '# Title\n\n- item'],
-    ['# See ![alt](/a.png)', 'See ![alt](/a.png)'],
-  ])('that blocks cannot express is kept as text: %j', (markdown, kept = markdown) => {
-    expect(plainText(markdownToBlocks(markdown))).toBe(kept);
+    ['a table', '| a | b |\n|---|---|\n| 1 | 2 |'],
+    ['a horizontal rule', '---'],
+    ['HTML', '<div class="x">*raw*</div>'],
+    ['HTML', 'a <span>b</span> <u>c'],
+    ['HTML', '<!-- a note -->'],
+    ['a link definition', '[unused]: /address'],
+    ['a footnote', 'Claim[^1]\n\n[^1]: Smith', 'Claim[^1][^1]: Smith'],
+    ['a formula', '$$\na*b*c \\\\ d\n$$'],
+    ['front matter', '---\ntitle: Oak\n---'],
+    ['an alert', '> [!NOTE]\n> Sand first.', '[!NOTE]\nSand first.'],
+    ['a task list', '- [x] done', '[x] done'],
+    ['a list inside a quote', '> # Title\n> - item', '# Title\n\n- item'],
+    ['a code block inside', '- a\n  ```\n  b\n  ```', 'a\n\nb'],
+    ['an image inside', '# See ![alt](/a.png)', 'See ![alt](/a.png)'],
+  ])('that blocks cannot express is kept as text, with a warning: %s', async (kind, markdown, kept = markdown) => {
+    const converter = new MarkdownConverter();
+    const [blocks] = await converter.toBlocks([{ markdown, path: 'body' }]);
+    expect(plainText(blocks)).toBe(kept);
+    expect(converter.warning).toContain(kind);
+
+    const again = new MarkdownConverter();
+    expect(await again.toBlocks([{ markdown: blocksToMarkdown(blocks), path: 'body' }])).toEqual([blocks]);
+    expect(again.warning).toBeUndefined();
   });
 });
 
@@ -89,13 +108,14 @@ test.each([
   ['> '.repeat(5000), /nested more than 32/],
   [`${'- '.repeat(5000)}x`, /nested more than 32/],
   ['*a '.repeat(50_000), /more than 5000 Markdown signs/],
+  ['a\n\n'.repeat(390_000), /more than 50000 paragraphs/],
   ['a'.repeat(2_000_001), /longer than 2000000/],
 ])('refuses with the reason (%#)', (markdown, message) => {
   expect(() => markdownToBlocks(markdown)).toThrow(message);
 });
 
 const SIGNS = '*_`~[]()<>!#&\\|-+=:."\'1aé字 \n\t\u00a0\u2028\uFEFF';
-const RUNS = '**,```,1. ,- ,> ,\n\n,    ,&amp;,<u>,</u>,<br>,<!--,-->,](,word,😀,http://a.b,[x] ,---,<div>';
+const RUNS = '$$,[^1],**,```,1. ,- ,> ,\n\n,    ,&amp;,<u>,</u>,<br>,<!--,-->,](,word,😀,http://a.b,[x] ,---,<div>';
 const PIECES = [...SIGNS.split(''), ...RUNS.split(',')];
 const punctuated = (maxLength) => fc.string({ unit: fc.constantFrom(...PIECES), maxLength, size: 'max' });
 
@@ -161,7 +181,7 @@ test('any text is refused or read into blocks that survive a round trip, and no 
       try {
         blocks = markdownToBlocks(`${before}needle${after}`);
       } catch (error) {
-        return error instanceof errors.ValidationError;
+        return error instanceof MarkdownError;
       }
       expect(JSON.stringify(blocks)).toContain('needle');
       expect(markdownToBlocks(blocksToMarkdown(blocks))).toEqual(blocks);
@@ -171,20 +191,23 @@ test('any text is refused or read into blocks that survive a round trip, and no 
   );
 });
 
-test('stored text that would take the lexer many minutes is written as JSON, and nothing is lost', () => {
-  const blocks = [paragraph(text('Before')), paragraph(text('!'.repeat(1_000_000))), paragraph(text('After'))];
-  const markdown = blocksToMarkdown(blocks);
-  expect(markdown).toMatch(/^Before\n\n<!--block /);
-  expect(markdownToBlocks(markdown)).toEqual(blocks);
-});
-
-test('the documents of one reply share one time limit', () => {
+test('stored text that would take the lexer many minutes is written as JSON, while other work goes on', async () => {
   const model = { declared: [{ name: 'body', kind: 'scalar', type: 'blocks' }] };
   const bodies = ['Before', '!'.repeat(1_000_000), 'After'].map((words) => [paragraph(text(words))]);
   const documents = bodies.map((body) => ({ body }));
-  convertBlocks(model, documents);
+  const slow = convertBlocks(model, documents);
+  const other = new MarkdownConverter().toMarkdown([[paragraph(text('Other'))]]);
+  expect(await Promise.race([slow, other])).toEqual(['Other']);
+  await slow;
   expect(documents.map(({ body }) => body.slice(0, 9))).toEqual(['Before', '<!--block', '<!--block']);
   expect(documents.map(({ body }) => markdownToBlocks(body))).toEqual(bodies);
+});
+
+test('the values of one call share one limit on nodes, and the refusal names the value', async () => {
+  const values = ['a', 'b', 'c'].map((path) => ({ path, markdown: 'x\n\n'.repeat(20_000) }));
+  const refusal = await new MarkdownConverter().toBlocks(values).catch((error) => error);
+  expect(refusal).toBeInstanceOf(errors.ValidationError);
+  expect(refusal.message).toMatch(/^c: .*more than 100000 nodes/);
 });
 
 test('a mark around very many lines is read, or refused with a reason', () => {

@@ -1,5 +1,5 @@
-import { errors, isRecord } from 'mortise-cms';
-import type { BlockNode } from './nodes.ts';
+import { MarkdownError } from './errors.ts';
+import { isNode, type BlockNode } from './nodes.ts';
 
 // What Markdown cannot say travels as JSON in HTML comments, which readers of Markdown do not show.
 
@@ -23,7 +23,7 @@ function readComment(kind: Kind, html: string): Record<string, unknown> | undefi
   try {
     return JSON.parse(comment.slice(opening.length).replace(/-->$/, '')) as Record<string, unknown>;
   } catch {
-    throw new errors.ValidationError(
+    throw new MarkdownError(
       `The comment that starts with ${comment.slice(0, 60)} is no longer valid JSON. Write it back as it was read, or remove it.`,
     );
   }
@@ -33,5 +33,5 @@ export const readProperties = (html: string): Record<string, unknown> | undefine
 
 export function readNode(kind: 'inline' | 'block', html: string): BlockNode | undefined {
   const node = readComment(kind, html);
-  return isRecord(node) && typeof node.type === 'string' ? (node as BlockNode) : undefined;
+  return isNode(node) ? node : undefined;
 }

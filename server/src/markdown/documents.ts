@@ -1,6 +1,5 @@
 import { itemsOf, modelOfItem, type Content } from 'mortise-cms';
-import { TimeLimit } from './time-limit.ts';
-import { allToMarkdown } from './write-blocks.ts';
+import { MarkdownConverter } from './converter.ts';
 
 type Place = [holder: Content.Values, name: string];
 
@@ -17,16 +16,23 @@ function findBlocks(model: Content.Model, values: Content.Values, places: Place[
   }
 }
 
-/** Replaces each blocks value in these documents, and in all that they hold, with Markdown. One reply has one `limit`. */
-export function convertBlocks(
+/** Whether the field is a blocks field, or has one somewhere in its components. */
+export function holdsBlocks(field: Content.Field, seen: Set<Content.Field> = new Set()): boolean {
+  if (field.kind === 'scalar') return field.type === 'blocks';
+  if (field.kind !== 'component' || seen.has(field)) return false;
+  seen.add(field);
+  return field.components.some(({ declared }) => declared.some((inner) => holdsBlocks(inner, seen)));
+}
+
+/** Replaces each blocks value in these documents, and in all that they hold, with Markdown. One reply has one converter. */
+export async function convertBlocks(
   model: Content.Model,
   documents: readonly Content.Values[],
-  limit: TimeLimit = new TimeLimit(),
-): void {
+  converter: MarkdownConverter = new MarkdownConverter(),
+): Promise<void> {
   const places: Place[] = [];
   for (const document of documents) findBlocks(model, document, places);
   if (places.length === 0) return;
-  const values = places.map(([holder, name]) => holder[name] as unknown[]);
-  const written = allToMarkdown(values, limit);
+  const written = await converter.toMarkdown(places.map(([holder, name]) => holder[name]));
   for (const [index, [holder, name]] of places.entries()) holder[name] = written[index];
 }

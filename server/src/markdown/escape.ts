@@ -4,9 +4,9 @@ export type Style = 'plain' | 'strict';
 const asEntities = (text: string): string => text.replace(/./gsu, (character) => `&#${character.codePointAt(0)};`);
 
 const ALWAYS_MARKUP = /[\\*`~[\]]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|<(?=\S)|&(?=#?\w+;)/gu;
-const MARKUP_AT_LINE_START = /^(?:[>|]|#(?=#*(?:\s|$))|[-+](?=\s|$)|[-=:](?=[-=:| ]*$))/gm;
+const MARKUP_AT_LINE_START = /^(?:[>|]|\$(?=\$)|#(?=#*(?:\s|$))|[-+](?=\s|$)|[-=:](?=[-=:| ]*$))/gm;
 const UNSEEN = /[\r\u2028\u2029\uFEFF]/g;
-const PUNCTUATION = /[!#&*+<=>[\\\]_`|~-]|(?<=\d)[.)]|[^\S ]/g;
+const PUNCTUATION = /[!#$&*+<=>[\\\]_`|~-]|(?<=\d)[.)]|[^\S ]/g;
 
 export function escapeText(text: string, style: Style): string {
   if (style === 'strict') return text.replace(PUNCTUATION, (sign) => (sign === '\n' ? '<br>' : asEntities(sign)));

@@ -1,5 +1,3 @@
-export { convertBlocks } from './documents.ts';
+export { MarkdownConverter, type MarkdownValue } from './converter.ts';
+export { convertBlocks, holdsBlocks } from './documents.ts';
 export type { BlockNode } from './nodes.ts';
-export { markdownToBlocks } from './read-blocks.ts';
-export { TimeLimit } from './time-limit.ts';
-export { blocksToMarkdown } from './write-blocks.ts';

@@ -1,10 +1,11 @@
 import { Lexer, Tokenizer, type MarkedToken, type Token, type Tokens, type TokensList } from 'marked';
-import { errors } from 'mortise-cms';
-import { TimeLimit } from './time-limit.ts';
+import { MarkdownError } from './errors.ts';
 
-const LIMITS = { characters: 2_000_000, depth: 32, markupInParagraph: 5_000 };
+const LIMITS = { characters: 2_000_000, depth: 32, markupInParagraph: 5_000, paragraphs: 50_000, tokens: 400_000 };
 
 const STARTS_INLINE = /^ {0,3}<(?:!--inline |(?:br ?\/?|strong|b|em|i|s|del|u|code)>)/i;
+const FOOTNOTE_DEFINITION = /^ {0,3}\[\^/;
+const FORMULA = /^\$\$(?:[^$\n]|\n(?!\n))+\$\$ *(?=\n|$)/;
 const MARKUP = /[\\*_~`<[]/g;
 
 class BlocksTokenizer extends Tokenizer {
@@ -13,13 +14,34 @@ class BlocksTokenizer extends Tokenizer {
     return undefined;
   }
 
+  /** A footnote looks like a link definition, and would make a link of each reference to it. */
+  override def(source: string): Tokens.Def | undefined {
+    return FOOTNOTE_DEFINITION.test(source) ? undefined : super.def(source);
+  }
+
   override html(source: string): Tokens.HTML | undefined {
     return STARTS_INLINE.test(source) ? undefined : super.html(source);
+  }
+
+  /** A formula's signs would be read as emphasis and escapes, so it is passed on whole, as HTML is. */
+  override fences(source: string): Tokens.Code | undefined {
+    const raw = FORMULA.exec(source)?.[0];
+    return raw ? ({ type: 'formula', raw } as unknown as Tokens.Code) : super.fences(source);
   }
 }
 
 class BoundedLexer extends Lexer {
   #depth: number = 0;
+  #paragraphs: number = 0;
+  #tokens: number = 0;
+
+  override inline(source: string, tokens?: Token[]): Token[] {
+    if (++this.#paragraphs > LIMITS.paragraphs)
+      throw new MarkdownError(
+        `The Markdown has more than ${LIMITS.paragraphs} paragraphs, list items and cells. Split it among several documents.`,
+      );
+    return super.inline(source, tokens);
+  }
 
   override blockTokens(source: string, tokens?: Token[], clipped?: boolean): TokensList {
     return this.#descend(() => super.blockTokens(source, tokens, clipped)) as TokensList;
@@ -28,7 +50,7 @@ class BoundedLexer extends Lexer {
   override inlineTokens(source: string, tokens?: Token[]): Token[] {
     // The time to match up emphasis grows with the square of this count.
     if ((source.match(MARKUP)?.length ?? 0) > LIMITS.markupInParagraph)
-      throw new errors.ValidationError(
+      throw new MarkdownError(
         `A paragraph has more than ${LIMITS.markupInParagraph} Markdown signs. Split it, or put it in a code block.`,
       );
     return this.#descend(() => super.inlineTokens(source, tokens));
@@ -36,8 +58,11 @@ class BoundedLexer extends Lexer {
 
   #descend(read: () => Token[]): Token[] {
     if (++this.#depth > LIMITS.depth)
-      throw new errors.ValidationError(`The Markdown is nested more than ${LIMITS.depth} levels deep. Flatten it.`);
+      throw new MarkdownError(`The Markdown is nested more than ${LIMITS.depth} levels deep. Flatten it.`);
     const tokens = read();
+    // Tokens take far more memory than their text, so they are counted while they are made.
+    if ((this.#tokens += tokens.length) > LIMITS.tokens)
+      throw new MarkdownError(`The Markdown has more than ${LIMITS.tokens} parts. Split it among several documents.`);
     this.#depth--;
     return tokens;
   }
@@ -48,8 +73,6 @@ export const lex = (markdown: string): MarkedToken[] =>
 
 export function lexUntrusted(markdown: string): MarkedToken[] {
   if (markdown.length > LIMITS.characters)
-    throw new errors.ValidationError(`The Markdown is longer than ${LIMITS.characters} characters. Shorten it.`);
-  const tokens = new TimeLimit().run(() => lex(markdown));
-  if (tokens) return tokens;
-  throw new errors.ValidationError('The Markdown takes too long to read. Look for long runs of unclosed [ ` * or _.');
+    throw new MarkdownError(`The Markdown is longer than ${LIMITS.characters} characters. Shorten it.`);
+  return lex(markdown);
 }

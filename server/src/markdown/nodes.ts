@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isRecord } from 'mortise-cms';
 
 /** A node of a blocks field. Editors and plugins add types and properties of their own. */
 export interface BlockNode {
@@ -19,8 +18,10 @@ export const EMPTY_PARAGRAPH = '<p></p>';
 
 export const textNode = (text: string, marks: Marks = {}): BlockNode => ({ type: 'text', text, ...marks });
 
+export const isNode = (value: unknown): value is BlockNode => typeof (value as BlockNode | null)?.type === 'string';
+
 export const isText = (node: unknown): node is BlockNode & { text: string } =>
-  isRecord(node) && node.type === 'text' && typeof node.text === 'string';
+  isNode(node) && node.type === 'text' && typeof node.text === 'string';
 
 export const isPadding = (node: unknown): boolean => isText(node) && node.text === '' && Object.keys(node).length === 2;
 
@@ -35,6 +36,9 @@ export function mergeTexts(nodes: readonly BlockNode[]): BlockNode[] {
   }
   return merged;
 }
+
+export const withTextsMerged = (node: BlockNode): BlockNode =>
+  Array.isArray(node?.children) ? { ...node, children: mergeTexts(node.children.map(withTextsMerged)) } : node;
 
 /** The children of a block, which the editor needs at least one of. */
 export const childrenFrom = (nodes: readonly BlockNode[]): BlockNode[] =>

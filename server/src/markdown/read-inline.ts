@@ -1,7 +1,8 @@
 import { decodeHTMLStrict } from 'entities/decode';
 import type { MarkedToken, Token, Tokens } from 'marked';
-import { errors } from 'mortise-cms';
 import { readNode, readProperties } from './comments.ts';
+import { MarkdownError } from './errors.ts';
+import { keepAsText, noteExtensions, type KeptAsText } from './kept-as-text.ts';
 import { childrenFrom, isText, MARK_TAGS, MARKS, textNode, type BlockNode, type Mark, type Marks } from './nodes.ts';
 
 const MARK_OF_TOKEN = { strong: 'bold', em: 'italic', del: 'strikethrough' } as const;
@@ -19,13 +20,13 @@ const propertiesIn = (token: Token | undefined): Record<string, unknown> | undef
 /** The editor keeps an empty text on each side of a link that has no other text there. `[text](<url>)` says so. */
 const isPadded = (token: Tokens.Link): boolean => token.raw.includes(`](<${token.href}>`);
 
-function readLink(token: Tokens.Link, marks: Marks): BlockNode {
+function readLink(token: Tokens.Link, kept: KeptAsText, marks: Marks): BlockNode {
   const url = decodeHTMLStrict(token.href);
   const protocol = URL.parse(url)?.protocol ?? '';
   if (RUNS_SCRIPT.has(protocol))
-    throw new errors.ValidationError(`A link may not start with "${protocol}". Use a web address or a path.`);
+    throw new MarkdownError(`A link may not start with "${protocol}". Use a web address or a path.`);
   const title = token.title ? { title: decodeHTMLStrict(token.title) } : {};
-  return { type: 'link', url, ...title, children: childrenFrom(readInline(token.tokens, marks)) };
+  return { type: 'link', url, ...title, children: childrenFrom(readInline(token.tokens, kept, marks)) };
 }
 
 /** Gives the image at `index` as a block, with the file's data from the comment after it. */
@@ -42,12 +43,12 @@ export function readImage(tokens: readonly Token[], index: number): { block: Blo
   return { block: { type: 'image', image, children: [textNode('')] }, tokensUsed: file ? 2 : 1 };
 }
 
-function readToken(token: MarkedToken, marks: Marks): BlockNode[] {
+function readToken(token: MarkedToken, kept: KeptAsText, marks: Marks): BlockNode[] {
   switch (token.type) {
     case 'strong':
     case 'em':
     case 'del':
-      return readInline(token.tokens, { ...marks, [MARK_OF_TOKEN[token.type]]: true });
+      return readInline(token.tokens, kept, { ...marks, [MARK_OF_TOKEN[token.type]]: true });
     case 'codespan':
       return [textNode(token.text, { ...marks, code: true })];
     case 'br':
@@ -55,11 +56,13 @@ function readToken(token: MarkedToken, marks: Marks): BlockNode[] {
     case 'escape':
       return [textNode(token.text, marks)];
     case 'text':
+      noteExtensions(token.raw, kept);
       return [textNode(decodeHTMLStrict(token.raw), marks)];
     case 'html':
-      return [readNode('inline', token.raw) ?? textNode(/^<br ?\/?>$/i.test(token.raw) ? '\n' : token.raw, marks)];
+      if (/^<br ?\/?>$/i.test(token.raw)) return [textNode('\n', marks)];
+      return [readNode('inline', token.raw) ?? keepAsText(token, kept, marks)];
     default:
-      return [textNode(token.raw, marks)];
+      return [keepAsText(token, kept, marks)];
   }
 }
 
@@ -70,7 +73,7 @@ function closingOf(tokens: readonly Token[], index: number, tag: string): number
   return -1;
 }
 
-export function readInline(tokens: readonly Token[], marks: Marks = {}): BlockNode[] {
+export function readInline(tokens: readonly Token[], kept: KeptAsText, marks: Marks = {}): BlockNode[] {
   const parts: BlockNode[][] = [];
   const padded = new Set<BlockNode>();
   for (let index = 0; index < tokens.length; index++) {
@@ -79,15 +82,15 @@ export function readInline(tokens: readonly Token[], marks: Marks = {}): BlockNo
     const mark = MARK_OF_TAG.get(tag);
     const end = mark ? closingOf(tokens, index, tag) : -1;
     if (mark && end > 0) {
-      parts.push(readInline(tokens.slice(index + 1, end), { ...marks, [mark]: true }));
+      parts.push(readInline(tokens.slice(index + 1, end), kept, { ...marks, [mark]: true }));
       index = end;
     } else if (token.type === 'link') {
       const properties = propertiesIn(tokens[index + 1]);
-      const link = { ...properties, ...readLink(token, marks) };
+      const link = { ...properties, ...readLink(token, kept, marks) };
       parts.push([link]);
       if (properties) index++;
       if (isPadded(token)) padded.add(link);
-    } else parts.push(readToken(token, marks));
+    } else parts.push(readToken(token, kept, marks));
   }
   const nodes = parts.flat();
   return nodes.flatMap((node, index) => {

@@ -1,17 +1,21 @@
 import { createContext, Script } from 'node:vm';
 
-const LIMIT_MS = 2_000;
-
 const job = new Script('work()');
 let context: { work?: () => unknown } | undefined;
 
 /** Time that several jobs share. Some text makes the lexer's patterns backtrack for minutes. */
 export class TimeLimit {
-  #leftMs: number = LIMIT_MS;
+  /** Some work was stopped, or not begun. */
+  wasReached: boolean = false;
+  #leftMs: number;
+
+  constructor(milliseconds: number) {
+    this.#leftMs = milliseconds;
+  }
 
   /** Gives undefined if `work` had to be stopped. Only a script's timeout can interrupt a pattern. */
   run<Result>(work: () => Result): Result | undefined {
-    if (this.#leftMs <= 0) return undefined;
+    if ((this.wasReached ||= this.#leftMs <= 0)) return undefined;
     context ??= createContext({});
     context.work = work;
     const start = performance.now();
@@ -19,7 +23,7 @@ export class TimeLimit {
       return job.runInContext(context, { timeout: Math.ceil(this.#leftMs) }) as Result;
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-      this.#leftMs = 0;
+      this.wasReached = true;
       return undefined;
     } finally {
       this.#leftMs -= performance.now() - start;

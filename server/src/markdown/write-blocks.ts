@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { writeComment, writeProperties } from './comments.ts';
 import { escapeAttribute, escapeUrl, fenceFor, type Style } from './escape.ts';
 import { lex } from './lexer.ts';
-import { EMPTY_PARAGRAPH, mergeTexts, type BlockNode } from './nodes.ts';
+import { EMPTY_PARAGRAPH, withTextsMerged, type BlockNode } from './nodes.ts';
 import { readBlocks } from './read-blocks.ts';
-import { TimeLimit } from './time-limit.ts';
+import type { TimeLimit } from './time-limit.ts';
 import { writeInline, writeTitle } from './write-inline.ts';
 
 const STYLES: readonly Style[] = ['plain', 'strict'];
@@ -72,22 +72,22 @@ function writeBlock(node: BlockNode, style: Style, alternate: boolean): string {
   return annotate(lines.map((line) => `> ${line}`.trimEnd()).join('\n'), node);
 }
 
-const withTextsMerged = (node: BlockNode): BlockNode =>
-  Array.isArray(node.children) ? { ...node, children: mergeTexts(node.children.map(withTextsMerged)) } : node;
-
 /** Gives the block's Markdown only if reading it gives the block again. */
 function writeFaithfully(stored: BlockNode, style: Style, alternate: boolean): string | undefined {
   try {
     const node = withTextsMerged(stored);
     const markdown = writeBlock(node, style, alternate);
-    return isDeepStrictEqual(readBlocks(lex(markdown)), [node]) ? markdown : undefined;
+    return isDeepStrictEqual(readBlocks(lex(markdown), new Set()), [node]) ? markdown : undefined;
   } catch {
     // It has an unexpected shape, or is past the reader's limits.
     return undefined;
   }
 }
 
-/** Converts many values in one go, since starting the clock costs more than a short text does. */
+/**
+ * `markdownToBlocks` gives these blocks back, with neighbouring text nodes of equal marks joined. Many values are
+ * converted in one go, since starting the clock costs more than a short text does.
+ */
 export function allToMarkdown(values: readonly (readonly unknown[])[], limit: TimeLimit): string[] {
   const jobs = values.map((blocks) => ({
     nodes: blocks as readonly BlockNode[],
@@ -103,6 +103,3 @@ export function allToMarkdown(values: readonly (readonly unknown[])[], limit: Ti
     nodes.map((node, index) => written[index] ?? writeComment('block', node)).join('\n\n'),
   );
 }
-
-/** `markdownToBlocks` gives these blocks back, with neighbouring text nodes of equal marks joined. */
-export const blocksToMarkdown = (blocks: readonly unknown[]): string => allToMarkdown([blocks], new TimeLimit())[0]!;

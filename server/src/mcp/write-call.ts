@@ -39,6 +39,7 @@ async function dryRun(write: Write, args: Args, call: McpCallContext): Promise<R
     data: write.documentId === undefined ? unsaved : reply.data,
     meta: { version },
     unchanged: reply.unchanged,
+    warning: reply.warning,
     omitted: reply.omitted,
   };
   return fittedResult(strapi, value, [value.data], () => 'Repeat the dry run with fewer "fields" to see them.');

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { errors, type Content } from 'mortise-cms';
 import type { Omitted, Row } from '../mcp/result-size.ts';
 import type { Address, Desk } from './desk.ts';
@@ -56,7 +57,7 @@ async function findRevision(
 export async function getRevision(desk: Desk, args: HistoryArgs): Promise<HistoryReply> {
   const selection = select(desk, args);
   const { document, ...revision } = await findRevision(desk, args, selection.params);
-  const data = present(desk, selection, [document])[0]!;
+  const data = (await present(desk, selection, [document]))[0]!;
   return { results: [await summarise(desk, revision)], data, omitted: omitLongRelations(desk, selection, [data]) };
 }
 
@@ -68,7 +69,10 @@ export async function listRevisions(desk: Desk, args: HistoryArgs): Promise<Hist
   const status = action === 'delete' && model.draftAndPublish ? 'draft' : undefined;
   const filter = { type: model.uid, documentId, locale, action, status, before, limit: pageSize } as const;
   const { revisions, nextBefore } = await strapi.content.revisions.page(filter, guard);
-  return { results: await Promise.all(revisions.map((revision) => summarise(desk, revision))), nextBefore };
+  // Each summary reads whole snapshots, so only one at a time is in memory, and other callers get turns between them.
+  const results: Row[] = [];
+  for (const revision of revisions) results.push(await setImmediate().then(() => summarise(desk, revision)));
+  return { results, nextBefore };
 }
 
 export async function planRestore(desk: Desk, args: HistoryArgs): Promise<Write> {

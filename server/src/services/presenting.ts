@@ -16,6 +16,8 @@ export interface DocumentReply {
   data: Row;
   meta?: DocumentMeta;
   note?: string;
+  /** Says what in the caller's Markdown was stored as plain text. */
+  warning?: string;
   /** The paths at which the caller sent something that was not written. */
   unchanged?: string[];
   omitted?: Omitted;
@@ -59,9 +61,13 @@ function reshape(desk: Desk, selection: Selection, document: Content.Document): 
 }
 
 /** Turns all of a reply's documents from the engine into those that a tool shows. It changes them. */
-export function present(desk: Desk, selection: Selection, documents: readonly Content.Document[]): Row[] {
+export async function present(
+  desk: Desk,
+  selection: Selection,
+  documents: readonly Content.Document[],
+): Promise<Row[]> {
   const rows = documents.map((document) => reshape(desk, selection, document));
-  if (selection.markdown) convertBlocks(desk.model, rows);
+  if (selection.markdown) await convertBlocks(desk.model, rows);
   return rows;
 }
 
@@ -89,10 +95,14 @@ export function omitLongRelations(desk: Desk, selection: Selection, rows: readon
   };
 }
 
-export function documentReply(desk: Desk, selection: Selection, document: Content.Document): DocumentReply {
+export async function documentReply(
+  desk: Desk,
+  selection: Selection,
+  document: Content.Document,
+): Promise<DocumentReply> {
   // A middleware of the app may have answered with a document of its own, which has no state.
   const { version, others = [] } = document._state ?? {};
-  const data = present(desk, selection, [document])[0]!;
+  const data = (await present(desk, selection, [document]))[0]!;
   const locale: unknown = data.locale ?? null;
   const availableStatus = others.filter((other) => other.locale === locale);
   const meta = { version, availableLocales: otherLocales(desk, others, locale), availableStatus };

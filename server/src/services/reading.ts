@@ -58,7 +58,7 @@ export async function listDocuments(desk: Desk, args: ListArgs): Promise<ListRep
   const selection = select(desk, args);
   const query = { filters, sort, page, pageSize, status, publicationFilter, locale };
   const found = await desk.documents.findPage(merged(selection.params, query));
-  const results = present(desk, selection, found.results);
+  const results = await present(desk, selection, found.results);
   const missedLocales =
     found.pagination.total === 0 && desk.model.localized && !locale && (await desk.locales(['read'])).length > 1;
   return {

@@ -7,7 +7,7 @@ import {
   type Content,
   type Core,
 } from 'mortise-cms';
-import { convertBlocks, TimeLimit } from '../../markdown/index.ts';
+import { convertBlocks, MarkdownConverter } from '../../markdown/index.ts';
 import { documentName, titleField } from './names.ts';
 import type { VersionChange } from './shapes/activity.ts';
 import { isRemoval } from './undo/plan.ts';
@@ -56,14 +56,14 @@ export async function valuesAt(
   uid: string,
   revisionId: number | null,
   side: 'before' | 'after' = 'after',
-  limit?: TimeLimit,
+  converter?: MarkdownConverter,
 ): Promise<Content.Values | null> {
   const view = content.view(uid, guard);
   const populate = populateEverything(view, (field) => field.kind === 'relation' && !field.owningField);
   const revision = revisionId && (await content.revisions.get(revisionId, { populate }, guard));
   if (!revision || (side === 'after' && isRemoval(revision))) return null;
   const { document } = revision;
-  convertBlocks(view.model, [document], limit);
+  await convertBlocks(view.model, [document], converter);
   return readable(view, view.model, document);
 }
 
@@ -74,7 +74,7 @@ export async function changesOf(
   documents: readonly Content.Touched[],
 ): Promise<VersionChange[]> {
   const changes: VersionChange[] = [];
-  const limit = new TimeLimit();
+  const converter = new MarkdownConverter();
   for (const { type, revisionIds } of documents) {
     const name = await documentName(strapi, guard, type, revisionIds.at(-1)!);
     const versions = new Map<string, Content.ListedRevision[]>();
@@ -85,9 +85,9 @@ export async function changesOf(
     for (const revisions of versions.values()) {
       const [first, last] = [revisions[0]!, revisions.at(-1)!];
       const before = isRemoval(first)
-        ? await valuesAt(strapi, guard, type, first.revisionId, 'before', limit)
-        : await valuesAt(strapi, guard, type, first.previousId, 'after', limit);
-      const after = await valuesAt(strapi, guard, type, last.revisionId, 'after', limit);
+        ? await valuesAt(strapi, guard, type, first.revisionId, 'before', converter)
+        : await valuesAt(strapi, guard, type, first.previousId, 'after', converter);
+      const after = await valuesAt(strapi, guard, type, last.revisionId, 'after', converter);
       const action = isRemoval(last) ? last.action : first.action;
       changes.push({ ...name!, locale: last.locale, status: last.status, action, before, after });
     }

@@ -92,7 +92,7 @@ async function fetch(index: SearchIndex, id: string, context: McpCallContext): P
     );
 
   const { model } = readable.type;
-  convertBlocks(model, [document]);
+  await convertBlocks(model, [document]);
   const texts = Object.entries(textByField(model, document));
   let room = resultLimit(strapi) - FRAME_BYTES;
   const smallestFirst = texts.map(([name, text]) => ({ name, bytes: bytesOf(text) })).sort((a, b) => a.bytes - b.bytes);

@@ -1,4 +1,7 @@
+import { setImmediate } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { toArray, type Content } from 'mortise-cms';
+import { holdsBlocks, MarkdownConverter } from '../../markdown/index.ts';
 import type { Desk } from '../desk.ts';
 import { readVersion } from '../reading.ts';
 import { InPlaceEdit, type PatchOperation, type Replacement } from './in-place.ts';
@@ -6,6 +9,9 @@ import { Input, needsCurrent } from './input.ts';
 import { parsePath, refuseAt, type Path } from './paths.ts';
 
 type Values = Content.Values;
+
+/** Each operation may go through a long value, so other callers get a turn after this many. */
+const OPERATIONS_IN_A_TURN = 10;
 
 export interface EditArgs {
   data?: Values;
@@ -19,6 +25,8 @@ export interface Changes {
   data: Values;
   /** What the caller sent that is not in it. */
   skipped: Path[];
+  /** Says what in the caller's Markdown was stored as plain text. */
+  warning?: string;
 }
 
 const pick = (values: Values, wanted: (name: string) => boolean): Values =>
@@ -33,6 +41,7 @@ export class Edit {
   readonly #cleared: Path[];
   /** The fields that are edited in place. */
   readonly #opened: Set<string>;
+  #prepared: { current: Values | undefined; changes: Changes } | undefined;
 
   constructor(desk: Desk, args: EditArgs) {
     const { data = {}, clear = [], patch = [], replaceText = [] } = args;
@@ -54,7 +63,7 @@ export class Edit {
     return this.#opened.size > 0;
   }
 
-  /** A locale that does not exist yet starts with what all locales share. Call it while the document is locked. */
+  /** A locale that does not exist yet starts with what all locales share. */
   async readCurrent(documentId: string, locale: string | undefined): Promise<Values | undefined> {
     const desk = this.#desk;
     const own = await readVersion(desk, documentId, { locale, fields: this.reads });
@@ -64,7 +73,27 @@ export class Edit {
     return sibling ? pick(sibling.data, (name) => desk.model.fields.get(name)?.shared === true) : undefined;
   }
 
-  changes(current?: Values): Changes {
+  /**
+   * Works out changes that may take long before the write begins, so that other writers do not wait for it. `changes`
+   * uses the result if the document is still the same.
+   */
+  async prepare(documentId: string | undefined, locale: string | undefined): Promise<void> {
+    const { patch = [], replaceText = [] } = this.#args;
+    const isLong = patch.length + replaceText.length > OPERATIONS_IN_A_TURN;
+    if (!isLong && !this.reads.some((name) => holdsBlocks(this.#desk.model.fields.get(name)!))) return;
+    if (documentId === undefined && this.isInPlace) return;
+    const current = documentId === undefined ? undefined : await this.readCurrent(documentId, locale);
+    this.#prepared = { current, changes: await this.changes(current) };
+  }
+
+  /** `current` must have been read while the document was locked. */
+  async changes(current?: Values): Promise<Changes> {
+    // The result is used once, since a middleware may change the data of a write that is then tried again.
+    const prepared = this.#prepared;
+    this.#prepared = undefined;
+    if (prepared && isDeepStrictEqual(prepared.current, current)) return prepared.changes;
+
+    const converter = new MarkdownConverter();
     const desk = this.#desk;
     const { model } = desk;
     const { data: given = {} } = this.#args;
@@ -77,29 +106,36 @@ export class Edit {
       name !== '_partial' && !partial.includes(name) && (name !== 'status' || model.fields.has(name));
     const merging = new Input(this.isInPlace ? 'merged' : 'changes');
     let data = merging.values(model, pick(given, isData), current, masks, []);
+    await merging.readMarkdown(converter);
     const skipped = [...partial.map((name) => [name]), ...merging.skipped];
 
     const isOpened = (name: string): boolean => this.#opened.has(name);
     const erased = this.#cleared.filter(([name]) => !isOpened(name!)).map(([name]) => [name, null]);
     if (erased.length > 0) data = { ...data, ...Object.fromEntries(erased) };
-    if (!this.isInPlace) return { data, skipped };
+    if (!this.isInPlace) return { data, skipped, warning: converter.warning };
 
     const before = pick(current ?? {}, isOpened);
     const start = { ...before, ...pick(data, (name) => isOpened(name) && !model.fields.get(name)?.system) };
     const replacing = new Input('whole');
-    const edited = replacing.values(model, this.#editInPlace(start), before, masks, []);
+    const edited = replacing.values(model, await this.#editInPlace(start, converter), before, masks, []);
+    await replacing.readMarkdown(converter);
     return {
       data: { ...pick(data, (name) => !isOpened(name)), ...edited },
       skipped: [...skipped, ...replacing.skipped],
+      warning: converter.warning,
     };
   }
 
-  #editInPlace(start: Values): Values {
+  async #editInPlace(start: Values, converter: MarkdownConverter): Promise<Values> {
     const { patch = [], replaceText = [] } = this.#args;
-    const edit = new InPlaceEdit(start);
+    const edit = new InPlaceEdit(start, converter);
     for (const path of this.#cleared) if (this.#opened.has(path[0]!)) edit.clear(path);
-    for (const operation of patch) edit.patch(operation);
-    for (const replacement of replaceText) edit.replaceText(replacement);
+    for (const [index, operation] of [...patch, ...replaceText].entries()) {
+      if (index > 0 && index % OPERATIONS_IN_A_TURN === 0) await setImmediate();
+      if ('op' in operation) edit.patch(operation);
+      else await edit.replaceText(operation);
+    }
+    await edit.finish();
     return edit.document;
   }
 }

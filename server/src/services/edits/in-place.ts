@@ -1,8 +1,8 @@
 import jsonPatch from 'fast-json-patch';
 import { errors, isRecord, type Content } from 'mortise-cms';
-import { blocksToMarkdown, markdownToBlocks } from '../../markdown/index.ts';
+import type { MarkdownConverter } from '../../markdown/index.ts';
 import { bytesOf } from '../../mcp/result-size.ts';
-import { holderOf, isEmptyAt, parsePath, refuseAt, toPointer, valueAt, type Path } from './paths.ts';
+import { holderOf, isEmptyAt, parsePath, refuseAt, showPath, toPointer, valueAt, type Path } from './paths.ts';
 
 /** Copies and replacements multiply their input, so a small call could otherwise fill the memory. */
 const MOST_GROWTH = 10_000_000;
@@ -27,9 +27,13 @@ const isBlocks = (value: unknown): value is unknown[] =>
 /** Edits a copy of a document, as a read shows it. Erasing a value removes its key. */
 export class InPlaceEdit {
   readonly document: Content.Values;
+  readonly #converter: MarkdownConverter;
+  /** By pointer, the blocks that are being edited as Markdown. Each is converted once, however many edits it gets. */
+  readonly #asMarkdown = new Map<string, string>();
   #growth = 0;
 
-  constructor(document: Content.Values) {
+  constructor(document: Content.Values, converter: MarkdownConverter) {
+    this.#converter = converter;
     this.document = structuredClone(document);
   }
 
@@ -59,10 +63,16 @@ export class InPlaceEdit {
     }
   }
 
-  replaceText(replacement: Replacement): void {
+  /** Call `finish` after the last one. */
+  async replaceText(replacement: Replacement): Promise<void> {
     const path = parsePath(replacement.path);
+    const pointer = toPointer(path);
+    const overlaps = (other: string): boolean => other.startsWith(`${pointer}/`) || pointer.startsWith(`${other}/`);
+    if ([...this.#asMarkdown.keys()].some(overlaps)) await this.finish();
     const value = valueAt(this.document, path);
-    const text = isBlocks(value) ? blocksToMarkdown(value) : value;
+    if (!this.#asMarkdown.has(pointer) && isBlocks(value))
+      this.#asMarkdown.set(pointer, (await this.#converter.toMarkdown([value]))[0]!);
+    const text = this.#asMarkdown.get(pointer) ?? value;
     if (typeof text !== 'string') refuseAt(path, 'holds no text.');
     // Models write line breaks as \n, whatever the text that they read had.
     const needsReturns = !text.includes(replacement.find) && text.includes('\r\n');
@@ -76,7 +86,24 @@ export class InPlaceEdit {
       refuseAt(path, `contains ${quoted} ${matches} times. Add the text around one to "find", or set "all": true.`);
     this.#grow(matches * (replace.length - find.length));
     const edited = parts.join(replace);
-    holderOf(this.document, path)[path.at(-1)!] = isBlocks(value) ? markdownToBlocks(edited) : edited;
+    if (this.#asMarkdown.has(pointer)) this.#asMarkdown.set(pointer, edited);
+    else this.#set(path, edited);
+  }
+
+  /** Turns the edited Markdown into blocks again. */
+  async finish(): Promise<void> {
+    if (this.#asMarkdown.size === 0) return;
+    const paths = [...this.#asMarkdown.keys()].map(parsePath);
+    const edited = [...this.#asMarkdown.values()].map((markdown, index) => ({
+      markdown,
+      path: showPath(paths[index]!),
+    }));
+    this.#asMarkdown.clear();
+    for (const [index, blocks] of (await this.#converter.toBlocks(edited)).entries()) this.#set(paths[index]!, blocks);
+  }
+
+  #set(path: Path, value: unknown): void {
+    holderOf(this.document, path)[path.at(-1)!] = value;
   }
 
   #grow(bytes: number): void {

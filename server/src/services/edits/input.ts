@@ -1,6 +1,6 @@
 import { isRecord, itemsOf, maskOf, modelOfItem, type Content } from 'mortise-cms';
-import { blocksToMarkdown, markdownToBlocks } from '../../markdown/index.ts';
-import { refuseAt, type Path } from './paths.ts';
+import type { MarkdownConverter, MarkdownValue } from '../../markdown/index.ts';
+import { refuseAt, showPath, type Path } from './paths.ts';
 
 type Values = Content.Values;
 
@@ -25,12 +25,6 @@ const withoutNulls = (values: Values): Values =>
 
 const isEmptied = (given: unknown, result: unknown): boolean =>
   isRecord(given) && isRecord(result) && Object.keys(given).length > 0 && Object.keys(result).length === 0;
-
-function readBlocks(value: unknown, current: unknown): unknown {
-  const unpacked = unpack(value);
-  if (typeof value !== 'string' || (Array.isArray(unpacked) && unpacked.every(isRecord))) return unpacked;
-  return Array.isArray(current) && blocksToMarkdown(current) === value ? current : markdownToBlocks(value);
-}
 
 function readLinks(value: unknown, path: Path): unknown {
   if (!isRecord(value)) return value;
@@ -58,6 +52,8 @@ export class Input {
   /** Where a null was left out. */
   readonly skipped: Path[] = [];
   readonly #mode: Mode;
+  /** Each Markdown value, with the list that stands for it in the result until `readMarkdown` fills it. */
+  readonly #unread: (MarkdownValue & { blocks: unknown[] })[] = [];
 
   constructor(mode: Mode) {
     this.#mode = mode;
@@ -83,10 +79,25 @@ export class Input {
     return Object.fromEntries(entries);
   }
 
+  /** Completes what `values` gave. All values are converted together. */
+  async readMarkdown(converter: MarkdownConverter): Promise<void> {
+    if (this.#unread.length === 0) return;
+    const converted = await converter.toBlocks(this.#unread);
+    for (const [index, { blocks }] of this.#unread.entries()) for (const node of converted[index]!) blocks.push(node);
+  }
+
+  #blocks(given: unknown, current: unknown, path: Path): unknown {
+    const unpacked = unpack(given);
+    if (typeof given !== 'string' || (Array.isArray(unpacked) && unpacked.every(isRecord))) return unpacked;
+    const blocks: unknown[] = [];
+    this.#unread.push({ markdown: given, path: showPath(path), current, blocks });
+    return blocks;
+  }
+
   #value(field: Content.Field, given: unknown, current: unknown, masks: Content.Mask[], path: Path): unknown {
     if (given === null || given === current) return given;
     if (field.kind === 'scalar') {
-      if (field.type === 'blocks') return readBlocks(given, current);
+      if (field.type === 'blocks') return this.#blocks(given, current, path);
       if (field.type !== 'json') return given;
       return this.#mode === 'whole' ? unpack(given) : this.#mergeJson(unpack(given), current, path);
     }

@@ -8,10 +8,12 @@ import { Evolution } from './evolution/evolution.ts';
 import { abilityGuard } from './guard/ability-guard.ts';
 import { accessOf, type Access } from './guard/access.ts';
 import type { Action, Guard } from './guard/guard.ts';
+import { Images } from './images/images.ts';
 import { Lifecycles } from './lifecycles.ts';
 import type { Document, FindParams, SelectParams } from './query/params.ts';
 import { parseQuery } from './query/parse-query.ts';
 import { View } from './query/view.ts';
+import { findUses, type Use, type UsesParams } from './read/uses.ts';
 import { Revisions } from './revisions/revisions.ts';
 import { buildModels } from './schema/build-models.ts';
 import type { SchemaSet } from './schema/definitions.ts';
@@ -40,7 +42,8 @@ export class Content implements Engine {
   readonly db: Database;
   readonly models = new Map<string, Model>();
   readonly lifecycles: Lifecycles;
-  readonly changeListeners: ChangeListener[] = [];
+  readonly images: Images = new Images(this);
+  readonly changeListeners: ChangeListener[] = [(change) => this.images.index(change)];
   readonly revisions: Revisions = new Revisions(this);
   readonly storage: Storage = new Storage(this);
   readonly evolution: Evolution;
@@ -113,6 +116,11 @@ export class Content implements Engine {
     const access = this.access(uid, 'read', guard);
     if (!access.allowed) throw new errors.ForbiddenError(`You may not read ${uid}.`);
     parseQuery(access, params);
+  }
+
+  /** What links to some documents or files of one type, as far as the guard may read it. */
+  findUses(uid: string, params: UsesParams, guard?: Guard): Promise<Use[]> {
+    return findUses(this, this.model(uid), params, guard);
   }
 
   /** Until the transaction ends, keeps others from giving a single type its document, so that it cannot get two. */

@@ -1,4 +1,5 @@
 import type { Database } from '../database/index.ts';
+import type { Images } from './images/images.ts';
 import type { Lifecycles } from './lifecycles.ts';
 import type { Model } from './schema/model.ts';
 import type { ChangeListener } from './storage/save.ts';
@@ -21,6 +22,7 @@ export interface Engine {
   readonly models: ReadonlyMap<string, Model>;
   readonly lifecycles: Lifecycles;
   readonly changeListeners: readonly ChangeListener[];
+  readonly images: Images;
   readonly locales: () => Promise<Locales>;
   readonly creator: (userId: number) => Promise<Creator | undefined>;
 }

@@ -1,5 +1,6 @@
 import { isRecord, merged, suggest } from '../../utils/index.ts';
 import { maskOf, NO_FIELDS, unite, type Mask } from '../guard/mask.ts';
+import { isRichText, mayHoldImages } from '../images/rich-text.ts';
 import { LIMITS } from '../query/limits.ts';
 import {
   itemsOf,
@@ -101,6 +102,11 @@ export class DataEdit {
   #setScalar(field: ScalarField, holder: Values, value: unknown, path: Path): void {
     const stored = value === null ? null : SCALARS[field.type].read(value);
     if (stored === undefined) return this.#problems.add(path, `must be ${SCALARS[field.type].expected}`);
+    const previous = holder[field.name];
+    if (stored !== null && isRichText(field) && mayHoldImages(previous))
+      this.#lookups.push(async () =>
+        this.#put(holder, field, await this.#options.engine.images.merge(previous, stored)),
+      );
     if (field.type !== 'password' || stored === null) return this.#put(holder, field, stored);
     const problem = scalarProblem(field, stored, true);
     if (problem) return this.#problems.add(path, problem);

@@ -58,6 +58,7 @@ export function contentPart(strapi: Strapi): Part<ContentMembers> {
       defineContent(strapi);
       const changes = await content.evolution.apply(false);
       for (const change of changes) if (!change.endsWith(' is new')) strapi.log.info(`Schema: ${change}`);
+      await content.images.prepare(() => strapi.config.get<string>('server.absoluteUrl'));
       for (const { uid, lifecycles } of Object.values(strapi.contentTypes))
         if (Object.keys(lifecycles).length > 0) content.lifecycles.subscribe({ ...lifecycles, models: [uid] });
     },

@@ -33,6 +33,7 @@ async function* entityLines(
   const advance = report.step('Exporting entries');
   for (const model of content.contentTypes().filter(({ uid }) => scope.covers(uid)))
     for await (const rows of content.storage.scan(model)) {
+      await content.images.updateRows(model, rows);
       for (const field of model.declared)
         if (field.kind === 'relation' && field.attribute.inversedBy)
           links.expect(field, await content.storage.linkTimes(field, rows));

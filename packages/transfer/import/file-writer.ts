@@ -66,6 +66,7 @@ export class FileWriter {
   /** Stores the bytes of a file that is being imported, and changes its row to say where they are. */
   async store(row: StoredRow): Promise<void> {
     const { scratch, site, report } = this.#job;
+    site.content.images.noteAddresses(row);
     const arrivals = this.#arrivalsOf(row);
     const missing = objectsOf(row).length - arrivals.length;
     report.note('Files and formats that came without their bytes keep their old address', missing);

@@ -46,6 +46,7 @@ export function fileService({ strapi }: { strapi: Core.Strapi }): FileService {
 /** With a private provider, media in any document needs signed URLs too. */
 export async function signPopulatedMedia(strapi: Core.Strapi): Promise<void> {
   if (!(await providerOf(strapi).isPrivate?.())) return;
+  strapi.content.images.signUrls = (file) => serviceOf(strapi, 'file').signFileUrls(file as MediaFile);
 
   // It follows the schema, since a JSON field could be made to look like a file to get any object signed.
   async function visit(uid: string, value: unknown): Promise<void> {

@@ -1,4 +1,5 @@
 import { currentActor, errors, FILE_UID, FOLDER_UID, newCallId, runAs, type Content, type Core } from 'mortise-cms';
+import { usedBy, type UsedBy } from '../../../services/used-by.ts';
 import { asUpdater, documentsFor, type CallOptions } from '../access.ts';
 import { serviceOf } from '../services.ts';
 import { reservePathIds } from './path-ids.ts';
@@ -9,6 +10,8 @@ export interface FolderDeletion {
   /** These count what is inside, at any depth. */
   totalFolderNumber: number;
   totalFileNumber: number;
+  /** In a dry run, the documents that use those files. */
+  usedBy?: UsedBy;
 }
 
 interface Doomed {
@@ -22,7 +25,7 @@ async function findDoomed(strapi: Core.Strapi, ids: number[], options: CallOptio
   const roots = (await documentsFor(strapi, FOLDER_UID, options).findMany(named)) as Folder[];
   const folders = await withDescendants(strapi, roots);
   const among = { id: { $in: folders.map(({ id }) => id) } };
-  const files = await strapi.db.query(FILE_UID).findMany({ where: { folder: among }, select: 'hash' });
+  const files = await strapi.db.query(FILE_UID).findMany({ where: { folder: among }, select: ['hash', 'documentId'] });
   for (const as of options.guard ? [options, asUpdater(options)] : []) {
     const allowedFolders = await documentsFor(strapi, FOLDER_UID, as).count({ filters: among });
     const allowedFiles = await documentsFor(strapi, FILE_UID, as).count({ filters: { folder: among } });
@@ -54,6 +57,11 @@ export async function deleteFolders(
   const { roots, folders, files } = options.dryRun
     ? await findDoomed(strapi, ids, options)
     : await runAs(actor, () => strapi.db.transaction(remove));
-  if (!options.dryRun) await serviceOf(strapi, 'retention').settle(files.map(({ hash }) => hash as string));
-  return { folders: roots, totalFolderNumber: folders.length, totalFileNumber: files.length };
+  const deletion = { folders: roots, totalFolderNumber: folders.length, totalFileNumber: files.length };
+  if (options.dryRun) {
+    const documentIds = files.map(({ documentId }) => documentId);
+    return { ...deletion, usedBy: await usedBy(strapi, { uid: FILE_UID, documentIds }, options.guard) };
+  }
+  await serviceOf(strapi, 'retention').settle(files.map(({ hash }) => hash as string));
+  return deletion;
 }

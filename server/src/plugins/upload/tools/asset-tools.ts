@@ -1,4 +1,5 @@
-import { errors, z, type Content, type Core } from 'mortise-cms';
+import { errors, FILE_UID, z, type Content, type Core } from 'mortise-cms';
+import { usedBy } from '../../../services/used-by.ts';
 import { READ, UPDATE } from '../access.ts';
 import { fileToChange } from '../files/media-file.ts';
 import { findFolder } from '../folders/tree.ts';
@@ -36,14 +37,17 @@ function forEachAsset(
 async function deleteAssets(args: { ids: number[]; dryRun: boolean }, call: ToolCall): Promise<Content.Values> {
   const { strapi, options } = call;
   const hashes: string[] = [];
+  const documentIds: string[] = [];
   const { done, failed } = await forEachAsset(strapi, args.ids, async (assetId) => {
     const asset = await readAsset(assetId, call);
     const file = await fileToChange(strapi, assetId, options);
-    if (!args.dryRun) hashes.push((await serviceOf(strapi, 'upload').remove(file, options)).hash);
+    if (args.dryRun) documentIds.push(file.documentId);
+    else hashes.push((await serviceOf(strapi, 'upload').remove(file, options)).hash);
     return asset;
   });
   if (hashes.length > 0) await serviceOf(strapi, 'retention').settle(hashes);
-  return { dryRun: args.dryRun, deleted: done, failed, totalFileNumber: done.length };
+  const uses = await usedBy(strapi, { uid: FILE_UID, documentIds }, options.guard);
+  return { dryRun: args.dryRun, deleted: done, failed, totalFileNumber: done.length, usedBy: uses };
 }
 
 export function registerAssetTools(strapi: Core.Strapi): void {

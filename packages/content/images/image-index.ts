@@ -1,0 +1,115 @@
+// Two tables tie rich text to the media library: the addresses that rows name, and the addresses that files have had.
+import type { Database, Migration, SqlValue } from '../../database/index.ts';
+import { remember } from '../../utils/index.ts';
+import type { Engine } from '../engine.ts';
+import { trail } from '../revisions/trail.ts';
+import { FILE_UID, type Model, type StoredRow, type Values } from '../schema/model.ts';
+import { holdersAt, pathName, pathsTo, type FieldPath } from '../schema/paths.ts';
+import { sqlType } from '../storage/columns.ts';
+import { scanRows } from '../storage/rows.ts';
+import type { Change } from '../storage/save.ts';
+import { addressesOfFile, addressOf } from './addresses.ts';
+import { imagesIn, isRichText } from './rich-text.ts';
+
+const ROWS_A_STATEMENT = 100;
+
+export const imageMigrations: Migration[] = [
+  async (_knex, db) => {
+    const text = sqlType('text', db.dialect);
+    const statements = [
+      // An address stays after its file is replaced or deleted, since rich text may still name it.
+      `create table mortise_file_addresses (
+        address ${text} not null, document_id ${text} not null, format text not null,
+        primary key (address, document_id))`,
+      'create index mortise_file_addresses_file on mortise_file_addresses (document_id)',
+
+      `create table mortise_images (
+        type ${text} not null, row_id bigint not null, field ${text} not null, address ${text} not null,
+        primary key (type, row_id, field, address))`,
+      'create index mortise_images_address on mortise_images (address, type, field)',
+
+      // The rich text fields that each type had when its rows were last indexed.
+      `create table mortise_images_indexed (type ${text} primary key, fields text not null)`,
+    ];
+    for (const sql of statements) await db.write(sql);
+  },
+];
+
+const pathsByModel = new WeakMap<Model, FieldPath[]>();
+
+export const richTextPaths = (model: Model): FieldPath[] =>
+  remember(pathsByModel, model, () => pathsTo(model, isRichText));
+
+function insertAll(db: Database, into: string, rows: readonly SqlValue[][]): void {
+  for (let start = 0; start < rows.length; start += ROWS_A_STATEMENT) {
+    const batch = rows.slice(start, start + ROWS_A_STATEMENT);
+    const marks = batch.map((row) => `(${row.map(() => '?').join(', ')})`);
+    db.queue(`insert into ${into} values ${marks.join(', ')} on conflict do nothing`, batch.flat());
+  }
+}
+
+/** Notes the addresses that `file` has and `before` did not. */
+export function indexFile(db: Database, siteUrl: string, file: Values, before?: Values): void {
+  const known = addressesOfFile(before, siteUrl);
+  const added = [...addressesOfFile(file, siteUrl)].filter(([address]) => !known.has(address));
+  const rows = added.map(([address, format]) => [address, file.documentId as string, format]);
+  insertAll(db, 'mortise_file_addresses (address, document_id, format)', rows);
+}
+
+/** The field and the address of each image in a row. */
+function entriesOf(model: Model, row: StoredRow | undefined, siteUrl: string): string[][] {
+  const entries: string[][] = [];
+  if (!row) return entries;
+  for (const path of richTextPaths(model))
+    for (const holder of holdersAt(row, path))
+      for (const image of imagesIn(holder[path.at(-1)!.name])) {
+        const address = addressOf(image, siteUrl);
+        if (address) entries.push([pathName(path), address]);
+      }
+  return entries;
+}
+
+export function indexChange(db: Database, siteUrl: string, change: Pick<Change, 'model' | 'before' | 'after'>): void {
+  const { model, before, after } = change;
+  if (model.uid === FILE_UID && after) indexFile(db, siteUrl, after, before);
+  if (richTextPaths(model).every(([field]) => before?.[field!.name] === after?.[field!.name])) return;
+  const [old, now] = [entriesOf(model, before, siteUrl), entriesOf(model, after, siteUrl)];
+  if (old.join() === now.join()) return;
+  const { id } = (after ?? before)!;
+  if (old.length > 0) db.queue('delete from mortise_images where type = ? and row_id = ?', [model.uid, id]);
+  const rows = now.map((entry) => [model.uid, id, ...entry]);
+  insertAll(db, 'mortise_images (type, row_id, field, address)', rows);
+}
+
+/** Revisions have the addresses of files that were replaced or deleted before the index existed. */
+async function indexFileHistory(db: Database, siteUrl: string, model: Model): Promise<void> {
+  const changed = await db.select<{ document_id: string }>(
+    "select distinct document_id from mortise_revisions where type = ? and action <> 'create'",
+    [model.uid],
+  );
+  for (const { document_id: documentId } of changed)
+    for (const { snapshot } of await trail(db, model, documentId, 0)) indexFile(db, siteUrl, snapshot);
+}
+
+/** Indexes each type that has not been indexed yet, or whose rich text fields or rows a schema change has altered. */
+export async function indexStoredRows({ db, models }: Engine, siteUrl: string): Promise<void> {
+  const stored = await db.select<{ type: string; fields: string }>('select type, fields from mortise_images_indexed');
+  const indexed = new Map(stored.map(({ type, fields }) => [type, fields]));
+  for (const model of models.values()) {
+    const paths = richTextPaths(model).map((path) => `${pathName(path)} in ${path.at(-1)!.parent.uid}`);
+    const hasEntries = model.kind !== 'component' && (paths.length > 0 || model.uid === FILE_UID);
+    const fields = hasEntries ? JSON.stringify([model.rewrites, paths]) : '';
+    if (fields === (indexed.get(model.uid) ?? '')) continue;
+    await db.transaction(async () => {
+      db.lock('mortise:images');
+      db.queue('delete from mortise_images where type = ?', [model.uid]);
+      for await (const rows of hasEntries ? scanRows(db, model) : [])
+        for (const after of rows) indexChange(db, siteUrl, { model, before: undefined, after });
+      if (model.uid === FILE_UID) await indexFileHistory(db, siteUrl, model);
+      db.queue(
+        'insert into mortise_images_indexed values (?, ?) on conflict (type) do update set fields = excluded.fields',
+        [model.uid, fields],
+      );
+    });
+  }
+}

@@ -1,0 +1,137 @@
+import { quoteName } from '../../database/index.ts';
+import type { Engine } from '../engine.ts';
+import { accessOf } from '../guard/access.ts';
+import type { Guard } from '../guard/guard.ts';
+import { allowsPath } from '../guard/mask.ts';
+import { richTextPaths } from '../images/image-index.ts';
+import type { Status } from '../query/params.ts';
+import { narrow, parseQuery } from '../query/parse-query.ts';
+import type { Sql } from '../query/sql.ts';
+import { FILE_UID, FOLDER_UID, type Model, type RelationField, type StoredRow } from '../schema/model.ts';
+import { holdersAt, pathName, pathsTo, type FieldPath } from '../schema/paths.ts';
+import { columnsOf, decodeRows, selectList } from '../storage/columns.ts';
+import { referencesIn, relationName, targetOf } from '../storage/links.ts';
+import { Select } from './select.ts';
+
+export interface UsesParams {
+  /** The documents or files that are asked about. */
+  documentIds: readonly string[];
+  /** For a localized type. Without it, links to any locale count. */
+  locale?: string;
+  limit: number;
+}
+
+/** One field of one version of a document that shows what was asked about. */
+export interface Use {
+  type: string;
+  documentId: string;
+  locale: string | null;
+  status: Status;
+  /** A dotted path, for a field in a component. */
+  field: string;
+}
+
+/** A field that may hold uses, and the SQL that picks its rows, as `t`, from an index. */
+interface Source {
+  model: Model;
+  path: FieldPath;
+  condition: (sql: Sql) => string;
+}
+
+const among = (sql: Sql, column: string, { documentIds }: UsesParams): string =>
+  sql.dialect.inList(column, sql.bind(sql.dialect.list(documentIds)));
+
+function linksTo(model: Model, path: FieldPath, params: UsesParams): Source {
+  const field = path.at(-1) as RelationField;
+  const condition = (sql: Sql): string =>
+    `t.id in (select l.row_id from mortise_links l where ${among(sql, 'l.target', params)}
+     and l.relation = ${sql.bind(relationName(model, field))}
+     ${params.locale && field.target.localized ? `and l.target_locale = ${sql.bind(params.locale)}` : ''})`;
+  return { model, path, condition };
+}
+
+/** The inverse side of a relation lists the documents that hold its links. */
+function inverseListsOf(model: Model, path: FieldPath, params: UsesParams): Source {
+  const { target, owningField } = path[0] as RelationField;
+  const hasDrafts = model.draftAndPublish && target.draftAndPublish;
+  const condition = (sql: Sql): string =>
+    `(t.document_id, t.locale${hasDrafts ? ', t._draft' : ''}) in (
+     select l.target, l.target_locale${hasDrafts ? ', o._draft' : ''} from ${quoteName(target.table)} o
+     cross join mortise_links l where ${among(sql, 'o.document_id', params)}
+     and l.relation = ${sql.bind(relationName(target, owningField!))} and l.row_id = o.id
+     ${params.locale && target.localized ? `and o.locale = ${sql.bind(params.locale)}` : ''})`;
+  return { model, path, condition };
+}
+
+function imagesOf(model: Model, path: FieldPath, params: UsesParams): Source {
+  const condition = (sql: Sql): string =>
+    `t.id in (select i.row_id from mortise_file_addresses a cross join mortise_images i
+     where ${among(sql, 'a.document_id', params)} and i.address = a.address
+     and ${sql.dialect.unselective(`i.type = ${sql.bind(model.uid)}`)} and i.field = ${sql.bind(pathName(path))})`;
+  return { model, path, condition };
+}
+
+/** The fields that link to the type come first, then those that only list it on an inverse side. */
+function sourcesOf(engine: Engine, target: Model, params: UsesParams): Source[] {
+  const [direct, inverse]: [Source[], Source[]] = [[], []];
+  for (const model of engine.models.values()) {
+    // That a file is in a folder is no use of it.
+    if (model.kind === 'component' || model.uid === FOLDER_UID) continue;
+    for (const path of pathsTo(model, (field) => field.kind === 'relation' && field.target === target))
+      if ((path.at(-1) as RelationField).owningField) inverse.push(inverseListsOf(model, path, params));
+      else direct.push(linksTo(model, path, params));
+    if (target.uid === FILE_UID && engine.images.isPrepared)
+      for (const path of richTextPaths(model)) direct.push(imagesOf(model, path, params));
+  }
+  return [...direct, ...inverse];
+}
+
+/** The index of links names a component, but not the field that holds it, so the row has to confirm the path. */
+function linksAt(row: StoredRow, path: FieldPath, documentIds: ReadonlySet<string>): boolean {
+  const field = path.at(-1) as RelationField;
+  return holdersAt(row, path).some((holder) =>
+    referencesIn(holder, field).some((one) => documentIds.has(targetOf(one, field, row.locale).documentId)),
+  );
+}
+
+async function rowsOf(
+  { db }: Engine,
+  { model, path, condition }: Source,
+  params: UsesParams,
+  guard: Guard | undefined,
+): Promise<StoredRow[]> {
+  const access = accessOf(guard, 'read', model);
+  if (!access.allowed || !allowsPath(access.mask, path)) return [];
+  if (access.hidesPrivate && path.some((field) => field.private)) return [];
+  const query = narrow(parseQuery(access, { fields: 'id' }), access.whereReadable(path));
+  const { sql, table, where } = new Select(db, query, 'any');
+  const isInComponent = path.length > 1 && path.at(-1)!.kind === 'relation';
+  const names = ['documentId', 'locale', '_draft', isInComponent && path[0]!.name];
+  const columns = columnsOf(model).filter(({ name }) => names.includes(name));
+  const found = await sql.select(
+    `select ${selectList(columns, 't')} from ${table} where ${condition(sql)} and ${where}
+     order by t.id limit ${sql.bind(params.limit)}`,
+  );
+  const documentIds = new Set(params.documentIds);
+  return decodeRows(columns, found).filter((row) => !isInComponent || linksAt(row, path, documentIds));
+}
+
+/** What links to these documents or files, or shows them in rich text, in the rows and fields that a guard may read. */
+export async function findUses(engine: Engine, target: Model, params: UsesParams, guard?: Guard): Promise<Use[]> {
+  const uses = new Map<string, Use>();
+  for (const source of params.documentIds.length > 0 ? sourcesOf(engine, target, params) : []) {
+    if (uses.size >= params.limit) break;
+    for (const { documentId, locale, _draft } of await rowsOf(engine, source, params, guard)) {
+      const status = _draft ? 'draft' : 'published';
+      const use: Use = {
+        type: source.model.uid,
+        documentId,
+        locale: locale || null,
+        status,
+        field: pathName(source.path),
+      };
+      uses.set(JSON.stringify(use), use);
+    }
+  }
+  return [...uses.values()].slice(0, params.limit);
+}

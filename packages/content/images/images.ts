@@ -14,8 +14,20 @@ import { imagesIn, isRichText, joinParts, mapParts, mayHoldImages, partsOf, type
 
 /** What an image takes from its file, besides the URL. The alternative text and the caption are the document's own. */
 const IMAGE_FILE_FIELDS: readonly string[] = [
-  'id', 'name', 'width', 'height', 'formats', 'hash', 'ext', 'mime', 'size',
-  'previewUrl', 'provider', 'provider_metadata', 'createdAt', 'updatedAt',
+  'id',
+  'name',
+  'width',
+  'height',
+  'formats',
+  'hash',
+  'ext',
+  'mime',
+  'size',
+  'previewUrl',
+  'provider',
+  'provider_metadata',
+  'createdAt',
+  'updatedAt',
 ];
 
 /** A rich text value, as the object that has it and its key there. */

@@ -52,7 +52,7 @@ export function createContentApi(strapi: Host): ContentApi {
     sanitize: {
       ...queryChecks(sanitizeQuery),
       input: check(sanitizeInput),
-      output: check(({ audience, model }, data) => sanitizeOutput(audience, model, data, asksForDrafts())),
+      output: check((request, data) => sanitizeOutput(request, data, asksForDrafts())),
     },
     validate: { ...queryChecks(validateQuery), input: check(validateInput) },
   };

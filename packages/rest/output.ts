@@ -1,14 +1,18 @@
-import type { ComponentField, Field, Model } from '../content/index.ts';
+import type { ComponentField, Content, Field, Model } from '../content/index.ts';
+import { quoteName } from '../database/index.ts';
 import { blankRecord, remember } from '../utils/index.ts';
 import type { Audience, Reach } from './audience.ts';
+import type { Request } from './query.ts';
 
 type Entry = Record<string, unknown>;
-type Clean = (value: unknown) => unknown;
+/** Says whether the row with this id is published, for an entry that does not show its `publishedAt`. */
+type IsPublished = (model: Model, id: number) => boolean;
+type Clean = (value: unknown, isPublished: IsPublished) => unknown;
 
 /** What is done to each key of one type's entries. A key without a rule is copied. */
 interface Rules {
   byKey: Map<string, Clean | null>;
-  isHidden(entry: Entry): boolean;
+  isHidden(entry: Entry, isPublished: IsPublished): boolean;
   /** Of the last entry, since the entries of a list nearly always have the same keys. */
   layout?: Layout;
 }
@@ -40,11 +44,11 @@ class OutputFilter {
   }
 
   /** A hidden draft on its own is the answer to a write, and keeps what names it. */
-  root(model: Model, value: unknown): unknown {
+  root(model: Model, value: unknown, isPublished: IsPublished): unknown {
     const rules = this.#rulesOf(model);
-    if (isEntry(value) && !Array.isArray(value) && rules.isHidden(value))
-      return cleanEntry(rules, pick(value, RECEIPT_KEYS));
-    return clean(rules, value);
+    if (isEntry(value) && !Array.isArray(value) && rules.isHidden(value, isPublished))
+      return cleanEntry(rules, pick(value, RECEIPT_KEYS), isPublished);
+    return clean(rules, value, isPublished);
   }
 
   #rulesOf(model: Model): Rules {
@@ -58,37 +62,43 @@ class OutputFilter {
     });
   }
 
-  /** `fields` can leave `publishedAt` out, so where drafts were asked for, a document must show that it is not one. */
+  /** `fields` can leave `publishedAt` out, and then the entry's id tells, since a draft has a row of its own. */
   #draftTest(model: Model): Rules['isHidden'] {
     if (this.#audience.seesDrafts(model)) return () => false;
     if (this.#reach === this.#audience.drafts) return ({ publishedAt }) => publishedAt == null;
-    return ({ publishedAt }) => publishedAt === null;
+    return ({ publishedAt, id }, isPublished) =>
+      publishedAt === undefined ? typeof id === 'number' && !isPublished(model, id) : publishedAt === null;
   }
 
   #ruleFor(field: Field): Clean | undefined {
     if (field.kind === 'scalar') return undefined;
     if (field.kind === 'creator') return (user) => (isEntry(user) ? pick(user, CREATOR_KEYS) : user);
-    if (field.kind === 'component' && field.zone) return (items) => this.#cleanZone(field, items);
+    if (field.kind === 'component' && field.zone)
+      return (items, isPublished) => this.#cleanZone(field, items, isPublished);
     const model =
       field.kind === 'component' ? field.components[0]! : field.kind === 'relation' ? field.target : field.parent;
     let rules: Rules | undefined;
-    return (value) => clean((rules ??= this.#rulesOf(model)), value);
+    return (value, isPublished) => clean((rules ??= this.#rulesOf(model)), value, isPublished);
   }
 
   /** An item that does not name its component could be any of them. */
-  #cleanZone(field: ComponentField, value: unknown): unknown {
-    if (Array.isArray(value)) return value.map((item) => this.#cleanZone(field, item));
+  #cleanZone(field: ComponentField, value: unknown, isPublished: IsPublished): unknown {
+    if (Array.isArray(value)) return value.map((item) => this.#cleanZone(field, item, isPublished));
     if (!isEntry(value)) return value;
     const named = field.components.find(({ uid }) => uid === value.__component);
-    return (named ? [named] : field.components).reduce((item, model) => cleanEntry(this.#rulesOf(model), item), value);
+    return (named ? [named] : field.components).reduce(
+      (item, model) => cleanEntry(this.#rulesOf(model), item, isPublished),
+      value,
+    );
   }
 }
 
-function clean(rules: Rules, value: unknown): unknown {
+function clean(rules: Rules, value: unknown, isPublished: IsPublished): unknown {
   if (!isEntry(value)) return value;
-  if (!Array.isArray(value)) return rules.isHidden(value) ? null : cleanEntry(rules, value);
+  if (!Array.isArray(value)) return rules.isHidden(value, isPublished) ? null : cleanEntry(rules, value, isPublished);
   const shown: unknown[] = [];
-  for (const item of value) if (!isEntry(item) || !rules.isHidden(item)) shown.push(clean(rules, item));
+  for (const item of value)
+    if (!isEntry(item) || !rules.isHidden(item, isPublished)) shown.push(clean(rules, item, isPublished));
   return shown;
 }
 
@@ -97,7 +107,7 @@ function layoutOf({ byKey }: Rules, keys: string[]): Layout {
   return { keys, kept, cleaners: kept.map((key) => byKey.get(key) ?? undefined), blank: blankRecord(kept) };
 }
 
-function cleanEntry(rules: Rules, entry: Entry): Entry {
+function cleanEntry(rules: Rules, entry: Entry, isPublished: IsPublished): Entry {
   const keys = Object.keys(entry);
   const last = rules.layout;
   const fits = last?.keys.length === keys.length && keys.every((key, index) => key === last.keys[index]);
@@ -107,7 +117,7 @@ function cleanEntry(rules: Rules, entry: Entry): Entry {
   for (let index = 0; index < kept.length; index++) {
     const key = kept[index]!;
     const cleaner = cleaners[index];
-    if (cleaner) copy[key] = cleaner(entry[key]);
+    if (cleaner) copy[key] = cleaner(entry[key], isPublished);
     else if (!isWhole) copy[key] = entry[key];
   }
   return copy;
@@ -115,7 +125,32 @@ function cleanEntry(rules: Rules, entry: Entry): Entry {
 
 const filters = new WeakMap<Reach, OutputFilter>();
 
-export function sanitizeOutput(audience: Audience, model: Model, data: unknown, askedForDrafts: boolean): unknown {
+/** It goes past hooks and middlewares, which could hide a published row or answer for a draft. */
+async function publishedAmong({ db }: Content, model: Model, ids: number[]): Promise<number[]> {
+  const rows = await db.select<{ id: number }>(
+    `select id from ${quoteName(model.table)}
+     where ${db.dialect.inList('id')} and ${db.dialect.unselective('_draft = false')}`,
+    [db.dialect.list(ids.filter(Number.isSafeInteger))],
+  );
+  return rows.map(({ id }) => id);
+}
+
+/** Looks up the entries that lack `publishedAt`, with one statement for each type, and only if there are any. */
+export async function sanitizeOutput(
+  { content, audience, model }: Pick<Request, 'content' | 'audience' | 'model'>,
+  data: unknown,
+  askedForDrafts: boolean,
+): Promise<unknown> {
   const reach = askedForDrafts ? audience.drafts : audience.published;
-  return remember(filters, reach, () => new OutputFilter(audience, reach)).root(model, data);
+  const filter = remember(filters, reach, () => new OutputFilter(audience, reach));
+  const unproven = new Map<Model, Set<number>>();
+  const cleaned = filter.root(model, data, (type, id) => {
+    remember(unproven, type, () => new Set()).add(id);
+    return true;
+  });
+  for (const [type, ids] of unproven) {
+    for (const id of await publishedAmong(content, type, [...ids])) ids.delete(id);
+    if (ids.size === 0) unproven.delete(type);
+  }
+  return unproven.size === 0 ? cleaned : filter.root(model, data, (type, id) => !unproven.get(type)?.has(id));
 }

@@ -38,6 +38,18 @@ const files = {
       async careless(ctx) {
         return this.transformResponse(await this.sanitizeOutput(await strapi.documents('api::post.post').findMany(ctx.query), ctx));
       },
+      async trimmed(ctx) {
+        const query = { status: ctx.query.version, fields: 'name', populate: { posts: { fields: 'name' } } };
+        const topics = await strapi.documents('api::topic.topic').findMany(query);
+        const posts = await strapi.documents('api::post.post').findMany({ ...query, populate: undefined });
+        const { sanitize } = strapi.contentAPI;
+        return {
+          topics: await sanitize.output(topics, strapi.contentType('api::topic.topic'), { auth: ctx.state.auth }),
+          posts: await this.sanitizeOutput(JSON.parse(JSON.stringify(posts)), ctx),
+          first: await this.sanitizeOutput(posts[0], ctx),
+          filters: Object.keys(await sanitize.filters({ name: undefined }, strapi.contentType('api::post.post'))),
+        };
+      },
       async echo(ctx) {
         return { query: await this.sanitizeQuery(ctx), data: await this.sanitizeInput(ctx.request.body.data, ctx) };
       },
@@ -46,6 +58,7 @@ const files = {
   'src/api/post/routes/01-custom.js': `module.exports = { routes: [
     { method: 'GET', path: '/posts/everything', handler: 'post.everything' },
     { method: 'GET', path: '/posts/careless', handler: 'post.careless', config: { auth: false } },
+    { method: 'GET', path: '/posts/trimmed', handler: 'post.trimmed' },
     { method: 'POST', path: '/posts/echo', handler: 'post.echo' },
     { method: 'GET', path: '/inline', handler: () => ({ ok: true }) },
   ] };`,
@@ -85,6 +98,20 @@ test('sanitizeOutput strips private fields, ungranted relations and drafts, and 
 
 test('sanitizeOutput hides drafts whose publishedAt the caller left out', async () => {
   expect((await site.get('posts/careless', undefined, { status: 'draft', fields: 'name' })).data).toEqual([]);
+});
+
+test("sanitizeOutput tells drafts from published entries where the app's code left publishedAt out", async () => {
+  const token = await site.token(['post.trimmed', 'post.find', 'topic.find']);
+  const trimmed = async (version) => JSON.parse((await site.get('posts/trimmed', token, { version })).text);
+  const drafts = await trimmed('draft');
+  expect(drafts).toMatchObject({ posts: [], topics: [], filters: ['name'] });
+  expect(Object.keys(drafts.first)).toEqual(['id', 'documentId']);
+  const live = await trimmed('published');
+  expect([live.posts.length, live.topics[0].posts.length, live.first.name]).toEqual([4, 4, 'post-live-0']);
+
+  const topicDrafts = await site.token(['post.trimmed', 'post.find', 'topic.find', 'topic.readDrafts']);
+  const { topics } = JSON.parse((await site.get('posts/trimmed', topicDrafts, { version: 'draft' })).text);
+  expect(topics).toMatchObject([{ name: 'topic-draft', posts: [] }]);
 });
 
 test('sanitizing without validating drops what the caller may not use', async () => {

@@ -1,4 +1,4 @@
-import { parseDate, parseDateTime, parseTime } from './temporal.ts';
+import { parseDate, parseDateTime, parseTime, parseTimestamp } from './temporal.ts';
 
 /** How a value is stored and compared. */
 export type Storage =
@@ -82,14 +82,16 @@ export const SCALARS = {
   },
   date: { storage: 'date', expected: 'a date such as 2025-01-31', read: parseDate },
   time: { storage: 'time', expected: 'a time such as 14:30:00', read: parseTime },
-  datetime: { storage: 'datetime', expected: 'a date and time such as 2025-01-31T14:30:00Z', read: parseDateTime },
+  datetime: {
+    storage: 'datetime',
+    expected:
+      'a date and time such as 2025-01-31T14:30:00Z, or milliseconds since 1970 that cannot be taken for seconds or for a date',
+    read: parseDateTime,
+  },
   timestamp: {
     storage: 'biginteger',
     expected: 'milliseconds since 1970, or a date and time such as 2025-01-31T14:30:00Z',
-    read: (value) => {
-      const moment = parseDateTime(value);
-      return moment && String(Date.parse(moment));
-    },
+    read: parseTimestamp,
   },
   json: {
     storage: 'json',

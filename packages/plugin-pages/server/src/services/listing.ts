@@ -1,6 +1,6 @@
 import type { McpRequestContext } from 'mortise-cms';
 import { PAGE, REDIRECT } from '../content-types.ts';
-import { SUMMARY, toPage, type Page } from './lookup.ts';
+import { guardOf, SUMMARY, toPage, type Page } from './lookup.ts';
 import { formatPath, isHome, parsePath } from './paths.ts';
 import type { Redirect } from './redirects.ts';
 import { Tree } from './tree.ts';
@@ -21,7 +21,8 @@ export async function listPages(
 ): Promise<{ pages: Page[]; total: number }> {
   const { strapi, documents } = context;
   const locales = await strapi.content.locales();
-  const root = parsePath(query.under ?? '/', locales, query.locale);
+  const usual = strapi.content.access(PAGE, 'read', guardOf(context)).defaultLocale(locales);
+  const root = parsePath(query.under ?? '/', locales, query.locale ?? usual);
   const { locale } = root;
   const visible = await documents(PAGE).findMany({ locale, fields: 'id', _q: query.search });
   const ids = new Set(visible.map(({ documentId }) => documentId));

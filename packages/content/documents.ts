@@ -1,5 +1,6 @@
 import { errors, merged } from '../utils/index.ts';
 import { copyOf } from './copy.ts';
+import { isDryRunWrite, writeInDryRun } from './dry-run.ts';
 import type { Engine } from './engine.ts';
 import { accessOf } from './guard/access.ts';
 import type { Guard } from './guard/guard.ts';
@@ -90,19 +91,29 @@ export function documentService(
     action: MiddlewareContext['action'],
     run: Run<Input, Result>,
   ): (params?: Input) => Promise<Result> {
-    return async (params = {} as Input) => {
-      if (middlewares.length === 0) return run(call, params);
+    async function runThrough(chain: readonly DocumentMiddleware[], params: Input): Promise<Result> {
       const context: MiddlewareContext = { uid: model.uid, contentType: model.schema, action, params: copyOf(params) };
       if (guard && context.params.filters != null)
         context.params.filters = markCallerFilters(accessOf(guard, 'read', model), context.params.filters);
       const from = async (index: number, hadFilters: boolean = true): Promise<unknown> => {
         const hasFilters = context.params.filters !== undefined;
         if (hasFilters && !hadFilters) context.params.filters = withoutAbsentFilter(context.params.filters);
-        const middleware = middlewares[index];
+        const middleware = chain[index];
         if (middleware) return middleware(context, () => from(index + 1, hasFilters));
         return run(guard ? { ...call, original: params } : call, context.params as Input);
       };
       return (await from(0)) as Result;
+    }
+    return async (params = {} as Input) => {
+      if (middlewares.length === 0) return run(call, params);
+      if (!isDryRunWrite(call, action)) return runThrough(middlewares, params);
+      return writeInDryRun(call, {
+        action,
+        params,
+        middlewares,
+        run: (chain) => runThrough(chain, params),
+        findOne: (read) => service.findOne(read),
+      }) as Promise<Result>;
     };
   }
 

@@ -55,6 +55,9 @@ export class Lifecycles {
 
   /** Hooks may change `params`. */
   async before(model: Model, operation: Operation, params: LifecycleEvent['params']): Promise<AfterHooks> {
+    const isDryRunWrite = !READS.includes(operation) && this.#db.inRehearsal();
+    // Apps remove a document's outside copies before it is deleted, while they can still read it.
+    if (isDryRunWrite && operation.startsWith('Delete')) return async () => {};
     const listeners = this.#listeners(model, operation).map((subscriber) => ({ subscriber, state: {} }));
     const described = { ...model.schema, tableName: model.table, singularName: model.schema.info?.singularName };
     const run = async (action: LifecycleEvent['action'], result?: unknown): Promise<void> => {
@@ -66,8 +69,8 @@ export class Lifecycles {
       }
     };
     await run(`before${operation}`);
-    // This is where apps send mail and call other services, which no rollback takes back.
-    if (!READS.includes(operation) && this.#db.inRehearsal()) return async () => {};
+    // After hooks are where apps send mail and call other services, which no rollback takes back.
+    if (isDryRunWrite) return async () => {};
     return (result) => run(`after${operation}`, result);
   }
 

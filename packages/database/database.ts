@@ -4,6 +4,7 @@ import { Ambient, type Logger } from '../utils/index.ts';
 import type { Dialect } from './dialect.ts';
 import type { Driver, Outcome, Release, Row, SqlValue, Statement, Surroundings, Writer } from './driver.ts';
 import { isDeadlock } from './failures.ts';
+import { advisoryLock, runIsolated } from './isolation.ts';
 import { createKnex } from './knex.ts';
 import { Formats, type MigrateOptions, type Migration } from './migrations.ts';
 import { leavesDoubt } from './outages.ts';
@@ -28,6 +29,11 @@ export interface TransactionTools {
 export interface TransactionOptions {
   /** The work is quick and safe to repeat: it may share a commit with other work, and runs again after a deadlock. */
   short?: boolean;
+  /**
+   * The work behaves as if it ran alone, and holds up no writer until it writes. It must be safe to repeat, since it
+   * runs again if others change what it has read. Inside another transaction this has no effect.
+   */
+  isolated?: boolean;
 }
 
 /**
@@ -99,17 +105,18 @@ export class Database {
   /** Commits when `work` resolves and rolls back when it throws. Inside another transaction it is a savepoint. */
   async transaction<Result>(
     work: (tools: TransactionTools) => Result | PromiseLike<Result>,
-    { short = false }: TransactionOptions = {},
+    { short = false, isolated = false }: TransactionOptions = {},
   ): Promise<Result> {
     if (typeof work !== 'function') throw new TypeError('Pass the work as a function: transaction(async () => { … }).');
     const parent = this.#level();
-    if (parent?.isDeciding) return parent.outcome().then(() => this.transaction(work, { short }));
+    if (parent?.isDeciding) return parent.outcome().then(() => this.transaction(work, { short, isolated }));
     if (parent) return parent.nest((child) => this.#complete(child, work));
     const complete = (writer: Writer): Promise<Result> => this.#complete(new Transaction(writer), work);
+    const watched = (writer: Writer): Promise<Result> => this.#watchdog?.watch(writer, complete) ?? complete(writer);
+    if (isolated) return runIsolated(this.#driver, this.dialect, watched);
     for (let attempt = 1; ; attempt++) {
       try {
-        const writer = await this.#driver.begin(short);
-        return await (this.#watchdog?.watch(writer, complete) ?? complete(writer));
+        return await watched(await this.#driver.begin(short));
       } catch (error) {
         if (!short || attempt === DEADLOCK_ATTEMPTS || !isDeadlock(error)) throw error;
         await sleep(Math.random() * 20 * attempt);
@@ -146,7 +153,9 @@ export class Database {
 
   /** Holds a named lock, across nodes, until the current transaction ends. Take only a few in one transaction. */
   lock(name: string): void {
-    if (this.dialect.name === 'postgres') this.queue('select pg_advisory_xact_lock(hashtextextended(?, 0))', [name]);
+    if (this.dialect.name !== 'postgres') return;
+    const { sql, params } = advisoryLock(name);
+    this.queue(sql, params);
   }
 
   /** Brings one owner's tables up to date. A step's place in the list is its version, so only ever append. */
@@ -234,6 +243,11 @@ export class Database {
       if (!transaction.parent) this.#notify(transaction.onCommit);
       return result;
     } catch (error) {
+      if (transaction.commitsOnError && transaction.parent?.isRehearsal) {
+        transaction.commitsOnError = false;
+        await this.#complete(transaction, () => {});
+        throw error;
+      }
       if (!committing) await transaction.rollback();
       if (!committing || !leavesDoubt(error)) this.#notify(transaction.onRollback);
       throw error;

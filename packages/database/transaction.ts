@@ -36,6 +36,8 @@ export class Transaction {
   /** Its work is done, and whether it commits is not known yet. */
   isDeciding = false;
   hasNested = false;
+  /** A savepoint inside a dry run keeps its writes although its work throws. The dry run still rolls them back. */
+  commitsOnError = false;
 
   readonly #writer: Writer;
   readonly #savepoint: string;

@@ -32,16 +32,24 @@ export class Sandbox {
   }
 
   /**
-   * Waits for a ready worker first, for `work` that takes locks and then runs one script. Whatever the script does is
+   * Waits for a ready worker first, for `work` that takes locks and then runs a script, perhaps again. Whatever the script does is
    * told in its outcome. This rejects with an `UnavailableError` when too many are waiting.
    */
   async reserve<Result>(work: (run: Run) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     await this.#takeTurn(signal);
     let thread: Thread | undefined;
     try {
-      const taken = (thread = this.#takeThread());
+      let taken = (thread = this.#takeThread());
       await taken.ready;
-      return await work((script) => supervise(taken, script));
+      return await work(async (script) => {
+        // A run that passes a limit ends its worker.
+        if (!taken.alive) {
+          void this.#discard(taken);
+          taken = thread = this.#takeThread();
+          await taken.ready;
+        }
+        return supervise(taken, script);
+      });
     } finally {
       if (thread) this.#putBack(thread);
       this.#passTurn();

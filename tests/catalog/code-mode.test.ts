@@ -41,6 +41,13 @@ function hooks(strapi, { z, errors }) {
     },
   });
   add('release', { handler: () => Promise.allSettled([stragglers.release.pop()(), stragglers.ended]) });
+  const pause = { reached: 0, ended: Promise.resolve(), end() {} };
+  add('hold', {
+    handler: () => void Object.assign(pause, { reached: 0, ended: new Promise((end) => (pause.end = end)) }),
+  });
+  add('pause', { handler: () => (pause.reached++, pause.ended) });
+  add('paused', { handler: () => ({ count: pause.reached }) });
+  add('resume', { handler: () => pause.end() });
   add('narrow_spare', {
     async handler() {
       await strapi.access.tokens.update((await strapi.access.tokens.get('spare')).id, { adminPermissions: [] });
@@ -153,6 +160,71 @@ describe.each(dialects)('on %s', (dialect) => {
       receiver.close();
     }
   });
+
+  const article = async (data) => (await client.value('create_article', { data })).data.documentId;
+  const viewsOf = async (documentId) => (await client.value('get_article', { documentId })).data.views;
+
+  /** Runs `meanwhile` while the script waits in `tools.pause()`, and gives the script's result. */
+  async function whilePaused(request, meanwhile, options) {
+    await client.value('hold');
+    const running = client.value('execute', request, options);
+    await until(async () => (await client.value('paused')).count > 0);
+    await meanwhile();
+    await client.value('resume');
+    return (await running).result;
+  }
+
+  test('atomic scripts that run together all succeed, as if one ran after another', async () => {
+    const documentId = await article({ title: 'Counter' });
+    const together = (code) =>
+      Promise.all(Array.from({ length: 8 }, () => client.value('execute', { code, atomic: true })));
+    await together(`const documentId = '${documentId}';
+      await tools.updateArticle({ documentId, data: { views: (await tools.getArticle({ documentId })).data.views + 1 } })`);
+    expect(await viewsOf(documentId)).toBe(8);
+    await together(`const { total } = (await tools.listArticle({ filters: { title: 'Seat' } })).pagination;
+      await tools.createArticle({ data: { title: 'Seat', views: total } })`);
+    const { results } = await client.value('list_article', { filters: { title: 'Seat' }, sort: 'views' });
+    expect(results.map(({ views }) => views)).toEqual([0, 1, 2, 3, 4, 5, 6, 7]);
+  });
+
+  test('an atomic script does not overwrite a plain write that came after its read', async () => {
+    const documentId = await article({ title: 'Raced' });
+    const code = `const documentId = '${documentId}'; const { views } = (await tools.getArticle({ documentId })).data;
+      await tools.pause(); await tools.updateArticle({ documentId, data: { views: views + 1 } })`;
+    await whilePaused({ code, atomic: true }, () =>
+      client.value('update_article', { documentId, data: { views: 10 } }),
+    );
+    expect(await viewsOf(documentId)).toBe(11);
+  });
+
+  // On SQLite no other write gets in once a script has written.
+  if (dialect === 'postgres')
+    test("nor one to a document that the script's own writes moved onto a page", async () => {
+      const [, documentId] = [await article({ title: 'Queued' }), await article({ title: 'Queued' })];
+      const code = `for (const isLast of [false, true]) {
+        const [next] = (await tools.listArticle({ filters: { title: 'Queued' }, sort: 'id', pageSize: 1 })).results;
+        if (isLast) await tools.pause();
+        await tools.updateArticle({ documentId: next.documentId, data: { title: 'Done', views: next.views + 1 } });
+      }`;
+      await whilePaused({ code, atomic: true }, () =>
+        client.value('update_article', { documentId, data: { views: 10 } }),
+      );
+      expect(await viewsOf(documentId)).toBe(11);
+    });
+
+  test.each([
+    ['atomic', 'reader'],
+    ['dryRun', 'reader'],
+    ['atomic', 'full'],
+  ])(
+    'a script with %s and the token %s that writes nothing holds up no writer, and sees one moment',
+    async (mode, token) => {
+      const code = `const count = async () => (await tools.listArticle()).pagination.total; const before = await count();
+      try { await tools.createArticle({ data: { views: -1 }, locale: 7 }); } catch {}
+      await tools.pause(); return (await count()) - before`;
+      expect(await whilePaused({ code, [mode]: true }, () => article({ title: 'Beside' }), { token })).toBe(0);
+    },
+  );
 
   test('a dry run reports its changes', async () => {
     const code = `const [{ documentId }] = (await tools.listArticle({ filters: { title: 'Article 1' } })).results;

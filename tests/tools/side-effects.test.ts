@@ -5,7 +5,13 @@ import { dialects } from '../support/databases.ts';
 import { schemas } from './schemas.ts';
 import { startSite } from './site.ts';
 
-const approval = { update_post: 'admin', update_topic: 'confirm', update_seat: 'confirm', delete_order: 'admin' };
+const approval = {
+  publish_manual: 'admin',
+  update_post: 'admin',
+  update_topic: 'confirm',
+  update_seat: 'confirm',
+  delete_order: 'admin',
+};
 const typeFile = (name) => `src/api/${name}/content-types/${name}/schema.json`;
 const pair = (name, other, side) => ({
   [typeFile(name)]: {
@@ -24,7 +30,7 @@ const files = {
     const mail = ({ action }) => require('node:fs').appendFileSync(strapi.dirs.app.root + '/mail.txt', action + ' ');
     module.exports = {
       beforeCreate({ params }) { params.data.status ??= 'open'; },
-      afterCreate: mail, afterUpdate: mail, afterDelete: mail,
+      afterCreate: mail, afterUpdate: mail, beforeDelete: mail, afterDelete: mail,
     };`,
   'src/api/writer/content-types/writer/lifecycles.cjs': `module.exports = {
     async afterUpdate({ result: { name } }) {
@@ -71,7 +77,42 @@ describe.each(dialects)('on %s', (dialect) => {
     expect((await read('guest', guest)).seat).toEqual({ documentId: second });
   });
 
-  test('dry runs and previews run before hooks, and no after hook', async () => {
+  /** Asks for each call and has it approved. Gives the functions that repeat them. */
+  async function approved(...calls) {
+    for (const each of calls) await expect(call(...each)).rejects.toThrow("admin's approval");
+    for (const held of await site.control('pending')) await site.control('approve', held);
+    return calls.map((each) => () => call(...each));
+  }
+
+  test('approvals to publish two locales both hold, unless the draft of one changes', async () => {
+    const documentId = await create('manual', { title: 'Saw', specs: { teeth: 1 } });
+    await update('manual', documentId, { title: 'Scie' }, { locale: 'fr' });
+    const both = ['en', 'fr'].map((locale) => ['publish_manual', { documentId, locale }]);
+    for (const teeth of [2, 3]) {
+      await update('manual', documentId, { specs: { teeth } });
+      for (const publish of await approved(...both)) expect((await publish()).data.specs).toEqual({ teeth });
+    }
+    const [english, french] = await approved(...both);
+    await update('manual', documentId, { title: 'Scie fine' }, { locale: 'fr' });
+    await english();
+    await expect(french()).rejects.toThrow('has changed since');
+    const [again] = await approved(both[1]);
+    await update('manual', documentId, { specs: { teeth: 4 } });
+    await expect(again()).rejects.toThrow('has changed since');
+    await approved();
+  });
+
+  test('an approved update lapses when a field that it changes does, and not for another field', async () => {
+    const documentId = await create('post', { title: 'Old' });
+    const edit = (data) => ['update_post', { documentId, data }];
+    const [first, summary, second] = await approved(edit({ title: 'A' }), edit({ summary: 'S' }), edit({ title: 'B' }));
+    await first();
+    expect((await summary()).data).toMatchObject({ title: 'A', summary: 'S' });
+    await expect(second()).rejects.toThrow('has changed since');
+    await approved();
+  });
+
+  test('dry runs and previews run the hooks that shape a write, and no after hook or delete hook', async () => {
     const mailed = () => fs.readFileSync(path.join(site.app.dir, 'mail.txt'), 'utf8');
     expect((await call('create_order', { data: {}, dryRun: true })).data.status).toBe('open');
     const documentId = await create('order', {});
@@ -82,6 +123,6 @@ describe.each(dialects)('on %s', (dialect) => {
     await site.control('approve', (await site.control('pending'))[0]);
     await call('delete_order', { documentId });
     await call('execute', { code: 'await tools.createOrder({ data: {} })', atomic: true });
-    expect(mailed()).toBe('afterCreate afterDelete afterCreate ');
+    expect(mailed()).toBe('afterCreate beforeDelete afterDelete afterCreate ');
   });
 });

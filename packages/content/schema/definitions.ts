@@ -2,6 +2,8 @@
 export interface Attribute {
   type: string;
   required?: boolean;
+  /** `visible` is a JSON Logic rule over the values beside the field. While it is false, the field may be incomplete. */
+  conditions?: { visible?: unknown };
   unique?: boolean;
   private?: boolean;
   searchable?: boolean;

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { quoteName, type Database } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
@@ -8,6 +9,8 @@ import { isDeclared, type Model, type StoredRow } from '../schema/model.ts';
 import { columnsOf, decodeRows, encode, selectList, storageOfField, type Column } from './columns.ts';
 
 const SCAN_BATCH = 500;
+/** PostgreSQL has room for only some thousands of named locks, so absent documents share this many. */
+const ABSENCE_LOCKS = 1024;
 
 /** The columns of a whole row, and the statements that name them all. */
 interface RowShape {
@@ -37,6 +40,14 @@ export const sameValue = (a: unknown, b: unknown): boolean => (a ?? null) === (b
 
 /** Every version of a document, held until the transaction ends. */
 export async function lockDocument(db: Database, model: Model, documentId: string): Promise<StoredRow[]> {
+  const rows = await lockRows(db, model, documentId);
+  if (rows.length > 0 || !db.dialect.forUpdate) return rows;
+  // An absent document has no row to lock, so two calls that create or restore it would both go ahead.
+  db.lock(`document:${hash('sha1', `${model.table} ${documentId}`, 'buffer').readUInt16BE() % ABSENCE_LOCKS}`);
+  return lockRows(db, model, documentId);
+}
+
+async function lockRows(db: Database, model: Model, documentId: string): Promise<StoredRow[]> {
   refuseExternal(model);
   const rest = `order by t.id${db.dialect.forUpdate}`;
   // A statement that waited for a lock misses the rows that the holder added, so the wait has a statement of its own.

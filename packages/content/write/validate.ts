@@ -1,3 +1,4 @@
+import jsonLogic, { type RulesLogic } from 'json-logic-js';
 import { isRecord, remember, suggest } from '../../utils/index.ts';
 import { maskOf, type Mask } from '../guard/mask.ts';
 import { LIMITS } from '../query/limits.ts';
@@ -73,21 +74,34 @@ function problemOf(field: StoredField, value: unknown, { complete, requireLinks 
   return field.kind === 'scalar' && field.type !== 'password' ? scalarProblem(field, value, complete) : undefined;
 }
 
+/** As in Strapi, a rule sees the values beside its field, which in a component are those of the same item. */
+function isHiddenByCondition({ attribute }: StoredField, values: Values): boolean {
+  const rule = attribute.conditions?.visible;
+  try {
+    return Boolean(rule) && !jsonLogic.apply(rule as RulesLogic, values);
+  } catch {
+    // A rule that cannot be evaluated lifts no requirement.
+    return false;
+  }
+}
+
 /** Checks these fields of a row, and everything inside them, against the schema's rules. */
 export function validate(fields: readonly StoredField[], row: Values, rules: Rules): void {
   const problems = new Problems();
-  const check = (field: StoredField, values: Values, outer: Mask | undefined, path: Path): void => {
+  const check = (field: StoredField, values: Values, outer: Mask | undefined, path: Path, outerRules: Rules): void => {
     const mask = outer && maskOf(outer, field);
-    const problem = problemOf(field, values[field.name], rules);
+    const isExempt = outerRules.complete && isHiddenByCondition(field, values);
+    const fieldRules = isExempt ? { ...outerRules, complete: false } : outerRules;
+    const problem = problemOf(field, values[field.name], fieldRules);
     if (problem && mask) problems.add([...path, field.name], problem);
     else if (problem)
       problems.add([], 'A field that you have no access to is missing or invalid. Ask an editor who has.');
     if (field.kind !== 'component') return;
     itemsOf(values[field.name]).forEach((item, index) => {
       const here = field.many ? [...path, field.name, index] : [...path, field.name];
-      for (const inner of modelOfItem(field, item)?.declared ?? []) check(inner, item, mask, here);
+      for (const inner of modelOfItem(field, item)?.declared ?? []) check(inner, item, mask, here, fieldRules);
     });
   };
-  for (const field of fields) check(field, row, rules.visible, []);
+  for (const field of fields) check(field, row, rules.visible, [], rules);
   problems.throwIfAny();
 }

@@ -51,6 +51,12 @@ export class Journal {
     this.#report();
   }
 
+  /** Forgets an attempt that was rolled back and will run again. Nobody gets to see what its calls gave. */
+  restart(): void {
+    this.#entries.clear();
+    this.#unreported.clear();
+  }
+
   written(caller: Caller): Written[] {
     const entries = [...this.#entries.values()].filter(({ changes, hasSucceeded }) => hasSucceeded || changes.size > 0);
     return entries.map(({ record, changes }) => {

@@ -39,11 +39,12 @@ async function inTransaction(
   const { db } = call.visit.endpoint.host;
   let ending: Ending | undefined;
   async function attempt(): Promise<void> {
+    journal.restart();
     ending = await run();
     if (!ending.ok) throw new Rollback();
   }
   try {
-    await (rehearsal ? db.rehearse(attempt) : db.transaction(attempt));
+    await (rehearsal ? db.rehearse(attempt, { isolated: true }) : db.transaction(attempt, { isolated: true }));
     journal.close(rehearsal ? 'rolledBack' : 'committed');
   } catch (error) {
     journal.close('rolledBack');
@@ -56,7 +57,7 @@ async function runScript(sandbox: Sandbox, limits: McpScriptLimits, call: Call, 
   const { visit, signal } = call;
   const { code, atomic = false, dryRun = false } = request;
   const journal = new Journal(visit.endpoint.host.db, atomic || dryRun);
-  const calls = new ScriptCalls(call, journal);
+  let lastCalls: ScriptCalls | undefined;
   const names = (await workingTools(visit)).map((offer) => scriptName(visit, offer));
   // A transaction has one connection, so its calls take turns.
   const held = journal.isTransactional
@@ -64,6 +65,7 @@ async function runScript(sandbox: Sandbox, limits: McpScriptLimits, call: Call, 
     : limits;
 
   async function runOn(run: Run): Promise<Ending> {
+    const calls = (lastCalls = new ScriptCalls(call, journal));
     const answer = (member: string, args: unknown): Promise<unknown> => calls.call(member, args);
     const outcome = await run({ code, names, signal, call: answer, limits: held }).finally(() => calls.finish());
     const isReported = dryRun ? outcome.ok : !outcome.ok && !atomic;
@@ -76,7 +78,7 @@ async function runScript(sandbox: Sandbox, limits: McpScriptLimits, call: Call, 
       signal,
     );
   } finally {
-    await calls.settleRate();
+    await lastCalls?.settleRate();
   }
 }
 

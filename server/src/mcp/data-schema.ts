@@ -81,7 +81,11 @@ export function dataSchema(desk: Desk, actions: readonly Content.Action[]): McpJ
   const fields = usableFields(desk, actions).filter(({ writable }) => writable);
   const updates = actions.includes('update');
   const isNeeded = ({ field: { attribute } }: UsableField): boolean =>
-    attribute.required === true && attribute.default === undefined && !attribute.targetField && !attribute.mappedBy;
+    attribute.required === true &&
+    !attribute.conditions?.visible &&
+    attribute.default === undefined &&
+    !attribute.targetField &&
+    !attribute.mappedBy;
   // A draft may be incomplete.
   const required = updates || desk.model.draftAndPublish ? [] : fields.filter(isNeeded).map(({ field }) => field.name);
   return { properties: propertiesOf(fields, updates), ...(required.length > 0 && { required }) };

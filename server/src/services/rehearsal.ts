@@ -1,4 +1,5 @@
-import { errors, type Content } from 'mortise-cms';
+import { currentActor, errors, type Content } from 'mortise-cms';
+import { approvalStamp } from './approval-stamp.ts';
 import { slugOf } from './content-types.ts';
 import type { Row } from '../mcp/result-size.ts';
 import { differenceOf, type Difference } from './difference.ts';
@@ -28,15 +29,12 @@ export interface Rehearsal {
   andMore: true | undefined;
   /** The draft's version as it still is. */
   version: number | undefined;
-  /** Changes whenever any version of the document does. */
+  /** Changes when the previewed change does. */
   stamp: string;
 }
 
-/** Locks the document. It reads the stored rows, since the caller may be allowed to write what they cannot read. */
-async function stampOf({ desk, documentId }: Write): Promise<string> {
-  const rows = documentId === undefined ? [] : await desk.strapi.content.storage.lock(desk.model, documentId);
-  return `v:${rows.map(({ id, _version, publishedAt }) => `${id}.${_version}.${publishedAt}`).join()}`;
-}
+const lockRows = async ({ desk, documentId }: Write): Promise<Content.StoredRow[]> =>
+  documentId === undefined ? [] : desk.strapi.content.storage.lock(desk.model, documentId);
 
 /** Every change leaves a revision under its call's id: those to shared fields, to the owners of links, and by hooks. */
 async function othersChanged(
@@ -76,23 +74,27 @@ export async function rehearse(write: Write, { richText }: SelectArgs, callId: s
 
   async function attempt(): Promise<Rehearsal> {
     const { documentId } = write;
-    const stamp = await stampOf(write);
+    const rows = await lockRows(write);
     const draft = documentId === undefined ? undefined : await readVersion(desk, documentId, { locale, fields: 'id' });
     const before = await read(documentId);
     const reply = await write.run();
     const written = documentId ?? reply.data.documentId;
     const changes = differenceOf(desk.model, before, await read(written));
     const others = await othersChanged(write, written, callId);
+    const stamp = approvalStamp(write, { before: rows, after: await lockRows(write), changes, ...others });
     return { reply, changes, ...others, version: draft?.meta?.version, stamp };
   }
 
   return desk.strapi.db.rehearse(attempt, { short: true });
 }
 
-/** Makes the change only if the document is as it was in the rehearsal that gave this stamp. */
+/** Makes the change only if it is still the one that the preview with this stamp showed. */
 export function runIfUnchanged(write: Write, stamp: string): Promise<DocumentReply> {
   async function run(): Promise<DocumentReply> {
-    if ((await stampOf(write)) === stamp) return write.run();
+    // A lock that the dry run takes ends with its rollback.
+    await lockRows(write);
+    const current = await rehearse(write, { richText: 'markdown' }, currentActor().callId!);
+    if (current.stamp === stamp) return write.run();
     throw new errors.ConflictError('The document changed after this call was approved. Nothing was written.');
   }
   return write.desk.strapi.db.transaction(run, { short: true });

@@ -35,6 +35,43 @@ describe.each(dialects)('on %s', (dialect) => {
     return { id, writer, topics, post: await read('post', id) };
   }
 
+  test('"" for an attribute counts as null, but is stored inside JSON and by a patch', async () => {
+    const { id, post } = await fullPost();
+    const [first, menu] = post.sections;
+    const blank = (...names) => Object.fromEntries(names.map((name) => [name, '']));
+    const reply = await update('post', id, {
+      ...blank('slug', 'summary', 'content', 'views', 'pin', 'settings', 'writer', 'topics', 'locale'),
+      seo: blank('id', 'title'),
+      sections: [
+        { id: first.id, ...blank('__component', 'source', 'aside', 'by') },
+        { id: menu.id, entries: [{ id: menu.entries[0].id, url: '' }] },
+      ],
+    });
+    expect(contentOf(reply.data)).toEqual(contentOf(post));
+    expect(reply.unchanged).toEqual(expect.arrayContaining(['slug', 'summary', 'seo.title', 'sections.0.source']));
+
+    const patch = [{ op: 'replace', path: '/seo/title', value: '' }];
+    const { data } = await update('post', id, { settings: { theme: '' }, seo: { keywords: '' } }, { patch });
+    expect(data).toMatchObject({ settings: { theme: '' }, seo: { title: '', keywords: 'k' } });
+    expect((await update('post', id, { seo: data.seo })).unchanged).toBeUndefined();
+    const created = await read('post', await create('post', { title: 'Blanks', ...blank('slug', 'views', 'seo') }));
+    expect(created).toMatchObject({ slug: 'blanks', views: 0, seo: null });
+  });
+
+  test('a list without a locale shows one that the caller may read', async () => {
+    const documentId = await create('manual', { title: 'Planes' });
+    await update('manual', documentId, { title: 'Rabots' }, { locale: 'fr' });
+    const french = await site.agent([grant('read', 'manual', { locales: ['fr'] })]);
+    expect(await french.call('list_manual', { filters: { documentId } })).toMatchObject({
+      results: [{ title: 'Rabots' }],
+      pagination: { total: 1 },
+    });
+  });
+
+  test('NUL in a documentId is refused by name', async () => {
+    await expect(call('list_revisions', { type: 'post', documentId: 'a\0b' })).rejects.toThrow(/documentId.*NUL/);
+  });
+
   test('null erases nothing at any depth, and the reply names what was kept', async () => {
     const { id, post } = await fullPost();
     const [first, menu] = post.sections;

@@ -29,7 +29,7 @@ export const instructions: McpInstructionSection[] = [
     body: forCallersOf(
       /^(create|update|write)_/,
       bullets(
-        'Send only what changes. null never erases: name the field in "clear".',
+        'Send only what changes. null and "" never erase: name the field in "clear".',
         'A list replaces the whole list. To add, move or remove one item use "patch", and for a part of a long text "replaceText".',
         'Change links with {"connect":[id]} or {"disconnect":[id]}. To place one, connect {"documentId":id,"position":{"before":otherId}}; "after" and "start":true work too.',
         'Rich text takes Markdown.',

@@ -29,7 +29,11 @@ function argument<Check extends z.ZodType>(
 const ARGUMENTS = {
   type: argument(z.string(), TEXT, 'Content type, as in tool names'),
   field: argument(z.string(), TEXT, 'Describe only this field'),
-  documentId: argument(z.string(), TEXT, 'Document id'),
+  documentId: argument(
+    z.string().regex(/^\P{Cc}*$/u, 'must not hold NUL or another control character'),
+    TEXT,
+    'Document id',
+  ),
   locale: argument(z.string(), TEXT, 'Locale code'),
   status: argument(z.enum(['draft', 'published']), { ...TEXT, enum: ['draft', 'published'] }, 'Default: draft'),
   publicationFilter: argument(

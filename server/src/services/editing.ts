@@ -44,7 +44,7 @@ async function replyTo(desk: Desk, { selection, document, skipped, warning }: Sa
   return {
     ...reply,
     unchanged: [...new Set(kept.slice(0, MOST_REPORTED).map(showPath))],
-    note: 'The fields in "unchanged" were left unchanged: they were null, or named in _partial. To erase one, name it in "clear".',
+    note: 'The fields in "unchanged" were left unchanged: they were null or "", or named in _partial. To erase one, name it in "clear".',
   };
 }
 

@@ -52,6 +52,15 @@ export async function getDocument(desk: Desk, args: GetArgs): Promise<DocumentRe
   };
 }
 
+/** A list without a locale says which one it shows if it is empty, or if that is not the site's default. */
+async function noteOnLocale(desk: Desk, total: number): Promise<string | undefined> {
+  const locales = await desk.strapi.content.locales();
+  const listed = desk.access('read').defaultLocale(locales);
+  const isDefault = listed === locales.default;
+  if ((isDefault && total > 0) || (await desk.locales(['read'])).length < 2) return undefined;
+  return `Only the ${isDefault ? 'default locale' : `locale "${listed}"`} was listed. Give "locale" for another.`;
+}
+
 export async function listDocuments(desk: Desk, args: ListArgs): Promise<ListReply> {
   const { filters, sort, page, pageSize, status, publicationFilter } = args;
   const locale = args.locale && (await desk.locale(['read'], args.locale));
@@ -59,12 +68,10 @@ export async function listDocuments(desk: Desk, args: ListArgs): Promise<ListRep
   const query = { filters, sort, page, pageSize, status, publicationFilter, locale };
   const found = await desk.documents.findPage(merged(selection.params, query));
   const results = await present(desk, selection, found.results);
-  const missedLocales =
-    found.pagination.total === 0 && desk.model.localized && !locale && (await desk.locales(['read'])).length > 1;
   return {
     results,
     pagination: found.pagination,
-    note: missedLocales ? 'Only the default locale was listed. Give "locale" for another.' : undefined,
+    note: desk.model.localized && !locale ? await noteOnLocale(desk, found.pagination.total) : undefined,
     omitted: omitLongRelations(desk, selection, results),
   };
 }

@@ -13,7 +13,7 @@ export const EDIT_ARGUMENTS: ArgumentName[] = [
   ...SAFETY,
 ];
 export const EDIT_RULES =
-  'Only what you name changes; null is ignored. A list replaces the list; items with an id are merged.';
+  'Only what you name changes; null and "" are ignored. A list replaces the list; items with an id are merged.';
 
 export const updateTool = ({ slug, hasDrafts }: TypeFacts): TypeTool => ({
   name: `update_${slug}`,

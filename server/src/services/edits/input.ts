@@ -39,7 +39,7 @@ function counterpart(field: Content.ComponentField, item: Values, current: unkno
   const items = itemsOf(current);
   if (!field.many) return items[0];
   const matches = items.filter(
-    ({ id, __component }) => id === Number(item.id) && (item.__component ?? __component) === __component,
+    ({ id, __component }) => id === Number(item.id) && (item.__component || __component) === __component,
   );
   return matches.length === 1 ? matches[0] : undefined;
 }
@@ -49,7 +49,7 @@ function counterpart(field: Content.ComponentField, item: Values, current: unkno
  * the engine to refuse.
  */
 export class Input {
-  /** Where a null was left out. */
+  /** Where a null or "" was left out. */
   readonly skipped: Path[] = [];
   readonly #mode: Mode;
   /** Each Markdown value, with the list that stands for it in the result until `readMarkdown` fills it. */
@@ -62,7 +62,9 @@ export class Input {
   /** A field that none of the `masks` has gets no other treatment than a name that does not exist. */
   values(model: Content.Model, given: Values, current: Values | undefined, masks: Content.Mask[], path: Path): Values {
     const entries: [string, unknown][] = [];
-    for (const [name, value] of Object.entries(given)) {
+    for (const [name, sent] of Object.entries(given)) {
+      // Models fill optional fields with "" as they do with null. A patch or a replacement means the "" that it leaves.
+      const value = sent === '' && this.#mode !== 'whole' ? null : sent;
       const field = model.fields.get(name);
       if (field?.system || (!field && name === '__component')) {
         if (value !== null) entries.push([name, value]);
@@ -115,7 +117,7 @@ export class Input {
       const before = counterpart(field, item, current);
       const component = modelOfItem(field, before ?? item);
       // The engine would find the component by the id even for a caller who cannot read it, and erase with its nulls.
-      if (!component && item.__component == null)
+      if (!component && !item.__component)
         refuseAt(
           [...here, '__component'],
           `is missing. Use one of: ${field.components.map(({ uid }) => uid).join(', ')}.`,

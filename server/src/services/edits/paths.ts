@@ -39,11 +39,12 @@ export function valueAt(root: unknown, path: Path): unknown {
   }, root);
 }
 
-/** The path leads to null, or into something that is. */
+/** The path leads to null or "", or into something that is null. */
 export function isEmptyAt(root: unknown, path: Path): boolean {
   const follow = (holder: unknown, step: string): unknown =>
     holder === null ? null : has(holder, step) ? holder[step] : undefined;
-  return path.reduce(follow, root) === null;
+  const value = path.reduce(follow, root);
+  return value === null || value === '';
 }
 
 export const holderOf = (root: unknown, path: Path): Holder => valueAt(root, path.slice(0, -1)) as Holder;

@@ -2,6 +2,8 @@ import { createMongoAbility } from '@casl/ability';
 import type { Caller } from '../access/index.ts';
 import { isRecord } from '../utils/index.ts';
 import type { Endpoint } from './dispatch/endpoint.ts';
+import { KEPT_CHARACTERS, renderInstructions, renderSections, SAFETY_SECTIONS } from './dispatch/instructions.ts';
+import { Visit } from './dispatch/visit.ts';
 import { ANONYMOUS } from './gate/standing.ts';
 import type { McpHost } from './host.ts';
 import type { Capability } from './registry/capability.ts';
@@ -113,6 +115,25 @@ async function operationProblems(endpoint: Endpoint, tool: Tool, operation: Oper
   }
 }
 
+/** Names the safety rules, and the text of the app and its plugins, that some clients would never show to a model. */
+async function instructionFindings(endpoint: Endpoint): Promise<McpFinding[]> {
+  await endpoint.refresh();
+  const visit = new Visit(endpoint, OMNIPOTENT, { via: 'cli', extra: {} });
+  const whole = await renderInstructions(visit);
+  const kept = whole.slice(0, KEPT_CHARACTERS);
+  const cutOff = [...(await renderSections(visit))]
+    .filter(([{ id, owner }]) => SAFETY_SECTIONS.includes(id) || !endpoint.host.isBuiltIn(owner))
+    .filter(([, text]) => whole.includes(text) && !kept.includes(text))
+    .map(([{ id }]) => id);
+  const isOwnTextCut = endpoint.settings.instructions !== undefined && whole.length > kept.length;
+  if (cutOff.length === 0 && !isOwnTextCut) return [];
+  const problem =
+    `Some clients keep only the first ${KEPT_CHARACTERS.toLocaleString('en')} of their ${whole.length} characters` +
+    `${cutOff.length > 0 ? `, which cuts off ${listOf(cutOff)}` : ''}. Put what a model must know in the descriptions ` +
+    'of the tools, or in a short section with "order: 4", which follows the safety rules.';
+  return [{ ...warning(problem), about: `The instructions of ${endpoint.settings.path}` }];
+}
+
 /** Faults in what the app and its plugins have registered. */
 export async function check(endpoint: Endpoint): Promise<McpFinding[]> {
   const { catalog, host } = endpoint;
@@ -130,5 +151,5 @@ export async function check(endpoint: Endpoint): Promise<McpFinding[]> {
     const about = (operation && tool?.source?.file) ?? `${capability.name}${action} of "${capability.owner}"`;
     findings.push(...problems.map((problem) => ({ ...problem, about })));
   }
-  return findings;
+  return [...findings, ...(await instructionFindings(endpoint))];
 }

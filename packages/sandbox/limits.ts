@@ -27,7 +27,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   parallelCalls: 16,
   maxCodeBytes: 200_000,
   maxArgumentBytes: 8 * MEGABYTE,
-  maxResultBytes: 100_000,
+  maxResultBytes: 35_000,
   maxLogBytes: 10_000,
 };
 

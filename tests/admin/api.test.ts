@@ -127,6 +127,44 @@ describe.each(dialects)("the panel's API on %s", (dialect) => {
     expect(sums).toEqual([53, 1, 1]);
   });
 
+  test('Activity and Approvals show no value that the admin may not read', async () => {
+    const agent = await site.agent();
+    const tag = await agent.create('tag', { name: 'private tag' });
+    const documentId = await agent.create('article', { title: 'Open', summary: 'private 1', tags: [tag] });
+    const edit = (args) => agent.attempt('update_article', { documentId, ...args });
+    await edit({ patch: [{ op: 'replace', path: '/summary', value: 'private 2' }] });
+    await edit({ replaceText: [{ path: 'summary', find: 'private 2', replace: 'private 3' }] });
+    await edit({ replaceText: [{ path: 'summary', find: 'private 4', replace: '' }] });
+    await edit({ data: { sumary: 'private 5' } });
+    await edit({ locale: 'fr', data: { title: 'private 6' } });
+    await agent.attempt('list_article', { filters: { summary: 'private 3' } });
+    await agent.attempt('execute_tools', { name: 'create_tag', arguments: { data: { name: 'private 7' } } });
+    await agent.attempt('execute', { code: `await tools.create_tag({ data: { name: 'private 8' } })` });
+    await agent.attempt('publish_article', { documentId });
+
+    async function seenBy(admin) {
+      const held = (await admin.ok('GET', '/approvals')).filter(({ tokenName }) => tokenName === agent.name);
+      const { entries } = await admin.ok('GET', `/activity?tokenId=${agent.id}`);
+      return { held, entries: await Promise.all(entries.map(({ id }) => admin.ok('GET', `/activity/${id}`))) };
+    }
+    const properties = { fields: ['title', 'tags'], locales: ['en'] };
+    const reviewer = (...more) => site.admin(['mcp:approve', 'admin::audit-logs.read', ...more]);
+    const limited = await reviewer(may('read', 'article', { properties }));
+    const seen = await seenBy(limited);
+    expect(JSON.stringify(seen)).not.toMatch(new RegExp(`private|${tag}`));
+    expect(seen.entries.find(({ name }) => name === 'create_article').args).toEqual({
+      data: { title: 'Open', summary: '[hidden]', tags: '[hidden]' },
+    });
+    expect(seen.held[0]).toMatchObject({ hasHiddenValues: true, args: { documentId } });
+    expect(seen.held[0].change.changes).toContainEqual({ path: 'title', before: null, after: 'Open' });
+
+    const ownOnly = await reviewer(may('read', 'article', { conditions: ['admin::is-creator'] }));
+    expect(JSON.stringify(await seenBy(ownOnly))).not.toMatch(/private|Open/);
+    const whole = JSON.stringify(await seenBy(await reviewer(may('read'))));
+    expect([whole.includes('[hidden]'), new Set(whole.match(/private \d/g)).size]).toEqual([false, 8]);
+    expect(await limited.ok('POST', `/approvals/${seen.held[0].id}`, { decision: 'rejected' })).toEqual({});
+  });
+
   test('anonymous grants open and close the Content API', async () => {
     const scopes = ['api::tag.tag.find'];
     await owner.ok('PUT', '/api-grants', { grant: scopes, revoke: [] });

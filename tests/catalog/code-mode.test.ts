@@ -120,7 +120,7 @@ describe.each(dialects)('on %s', (dialect) => {
       const { body } = (await tools.getArticle({ documentId })).data;`;
     expect(await client.script(`${code} return body.length`)).toBe(150_000);
     expect(await client.refusal('execute', { code: `${code} return body` })).toMatch(
-      /limit is 100000[^]*create_article/,
+      /limit is 35000[^]*create_article/,
     );
   });
 

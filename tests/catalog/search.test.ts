@@ -45,7 +45,8 @@ test('with 50 types the list and the instructions are small, and name every type
   expect(catalogueBytes(tools)).toBeLessThan(20_000);
   const instructions = await client.instructions();
   expect(instructions).toMatch(/list_TYPE, get_TYPE, .*discard_TYPE_draft, where TYPE is: article, .*topic44/);
-  expect(instructions).toMatch(/site_health[^]*public sees: publish_TYPE, unpublish_TYPE\./);
+  expect(instructions).toContain('site_health');
+  expect(instructions.slice(0, 2048)).toMatch(/public sees.*: publish_TYPE, unpublish_TYPE\.[^]*Give the user the id/);
   expect(instructions.length).toBeLessThan(5000);
 });
 
@@ -126,7 +127,7 @@ test('a batch runs in order, stops at a failure, and says what ran', async () =>
 
 test('a batch ends early rather than grow without bound', async () => {
   const { results, notRun } = await client.value('execute_tools', { calls: Array(5).fill({ name: 'bulky' }) });
-  expect([results.length, notRun]).toEqual([2, expect.stringMatching(/last 3 .* large/)]);
+  expect([results.length, notRun]).toEqual([1, expect.stringMatching(/last 4 .* large/)]);
 });
 
 test('the calls of a batch or a script count against a rate limit', async () => {

@@ -129,6 +129,15 @@ describe('while registering', () => {
   });
 });
 
+test('mortise check names instructions that clients would cut off', async () => {
+  const sections = `{ id: 'early', order: 4, body: 'Short.' }, { id: 'long', body: 'word '.repeat(500) }`;
+  const register = `module.exports = { register: ({ strapi }) => strapi.ai.mcp.registerInstructions(${sections}) };`;
+  const app = await createApp({ files: { 'src/index.js': register } });
+  const { code, stdout } = await app.cli(['check']);
+  await app.stop();
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/warning: .* first 2,048 .* cuts off "long"\./)]);
+});
+
 const withConfig = (mcp) =>
   startApp({
     files: { 'config/server.js': `${PRELUDE} module.exports = { mcp: { extraTools: [tool('wipe')], ${mcp} } };` },

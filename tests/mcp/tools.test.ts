@@ -86,7 +86,7 @@ describe('tools/list', () => {
     const hints = (name) => [tools[name].annotations.readOnlyHint, tools[name].annotations.destructiveHint];
     expect(['open', 'writes', 'restock', 'launch', 'get_anything', 'echo'].map(hints)).toEqual([
       [true, undefined],
-      [false, false],
+      [false, true],
       [false, true],
       [false, true],
       [false, true],

@@ -15,7 +15,7 @@ describe.each(dialects)('on %s', (dialect) => {
 
   async function small(name, args) {
     const { content, structuredContent } = await site.full.raw(name, args);
-    expect(Buffer.byteLength(content[0].text)).toBeLessThan(100_000);
+    expect(Buffer.byteLength(content[0].text)).toBeLessThan(35_000);
     return structuredContent;
   }
 
@@ -34,7 +34,7 @@ describe.each(dialects)('on %s', (dialect) => {
     const destroys = ['create_writer', 'update_post', 'update_writer', 'delete_post'].map(
       (name) => tools[name].annotations.destructiveHint,
     );
-    expect(destroys).toEqual([false, false, true, true]);
+    expect(destroys).toEqual([false, true, true, true]);
     const { sections } = tools.create_post.inputSchema.properties.data.properties;
     expect(sections.items.anyOf.map(({ properties }) => properties.__component.enum[0])).toEqual([
       'parts.quote',

@@ -53,9 +53,16 @@ async function relayBatch(call: Call, requests: readonly Request[]): Promise<unk
   for (const request of requests) {
     const result = await attempt(call, request, results.length === 0);
     hasFailed = result.isError === true;
-    results.push({ name: request.name, [hasFailed ? 'error' : 'result']: result.structuredContent ?? textOf(result) });
+    const entry = { name: request.name, [hasFailed ? 'error' : 'result']: result.structuredContent ?? textOf(result) };
+    bytes += JSON.stringify(entry).length;
+    if (bytes > REPLY_BYTES && results.length > 0 && !hasFailed) {
+      // A read can be sent again, but the caller must learn that a write was made.
+      if (call.visit.endpoint.catalog.tools.get(request.name)?.info.kind !== 'read')
+        results.push({ name: request.name, note: 'It ran, and its result is left out to keep this reply small.' });
+      break;
+    }
+    results.push(entry);
     attachments.push(...result.content.filter(({ type }) => type !== 'text'));
-    bytes += JSON.stringify(result.structuredContent ?? result.content).length;
     if (hasFailed || bytes > REPLY_BYTES) break;
   }
   const left = requests.length - results.length;

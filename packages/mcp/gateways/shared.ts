@@ -8,5 +8,5 @@ export const LOOKS_UP = { ...GATEWAY, kind: 'read', annotations: { openWorldHint
 /** Each call inside has a deadline of its own. */
 export const CALLS_OTHERS = { ...GATEWAY, timeoutMs: LONGEST_TIMEOUT_MS } as const;
 
-/** Past this, a reply holds no further schema, signature or result. */
-export const REPLY_BYTES = 100_000;
+/** A reply holds no more schemas, signatures or results than fit in this, since common clients cut longer ones. */
+export const REPLY_BYTES = 35_000;

@@ -35,6 +35,7 @@ export interface Action {
 }
 
 export interface Section extends Mcp.McpInstructionSection {
+  readonly owner: string;
   readonly order: number;
   readonly concerns: ((tool: string) => boolean) | undefined;
 }
@@ -68,8 +69,8 @@ export function toAction({ permissions, inputSchema, handler }: Mcp.McpActionDef
   };
 }
 
-export function toSection(section: Mcp.McpInstructionSection): Section {
+export function toSection(section: Mcp.McpInstructionSection, owner: string): Section {
   const { body, order = 200, requiresTools } = section;
   demand(typeof body === 'string' || typeof body === 'function', '"body" must be text or a function.');
-  return { ...section, order, concerns: requiresTools && picomatch([...requiresTools]) };
+  return { ...section, owner, order, concerns: requiresTools && picomatch([...requiresTools]) };
 }

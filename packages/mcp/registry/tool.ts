@@ -53,10 +53,10 @@ type ShortForm = Mcp.McpShortToolDefinition<Mcp.McpCustomSchema, Mcp.McpCustomSc
 const NEEDS_DESCRIPTION = 'It needs a "description" that says what it returns and when to use it.';
 const KINDS: readonly Mcp.McpToolKind[] = ['read', 'write', 'publish'];
 
-function hintsOf({ kind, liveWrite, annotations }: Mcp.McpEffects): ToolAnnotations {
+/** In MCP a write is destructive unless it only adds, so one that overwrites a draft is destructive too. */
+function hintsOf({ kind, annotations }: Mcp.McpEffects): ToolAnnotations {
   if (kind === 'read') return { ...annotations, readOnlyHint: true };
-  const destructiveHint = annotations?.destructiveHint ?? (kind !== 'write' || liveWrite === true);
-  return { ...annotations, readOnlyHint: false, destructiveHint };
+  return { ...annotations, readOnlyHint: false, destructiveHint: annotations?.destructiveHint ?? true };
 }
 
 function longRunner(definition: LongForm): Runner {

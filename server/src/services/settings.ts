@@ -1,8 +1,8 @@
 import { readSettings, remember, z, type Core } from 'mortise-cms';
 
 const schema = z.strictObject({
-  // The ids of a full page must always fit.
-  maxResultBytes: z.coerce.number().int().min(20_000).default(100_000),
+  // Common clients cut a result near 40,000 characters. The ids of a full page must always fit.
+  maxResultBytes: z.coerce.number().int().min(20_000).default(35_000),
 });
 
 export type Settings = z.output<typeof schema>;

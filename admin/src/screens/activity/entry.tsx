@@ -83,6 +83,7 @@ function Details({ entry }: { entry: EntryDetail }): ReactNode {
       />
       {entry.message && <Notice tone={OUTCOMES[entry.outcome].tone}>{entry.message}</Notice>}
       {entry.changed > 0 && entry.kind !== 'import' && <Changes entry={entry} />}
+      {entry.hasHiddenValues && <Notice>Values that you may not read are shown as [hidden].</Notice>}
       {Object.entries(blocks).map(
         ([label, value]) =>
           value != null && (

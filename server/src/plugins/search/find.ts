@@ -15,9 +15,13 @@ export interface Search {
   query: Query;
   types: readonly ReadableType[];
   locale: string | undefined;
+  /** How many of the best matches to pass over. */
+  offset: number;
   limit: number;
   signal: AbortSignal;
 }
+
+const keyOf = ({ type, document }: Ranked): string => `${type.model.uid} ${document.id}`;
 
 function scopeOf({ type: { model }, locales }: ReadableType, locale: string | undefined): Match[] {
   const wanted = model.localized && locale ? [locale].filter((code) => locales?.includes(code) ?? true) : locales;
@@ -74,6 +78,16 @@ class Finder {
     return found.slice(0, CANDIDATES);
   }
 
+  /** The matches that are not among `ranked`, newest first. It keeps none of them, since there may be very many. */
+  async *others(ranked: ReadonlyMap<string, Ranked>): AsyncGenerator<Ranked> {
+    for await (const hits of this.#batches(matchFor('anywhere', this.#search)!)) {
+      this.#read.clear();
+      await this.#readAsCaller(hits);
+      const found = hits.flatMap(({ id }) => this.#read.get(id) ?? []);
+      yield* found.filter((one) => one.tiers.anywhere && !ranked.has(keyOf(one)));
+    }
+  }
+
   /** Pages grow, for a caller whose conditions allow few of many matches. */
   async *#batches(match: Match): AsyncGenerator<Hit[]> {
     let below = Number.MAX_SAFE_INTEGER;
@@ -106,13 +120,21 @@ class Finder {
   }
 }
 
-/** The best matches, and whether there are more. */
+/** One page of matches, and whether there are more. The ranked candidates come first, and then all others. */
 export async function find(engine: TextEngine, search: Search): Promise<{ best: Ranked[]; more: boolean }> {
+  const { offset, limit } = search;
   const finder = new Finder(engine, search);
   const all = await finder.candidates('anywhere');
   // Fewer than the most are all that there are. Otherwise the better tiers may hold older documents.
-  if (all.length === CANDIDATES) for (const tier of TIERS.slice(0, -1)) all.push(...(await finder.candidates(tier)));
+  const isAll = all.length < CANDIDATES;
+  if (!isAll) for (const tier of TIERS.slice(0, -1)) all.push(...(await finder.candidates(tier)));
   // A row that is written during the search can come twice.
-  const distinct = new Map(all.map((found) => [`${found.type.model.uid} ${found.document.id}`, found]));
-  return { best: [...distinct.values()].sort(bestFirst).slice(0, search.limit), more: distinct.size > search.limit };
+  const ranked = new Map(all.map((found) => [keyOf(found), found]));
+  const page = [...ranked.values()].sort(bestFirst).slice(offset, offset + limit + 1);
+  let position = ranked.size;
+  for await (const found of isAll || page.length > limit ? [] : finder.others(ranked)) {
+    if (position++ >= offset) page.push(found);
+    if (page.length > limit) break;
+  }
+  return { best: page.slice(0, limit), more: page.length > limit };
 }

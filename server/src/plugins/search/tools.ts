@@ -18,11 +18,12 @@ const FRAME_BYTES = 5000;
 
 const reference = { id: z.string(), title: z.string(), url: z.string() };
 
-const searchInput = z.object({
+const searchInput = z.strictObject({
   query: z.string().max(1000).describe('A few words, all of which must occur. End one with * to match its start.'),
   type: z.string().optional().describe('Only this content type, such as "article".'),
   locale: z.string().optional().describe('Only this locale. Default: all.'),
   limit: z.number().int().min(1).max(50).optional().describe('Default: 10.'),
+  page: z.number().int().min(1).optional().describe('From 1.'),
 });
 const searchOutput = z.object({
   results: z.array(z.object({ ...reference, text: z.string().optional() })),
@@ -71,13 +72,16 @@ async function search(
   const types = args.type ? typesCalled(args.type, readable) : readable;
   const locale = args.locale && args.locale !== '*' ? await localeCalled(args.locale, strapi) : undefined;
   await index.catchUp();
-  const { best, more } = await find(index.engine, { query, types, locale, limit: args.limit ?? 10, signal });
+  const { limit = 10, page = 1 } = args;
+  const { best, more } = await find(index.engine, { query, types, locale, offset: (page - 1) * limit, limit, signal });
   const found = best.map((one) => ({ ...referenceTo(strapi, one.type.model, one.document), text: snippetOf(one) }));
-  let room = resultLimit(strapi) - FRAME_BYTES;
-  const results = found.filter((result) => (room -= bytesOf(result)) > 0);
-  if (results.length === 0) return { results, note: 'No document has every word. Try fewer or other words.' };
-  const note = 'More documents match. Add a word, or use a list tool with filters to get them all.';
-  return more || results.length < found.length ? { results, note } : { results };
+  // Snippets give way rather than results, so that paging skips nothing.
+  const references = found.map(({ text: _text, ...reference }) => reference);
+  let room = resultLimit(strapi) - FRAME_BYTES - bytesOf(references);
+  const results = found.map((result, at) => ((room -= bytesOf(result.text)) > 0 ? result : references[at]!));
+  if (more) return { results, note: `More documents match. Add a word, or ask for "page": ${page + 1}.` };
+  if (results.length > 0) return { results };
+  return { results, note: page > 1 ? 'There are no more matches.' : 'No document has every word. Try fewer or other words.' };
 }
 
 async function fetch(index: SearchIndex, id: string, context: McpCallContext): Promise<z.output<typeof fetchOutput>> {

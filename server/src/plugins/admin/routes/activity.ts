@@ -1,5 +1,6 @@
 import { errors, MINUTE_MS, z, type AuditEntry, type Caller, type Content, type Core } from 'mortise-cms';
 import { READ_AUDIT } from '../actions.ts';
+import { toolNamed, visibleCall } from '../call-values.ts';
 import { changesOf, scopeOf } from '../changes.ts';
 import { documentName, tokenNames, userNames } from '../names.ts';
 import { route, type PanelRequest, type PanelRoute } from '../route.ts';
@@ -118,17 +119,21 @@ export const activityRoutes: PanelRoute[] = [
     async handle(request): Promise<EntryDetail> {
       const { strapi, caller, guard, params } = request;
       const entry = await entryAt(request, Number(params.id));
-      const { endpoint, args, detail, message, errorId } = entry;
+      const { endpoint, kind, name, detail, message, errorId } = entry;
+      const tool = ['tool', 'approval'].includes(kind) ? toolNamed(strapi, name) : undefined;
+      // The entry of an approval holds the arguments of someone else's call, and a removed tool may have been a write.
+      const isOwn = entry.userId === caller.user.id && kind !== 'approval' && (kind !== 'tool' || tool !== undefined);
+      const { args, showsReply, hasHiddenValues } = await visibleCall(request, { tool, args: entry.args, isOwn });
       const documents = await documentsOf(strapi, entry, DOCUMENTS_SHOWN + 1);
       return {
         ...(await summarise(request, [entry]))[0]!,
         endpoint,
         args,
-        detail,
-        message,
+        hasHiddenValues,
+        ...(showsReply && { detail, message }),
         errorId,
         // It may hold a stack, or tell a forbidden document from a missing one.
-        error: seesAll(caller) ? entry.error : undefined,
+        error: seesAll(caller) && showsReply && !hasHiddenValues ? entry.error : undefined,
         changes: await changesOf(strapi, guard, documents.slice(0, DOCUMENTS_SHOWN).reverse()),
         hasMoreChanges: documents.length > DOCUMENTS_SHOWN,
       };

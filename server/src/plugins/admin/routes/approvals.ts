@@ -1,5 +1,6 @@
 import { z } from 'mortise-cms';
 import { slugOf } from '../../../services/content-types.ts';
+import { toolNamed, visibleCall } from '../call-values.ts';
 import { titleField, titleOf, userNames } from '../names.ts';
 import { route, type PanelRequest, type PanelRoute } from '../route.ts';
 import type { HeldCall } from '../shapes/agents.ts';
@@ -34,6 +35,7 @@ export const approvalRoutes: PanelRoute[] = [
       const owners = await userNames(request.strapi);
       const calls = (await request.strapi.ai.mcp.approvals.pending()).map(async (held) => ({
         ...held,
+        ...(await visibleCall(request, { ...held, tool: toolNamed(request.strapi, held.tool), isOwn: false })),
         owner: owners.get(held.userId),
         title: await titleOfChanged(request, held.change),
         createdAt: held.createdAt.toISOString(),
@@ -54,6 +56,8 @@ export const approvalRoutes: PanelRoute[] = [
     permission: APPROVE,
     // The service records the decision.
     input: z.object({ decision: z.enum(['approved', 'rejected']) }),
-    handle: ({ strapi, params, input, caller }) => strapi.ai.mcp.approvals.decide(params.id!, input.decision, caller),
+    async handle({ strapi, params, input, caller }): Promise<void> {
+      await strapi.ai.mcp.approvals.decide(params.id!, input.decision, caller);
+    },
   }),
 ];

@@ -44,8 +44,9 @@ export interface VersionChange extends DocumentName {
 export interface EntryDetail extends Entry {
   endpoint?: string;
   args?: unknown;
+  /** Values that the admin may not read are replaced in `args`. */
+  hasHiddenValues: boolean;
   detail?: unknown;
-
   message?: string;
   error?: string;
   errorId?: string;

@@ -53,6 +53,8 @@ export interface HeldCall {
   owner?: string;
   args: unknown;
   change: unknown;
+  /** Values that the admin may not read are replaced in `args` and `change`. */
+  hasHiddenValues: boolean;
   /** Of the document that it would change. */
   title?: string;
   createdAt: string;

@@ -7,6 +7,7 @@ export const addPageBlocksTool = ai.mcp.defineTool({
   name: 'add_page_blocks',
   description: 'Adds blocks to a draft. Call list_block_types first.',
   ...PAGE_WRITE,
+  annotations: { destructiveHint: false },
   inputSchema: { ...editArgs, blocks: blocks.min(1).describe('Each with its __component and fields'), before },
   outputSchema: outlined,
   handler(args, context) {

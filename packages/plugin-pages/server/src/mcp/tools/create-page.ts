@@ -10,6 +10,7 @@ export const createPageTool = ai.mcp.defineTool({
   ...WRITE,
   action: 'create',
   permissions: [PAGE_PERMISSIONS.read, PAGE_PERMISSIONS.create],
+  annotations: { destructiveHint: false },
   inputSchema: {
     path: path.describe('Such as "/about/team", or "/" for the home page'),
     title,

@@ -10,6 +10,7 @@ export const translatePageTool = ai.mcp.defineTool({
   ...WRITE,
   action: 'create',
   permissions: [PAGE_PERMISSIONS.read, PAGE_PERMISSIONS.create],
+  annotations: { destructiveHint: false },
   inputSchema: {
     page: pageArgs.page,
     locale: locale.unwrap().describe('The language to add'),

@@ -6,6 +6,7 @@ export { contentAction } from './guard/ability-guard.ts';
 export type { Access } from './guard/access.ts';
 export type { Action, Grant, Guard } from './guard/guard.ts';
 export { allowsPath, maskOf, type Mask } from './guard/mask.ts';
+export { surelyAllows } from './guard/surely-allows.ts';
 export type { LifecycleEvent, Lifecycles, Subscriber } from './lifecycles.ts';
 export type * from './operations/params.ts';
 export { LIMITS } from './query/limits.ts';

@@ -58,7 +58,9 @@ describe.each(dialects)('search on %s', (dialect) => {
   test('pages lead through every match once, past those that are ranked', async () => {
     const ids = await Promise.all(times(130, (index) => site.create(TAG, { name: `pageable n${index}` })));
     const search = (args) => all.client.callTool({ name: 'search', arguments: { query: 'pageable', ...args } });
-    const pages = await Promise.all(times(5, async (at) => (await search({ limit: 40, page: at + 1 })).structuredContent));
+    const pages = await Promise.all(
+      times(5, async (at) => (await search({ limit: 40, page: at + 1 })).structuredContent),
+    );
     expect(pages.map(({ results }) => results.length)).toEqual([40, 40, 40, 10, 0]);
     expect(pages.map(({ note }) => /"page": (\d)/.exec(note)?.[1])).toEqual(['2', '3', '4', undefined, undefined]);
     expect(new Set(pages.flatMap(({ results }) => results.map(({ id }) => id.split('/')[1])))).toEqual(new Set(ids));

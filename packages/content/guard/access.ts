@@ -86,17 +86,6 @@ export class Access {
     return !locales || locales.includes(usual) ? usual : (codes.find((code) => locales.includes(code)) ?? usual);
   }
 
-  /**
-   * Whether a field is certain to be allowed on a row of this locale, without looking at the row. `isRowAllowed` says
-   * that the row is known to meet one of the grants. An empty path asks about the row itself, and `all` about every field.
-   */
-  surelyAllows(path: readonly Field[] | 'all', locale: string | undefined, isRowAllowed: boolean = false): boolean {
-    const allows = ({ mask }: CompiledGrant): boolean => (path === 'all' ? mask === true : allowsPath(mask, path));
-    const grants = this.grants.filter(({ locales }) => !locales || (locale !== undefined && locales.includes(locale)));
-    if (grants.some((grant) => grant.condition === ALWAYS && allows(grant))) return true;
-    return isRowAllowed && grants.length > 0 && grants.every(allows);
-  }
-
   whereReadable(path: readonly Field[]): Condition {
     if (!this.varies) return ALWAYS;
     const granting = this.grants.filter(({ mask }) => allowsPath(mask, path));

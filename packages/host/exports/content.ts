@@ -16,6 +16,7 @@ export {
   referenceTo,
   SCALARS,
   storageOf,
+  surelyAllows,
   targetOf,
 } from '../../content/index.ts';
 export { foldCase, quoteName, type Database, type Migration } from '../../database/index.ts';

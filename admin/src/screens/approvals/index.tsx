@@ -95,8 +95,8 @@ const Held = ({ call, isWaiting }: { call: HeldCall; isWaiting: boolean }): Reac
         </Aside>
       </div>
       {call.hasHiddenValues && (
-<Notice tone="warn">This call holds values that you may not read. They are shown as [hidden].</Notice>
-)}
+        <Notice tone="warn">This call holds values that you may not read. They are shown as [hidden].</Notice>
+      )}
       <Change change={call.change} title={call.title} />
       <details open={!isDocumentChange(call.change)}>
         <summary>Arguments</summary>

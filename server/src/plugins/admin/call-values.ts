@@ -1,4 +1,4 @@
-import { FILE_UID, isRecord, type Content, type Core, type McpToolInfo } from 'mortise-cms';
+import { FILE_UID, isRecord, surelyAllows, type Content, type Core, type McpToolInfo } from 'mortise-cms';
 import { managedTypes, slugOf } from '../../services/content-types.ts';
 import { parsePath } from '../../services/edits/paths.ts';
 import type { PanelRequest } from './route.ts';
@@ -49,7 +49,7 @@ class DocumentValues {
   }
 
   get areAllReadable(): boolean {
-    return this.#access.surelyAllows('all', this.#locale, this.#isReadable);
+    return surelyAllows(this.#access, 'all', this.#locale, this.#isReadable);
   }
 
   /** The readable part of a value that stands at `path`, below the components in `holders`. */
@@ -74,8 +74,8 @@ class DocumentValues {
 
   #mayRead(field: Content.Field, holders: readonly Content.Field[]): boolean {
     if (field.attribute.type === 'password') return false;
-    if (field.kind === 'relation' && !this.#access.through(field).surelyAllows([], this.#locale)) return false;
-    return this.#access.surelyAllows([...holders, field], this.#locale, this.#isReadable);
+    if (field.kind === 'relation' && !surelyAllows(this.#access.through(field), [], this.#locale)) return false;
+    return surelyAllows(this.#access, [...holders, field], this.#locale, this.#isReadable);
   }
 
   /** A list of edits or differences, each of which names its place in `path`. */
@@ -112,7 +112,8 @@ async function documentValues(request: PanelRequest, uid: string, address: unkno
 export async function visibleCall(request: PanelRequest, call: RecordedCall): Promise<VisibleCall> {
   const { strapi, guard } = request;
   const { tool, args, change, isOwn } = call;
-  const readsAllOf = (uid: string): boolean => strapi.content.access(uid, 'read', guard).surelyAllows('all', undefined);
+  const readsAllOf = (uid: string): boolean =>
+    surelyAllows(strapi.content.access(uid, 'read', guard), 'all', undefined);
   const types = managedTypes(strapi).map(({ uid }) => uid);
   if (types.every(readsAllOf) && (tool?.domain !== 'media' || readsAllOf(FILE_UID)))
     return { args, change, showsReply: true, hasHiddenValues: false };

@@ -81,7 +81,10 @@ async function search(
   const results = found.map((result, at) => ((room -= bytesOf(result.text)) > 0 ? result : references[at]!));
   if (more) return { results, note: `More documents match. Add a word, or ask for "page": ${page + 1}.` };
   if (results.length > 0) return { results };
-  return { results, note: page > 1 ? 'There are no more matches.' : 'No document has every word. Try fewer or other words.' };
+  return {
+    results,
+    note: page > 1 ? 'There are no more matches.' : 'No document has every word. Try fewer or other words.',
+  };
 }
 
 async function fetch(index: SearchIndex, id: string, context: McpCallContext): Promise<z.output<typeof fetchOutput>> {

@@ -13,6 +13,8 @@ export interface Dialect {
   list(values: readonly (string | number | boolean)[]): SqlValue;
   /** Lower case for every script, as `foldCase` does it. */
   fold(expression: string): string;
+  /** What orders text as a dictionary does, as `sortKey` gives it. */
+  sortKey(expression: string): string;
   /** A quick test that ignores the case of ASCII letters alone. The part must hold none of LIKE's wildcards. */
   holdsInAnyCase(text: string, part: string): string;
   /** The 1-based position of the needle in the text, or 0. */
@@ -21,9 +23,6 @@ export interface Dialect {
   unselective(test: string): string;
   tableExists: string;
 }
-
-/** Lower-casing picks a sigma by its place in the word, which would make a match depend on where a needle ends. */
-export const foldCase = (text: string): string => text.toLowerCase().replaceAll('ς', 'σ');
 
 export const quoteName = (identifier: string): string => `"${identifier.replaceAll('"', '""')}"`;
 
@@ -34,6 +33,7 @@ export const sqliteDialect: Dialect = {
   inList: (expression, parameter = '?') => `${expression} in (select value from json_each(${parameter}))`,
   list: (values) => JSON.stringify(values),
   fold: (expression) => `fold_case(${expression})`,
+  sortKey: (expression) => `sort_key(${expression})`,
   holdsInAnyCase: (text, part) => `${text} like ('%' || ${part} || '%')`,
   position: (text, needle) => `instr(${text}, ${needle})`,
   unselective: (test) => `likely(${test})`,
@@ -46,7 +46,8 @@ export const postgresDialect: Dialect = {
   forUpdate: ' for update',
   inList: (expression, parameter = '?') => `${expression} = any(${parameter})`,
   list: (values) => `{${values.map((value) => `"${String(value).replace(/["\\]/g, '\\$&')}"`).join(',')}}`,
-  fold: (expression) => `(replace(lower(${expression} collate "und-x-icu"), 'ς', 'σ') collate "C")`,
+  fold: (expression) => `(mortise_fold_case(${expression}) collate "C")`,
+  sortKey: (expression) => `(mortise_sort_key(${expression}) collate "C")`,
   holdsInAnyCase: (text, part) => `${text} collate "C" ilike ('%' || ${part} || '%')`,
   position: (text, needle) => `strpos(${text}, ${needle})`,
   unselective: (test) => test,

@@ -1,6 +1,6 @@
 export type { DatabaseConfig } from './config.ts';
 export type { Database, TransactionOptions, TransactionTools } from './database.ts';
-export { foldCase, quoteName, type Dialect } from './dialect.ts';
+export { quoteName, type Dialect } from './dialect.ts';
 export type { DialectName, Row, SqlValue } from './driver.ts';
 export { isIndexOverflow, isUniqueViolation } from './failures.ts';
 export { FORMATS_TABLE, type Format, type Migration } from './migrations.ts';
@@ -10,8 +10,11 @@ export {
   continueIds,
   insertRows,
   listTables,
+  PREFIX_COLUMN,
   readTable,
   refreshStatistics,
   shapeOf,
   type TableShape,
 } from './tables.ts';
+export { isPlainInSqlite, prefixInSqlite, textMigrations } from './text-migrations.ts';
+export { foldCase, isPlain, PREFIX_LENGTH, sortKey, textOfSortKey } from './text.ts';

@@ -1,8 +1,8 @@
 import BetterSqlite from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
 import { blankRecord, remember } from '../utils/index.ts';
-import { foldCase } from './dialect.ts';
 import type { Outcome, Row, SqlValue, Statement } from './driver.ts';
+import { foldCase, sortKey } from './text.ts';
 
 const PREPARED_STATEMENTS = 500;
 
@@ -35,9 +35,10 @@ export class SqliteConnection {
 
   constructor(filename: string, options: BetterSqlite.Options) {
     this.handle = new BetterSqlite(filename, options);
-    this.handle.function('fold_case', { deterministic: true }, (text: unknown) =>
-      typeof text === 'string' ? foldCase(text) : text,
-    );
+    for (const [name, convert] of Object.entries({ fold_case: foldCase, sort_key: sortKey }))
+      this.handle.function(name, { deterministic: true }, (text: unknown) =>
+        typeof text === 'string' ? convert(text) : text,
+      );
   }
 
   onlyReads({ sql }: Statement): boolean {

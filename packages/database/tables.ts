@@ -17,6 +17,9 @@ interface ColumnInfo {
   key: number;
 }
 
+/** Starts the name of a column that SQLite's triggers fill for an index. It is no part of a table's data. */
+export const PREFIX_COLUMN = 'mortise_sort_';
+
 const READ_BATCH = 500;
 const INSERT_PARAMETERS = 2000;
 
@@ -34,7 +37,10 @@ export async function listTables(db: Database): Promise<string[]> {
 
 function columnsOf(db: Database, table: string): Promise<ColumnInfo[]> {
   return db.dialect.name === 'sqlite'
-    ? db.select('select name, type, pk as key from pragma_table_info(?) order by cid', [table])
+    ? db.select('select name, type, pk as key from pragma_table_info(?) where instr(name, ?) <> 1 order by cid', [
+        table,
+        PREFIX_COLUMN,
+      ])
     : db.select(
         `select attname::text as name, format_type(atttypid, null) as type, coalesce(array_position(conkey, attnum), 0) as key
          from pg_attribute left join pg_constraint on conrelid = attrelid and contype = 'p'

@@ -29,7 +29,7 @@ describe.each(dialects)('admin users as content on %s', (dialect) => {
     expect(JSON.stringify(found)).not.toMatch(/password|scrypt/);
     expect(pluck(roles, 'code')).toEqual(['strapi-super-admin', 'strapi-editor']);
     const editors = await users.findMany({ where: { roles: { code: 'strapi-editor' } }, orderBy: 'firstname' });
-    expect(pluck(editors, 'firstname')).toEqual(['Max', 'ida']);
+    expect(pluck(editors, 'firstname')).toEqual(['ida', 'Max']);
     expect((await users.findOne({ where: { blocked: true }, populate: true })).roles).toEqual([]);
     await expect(users.findMany({ where: { password: { $startsWith: 's' } } })).rejects.toThrow('Invalid key password');
   });

@@ -13,6 +13,7 @@ const schemas = {
       'post',
       {
         title: { type: 'string' },
+        code: { type: 'string', unique: true },
         views: { type: 'integer' },
         stage: { type: 'enumeration', enum: ['idea', 'ready'] },
         topics: relation('manyToMany', 'topic', { inversedBy: 'posts' }),
@@ -33,7 +34,13 @@ describe.each(dialects)('a large table on %s', (dialect) => {
     await site.db.transaction(async () => {
       for (let index = 0; index < POSTS; index++) {
         const topics = index % 1000 === 999 ? [common, rare] : [common];
-        await site.add('post', { title: `${index}`, views: index >> 1, stage: index % 2 ? 'ready' : 'idea', topics });
+        await site.add('post', {
+          title: `${index}`,
+          code: `${index % 2 ? 'é' : 'E'}${index}`,
+          views: index >> 1,
+          stage: index % 2 ? 'ready' : 'idea',
+          topics,
+        });
       }
     });
     if (dialect === 'postgres') await site.db.write('analyze');
@@ -59,14 +66,32 @@ describe.each(dialects)('a large table on %s', (dialect) => {
 
   const SORTS_ALL = /TEMP B-TREE FOR ORDER BY|(?<!Incremental )Sort {2}\(/;
 
-  test.each([undefined, 'views:desc', 'views:asc', 'createdAt:desc', 'updatedAt:asc', 'publishedAt:desc', 'id:desc'])(
-    'a first page by %s comes off an index',
-    async (sort) => {
-      const { result, plan } = await observe(() => posts.findMany({ sort, limit: 25 }));
-      expect(result).toHaveLength(25);
-      expect(plan).not.toMatch(SORTS_ALL);
-    },
-  );
+  test.each([
+    undefined,
+    'views:desc',
+    'views:asc',
+    'createdAt:desc',
+    'updatedAt:asc',
+    'publishedAt:desc',
+    'id:desc',
+    'code:asc',
+    'code:desc',
+  ])('a first page by %s comes off an index', async (sort) => {
+    const { result, plan } = await observe(() => posts.findMany({ sort, limit: 25 }));
+    expect(result).toHaveLength(25);
+    expect(plan).not.toMatch(SORTS_ALL);
+  });
+
+  test.each([
+    ['é7', ['7']],
+    ['E8', ['8']],
+    [{ $in: ['é7', 'e8', 'E10'] }, ['7', '10']],
+    [{ $between: ['e997', 'f'] }, ['997', '998', '999']],
+  ])('the text %j is found through its index', async (code, titles) => {
+    const { result, plan } = await observe(() => posts.findMany({ filters: { code }, sort: 'title' }));
+    expect(pluck(result, 'title')).toEqual(titles.toSorted());
+    expect(plan).toMatch(/posts_code_\w+ \(_draft=\? AND locale=\? AND <expr>|Index Cond: .*mortise_sort_prefix/);
+  });
 
   test('a page by a field without an index is sorted, and in order', async () => {
     const { result, plan } = await observe(() => posts.findMany({ sort: 'title:desc', start: 1, limit: 3 }));
@@ -98,7 +123,7 @@ describe.each(dialects)('a large table on %s', (dialect) => {
 
   test('matching in any case agrees with folding, whatever the letters', async () => {
     const text = fc.string({
-      unit: fc.constantFrom(...'aAiIİı\u0307kK\u212AßΣςσ %_\\'.split('')),
+      unit: fc.constantFrom(...'aAiIİı\u0307\u0301ákK\u212AßẞsſfﬁΣςσ %_\\'.split('')),
       minLength: 1,
       maxLength: 6,
     });
@@ -126,10 +151,8 @@ describe.each(dialects)('a large table on %s', (dialect) => {
     const { result, plan } = await observe(() => indexed.findMany(query));
     expect(pluck(result, 'title')).toEqual(['999', '997']);
     expect(plan).not.toMatch(SORTS_ALL);
-    const outcome = await indexed.create({ data: { title: randomBytes(3000).toString('hex') } }).then(
-      () => 'saved',
-      ({ message }) => message,
-    );
-    expect(outcome).toMatch(dialect === 'sqlite' ? /^saved$/ : /^title is too long for the index/);
+    const title = randomBytes(3000).toString('hex');
+    await indexed.create({ data: { title } });
+    expect(await indexed.count({ filters: { title } })).toBe(1);
   });
 });

@@ -106,14 +106,16 @@ class Reference {
 
 const not = (truth) => (truth === null ? null : !truth);
 const or = (truths) => truths.includes(true) || (truths.includes(null) ? null : false);
+const dictionary = new Intl.Collator('en');
+const order = (a, b) => (typeof a === 'string' ? dictionary.compare(a, b) : a - b);
 const TESTS = {
   $eq: (a, b) => a === b,
   $ne: (a, b) => a !== b,
-  $lt: (a, b) => a < b,
-  $gte: (a, b) => a >= b,
+  $lt: (a, b) => order(a, b) < 0,
+  $gte: (a, b) => order(a, b) >= 0,
   $in: (a, list) => list.includes(a),
   $notIn: (a, list) => !list.includes(a),
-  $between: (a, [low, high]) => a >= low && a <= high,
+  $between: (a, [low, high]) => order(a, low) >= 0 && order(a, high) <= 0,
   $eqi: (a, b) => a.toLowerCase() === b.toLowerCase(),
   $contains: (a, b) => a.includes(b),
   $notContainsi: (a, b) => !a.toLowerCase().includes(b.toLowerCase()),
@@ -148,7 +150,7 @@ const queries = fc.array(
   { minLength: 15, maxLength: 15 },
 );
 
-const compare = (a, b) => (a === b ? 0 : a === null || (b !== null && a < b) ? -1 : 1);
+const compare = (a, b) => (a === b ? 0 : a === null || (b !== null && order(a, b) < 0) ? -1 : 1);
 
 describe.each(dialects)('the document service on %s', (dialect) => {
   let site, nodes;

@@ -102,7 +102,7 @@ describe.each(dialects)('values on %s', (dialect) => {
     }
   });
 
-  test('text matches in any script, with no wildcards, and sorts by code point', async () => {
+  test('text matches in any script, with no wildcards, and sorts as a dictionary does', async () => {
     await site.clear();
     for (const string of ['ΟΔΟΣ', 'οδοσα', 'Élan', 'éa', '100%', '1000', 'Z', null])
       await site.add('sample', { string, one: { string } });
@@ -113,10 +113,10 @@ describe.each(dialects)('values on %s', (dialect) => {
       return strings;
     };
     expect(await found({ $containsi: 'ΔΟΣ' })).toEqual(['ΟΔΟΣ', 'οδοσα']);
-    expect(await found({ $startsWithi: 'É' })).toEqual(['Élan', 'éa']);
+    expect(await found({ $startsWithi: 'É' })).toEqual(['éa', 'Élan']);
     expect(await found({ $contains: '0%' })).toEqual(['100%']);
     expect(await found({ $endsWith: 'a long needle' })).toEqual([]);
-    expect(await found({})).toEqual([null, '100%', '1000', 'Z', 'Élan', 'éa', 'ΟΔΟΣ', 'οδοσα']);
+    expect(await found({})).toEqual([null, '100%', '1000', 'éa', 'Élan', 'Z', 'ΟΔΟΣ', 'οδοσα']);
   });
 
   test.each([

@@ -1,8 +1,9 @@
 import { overlongFields } from '../storage/indexes.ts';
-import { quoteName, type Database } from '../../database/index.ts';
+import { quoteName, textMigrations, type Database } from '../../database/index.ts';
 import type { Engine } from '../engine.ts';
 import { contentMigrations } from '../storage/migrations.ts';
 import { lockTables } from '../storage/rows.ts';
+import { addPrefixes, dropPrefixes } from '../storage/sort-prefixes.ts';
 import { alterColumns, alterDrafts, createTable } from './alter-table.ts';
 import { convertRevisions, dropLinks, dropRevisions, rebuildLinks, setLinksAside } from './convert-history.ts';
 import { Converter } from './convert.ts';
@@ -48,6 +49,7 @@ export class Evolution {
   /** With `prune`, also deletes the data of what has left the schemas. Returns the changes that it made. */
   async apply(prune: boolean): Promise<string[]> {
     const db = this.#db;
+    await db.migrate('database:text', textMigrations, { derived: true });
     await db.migrate('content', contentMigrations);
     const version = await readLayoutVersion(db);
     const first = await this.#compare(prune);
@@ -138,6 +140,7 @@ export class Evolution {
     else {
       for (const name of Object.keys(from.indexes))
         if (!isKept(name)) await db.write(`drop index if exists ${quoteName(name)}`);
+      await dropPrefixes(db, from, to, rewrites);
       // A retired type's links are indexed again when it returns.
       const relinked = rewrites ? model : undefined;
       if (relinked) await setLinksAside(db, from.uid, from.table);
@@ -146,6 +149,7 @@ export class Evolution {
       if (relinked) await rebuildLinks(db, relinked);
       if (rewrites) await convertRevisions(db, converter, step);
     }
+    await addPrefixes(db, from, to, rewrites);
     try {
       for (const [name, sql] of Object.entries(to.indexes)) if (!isKept(name)) await db.write(sql);
     } catch (error) {

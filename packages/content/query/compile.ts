@@ -1,19 +1,17 @@
 import type { SqlValue } from '../../database/index.ts';
 import { rowSource } from '../schema/external.ts';
-import type { RelationField } from '../schema/model.ts';
+import type { Field, RelationField } from '../schema/model.ts';
 import { castTo, storageOfField } from '../storage/columns.ts';
+import { isWords, needsSortKey } from '../storage/indexes.ts';
+import { compileTextEquals, compileTextIn, compileTextRange, indexedPrefix, mayHold } from './compile-text.ts';
 import { comparesText } from './parse-operators.ts';
 import { findsByKey, matchesFew } from './selectivity.ts';
 import type { Range, Scope, Sql } from './sql.ts';
 import { allOf, ALWAYS, leadsToMany, type Condition, type SortKey, type SortValue, type Test } from './tree.ts';
 
+type RangeField = Extract<Condition, { type: 'some' }>['field'];
+
 const SIGNS = { eq: '=', lt: '<', lte: '<=', gt: '>', gte: '>=' } as const;
-
-/** ASCII that means nothing to LIKE, and that nothing else folds to: the Kelvin sign does to "k", and "İ" to "i̇". */
-const PLAIN = /(?:[a-hjl-z\d ,.@-]|i(?=[ -~])){1,100}/g;
-
-const longestPlainPart = (folded: string): string =>
-  (folded.match(PLAIN) ?? []).reduce((longest: string, part) => (part.length > longest.length ? part : longest), '');
 
 function compileTest(sql: Sql, scope: Scope, test: Test): string {
   const { field, comparison, value } = test;
@@ -21,11 +19,19 @@ function compileTest(sql: Sql, scope: Scope, test: Test): string {
   let subject = sql.value(scope, field);
   if (comparison === 'null') return `${subject} is null`;
   if (storage === 'json' || (storage !== 'text' && comparesText(test))) subject = castTo('text', subject, sql.dialect);
-  if (!test.ignoreCase) return compileComparison(sql, subject, test);
-  const exact = compileComparison(sql, sql.dialect.fold(subject), test);
-  // Folding every script is slow, so LIKE first rules out the rows that lack the plain part of the text.
-  const plain = typeof value === 'string' && longestPlainPart(value);
-  return plain ? `${sql.dialect.holdsInAnyCase(subject, sql.bind(plain))} and ${exact}` : exact;
+  if (test.ignoreCase) {
+    const exact = compileComparison(sql, sql.dialect.fold(subject), test);
+    const quick = mayHold(sql, subject, value as string);
+    return quick ? `${quick} and ${exact}` : exact;
+  }
+  if (!isWords(field) || comparesText(test)) return compileComparison(sql, subject, test);
+  const prefix = indexedPrefix(sql, scope, field);
+  if (comparison !== 'eq' && comparison !== 'in')
+    return compileTextRange(sql, subject, SIGNS[comparison as keyof typeof SIGNS], value as string, prefix);
+  if (!prefix || test.negated) return compileComparison(sql, subject, test);
+  return comparison === 'in'
+    ? compileTextIn(sql, subject, value as string[], prefix)
+    : compileTextEquals(sql, subject, value as string, prefix);
 }
 
 function compileComparison(sql: Sql, subject: string, { field, comparison, value }: Test): string {
@@ -38,16 +44,11 @@ function compileComparison(sql: Sql, subject: string, { field, comparison, value
   return field.name === 'locale' || storageOfField(field) === 'boolean' ? sql.dialect.unselective(compared) : compared;
 }
 
-function rangeOf(
-  sql: Sql,
-  scope: Scope,
-  field: Extract<Condition, { type: 'some' }>['field'],
-  visible: Condition,
-): Range {
+function rangeOf(sql: Sql, scope: Scope, field: RangeField, visible: Condition): Range {
   const range = field.kind === 'component' ? sql.items(sql.inside(scope, field)) : sql.linked(scope, field);
   return visible === ALWAYS
     ? range
-    : { ...range, where: `${range.where} and ${compileCondition(sql, range.scope, visible)}` };
+    : { ...range, where: `${range.where} and ${compileBehind(sql, scope, field, range, visible)}` };
 }
 
 /** SQLite refuses an expression over 1,000 levels deep, which a long flat list is to its parser. */
@@ -62,22 +63,33 @@ const hasTwin = ({ root, row }: Scope, anyLocale: boolean, test: string): string
   `exists (select 1 from ${rowSource(root)} twin where twin.document_id = ${row}.document_id
     ${anyLocale ? '' : `and twin.locale = ${row}.locale`} and ${test})`;
 
-/** Whether a condition goes through a relation that leads to many rows. */
-function fansOut(condition: Condition): boolean {
-  if ('terms' in condition) return condition.terms.some(fansOut);
-  return (
-    (condition.type === 'some' && leadsToMany(condition.field)) || ('term' in condition && fansOut(condition.term))
-  );
+const isList = (field: Field): boolean => leadsToMany(field) || (field.kind === 'component' && field.many);
+
+/** Whether a condition goes through a field that `leadsOn` to many rows or items. */
+function fansOut(condition: Condition, leadsOn: (field: Field) => boolean): boolean {
+  if ('terms' in condition) return condition.terms.some((term) => fansOut(term, leadsOn));
+  if (condition.type === 'some' && (leadsOn(condition.field) || fansOut(condition.visible, leadsOn))) return true;
+  return 'term' in condition && fansOut(condition.term, leadsOn);
 }
+
+const sortFansOut = (value: SortValue): boolean =>
+  fansOut(value.when, isList) ||
+  ('inner' in value && (isList(value.field) || fansOut(value.visible, isList) || sortFansOut(value.inner)));
 
 /**
  * Tests each row of a table once. Tested anew on every path that reaches it, a filter through several lists takes
  * exponential time. The "+" keeps SQLite, and "is true" PostgreSQL, from turning the set back into a join.
  */
 function compileOnce(sql: Sql, { root, row }: Scope, condition: Condition): string {
-  const each = { root, row: sql.alias() };
+  const each = { root, row: sql.alias(), isScanned: !findsByKey(condition) };
   const where = `${sql.versionOf(root, each.row)} and ${compileCondition(sql, each, condition)}`;
   return `(+${row}.id in (select ${each.row}.id from ${rowSource(root)} ${each.row} where ${where})) is true`;
+}
+
+/** Compiles a condition on what a field leads to. A few holders read their targets' items sooner than all are tested. */
+function compileBehind(sql: Sql, holder: Scope, field: RangeField, range: Range, condition: Condition): string {
+  const isCostly = field.kind !== 'component' && fansOut(condition, holder.isScanned ? isList : leadsToMany);
+  return (isCostly ? compileOnce : compileCondition)(sql, range.scope, condition);
 }
 
 /** Finds the few targets first, and their holders from there. SQLite would test the links of every holder in turn. */
@@ -99,7 +111,7 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
     case 'not':
       return `not (${compileCondition(sql, scope, condition.term)})`;
     case 'row':
-      return compileCondition(sql, { root: scope.root, row: scope.row }, condition.term);
+      return compileCondition(sql, { root: scope.root, row: scope.row, isInMemory: scope.isInMemory }, condition.term);
     case 'hasVersion':
       return hasTwin(scope, condition.anyLocale, sql.dialect.unselective(`twin._draft = ${condition.draft}`));
     case 'modified': {
@@ -115,8 +127,7 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
         return compileFromTargets(sql, scope, field, allOf([visible, term]));
       const range = rangeOf(sql, scope, field, visible);
       const any = `select 1 from ${range.from} where ${range.where}`;
-      const compileTerm = field.kind !== 'component' && fansOut(term) ? compileOnce : compileCondition;
-      const some = `exists (${any} and ${compileTerm(sql, range.scope, term)})`;
+      const some = `exists (${any} and ${compileBehind(sql, scope, field, range, term)})`;
       return orNone ? `(${some} or not exists (${any}))` : some;
     }
   }
@@ -125,15 +136,36 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
 export const onlyWhen = (sql: Sql, scope: Scope, when: Condition, expression: string): string =>
   when === ALWAYS ? expression : `case when ${compileCondition(sql, scope, when)} then ${expression} end`;
 
-/** Through a list, a row sorts by its least value when ascending and its greatest when descending. */
+/**
+ * Computes a sort value once for each row of a table, and looks it up. Computed anew for each of a row's holders, a
+ * value that is found through a list takes quadratic time. PostgreSQL would scan a derived table at each lookup, so
+ * there the rows' ranks are kept in one JSON object, which it searches by key.
+ */
+function compileSortValueOnce(sql: Sql, { root, row }: Scope, value: SortValue, direction: string): string {
+  const each = { root, row: sql.alias() };
+  const values = `with known as materialized (
+    select ${each.row}.id, ${compileSortValue(sql, each, value, direction)} as value
+    from ${rowSource(root)} ${each.row} where ${sql.versionOf(root, each.row)})`;
+  if (sql.dialect.name === 'sqlite') return `(${values} select value from known where known.id = +${row}.id)`;
+  const ranks = 'select id, dense_rank() over (order by value) as rank from known where value is not null';
+  return `cast((${values} select jsonb_object_agg(id, rank) from (${ranks}) ranks) ->> cast(${row}.id as text) as bigint)`;
+}
+
+/**
+ * The value to order by, which for text is its sort key. Through a list, a row sorts by its least value when ascending
+ * and its greatest when descending.
+ */
 export function compileSortValue(sql: Sql, scope: Scope, value: SortValue, direction: string): string {
   let expression: string;
-  if (!('inner' in value)) expression = sql.value(scope, value.field);
-  else if (value.field.kind === 'component' && !value.field.many)
+  if (!('inner' in value)) {
+    const stored = sql.value(scope, value.field);
+    expression = needsSortKey(value.field) ? sql.dialect.sortKey(stored) : stored;
+  } else if (value.field.kind === 'component' && !value.field.many)
     expression = compileSortValue(sql, sql.inside(scope, value.field), value.inner, direction);
   else {
     const range = rangeOf(sql, scope, value.field, value.visible);
-    const inner = compileSortValue(sql, range.scope, value.inner, direction);
+    const isCostly = value.field.kind === 'relation' && sortFansOut(value.inner);
+    const inner = (isCostly ? compileSortValueOnce : compileSortValue)(sql, range.scope, value.inner, direction);
     expression = `(select ${inner} from ${range.from} where ${range.where} order by 1 ${direction} nulls last limit 1)`;
   }
   return onlyWhen(sql, scope, value.when, expression);
@@ -141,10 +173,12 @@ export function compileSortValue(sql: Sql, scope: Scope, value: SortValue, direc
 
 /** Null sorts before every value. `tieBreak` makes the order total, so that pages neither overlap nor skip. */
 export function compileSort(sql: Sql, scope: Scope, sort: readonly SortKey[], tieBreak: string): string {
-  const keys = sort.map(({ value, descending }) => {
+  const keys = sort.flatMap(({ value, descending }) => {
     const direction = descending ? 'desc' : 'asc';
     const nulls = value.field.name === 'id' ? '' : ` nulls ${descending ? 'last' : 'first'}`;
-    return `${compileSortValue(sql, scope, value, direction)} ${direction}${nulls}`;
+    const prefix = value.when === ALWAYS ? indexedPrefix(sql, scope, value.field) : undefined;
+    const whole = compileSortValue(sql, scope, value, direction);
+    return (prefix ? [prefix, whole] : [whole]).map((key) => `${key} ${direction}${nulls}`);
   });
   return [...keys, tieBreak].join(', ');
 }

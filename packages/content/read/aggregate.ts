@@ -1,17 +1,22 @@
-import type { Database, Row } from '../../database/index.ts';
+import { textOfSortKey, type Database, type Row } from '../../database/index.ts';
 import { compileCondition, compileSortValue, onlyWhen } from '../query/compile.ts';
 import { enforce, LIMITS } from '../query/limits.ts';
 import type { Aggregation, Output } from '../query/parse-aggregate.ts';
 import type { Query, SortValue, Visibility } from '../query/tree.ts';
 import { decodeRows } from '../storage/columns.ts';
+import { needsSortKey } from '../storage/indexes.ts';
 import { Select } from './select.ts';
 
 /** What a double holds for certain. SQLite adds decimals as doubles, and this takes the noise off the last places. */
 const SIGNIFICANT_DIGITS = 15;
 
-function finish({ reducer, storage }: Output, value: unknown): unknown {
+const isSortKey = (value: SortValue): boolean =>
+  'inner' in value ? isSortKey(value.inner) : needsSortKey(value.field);
+
+function finish({ reducer, storage, value: source }: Output, value: unknown): unknown {
   if (reducer === 'sum') value ??= 0;
   if (value === null) return null;
+  if (storage === 'text' && isSortKey(source!)) return textOfSortKey(value as string);
   if (storage === 'biginteger') return String(value as string);
   const rounded = (reducer === 'sum' || reducer === 'avg') && storage !== 'integer';
   return rounded ? Number(Number(value).toPrecision(SIGNIFICANT_DIGITS)) : value;

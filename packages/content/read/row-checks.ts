@@ -19,7 +19,7 @@ function asTable(sql: Sql, model: Model, row: StoredRow): string {
 export async function meets(db: Database, model: Model, row: StoredRow, condition: Condition): Promise<boolean> {
   if (condition === ALWAYS) return true;
   const sql = new Sql(db, row._draft || !model.draftAndPublish ? 'draft' : 'published');
-  const where = compileCondition(sql, { root: model, row: 't' }, condition);
+  const where = compileCondition(sql, { root: model, row: 't', isInMemory: true }, condition);
   return (await sql.select(`select 1 from ${asTable(sql, model, row)} where ${where}`)).length > 0;
 }
 
@@ -44,7 +44,12 @@ export async function selectItems(
 ): Promise<Item[]> {
   const sql = new Sql(db, holder.visibility);
   const source = castTo('json', sql.bind(JSON.stringify(items)), sql.dialect);
-  const { from, scope, position } = sql.items({ root: holder.model, row: 't', json: { source, path: [] } });
+  const { from, scope, position } = sql.items({
+    root: holder.model,
+    row: 't',
+    isInMemory: true,
+    json: { source, path: [] },
+  });
   const rows = await sql.select(
     `select ${position} as position from ${asTable(sql, holder.model, holder.row)}, ${from}
      where ${compileCondition(sql, scope, where)} order by ${compileSort(sql, scope, sort, position)}`,

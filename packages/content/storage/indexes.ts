@@ -1,7 +1,9 @@
-import { isIndexOverflow, isUniqueViolation, quoteName, type Dialect } from '../../database/index.ts';
+import { isIndexOverflow, isUniqueViolation, quoteName, sortKey, type Dialect } from '../../database/index.ts';
+import { remember } from '../../utils/index.ts';
 import { indexableField, type Field, type Model, type ScalarField } from '../schema/model.ts';
 import { storageOf, type Storage } from '../schema/scalars.ts';
 import { indexName } from './names.ts';
+import { storedPrefix } from './sort-prefixes.ts';
 
 /** What lists are usually sorted by. Few schemas say so, and without an index each page sorts the table. */
 const ORDERED: readonly Storage[] = ['integer', 'biginteger', 'decimal', 'float', 'date', 'datetime'];
@@ -14,6 +16,32 @@ export const isUnique = (field: Field): field is ScalarField =>
 /** A field with few values. */
 export const isFacet = (field: Field): boolean =>
   field.kind === 'scalar' && (field.type === 'enumeration' || field.type === 'boolean');
+
+/** Whether a field is text that sorts as in a dictionary. Document ids and locale codes sort by code point. */
+export const isWords = (field: Field): boolean =>
+  field.kind === 'scalar' && storageOf(field) === 'text' && field.name !== 'documentId' && field.name !== 'locale';
+
+const codePointOrder = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));
+
+const keyedFields = new WeakMap<Field, boolean>();
+
+/** Whether a field is sorted by its sort key. Most enumerations need none, as their values have the same order without. */
+export const needsSortKey = (field: Field): boolean =>
+  remember(keyedFields, field, () => {
+    if (field.kind !== 'scalar' || field.type !== 'enumeration') return isWords(field);
+    const keys = (field.attribute.enum ?? []).toSorted(codePointOrder).map(sortKey);
+    return keys.some((key, index) => index > 0 && codePointOrder(keys[index - 1]!, key) > 0);
+  });
+
+const prefixedFields = new WeakMap<Field, boolean>();
+
+/** Whether a field's indexes hold its sort prefix in place of its value. */
+export const hasPrefixIndex = (field: Field): boolean =>
+  remember(prefixedFields, field, () => {
+    const { parent, column } = field;
+    const hasTable = parent.kind !== 'component' && !parent.external;
+    return hasTable && needsSortKey(field) && indexedColumns(parent).flat().includes(column);
+  });
 
 const uniqueIndexName = (field: ScalarField): string => indexName(field.parent.table, `${field.column}_unique`);
 
@@ -44,9 +72,16 @@ export function indexesOf(model: Model, dialect: Dialect): Record<string, string
   // Ties go by ascending id either way, so only one direction can be read straight off an index. Most lists descend.
   const descending = dialect.name === 'postgres' ? 'desc nulls last' : 'desc';
   const uniqueColumns = model.declared.filter(isUnique).map(({ column }) => column);
+  const prefixed = model.declared.filter(hasPrefixIndex).map(({ column }) => column);
+  const keysOf = (column: string): string[] => {
+    if (!prefixed.includes(column)) return [`${quoteName(column)} ${descending}`];
+    // PostgreSQL's entries have no room for a long text beside its prefix.
+    const text = dialect.name === 'sqlite' ? [quoteName(column)] : [];
+    return [`${storedPrefix(dialect, column)} ${descending}`, ...text];
+  };
   add(indexName(model.table, '_document'), 'unique index', '(document_id, locale, _draft)');
   for (const columns of indexedColumns(model)) {
-    const keys = columns.filter((column) => column !== 'id').map((column) => `${quoteName(column)} ${descending}`);
+    const keys = columns.filter((column) => column !== 'id').flatMap(keysOf);
     const facets = uniqueColumns.includes(columns[0]!) ? [] : facetsOf(model).filter((one) => !columns.includes(one));
     const all = ['_draft', 'locale', ...keys, 'id', ...facets.map(quoteName)];
     add(indexName(model.table, columns.join('+')), 'index', `(${all.join(', ')})`);

@@ -1,4 +1,7 @@
 import { quoteName, type Database } from '../../database/index.ts';
+import { compileCondition } from '../query/compile.ts';
+import { Sql } from '../query/sql.ts';
+import { fieldIs } from '../query/tree.ts';
 import type { Model, ScalarField, StoredRow, Values } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 
@@ -15,16 +18,18 @@ async function claim(
   row: StoredRow,
   slug: string,
 ): Promise<{ free: boolean; suffix: number }> {
+  const sql = new Sql(db, 'any');
+  const root = field.parent;
+  const hasSlug = compileCondition(sql, { root, row: 't' }, fieldIs(root, field.name, slug));
   const [[claimed], holders] = await Promise.all([
     db.write<{ suffix: number }>(
       `insert into mortise_slugs (field, locale, slug, suffix) values (?, ?, ?, 0)
        on conflict (field, locale, slug) do update set suffix = mortise_slugs.suffix returning suffix`,
       [keyOf(field), row.locale, slug],
     ),
-    db.select(
-      `select 1 from ${quoteName(field.parent.table)}
-       where _draft in (true, false) and locale = ? and ${quoteName(field.column)} = ? and document_id <> ?`,
-      [row.locale, slug, row.documentId],
+    sql.select(
+      `select 1 from ${quoteName(root.table)} t where t._draft in (true, false) and t.locale = ${sql.bind(row.locale)}
+       and ${hasSlug} and t.document_id <> ${sql.bind(row.documentId)}`,
     ),
   ]);
   return { free: holders.length === 0, suffix: claimed!.suffix };

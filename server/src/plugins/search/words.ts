@@ -1,5 +1,3 @@
-import { foldCase } from 'mortise-cms';
-
 // Text is split here and not by the databases, so that both match the same words in every script.
 
 /** Scripts that put no space between words, or join particles to them. They are matched by pairs of characters. */
@@ -14,7 +12,7 @@ const WORD_HERE = new RegExp(`(?<!${LETTER})${LETTER}+`, 'yv');
 /** Accents, Hebrew and Arabic vowel signs, soft hyphens, joiners and variation selectors. */
 const IGNORED =
   /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f\u0670\ufe00-\ufe0f]|\u0640|\u00ad|\u200c|\u200d/g;
-const SPELLINGS: Record<string, string> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i' };
+const SPELLINGS: Record<string, string> = { ς: 'σ', ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i' };
 const LONGEST_WORD = 60;
 
 /** One thing that a query asks for. */
@@ -26,8 +24,8 @@ export interface Term {
 /** Removes differences of case, accent and width. */
 export function fold(text: string): string {
   if (!/[\u0080-\uffff]/.test(text)) return text.toLowerCase();
-  const bare = foldCase(text.normalize('NFKD')).replace(IGNORED, '');
-  return bare.replace(/[ßæœøłđı]/g, (letter) => SPELLINGS[letter] ?? letter).normalize('NFC');
+  const bare = text.normalize('NFKD').toLowerCase().replace(IGNORED, '');
+  return bare.replace(/[ςßæœøłđı]/g, (letter) => SPELLINGS[letter] ?? letter).normalize('NFC');
 }
 
 /** A final s or es is dropped, which makes most plurals of English, French and Spanish meet their singular. */

@@ -28,32 +28,19 @@ const schemas = schemasWith({
 });
 
 const DICTIONARY = [
-  ...['', '“Quoted”', '10', '9', 'Æble', 'aerial', 'apple', 'Apple', 'APPLE', 'apple pie', 'apples', 'Birch'],
-  ...['cote', 'coté', 'côte', 'côté', 'Érable', 'ﬁg', 'film', 'İstanbul', 'Łódź', 'London', 'Œuvre', 'Øre'],
-  ...[
-    'Strasse',
-    'Straße',
-    'Strauch',
-    'Zinc',
-    'άλφα',
-    'Βήτα',
-    'ωμέγα',
-    'ёж',
-    'Ель',
-    'ия',
-    'Йод',
-    'як',
-    'か',
-    'が',
-    '中',
-  ],
-];
+  ['', '“Quoted”', '10', '9', 'Æble', 'aerial', 'apple', 'Apple', 'APPLE', 'apple pie', 'apples', 'Birch'],
+  ['cote', 'coté', 'côte', 'côté', 'Érable', 'ﬁg', 'film', 'İstanbul', 'Łódź', 'London', 'Œuvre', 'Øre'],
+  ['Strasse', 'Straße', 'Strauch', 'Zinc', 'άλφα', 'Βήτα', 'ωμέγα', 'ёж', 'Ель', 'ия', 'Йод', 'як', 'か', 'が', '中'],
+].flat();
 
 const UNITS = [
   ...'aAbeEzZsSiIkK09 -_.,\'"%\\~\t\u0001éÉèåßẞæŒøłıİﬁǅ½²«—’\u00ad\u00a0\u0301\u0306\u0307\u0323αΑάςσΣΐᾳиИйЙёЕіїџ中文かがｶ가각ש\u05b8'.split(
     '',
   ),
-  ...['😀', '👩‍👩‍👧', '❤️', '𝐀'],
+  '😀',
+  '👩‍👩‍👧',
+  '❤️',
+  '𝐀',
 ];
 const short = fc.string({ unit: fc.constantFrom(...UNITS), maxLength: 5 });
 const long = fc.tuple(fc.constantFrom('a', 'É', 'ß', '각'), fc.constantFrom(42, 63, 127, 3000), short);

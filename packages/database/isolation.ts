@@ -13,8 +13,11 @@ const CHECKS_AT_ONCE = 20;
 
 const QUOTED = /'[^']*'|"[^"]*"|`[^`]*`/g;
 const QUERY = /^\s*(select|with)\b/i;
-const LOCKING = /\bfor (update|share|no key update|key share)\b|\bpg_advisory/i;
+const LOCKING = /\bfor (update|share|no key update|key share)\b|\bpg_advisory_xact_lock\b/gi;
 const WRITING = /\b(insert|update|delete|nextval|setval)\b/i;
+/** A call of any function but the few that query builders write. */
+const FUNCTION_CALL =
+  /\b(?!(?:count|sum|min|max|avg|coalesce|lower|upper|cast|any|exists|in|and|or|not|as|on|from|where|select)\()\w+\(/i;
 const SAVEPOINT = /^(release |rollback to )?savepoint /;
 const TABLE = /\b(?:from|join)\s+("[^"]+"|\w+)/gi;
 const PAGE_OF_ROWS = /^select t\..*?\bfrom ("[^"]+") t\b.*\blimit\b/s;
@@ -26,12 +29,16 @@ export const advisoryLock = (name: string): Statement => ({
   reusable: true,
 });
 
-function kindOf({ sql }: Statement): 'savepoint' | 'read' | 'lock' | 'write' {
+function kindOf({ sql, reusable }: Statement, dialect: Dialect): 'savepoint' | 'read' | 'lock' | 'write' {
   if (SAVEPOINT.test(sql)) return 'savepoint';
   const words = sql.replace(QUOTED, '');
-  if (!QUERY.test(words)) return 'write';
-  if (LOCKING.test(words)) return 'lock';
-  return WRITING.test(words) ? 'write' : 'read';
+  const rest = words.replace(LOCKING, '');
+  if (!QUERY.test(rest) || WRITING.test(rest)) return 'write';
+  // Reads and locks are run again, so a plugin's call of a stored function, which may write, must count as neither.
+  const mayCallStoredFunction = dialect.name === 'postgres' && FUNCTION_CALL.test(rest);
+  if (mayCallStoredFunction && !reusable) return 'write';
+  if (rest !== words) return 'lock';
+  return mayCallStoredFunction && !/\bfrom\b/i.test(rest) ? 'write' : 'read';
 }
 
 const toJson = (value: unknown): string =>
@@ -99,7 +106,7 @@ class IsolatedWriter implements Writer {
   }
 
   run(statement: Statement): Promise<Outcome> {
-    const kind = kindOf(statement);
+    const kind = kindOf(statement, this.#dialect);
     if (kind === 'lock') this.locks.set(keyOf(statement), statement);
     if (this.#isWriting)
       return kind === 'read' && this.#needsCheck(statement) ? this.#readChecked(statement) : this.#send(statement);

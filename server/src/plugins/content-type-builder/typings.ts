@@ -9,7 +9,9 @@ const OPTIONS = ['type', 'required', 'enum', 'relation', 'target', 'multiple', '
 
 function declare({ uid, draftAndPublish, declared }: Content.Model): string[] {
   const attributes = declared.map(({ name, attribute }) => {
-    const options = Object.entries(attribute).filter(([key, value]) => value && OPTIONS.includes(key));
+    // A field that its condition hides may be empty although it is required.
+    const required = attribute.required && !attribute.conditions?.visible;
+    const options = Object.entries({ ...attribute, required }).filter(([key, value]) => value && OPTIONS.includes(key));
     const members = options.map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
     return `    ${JSON.stringify(name)}: { ${members.join('; ')} };`;
   });

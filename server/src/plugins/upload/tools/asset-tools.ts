@@ -41,8 +41,11 @@ async function deleteAssets(args: { ids: number[]; dryRun: boolean }, call: Tool
   const { done, failed } = await forEachAsset(strapi, args.ids, async (assetId) => {
     const asset = await readAsset(assetId, call);
     const file = await fileToChange(strapi, assetId, options);
-    if (args.dryRun) documentIds.push(file.documentId);
-    else hashes.push((await serviceOf(strapi, 'upload').remove(file, options)).hash);
+    const remove = (): Promise<{ hash: string }> => serviceOf(strapi, 'upload').remove(file, options);
+    if (args.dryRun) {
+      await strapi.db.rehearse(remove);
+      documentIds.push(file.documentId);
+    } else hashes.push((await remove()).hash);
     return asset;
   });
   if (hashes.length > 0) await serviceOf(strapi, 'retention').settle(hashes);

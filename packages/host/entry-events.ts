@@ -13,7 +13,7 @@ export type EntryEvent = { model: string; uid: string; entry: Document } | { med
 
 const EVERYTHING = [{}];
 /** Events leave the server through webhooks, so they hold what the Content API could show. */
-const PUBLIC_FIELDS: Guard = { hidesPrivate: true, grants: () => EVERYTHING };
+const PUBLIC_FIELDS: Guard = { hidesPrivate: true, isForApp: true, grants: () => EVERYTHING };
 const VERBS: Partial<Record<ChangeAction, string>> = { discard: 'draft-discard' };
 
 /** The event that a change stands for. Imports and the types that plugins keep to themselves have none. */

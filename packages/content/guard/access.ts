@@ -72,6 +72,11 @@ export class Access {
       : undefined;
   }
 
+  /** Whether the reads are a caller's or the app's own. Without a guard, that is not known. */
+  get isForCaller(): boolean | undefined {
+    return this.#guard === UNGUARDED ? undefined : !this.#guard.isForApp;
+  }
+
   /** Read access to what a relation leads to. An attached file is part of its document and needs no grant of its own. */
   through(field: RelationField): Access {
     if (!field.media) return accessOf(this.#guard, 'read', field.target);

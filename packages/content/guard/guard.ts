@@ -18,6 +18,8 @@ export interface Guard {
   userId?: number;
   /** Fields marked `private` do not exist for this caller. */
   hidesPrivate?: boolean;
+  /** The guard only hides fields from work that the app does itself, which the limits on a caller's reads do not fit. */
+  isForApp?: boolean;
   /** No grants means that the action is not allowed on the type. */
   grants(action: Action, model: Model): readonly Grant[];
 }

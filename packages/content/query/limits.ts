@@ -1,4 +1,4 @@
-import { errors } from '../../utils/index.ts';
+import { errors, MEGABYTE } from '../../utils/index.ts';
 
 export const LIMITS = {
   /** Nesting of filter objects. */
@@ -11,6 +11,10 @@ export const LIMITS = {
   listLength: 50_000,
   /** Linked documents in one result. */
   populatedRows: 100_000,
+  /** The content of one result that a caller asked for. */
+  resultBytes: 10 * MEGABYTE,
+  /** Documents that one statement reads for such a result. */
+  rowsInList: 20_000,
   /** Groups in one aggregate. */
   groups: 50_000,
   /** Items in one repeatable component or dynamic zone. */

@@ -1,15 +1,16 @@
 // The rows that link to a holder. The holder stores no links, only the order that it was given for them, if any.
-import type { Database } from '../../database/index.ts';
 import { LIMITS } from '../query/limits.ts';
-import type { Query, Visibility } from '../query/tree.ts';
 import { linkSource } from '../schema/external.ts';
 import type { RelationField, StoredRow } from '../schema/model.ts';
 import { referencesIn, referenceTo, relationName } from '../storage/links.ts';
-import { distinct, enforcePopulated, groupBy, type Holder } from './holders.ts';
-import { Select } from './select.ts';
+import { distinct, enforcePopulated, groupBy, type Holder, type LinkRead } from './holders.ts';
+import { limitTo, Select, type Statement } from './select.ts';
 
 const TARGET_KEY = `l.target || ':' || l.target_locale`;
-const ONE_TOO_MANY = `limit ${LIMITS.populatedRows + 1}`;
+
+type InverseRead = LinkRead<RelationField>;
+
+const atMost = (most: number = Infinity): string => limitTo(Math.min(most, LIMITS.populatedRows + 1));
 
 const keyOf = ({ row }: Holder): string => `${row.documentId}:${row.locale}`;
 const documentIdsOf = (holders: Holder[]): string[] => distinct(holders.map(({ row }) => row.documentId));
@@ -23,62 +24,69 @@ const rangeOf = ({ sql, table, where }: Select, field: RelationField, isWanted: 
 const orderOf = (select: Select, field: RelationField): string =>
   `order by ${select.order(field.many ? 'l.linked_at, l.row_id' : 'l.linked_at desc')}`;
 
-function selectAll(select: Select, field: RelationField, holders: Holder[]): Promise<StoredRow[]> {
+async function selectAll(
+  select: Select,
+  { field, query, budget }: InverseRead,
+  holders: Holder[],
+): Promise<StoredRow[]> {
   const range = rangeOf(select, field, select.sql.inList('l.target', documentIdsOf(holders)));
-  return select.rows(
-    `select ${select.columns()}, ${TARGET_KEY} as _holder ${range} ${orderOf(select, field)} ${ONE_TOO_MANY}`,
-  );
+  // Without an order, the database can stop at the limit, and need not go through every link first.
+  const order = query.sort.length > 0 ? orderOf(select, field) : '';
+  const rows = await select.rows((columns, most) => `select ${columns} ${range} ${order}${atMost(most)}`, {
+    budget,
+    extra: { _holder: TARGET_KEY, _linked_at: 'l.linked_at' },
+  });
+  if (order) return rows;
+  const direction = field.many ? 1 : -1;
+  return rows.sort((a, b) => direction * (Number(a._linked_at) - Number(b._linked_at)) || a.id - b.id);
 }
 
-/** Stops at `most` for each holder, however many documents link to it. The holders share a locale. */
-function selectFirst(select: Select, field: RelationField, holders: Holder[], most: number): Promise<StoredRow[]> {
+/** Reads only the query's window for each holder, however many documents link to it. The holders share a locale. */
+function selectWindows(select: Select, { field, query, budget }: InverseRead, holders: Holder[]): Promise<StoredRow[]> {
   const { sql, table } = select;
   const targets = sql.bind(sql.dialect.list(documentIdsOf(holders)));
   const isOwn = `l.target = h.value and l.target_locale = ${sql.bind(holders[0]!.row.locale)}`;
-  const columns = `${select.columns()}, ${TARGET_KEY} as _holder`;
   const order = orderOf(select, field);
-  const first = `${rangeOf(select, field, isOwn)} ${order} ${sql.window({ offset: 0, limit: most })}`;
-  if (sql.dialect.name === 'postgres')
-    return select.rows(
-      `select found.* from unnest(cast(${targets} as text[])) h(value), lateral (select ${columns} ${first}) found ${ONE_TOO_MANY}`,
-    );
-  // SQLite has no lateral join, so there the subquery gives ids, and their rows and links are found again.
-  return select.rows(
-    `select ${columns} from json_each(${targets}) h cross join ${table} cross join ${linkSource(field.target)} l
-     where t.id in (select l.row_id ${first}) and l.relation = '${relationName(field.target, field.owningField!)}'
-       and l.row_id = t.id and l.item = 0 and ${isOwn} ${order} ${ONE_TOO_MANY}`,
-  );
+  const window = `${rangeOf(select, field, isOwn)} ${order} ${sql.window(query)}`;
+  const statement: Statement = (columns, most) =>
+    sql.dialect.name === 'postgres'
+      ? `select found.* from unnest(cast(${targets} as text[])) h(value), lateral (select ${columns} ${window}) found${atMost(most)}`
+      : // SQLite has no lateral join, so there the subquery gives ids, and their rows and links are found again.
+        `select ${columns} from json_each(${targets}) h cross join ${table} cross join ${linkSource(field.target)} l
+         where t.id in (select l.row_id ${window}) and l.relation = '${relationName(field.target, field.owningField!)}'
+           and l.row_id = t.id and l.item = 0 and ${isOwn} ${order}${atMost(most)}`;
+  return select.rows(statement, { budget, expected: holders.length * query.limit!, extra: { _holder: TARGET_KEY } });
 }
 
-export async function inverseRows(
-  db: Database,
-  field: RelationField,
-  query: Query,
-  holders: Holder[],
-  visibility: Visibility,
-): Promise<StoredRow[][]> {
-  const { offset, limit, sort } = query;
-  const isPlaced = ({ values }: Holder): boolean => sort.length === 0 && values[field.name] != null;
+/** The holder was given an order of its own for these links, which the database does not know. */
+const isPlaced = ({ field, query }: InverseRead, { values }: Holder): boolean =>
+  query.sort.length === 0 && values[field.name] != null;
+
+/** Whether `inverseRows` gives only the query's window for this holder, and not all of its links. */
+export const isWindowed = (read: InverseRead, holder: Holder): boolean =>
+  read.query.limit !== undefined && read.visibility !== 'any' && !isPlaced(read, holder);
+
+export async function inverseRows(read: InverseRead, holders: Holder[]): Promise<StoredRow[][]> {
+  const { db, field, query, visibility } = read;
   // Holders that need all their links are read together, and the others by locale.
-  const groupOf = (holder: Holder): string =>
-    limit === undefined || visibility === 'any' || isPlaced(holder) ? '*' : holder.row.locale;
+  const groupOf = (holder: Holder): string => (isWindowed(read, holder) ? holder.row.locale : '*');
   const found = new Map<string, Map<string, StoredRow[]>>();
   let total = 0;
   for (const [name, group] of groupBy(holders, groupOf)) {
-    const select = new Select(db, query, visibility);
-    const rows = await (name === '*'
-      ? selectAll(select, field, group)
-      : selectFirst(select, field, group, offset + limit!));
+    const rows = await (name === '*' ? selectAll : selectWindows)(new Select(db, query, visibility), read, group);
     enforcePopulated((total += rows.length));
     found.set(
       name,
       groupBy(rows, (row) => row._holder as string),
     );
   }
+  total = 0;
   return holders.map((holder) => {
     const { row, values } = holder;
     const list = found.get(groupOf(holder))!.get(keyOf(holder)) ?? [];
-    if (!isPlaced(holder)) return list;
+    if (!isPlaced(read, holder)) return list;
+    // The same document can be a holder many times, and each time its list is sorted.
+    enforcePopulated((total += list.length));
     const ranks = new Map(referencesIn(values, field).map((reference, rank) => [reference, rank]));
     const rankOf = (owner: StoredRow): number => ranks.get(referenceTo(owner, row.locale)) ?? ranks.size;
     return list.toSorted((a, b) => rankOf(a) - rankOf(b));
@@ -86,11 +94,8 @@ export async function inverseRows(
 }
 
 export async function inverseCounts(
-  db: Database,
-  field: RelationField,
-  query: Query,
+  { db, field, query, visibility }: InverseRead,
   holders: Holder[],
-  visibility: Visibility,
 ): Promise<number[]> {
   const select = new Select(db, query, visibility);
   const range = rangeOf(select, field, select.sql.inList('l.target', documentIdsOf(holders)));

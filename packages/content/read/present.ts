@@ -4,6 +4,7 @@ import { NO_FIELDS, type Mask } from '../guard/mask.ts';
 import type { Document } from '../query/params.ts';
 import type { Query, Visibility } from '../query/tree.ts';
 import type { StoredRow } from '../schema/model.ts';
+import { ReadBudget } from './budget.ts';
 import { Presenter } from './presenter.ts';
 import { maskForRow } from './row-checks.ts';
 import { maskOfSelected } from './select.ts';
@@ -23,11 +24,10 @@ export async function presentMasked(
   rows: readonly StoredRow[],
   masks: readonly Mask[],
 ): Promise<Document[]> {
-  const presenter = new Presenter(engine, visibility);
-  const documents = rows.map((row, index) => presenter.add(query.selection, row, masks[index]!));
-  const [states] = await Promise.all([
+  const presenter = new Presenter(engine, visibility, ReadBudget.of(query.access));
+  const [states, documents] = await Promise.all([
     withState && statesOf(engine.db, query.access, rows, isSole),
-    presenter.finish(),
+    presenter.present(query.selection, rows, masks),
   ]);
   return states
     ? documents.map((document, index) => merged(document, { _state: states[index] }) as Document)

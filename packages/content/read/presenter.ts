@@ -1,6 +1,7 @@
 import { blankRecord, remember } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import { maskOf, type Mask } from '../guard/mask.ts';
+import { collectRichText, type RichTextPlace } from '../images/images.ts';
 import type { Document } from '../query/params.ts';
 import {
   narrowsItems,
@@ -11,10 +12,12 @@ import {
   type Visibility,
 } from '../query/tree.ts';
 import { itemsOf, modelOfItem, type Item, type StoredRow, type Values } from '../schema/model.ts';
+import type { ReadBudget } from './budget.ts';
 import { enforcePopulated, type Holder } from './holders.ts';
 import { linkedCounts, linkedRows } from './linked-rows.ts';
 import { selectItems } from './row-checks.ts';
-import { maskOfSelected } from './select.ts';
+import { maskOfSelected, sizeOf } from './select.ts';
+import { Turns } from './turns.ts';
 
 /** A field of the output that waits for the database. */
 interface Slot extends Holder {
@@ -24,6 +27,10 @@ interface Slot extends Holder {
 
 /** With more fields than this, a document is quicker to copy from a blank than to build. */
 const WIDE = 12;
+/** The fields of a level that are read at once. Each may load rows before the others have counted theirs. */
+const FIELDS_AT_ONCE = 8;
+/** What a statement for the items of one list counts as, in bytes of content. */
+const STATEMENT_BYTES = 5000;
 const blanks = new WeakMap<Selection, Values>();
 
 const blankOf = (selection: Selection): Values =>
@@ -35,29 +42,52 @@ const blankOf = (selection: Selection): Values =>
 export class Presenter {
   readonly #engine: Engine;
   readonly #visibility: Visibility;
+  readonly #budget: ReadBudget | undefined;
+  readonly #turns = new Turns();
+  readonly #richText: RichTextPlace[] = [];
   #waiting = new Map<Child, Slot[]>();
   #populated = 0;
 
-  constructor(engine: Engine, visibility: Visibility) {
+  constructor(engine: Engine, visibility: Visibility, budget: ReadBudget | undefined) {
+    this.#budget = budget;
     this.#engine = engine;
     this.#visibility = visibility;
   }
 
-  /** The document is whole once `finish` resolves. */
-  add(selection: Selection, row: StoredRow, mask: Mask): Document {
-    const document = this.#shape(selection, { model: selection.model, row, values: row }, mask);
-    if (document.locale === '') document.locale = null;
-    return document as Document;
-  }
-
-  async finish(): Promise<void> {
+  /** `masks` has the readable fields of each row. */
+  async present(selection: Selection, rows: readonly StoredRow[], masks: readonly Mask[]): Promise<Document[]> {
+    const documents: Document[] = [];
+    for (const row of rows) {
+      if (this.#count(row)) await this.#turns.next();
+      documents.push(this.#add(selection, row, masks[documents.length]!));
+    }
     while (this.#waiting.size > 0) {
       const level = [...this.#waiting];
       this.#waiting = new Map();
-      await Promise.all(
-        level.map(([child, slots]) => ('query' in child ? this.#fillLinks(child, slots) : this.#fill(child, slots))),
-      );
+      for (let start = 0; start < level.length; start += FIELDS_AT_ONCE) {
+        if (start > 0) await this.#turns.next();
+        await Promise.all(
+          level
+            .slice(start, start + FIELDS_AT_ONCE)
+            .map(([child, slots]) => ('query' in child ? this.#fillLinks(child, slots) : this.#fill(child, slots))),
+        );
+      }
     }
+    if (this.#richText.length > 0) await this.#engine.images.show(this.#richText);
+    return documents;
+  }
+
+  /** Counts a row that is about to be shown, and says whether other callers should have a turn first. */
+  #count(row: StoredRow): boolean {
+    const bytes = sizeOf(row);
+    this.#budget?.show(bytes);
+    return this.#turns.isOver(bytes);
+  }
+
+  #add(selection: Selection, row: StoredRow, mask: Mask): Document {
+    const document = this.#shape(selection, { model: selection.model, row, values: row }, mask);
+    if (document.locale === '') document.locale = null;
+    return document as Document;
   }
 
   #shape(selection: Selection, holder: Holder, mask: Mask): Values {
@@ -66,6 +96,7 @@ export class Presenter {
     const output: Values = isWide ? { ...blankOf(selection) } : {};
     const { model, row, values } = holder;
     for (const field of scalars) if (maskOf(mask, field)) output[field.name] = values[field.name] ?? null;
+    collectRichText(scalars, output, this.#richText);
     for (const child of children) {
       const { field } = child;
       const inner = maskOf(mask, field);
@@ -99,6 +130,7 @@ export class Presenter {
   async #fill(child: Exclude<Child, JoinChild>, slots: Slot[]): Promise<void> {
     const { name } = child.field;
     for (const slot of slots) {
+      if ('items' in child && this.#turns.isOver(STATEMENT_BYTES + sizeOf(slot.row))) await this.#turns.next();
       if ('items' in child) this.#place(child, slot, await this.#narrow(child, slot));
       else slot.output[name] = (await this.#engine.creator(slot.values[name] as number)) ?? null;
     }
@@ -127,13 +159,17 @@ export class Presenter {
       slots.forEach(({ output }, index) => (output[field.name] = { count: counts[index] }));
       return;
     }
-    const lists = await linkedRows(db, child, slots, this.#visibility);
+    const found = await linkedRows(db, child, slots, this.#visibility, this.#budget);
     const many = field.kind === 'localizations' || field.many;
-    slots.forEach(({ output }, index) => {
-      const rows = many ? lists[index]! : lists[index]!.slice(0, 1);
-      enforcePopulated((this.#populated += rows.length));
-      const documents = rows.map((row) => this.add(query.selection, row, maskOfSelected(query.access, row)));
+    const lists = many ? found : found.map((list) => list.slice(0, 1));
+    enforcePopulated((this.#populated += lists.reduce((sum, { length }) => sum + length, 0)));
+    for (const [index, { output }] of slots.entries()) {
+      const documents: Document[] = [];
+      for (const row of lists[index]!) {
+        if (this.#count(row)) await this.#turns.next();
+        documents.push(this.#add(query.selection, row, maskOfSelected(query.access, row)));
+      }
       output[field.name] = many ? documents : (documents[0] ?? null);
-    });
+    }
   }
 }

@@ -1,34 +1,33 @@
-import type { Database } from '../../database/index.ts';
-import { remember } from '../../utils/index.ts';
+import type { Database, Row } from '../../database/index.ts';
 import type { Access } from '../guard/access.ts';
 import { NO_FIELDS, unite, type Mask } from '../guard/mask.ts';
 import { compileCondition, compileSort } from '../query/compile.ts';
 import { findsByKey } from '../query/selectivity.ts';
 import { Sql, type Scope } from '../query/sql.ts';
-import type { Query, Selection, Visibility } from '../query/tree.ts';
+import type { Query, Visibility } from '../query/tree.ts';
 import { rowSource } from '../schema/external.ts';
 import type { StoredRow } from '../schema/model.ts';
-import { columnsOf, decodeRows, selectList, type Column } from '../storage/columns.ts';
+import { decodeRows } from '../storage/columns.ts';
+import { ReadBudget } from './budget.ts';
+import { Projection } from './projection.ts';
 import { watched } from './slow-queries.ts';
+import { Turns, USUAL_ROW_BYTES } from './turns.ts';
 
-const ALWAYS_READ = ['id', 'documentId', 'locale', 'updatedAt', '_draft', '_version'];
-const projections = new WeakMap<Selection, { columns: Column[]; list: string }>();
+/** Up to this many rows are loaded before their size is known. */
+export const FEW_ROWS = 500;
 
-const narrows = ({ children }: Selection): boolean =>
-  children.some(
-    (child) =>
-      'items' in child && (child.narrowed || [...child.items.values()].some(({ selection }) => narrows(selection))),
-  );
+/** A SELECT of these columns. If `most` is given, it must stop at that many rows. */
+export type Statement = (columns: string, most?: number) => string;
 
-function projectionOf(selection: Selection): { columns: Column[]; list: string } {
-  return remember(projections, selection, () => {
-    const fields = [...selection.scalars, ...selection.children.map(({ field }) => field)];
-    const names = new Set([...ALWAYS_READ, ...fields.map(({ name }) => name)]);
-    // Filtering items may have to check a grant's condition, which can be about any column.
-    const columns = columnsOf(selection.model).filter(({ name }) => names.has(name) || narrows(selection));
-    return { columns, list: selectList(columns, 't') };
-  });
+export interface RowOptions {
+  budget: ReadBudget | undefined;
+  /** How many rows there can be, if that is known. */
+  expected?: number;
+  /** SQL for further columns, by name. */
+  extra?: Record<string, string>;
 }
+
+export const limitTo = (most: number | undefined): string => (most === undefined ? '' : ` limit ${most}`);
 
 /** One query's SQL in pieces, over its table as `t`. */
 export class Select {
@@ -37,36 +36,103 @@ export class Select {
   readonly where: string;
   readonly #query: Query;
   readonly #scope: Scope;
+  readonly #isSqlite: boolean;
 
   /** `scans` says that nothing but the query's own condition picks the rows. */
   constructor(db: Database, query: Query, visibility: Visibility, scans: boolean = false) {
     const { model } = query.selection;
     this.sql = new Sql(db, visibility);
     this.#query = query;
+    this.#isSqlite = db.dialect.name === 'sqlite';
     this.#scope = { root: model, row: 't' };
     this.table = `${rowSource(model)} t`;
     const filtered = scans && !findsByKey(query.where) ? { isScanned: true, ...this.#scope } : this.#scope;
     this.where = `${this.sql.versionOf(model, 't')} and ${compileCondition(this.sql, filtered, query.where)}`;
   }
 
-  /** Where the readable fields depend on the row, this also says which grants each row meets. */
-  columns(): string {
-    const { access, selection } = this.#query;
-    const grants = access.varies ? access.grants : [];
-    const flags = grants.map(
-      ({ where }, index) => `, ${compileCondition(this.sql, this.#scope, where)} as _grant${index}`,
-    );
-    return projectionOf(selection).list + flags.join('');
+  get #projection(): Projection {
+    return Projection.of(this.#query.selection);
   }
 
   order(tieBreak: string): string {
     return compileSort(this.sql, this.#scope, this.#query.sort, tieBreak);
   }
 
-  rows(text: string): Promise<StoredRow[]> {
-    return this.sql.select(text).then((rows) => decodeRows(projectionOf(this.#query.selection).columns, rows));
+  /**
+   * The statement's rows. With a budget, each has its size in `_bytes`, and rows that would not fit are never loaded.
+   * A few small rows take one statement. Others are measured in the database first.
+   */
+  async rows(statement: Statement, { budget, expected = Infinity, extra }: RowOptions): Promise<StoredRow[]> {
+    const projection = this.#projection;
+    const others = [...Object.entries(extra ?? {}), ...this.#grantFlags()];
+    const rest = others.map(([name, value]) => `, ${value} as ${name}`).join('');
+    let rows = budget && (await this.#selectIfSmall(statement, expected, budget, rest, others));
+    const isMeasured = budget && !rows;
+    if (isMeasured) await this.#measure(statement, budget);
+    rows ??= await this.sql.select(statement(projection.list + rest));
+    if (budget) {
+      let bytes = 0;
+      for (const row of rows) bytes += row._bytes = projection.sizeOf(row);
+      if (!isMeasured) budget.load(bytes, rows.length);
+    }
+
+    const turns = new Turns();
+    let start = 0;
+    for (let index = 0; index < rows.length; index++)
+      if (turns.isOver(sizeOf(rows[index]!))) {
+        decodeRows(projection.columns, rows.slice(start, index));
+        start = index;
+        await turns.next();
+      }
+    decodeRows(projection.columns, start === 0 ? rows : rows.slice(start));
+    return rows as StoredRow[];
+  }
+
+  /** Where the readable fields depend on the row, these say which grants each row meets. */
+  #grantFlags(): [string, string][] {
+    const { varies, grants } = this.#query.access;
+    return varies
+      ? grants.map(({ where }, index) => [`_grant${index}`, compileCondition(this.sql, this.#scope, where)])
+      : [];
+  }
+
+  /** Gives undefined if there are many rows, or if a value is longer than its share of the budget. */
+  async #selectIfSmall(
+    statement: Statement,
+    expected: number,
+    budget: ReadBudget,
+    rest: string,
+    others: [string, string][],
+  ): Promise<Row[] | undefined> {
+    const projection = this.#projection;
+    const most = expected > 2 * FEW_ROWS ? FEW_ROWS + 1 : undefined;
+    const values = (most ?? expected) * projection.long.length;
+    // A power of two keeps the number of different statements small.
+    const cap = 2 ** Math.ceil(Math.log2(Math.max(budget.bytesLeft / (values || 1), 1)));
+    let text: string;
+    if (expected <= 1 || values === 0) text = statement(projection.list + rest, most);
+    else if (this.#isSqlite) text = statement(projection.capped(cap, true) + rest, most);
+    else {
+      // PostgreSQL would work out the lengths for every row that it sorts, and not only for the page.
+      const columns = [projection.capped(cap, false), ...others.map(([name]) => `t.${name}`)];
+      text = `select ${columns.join(', ')} from (${statement(projection.list + rest, most)}) t`;
+    }
+    const rows = await this.sql.select(text);
+    return rows.length === most || projection.hasMarker(rows) ? undefined : rows;
+  }
+
+  async #measure(statement: Statement, budget: ReadBudget): Promise<void> {
+    const projection = this.#projection;
+    const sizes = statement(`${projection.longBytes(this.#isSqlite)} as bytes`, budget.rows + 1);
+    const [sum] = await this.sql.select(
+      `select count(*) as total, coalesce(sum(bytes), 0) as bytes from (${sizes}) sizes`,
+    );
+    const total = Number(sum!.total);
+    budget.load(Number(sum!.bytes) + total * projection.fixedBytes, total);
   }
 }
+
+export const sizeOf = (row: Row): number => (row._bytes as number | undefined) ?? USUAL_ROW_BYTES;
 
 /** The fields that the caller may read of a row that `Select` gave. */
 export function maskOfSelected(access: Access, row: StoredRow): Mask {
@@ -77,21 +143,34 @@ export function maskOfSelected(access: Access, row: StoredRow): Mask {
 export function selectRows(db: Database, query: Query, visibility: Visibility): Promise<StoredRow[]> {
   const select = new Select(db, query, visibility, true);
   const { sql, table, where } = select;
-  const window = sql.window(query);
-  const ordered = `from ${table} where ${where} order by ${select.order('t.id')}${window}`;
-  // SQLite sorts whole rows, so there the page is found by its ids first. A cross join keeps their order.
-  const text =
-    window && query.sort.length > 0 && db.dialect.name === 'sqlite'
-      ? `select ${select.columns()} from (select t.id ${ordered}) page cross join ${table} on t.id = page.id`
-      : `select ${select.columns()} ${ordered}`;
-  return watched(db, query, () => select.rows(text));
+  const { offset, limit } = query;
+  const order = select.order('t.id');
+  function statement(columns: string, most: number | undefined): string {
+    const window = sql.window({ offset, limit: most === undefined ? limit : Math.min(most, limit ?? most) });
+    const ordered = `from ${table} where ${where} order by ${order}${window}`;
+    // SQLite sorts whole rows, so there the page is found by its ids first. A cross join keeps their order.
+    return window && query.sort.length > 0 && db.dialect.name === 'sqlite'
+      ? `select ${columns} from (select t.id ${ordered}) page cross join ${table} on t.id = page.id`
+      : `select ${columns} ${ordered}`;
+  }
+  // One document can always be read, however large it is.
+  const budget = limit === 1 ? undefined : ReadBudget.of(query.access);
+  return watched(db, query, () => select.rows(statement, { budget, expected: limit }));
 }
 
 /** For lookups by id. Asking for no order leaves the database free to use the index that finds the rows. */
-export function lookUpRows(db: Database, query: Query, visibility: Visibility): Promise<StoredRow[]> {
+export function lookUpRows(
+  db: Database,
+  query: Query,
+  visibility: Visibility,
+  options: RowOptions = { budget: undefined },
+): Promise<StoredRow[]> {
   const select = new Select(db, query, visibility);
   const order = query.sort.length > 0 ? ` order by ${select.order('t.id')}` : '';
-  return select.rows(`select ${select.columns()} from ${select.table} where ${select.where}${order}`);
+  return select.rows(
+    (columns, most) => `select ${columns} from ${select.table} where ${select.where}${order}${limitTo(most)}`,
+    options,
+  );
 }
 
 export async function countRows(db: Database, query: Query, visibility: Visibility): Promise<number> {

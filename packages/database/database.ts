@@ -3,7 +3,7 @@ import type { Knex } from 'knex';
 import { Ambient, type Logger } from '../utils/index.ts';
 import type { Dialect } from './dialect.ts';
 import type { Driver, Outcome, Release, Row, SqlValue, Statement, Surroundings, Writer } from './driver.ts';
-import { isDeadlock } from './failures.ts';
+import { isDeadlock, nulError } from './failures.ts';
 import { advisoryLock, runIsolated } from './isolation.ts';
 import { createKnex } from './knex.ts';
 import { Formats, type MigrateOptions, type Migration } from './migrations.ts';
@@ -92,10 +92,14 @@ export class Database {
   queue(sql: string, params: readonly SqlValue[] = []): void {
     const transaction = this.current;
     if (!transaction) throw new Error('db.queue() needs a transaction. Use db.write() outside one.');
+    const refusal = nulError(this.dialect, params);
+    if (refusal) throw refusal;
     transaction.queue({ sql, params, reusable: true });
   }
 
   run(statement: Statement, kind: 'read' | 'write'): Promise<Outcome> {
+    const refusal = nulError(this.dialect, statement.params);
+    if (refusal) return Promise.reject(refusal);
     const level = this.#level();
     if (level) return level.open ? level.run(statement) : this.#runLate(level, statement, kind);
     if (kind === 'read') return this.#driver.read(statement);

@@ -18,6 +18,19 @@ export const PRELUDE = `(send, log, finish, fail) => {
     return value instanceof Error ? String(value) : value;
   }
 
+  // JSON drops a key whose value is undefined, and a filter without that key would match more.
+  function argumentsAsJson(args) {
+    const inFilters = new Set();
+    return stringify(args, function (key, given) {
+      const isInside = inFilters.has(this);
+      if (isInside && given === undefined)
+        throw new TypeError('"' + key + '" in filters is undefined. Give it a value, or leave the key out.');
+      const value = plain(key, given);
+      if ((isInside || key === 'filters') && typeof value === 'object') inFilters.add(value);
+      return value;
+    });
+  }
+
   function show(value) {
     try {
       return typeof value === 'object' && !(value instanceof Error) ? stringify(value, plain) : String(value);
@@ -33,7 +46,7 @@ export const PRELUDE = `(send, log, finish, fail) => {
     new Promise((resolve, reject) => {
       // Made now, so that it has the line of the call.
       const error = new Error();
-      const json = stringify(args, plain);
+      const json = argumentsAsJson(args);
       waiting.set(++calls, { resolve, reject, error });
       send(calls, name, json, error.stack);
     });

@@ -24,6 +24,15 @@ describe.each(dialects)('database on %s', (dialect) => {
     expect(await names()).toEqual(['a', 'c']);
   });
 
+  test('a NUL in a parameter is no fault of the server, and fails no other read', async () => {
+    await add('a');
+    const find = (name) => db.select('select name from notes where name = ?', [name]).catch((error) => error.name);
+    expect(await Promise.all([find('a\0b'), find('a')])).toEqual([
+      dialect === 'postgres' ? 'ValidationError' : [],
+      [{ name: 'a' }],
+    ]);
+  });
+
   test('uncommitted rows are seen inside the transaction only', async () => {
     await db.transaction(async () => {
       await add('a');

@@ -42,6 +42,14 @@ describe('a script', () => {
     expect(await run('')).toEqual({ ok: true, value: undefined, logs: [], calls: 0 });
   });
 
+  test('cannot send a filter that holds undefined, which would match more without it', async () => {
+    for (const filters of ['{ email: undefined }', '{ $or: [{ owner: { id: { $in: [undefined] } } }] }'])
+      expect(JSON.stringify(await valueOf(`return tools.echo({ filters: ${filters} })`))).toMatch(
+        'in filters is undefined',
+      );
+    expect(await valueOf('return tools.echo({ filters: undefined, data: { a: undefined } })')).toEqual({ data: {} });
+  });
+
   test('passes any JSON in and out unchanged', async () => {
     const json = fc.oneof(fc.jsonValue({ stringUnit: 'binary' }), fc.constantFrom('\0', '\ud800', '\uFEFFa', '😀é'));
     await fc.assert(

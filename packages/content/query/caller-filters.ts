@@ -34,14 +34,13 @@ export function markCallerFilters(access: Access, filters: Filters): Filters {
   if (!access.allowed || !isRecord(filters)) return { [CALLER_KEY]: listOf(filters || []) };
 
   const [guarded, unguarded] = [new View(access), unguardedView(access)];
+  const needsNoGuard = (key: string, value: unknown): boolean =>
+    (!access.varies && guarded.find(key)?.kind === 'scalar') ||
+    isDeepStrictEqual(parseFilters(guarded, { [key]: value }), parseFilters(unguarded, { [key]: value }));
   const kept: Record<string, unknown> = {};
   const moved: Record<string, unknown> = {};
   for (const [key, value] of Object.entries(filters)) {
-    const clause = { [key]: value };
-    const stays =
-      isSafeToMergeInto(key, value) &&
-      isDeepStrictEqual(parseFilters(guarded, clause), parseFilters(unguarded, clause));
-    (stays ? kept : moved)[key] = value;
+    (isSafeToMergeInto(key, value) && needsNoGuard(key, value) ? kept : moved)[key] = value;
   }
   const needsKey = Object.keys(moved).length > 0 || (Object.keys(kept).length > 0 && hidesAnything(access));
   return needsKey ? { ...kept, [CALLER_KEY]: moved } : kept;

@@ -1,7 +1,11 @@
 import { z } from 'mortise-cms';
 
 export const path = z.string().trim().min(1).max(2000);
-export const locale = z.string().max(35).optional();
+export const locale = z
+  .string()
+  .max(35)
+  .refine((code) => /^[\w-]*$/.test(code), 'must be a code such as "fr"')
+  .optional();
 export const title = z.string().min(1).max(200).describe('The name of the page, in its language');
 export const blockId = z.int().describe('A block id from get_page_outline');
 export const before = z.int().optional().describe('The id of the block to go in front of. Default: the end');

@@ -15,7 +15,12 @@ export function registerTrashTools(strapi: Core.Strapi): void {
     kind: 'read',
     permissions: [READ],
     input: z.strictObject({
-      name: z.string().max(255).optional().describe('Part of the name'),
+      name: z
+        .string()
+        .max(255)
+        .refine((text) => !text.includes('\0'), 'must not hold a NUL character')
+        .optional()
+        .describe('Part of the name'),
       cursor: id.optional().describe('The `next` of the page before'),
       limit: id.max(100).default(25),
     }),

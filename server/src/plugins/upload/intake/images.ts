@@ -1,9 +1,11 @@
+import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { errors } from 'mortise-cms';
 import type { Metadata, Sharp } from 'sharp';
 import type { UploadConfig } from '../config.ts';
 import { ORIGINAL, type Slots } from '../files/media-file.ts';
 import type { Settings } from '../files/settings.ts';
+import { canStrip, isPlainPng, stripMetadata } from '../metadata/strip.ts';
 import { WEB_IMAGES } from './file-type.ts';
 
 const SVG = 'image/svg+xml';
@@ -28,7 +30,9 @@ export interface ImageJob {
   settings: Settings;
 }
 
-export const isImage = (mime: string): boolean => WEB_IMAGES.has(mime) || mime === 'image/tiff' || mime === SVG;
+const isDecodable = (mime: string): boolean => WEB_IMAGES.has(mime) || mime === 'image/tiff' || mime === SVG;
+
+export const isImage = (mime: string): boolean => isDecodable(mime) || canStrip(mime);
 
 function checkPixels({ name, config }: ImageJob, { width, height }: Metadata): void {
   const configured = config.sharp.limitInputPixels;
@@ -44,18 +48,32 @@ async function render(image: Sharp, filepath: string): Promise<Rendition> {
   return { filepath, bytes: size, width, height: pageHeight ?? height };
 }
 
-/** Encoding a photo again turns it upright and drops its EXIF data, which may say where it was taken. */
-async function optimised(job: ImageJob, image: Sharp, metadata: Metadata, source: Rendition): Promise<Rendition> {
+/** Metadata may say where a photo was taken. Only the orientation stays, where the pixels are not upright. */
+async function stripped({ source, workDir }: ImageJob, orientation: number = 1): Promise<Rendition> {
+  const filepath = join(workDir, 'stripped');
+  if (!(await stripMetadata(source.filepath, filepath, orientation))) return source;
+  return { ...source, filepath, bytes: (await stat(filepath)).size };
+}
+
+/** The image itself, without metadata. It loses detail only where the settings ask for a JPEG or WebP to be encoded. */
+async function original(job: ImageJob, image: Sharp, metadata: Metadata): Promise<Rendition> {
   const { sizeOptimization, autoOrientation } = job.settings;
-  const { format, orientation = 1, exif } = metadata;
-  if (format !== 'jpeg' && format !== 'webp') return source;
-  if (!sizeOptimization && !(autoOrientation && orientation > 1)) return source;
-  const encoder = image.toFormat(format, { quality: sizeOptimization ? 80 : 100 });
-  const result = await render(encoder, join(job.workDir, 'original'));
-  return exif || result.bytes < source.bytes ? result : source;
+  const { format, space, orientation = 1 } = metadata;
+  const filepath = join(job.workDir, 'original');
+  const isTurned = orientation > 1;
+  // Not every viewer reads the orientation of a PNG.
+  if (format === 'png' && isTurned && (await isPlainPng(job.source.filepath)))
+    return render(image.keepIccProfile().toColourspace(space).png({ palette: false }), filepath);
+  if ((format === 'jpeg' || format === 'webp') && (sizeOptimization || (autoOrientation && isTurned))) {
+    if (space === 'srgb') image.keepIccProfile();
+    const encoded = await render(image.toFormat(format, { quality: sizeOptimization ? 80 : 100 }), filepath);
+    if (isTurned || encoded.bytes < job.source.bytes) return encoded;
+  }
+  return stripped(job, orientation);
 }
 
 async function renderAll(job: ImageJob): Promise<Slots<Rendition>> {
+  if (!isDecodable(job.mime)) return { [ORIGINAL]: await stripped(job) };
   const { default: sharp } = await import('sharp');
   // The cache would hold on to temporary files that are never read again.
   sharp.cache(false);
@@ -74,7 +92,7 @@ async function renderAll(job: ImageJob): Promise<Slots<Rendition>> {
     ['thumbnail', THUMBNAIL] as const,
     ...breakpoints.map(([slot, side]) => [slot, { width: side, height: side }] as const),
   ].filter(([, box]) => width > box.width || height > box.height);
-  const renditions: Slots<Rendition> = { [ORIGINAL]: await optimised(job, open(), metadata, source) };
+  const renditions: Slots<Rendition> = { [ORIGINAL]: await original({ ...job, source }, open(), metadata) };
   for (const [slot, box] of boxes)
     renditions[slot] = await render(open().resize({ ...box, fit: 'inside' }), join(job.workDir, `format-${slot}`));
   // Only decoding shows that an image is whole. Thousands of small frames must not all be held for that.
@@ -87,8 +105,9 @@ export function renditionsOf(job: ImageJob): Promise<Slots<Rendition>> {
   return renderAll(job).catch((error: NodeJS.ErrnoException) => {
     // A sheet of symbols, for one, is a valid SVG that has no size.
     if (job.mime === SVG) return { [ORIGINAL]: job.source };
-    if (error instanceof errors.ApplicationError || error.code || /write error|no space/i.test(error.message))
-      throw error;
+    const isSystemFailure =
+      !(error instanceof RangeError) && (error.code || /write error|no space/i.test(error.message));
+    if (error instanceof errors.ApplicationError || isSystemFailure) throw error;
     throw new errors.ValidationError(`"${job.name}" is not a valid image. Save it again, and upload the whole file.`);
   });
 }

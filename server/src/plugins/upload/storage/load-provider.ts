@@ -26,7 +26,7 @@ export async function loadProvider(strapi: Core.Strapi): Promise<Provider> {
   if (name === 'local') return localProvider(strapi.dirs.static.public);
   const file = name === 's3' ? undefined : findPackage(strapi.dirs.app.root, name);
   if (!file && (name === 's3' || name === 'aws-s3'))
-    return (await import('./s3-provider.ts')).s3Provider(providerOptions, actionOptions.uploadStream);
+    return (await import('./s3-provider.ts')).s3Provider(providerOptions, actionOptions);
   if (!file)
     throw new Error(`The upload provider "${name}" of config/plugins is not installed. Add its package to the app.`);
   const provider = await ((await strapi.importFile(file)) as ProviderPackage).init?.(providerOptions);

@@ -1,0 +1,50 @@
+// Removes EXIF, XMP, IPTC and comments from an image by editing its container, so that no pixel is encoded again.
+import { open } from 'node:fs/promises';
+import { stripBoxes } from './boxes.ts';
+import { FileEditor } from './editor.ts';
+import { stripGif } from './gif.ts';
+import { stripJpeg } from './jpeg.ts';
+import { pngChunks, stripPng } from './png.ts';
+import { stripTiff } from './tiff.ts';
+import { stripWebp } from './webp.ts';
+
+const STRIPPERS: [signatures: string[], offset: number, strip: typeof stripJpeg][] = [
+  [['\xff\xd8\xff'], 0, stripJpeg],
+  [['\x89PNG'], 0, stripPng],
+  [['GIF8'], 0, stripGif],
+  [['II*\0', 'II+\0', 'MM\0*', 'MM\0+'], 0, stripTiff],
+  [['WEBP'], 8, stripWebp],
+  [['ftyp', 'JXL ', 'jP  '], 4, stripBoxes],
+];
+
+/** A camera's raw file is left out, since it cannot be developed without its metadata. */
+export const canStrip = (mime: string): boolean =>
+  /^image\/(jpeg|png|gif|tiff|webp|avif|hei[cf](-sequence)?|jxl|jp[2x])$/.test(mime);
+
+async function withEditor<Result>(filepath: string, work: (file: FileEditor) => Promise<Result>): Promise<Result> {
+  const handle = await open(filepath);
+  try {
+    return await work(new FileEditor(handle, (await handle.stat()).size));
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Writes a copy to `target`, unless there is nothing to remove. A damaged file throws a `RangeError`. */
+export function stripMetadata(source: string, target: string, orientation: number): Promise<boolean> {
+  return withEditor(source, async (file) => {
+    const start = await file.text(0, 12);
+    const found = STRIPPERS.find(([signatures, offset]) => signatures.some((one) => start.startsWith(one, offset)));
+    await found?.[2](file, orientation);
+    if (file.isChanged) await file.saveAs(target);
+    return file.isChanged;
+  });
+}
+
+/** Whether sharp can write this PNG again without loss. It would drop further frames, and these notes on colour. */
+export function isPlainPng(filepath: string): Promise<boolean> {
+  return withEditor(filepath, async (file) => {
+    for await (const { type } of pngChunks(file)) if (/acTL|cICP|gAMA|cHRM|sBIT|sRGB/.test(type)) return false;
+    return true;
+  });
+}

@@ -2,7 +2,7 @@ import type { AnyAbility } from '@casl/ability';
 import type { Database } from '../database/index.ts';
 import { errors, remember, suggest } from '../utils/index.ts';
 import { documentService, type DocumentMiddleware, type DocumentService } from './documents.ts';
-import type { Engine, Locales } from './engine.ts';
+import type { Engine, LinkPublishCheck, Locales } from './engine.ts';
 import { EntityQuery } from './entity-query.ts';
 import { Evolution } from './evolution/evolution.ts';
 import { abilityGuard } from './guard/ability-guard.ts';
@@ -44,6 +44,7 @@ export class Content implements Engine {
   readonly lifecycles: Lifecycles;
   readonly images: Images = new Images(this);
   readonly changeListeners: ChangeListener[] = [(change) => this.images.index(change)];
+  readonly linkPublishChecks: LinkPublishCheck[] = [];
   readonly revisions: Revisions = new Revisions(this);
   readonly storage: Storage = new Storage(this);
   readonly evolution: Evolution;
@@ -95,6 +96,11 @@ export class Content implements Engine {
 
   onChange(listener: ChangeListener): () => void {
     return enlist(this.changeListeners, listener);
+  }
+
+  /** Adds a check that runs before a link from an inverse side goes live in its owner. */
+  beforeLinkPublish(check: LinkPublishCheck): () => void {
+    return enlist(this.linkPublishChecks, check);
   }
 
   guardFor(ability: AnyAbility, userId?: number | string): Guard {

@@ -63,12 +63,16 @@ type Run<Input, Result> = (call: Params.OperationCall, params: Input) => Promise
 function writing<Input extends SelectParams>(write: Run<Input, Params.Written>): Run<Input, Params.Entries> {
   return async (call, params) => {
     const show = prepareToShow(call, params);
-    const { documentId, rows, isSole } = await transact(call, () => write(call, params));
+    const { documentId, rows, isSole, unpublishedLinks } = await transact(call, () => write(call, params));
     const entries = await show(rows, isSole).catch((error: unknown) => {
       if (error instanceof errors.ValidationError)
         error.message = `The change was made, but cannot be shown. ${error.message}`;
       throw error;
     });
+    for (const [index, { _state: state }] of entries.entries()) {
+      const links = unpublishedLinks?.get(rows[index]!.locale);
+      if (state && links) state.unpublishedLinks = links;
+    }
     return { documentId, entries };
   };
 }

@@ -16,6 +16,12 @@ export interface Creator {
   lastname: string | null;
 }
 
+/** Gives the reason why a link may not go live in this owner now, or nothing if it may. */
+export type LinkPublishCheck = (owner: {
+  uid: string;
+  documentId: string;
+}) => string | undefined | Promise<string | undefined>;
+
 /** What every part of the content engine works with. */
 export interface Engine {
   readonly db: Database;
@@ -23,6 +29,7 @@ export interface Engine {
   readonly lifecycles: Lifecycles;
   readonly changeListeners: readonly ChangeListener[];
   readonly images: Images;
+  readonly linkPublishChecks: readonly LinkPublishCheck[];
   readonly locales: () => Promise<Locales>;
   readonly creator: (userId: number) => Promise<Creator | undefined>;
 }

@@ -12,7 +12,7 @@ import { builtInSections } from './dispatch/instructions.ts';
 import { addFile } from './files/add-file.ts';
 import type { ToolFile } from './files/file-tool.ts';
 import { HeldCalls } from './gate/held-calls.ts';
-import { checkKnockOn } from './gate/knock-on.ts';
+import { checkKnockOn, linkApprovalReason } from './gate/knock-on.ts';
 import { gatewaySections, gatewayTools } from './gateways/index.ts';
 import type { DocumentChange, McpHost } from './host.ts';
 import { Authorization } from './http/authorizer.ts';
@@ -33,6 +33,8 @@ export interface McpRuntime {
   addFile(file: ToolFile): Promise<string | undefined>;
   /** Call it inside the transaction of each change to a document. */
   noteChange(change: DocumentChange): void;
+  /** Says why the call under way, if there is one, may not make a link live in a document of this type. */
+  linkApprovalReason(uid: string): string | undefined;
   /** Gives a request handler for each path to serve. Every permission action must be registered by now. */
   start(): Map<string, (ctx: Context) => Promise<void>>;
   /** Logs what only a server should. A command has `check` for it. */
@@ -125,6 +127,10 @@ export function createMcp(host: McpHost): McpRuntime {
       if (change.isKnockOn) checkKnockOn(call, change.uid);
       call.exchange.journal?.noteChange(call.record, change);
       context.recordDocument(change);
+    },
+    linkApprovalReason(uid) {
+      const context = currentCall();
+      return context && linkApprovalReason(callOf(context), uid);
     },
     async prepare(addFiles) {
       // A plugin may have changed it while registering.

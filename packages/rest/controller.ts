@@ -1,5 +1,5 @@
 import type { Context } from 'koa';
-import type { Field } from '../content/index.ts';
+import type { RelationField } from '../content/index.ts';
 import type { ContentTypeSchema, Unchecked } from '../kernel/index.ts';
 import { errors, isRecord, suggest } from '../utils/index.ts';
 import { audienceOf } from './audience.ts';
@@ -61,14 +61,14 @@ async function checkLocale(strapi: Host, uid: string, locale: unknown): Promise<
 }
 
 /** An inverse side is stored in its owners, and their live versions change only for a caller who may publish them. */
-async function ownersLimit(strapi: Host, uid: string, ctx: Context, data: Params): Promise<Params | undefined> {
+async function ownersLimit(strapi: Host, uid: string, ctx: Context): Promise<Params | undefined> {
+  const inverseSides = strapi.content
+    .model(uid)
+    .declared.filter((field): field is RelationField => field.kind === 'relation' && field.owningField !== undefined);
+  if (inverseSides.length === 0) return undefined;
   const audience = await audienceOf(strapi, ctx.state.auth ?? {});
-  const isBeyond = (field: Field): boolean =>
-    field.kind === 'relation' &&
-    field.owningField !== undefined &&
-    field.name in data &&
-    !audience.publishes(field.target);
-  return strapi.content.model(uid).declared.some(isBeyond) ? { relinksLive: false } : undefined;
+  const allowed = inverseSides.filter(({ target }) => audience.publishes(target));
+  return allowed.length < inverseSides.length ? { relinksLive: allowed.map(({ name }) => name) } : undefined;
 }
 
 /** The actions that write name their own actor, since a route may have no authentication, or that of the app. */
@@ -86,7 +86,7 @@ function writeAction(
     const params = {
       ...query,
       data: await this.sanitizeInput(data, ctx),
-      ...(await ownersLimit(strapi, uid, ctx, data)),
+      ...(await ownersLimit(strapi, uid, ctx)),
     };
     return answer(this, ctx, await asRestCall(ctx, () => save(ctx, params)));
   };

@@ -103,10 +103,10 @@ describe.each(dialects)('writing documents on %s', (dialect) => {
     expect(pluck((await read('tag', a, { populate: { articles: { limit: 1 } } })).articles, 'title')).toEqual(['2']);
   });
 
-  test('a change from the inverse side goes to the drafts, with a revision, and not live', async () => {
+  test('a change from the inverse side with the status draft goes to the drafts alone, with a revision', async () => {
     const [ida, max] = [await add('author', { name: 'Ida' }), await add('author', { name: 'Max' })];
     const id = await add('article', { title: 'a', author: ida }, { status: 'published' });
-    await update('author', max, { articles: { connect: [id] } });
+    await update('author', max, { articles: { connect: [id] } }, { status: 'draft' });
     expect((await read('article', id)).author.name).toBe('Max');
     expect((await read('article', id, { status: 'published' })).author.name).toBe('Ida');
     expect((await content.revisions.list({ documentId: id }))[0]).toMatchObject({

@@ -22,13 +22,15 @@ const OF_TYPE = `relation >= ? || '/' and relation < ? || '0'`;
 export const dropLinks = (db: Database, uid: string): void =>
   db.queue(`delete from mortise_links where ${OF_TYPE}`, [uid, uid]);
 
-/** Notes when each link was made, by document rather than by row, so that the inverse side keeps its order. */
+/** Notes by document when each link was made and whether it is pending, so that the rebuilt index keeps both. */
 export async function setLinksAside(db: Database, uid: string, table: string): Promise<void> {
   await db.write(
-    'create table mortise_old_links (document_id text, target text, linked_at bigint, primary key (document_id, target))',
+    `create table mortise_old_links (document_id text, target text, linked_at bigint, draft_pending integer, live_pending integer,
+       primary key (document_id, target))`,
   );
   await db.write(
-    `insert into mortise_old_links select t.document_id, l.target, min(l.linked_at)
+    `insert into mortise_old_links select t.document_id, l.target, min(l.linked_at),
+       max(case when t._draft then l.pending else 0 end), max(case when t._draft then 0 else l.pending end)
      from mortise_links l join ${quoteName(table)} t on t.id = l.row_id where ${OF_TYPE} group by t.document_id, l.target`,
     [uid, uid],
   );
@@ -38,7 +40,9 @@ export async function setLinksAside(db: Database, uid: string, table: string): P
 export async function rebuildLinks(db: Database, model: Model): Promise<void> {
   for await (const rows of scanRows(db, model)) for (const row of rows) indexLinks(db, model, row.id, undefined, row);
   await db.write(
-    `update mortise_links set linked_at = old.linked_at from mortise_old_links old, ${quoteName(model.table)} t
+    `update mortise_links set linked_at = old.linked_at,
+       pending = case when t._draft then old.draft_pending else old.live_pending end
+     from mortise_old_links old, ${quoteName(model.table)} t
      where ${OF_TYPE} and t.id = mortise_links.row_id and old.document_id = t.document_id and old.target = mortise_links.target`,
     [model.uid, model.uid],
   );

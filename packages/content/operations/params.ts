@@ -1,4 +1,4 @@
-import type { Document, FindParams, SelectParams, Status } from '../query/params.ts';
+import type { Document, FindParams, SelectParams, Status, UnpublishedLink } from '../query/params.ts';
 import type { StoredRow, Values } from '../schema/model.ts';
 import type { Call } from '../write/call.ts';
 import type { WriteOptions } from '../write/edit-row.ts';
@@ -47,6 +47,8 @@ export interface Written {
   rows: StoredRow[];
   /** The document is new, and has no other row. */
   isSole?: boolean;
+  /** By the locale of the row that was written. */
+  unpublishedLinks?: Map<string, UnpublishedLink[]>;
 }
 
 export interface Entries {

@@ -4,10 +4,13 @@ import { NO_FIELDS } from '../guard/mask.ts';
 import { readRevision } from '../revisions/read.ts';
 import type { StoredRow, Values } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
+import { restoreLinkOrder } from '../storage/link-order.ts';
+import type { PendingLink } from '../storage/pending-links.ts';
 import { lockDocument, sameValue } from '../storage/rows.ts';
 import { saveRow } from '../storage/save.ts';
 import { permitted, publishedRow, type Call } from '../write/call.ts';
 import { withHooks } from '../write/hooks.ts';
+import { LinkPublisher } from '../write/inverse-links.ts';
 import { changedFields, levelWithDraft, saveAsOwner, valuesOf } from '../write/knock-on.ts';
 import { refuse } from '../write/problems.ts';
 import { validate } from '../write/validate.ts';
@@ -17,7 +20,7 @@ import { lockTargets, requireDrafts } from './targets.ts';
 /** Shared fields go live in the other published locales too, where the caller may publish. */
 async function publishShared(call: Call, live: StoredRow, versions: StoredRow[]): Promise<void> {
   const { engine, model } = call;
-  const shared = model.declared.filter((field) => field.shared);
+  const shared = model.stored.filter((field) => field.shared);
   for (const [index, other] of versions.entries()) {
     if (other._draft || other.locale === live.locale) continue;
     const differing = changedFields(shared, other, live);
@@ -39,8 +42,19 @@ function withHookedValues({ model }: Call, row: StoredRow, data: Values = row): 
   return result;
 }
 
+interface LinksToPublish {
+  links: LinkPublisher;
+  /** The document's pending links, in all locales. */
+  pending: readonly PendingLink[];
+}
+
 /** Copies a draft over its published row. Apps know a publish by the create hooks, since Strapi makes a new row. */
-export function publishRow(call: Call, draft: StoredRow, versions: StoredRow[]): Promise<StoredRow> {
+export function publishRow(
+  call: Call,
+  draft: StoredRow,
+  versions: StoredRow[],
+  { links, pending }: LinksToPublish,
+): Promise<StoredRow> {
   const { engine, model, guard } = call;
   const live: StoredRow = { ...draft, publishedAt: draft.publishedAt ?? new Date().toISOString(), _draft: false };
   const { documentId, locale, publishedAt } = live;
@@ -58,7 +72,15 @@ export function publishRow(call: Call, draft: StoredRow, versions: StoredRow[]):
       validate(model.declared, after, { complete: true, requireLinks: guard !== undefined, visible });
       const saved = await saveAsOwner(call, 'publish', before, after);
       if (before) versions[versions.indexOf(before)] = saved;
+      // A row that was live before, as a restored or unpublished one was, gets its places on inverse sides back.
+      if (!draft._draft || (!before && draft._version > 1))
+        restoreLinkOrder(engine.db, model, before, saved, draft._version);
       await publishShared(call, saved, versions);
+      if (pending.length > 0) {
+        await links.publishPending(saved, pending);
+        // The document may be one of the owners itself.
+        versions.splice(0, Infinity, ...(await lockDocument(engine.db, model, documentId)));
+      }
       return saved;
     },
   );
@@ -76,8 +98,16 @@ export async function publish(call: Call, given: PublishParams): Promise<Written
   requireDrafts(call);
   const earlier = given.revisionId === undefined ? undefined : await onceLive(call, given);
   const params = earlier ? { ...given, locale: earlier.locale } : given;
-  const { documentId, versions, rows } = await lockTargets(call, 'publish', params, ({ _draft }) => _draft);
+  // An earlier revision goes live as it was, without the links that were changed since.
+  const links = new LinkPublisher(call, !earlier);
+  const { documentId, versions, rows, pending } = await lockTargets(
+    call,
+    'publish',
+    params,
+    ({ _draft }) => _draft,
+    links.fields,
+  );
   const published: StoredRow[] = [];
-  for (const draft of rows) published.push(await publishRow(call, earlier ?? draft, versions));
-  return { documentId, rows: published };
+  for (const draft of rows) published.push(await publishRow(call, earlier ?? draft, versions, { links, pending }));
+  return { documentId, rows: published, unpublishedLinks: links.unpublished };
 }

@@ -2,6 +2,7 @@ import { errors } from '../../utils/index.ts';
 import { intersect, maskOf, NO_FIELDS } from '../guard/mask.ts';
 import { lastSnapshot, latestVersion, readRevision } from '../revisions/read.ts';
 import type { StoredRow } from '../schema/model.ts';
+import { restoreLinkOrder } from '../storage/link-order.ts';
 import { isIdTaken, lockDocument } from '../storage/rows.ts';
 import { checkVersion, demand, nextVersion, permitted, workingRow, type Call } from '../write/call.ts';
 import { saveWithHooks } from '../write/hooks.ts';
@@ -55,6 +56,7 @@ export async function restore(call: Call, params: RestoreParams): Promise<Writte
     visible: (await permitted(call, 'read', after)) ?? NO_FIELDS,
   });
   const saved = await saveWithHooks(call, 'restore', before, after);
+  restoreLinkOrder(engine.db, model, before, saved, found.snapshot._version);
   await shareWithLocales(call, saved, before ? changedFields(model.stored, before, after) : [], versions);
   return { documentId, rows: [saved] };
 }

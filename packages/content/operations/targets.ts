@@ -6,9 +6,10 @@ import { parseFilters } from '../query/parse-filters.ts';
 import { parseLocales } from '../query/parse-query.ts';
 import { View } from '../query/view.ts';
 import { meets } from '../read/row-checks.ts';
-import type { StoredRow } from '../schema/model.ts';
-import { lockDocument } from '../storage/rows.ts';
+import type { RelationField, StoredRow } from '../schema/model.ts';
+import type { PendingLink } from '../storage/pending-links.ts';
 import { checkVersion, demand, existsFor, workingRow, type Call } from '../write/call.ts';
+import { lockWithPendingLinks } from '../write/inverse-links.ts';
 import { documentIdOf } from './find.ts';
 import type { DocumentParams, OperationCall } from './params.ts';
 
@@ -27,6 +28,8 @@ export interface Targets {
   documentId: string;
   versions: StoredRow[];
   rows: StoredRow[];
+  /** The pending links of the inverse sides that were asked for. */
+  pending: PendingLink[];
 }
 
 /** Locks a document and picks the rows to act on. Throws unless the caller may act on all that exist for them. */
@@ -35,6 +38,7 @@ export async function lockTargets(
   action: Action,
   params: DocumentParams,
   wanted: (row: StoredRow) => boolean,
+  inverseSides: RelationField[] = [],
 ): Promise<Targets> {
   const { engine, model, guard } = call;
   const documentId = documentIdOf(params);
@@ -43,7 +47,7 @@ export async function lockTargets(
   const condition = call.original
     ? parseMarkedFilters(reader, params.filters)
     : parseFilters(new View(reader), params.filters);
-  const versions = await lockDocument(engine.db, model, documentId);
+  const [versions, pending] = await lockWithPendingLinks(call, documentId, inverseSides);
   const rows: StoredRow[] = [];
   for (const row of versions) {
     if (!wanted(row) || (locales && !locales.includes(row.locale))) continue;
@@ -52,7 +56,7 @@ export async function lockTargets(
     checkVersion(workingRow(model, versions, row.locale), params.expectedVersion);
     rows.push(row);
   }
-  return { documentId, versions, rows };
+  return { documentId, versions, rows, pending };
 }
 
 export function requireDrafts({ model }: Call): void {

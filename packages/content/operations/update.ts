@@ -4,6 +4,7 @@ import type { StoredRow } from '../schema/model.ts';
 import { lockDocument } from '../storage/rows.ts';
 import { checkVersion, existsFor, publishedRow, workingRow, type Call } from '../write/call.ts';
 import { valuesOf } from '../write/knock-on.ts';
+import { lockRelations } from '../write/lock-order.ts';
 import { startingRow, writeDraft } from './create.ts';
 import { documentIdOf } from './find.ts';
 import type { OperationCall, UpdateParams, Written } from './params.ts';
@@ -25,6 +26,7 @@ export async function update(call: OperationCall, params: UpdateParams): Promise
   const { engine, model } = call;
   const documentId = documentIdOf(params);
   const locale = await localeToWrite(call, params.locale);
+  lockRelations(call, params.data);
   const versions = await lockDocument(engine.db, model, documentId);
   const row = workingRow(model, versions, locale);
   // `strapi.db.query` can leave a published row without a draft.

@@ -61,4 +61,19 @@ export interface DocumentState {
   status: Status | 'modified';
   /** The document's other locales and statuses, as far as the caller may read them. */
   others: VersionSummary[];
+  /** After a write, the links that it should have made live and could not. */
+  unpublishedLinks?: UnpublishedLink[];
+}
+
+/** A link that was changed from its inverse side, and whose owner does not have the change in what is live. */
+export interface UnpublishedLink {
+  /** The inverse side. */
+  field: string;
+  /** The owner's type. */
+  type: string;
+  /** It is left out if the caller may not read the owner. */
+  documentId?: string;
+  locale?: string;
+  change: 'added' | 'removed';
+  reason: string;
 }

@@ -6,6 +6,7 @@ import type { Document, SelectParams } from '../query/params.ts';
 import { parseQuery } from '../query/parse-query.ts';
 import { View } from '../query/view.ts';
 import { presentMasked } from '../read/present.ts';
+import { pruneFormerLinks } from '../storage/link-order.ts';
 import { changedFields } from '../write/knock-on.ts';
 import { selectCandidates, type RevisionFilter } from './candidates.ts';
 import {
@@ -86,6 +87,7 @@ export class Revisions {
    */
   async prune(cutoff: Date): Promise<void> {
     const { db } = this.#engine;
+    await pruneFormerLinks(db, cutoff);
     for (let from = 0; ;) {
       const batch = await db.select<{ id: number; at: number }>(
         `select id, created_at as at from mortise_revisions where id > ? order by id limit ${PRUNE_BATCH}`,

@@ -1,6 +1,14 @@
 import type { Database } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
-import { itemsOf, modelOfItem, type Model, type RelationField, type StoredRow, type Values } from '../schema/model.ts';
+import {
+  itemsOf,
+  modelOfItem,
+  type Model,
+  type RelationField,
+  type StoredField,
+  type StoredRow,
+  type Values,
+} from '../schema/model.ts';
 
 /** A document in one locale. The locale is empty when its type is not localized. */
 export interface Target {
@@ -44,7 +52,7 @@ type Link = [relation: string, item: number, target: string, targetLocale: strin
 function linksOf(root: Model, row: StoredRow | undefined): Map<string, Link> {
   const links = new Map<string, Link>();
   const collect = (model: Model, values: Values, item: number, locale: string): void => {
-    for (const field of model.declared) {
+    for (const field of model.stored) {
       if (field.kind === 'component')
         for (const child of itemsOf(values[field.name])) {
           const component = modelOfItem(field, child);
@@ -65,7 +73,30 @@ function linksOf(root: Model, row: StoredRow | undefined): Map<string, Link> {
 let lastLinkedAt = 0;
 
 /** Microseconds that never repeat in a process, so that the inverse side lists links in the order they were made. */
-const nextLinkedAt = (): number => (lastLinkedAt = Math.max(Date.now() * 1000, lastLinkedAt + 1));
+export const nextLinkedAt = (): number => (lastLinkedAt = Math.max(Date.now() * 1000, lastLinkedAt + 1));
+
+/** Whether the targets of a type's own field list their owners, in the order in which the links were made. */
+export const keepsOrder = (field: StoredField): field is RelationField =>
+  field.kind === 'relation' && field.attribute.inversedBy !== undefined && !field.exclusive;
+
+/** Notes the place that links have on their inverse side, so that a restore can put them back there. */
+function keepFormerLinks(db: Database, relation: string, id: number, before: StoredRow, keys: string[]): void {
+  db.queue(
+    `insert into mortise_former_links (document_id, locale, is_draft, version, removed_at, relation, target, target_locale, linked_at)
+     select ?, ?, ?, ?, ?, relation, target, target_locale, linked_at
+     from mortise_links where relation = ? and row_id = ? and ${db.dialect.inList(WITHIN_ROW)}`,
+    [
+      before.documentId,
+      before.locale,
+      Number(before._draft),
+      before._version,
+      Date.now(),
+      relation,
+      id,
+      db.dialect.list(keys),
+    ],
+  );
+}
 
 /** Updates the index with the difference between two states of one row. */
 export function indexLinks(db: Database, model: Model, id: number, before?: StoredRow, after?: StoredRow): void {
@@ -73,12 +104,15 @@ export function indexLinks(db: Database, model: Model, id: number, before?: Stor
   const removed = new Map<string, string[]>();
   for (const [key, [relation, ...rest]] of old)
     if (!now.has(key)) remember(removed, relation, () => []).push(rest.join(' '));
-  for (const [relation, keys] of removed)
+  for (const [relation, keys] of removed) {
+    if (model.stored.some((field) => keepsOrder(field) && relationName(model, field) === relation))
+      keepFormerLinks(db, relation, id, before!, keys);
     db.queue(`delete from mortise_links where relation = ? and row_id = ? and ${db.dialect.inList(WITHIN_ROW)}`, [
       relation,
       id,
       db.dialect.list(keys),
     ]);
+  }
   const added = [...now].filter(([key]) => !old.has(key)).map(([, link]) => [...link, id, nextLinkedAt()]);
   for (let start = 0; start < added.length; start += ROWS_A_STATEMENT) {
     const batch = added.slice(start, start + ROWS_A_STATEMENT);

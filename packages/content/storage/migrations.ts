@@ -42,4 +42,20 @@ export const contentMigrations: Migration[] = [
     await db.write('create table mortise_layout_version (version bigint not null)');
     await db.write('insert into mortise_layout_version values (0)');
   },
+  async (_knex, db) => {
+    const text = sqlType('text', db.dialect);
+    const statements = [
+      // 1 marks a link that was changed from its inverse side and is not published yet.
+      'alter table mortise_links add column pending integer not null default 0',
+      'create index mortise_links_pending on mortise_links (target, relation) where pending = 1',
+
+      // The place that each removed link had on its inverse side, until the owner's `version`.
+      `create table mortise_former_links (
+        id ${db.dialect.serialKey}, document_id ${text} not null, locale ${text} not null, is_draft integer not null,
+        version bigint not null, relation ${text} not null, target ${text} not null, target_locale ${text} not null,
+        linked_at bigint not null, removed_at bigint not null)`,
+      'create index mortise_former_links_owner on mortise_former_links (document_id, target)',
+    ];
+    for (const sql of statements) await db.write(sql);
+  },
 ];

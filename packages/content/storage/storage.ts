@@ -5,6 +5,7 @@ import { touched, trail, type RawRevision, type RevisionScope, type Touched } fr
 import type { Model, RelationField, StoredRow } from '../schema/model.ts';
 import { linkTimes, placeLink, type LinkTime } from './link-order.ts';
 import { relationName, type Target } from './links.ts';
+import { hasLinksToPublish } from './pending-links.ts';
 import { advanceIds, lockDocument, lockTables, scanRows } from './rows.ts';
 import { saveRow, type ChangeAction } from './save.ts';
 
@@ -58,6 +59,20 @@ export class Storage {
       [target.documentId, relationName(field.parent, field), target.locale, status === 'draft'],
     );
     return found!.total;
+  }
+
+  /** The rows that have linked to a target since a time, through any field, also inside components. */
+  async rowsLinkingSince(target: Target, since: Date): Promise<{ type: string; rowId: number }[]> {
+    const rows = await this.#engine.db.select<{ relation: string; rowId: number }>(
+      'select relation, row_id as "rowId" from mortise_links where target = ? and target_locale = ? and linked_at >= ?',
+      [target.documentId, target.locale, since.getTime() * 1000],
+    );
+    return rows.map(({ relation, rowId }) => ({ type: relation.split('/')[0]!, rowId }));
+  }
+
+  /** Whether links were changed from a document's inverse sides that publishing it would make live. */
+  hasLinksToPublish(model: Model, target: Target): Promise<boolean> {
+    return hasLinksToPublish(this.#engine.db, model, target);
   }
 
   /** When each link of these rows was made, which is the order in which its target lists them. */

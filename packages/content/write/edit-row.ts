@@ -10,7 +10,8 @@ import { DataEdit, type InverseEdit, type Masks } from './apply-data.ts';
 import { demand, forbidden, linkContext, nextVersion, permitted, type Call } from './call.ts';
 import { checkWritable, forbiddenField } from './check-writable.ts';
 import { rowsAfterHooks, withHooks } from './hooks.ts';
-import { applyInverseEdit, changedFields, saveAsOwner, shareWithLocales } from './knock-on.ts';
+import { applyInverseEdits } from './inverse-links.ts';
+import { changedFields, saveAsOwner, shareWithLocales } from './knock-on.ts';
 import { refuse } from './problems.ts';
 import { claimSlugs } from './slugs.ts';
 import { validate } from './validate.ts';
@@ -21,8 +22,8 @@ export interface WriteOptions {
   merge?: boolean;
   /** Fill a uid field that has no value from its target field. */
   generateSlugs?: boolean;
-  /** With the status "published", an edit of an inverse side also changes the owners' published rows, unless this is false. */
-  relinksLive?: boolean;
+  /** Limits the inverse sides whose changes go live in their owners to these fields, or with false to none. */
+  relinksLive?: boolean | readonly string[];
   populate?: Populate;
 }
 
@@ -36,6 +37,8 @@ export interface RowEdit extends WriteOptions {
   /** `strapi.db.query` checks types but no rules, and its bulk calls run no hooks for single rows. */
   unchecked?: boolean;
   hookless?: boolean;
+  /** Runs once the owners' drafts have the edits of inverse sides, and before the after hooks. */
+  afterInverseEdits?: (saved: StoredRow, edits: InverseEdit[]) => Promise<void>;
 }
 
 const ALL: Masks = { readable: true, writable: true };
@@ -123,9 +126,10 @@ async function writeRow(call: Call, edit: RowEdit, data: Values, masks: Masks): 
   const saved = await saveAsOwner(call, isNew ? 'create' : 'update', isNew ? undefined : start, row);
   if (isNew && guard) checkWritable(model, start, byCaller, await demand(call, 'create', saved));
   await shareWithLocales(call, saved, changed, edit.versions);
-  // A guarded caller changes what is live of another document only by publishing it.
-  const isLive = !guard && edit.relinksLive === true;
-  for (const inverseEdit of inverseEdits) await applyInverseEdit(call, saved, inverseEdit, isLive);
+  if (inverseEdits.length > 0) {
+    await applyInverseEdits(call, saved, inverseEdits);
+    await edit.afterInverseEdits?.(saved, inverseEdits);
+  }
   return saved;
 }
 

@@ -3,12 +3,10 @@ import { quoteName } from '../../database/index.ts';
 import { errors } from '../../utils/index.ts';
 import { maskOf } from '../guard/mask.ts';
 import type { Model, RelationField, StoredField, StoredRow } from '../schema/model.ts';
-import { referencesIn, referenceTo, relationName, targetOf, type Target } from '../storage/links.ts';
+import { referencesIn, relationName, targetOf, type Target } from '../storage/links.ts';
 import { lockDocument, sameValue } from '../storage/rows.ts';
 import { saveRow, type ChangeAction } from '../storage/save.ts';
-import type { InverseEdit } from './apply-data.ts';
-import { isWorking, linkContext, nextVersion, permitted, publishedRow, workingRow, type Call } from './call.ts';
-import { editLinks, inverseReferences, linkDifference } from './edit-links.ts';
+import { isWorking, nextVersion, permitted, publishedRow, workingRow, type Call } from './call.ts';
 
 export const changedFields = (fields: readonly StoredField[], before: StoredRow, after: StoredRow): StoredField[] =>
   fields.filter(({ name }) => !sameValue(before[name], after[name]));
@@ -18,31 +16,46 @@ export const valuesOf = (fields: readonly StoredField[], row: StoredRow): Record
 
 type Relinking = (references: string[]) => string[];
 
-/** Changes one relation in another document's draft. */
-async function relink(outer: Call, field: RelationField, owner: Target, change: Relinking): Promise<void> {
+export async function mayRelink(call: Call, field: RelationField, row: StoredRow): Promise<boolean> {
+  const mask = await permitted(call, 'update', row);
+  return mask !== undefined && maskOf(mask, field) !== undefined;
+}
+
+/** Changes one relation in another document's draft. It gives that document's rows as they were before. */
+export async function relink(
+  outer: Call,
+  field: RelationField,
+  owner: Target,
+  change: Relinking,
+): Promise<StoredRow[]> {
   const call = { ...outer, model: field.parent };
-  const before = workingRow(call.model, await lockDocument(call.engine.db, call.model, owner.documentId), owner.locale);
-  if (!before) return;
-  const mask = await permitted(call, 'update', before);
-  if (!mask || !maskOf(mask, field))
+  const versions = await lockDocument(call.engine.db, call.model, owner.documentId);
+  const before = workingRow(call.model, versions, owner.locale);
+  if (!before) return versions;
+  if (!(await mayRelink(call, field, before)))
     throw new errors.ForbiddenError(
       `This changes the link in another document, a ${call.model.uid} that you may not update.`,
     );
   const references = change(referencesIn(before, field));
   const after = { ...nextVersion(call, before), [field.name]: references.length > 0 ? references : null };
   await takeTargets(call, before, await saveRow(call.engine, call.model, 'update', before, after, !!call.guard));
+  return versions;
 }
 
-async function takeFromOthers(call: Call, field: RelationField, row: StoredRow, reference: string): Promise<void> {
+/** The other rows with the status of `row` that link to the target. */
+export async function rivalsFor(call: Call, field: RelationField, row: StoredRow, target: Target): Promise<Target[]> {
   const { db } = call.engine;
-  const target = targetOf(reference, field, row.locale);
   // Two documents that reach for one target at once must take turns.
   await lockDocument(db, field.target, target.documentId);
-  const rivals = await db.select<Target>(
+  return db.select<Target>(
     `select t.document_id as "documentId", t.locale from mortise_links l join ${quoteName(call.model.table)} t on t.id = l.row_id
      where l.target = ? and l.relation = ? and l.target_locale = ? and t._draft = ? and t.document_id <> ?`,
     [target.documentId, relationName(call.model, field), target.locale, row._draft, row.documentId],
   );
+}
+
+async function takeFromOthers(call: Call, field: RelationField, row: StoredRow, reference: string): Promise<void> {
+  const rivals = await rivalsFor(call, field, row, targetOf(reference, field, row.locale));
   const write = isWorking(call.model, row) ? relink : relinkLive;
   for (const rival of rivals)
     await write(call, field, rival, (references) => references.filter((other) => other !== reference));
@@ -50,10 +63,10 @@ async function takeFromOthers(call: Call, field: RelationField, row: StoredRow, 
 
 /** Takes each new target that can have only one owner from the row, of the same status, that had it. */
 async function takeTargets(call: Call, before: StoredRow | undefined, saved: StoredRow): Promise<void> {
-  for (const field of call.model.declared) {
+  for (const field of call.model.stored) {
     if (!isExclusive(field)) continue;
     const had = new Set(referencesIn(before, field));
-    for (const reference of referencesIn(saved, field))
+    for (const reference of referencesIn(saved, field).toSorted())
       if (!had.has(reference)) await takeFromOthers(call, field, saved, reference);
   }
 }
@@ -68,12 +81,12 @@ export async function saveAsOwner(
   after: StoredRow,
 ): Promise<StoredRow> {
   const saved = await saveRow(call.engine, call.model, action, before, after);
-  if (call.model.declared.some(isExclusive)) await takeTargets(call, before, saved);
+  if (call.model.stored.some(isExclusive)) await takeTargets(call, before, saved);
   return saved;
 }
 
 /** Changes one relation in another document's published row, and nothing else of it. */
-async function relinkLive(outer: Call, field: RelationField, owner: Target, change: Relinking): Promise<void> {
+export async function relinkLive(outer: Call, field: RelationField, owner: Target, change: Relinking): Promise<void> {
   const call = { ...outer, model: field.parent };
   const { engine, model } = call;
   const versions = await lockDocument(engine.db, model, owner.documentId);
@@ -91,34 +104,8 @@ async function relinkLive(outer: Call, field: RelationField, owner: Target, chan
 /** A published row that equals its draft takes the draft's time, so that the draft does not count as modified. */
 export function levelWithDraft(model: Model, live: StoredRow, versions: readonly StoredRow[]): StoredRow {
   const draft = workingRow(model, versions, live.locale);
-  const isLevel = draft && changedFields(model.declared, draft, live).length === 0;
+  const isLevel = draft && changedFields(model.stored, draft, live).length === 0;
   return isLevel ? { ...live, updatedAt: draft.updatedAt } : live;
-}
-
-/** With `isLive`, the owners' published rows get the same edit as their drafts, as on Strapi. */
-export async function applyInverseEdit(call: Call, row: StoredRow, edit: InverseEdit, isLive: boolean): Promise<void> {
-  const { field, input } = edit;
-  const owning = field.owningField!;
-  async function apply(
-    { added, removed }: Pick<InverseEdit, 'added' | 'removed'>,
-    write: typeof relink,
-  ): Promise<void> {
-    for (const [index, reference] of [...removed, ...added].entries()) {
-      const owner = targetOf(reference, field, row.locale);
-      const self = referenceTo(row, owner.locale);
-      await write(call, owning, owner, (links) => {
-        const others = links.filter((link) => link !== self);
-        return index < removed.length ? others : owning.many ? [...others, self] : [self];
-      });
-    }
-  }
-  await apply(edit, relink);
-  if (!isLive || !field.target.draftAndPublish) return;
-  const context = linkContext(call, row.locale);
-  const current = await inverseReferences(context, field, row, 'published');
-  // A position may be beside a document that is not published.
-  const unplaced = { ...input, connect: input.connect.map(({ target }) => ({ target })) };
-  await apply(linkDifference(current, await editLinks(context, field, current, unplaced, [field.name])), relinkLive);
 }
 
 /** Copies changed fields that all locales share to the document's other drafts. */

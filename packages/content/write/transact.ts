@@ -4,8 +4,14 @@ import { refuse } from './problems.ts';
 
 /** One write, whole or not at all. Uniqueness is left to the database, which alone can decide it under a race. */
 export async function transact<Result>({ engine, model }: Call, write: () => Promise<Result>): Promise<Result> {
+  let attempts = 0;
+  function attempt(): Promise<Result> {
+    // Writes that run again after a deadlock take turns, so that they cannot deadlock with each other once more.
+    if (attempts++ > 0) engine.db.lock('mortise:retry');
+    return write();
+  }
   try {
-    return await engine.db.transaction(write, { short: true });
+    return await engine.db.transaction(attempt, { short: true });
   } catch (error) {
     const overlong = overlongFields(error, model).join(' or ');
     if (overlong)

@@ -62,6 +62,7 @@ export async function mcpPart(strapi: Strapi): Promise<Part<McpMembers>> {
     emit: (event, payload) =>
       eventHub.emit(event, payload).catch((error: unknown) => log.error(`A listener of ${event} failed`, error)),
   });
+  content.beforeLinkPublish(({ uid }) => mcp.linkApprovalReason(uid));
   content.onChange((change) =>
     mcp.noteChange({
       uid: change.model.uid,

@@ -1,22 +1,35 @@
 import type { Call } from '../dispatch/call.ts';
 import { Refusal } from '../failures.ts';
 
+/** The name of the tool for an action on a content type, if that needs more approval than this call was given. */
+function stricterTool({ visit, operation }: Call, uid: string, wanted: 'update' | 'publish'): string | undefined {
+  const { approvalLevels, tools } = visit.endpoint.catalog;
+  const given = operation && approvalLevels.get(operation);
+  if (given === 'admin') return undefined;
+  for (const [{ name, action, domain }, needed] of approvalLevels) {
+    if (needed === given || action !== wanted || domain !== operation?.domain) continue;
+    if (tools.get(name)?.info.meta.contentType === uid) return name;
+  }
+  return undefined;
+}
+
 /**
  * An edit of a relation can change the document that holds the link. That is an update like any other, so it must not
  * pass with less approval than the tool which updates that document asks for.
  */
-export function checkKnockOn({ visit, operation }: Call, uid: string): void {
-  const { approvalLevels, tools } = visit.endpoint.catalog;
-  const given = operation && approvalLevels.get(operation);
-  if (given === 'admin') return;
-  for (const [{ name, action, domain }, needed] of approvalLevels) {
-    if (needed === given || action !== 'update' || domain !== operation?.domain) continue;
-    if (tools.get(name)?.info.meta.contentType !== uid) continue;
-    throw new Refusal(
-      `Nothing was changed: this would also change a link that another document holds, and updating a ${uid} needs ` +
-        `approval. Change the link in that document first, with ${name}.`,
-      'forbidden',
-      'approval',
-    );
-  }
+export function checkKnockOn(call: Call, uid: string): void {
+  const name = stricterTool(call, uid, 'update');
+  if (!name) return;
+  throw new Refusal(
+    `Nothing was changed: this would also change a link that another document holds, and updating a ${uid} needs ` +
+      `approval. Change the link in that document first, with ${name}.`,
+    'forbidden',
+    'approval',
+  );
+}
+
+/** Says why this call may not make a link live in a document of another tool's type, if it may not. */
+export function linkApprovalReason(call: Call, uid: string): string | undefined {
+  const name = stricterTool(call, uid, 'publish');
+  return name && `Publishing it needs approval. Use ${name}, which publishes the rest of its draft too.`;
 }

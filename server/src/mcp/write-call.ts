@@ -41,6 +41,7 @@ async function dryRun(write: Write, args: Args, call: McpCallContext): Promise<R
     unchanged: reply.unchanged,
     warning: reply.warning,
     omitted: reply.omitted,
+    unpublishedLinks: reply.unpublishedLinks,
   };
   return fittedResult(strapi, value, [value.data], () => 'Repeat the dry run with fewer "fields" to see them.');
 }

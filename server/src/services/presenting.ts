@@ -3,6 +3,7 @@ import { convertBlocks } from '../markdown/index.ts';
 import type { Omitted, Row } from '../mcp/result-size.ts';
 import type { Desk } from './desk.ts';
 import { MOST_INVERSE_LINKS, type Selection } from './selection.ts';
+import { unpublishedLinksOf, type UnpublishedLinks } from './unpublished-links.ts';
 
 export interface DocumentMeta {
   /** What `expectedVersion` is compared with. */
@@ -21,6 +22,7 @@ export interface DocumentReply {
   /** The paths at which the caller sent something that was not written. */
   unchanged?: string[];
   omitted?: Omitted;
+  unpublishedLinks?: UnpublishedLinks;
 }
 
 const identityOf = ({ documentId, locale }: Row): Row => (locale ? { documentId, locale } : { documentId });
@@ -106,5 +108,10 @@ export async function documentReply(
   const locale: unknown = data.locale ?? null;
   const availableStatus = others.filter((other) => other.locale === locale);
   const meta = { version, availableLocales: otherLocales(desk, others, locale), availableStatus };
-  return { data, meta, omitted: omitLongRelations(desk, selection, [data]) };
+  return {
+    data,
+    meta,
+    omitted: omitLongRelations(desk, selection, [data]),
+    unpublishedLinks: unpublishedLinksOf(document),
+  };
 }

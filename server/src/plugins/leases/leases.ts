@@ -94,9 +94,18 @@ export class Leases {
 
   /** Throws if an agent is acting and someone else holds the document. Every change to content passes through it. */
   async assertFree(target: LeaseTarget): Promise<void> {
-    if (!this.#isAgent() || (await this.#watchedUntil(target.uid)) < Date.now()) return;
-    const rival = await this.#rival(target, this.#holder(target));
+    const rival = await this.#obstacle(target);
     if (rival) throw refusal(target, rival);
+  }
+
+  /** Whether `assertFree` would throw. */
+  async isHeld(target: LeaseTarget): Promise<boolean> {
+    return (await this.#obstacle(target)) !== undefined;
+  }
+
+  async #obstacle(target: LeaseTarget): Promise<Rival | undefined> {
+    if (!this.#isAgent() || (await this.#watchedUntil(target.uid)) < Date.now()) return undefined;
+    return this.#rival(target, this.#holder(target));
   }
 
   #isAgent(): boolean {

@@ -46,7 +46,7 @@ const Action = (props: { icon: LucideIcon; c?: string; onClick: () => unknown; c
 );
 
 function Saving({ type, latest, draft, writes }: SidebarProps): ReactNode {
-  const { saved, can } = latest;
+  const { saved, can, hasLinksToPublish } = latest;
   const { isDirty } = draft;
   const { running } = writes;
   return (
@@ -54,6 +54,7 @@ function Saving({ type, latest, draft, writes }: SidebarProps): ReactNode {
       <Group justify="space-between" gap="xs" role="status">
         {saved ? <StatusTag status={saved.status} /> : <Tag>Not saved yet</Tag>}
         {isDirty && saved && <Tag tone="warn">Unsaved changes</Tag>}
+        {hasLinksToPublish && <Tag tone="warn">Unpublished links</Tag>}
       </Group>
       {saved && (
         <div>
@@ -83,7 +84,7 @@ function Saving({ type, latest, draft, writes }: SidebarProps): ReactNode {
         )}
         {can.publish && (
           <Button
-            disabled={!isDirty && saved?.status === 'published'}
+            disabled={!isDirty && saved?.status === 'published' && !hasLinksToPublish}
             loading={running === 'publish'}
             onClick={() => writes.run('publish')}
           >

@@ -32,6 +32,12 @@ export interface Writes {
 
 const hasStatus = (error: unknown, status: number): boolean => error instanceof ApiError && error.status === status;
 
+function warnOfLinks({ unpublishedLinks }: OpenDocument): void {
+  if (!unpublishedLinks) return;
+  const title = 'Some links stay unpublished';
+  notifications.show({ color: 'yellow', title, message: unpublishedLinks.join(' '), autoClose: false });
+}
+
 export function useWrites(type: ContentType, draft: Draft, form: RefObject<HTMLFormElement | null>): Writes {
   const navigate = useNavigate();
   const [newer, setNewer] = useState<OpenDocument>();
@@ -45,11 +51,13 @@ export function useWrites(type: ContentType, draft: Draft, form: RefObject<HTMLF
     if (write === 'save' || (write === 'publish' && (isDirty || !saved))) {
       const data = changesOf(fields, base, values);
       const written = await api.put<OpenDocument>(path, { ...at, data, publish: write === 'publish' });
+      warnOfLinks(written);
       draft.rebase(written, values);
       if (!documentId && !type.isSingle) leave(screenOf(type.uid, written.documentId!, locale));
       return;
     }
     const written = await api.post<OpenDocument>(`${path}/${write}`, at);
+    warnOfLinks(written);
     if (write === 'delete') leave(type.isSingle ? ALL_TYPES.to : screenOf(type.uid, '', locale));
     else if (write === 'discard') draft.reset(written);
     else draft.rebase(written);

@@ -100,6 +100,13 @@ export async function openDocument(request: TypeRequest, address: Address): Prom
     values: { ...defaultsFor(model, fields), ...Object.fromEntries(kept.map(({ name }) => [name, stored[name]])) },
     saved: document && (await savedState(request, document)),
     locales: localesOf(request, source),
+    hasLinksToPublish:
+      document !== null &&
+      model.draftAndPublish &&
+      (await request.strapi.content.storage.hasLinksToPublish(model, {
+        documentId: document.documentId,
+        locale: locale ?? '',
+      })),
     can: {
       save: editable.length > 0,
       publish: model.draftAndPublish && (await masks('publish')).length > 0,

@@ -1,8 +1,10 @@
 import { errors, z, type Content } from 'mortise-cms';
 import { listDocuments, listSchema, searchSchema, suggestLinks } from '../content/list.ts';
-import { addressOf, assertUnwritten, gone, openDocument, type Address } from '../content/open.ts';
+import { addressOf, assertUnwritten, gone, openDocument } from '../content/open.ts';
 import { exclusively, listTypes, typeRoute, type TypeRequest } from '../content/types.ts';
+import { describeUnpublishedLinks } from '../content/unpublished-links.ts';
 import { route, type PanelRoute } from '../route.ts';
+import type { OpenDocument } from '../shapes/content.ts';
 
 export const DOCUMENT = '/content/:uid/documents/:documentId';
 
@@ -22,20 +24,29 @@ const saveSchema = inLocale.extend({
   publish: z.boolean().optional(),
 });
 
-async function save(request: TypeRequest<z.output<typeof saveSchema>>): Promise<Address> {
+async function save(request: TypeRequest<z.output<typeof saveSchema>>): Promise<Content.Document> {
   const { service, input } = request;
   const { data, expectedVersion, publish } = input;
   const { documentId, locale } = await addressOf(request);
   const status: Content.Status | undefined = publish ? 'published' : undefined;
-  const params = { data, locale, status, generateSlugs: true, fields: 'id' };
+  const params = { data, locale, status, generateSlugs: true, fields: 'id', withState: true };
   if (!documentId) {
     if (expectedVersion !== null) throw gone();
-    return { documentId: (await service.create(params)).documentId, locale };
+    return service.create(params);
   }
   if (expectedVersion === null) await assertUnwritten(request, { documentId, locale });
   const updated = await service.update({ ...params, documentId, expectedVersion: expectedVersion ?? undefined });
   if (!updated) throw gone();
-  return { documentId, locale };
+  return updated;
+}
+
+async function openWritten(
+  request: TypeRequest<{ locale?: string | null }>,
+  written: Content.Document,
+): Promise<OpenDocument> {
+  const { locale } = await addressOf(request);
+  const opened = await openDocument(request, { documentId: written.documentId, locale });
+  return { ...opened, unpublishedLinks: await describeUnpublishedLinks(request, written) };
 }
 
 const PEOPLE = ['admin::user', 'admin::role'];
@@ -50,11 +61,16 @@ const actionRoutes = Object.entries(ACTIONS).map(([name, method]) =>
     input: atVersion,
     async handle(request) {
       const { documentId, locale } = await addressOf(request);
-      const params = { locale, expectedVersion: request.input.expectedVersion, fields: 'id' };
+      const params = {
+        locale,
+        expectedVersion: request.input.expectedVersion,
+        fields: 'id',
+        withState: method === 'publish',
+      };
       const done = documentId && (await request.service[method]({ documentId, ...params }));
       if (!done || done.entries.length === 0)
         throw new errors.NotFoundError(`There is nothing to ${name}. Someone may have been quicker: reload the page.`);
-      return method === 'delete' ? {} : openDocument(request, { documentId, locale });
+      return method === 'delete' ? {} : openWritten(request, { ...done.entries[0]!, documentId });
     },
   }),
 );
@@ -97,7 +113,7 @@ export const contentRoutes: PanelRoute[] = [
     input: saveSchema,
     async handle(request) {
       request.note({ fields: Object.keys(request.input.data) });
-      return openDocument(request, await exclusively(request, () => save(request)));
+      return openWritten(request, await exclusively(request, () => save(request)));
     },
   }),
   ...actionRoutes,

@@ -67,6 +67,10 @@ export interface OpenDocument {
   /** Its status in each locale that has it. */
   locales: Record<string, Status>;
   can: Record<'save' | 'publish' | 'delete', boolean>;
+  /** Links were changed from this document's side, and publishing it would make them live. */
+  hasLinksToPublish: boolean;
+  /** After a write, a sentence for each link that it could not make live. */
+  unpublishedLinks?: string[];
 }
 
 export interface ListField {

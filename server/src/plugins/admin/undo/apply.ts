@@ -7,6 +7,8 @@ export interface Job {
   model: Content.Model;
   documentId: string;
   targets: Target[];
+  /** The time of the first change that is being taken back. */
+  since: Date;
 }
 
 export const effectsOf = ({ targets }: Job, rows: readonly Content.StoredRow[]): UndoEffect[] =>
@@ -37,8 +39,28 @@ async function hasOnlyDeadLinksMore(
   return true;
 }
 
-/** Makes the changes as the guard's admin, in the current transaction. It throws rather than undo a part. */
-export async function applyUndo(strapi: Core.Strapi, guard: Content.Guard, job: Job): Promise<void> {
+/** A link to a removed document shows nowhere, so removing one would undo the work of whoever has linked to it. */
+async function assertUnlinked(
+  strapi: Core.Strapi,
+  job: Job,
+  locale: string,
+  leaving: ReadonlySet<string>,
+): Promise<void> {
+  const rows = await strapi.content.storage.rowsLinkingSince({ documentId: job.documentId, locale }, job.since);
+  if (rows.some(({ type, rowId }) => !leaving.has(`${type} ${rowId}`)))
+    throw new errors.ConflictError('Another document has linked to it since. Remove that link first.');
+}
+
+/**
+ * Makes the changes as the guard's admin, in the current transaction. It throws rather than undo a part. `leaving` has
+ * the type and id of each row that the whole undo means to remove.
+ */
+export async function applyUndo(
+  strapi: Core.Strapi,
+  guard: Content.Guard,
+  job: Job,
+  leaving: ReadonlySet<string>,
+): Promise<void> {
   const { model, documentId, targets } = job;
   const documents = strapi.documents.as(guard)(model.uid);
   const at = (locale: string): Content.DocumentParams => ({ documentId, locale: locale || undefined, fields: 'id' });
@@ -57,7 +79,10 @@ export async function applyUndo(strapi: Core.Strapi, guard: Content.Guard, job: 
   }
   const isRemoved = working.every(({ revision }) => !revision);
   if (isRemoved) await assertRemovable(strapi, model, documentId);
-  for (const { locale, revision } of working) if (!revision) await documents.delete(at(locale));
+  for (const { locale } of working.filter(({ revision }) => !revision)) {
+    await assertUnlinked(strapi, job, locale, leaving);
+    await documents.delete(at(locale));
+  }
   for (const { revision } of working)
     if (revision) await documents.restore({ documentId, revisionId: revision.revisionId, fields: 'id' });
   for (const { locale, revision } of live)
@@ -79,8 +104,9 @@ export async function applyUndo(strapi: Core.Strapi, guard: Content.Guard, job: 
   for (const { locale } of model.draftAndPublish ? working : []) {
     const [draft, published] = [await rowOf(locale, true), await rowOf(locale, false)];
     const looksModified = draft && published && draft.updatedAt > published.updatedAt;
-    if (looksModified && differingFields(model, draft, published).length === 0)
-      await documents.discardDraft(at(locale));
+    if (!looksModified || differingFields(model, draft, published).length > 0) continue;
+    // A discard would also take back the links that were changed from this side.
+    if (!(await strapi.content.storage.hasLinksToPublish(model, draft))) await documents.discardDraft(at(locale));
   }
   if (!isRemoved) await assertInPlace(strapi, model, documentId);
 }

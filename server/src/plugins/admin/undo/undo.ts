@@ -16,7 +16,11 @@ export interface UndoOptions {
   before?: number;
 }
 
-type Planned = Job & { summary: UndoReport['undone'][number] };
+interface Planned extends Job {
+  summary: UndoReport['undone'][number];
+  /** The type and id of each row that it removes. */
+  removes: string[];
+}
 
 /** Takes changes back through the guarded document service, so an undo is checked and can itself be undone. */
 class Undo {
@@ -81,21 +85,27 @@ class Undo {
       if (plan.verdict === 'overtaken')
         report.skipped.push({ ...name, reason: `Changed since by ${await who(plan.by)}.` });
       if (plan.verdict !== 'undo') continue;
-      const job = { model, documentId, targets: plan.targets };
-      jobs.push({ ...job, summary: { ...name, effects: effectsOf(job, rows) } });
+      const job = { model, documentId, targets: plan.targets, since: new Date(first!.createdAt) };
+      const removes = rows
+        .filter((row) =>
+          plan.targets.some(({ locale, isWorking, revision }) => locale === row.locale && isWorking && !revision),
+        )
+        .map(({ id }) => `${model.uid} ${id}`);
+      jobs.push({ ...job, removes, summary: { ...name, effects: effectsOf(job, rows) } });
     }
     return jobs;
   }
 
-  /** One document may have to wait for another, which holds its unique value or is its folder. */
+  /** One document may have to wait for another, which holds its unique value, links to it or is its folder. */
   async #apply(jobs: readonly Planned[], guard: Content.Guard, report: UndoReport): Promise<void> {
     const planned = new Set(jobs.map(({ model, documentId }) => `${model.uid} ${documentId}`));
+    const leaving = new Set(jobs.flatMap(({ removes }) => removes));
     const reasons = new Map<Planned, string>();
     for (let left = jobs, before = Infinity; left.length < before; left = [...reasons.keys()]) {
       before = left.length;
       reasons.clear();
       for (const job of left) {
-        const reason = await this.#attempt(job, guard, planned);
+        const reason = await this.#attempt(job, guard, planned, leaving);
         if (reason === undefined) report.undone.push(job.summary);
         else reasons.set(job, reason);
       }
@@ -107,7 +117,12 @@ class Undo {
   }
 
   /** Gives the reason if it cannot be done. */
-  async #attempt(job: Job, guard: Content.Guard, planned: ReadonlySet<string>): Promise<string | undefined> {
+  async #attempt(
+    job: Job,
+    guard: Content.Guard,
+    planned: ReadonlySet<string>,
+    leaving: ReadonlySet<string>,
+  ): Promise<string | undefined> {
     // What an app's hooks write to other types is their own affair.
     const watch = ({ model, documentId }: Content.Change): void => {
       const isKnockOn = model === job.model || (isMedia(model) && isMedia(job.model));
@@ -119,7 +134,7 @@ class Undo {
     const actor = { ...currentActor() };
     this.#watchers.set(actor, watch);
     try {
-      await runAs(actor, () => this.#strapi.db.transaction(() => applyUndo(this.#strapi, guard, job)));
+      await runAs(actor, () => this.#strapi.db.transaction(() => applyUndo(this.#strapi, guard, job, leaving)));
       return undefined;
     } catch (error) {
       if (error instanceof errors.ApplicationError) return error.message;

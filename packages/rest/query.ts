@@ -1,6 +1,6 @@
 import type { Content, FindParams, Model } from '../content/index.ts';
 import type { MountedRoute } from '../kernel/index.ts';
-import { currentActor, errors, suggest } from '../utils/index.ts';
+import { currentRequest, errors, suggest } from '../utils/index.ts';
 import type { Audience, Reach } from './audience.ts';
 import { Pruner, type Query } from './prune-query.ts';
 
@@ -88,8 +88,8 @@ export function sanitizeQuery(request: Request, query: Query): Query {
     if (request.strictParams ? KNOWN_PARAMS.includes(key) : !INTERNAL_PARAMS.includes(key)) kept[key] = value;
   // Null would replace a service's default, and the document service takes it for "draft".
   if (kept.status == null || kept.status === '') delete kept.status;
-  const actor = currentActor();
+  const facts = currentRequest.get();
   const isRead = request.route?.method === 'GET' || kept.populate !== undefined;
-  if (isRead && actor.via === 'rest') actor.hasCallersQuery = true;
+  if (isRead && facts) facts.hasCallersQuery = true;
   return checked(request, withoutHiddenDraft(request, kept), false);
 }

@@ -10,8 +10,6 @@ export interface Actor {
   name?: string;
   /** Ties every change that one call makes to that call. */
   callId?: string;
-  /** A controller passes the caller's query to the document service, so a caller's limits hold for what it reads. */
-  hasCallersQuery?: boolean;
 }
 
 const APP_CODE: Actor = Object.freeze({ via: 'code' });

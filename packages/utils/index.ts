@@ -4,6 +4,7 @@ export { bullets } from './bullets.ts';
 export * as errors from './errors.ts';
 export type { Logger, LogMethod } from './logger.ts';
 export { networkOf } from './network.ts';
+export { currentRequest } from './request.ts';
 export { repeat, type Repeating } from './repeat.ts';
 export { blankRecord, isRecord, merged, remember, suggest, toArray } from './values.ts';
 export { redact, redactText } from './redact.ts';

@@ -1,10 +1,9 @@
 // Times every feature through each interface, one call at a time, and prints the median milliseconds. Build first.
 //   node tests/benchmarks/wide.js [--sizes 2000,20000,200000] [--types 5] [--postgres URL] [--only PATTERN] [--transfer]
-import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { createJiti } from 'jiti';
-import pg from 'pg';
+import { siteFiles, vacuum } from './wide/site.js';
 import { workloadsOf } from './wide/workloads.js';
 
 const { values: options } = parseArgs({
@@ -20,23 +19,11 @@ if (options.postgres) process.env.TEST_POSTGRES_URL = options.postgres;
 const jiti = createJiti(import.meta.url, { fsCache: false });
 const { createApp } = await jiti.import('../support/app.ts');
 const { signIn } = await jiti.import('../admin/support.ts');
-const { magazine, topics } = await jiti.import('../catalog/magazine.ts');
 
 const ROUNDS = 4;
 const ROUND_MS = 100;
 
-const routes = ['article', 'author', 'tag', 'guide'].flatMap((name) =>
-  Object.entries({ routes: 'Router', controllers: 'Controller', services: 'Service' }).map(([folder, kind]) => [
-    `src/api/${name}/${folder}/${name}.js`,
-    `module.exports = require('mortise-cms').factories.createCore${kind}('api::${name}.${name}');`,
-  ]),
-);
-const files = {
-  ...magazine(),
-  ...topics(Number(options.types) - 5),
-  ...Object.fromEntries(routes),
-  'src/index.js': fs.readFileSync(new URL('wide/app.cjs', import.meta.url)),
-};
+const files = siteFiles(Number(options.types));
 
 const REPORT_PEAK = `--import=data:text/javascript,${encodeURIComponent(
   'process.on("exit", () => console.error(`peak ${process.resourceUsage().maxRSS}`))',
@@ -65,12 +52,7 @@ async function open(app) {
     );
   )
     await sleep(100);
-  // As autovacuum would within a minute or so, and otherwise in the middle of the timings.
-  if (options.postgres) {
-    const client = new pg.Client(app.database.config.connection);
-    await client.connect();
-    await client.query('vacuum analyze').finally(() => client.end());
-  }
+  if (options.postgres) await vacuum(app);
   return workloads;
 }
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
-import { runAs } from '../../packages/utils/index.ts';
+import { currentRequest } from '../../packages/utils/index.ts';
 import { dialects } from '../support/databases.ts';
 import { guardOf, openContent, pluck, relation, type } from './support.ts';
 
@@ -24,7 +24,7 @@ const everything = { '*': [{}] };
 describe.each(dialects)('the size of a result on %s', (dialect) => {
   let site, shelf;
   const guard = guardOf({ page: everything, shelf: everything, note: everything });
-  const ask = (name, method, params) => runAs({ via: 'mcp' }, () => site.docs(name, guard)[method](params));
+  const ask = (name, method, params) => currentRequest.run({}, () => site.docs(name, guard)[method](params));
   const onShelf = (populate) => ask('shelf', 'findOne', { documentId: shelf, populate });
 
   beforeAll(async () => {
@@ -87,8 +87,13 @@ describe.each(dialects)('the size of a result on %s', (dialect) => {
     expect(turns).toBeGreaterThan(5);
   });
 
-  test.each(['code', 'rest'])("the app's own code may read more, via %s", async (via) => {
-    const read = (name, params) => runAs({ via }, () => site.docs(name).findMany(params));
+  test("a controller that passes on the caller's query is held to the caller's limits", async () => {
+    const read = () => site.docs('shelf').findMany({ populate: 'pages' });
+    await expect(currentRequest.run({ hasCallersQuery: true }, read)).rejects.toThrow(TOO_LARGE);
+  });
+
+  test.each([undefined, {}])("the app's own code may read more, in the request %j", async (request) => {
+    const read = (name, params) => currentRequest.run(request, () => site.docs(name).findMany(params));
     expect((await read('shelf', { populate: 'pages' }))[0].pages).toHaveLength(12);
     expect(await read('note', {})).toHaveLength(20_001);
   });

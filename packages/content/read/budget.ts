@@ -1,5 +1,5 @@
 import { getHeapStatistics } from 'node:v8';
-import { currentActor, errors, MEGABYTE } from '../../utils/index.ts';
+import { currentActor, currentRequest, errors, MEGABYTE } from '../../utils/index.ts';
 import type { Access } from '../guard/access.ts';
 import { LIMITS } from '../query/limits.ts';
 
@@ -34,9 +34,9 @@ export class ReadBudget {
 
   /** Work outside a request, such as a command or a cron job, has no budget. */
   static of(access: Access): ReadBudget | undefined {
-    const { via, hasCallersQuery } = currentActor();
-    if (via === 'code' || via === 'cli') return undefined;
-    const isCallers = access.isForCaller ?? hasCallersQuery;
+    const request = currentRequest.get();
+    if (!request && currentActor().via !== 'mcp') return undefined;
+    const isCallers = access.isForCaller ?? request?.hasCallersQuery;
     return new ReadBudget(isCallers ? FOR_CALLERS : FOR_APP_CODE);
   }
 

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type Router from '@koa/router';
 import Koa, { type Context, type Middleware } from 'koa';
 import compose from 'koa-compose';
-import { Ambient, errors, isRecord } from '../../utils/index.ts';
+import { currentRequest, type Ambient, errors, isRecord } from '../../utils/index.ts';
 import { messageOf, StartError } from '../failure.ts';
 import { localUrl } from '../loading/config-files.ts';
 import { assertSecrets } from '../secrets.ts';
@@ -30,7 +30,7 @@ const CLIENT_FAULTS = /^(ECONNRESET|EPIPE|ERR_STREAM_PREMATURE_CLOSE|HPE_\w+)$/;
 
 export class HttpServer implements Server {
   readonly app = new Koa();
-  readonly requestContext = new Ambient<Context>();
+  readonly requestContext = currentRequest as unknown as Ambient<Context>;
   readonly httpServer = createServer((request, response) => this.#serve(request, response));
   readonly #strapi: Kernel;
   readonly #routes: Routes;

@@ -79,17 +79,15 @@ export async function startSite({ config = {}, files = {}, ...options } = {}) {
     await client.connect(new StreamableHTTPClientTransport(new URL('/mcp', app.url), { requestInit }));
     clients.push(client);
     const { tools } = await client.listTools();
-    async function call(name, args = {}) {
-      const result = await client.callTool({
-        name: name.includes('revision') ? name : `media_${name}`,
-        arguments: args,
-      });
+    async function tool(name, args = {}) {
+      const result = await client.callTool({ name, arguments: args });
       if (result.isError) throw new Error(result.content[0].text);
       return result.structuredContent;
     }
+    const call = (name, args?) => tool(name.includes('revision') ? name : `media_${name}`, args);
     const put = async (name, content = name, more = {}) =>
       (await call('upload', { name, base64: Buffer.from(content).toString('base64'), ...more })).data;
-    return { call, put, tools: tools.filter(({ name }) => name.startsWith('media_')) };
+    return { tool, call, put, tools: tools.filter(({ name }) => name.startsWith('media_')) };
   }
 
   const download = (url) => fetch(new URL(url, app.url));

@@ -2,7 +2,8 @@ import { quoteName } from '../../database/index.ts';
 import { isRecord } from '../../utils/index.ts';
 import { copyOf } from '../copy.ts';
 import type { Engine } from '../engine.ts';
-import { enforce } from '../query/limits.ts';
+import type { ReadBudget } from '../read/budget.ts';
+import { Turns } from '../read/turns.ts';
 import { FILE_UID, type Model, type ScalarField, type StoredRow, type Values } from '../schema/model.ts';
 import { holdersAt } from '../schema/paths.ts';
 import { columnsOf, decodeRows, selectList } from '../storage/columns.ts';
@@ -29,6 +30,17 @@ const IMAGE_FILE_FIELDS: readonly string[] = [
   'createdAt',
   'updatedAt',
 ];
+
+/** About what those fields add to a result, with the usual formats. */
+const IMAGE_BYTES = 1200;
+
+interface FoundFile {
+  documentId: string;
+  /** Null when the file is deleted. */
+  fields: WrittenImage | null;
+}
+
+type FileFinder = (image: WrittenImage) => FoundFile | undefined;
 
 /** A rich text value, as the object that has it and its key there. */
 export type RichTextPlace = [holder: Values, name: string];
@@ -76,8 +88,8 @@ export class Images {
   }
 
   /** Replaces each value with one whose images are as their files are now, in one statement for all. */
-  async show(places: readonly RichTextPlace[]): Promise<void> {
-    await this.#replace(places, this.signUrls);
+  async show(places: readonly RichTextPlace[], budget: ReadBudget | undefined): Promise<void> {
+    await this.#replace(places, this.signUrls, budget);
   }
 
   /** For an export, which leaves the former addresses of files behind. It changes the rows. */
@@ -90,54 +102,67 @@ export class Images {
 
   /** The value to store when a writer who read `stored` gives `given`. */
   async merge(stored: unknown, given: unknown): Promise<unknown> {
-    const map = await this.#mapperFor(imagesIn(stored));
-    if (!map || partsOf(given).length === 0 || given === '') return given;
-    return joinParts(given, keepHidden(partsOf(stored), mapParts(stored, map), partsOf(given)));
+    if (partsOf(given).length === 0 || given === '') return given;
+    const givenImages = imagesIn(given);
+    const find = await this.#lookUp([...imagesIn(stored), ...givenImages]);
+    if (!find) return given;
+    // A writer who names a deleted file read the text before the delete, and has placed its images themselves.
+    const named = new Set(givenImages.map((image) => find(image)?.documentId));
+    const shown = mapParts(
+      stored,
+      (image) => this.#shown(image, find) ?? (named.has(find(image)!.documentId) ? image : null),
+    );
+    return joinParts(given, keepHidden(partsOf(stored), shown, partsOf(given)));
   }
 
-  async #replace(places: readonly RichTextPlace[], sign?: Images['signUrls']): Promise<void> {
-    const images = places.flatMap(([holder, name]) => imagesIn(holder[name]));
-    const map = await this.#mapperFor(images, sign);
-    if (!map) return;
-    enforce(
-      'populatedRows',
-      images.length,
-      'Too many images in rich text',
-      'Ask for a smaller page, or fewer "fields".',
-    );
-    for (const [holder, name] of places) holder[name] = joinParts(holder[name], mapParts(holder[name], map));
+  async #replace(places: readonly RichTextPlace[], sign?: Images['signUrls'], budget?: ReadBudget): Promise<void> {
+    const turns = new Turns();
+    const images: WrittenImage[][] = [];
+    const sizes: number[] = [];
+    for (const [holder, name] of places) {
+      const value = holder[name];
+      const found = imagesIn(value);
+      images.push(found);
+      sizes.push(typeof value === 'string' ? value.length : found.length * IMAGE_BYTES);
+      if (turns.isOver(sizes.at(-1)!)) await turns.next();
+    }
+    const find = await this.#lookUp(images.flat(), sign);
+    if (!find) return;
+    const map: ImageMapper = (image) => this.#shown(image, find);
+    for (const [index, [holder, name]] of places.entries()) {
+      if (typeof holder[name] !== 'string') budget?.show(sizes[index]!);
+      if (turns.isOver(sizes[index]!)) await turns.next();
+      holder[name] = joinParts(holder[name], mapParts(holder[name], map));
+    }
+  }
+
+  #shown(image: WrittenImage, find: FileFinder): WrittenImage | null {
+    const file = find(image);
+    return file ? file.fields && withFile(image, file.fields, this.#siteUrl!()) : image;
   }
 
   /** Undefined when none of the images is from the media library. */
-  async #mapperFor(images: readonly WrittenImage[], sign?: Images['signUrls']): Promise<ImageMapper | undefined> {
-    const siteUrl = this.#siteUrl?.();
-    if (siteUrl === undefined) return undefined;
-    const files = await this.#lookUp(new Set(images.flatMap((image) => addressOf(image, siteUrl) ?? [])), sign);
-    if (files.size === 0) return undefined;
-    return (image) => {
-      const file = files.get(addressOf(image, siteUrl) ?? '');
-      return file === undefined ? image : file && withFile(image, file, siteUrl);
-    };
-  }
-
-  /** What each known address leads to now, or null if its file is deleted. */
-  async #lookUp(addresses: Set<string>, sign: Images['signUrls']): Promise<Map<string, WrittenImage | null>> {
+  async #lookUp(images: readonly WrittenImage[], sign?: Images['signUrls']): Promise<FileFinder | undefined> {
     const { db, models } = this.#engine;
-    const files = new Map<string, WrittenImage | null>();
-    const model = models.get(FILE_UID);
-    if (!model || addresses.size === 0) return files;
+    const [model, siteUrl] = [models.get(FILE_UID), this.#siteUrl?.()];
+    if (!model || siteUrl === undefined) return undefined;
+    const addresses = new Set(images.flatMap((image) => addressOf(image, siteUrl) ?? []));
+    if (addresses.size === 0) return undefined;
     const columns = columnsOf(model).filter(({ name }) => name === 'url' || IMAGE_FILE_FIELDS.includes(name));
     const rows = await db.select(
-      `select a.address as _address, a.format as _format, ${selectList(columns, 't')} from mortise_file_addresses a
-       left join ${quoteName(model.table)} t on t.document_id = a.document_id where ${db.dialect.inList('a.address')}`,
+      `select a.address as _address, a.format as _format, a.document_id as "documentId", ${selectList(columns, 't')}
+       from mortise_file_addresses a left join ${quoteName(model.table)} t on t.document_id = a.document_id
+       where ${db.dialect.inList('a.address')}`,
       [db.dialect.list([...addresses])],
     );
+    const files = new Map<unknown, FoundFile>();
     for (const { _address, _format, ...row } of decodeRows(columns, rows)) {
-      const address = _address as string;
-      if (files.get(address)) continue;
-      files.set(address, row.url ? shownFields(model, sign ? await sign(row) : row, _format as string) : null);
+      // After an import, a deleted file and a current one can share an address.
+      if (files.get(_address)?.fields) continue;
+      const fields = row.url ? shownFields(model, sign ? await sign(row) : row, _format as string) : null;
+      files.set(_address, { documentId: row.documentId, fields });
     }
-    return files;
+    return files.size > 0 ? (image) => files.get(addressOf(image, siteUrl)) : undefined;
   }
 }
 

@@ -73,7 +73,7 @@ export class Presenter {
         );
       }
     }
-    if (this.#richText.length > 0) await this.#engine.images.show(this.#richText);
+    if (this.#richText.length > 0) await this.#engine.images.show(this.#richText, this.#budget);
     return documents;
   }
 

@@ -72,10 +72,20 @@ function writeBlock(node: BlockNode, style: Style, alternate: boolean): string {
   return annotate(lines.map((line) => `> ${line}`.trimEnd()).join('\n'), node);
 }
 
+/** What a read adds to an image from the media library. */
+const FROM_FILE = /^(id|name|width|height|formats|hash|ext|mime|size|previewUrl|provider(_metadata)?|(cre|upd)atedAt)$/;
+
+/** Such an image is written without its file's data, which the next read finds by the URL. */
+function withoutFileData(node: BlockNode): BlockNode {
+  const image = node.image as Record<string, unknown>;
+  if (node.type !== 'image' || typeof image.id !== 'number' || typeof image.hash !== 'string') return node;
+  return { ...node, image: Object.fromEntries(Object.entries(image).filter(([key]) => !FROM_FILE.test(key))) };
+}
+
 /** Gives the block's Markdown only if reading it gives the block again. */
 function writeFaithfully(stored: BlockNode, style: Style, alternate: boolean): string | undefined {
   try {
-    const node = withTextsMerged(stored);
+    const node = withoutFileData(withTextsMerged(stored));
     const markdown = writeBlock(node, style, alternate);
     return isDeepStrictEqual(readBlocks(lex(markdown), new Set()), [node]) ? markdown : undefined;
   } catch {

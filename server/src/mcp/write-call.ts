@@ -5,6 +5,7 @@ import { isSpent, once, type Attempt, type Receipt } from '../services/idempoten
 import type { DocumentReply } from '../services/presenting.ts';
 import { readVersion } from '../services/reading.ts';
 import { rehearse, runIfUnchanged } from '../services/rehearsal.ts';
+import { usedByDeleted } from '../services/used-by.ts';
 import type { Write } from '../services/write.ts';
 import { documentResult, type Result } from './replies.ts';
 import { fittedResult, resultLimit } from './result-size.ts';
@@ -36,6 +37,7 @@ async function dryRun(write: Write, args: Args, call: McpCallContext): Promise<R
     changes: abridged(changes, resultLimit(strapi) / 2),
     alsoChanges,
     andMore,
+    usedBy: await usedByDeleted(write),
     data: write.documentId === undefined ? unsaved : reply.data,
     meta: { version },
     unchanged: reply.unchanged,
@@ -82,5 +84,6 @@ export async function previewWrite({ name, plan }: WritingTool, args: Args, call
   const write = await plan(args, call);
   const { changes, alsoChanges, andMore, stamp } = await rehearse(write, { richText: 'markdown' }, call.callId);
   const { desk, documentId, locale } = write;
-  return { change: { type: desk.slug, documentId, locale, changes, alsoChanges, andMore }, version: stamp };
+  const usedBy = await usedByDeleted(write);
+  return { change: { type: desk.slug, documentId, locale, changes, alsoChanges, andMore, usedBy }, version: stamp };
 }

@@ -1,26 +1,14 @@
 import { errors, remember, type Content, type Core } from 'mortise-cms';
+import type { UsedBy, UsingDocument } from '../plugins/admin/shapes/uses.ts';
 import { slugOf } from './content-types.ts';
 import { LONGEST_TITLE, titleAmong } from './titles.ts';
+import type { Write } from './write.ts';
+
+export type { UsedBy };
 
 const MOST_DOCUMENTS = 20;
 /** A document has a use for each of its fields, and for its draft and its live version. */
 const MOST_USES = 5 * MOST_DOCUMENTS;
-
-export interface UsingDocument {
-  type: string;
-  documentId: string;
-  locale?: string;
-  title?: string;
-  fields: string[];
-  /** The published version has the use, and not only the draft. */
-  live: boolean;
-}
-
-export interface UsedBy {
-  documents: UsingDocument[];
-  /** There are more than `documents` lists. */
-  andMore?: true;
-}
 
 export interface UsedTarget {
   uid: string;
@@ -73,3 +61,9 @@ export async function usedBy(
   const hasMore = byDocument.size > MOST_DOCUMENTS || uses.length === MOST_USES;
   return documents.length > 0 ? { documents, andMore: hasMore || undefined } : undefined;
 }
+
+/** Undefined for any write but a delete, which is the one that leaves no version to show. */
+export const usedByDeleted = async ({ desk, documentId, locale, shows }: Write): Promise<UsedBy | undefined> =>
+  shows === undefined && documentId !== undefined
+    ? usedBy(desk.strapi, { uid: desk.model.uid, documentIds: [documentId], locale }, desk.guard)
+    : undefined;

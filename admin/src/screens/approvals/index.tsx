@@ -1,4 +1,5 @@
 import type { HeldCall } from '#shapes/agents.ts';
+import type { UsedBy } from '#shapes/uses.ts';
 import { Button, Code, Group, Stack, Text, Title } from '@mantine/core';
 import { Check, Stamp, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -10,6 +11,7 @@ import { Aside } from '../../ui/facts.tsx';
 import { Notice, Tag, Time } from '../../ui/labels.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
+import { UsedByList } from '../../ui/uses.tsx';
 import classes from './approvals.module.css';
 
 interface DocumentChange {
@@ -17,11 +19,13 @@ interface DocumentChange {
   documentId?: string;
   locale?: string;
   changes: { path: string; before: unknown; after: unknown }[];
+  /** Text where it is hidden from this admin. */
+  usedBy?: UsedBy | string;
 }
 
 /** A plugin's preview can be anything, and is then shown whole. */
 function isDocumentChange(change: unknown): change is DocumentChange {
-  const { changes, ...rest } = (change ?? {}) as Partial<DocumentChange>;
+  const { changes, usedBy: _usedBy, ...rest } = (change ?? {}) as Partial<DocumentChange>;
   const isPlain = Object.entries(rest).every(
     ([key, value]) => ['type', 'documentId', 'locale'].includes(key) && typeof (value ?? '') === 'string',
   );
@@ -47,6 +51,9 @@ function Change({ change, title }: Pick<HeldCall, 'change' | 'title'>): ReactNod
         <Aside>{[change.type, change.locale, change.documentId ?? 'new'].filter(Boolean).join(' · ')}</Aside>
       </Group>
       <Difference before={side('before')} after={side('after')} labels={['Now', 'After']} />
+      {typeof change.usedBy === 'object' && Array.isArray(change.usedBy?.documents) && (
+        <UsedByList usedBy={change.usedBy} />
+      )}
     </Stack>
   );
 }

@@ -1,4 +1,5 @@
 import type { Asset } from '#shapes/media.ts';
+import type { UsesQuestion } from '#shapes/uses.ts';
 import { Button, Group, Menu, Modal, Text } from '@mantine/core';
 import { FolderPlus, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -51,11 +52,19 @@ function Library(): ReactNode {
     close();
   }
   const remove = useAction((run: () => Promise<unknown>) => run(), { done: 'Moved to the trash', onSuccess: finish });
-  const askToDelete = (what: string, run: () => Promise<unknown>): void =>
-    confirm({ title: `Delete ${what}?`, message: CONSEQUENCE, verb: 'Delete', onConfirm: () => remove.mutate(run) });
+  const askToDelete = (what: string, usesOf: UsesQuestion, run: () => Promise<unknown>): void =>
+    confirm({
+      title: `Delete ${what}?`,
+      message: CONSEQUENCE,
+      verb: 'Delete',
+      usesOf,
+      onConfirm: () => remove.mutate(run),
+    });
   const deleteFiles = (assets: Asset[]): void =>
-    askToDelete(assets.length > 1 ? counted(assets.length, 'file') : assets[0]!.name, () =>
-      api.post('/media/delete', { ids: idsOf(assets) }),
+    askToDelete(
+      assets.length > 1 ? counted(assets.length, 'file') : assets[0]!.name,
+      { uid: 'plugin::upload.file', documentIds: assets.map(({ documentId }) => documentId) },
+      () => api.post('/media/delete', { ids: idsOf(assets) }),
     );
 
   const folderMenu = (folder: Folder): ReactNode => (
@@ -64,7 +73,9 @@ function Library(): ReactNode {
       <Menu.Item
         c="var(--bad)"
         onClick={() =>
-          askToDelete(`${folder.name} and all that is in it`, () => api.delete(`/media/folders/${folder.id}`))
+          askToDelete(`${folder.name} and all that is in it`, { folderId: folder.id }, () =>
+            api.delete(`/media/folders/${folder.id}`),
+          )
         }
       >
         Delete

@@ -137,7 +137,11 @@ function Actions({ type, latest, draft, writes }: SidebarProps): ReactNode {
   const navigate = useNavigate();
   const { documentId, locale, saved, can, fields } = latest;
   const ask = (write: keyof typeof QUESTIONS) => () =>
-    confirm({ ...QUESTIONS[write], onConfirm: () => writes.run(write) });
+    confirm({
+      ...QUESTIONS[write],
+      usesOf: write === 'delete' && documentId ? { uid: type.uid, documentIds: [documentId], locale } : undefined,
+      onConfirm: () => writes.run(write),
+    });
   const duplicate = (): unknown =>
     navigate(screenOf(type.uid, 'new', locale), { state: { copied: copyOf(fields, draft.values, () => true) } });
   if (!saved && !type.isSingle) return null;

@@ -12,6 +12,7 @@ import { tokenRoutes } from './tokens.ts';
 import { toolRoutes } from './tools.ts';
 import { undoRoutes } from './undo.ts';
 import { userRoutes } from './users.ts';
+import { useRoutes } from './uses.ts';
 import { webhookRoutes } from './webhooks.ts';
 
 export const routes: PanelRoute[] = [
@@ -28,5 +29,6 @@ export const routes: PanelRoute[] = [
   ...toolRoutes,
   ...undoRoutes,
   ...userRoutes,
+  ...useRoutes,
   ...webhookRoutes,
 ];

@@ -1,0 +1,40 @@
+import { errors, z } from 'mortise-cms';
+import { usedBy } from '../../../services/used-by.ts';
+import { serviceOf } from '../../upload/services.ts';
+import { route, type PanelRoute } from '../route.ts';
+import type { UsedBy } from '../shapes/uses.ts';
+
+const questionSchema = z.union([
+  z.object({ folderId: z.int() }),
+  z.object({
+    uid: z.string(),
+    documentIds: z.array(z.string().regex(/^[\w.~-]+$/)).max(1000),
+    locale: z.string().nullish(),
+  }),
+]);
+
+export const useRoutes: PanelRoute[] = [
+  route({
+    // It only reads, but many ids do not fit in a URL.
+    method: 'POST',
+    path: '/uses',
+    permission: null,
+    input: questionSchema,
+    async handle({ strapi, guard, input }): Promise<UsedBy> {
+      if ('folderId' in input) {
+        const deletion = await serviceOf(strapi, 'folder').deleteByIds([input.folderId], { guard, dryRun: true });
+        return deletion.usedBy ?? { documents: [] };
+      }
+      const { uid, documentIds, locale } = input;
+      const isType = strapi.content.contentTypes().some((model) => model.uid === uid);
+      if (!isType || !strapi.content.access(uid, 'read', guard).allowed)
+        throw new errors.NotFoundError(`There is no content type "${uid}" that you may read.`);
+      const filters = { documentId: { $in: documentIds } };
+      const readable = await strapi.documents
+        .as(guard)(uid)
+        .findMany({ filters, locale: locale ?? undefined, fields: 'id' });
+      const target = { uid, documentIds: readable.map(({ documentId }) => documentId), locale: locale ?? undefined };
+      return (await usedBy(strapi, target, guard)) ?? { documents: [] };
+    },
+  }),
+];

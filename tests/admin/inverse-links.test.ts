@@ -100,4 +100,22 @@ describe.each(dialects)('links from the inverse side, on %s', (dialect) => {
     for (const status of ['draft', 'published'])
       expect(await titles(book, 'chapters', status)).toEqual('abcde'.split(''));
   });
+
+  test("an undo leaves others' pending links alone, and makes those that it unpublishes pending again", async () => {
+    const [old, added] = [await published('chapter', { title: 'old' }), await published('chapter', { title: 'added' })];
+    const documentId = await published('book', { chapters: [old] });
+    const [publisher, renamer] = [await site.agent(), await site.agent()];
+    await agent.call('update_book', { documentId, data: { chapters: [added] } });
+    await publisher.call('publish_book', { documentId });
+    await undoAll(publisher);
+    expect(await titles(documentId)).toEqual(['old']);
+    await agent.call('publish_book', { documentId });
+    expect(await titles(documentId)).toEqual(['added']);
+
+    await renamer.call('update_book', { documentId, data: { title: 'renamed' } });
+    const connect = [await agent.create('chapter', { title: 'draft' })];
+    await agent.call('update_book', { documentId, data: { chapters: { connect } } });
+    expect((await undoAll(renamer)).undone).toHaveLength(1);
+    expect(await titles(documentId, 'chapters', 'draft')).toEqual(['added', 'draft']);
+  });
 });

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { dialects } from '../support/databases.ts';
-import { guardOf, openContent, own, relation, type, uid } from './support.ts';
+import { guardOf, loadContent, openContent, own, relation, type, uid } from './support.ts';
 
 const title = own({ type: 'string' });
 /** Each kind of relation, as the chapter's side and the book's. */
@@ -236,6 +236,23 @@ describe.each(dialects)('the inverse side of a type with drafts, on %s', (dialec
     expect(attempts).toBe(18);
     expect(await titles(books[2], 'extras')).toEqual('cdefab'.split(''));
     expect(await titles(chapters[5], 'children', live, 'chapter')).toEqual(['a']);
+  });
+
+  test('completes publishes that deadlock, as two owners that swap their targets can', async () => {
+    const [books, chapters] = [await published('book', 'x', 'y'), await published('chapter', 'a', 'b')];
+    for (const index of [0, 1]) await edit('chapter', chapters[index], { opens: books[index] }, anyone, live);
+    for (const index of [0, 1]) await edit('chapter', chapters[index], { opens: books[1 - index] });
+    await Promise.all(chapters.map((chapter) => publish('chapter', chapter)));
+    expect([await titles(books[0], 'opener'), await titles(books[1], 'opener')]).toEqual([['b'], ['a']]);
+  });
+
+  test('keeps links pending through a schema change that converts their owners', async () => {
+    const [[documentId], [a, b]] = [await published('book', 'book'), await published('chapter', 'a', 'b')];
+    await edit('book', documentId, { chapters: [a] }, anyone, live);
+    await edit('book', documentId, { chapters: [b] });
+    const { documents } = await loadContent(site.db, schemasOf({ drafts: true }, { localized: true }));
+    const { entries } = await documents(uid('book')).publish({ documentId, populate: 'chapters' });
+    expect(entries[0].chapters).toMatchObject([{ title: 'b' }]);
   });
 });
 

@@ -13,3 +13,13 @@ test.each([
   const { data } = await site.call('POST', 'writers', { ...request, data: { posts: [site.ids.posts[1]] } });
   expect(data.posts.map(({ name }) => name)).toEqual(names);
 });
+
+test('a publish takes the links of earlier drafts only if the caller may update the owners', async () => {
+  const limited = await site.token(['topic.create', 'topic.update', 'post.find']);
+  const draft = { token: limited, query: { status: 'draft' }, data: { posts: [site.ids.posts[2]] } };
+  const { documentId } = (await site.call('POST', 'topics', draft)).data;
+  const publish = async (token) =>
+    (await site.call('PUT', `topics/${documentId}`, { token, query: { populate: 'posts' }, data: {} })).data.posts;
+  expect(await publish(limited)).toEqual([]);
+  expect(await publish(site.full)).toMatchObject([{ name: 'post-live-2' }]);
+});

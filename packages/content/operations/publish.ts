@@ -5,7 +5,7 @@ import { readRevision } from '../revisions/read.ts';
 import type { StoredRow, Values } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import { restoreLinkOrder } from '../storage/link-order.ts';
-import type { PendingLink } from '../storage/pending-links.ts';
+import { markUndoneLinks, type PendingLink } from '../storage/pending-links.ts';
 import { lockDocument, sameValue } from '../storage/rows.ts';
 import { saveRow } from '../storage/save.ts';
 import { permitted, publishedRow, type Call } from '../write/call.ts';
@@ -108,6 +108,13 @@ export async function publish(call: Call, given: PublishParams): Promise<Written
     links.fields,
   );
   const published: StoredRow[] = [];
-  for (const draft of rows) published.push(await publishRow(call, earlier ?? draft, versions, { links, pending }));
+  for (const draft of rows) {
+    const before = publishedRow(versions, draft.locale);
+    const live = await publishRow(call, earlier ?? draft, versions, { links, pending });
+    // Publishing a link from its inverse side leaves the owner's date as it is, so that is what is being taken back.
+    if (earlier && before?.publishedAt === live.publishedAt)
+      markUndoneLinks(call.engine.db, call.model, draft, before, live);
+    published.push(live);
+  }
   return { documentId, rows: published, unpublishedLinks: links.unpublished };
 }

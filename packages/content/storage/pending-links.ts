@@ -2,9 +2,9 @@
 // The mark is on the draft's link when it was added and on the published link when it was removed, so whatever removes
 // that link from the index, such as an edit from the owner's side, removes the mark too.
 import { quoteName, type Database } from '../../database/index.ts';
-import type { Model, RelationField } from '../schema/model.ts';
+import type { Model, RelationField, StoredRow } from '../schema/model.ts';
 import { isOneLink } from './link-order.ts';
-import { relationName, type Target } from './links.ts';
+import { referencesIn, relationName, targetOf, type Target } from './links.ts';
 
 /** The link between a document and one owner. `field` is the inverse side. */
 export interface InverseLink {
@@ -19,15 +19,45 @@ export interface PendingLink extends InverseLink {
   wasAdded: boolean;
 }
 
+type Links = Set<string>;
+
 /** The inverse sides whose links can differ between an owner's draft and its published version. */
 export const draftedInverseFields = (model: Model): RelationField[] =>
   model.declared.filter(
     (field): field is RelationField => field.kind === 'relation' && !!field.owningField && field.target.draftAndPublish,
   );
 
+/** Without the hint, SQLite reads every link of the relation through the primary key. */
+const pendingSource = ({ dialect }: Database): string =>
+  dialect.name === 'sqlite' ? 'mortise_links l indexed by mortise_links_pending' : 'mortise_links l';
+
 export function markLink(db: Database, field: RelationField, rowId: number, target: Target, isPending: boolean): void {
   const [where, ...params] = isOneLink(db, field, rowId, target);
   db.queue(`update mortise_links set pending = ? where ${where}`, [Number(isPending), ...params]);
+}
+
+/** Marks the links again that an owner's published row loses or regains when the publishing of links is taken back. */
+export function markUndoneLinks(
+  db: Database,
+  model: Model,
+  draft: StoredRow,
+  before: StoredRow,
+  live: StoredRow,
+): void {
+  for (const field of model.declared) {
+    if (field.kind !== 'relation' || field.attribute.inversedBy === undefined) continue;
+    const [wanted, had, has] = [draft, before, live].map((row) => new Set(referencesIn(row, field))) as [
+      Links,
+      Links,
+      Links,
+    ];
+    const mark = (row: StoredRow, link: string): void =>
+      markLink(db, field, row.id, targetOf(link, field, row.locale), true);
+    for (const link of had) if (wanted.has(link) && !has.has(link)) mark(draft, link);
+    // A single link that another has replaced leaves when that one goes live.
+    if (field.many || wanted.size === 0)
+      for (const link of has) if (!wanted.has(link) && !had.has(link)) mark(live, link);
+  }
 }
 
 /** Gives the pending links of a document in all locales, oldest first. Its statements share one round trip. */
@@ -39,7 +69,7 @@ export async function pendingLinks(
   const ofField = async (field: RelationField): Promise<PendingLink[]> => {
     const rows = await db.select<Target & { targetLocale: string; isDraft: boolean | number }>(
       `select t.document_id as "documentId", t.locale, l.target_locale as "targetLocale", t._draft as "isDraft"
-       from mortise_links l cross join ${quoteName(field.target.table)} t
+       from ${pendingSource(db)} cross join ${quoteName(field.target.table)} t
        where l.target = ? and l.relation = ? and l.pending = 1 and t.id = l.row_id order by t._draft, l.linked_at`,
       [documentId, relationName(field.target, field.owningField!)],
     );
@@ -53,16 +83,17 @@ export async function pendingLinks(
   return (await Promise.all(fields.map(ofField))).flat();
 }
 
-/** Whether publishing the document would change what is live of an owner. */
+/** Whether an owner's draft has a pending link, or lacks one, that its published version does not match. */
 export async function hasLinksToPublish(db: Database, model: Model, { documentId, locale }: Target): Promise<boolean> {
   for (const field of draftedInverseFields(model)) {
     const table = quoteName(field.target.table);
     const found = await db.select(
-      `select 1 from mortise_links l cross join ${table} t cross join ${table} other
+      `select 1 from ${pendingSource(db)} cross join ${table} t
        where l.target = ? and l.relation = ? and l.target_locale = ? and l.pending = 1 and t.id = l.row_id
-         and other.document_id = t.document_id and other.locale = t.locale and other._draft <> t._draft
-         and not exists (select 1 from mortise_links same where same.relation = l.relation and same.row_id = other.id
-           and same.item = 0 and same.target = l.target and same.target_locale = l.target_locale)
+         and not exists (select 1 from ${table} other cross join mortise_links same
+           where other.document_id = t.document_id and other.id <> t.id and other.locale || '' = t.locale
+             and same.relation = l.relation and same.row_id = other.id
+             and same.item = 0 and same.target = l.target and same.target_locale = l.target_locale)
        limit 1`,
       [documentId, relationName(field.target, field.owningField!), locale],
     );

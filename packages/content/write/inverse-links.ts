@@ -1,4 +1,5 @@
 // The owners of a relation hold its links, so editing, publishing or discarding its inverse side writes to them.
+import { setImmediate } from 'node:timers/promises';
 import { remember } from '../../utils/index.ts';
 import type { UnpublishedLink } from '../query/params.ts';
 import type { RelationField, StoredRow } from '../schema/model.ts';
@@ -19,6 +20,7 @@ import type { WriteOptions } from './edit-row.ts';
 import { mayRelink, relink, relinkLive, rivalsFor } from './knock-on.ts';
 import { lockOwners, lockPendingRelations } from './lock-order.ts';
 
+const LINKS_A_TURN = 25;
 const NOT_PUBLISHED = 'It is not published itself. The link goes live when it is.';
 const NOT_PERMITTED = 'You may not publish it.';
 
@@ -48,6 +50,15 @@ function withLink(field: RelationField, links: string[], link: string, order: re
 
 const without = (links: string[], link: string): string[] => links.filter((other) => other !== link);
 
+/** Locks the owners and goes through the links. A long list gives other requests their turns. */
+async function* lockingOwners<Link extends InverseLink>(call: Call, links: readonly Link[]): AsyncGenerator<Link> {
+  lockOwners(call, links);
+  for (const [index, link] of links.entries()) {
+    if (index > 0 && index % LINKS_A_TURN === 0) await setImmediate();
+    yield link;
+  }
+}
+
 /** Locks a document and reads its pending links, in one round trip. */
 export async function lockWithPendingLinks(
   call: Call,
@@ -63,8 +74,7 @@ export async function lockWithPendingLinks(
 /** Writes edits of inverse sides to the owners' drafts, and marks the links that then differ from what is live. */
 export async function applyInverseEdits(call: Call, row: StoredRow, edits: readonly InverseEdit[]): Promise<void> {
   const changes = edits.flatMap((edit) => changesOf(edit.field, row, edit));
-  lockOwners(call, changes);
-  for (const { field, owner, isLinked } of changes) {
+  for await (const { field, owner, isLinked } of lockingOwners(call, changes)) {
     const owning = field.owningField!;
     const link = referenceTo(row, owner.locale);
     const versions = await relink(call, owning, owner, (links) =>
@@ -192,8 +202,7 @@ export class LinkPublisher {
   }
 
   async #publish(row: StoredRow, changes: readonly LinkChange[]): Promise<void> {
-    lockOwners(this.#call, changes);
-    for (const change of changes) {
+    for await (const change of lockingOwners(this.#call, changes)) {
       const link = await publishLink(this.#call, row, change);
       if (link) remember(this.unpublished, row.locale, () => []).push(link);
     }
@@ -204,8 +213,7 @@ export class LinkPublisher {
 export async function discardLinks(outer: Call, row: StoredRow, allPending: readonly PendingLink[]): Promise<void> {
   const { db } = outer.engine;
   const pending = allPending.filter(({ locale }) => locale === row.locale);
-  lockOwners(outer, pending);
-  for (const { field, owner } of pending) {
+  for await (const { field, owner } of lockingOwners(outer, pending)) {
     const owning = field.owningField!;
     const call = { ...outer, model: field.target };
     const { draft, live } = await rowsOf(call, owner);

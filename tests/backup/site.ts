@@ -5,6 +5,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 const note = {
   info: { singularName: 'note', pluralName: 'notes', displayName: 'Note' },
   options: { draftAndPublish: true },
+  indexes: [{ columns: ['title'] }],
   attributes: {
     title: { type: 'string' },
     serial: { type: 'biginteger' },

@@ -16,6 +16,8 @@ const schemas = {
         code: { type: 'string', unique: true },
         views: { type: 'integer' },
         stage: { type: 'enumeration', enum: ['idea', 'ready'] },
+        next: relation('oneToOne', 'post'),
+        main: relation('manyToOne', 'topic'),
         topics: relation('manyToMany', 'topic', { inversedBy: 'posts' }),
       },
       { drafts: true },
@@ -32,9 +34,11 @@ describe.each(dialects)('a large table on %s', (dialect) => {
     posts = site.docs('post');
     [common, rare] = [await site.add('topic', { name: 'common' }), await site.add('topic', { name: 'rare' })];
     await site.db.transaction(async () => {
-      for (let index = 0; index < POSTS; index++) {
+      for (let index = 0, next = null; index < POSTS; index++) {
         const topics = index % 1000 === 999 ? [common, rare] : [common];
-        await site.add('post', {
+        next = await site.add('post', {
+          next,
+          main: topics.at(-1),
           title: `${index}`,
           code: `${index % 2 ? 'é' : 'E'}${index}`,
           views: index >> 1,
@@ -111,6 +115,13 @@ describe.each(dialects)('a large table on %s', (dialect) => {
     expect(plan).not.toMatch(/CORRELATED|SubPlan/);
   });
 
+  test('a sort through a relation to a list reads each list once', async () => {
+    const { result, plan } = await observe(() => posts.findMany({ sort: 'main.posts.views', limit: 2 }));
+    expect(pluck(result, 'title')).toEqual(['0', '1']);
+    expect(plan).toMatch(/MATERIALIZE known[^]*SEARCH known USING AUTOMATIC|InitPlan[^]*CTE known/);
+    expect((await posts.findFirst({ sort: 'main.posts.views,views:desc' })).title).toBe('2998');
+  });
+
   test('a limit on an inverse side holds for each document, and no more is read', async () => {
     const populate = { posts: { fields: ['title'], start: 1, limit: 2 } };
     const { result, rows, statements } = await observe(() => site.docs('topic').findMany({ populate }));
@@ -118,7 +129,7 @@ describe.each(dialects)('a large table on %s', (dialect) => {
       ['1', '2'],
       ['1999', '2999'],
     ]);
-    expect([statements, rows]).toEqual([2, 2 + 3 + 3]);
+    expect([statements, rows]).toEqual([2, 2 + 2 + 2]);
   });
 
   test('matching in any case agrees with folding, whatever the letters', async () => {

@@ -1,6 +1,7 @@
 import BetterSqlite from 'better-sqlite3';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { indexName } from '../../packages/content/storage/names.ts';
 import { sortKey } from '../../packages/database/index.ts';
 import { dialects } from '../support/databases.ts';
 import { guardOf, loadContent, openContent, pluck, relation, type, uid } from './support.ts';
@@ -161,6 +162,28 @@ describe.each(dialects)('text on %s', (dialect) => {
       expect(await list({ _q: text })).toEqual(pair);
     }
     expect(await list({ filters: { plain: { $containsi: 'cafe' } } })).toEqual(['cafe']);
+  });
+
+  test('an index by code point, as release 0.1.0 made it, is replaced at the next start', async () => {
+    const old = await openContent(dialect, schemasWith(type('word', attributes)));
+    const texts = ['apple', 'Birch', 'Érable', 'Zinc'];
+    for (const indexed of texts.toReversed()) await old.add('word', { indexed });
+    const name = indexName('words', 'indexed');
+    const layout = (await old.content.evolution.layouts()).find(({ table }) => table === 'words');
+    layout.indexes[name] = `create index "${name}" on "words" (_draft, locale, "indexed" desc, id)`;
+    await old.db.write(layout.indexes[name]);
+    await old.db.write('update mortise_layouts set layout = ? where uid = ?', [JSON.stringify(layout), layout.uid]);
+
+    const upgraded = (await loadContent(old.db, schemas)).documents(uid('word'));
+    expect(pluck(await upgraded.findMany({ sort: 'indexed' }), 'indexed')).toEqual(texts);
+    expect(await upgraded.count({ filters: { indexed: 'Érable' } })).toBe(1);
+    const [catalog, key, text] =
+      dialect === 'sqlite' ? ['sqlite_schema', 'name', 'sql'] : ['pg_indexes', 'indexname', 'indexdef'];
+    const [{ definition }] = await old.db.select(`select ${text} as definition from ${catalog} where ${key} = ?`, [
+      name,
+    ]);
+    expect(definition).toContain('mortise_sort_');
+    await old.close();
   });
 
   test('the order outlasts changes of the schema', async () => {

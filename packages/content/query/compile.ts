@@ -78,15 +78,22 @@ const sortFansOut = (value: SortValue): boolean =>
 
 /**
  * Tests each row of a table once. Tested anew on every path that reaches it, a filter through several lists takes
- * exponential time. The "+" keeps SQLite, and "is true" PostgreSQL, from turning the set back into a join.
+ * exponential time. The "+" keeps SQLite from turning the set back into a join. PostgreSQL would scan a set that is too
+ * large for its working memory at each lookup, so there the ids are the keys of one JSON object.
  */
 function compileOnce(sql: Sql, { root, row }: Scope, condition: Condition): string {
   const each = { root, row: sql.alias(), isScanned: !findsByKey(condition) };
   const where = `${sql.versionOf(root, each.row)} and ${compileCondition(sql, each, condition)}`;
-  return `(+${row}.id in (select ${each.row}.id from ${rowSource(root)} ${each.row} where ${where})) is true`;
+  const matches = `from ${rowSource(root)} ${each.row} where ${where}`;
+  return sql.dialect.name === 'sqlite'
+    ? `(+${row}.id in (select ${each.row}.id ${matches})) is true`
+    : `((select jsonb_object_agg(${each.row}.id, true) ${matches}) -> cast(${row}.id as text)) is not null`;
 }
 
-/** Compiles a condition on what a field leads to. A few holders read their targets' items sooner than all are tested. */
+/**
+ * Compiles a condition on the rows that a field leads to. A list of components counts as costly only when the whole
+ * table of holders is scanned, since a few holders reach just a few targets.
+ */
 function compileBehind(sql: Sql, holder: Scope, field: RangeField, range: Range, condition: Condition): string {
   const isCostly = field.kind !== 'component' && fansOut(condition, holder.isScanned ? isList : leadsToMany);
   return (isCostly ? compileOnce : compileCondition)(sql, range.scope, condition);

@@ -1,4 +1,4 @@
-import { DAY_MS, type Core, type Migration } from 'mortise-cms';
+import { DAY_MS, foldCase, type Core, type Migration } from 'mortise-cms';
 
 export const migrations: Migration[] = [
   async (_knex, db) => {
@@ -24,6 +24,13 @@ export const migrations: Migration[] = [
       "insert into mortise_media_lease values ('', 0)",
     ];
     for (const sql of statements) await db.write(sql);
+  },
+  // Names are searched in the form that `foldCase` gives, which now covers "ß", "İ" and decomposed accents.
+  async (_knex, db) => {
+    const entries = await db.select<{ id: number; name: string }>('select id, name from mortise_media_trash');
+    for (const { id, name } of entries)
+      if (foldCase(name) !== name)
+        db.queue('update mortise_media_trash set name = ? where id = ?', [foldCase(name), id]);
   },
 ];
 

@@ -79,8 +79,12 @@ export class Database {
     return this.current?.isRehearsal === true;
   }
 
-  select<Result = Row>(sql: string, params: readonly SqlValue[] = []): Promise<Result[]> {
-    return this.run({ sql, params, reusable: true }, 'read').then(rowsOf<Result>);
+  select<Result = Row>(
+    sql: string,
+    params: readonly SqlValue[] = [],
+    options?: Pick<Statement, 'mayBeSlow'>,
+  ): Promise<Result[]> {
+    return this.run({ sql, params, reusable: true, mayBeSlow: options?.mayBeSlow }, 'read').then(rowsOf<Result>);
   }
 
   /** Runs a write and gives what it returns. Outside a transaction it commits by itself. */

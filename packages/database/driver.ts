@@ -11,6 +11,8 @@ export interface Statement {
   params: readonly SqlValue[];
   /** Keep the prepared form, because this text will be run again. Such text marks its parameters with `?`. */
   reusable: boolean;
+  /** A caller or a plugin shaped this read, so it is held to a time limit inside a SQLite transaction too. */
+  mayBeSlow?: boolean;
 }
 
 export interface Outcome {

@@ -12,6 +12,7 @@ interface KnexQuery {
 }
 
 const require = createRequire(import.meta.url);
+const ONLY_READS = /^\s*(\/\*.*?\*\/)?[\s(]*(select\b|with\b(?!.*\b(insert|update|delete|merge|into)\b))/is;
 const RETURNS_ROWS = /^\s*(select|pragma)\b|\breturning\b/i;
 
 function bindable(value: unknown): SqlValue {
@@ -32,11 +33,9 @@ export function createKnex(db: Database): Knex {
     override releaseConnection = async (): Promise<void> => {};
 
     async _query(_connection: unknown, query: KnexQuery): Promise<KnexQuery> {
-      const statement = { sql: query.sql, params: (query.bindings ?? []).map(bindable), reusable: false };
-      const { rows, changes, command, lastId } = await db.run(
-        statement,
-        /^\s*select\b/i.test(query.sql) ? 'read' : 'write',
-      );
+      const params = (query.bindings ?? []).map(bindable);
+      const statement = { sql: query.sql, params, reusable: false, mayBeSlow: true };
+      const { rows, changes, command, lastId } = await db.run(statement, ONLY_READS.test(query.sql) ? 'read' : 'write');
       if (!isSqlite) return Object.assign(query, { response: { rows, rowCount: changes, command } });
       const response =
         lastId === undefined || RETURNS_ROWS.test(query.sql) ? rows : { changes, lastInsertRowid: lastId };

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Logger } from '../utils/index.ts';
-import { limitsOf, type DatabaseConfig } from './config.ts';
+import { checkSettings, limitsOf, resolveConnection, type DatabaseConfig } from './config.ts';
 import { Database } from './database.ts';
 import { postgresDialect, sqliteDialect } from './dialect.ts';
 import { Outages } from './outages.ts';
@@ -14,27 +14,30 @@ export interface OpenOptions {
 
 interface Connected {
   db: Database;
-  configure?(): void;
+  configure?(): Promise<void>;
 }
 
 // Each driver is loaded on demand, so an app pays for only the one it uses.
 async function connect(config: DatabaseConfig, { appDir, log }: OpenOptions): Promise<Connected> {
+  checkSettings(config, log);
   const limits = limitsOf(config);
   const outages = new Outages(log);
   const shared = { limits, outages, log };
   if (['postgres', 'postgresql', 'pg'].includes(config.client)) {
     const { PostgresDriver } = await import('./postgres-driver.ts');
-    return { db: new Database(new PostgresDriver(config, shared), postgresDialect, shared) };
+    return { db: new Database(await PostgresDriver.open(config, shared), postgresDialect, shared) };
   }
   if (!['sqlite', 'sqlite3', 'better-sqlite3'].includes(config.client))
     throw new Error(`config/database: the client "${config.client}" is not supported. Use "sqlite" or "postgres".`);
-  const filename = typeof config.connection === 'string' ? config.connection : config.connection?.filename;
+  const { filename, options } = await resolveConnection(config);
+  if (options && Object.values(options).some(Boolean))
+    throw new Error('config/database: connection.options is not supported on SQLite. Remove it.');
   if (!filename || filename === ':memory:')
     throw new Error(
       'config/database: SQLite needs a file. Set connection.connection.filename, such as ".tmp/data.db".',
     );
   const { SqliteDriver } = await import('./sqlite-driver.ts');
-  const driver = new SqliteDriver(resolve(appDir, filename), shared);
+  const driver = new SqliteDriver(resolve(appDir, filename), config, shared);
   return { db: new Database(driver, sqliteDialect, shared), configure: () => driver.configure() };
 }
 
@@ -47,7 +50,7 @@ export async function openDatabase(config: DatabaseConfig, options: OpenOptions)
         'This database was made by Strapi, and Mortise has not changed it. Run "strapi export", point ' +
           'config/database at an empty database, then run "mortise import" on the archive.',
       );
-    connected.configure?.();
+    await connected.configure?.();
     await db.migrate('database', cacheMigrations);
     return db;
   } catch (error) {

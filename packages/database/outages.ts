@@ -5,7 +5,7 @@ const LOG_EVERY_MS = 5000;
 const MESSAGES = {
   unreachable: 'The database is busy or out of reach. Try again.',
   lost: 'The connection to the database was lost. Check whether a write was saved before you send it again.',
-  slow: 'The database did not answer in time. Check whether a write was saved before you send it again.',
+  slow: 'The database did not answer in time (statementTimeout in config/database). Check whether a write was saved before you send it again.',
   full: 'The database cannot write, most likely because its disk is full. Try again later.',
 };
 export type OutageKind = keyof typeof MESSAGES;

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import type { LRUCache } from 'lru-cache';
 import type pg from 'pg';
 import type { Outcome, Row, Statement } from './driver.ts';
@@ -27,6 +28,8 @@ export interface PreparedStatements {
 /** Such as "COMMIT", "UPDATE 3" or "INSERT 0 3". */
 const TAG = /^(\S*).*?(\d+)?$/;
 
+/** Behind a pooler, processes share backends, and one must never run a statement that another prepared. */
+const NAME_PREFIX = `m${randomBytes(6).toString('hex')}_`;
 let lastName = 0;
 
 /**
@@ -54,7 +57,7 @@ export class Batch implements pg.Submittable {
     for (const { statement } of this.#jobs) {
       let prepared = known?.get(statement.sql);
       if (!prepared) {
-        prepared = { name: known ? `s${++lastName}` : '', columns: [], blankRow: {} };
+        prepared = { name: known ? `${NAME_PREFIX}${++lastName}` : '', columns: [], blankRow: {} };
         known?.set(statement.sql, prepared);
         connection.parse({ name: prepared.name, text: numberParameters(statement.sql), types: [] }, true);
         connection.describe({ type: 'S', name: prepared.name }, true);

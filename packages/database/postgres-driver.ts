@@ -1,7 +1,6 @@
-import pg from 'pg';
+import type pg from 'pg';
 import { remember } from '../utils/index.ts';
-import type { DatabaseConfig } from './config.ts';
-import { quoteName } from './dialect.ts';
+import { resolveConnection, wholeNumber, type DatabaseConfig } from './config.ts';
 import {
   control,
   type Driver,
@@ -11,13 +10,15 @@ import {
   type Surroundings,
   type Writer,
 } from './driver.ts';
+import { Connector, setConfig } from './postgres-connector.ts';
 import { tryStartLock } from './postgres-lock.ts';
-import { Session, type SessionSettings } from './postgres-session.ts';
-import { parserFor } from './postgres-values.ts';
+import { Session, TooSlowToShare, type SessionSettings } from './postgres-session.ts';
+import { SlowReads, type RunningRead } from './slow-reads.ts';
 
 const DEFAULT_CONNECTIONS = 10;
 const READER_SHARE = 0.3;
-const KEEP_ALIVE_AFTER_MS = 10_000;
+/** How long a read may hold up those that share its connection. */
+const SHARED_READ_MS = 80;
 
 interface Lane {
   client: Promise<pg.PoolClient> | undefined;
@@ -26,60 +27,69 @@ interface Lane {
   inFlight: number;
 }
 
-/** Transactions take a connection each. Reads share a few, in batches, so writers can never starve them. */
+/**
+ * Transactions take a connection each. Reads share a few, in batches, so writers can never starve them. A read that
+ * proves slow there is cancelled, and run again on a connection of its own.
+ */
 export class PostgresDriver implements Driver {
-  readonly waiting = { writes: 0, reads: 0 };
+  readonly #connector: Connector;
   readonly #writers: pg.Pool;
   readonly #readers: pg.Pool;
   readonly #lanes: Lane[];
+  readonly #slowReads: SlowReads;
   readonly #sessions = new WeakMap<pg.PoolClient, Session>();
-  readonly #connection: pg.ClientConfig;
   readonly #settings: SessionSettings;
   readonly #limitIdling: Statement;
+  readonly #setSearchPath: Statement[];
   #laneOfThisTurn: Lane | undefined;
+  #waitingWrites = 0;
 
-  constructor(config: DatabaseConfig, { limits, outages, log }: Surroundings) {
-    const { schema, ...connection } =
-      typeof config.connection === 'string' ? { connectionString: config.connection, schema: '' } : config.connection;
-    const total = config.pool?.max ?? DEFAULT_CONNECTIONS;
+  static async open(config: DatabaseConfig, surroundings: Surroundings): Promise<PostgresDriver> {
+    const connector = new Connector(config, await resolveConnection(config), surroundings);
+    await connector.inspect();
+    return new PostgresDriver(config, connector, surroundings);
+  }
+
+  constructor(config: DatabaseConfig, connector: Connector, surroundings: Surroundings) {
+    const { limits, outages } = surroundings;
+    const total = wholeNumber('pool.max', config.pool?.max ?? DEFAULT_CONNECTIONS);
     const readers = Math.max(1, Math.floor(total * READER_SHARE));
-    const searchPath = schema && schema !== 'public' ? `-c search_path=${quoteName(schema)}` : '';
-    this.#connection = {
-      application_name: 'mortise',
-      keepAlive: true,
-      keepAliveInitialDelayMillis: KEEP_ALIVE_AFTER_MS,
-      connectionTimeoutMillis: limits.acquireConnectionTimeout,
-      ...connection,
-      options: `${connection.options ?? ''} ${searchPath}`.trim() || undefined,
-      types: { getTypeParser: parserFor },
-    };
-    const openPool = (max: number): pg.Pool =>
-      new pg.Pool({ idleTimeoutMillis: 300_000, ...this.#connection, max })
-        .on('connect', (client) => client.on('error', (error) => log.warn(`PostgreSQL connection: ${error.message}`)))
-        // The client's own listener has logged it, and the pool has dropped the connection.
-        .on('error', () => {});
+    const writers = Math.max(1, total - readers);
+    this.#connector = connector;
     this.#settings = {
-      prepares: config.preparedStatements !== false,
+      prepares: config.preparedStatements ?? !connector.isPooled,
       statementTimeout: limits.statementTimeout,
       outages,
     };
     // A node that is frozen or cut off cannot end its own transactions, whose locks would hold up every other node.
     this.#limitIdling = control(`set local idle_in_transaction_session_timeout = ${2 * limits.idleTransactionTimeout}`);
-    this.#readers = openPool(readers);
-    this.#writers = openPool(Math.max(1, total - readers));
+    const { localSearchPath } = connector;
+    this.#setSearchPath = localSearchPath ? [control(`set local search_path = ${localSearchPath}`)] : [];
+    this.#readers = connector.createPool(readers);
+    this.#writers = connector.createPool(writers);
     this.#lanes = Array.from({ length: readers }, () => ({ client: undefined, inFlight: 0 }));
+    this.#slowReads = new SlowReads(Math.max(1, writers >> 1), (statement) => this.#readAlone(statement), surroundings);
+  }
+
+  get waiting(): Driver['waiting'] {
+    const reads = this.#lanes.reduce((sum, { inFlight }) => sum + inFlight, this.#slowReads.size);
+    return { writes: this.#waitingWrites, reads };
   }
 
   async read(statement: Statement): Promise<Outcome> {
+    // Behind a pooler, only a batch can carry the settings of a shared connection, and knex's statements join none.
+    if (!statement.reusable && this.#connector.isPooled) return this.#slowReads.run(statement);
     const lane = this.#pickLane();
     lane.inFlight++;
-    this.waiting.reads++;
     try {
       return await (lane.session ?? this.#sessionOf(await (lane.client ??= this.#connectLane(lane)))).run(statement);
+    } catch (error) {
+      if (!(error instanceof TooSlowToShare)) throw error;
+      lane.session?.evict(statement.sql);
     } finally {
       lane.inFlight--;
-      this.waiting.reads--;
     }
+    return this.#slowReads.run(statement);
   }
 
   begin(): Promise<Writer> {
@@ -91,10 +101,11 @@ export class PostgresDriver implements Driver {
   }
 
   tryStartLock(): Promise<Release | undefined> {
-    return tryStartLock(this.#connection);
+    return tryStartLock(this.#connector);
   }
 
   async close(): Promise<void> {
+    this.#slowReads.close();
     for (const lane of this.#lanes) {
       const client = await lane.client?.catch(() => undefined);
       lane.client = lane.session = undefined;
@@ -103,15 +114,38 @@ export class PostgresDriver implements Driver {
     await Promise.all([this.#readers.end(), this.#writers.end()]);
   }
 
-  async #open(...opening: Statement[]): Promise<Writer> {
+  #readAlone(statement: Statement): RunningRead {
+    const { outages, statementTimeout } = this.#settings;
+    // The server's own limit stops the read even if this process dies, or its request to cancel is lost.
+    const settings = { jit: 'off', statement_timeout: outages.isServing ? statementTimeout + 1000 : undefined };
+    const opening = this.#open(control('begin'), this.#limitIdling, setConfig(settings, true));
+    let isOver = false;
+    const outcome = opening.then(async (transaction) => {
+      try {
+        if (isOver) throw new Error('The read was stopped before it began.');
+        const result = await transaction.run(statement).finally(() => (isOver = true));
+        return transaction.commit().then(() => result);
+      } catch (error) {
+        await transaction.rollback();
+        throw error;
+      }
+    });
+    const stop = (): void => {
+      if (!isOver) opening.then((transaction) => transaction.abort()).catch(() => {});
+      isOver = true;
+    };
+    return { outcome, stop };
+  }
+
+  async #open(...opening: Statement[]): Promise<Writer & { abort(): void }> {
     let client: pg.PoolClient;
-    this.waiting.writes++;
+    this.#waitingWrites++;
     try {
-      client = await this.#writers.connect();
+      client = await this.#connector.acquire(this.#writers);
     } catch (error) {
       throw this.#settings.outages.explain(error, 'unreachable');
     } finally {
-      this.waiting.writes--;
+      this.#waitingWrites--;
     }
     const session = this.#sessionOf(client);
     const end = async (sql: string): Promise<Outcome> => {
@@ -125,9 +159,11 @@ export class PostgresDriver implements Driver {
       }
     };
     for (const statement of opening) session.begin(statement);
+    for (const statement of this.#setSearchPath) session.begin(statement);
     return {
       guardsCommit: true,
       run: (statement) => session.run(statement),
+      abort: () => session.abort(new Error('The statement was stopped.')),
       async commit() {
         const { command } = await end('commit');
         if (command !== 'COMMIT') throw new Error('The transaction was rolled back because a statement in it failed.');
@@ -139,8 +175,8 @@ export class PostgresDriver implements Driver {
     };
   }
 
-  #sessionOf(client: pg.PoolClient): Session {
-    return remember(this.#sessions, client, () => new Session(client, this.#settings));
+  #sessionOf(client: pg.PoolClient, settings: SessionSettings = this.#settings): Session {
+    return remember(this.#sessions, client, () => new Session(client, settings));
   }
 
   #pickLane(): Lane {
@@ -153,10 +189,19 @@ export class PostgresDriver implements Driver {
 
   async #connectLane(lane: Lane): Promise<pg.PoolClient> {
     try {
-      const client = await this.#readers.connect();
-      lane.session = this.#sessionOf(client);
-      // Compiling a large generated query takes far longer than running it. A pooler's connections are not ours to set.
-      if (this.#settings.prepares) lane.session.begin(control('set jit = off'));
+      const client = await this.#connector.acquire(this.#readers);
+      const { isPooled, localSearchPath } = this.#connector;
+      // Compiling a large generated query takes far longer than running it.
+      const setUp = setConfig(
+        { jit: 'off', statement_timeout: SHARED_READ_MS, search_path: localSearchPath },
+        isPooled,
+      );
+      lane.session = this.#sessionOf(client, {
+        ...this.#settings,
+        isShared: true,
+        prelude: isPooled ? setUp : undefined,
+      });
+      if (!isPooled) lane.session.begin(setUp);
       return client.once('error', (error: Error) => {
         if (!lane.client) return;
         lane.client = lane.session = undefined;

@@ -1,5 +1,5 @@
-import pg from 'pg';
 import type { Release } from './driver.ts';
+import { setConfig, type Connector } from './postgres-connector.ts';
 
 const HEARTBEAT_MS = 10_000;
 /** Frees the lock of a machine that vanished without closing its connection. */
@@ -10,9 +10,8 @@ const TRY_LOCK = `select pg_try_advisory_xact_lock(hashtextextended(concat('mort
  * The lock belongs to an empty transaction on a connection of its own. A pooler keeps a transaction on one backend,
  * and a holder that is killed loses its connection, and the lock with it.
  */
-export async function tryStartLock(settings: pg.ClientConfig): Promise<Release | undefined> {
-  // A connection that breaks has freed the lock, which is all that is left to do.
-  const client = new pg.Client(settings).on('error', () => {});
+export async function tryStartLock(connector: Connector): Promise<Release | undefined> {
+  const client = await connector.connect();
   const heartbeat = setInterval(() => void client.query('select 1').catch(() => {}), HEARTBEAT_MS).unref();
   const release = async (): Promise<void> => {
     clearInterval(heartbeat);
@@ -20,8 +19,8 @@ export async function tryStartLock(settings: pg.ClientConfig): Promise<Release |
     await client.end();
   };
   try {
-    await client.connect();
-    await client.query(`begin; set local idle_in_transaction_session_timeout = ${SILENCE_MS}`);
+    const settings = { idle_in_transaction_session_timeout: SILENCE_MS, search_path: connector.localSearchPath };
+    await client.query(`begin; ${setConfig(settings, true).sql}`);
     if ((await client.query<{ taken: boolean }>(TRY_LOCK)).rows[0]?.taken) return release;
   } catch (error) {
     clearInterval(heartbeat);

@@ -9,11 +9,23 @@ const PREPARED_STATEMENTS = 300;
 const LARGEST_BATCH = 200;
 const CANCEL_WITHIN_MS = 5000;
 const READ_ONLY = '25006';
+const CANCELLED = '57014';
+const UNKNOWN_STATEMENT = '26000';
+const POOLER_ADVICE =
+  'The database has lost a prepared statement, as happens behind a pooler that does not track them. ' +
+  'Set preparedStatements: false beside "client" in config/database.';
+
+/** A read took too long for a shared connection, and should be run again on one of its own. */
+export class TooSlowToShare extends Error {}
 
 export interface SessionSettings {
   prepares: boolean;
   statementTimeout: number;
   outages: Outages;
+  /** The connection serves the reads of many callers, and its server cancels any that take long. */
+  isShared?: boolean;
+  /** Goes ahead of each batch, in the same implicit transaction. */
+  prelude?: Statement;
 }
 
 /** What pg has, and its types leave out. */
@@ -60,15 +72,38 @@ export class Session {
 
   /** Is not waited for. If it fails, so does all that follows, which would otherwise run outside a transaction. */
   begin(statement: Statement): void {
-    this.#add({ statement, resolve: () => {}, reject: (error) => (this.#refusal = { error: this.#explain(error) }) });
+    this.#add({ statement, resolve: () => {}, reject: (error) => this.#refuse(error) });
+  }
+
+  /** Takes back the waiting copies of a read that proved slow, since each would hold up the connection as long. */
+  evict(sql: string): void {
+    const copies = this.#waiting.filter(({ statement }) => statement.sql === sql);
+    this.#waiting = this.#waiting.filter(({ statement }) => statement.sql !== sql);
+    for (const job of copies) job.reject({ code: CANCELLED });
+  }
+
+  /** Stops the running statement and refuses all later ones. The connection is not fit for use after that. */
+  abort(error: unknown): void {
+    this.#refusal = { error };
+    cancel(this.#client);
   }
 
   #explain(error: unknown): unknown {
     if (this.#refusal) return this.#refusal.error;
-    if ((error as { code?: string }).code === READ_ONLY) this.hasRefusedWrite = true;
+    const { code } = error as { code?: string };
+    if (code === CANCELLED && this.#settings.isShared) return new TooSlowToShare();
+    if (code === UNKNOWN_STATEMENT) return new Error(POOLER_ADVICE, { cause: error });
+    if (code === READ_ONLY) this.hasRefusedWrite = true;
     const explained = this.#settings.outages.explain(error);
     if (outageKindOf(error) === 'lost') this.#abandon(explained);
     return explained;
+  }
+
+  #refuse(cause: unknown): void {
+    const error = this.#explain(cause);
+    // A shared connection is replaced only once it has closed.
+    if (this.#settings.isShared) this.#abandon(error);
+    else this.#refusal = { error };
   }
 
   #abandon(error: unknown): void {
@@ -78,6 +113,7 @@ export class Session {
 
   readonly #giveUp = (): void => {
     const { outages, statementTimeout } = this.#settings;
+    if (this.#refusal) return this.#abandon(this.#refusal.error);
     cancel(this.#client);
     this.#abandon(
       outages.explain(new Error(`No answer within the statementTimeout of ${statementTimeout} ms`), 'slow'),
@@ -99,7 +135,8 @@ export class Session {
       for (const job of this.#waiting.splice(0)) job.reject(this.#refusal.error);
       return this.#sendSoon();
     }
-    const { outages, statementTimeout } = this.#settings;
+    if (this.#waiting.length === 0) return this.#sendSoon();
+    const { outages, statementTimeout, prelude } = this.#settings;
     const timer = outages.isServing ? setTimeout(this.#giveUp, statementTimeout) : undefined;
     const done = (skipped: Job[]): void => {
       clearTimeout(timer);
@@ -108,7 +145,11 @@ export class Session {
     };
     let count = 0;
     while (count < LARGEST_BATCH && this.#waiting[count]?.statement.reusable) count++;
-    if (count > 0) return void this.#client.query(new Batch(this.#waiting.splice(0, count), this.#statements, done));
+    if (count > 0) {
+      const jobs = this.#waiting.splice(0, count);
+      if (prelude) jobs.unshift({ statement: prelude, resolve: () => {}, reject: (error) => this.#refuse(error) });
+      return void this.#client.query(new Batch(jobs, this.#statements, done));
+    }
     // What comes through knex may be several statements, or have values that only pg knows how to send.
     const job = this.#waiting.shift()!;
     this.#client

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { errors } from '../utils/index.ts';
+import { runAfterCreate, type DatabaseConfig } from './config.ts';
 import {
   control,
   type Driver,
@@ -13,6 +14,7 @@ import {
 } from './driver.ts';
 import type { Outages } from './outages.ts';
 import { SqliteConnection } from './sqlite-connection.ts';
+import { SqliteReads, type TransactionState } from './sqlite-reads.ts';
 
 /** A group gathers, and then runs, for this long at most, which bounds what sharing a commit adds to a wait. */
 const GATHER_MS = 5;
@@ -22,6 +24,7 @@ const FULL_GROUP = 16;
 const FEWEST_CACHED_PAGES = 2000;
 const MOST_CACHED_PAGES = 16_000;
 const BUSY_RETRY_MS = 10;
+const LEAVES_DATA_ALONE = /^\s*(select|savepoint|release)\b/i;
 
 const isBusy = (error: unknown): boolean => String((error as { code?: string }).code).startsWith('SQLITE_BUSY');
 
@@ -39,6 +42,8 @@ interface Turn extends Pending<Writer> {
 export class SqliteDriver implements Driver {
   readonly #writer: SqliteConnection;
   readonly #reader: SqliteConnection;
+  readonly #reads: SqliteReads;
+  readonly #config: DatabaseConfig;
   readonly #waitMs: number;
   readonly #outages: Outages;
   readonly #queue: Turn[] = [];
@@ -46,18 +51,20 @@ export class SqliteDriver implements Driver {
   /** Counts reads and new transactions, to tell whether the process is busy. */
   #arrivals = 0;
 
-  constructor(filename: string, { limits, outages }: Surroundings) {
+  constructor(filename: string, config: DatabaseConfig, surroundings: Surroundings) {
+    const { limits, outages } = surroundings;
+    this.#config = config;
     mkdirSync(dirname(filename), { recursive: true });
     this.#waitMs = limits.acquireConnectionTimeout;
     this.#outages = outages;
     this.#writer = new SqliteConnection(filename, { timeout: this.#waitMs });
     this.#reader = new SqliteConnection(filename, { readonly: true });
+    this.#reads = new SqliteReads(this.#writer, this.#reader, surroundings);
   }
 
   /** Separate from opening, because it writes to the file, and a foreign database must be refused untouched. */
-  configure(): void {
-    // Waiting for another process happens in #lock, where it does not block the event loop.
-    for (const pragma of ['journal_mode = wal', 'synchronous = full', 'foreign_keys = on', 'busy_timeout = 0'])
+  async configure(): Promise<void> {
+    for (const pragma of ['journal_mode = wal', 'synchronous = full', 'foreign_keys = on'])
       this.#writer.handle.pragma(pragma);
     this.#writer.handle.pragma('temp_store = memory');
     // Writes keep touching the same index pages, which a longer log copies into the database less often.
@@ -67,10 +74,13 @@ export class SqliteDriver implements Driver {
     const cached = Math.min(Math.max(pages >> 4, FEWEST_CACHED_PAGES), MOST_CACHED_PAGES);
     this.#writer.handle.pragma(`cache_size = ${cached}`);
     this.#reader.handle.pragma(`cache_size = ${cached >> 2}`);
+    for (const { handle } of [this.#writer, this.#reader]) await runAfterCreate(this.#config, handle);
+    // Waiting for another process happens in #lock, where it does not block the event loop.
+    this.#writer.handle.pragma('busy_timeout = 0');
   }
 
   get waiting(): Driver['waiting'] {
-    return { writes: this.#queue.length, reads: 0 };
+    return { writes: this.#queue.length, reads: this.#reads.waiting };
   }
 
   /** An empty database beside the real one, for the sake of its file lock, which ends with the process. */
@@ -86,11 +96,9 @@ export class SqliteDriver implements Driver {
     }
   }
 
-  async read(statement: Statement): Promise<Outcome> {
+  read(statement: Statement): Promise<Outcome> {
     this.#arrivals++;
-    // Each commit empties the page cache of every connection but its own.
-    const isFree = !this.#writer.handle.inTransaction && this.#writer.onlyReads(statement);
-    return (isFree ? this.#writer : this.#reader).run(statement);
+    return this.#reads.read(statement);
   }
 
   begin(short: boolean): Promise<Writer> {
@@ -109,12 +117,15 @@ export class SqliteDriver implements Driver {
 
   async beginSnapshot(): Promise<Writer> {
     const connection = new SqliteConnection(this.#reader.handle.name, { readonly: true });
+    await runAfterCreate(this.#config, connection.handle);
+    const run = this.#reads.forSnapshot(connection);
     connection.run(control('begin'));
     const end = async (): Promise<void> => void connection.handle.close();
-    return { run: async (statement) => connection.run(statement), commit: end, rollback: end };
+    return { run, commit: end, rollback: end };
   }
 
   async close(): Promise<void> {
+    this.#reads.close();
     await this.#draining;
     this.#reader.handle.close();
     this.#writer.handle.close();
@@ -180,13 +191,17 @@ export class SqliteDriver implements Driver {
   #serve(turn: Turn, finished: Pending<void>[]): Promise<void> {
     return new Promise((done, groupLost) => {
       let lastError: unknown;
+      const state: TransactionState = { short: turn.short, hasWritten: false, spentMs: 0 };
+      const fail = (error: unknown): never => {
+        throw (lastError = this.#outages.explain(error));
+      };
       const run = (statement: Statement): Outcome => {
         // SQLite rolls back by itself on some errors; a statement after that would commit alone.
         if (!this.#writer.handle.inTransaction) throw lastError;
         try {
           return this.#writer.run(statement);
         } catch (error) {
-          throw (lastError = this.#outages.explain(error));
+          return fail(error);
         }
       };
       const end = (statements: string[]): void => {
@@ -207,7 +222,13 @@ export class SqliteDriver implements Driver {
         throw error;
       }
       turn.resolve({
-        run: async (statement) => run(statement),
+        run: async (statement) => {
+          const isOpen = this.#writer.handle.inTransaction;
+          if (isOpen && statement.mayBeSlow && this.#reads.isLimited(statement) && this.#writer.onlyReads(statement))
+            return this.#reads.readInTransaction(statement, state).catch(fail);
+          state.hasWritten ||= !turn.short && !LEAVES_DATA_ALONE.test(statement.sql);
+          return run(statement);
+        },
         commit: () =>
           new Promise((resolve, reject) => {
             finished.push({ resolve, reject });

@@ -5,8 +5,9 @@ import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
+import { openDatabase } from '../../packages/database/index.ts';
 import { until } from '../support/app.ts';
-import { scratchDatabase } from '../support/databases.ts';
+import { memoryLog, scratchDatabase } from '../support/databases.ts';
 import { expectNoLoss } from './scenario.ts';
 import { startNode } from './site.ts';
 
@@ -44,7 +45,7 @@ pool_mode = transaction\ndefault_pool_size = 4\nserver_round_robin = 1\n`;
 test('two nodes start together, seed once and survive a kill behind PgBouncer in transaction mode', async () => {
   const database = await scratchDatabase('postgres');
   const pooler = await startPgBouncer(database);
-  const connection = { connection: pooler.connection, preparedStatements: false };
+  const connection = { connection: pooler.connection };
   let nodes = [];
   try {
     nodes = await Promise.all([startNode({ database, connection }), startNode({ database, connection })]);
@@ -56,6 +57,41 @@ test('two nodes start together, seed once and survive a kill behind PgBouncer in
     expect((await nodes[1].call(keys.mcp, 'search', { query: 'post' })).result.results).not.toEqual([]);
   } finally {
     for (const node of nodes) await node.stop();
+    pooler.stop();
+    await database.drop();
+  }
+});
+
+test('behind PgBouncer a schema holds, a slow read is stopped alone, and what cannot work gives advice', async () => {
+  const database = await scratchDatabase('postgres');
+  const pooler = await startPgBouncer(database);
+  const opened = [];
+  const open = async (connection, settings) => {
+    const config = { client: 'postgres', connection: { ...pooler.connection, ...connection }, ...settings };
+    opened.push(await openDatabase(config, { appDir: os.tmpdir(), log: memoryLog() }));
+    return opened.at(-1);
+  };
+  try {
+    const plain = await open();
+    await plain.write('create schema site');
+    const db = await open({ schema: 'site' }, { statementTimeout: 1500 });
+    db.startServing();
+    const sql = "select current_schema() as name, current_setting('statement_timeout') as timeout";
+    const slow = db.select('select pg_sleep(600)').catch((error) => error);
+    const seen = await Promise.all([db.select(sql), db.connection.raw(sql).then(({ rows }) => rows), db.write(sql)]);
+    expect(seen.flat().map(({ name }) => name)).toEqual(['site', 'site', 'site']);
+    expect(await db.select('select 1 as one from pg_sleep(0.2)')).toEqual([{ one: 1 }]);
+    expect((await slow).message).toContain('limit of 1500 ms');
+    await until(
+      async () => (await plain.select("select from pg_stat_activity where wait_event = 'PgSleep'")).length === 0,
+    );
+    for (let backend = 0; backend < 4; backend++)
+      expect(await plain.write(sql)).toEqual([{ name: 'public', timeout: '0' }]);
+
+    await expect(open({ options: '-c work_mem=5MB' })).rejects.toThrow('alter role');
+    await expect(open({}, { preparedStatements: true })).rejects.toThrow('Set preparedStatements: false');
+  } finally {
+    for (const db of opened) await db.close();
     pooler.stop();
     await database.drop();
   }

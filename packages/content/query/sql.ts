@@ -68,10 +68,8 @@ export class Sql {
 
   select(text: string): Promise<Row[]> {
     const { sql, places } = remember(shapes, text, () => shapeOf(text));
-    return this.#db.select(
-      sql,
-      places.map((place) => this.#values[place] as SqlValue),
-    );
+    const params = places.map((place) => this.#values[place] as SqlValue);
+    return this.#db.select(sql, params, { mayBeSlow: true });
   }
 
   window({ limit, offset }: Window): string {

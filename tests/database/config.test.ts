@@ -33,7 +33,7 @@ describe.each(dialects)('config/database on %s', (dialect) => {
     const afterCreate = (connection, done) => {
       if (dialect === 'postgres') return void connection.query("set app.mark = 'set'", done);
       connection.function('current_setting', (_name) => 'set');
-      setImmediate(done, null, connection);
+      setImmediate(() => done(null, connection));
     };
     const db = await open({ pool: { afterCreate } });
     expect(await seenEverywhere(db, "select current_setting('app.mark')")).toEqual(['set', 'set', 'set']);

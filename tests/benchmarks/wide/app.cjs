@@ -56,7 +56,8 @@ async function multiply(strapi, copies) {
       `insert into articles ("${columns.join('", "')}") select ${values.join()} from articles where id <= ${last}`,
     );
     await db.write(
-      `insert into mortise_links select relation, row_id + ${copy * last}, item, target, target_locale, linked_at + ${copy}
+      `insert into mortise_links (relation, row_id, item, target, target_locale, linked_at)
+       select relation, row_id + ${copy * last}, item, target, target_locale, linked_at + ${copy}
        from mortise_links where relation like '${ARTICLE}/%' and row_id <= ${last}`,
     );
   }

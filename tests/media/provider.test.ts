@@ -62,11 +62,15 @@ test('a provider’s package stores, replaces, withdraws and restores a file', a
 });
 
 test('media in documents has signed URLs', async () => {
-  const { id } = await site.upload('b.txt');
+  const { id, url } = await site.upload('b.txt');
   const post = await site.run(
-    (strapi, cover) => strapi.documents('api::post.post').create({ data: { cover }, populate: 'cover' }),
-    id,
+    (strapi, data) => strapi.documents('api::post.post').create({ data, populate: 'cover' }),
+    {
+      cover: id,
+      notes: `![](${url.replace('signed', 'expired')})`,
+    },
   );
+  expect(post.notes).toBe(`![](${url})`);
   expect(await site.served(post.cover.url)).toBe('b.txt');
 });
 

@@ -131,6 +131,22 @@ test('bytes that may not be read are not taken for missing, and stay', async () 
   expect([await remove(file), objects.has(pathOf(file))]).toEqual([503, true]);
 });
 
+test('rich text follows its files through an export, and an import into the store', async () => {
+  const source = await startSite();
+  try {
+    const { id, url } = await source.upload('a.txt');
+    await source.run((strapi, data) => strapi.documents('api::post.post').create({ data }), { notes: `![](${url})` });
+    await source.upload('a.csv', 'replaced', { query: `?id=${id}` });
+    await source.app.cli(['export', '--no-encrypt', '--file', 'out']);
+    const { code, stderr } = await site.app.cli(['import', '--force', '--file', `${source.app.dir}/out.tar.gz`]);
+    expect({ code, stderr }).toMatchObject({ code: 0 });
+  } finally {
+    await source.stop();
+  }
+  const { notes } = await site.run((strapi) => strapi.documents('api::post.post').findFirst());
+  expect(await site.served(notes.slice(4, -1))).toBe('replaced');
+});
+
 test('options that would have no effect stop the start', async () => {
   const providerConfig = { storageClass: 'GLACIER', encryption: { type: 'rot13' } };
   const config = optionsWith({ useFipsEndpoint: true, bucketEndpoint: true }, { providerConfig });

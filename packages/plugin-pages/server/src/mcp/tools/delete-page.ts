@@ -1,9 +1,12 @@
 import { ai } from 'mortise-cms';
-import { PAGE_PERMISSIONS } from '../../content-types.ts';
+import { PAGE, PAGE_PERMISSIONS } from '../../content-types.ts';
 import { releaseLease } from '../../services/editing.ts';
+import { findPage, guardOf } from '../../services/lookup.ts';
 import { runOnPage } from '../actions.ts';
 import { PAGE_WRITE } from '../kinds.ts';
 import { editArgs, page } from '../schemas.ts';
+
+const MOST_USES = 40;
 
 export const deletePageTool = ai.mcp.defineTool({
   name: 'delete_page',
@@ -16,6 +19,14 @@ export const deletePageTool = ai.mcp.defineTool({
   dispatches: ['DELETE_PAGE'],
   inputSchema: editArgs,
   outputSchema: { deleted: page },
+  async preview(args, context) {
+    const { documentId, locale } = await findPage(context, args);
+    const params = { documentIds: [documentId], locale, limit: MOST_USES };
+    const usedBy = await context.strapi.content.findUses(PAGE, params, guardOf(context));
+    const preview = await PAGE_WRITE.preview(args, context);
+    if (usedBy.length === 0 || !('change' in preview)) return preview;
+    return { ...preview, change: { ...(preview.change as object), usedBy } };
+  },
   async handler(args, context) {
     const deleted = await runOnPage(context, 'DELETE_PAGE', args);
     await releaseLease(context.strapi, deleted.documentId);

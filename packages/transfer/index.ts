@@ -5,6 +5,7 @@ export type { Installation } from './backup/manifest.ts';
 export { missingParts, readManifest, restoreBackup } from './backup/restore.ts';
 export { exportSite } from './export/export-site.ts';
 export { importStaged } from './import/import-staged.ts';
+export type { ImportMode } from './import/job.ts';
 export { withStagedArchive } from './import/stage-archive.ts';
 export { Report, type Progress } from './report.ts';
 export { scopeOf, type Filters } from './scope.ts';

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import type { Content } from '../content/index.ts';
+import type { Content, Values } from '../content/index.ts';
 import type { Database } from '../database/index.ts';
 
 export const LOCALE_UID = 'plugin::i18n.locale';
@@ -21,6 +21,14 @@ export interface FileStorage {
   read(object: FileObject): Promise<Readable>;
   /** Gives the object with its new `url`. */
   write(object: FileObject, bytes: Readable): Promise<FileObject>;
+}
+
+/** What the media library keeps of files that were deleted or replaced. */
+export interface FileRetention {
+  /** A copy of the bytes that this state of a file's row has. It exists before those at its address are changed. */
+  copyOf(file: Values, format?: string): Promise<FileObject | undefined>;
+  /** The last rows of deleted and replaced files whose bytes are still only at their addresses. */
+  uncopied(): Promise<Values[]>;
 }
 
 /** Bytes that are stored ahead of their file's row. */
@@ -67,6 +75,7 @@ export interface Site {
   db: Database;
   content: Content;
   files: FileStorage;
+  retention: FileRetention;
   strays: Strays;
   settings: { entries(): Promise<Setting[]>; set(setting: Setting): Promise<void> };
   webhooks: WebhookStore | undefined;

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { createApp } from '../support/app.ts';
+import { createApp, spawnMortise, until } from '../support/app.ts';
 import { dialects, openScratch } from '../support/databases.ts';
+import { files as workshop, run } from '../transfer/workshop.ts';
 import { check, files, fill } from './site.ts';
 
 describe('backup and restore', () => {
@@ -70,6 +71,53 @@ describe('backup and restore', () => {
     expect(fs.statSync(path.join(target.dir, 'public/uploads/blank.bin')).size).toBe(100 * 2 ** 20);
     expect((await target.cli(['admin:list-users'])).stdout).toContain('lines: 1200');
   });
+
+  test.each(dialects)(
+    'files that are deleted or replaced while it runs come back as they were on %s',
+    async (dialect) => {
+      // This holds the backup still inside its snapshot, until a file appears.
+      const pause = `module.exports = { register({ strapi: { content: { evolution } } }) {
+      const layouts = evolution.layouts.bind(evolution);
+      if (process.env.PAUSE) evolution.layouts = async () => {
+        console.log('paused');
+        while (!require('node:fs').existsSync('resume')) await new Promise((resolve) => setTimeout(resolve, 20));
+        return layouts();
+      };
+    } };`;
+      const app = await newApp({ dialect, files: { ...workshop, 'src/index.js': pause } });
+      await app.start();
+      const upload = (name, text, id) =>
+        run(
+          app,
+          async (strapi, name, text, id) => {
+            const filepath = `${strapi.dirs.app.root}/${name}`;
+            process.getBuiltinModule('fs').writeFileSync(filepath, text);
+            const file = { filepath, originalFilename: name, mimetype: 'text/plain', size: text.length };
+            const service = strapi.plugin('upload').service('upload');
+            return id ? service.replace(id, { data: {}, file }) : (await service.upload({ data: {}, files: file }))[0];
+          },
+          name,
+          text,
+          id,
+        );
+      const saved = [];
+      for (const name of ['kept.txt', 'deleted.txt', 'replaced.txt']) saved.push(await upload(name, name));
+      const env = { ...process.env, PAUSE: '1', TEST_DATABASE: JSON.stringify(app.database.config) };
+      const running = spawnMortise(['backup', 'busy.tar.gz'], { cwd: app.dir, env });
+      await until(
+        () => running.stdout.includes('paused'),
+        () => running.output,
+      );
+      await run(app, (strapi, file) => strapi.plugin('upload').service('upload').remove(file), saved[1]);
+      for (const text of ['second', 'third']) await upload('replaced.txt', text, saved[2].id);
+      app.write({ resume: '' });
+      expect(await running.ended).toBe(0);
+      await app.halt();
+      fs.rmSync(path.join(app.dir, 'public/uploads'), { recursive: true });
+      await succeed(app, 'restore', 'busy.tar.gz', '--force');
+      expect(saved.map(({ url }) => app.read(`public${url}`))).toEqual(saved.map(({ name }) => name));
+    },
+  );
 
   test('a backup with tables that the app does not make is refused by name', async () => {
     const app = await newApp({ files: { ...files, 'src/index.js': null } });

@@ -51,6 +51,84 @@ describe.each(dialects)('changing schemas on %s', (dialect) => {
     });
   });
 
+  describe('a node with the older schemas', () => {
+    const inPart = { a: text, b: text, tag: relation('oneToOne', 'tag') };
+    const options = { drafts: true, localized: true };
+    const older = { a: own(text), part, zone: zone('test.part') };
+    let old, tag, data, documentId;
+    beforeEach(async () => {
+      const before = schemasOf(older, options);
+      old = (await loadContent(scratch.db, { ...before, components: before.components.slice(0, 1) })).documents(
+        uid('note'),
+      );
+      const added = {
+        b: text,
+        zone: zone('test.part', 'test.other'),
+        extra: { type: 'component', component: 'test.other' },
+        tags: relation('manyToMany', 'tag', { inversedBy: 'notes' }),
+        only: relation('oneToOne', 'tag', { inversedBy: 'owner' }),
+      };
+      const inverse = {
+        notes: relation('manyToMany', 'note', { mappedBy: 'tags' }),
+        owner: relation('oneToOne', 'note', { mappedBy: 'only' }),
+      };
+      const after = schemasOf({ ...older, ...added }, { ...options, inPart, tag: inverse });
+      after.components[1].attributes = inPart;
+      content = await loadContent(await scratch.openAgain(), after);
+      [notes, tags] = ['note', 'tag'].map((name) => content.documents(uid(name)));
+      tag = await addTag('t');
+      const items = ['test.other', 'test.part'].map((name) => ({ __component: name, b: 'in zone' }));
+      data = { b: 'new', part: { b: 'in part' }, extra: { b: 'extra' }, zone: items };
+      const linked = (item) => ({ ...item, tag });
+      documentId = await add({
+        ...data,
+        part: linked(data.part),
+        extra: linked(data.extra),
+        zone: items.map(linked),
+        tags: [tag],
+      });
+    });
+    const byTag = { tag: { name: 't' } };
+    const filters = { part: byTag, extra: byTag, tags: { name: 't' } };
+    const expectWhole = async (id, more) => expect(await read(id, { filters, ...more })).toMatchObject(data);
+
+    test('keeps new fields, components and links through each of its writes', async () => {
+      const [item] = (await old.findOne({ documentId, populate: '*' })).zone;
+      const reply = await old.update({ documentId, data: { a: '1', part: { a: '2' }, zone: [item] }, populate: '*' });
+      expect(JSON.stringify(reply)).not.toMatch(/new|in part|in zone|extra/);
+      await old.publish({ documentId });
+      await expectWhole(documentId, { status: 'published' });
+      await expectWhole((await old.clone({ documentId })).documentId);
+
+      const revisionId = await latestRevision(documentId);
+      for (const undo of ['discardDraft', 'restore']) {
+        await notes.update({ documentId, data: { b: 'changed', tags: [], part: null } });
+        await old[undo]({ documentId, revisionId });
+        await expectWhole(documentId);
+      }
+      await old.update({ documentId, locale: 'fr', data: { a: 'fr' } });
+      expect(await read(documentId, { locale: 'fr', filters: { extra: byTag } })).toMatchObject(data);
+      await old.delete({ documentId, locale: '*' });
+      await old.restore({ documentId, revisionId });
+      await expectWhole(documentId);
+    });
+
+    test('restores a document whole as its first write', async () => {
+      await notes.delete({ documentId });
+      await old.restore({ documentId, revisionId: await latestRevision(documentId) });
+      await expectWhole(documentId);
+    });
+
+    test('publishes a new shared field in every locale, and keeps a new one-to-one link single', async () => {
+      await notes.update({ documentId, locale: 'fr', data: {}, status: 'published' });
+      const rival = await add({ only: tag }, { status: 'published' });
+      await notes.update({ documentId, data: { b: 'later', only: tag } });
+      await old.publish({ documentId });
+      expect((await read(documentId, { locale: 'fr', status: 'published' })).b).toBe('later');
+      expect((await read(rival, { status: 'published' })).only).toBeNull();
+    });
+  });
+
   test('pruning deletes what has left the schemas, from revisions too, and nothing else', async () => {
     const whole = [{ a: text, b: text, part, zone: zone('test.part', 'test.other') }, { inPart: { a: text, b: text } }];
     await start(...whole);

@@ -109,6 +109,26 @@ describe.each(dialects)('mortise export on %s', (dialect) => {
     expect(await run(other, hashes)).toEqual(await run(app, hashes));
   });
 
+  test('an archive of one type keeps its links to the others, and leaves those alone', async () => {
+    await mustImport(other, await exported('whole', '--no-encrypt'));
+    const archive = await exported('books', '--no-encrypt', '--only-content-types', uid('book'));
+    const { stdout } = await mustImport(other, archive);
+    expect(stdout).not.toContain('this site lacks');
+    expect(withoutItemIds(await answersOf(other))).toEqual(withoutItemIds(await answersOf(app)));
+
+    const { documentId } = await create(app, 'writer', { name: 'Only at the source' });
+    await create(app, 'book', { name: 'New', writer: documentId });
+    const merged = await mustImport(
+      other,
+      await exported('books', '--no-encrypt', '--only-content-types', uid('book')),
+      '--merge',
+    );
+    expect(merged.stdout).toContain(`${uid('book')}.writer lead to entries of ${uid('writer')} that this site lacks`);
+    await mustImport(other, await exported('whole', '--no-encrypt'), '--merge');
+    const books = await call(other, uid('book'), 'findMany', { filters: { writer: { documentId } } });
+    expect(books).toMatchObject([{ name: 'New' }]);
+  });
+
   test('a live link to an unpublished entry arrives, and shows once that is published', async () => {
     const target = await create(app, 'review', { name: 'Later' });
     const { documentId } = await create(app, 'review', { answer: target.documentId }, { status: 'published' });
@@ -121,6 +141,8 @@ describe.each(dialects)('mortise export on %s', (dialect) => {
 
   test('shows one moment, and holds up no writer', async () => {
     const writer = await create(app, 'writer', { name: 'Before' });
+    const [file] = await call(app, 'plugin::upload.file', 'findMany', {});
+    const bytes = fs.readFileSync(inApp(`public${file.url}`));
     const env = { ...process.env, PAUSE: '1', TEST_DATABASE: JSON.stringify(app.database.config) };
     const running = spawnMortise(['export', '-f', 'moment', '--no-encrypt', '--no-compress'], { cwd: app.dir, env });
     await until(
@@ -128,9 +150,12 @@ describe.each(dialects)('mortise export on %s', (dialect) => {
       () => running.output,
     );
     await call(app, uid('writer'), 'update', { documentId: writer.documentId, data: { name: 'During' } });
+    await run(app, (strapi, file) => strapi.plugin('upload').service('upload').remove(file), file);
     app.write({ resume: '' });
     expect(await running.ended).toBe(0);
-    const entities = linesOf((await untar(fs.readFileSync(inApp('moment.tar'))))[fileOf('entities')]);
+    const entries = await untar(fs.readFileSync(inApp('moment.tar')));
+    expect(entries[`assets${file.url}`]).toEqual(bytes);
+    const entities = linesOf(entries[fileOf('entities')]);
     expect(entities.find(({ data }) => data.documentId === writer.documentId).data.name).toBe('Before');
   });
 
@@ -161,7 +186,7 @@ describe.each(dialects)('mortise export on %s', (dialect) => {
     const entries = await untar(fs.readFileSync(archive));
     expect(Object.keys(entries)).toEqual([
       'metadata.json',
-      ...['schemas', 'entities', 'links', 'pending-links'].map(fileOf),
+      ...['schemas', 'entities', 'links', 'pending-links', 'outside-links', 'outside-entities'].map(fileOf),
     ]);
     for (const list of ['entities', 'links', 'pending-links'])
       expect(String(entries[fileOf(list)])).not.toMatch(/api::writer|plugin::upload/);

@@ -7,11 +7,13 @@ import {
   altered,
   create,
   fileOf,
+  importInto,
   mustImport,
   pack,
   STRAPI_ARCHIVE,
   STRAPI_GZIP,
   STRAPI_TAR,
+  stateOf,
   strapiAnswers,
   untar,
   uploadsOf,
@@ -161,6 +163,121 @@ describe.each(dialects)('mortise import on %s', (dialect) => {
     expect(await answersOf(app)).toEqual(before);
   });
 
+  test("an archive that lacks a type leaves the site's links to it", async () => {
+    await mustImport(app, STRAPI_TAR);
+    const onlyBooks = await altered(({ entities }) =>
+      entities.splice(0, Infinity, ...entities.filter(({ type }) => type === uid('book'))),
+    );
+    const { stdout } = await mustImport(app, onlyBooks, '--only-content-types', uid('book'));
+    expect(stdout).toContain(`Kept this site's links of ${uid('book')}.cover`);
+    const answers = await answersOf(app);
+    for (const key of ['book draft en', 'book published en', 'book draft fr'])
+      expect(answers[key]).toEqual(expected[key]);
+  });
+
+  test('a dry run reports the same as the import, and changes nothing', async () => {
+    const archive = await altered(({ entries }) => (entries[`assets${expected.files[0].url}`] = 'other bytes'));
+    const before = await stateOf(app);
+    app.write({ 'dry.tar': archive });
+    const dry = await app.cli(['import', '-f', 'dry.tar', '--dry-run']);
+    expect(await stateOf(app)).toEqual(before);
+    const lines = ({ stdout }) =>
+      stdout
+        .trim()
+        .split('\n')
+        .slice(1, -1)
+        .map((line) => line.replace(/ +/g, ' '));
+    expect(dry.stdout).toContain('Nothing was changed');
+    expect(lines(dry)).toEqual(lines(await mustImport(app, archive)));
+  });
+
+  test('a replaced file is in the trash, even when its id has gone to another', async () => {
+    await mustImport(app, STRAPI_TAR);
+    const [{ id, name, url, documentId }] = expected.files;
+    const bytes = await served(url);
+    for (const other of ['first', 'second'])
+      await mustImport(
+        app,
+        await altered(({ first }) =>
+          Object.assign(first(FILE, (data) => data.name === name).data, {
+            documentId: other,
+            name: other,
+            hash: other,
+          }),
+        ),
+      );
+    const { results } = await run(app, (strapi) => strapi.plugin('upload').service('trash').list());
+    expect(results.map((item) => item.name)).toEqual(['first', name]);
+    await run(
+      app,
+      (strapi, id) =>
+        strapi
+          .plugin('upload')
+          .service('trash')
+          .restore({ fileIds: [id] }),
+      results[1].id,
+    );
+    expect(await served((await call(app, FILE, 'findOne', { documentId })).url)).toEqual(bytes);
+    expect((await call(app, FILE, 'findOne', { documentId: 'second' })).id).toBe(id);
+  });
+
+  test('a merge adds and updates by document id, and deletes nothing', async () => {
+    await mustImport(app, STRAPI_TAR);
+    const same = await mustImport(app, STRAPI_TAR, '--merge');
+    expect(same.stdout).not.toMatch(/added|updated/);
+    expect(await answersOf(app)).toEqual(expected);
+
+    const [edited, deleted] = expected['writer draft '];
+    await call(app, uid('writer'), 'update', { documentId: edited.documentId, data: { name: 'Edited here' } });
+    await call(app, uid('writer'), 'delete', { documentId: deleted.documentId });
+    const target = await create(app, 'review', { name: 'Target' });
+    const mine = await create(
+      app,
+      'review',
+      { name: 'Mine', slug: 'taken', answer: target.documentId },
+      { status: 'published' },
+    );
+    const folder = await run(app, (strapi) => strapi.plugin('upload').service('folder').create({ name: 'Mine' }));
+    const archiveWith = (slug) =>
+      altered(({ entities, links, configuration, first }) => {
+        const data = { documentId: 'theirs', slug, publishedAt: '2024-01-01T00:00:00Z' };
+        entities.push({ type: uid('review'), id: mine.id, data });
+        entities.push({ type: uid('review'), id: 9000, data: { documentId: target.documentId, name: 'Target' } });
+        links.push({
+          left: { type: uid('review'), ref: mine.id, field: 'answer' },
+          right: { type: uid('review'), ref: 9000 },
+        });
+        const { pathId, path: place } = folder;
+        entities.push({
+          type: 'plugin::upload.folder',
+          id: 900,
+          data: { documentId: 'theirs', name: 'Theirs', pathId, path: place },
+        });
+        for (const entity of entities) if (entity.type === uid('home')) entity.data.documentId = 'theirhome';
+        first('plugin::i18n.locale').data.documentId = 'theirlocale';
+        configuration.splice(
+          configuration.findIndex(({ type }) => type === 'webhook'),
+          1,
+        );
+      });
+    const before = await stateOf(app);
+    expect((await importInto(app, await archiveWith('taken'), '--merge')).stderr).toContain(
+      'the document theirs has the slug "taken"',
+    );
+    expect(await stateOf(app)).toEqual(before);
+
+    await mustImport(app, await archiveWith('free'), '--merge');
+    const answers = await answersOf(app);
+    expect(answers['writer draft '].map(({ name }) => name)).toEqual(expected['writer draft '].map(({ name }) => name));
+    expect((await revisionsOf(edited.documentId))[0]).toMatchObject({ action: 'import', changedFields: ['name'] });
+    const reviewOf = (documentId) => answers['review draft '].find((review) => review.documentId === documentId);
+    expect(reviewOf(mine.documentId)).toMatchObject({ name: 'Mine', answer: null });
+    expect(reviewOf('theirs').answer.name).toBe('Target');
+    expect(new Set(answers.folders.map((one) => one.path)).size).toBe(expected.folders.length + 2);
+    expect([answers.locales, answers['home draft '].length]).toEqual([expected.locales, 1]);
+    expect(await webhooksOf(app)).toEqual(before.webhooks);
+  });
+
   test('reports what it skips or mends', async () => {
     const USER = 'plugin::users-permissions.user';
     const archive = await altered(({ schemas, entities, links, configuration, entries, first }) => {
@@ -174,6 +291,12 @@ describe.each(dialects)('mortise import on %s', (dialect) => {
       const left = { type: uid('shelf'), ref: first(uid('shelf')).id };
       links.push({ left: { ...left, field: 'owner' }, right: { type: USER, ref: 1 } });
       links.push({ left: { ...left, field: 'books' }, right: { type: uid('book'), ref: 99_999 } });
+      links.push({ left: { ...left, field: 'books' }, right: { type: uid('book'), ref: null } });
+      links.push({
+        left: { ...left, ref: null, field: 'books' },
+        right: { type: uid('book'), ref: first(uid('book')).id },
+      });
+      links.push({ left: { type: FILE, field: 'related', ref: 1 }, right: { type: null, ref: null, field: null } });
       entities.push({
         type: uid('review'),
         id: 5000,
@@ -187,7 +310,9 @@ describe.each(dialects)('mortise import on %s', (dialect) => {
     for (const note of [
       `Skipped entries of ${USER}`,
       'in "owner"',
-      'books to entries that the archive lacks',
+      'books to entries that the archive lacks (2)',
+      'books from entries that the archive lacks',
+      'name no entry as their holder',
       'Added drafts',
       'webhook "Broken"',
       'no entry of the media library',

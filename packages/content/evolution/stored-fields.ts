@@ -19,7 +19,6 @@ function undeclaredModel(uid: string, layouts: Layouts): Model {
     fields: new Map(),
     declared: [],
     stored: [],
-    retired: [],
     layoutVersion: -1,
     rewrites: 0,
   };

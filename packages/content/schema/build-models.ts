@@ -33,7 +33,6 @@ function emptyModel(schema: Schema, kind: Model['kind']): Model {
     declared,
     stored: declared,
     layoutVersion: -1,
-    retired: [],
     rewrites: 0,
   };
 }

@@ -1,5 +1,5 @@
 import type { Attribute, ExternalType, Schema } from './definitions.ts';
-import { storageOf, type ScalarType, type Storage } from './scalars.ts';
+import { storageOf, type ScalarType } from './scalars.ts';
 
 export const FILE_UID = 'plugin::upload.file';
 export const FOLDER_UID = 'plugin::upload.folder';
@@ -23,7 +23,6 @@ export interface Model {
   stored: readonly StoredField[];
   /** The count of schema changes that `stored` is up to date with. */
   layoutVersion: number;
-  retired: { name: string; sql: string; storage: Storage }[];
   /** Rises when a schema change converts the rows, which change listeners do not hear of. */
   rewrites: number;
   external?: ExternalType;

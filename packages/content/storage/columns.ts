@@ -50,7 +50,6 @@ export const columnsOf = (model: Model): Column[] =>
     ...[...model.fields.values()]
       .filter(({ kind }) => kind !== 'localizations')
       .map((field) => ({ name: field.name, sql: quoteName(field.column), storage: storageOfField(field) })),
-    ...model.retired,
   ]);
 
 export const selectList = (columns: readonly Column[], alias: string): string =>

@@ -3,6 +3,7 @@ import type { Engine } from '../engine.ts';
 import type { Status } from '../query/params.ts';
 import { touched, trail, type RawRevision, type RevisionScope, type Touched } from '../revisions/trail.ts';
 import type { Model, RelationField, StoredRow } from '../schema/model.ts';
+import { saveAsOwner } from '../write/knock-on.ts';
 import { linkTimes, placeLink, type LinkTime } from './link-order.ts';
 import { relationName, type Target } from './links.ts';
 import { hasLinksToPublish } from './pending-links.ts';
@@ -93,6 +94,11 @@ export class Storage {
     after: StoredRow | undefined,
   ): Promise<StoredRow> {
     return saveRow(this.#engine, model, action, before, after);
+  }
+
+  /** Like `save`, but it also takes each target that can have only one owner from the document that had it. */
+  saveAsOwner(model: Model, action: ChangeAction, before: StoredRow | undefined, after: StoredRow): Promise<StoredRow> {
+    return saveAsOwner({ engine: this.#engine, model, guard: undefined }, action, before, after);
   }
 
   /** Call it after saving rows under ids of their own, so that new rows get higher ones. */

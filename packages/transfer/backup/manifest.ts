@@ -1,5 +1,5 @@
-import type { Content } from '../../content/index.ts';
-import type { Database, Format, SqlValue, TableShape } from '../../database/index.ts';
+import type { Format, SqlValue, TableShape } from '../../database/index.ts';
+import type { Site } from '../site.ts';
 
 export const MANIFEST = 'mortise-backup.json';
 export const BACKUP_VERSION = 1;
@@ -17,9 +17,7 @@ export interface Manifest {
   tables: TableShape[];
 }
 
-export interface Installation {
-  db: Database;
-  content: Content;
+export interface Installation extends Pick<Site, 'db' | 'content' | 'files' | 'retention'> {
   uploadsDir: string;
 }
 

@@ -2,10 +2,10 @@ import type { Values } from '../../content/index.ts';
 import { errors } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
 import { addJson, type AddFile } from '../archive/write.ts';
-import { fileNameOf, objectsOf, readIfPresent } from '../file-objects.ts';
+import { fileNameOf, objectsOf, readIfPresent, readRetained } from '../file-objects.ts';
 import type { Report } from '../report.ts';
 import type { Scratch } from '../scratch.ts';
-import type { FileStorage } from '../site.ts';
+import type { Site } from '../site.ts';
 
 export const ASSET_TABLES = 'create table files (id integer primary key, row text);';
 
@@ -19,7 +19,7 @@ function* collectedFiles(scratch: Scratch): Generator<Values> {
 }
 
 /** Adds the bytes of each collected file and format, after the description that Strapi wants beside them. */
-export async function addAssets(add: AddFile, scratch: Scratch, files: FileStorage, report: Report): Promise<void> {
+export async function addAssets(add: AddFile, scratch: Scratch, site: Site, report: Report): Promise<void> {
   const advance = report.step('Exporting files', { inBytes: true });
   for (const row of collectedFiles(scratch))
     for (const { format, object } of objectsOf(row)) {
@@ -28,7 +28,12 @@ export async function addAssets(add: AddFile, scratch: Scratch, files: FileStora
         throw new errors.ValidationError(
           `File ${String(row.id)} is stored as ${quoted(name)}, which an archive cannot hold.`,
         );
-      const content = await readIfPresent(files, { ...object, provider: row.provider as string });
+      const served = await readIfPresent(site.files, { ...object, provider: row.provider as string });
+      // An error that comes before the bytes are read still reaches their reader.
+      served?.on('error', () => {});
+      const retained = await readRetained(site, row, format);
+      if (retained) served?.destroy();
+      const content = retained ?? served;
       if (!content) {
         report.note('Files and formats whose bytes are missing from storage were exported without them');
         continue;

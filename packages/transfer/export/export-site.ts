@@ -6,7 +6,7 @@ import { Scratch } from '../scratch.ts';
 import type { Site } from '../site.ts';
 import { addAssets, ASSET_TABLES, collectFile } from './assets.ts';
 import { entityData } from './entities.ts';
-import { LINK_TABLES, LinkCollector } from './links.ts';
+import { LINK_FOLDERS, LINK_TABLES, LinkCollector } from './links.ts';
 
 /** The release whose format this is. */
 const STRAPI_VERSION = '5.61.0';
@@ -66,21 +66,34 @@ export async function exportSite(site: Site, destination: Destination, scope: Sc
   const { db, content } = site;
   checkScope(scope, content);
   const scratch = new Scratch(LINK_TABLES + ASSET_TABLES);
-  const links = new LinkCollector(scratch);
+  const links = new LinkCollector(scratch, scope);
   try {
     await writeArchive(destination, async (add) => {
-      await addJson(add, 'metadata.json', { createdAt: new Date().toISOString(), strapi: { version: STRAPI_VERSION } });
+      await addJson(add, 'metadata.json', {
+        createdAt: new Date().toISOString(),
+        strapi: { version: STRAPI_VERSION },
+        // Without this list, a type that was left out would look like one that has no entries.
+        mortise: {
+          contentTypes: content
+            .contentTypes()
+            .map(({ uid }) => uid)
+            .filter((uid) => scope.covers(uid)),
+        },
+      });
       await addLines(add, 'schemas', [...content.models.values()].map(schemaLine));
       await db.snapshot(async () => {
         await addLines(add, 'entities', entityLines(site, scope, links, report));
+        for (const model of links.outsideTypes)
+          for await (const rows of content.storage.scan(model)) for (const row of rows) links.addOutsideRow(model, row);
         if (scope.config) await addLines(add, 'configuration', configurationLines(site, report));
         if (!scope.files) return;
         for await (const rows of content.storage.scan(content.model(FILE_UID)))
           for (const row of rows) collectFile(scratch, row);
       });
-      for (const kind of ['links', 'pending-links'] as const) await addLines(add, kind, links.lines(kind, report));
+      for (const folder of LINK_FOLDERS) await addLines(add, folder, links.lines(folder, report));
+      await addLines(add, 'outside-entities', links.outsideLines());
       links.noteSkipped(report);
-      await addAssets(add, scratch, site.files, report);
+      await addAssets(add, scratch, site, report);
     });
   } finally {
     scratch.close();

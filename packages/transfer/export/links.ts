@@ -1,5 +1,6 @@
 import {
   FILE_UID,
+  referencesIn,
   targetOf,
   type LinkTime,
   type Model,
@@ -7,6 +8,7 @@ import {
   type StoredRow,
 } from '../../content/index.ts';
 import type { Report } from '../report.ts';
+import type { Scope } from '../scope.ts';
 import type { Scratch } from '../scratch.ts';
 
 // `field` is an index into the collector's list. `draft` is the status of the rows that a link leads to, or null for both.
@@ -22,15 +24,27 @@ export const LINK_TABLES = `
 const IS_TARGET = 't.type = ? and t.document_id = l.document_id and t.locale = l.locale';
 
 /** Which of its target's rows `t` a link leads to. One is pending while its target exists only in the other status. */
-const KINDS = {
-  links: 'l.draft is null or t.draft = l.draft',
-  'pending-links': `t.draft <> l.draft and not exists (select 1 from rows same
-    where (same.type, same.document_id, same.locale, same.draft) = (t.type, t.document_id, t.locale, l.draft))`,
+const IS_SHOWN = 'l.draft is null or t.draft = l.draft';
+const IS_PENDING = `t.draft <> l.draft and not exists (select 1 from rows same
+    where (same.type, same.document_id, same.locale, same.draft) = (t.type, t.document_id, t.locale, l.draft))`;
+
+/** Strapi reads only the first folder, since it has no form for a pending link, or one to an entry outside the archive. */
+const FOLDERS = {
+  links: { condition: IS_SHOWN, label: 'links' },
+  'pending-links': { condition: IS_PENDING, label: 'links to unpublished entries, which only Mortise imports' },
+  'outside-links': {
+    condition: `${IS_SHOWN} or ${IS_PENDING}`,
+    label: 'links to types that were left out, which only Mortise imports',
+  },
 };
 
-function resolving({ attribute }: RelationField, kind: keyof typeof KINDS): string {
+type Folder = keyof typeof FOLDERS;
+
+export const LINK_FOLDERS = Object.keys(FOLDERS) as Folder[];
+
+function resolving({ attribute }: RelationField, folder: Folder): string {
   const columns = 'l.holder_id as holderId, l.position, t.id as targetId';
-  const joined = `links l cross join rows t on ${IS_TARGET} and (${KINDS[kind]})`;
+  const joined = `links l cross join rows t on ${IS_TARGET} and (${FOLDERS[folder].condition})`;
   if (!attribute.inversedBy) return `select ${columns} from ${joined} where l.field = ?`;
   return `select ${columns},
       row_number() over (partition by t.id order by r.rank nulls last, l.linked_at, l.holder_id) as inversePosition
@@ -48,17 +62,28 @@ const timeKey = (rowId: number, documentId: string, locale: string): string => `
 
 /** Gathers references to documents as rows go by, and then gives them as Strapi's links between rows. */
 export class LinkCollector {
+  /** The types that the export leaves out, and that its entries link to. */
+  readonly outsideTypes: Set<Model> = new Set();
+  readonly #scope: Scope;
   readonly #scratch: Scratch;
   readonly #fields: RelationField[] = [];
   readonly #times = new Map<RelationField, Map<string, number>>();
   #spareItemId = 2 ** 31;
 
-  constructor(scratch: Scratch) {
+  constructor(scratch: Scratch, scope: Scope) {
+    this.#scope = scope;
     this.#scratch = scratch;
   }
 
   addRow(model: Model, { documentId, locale, _draft, id }: StoredRow): void {
     this.#scratch.run('insert into rows values (?, ?, ?, ?, ?)', model.uid, documentId, locale, +_draft, id);
+  }
+
+  /** Of a row that is left out, only its identity and the order of its inverse sides are of use. */
+  addOutsideRow(model: Model, row: StoredRow): void {
+    this.addRow(model, row);
+    for (const field of model.declared)
+      if (field.kind === 'relation' && field.owningField) this.add(field, row.id, referencesIn(row, field), model, row);
   }
 
   /** When the links of the rows to come were made, which orders the inverse side. */
@@ -70,6 +95,8 @@ export class LinkCollector {
     const owning = field.owningField ?? field;
     if (!this.#fields.includes(owning)) this.#fields.push(owning);
     const index = this.#fields.indexOf(owning);
+    if (!field.owningField && references.length > 0 && !field.target.external && !this.#scope.covers(field.target.uid))
+      this.outsideTypes.add(field.target);
     const status = root.draftAndPublish && field.target.draftAndPublish ? +row._draft : null;
     for (const [position, reference] of references.entries()) {
       const { documentId, locale } = targetOf(reference, field, row.locale);
@@ -105,15 +132,23 @@ export class LinkCollector {
     return id;
   }
 
-  /** Strapi has no form for a pending link, so those go in a folder of their own, which it does not read. */
-  *lines(kind: keyof typeof KINDS, report: Report): Generator<object> {
+  *lines(folder: Folder, report: Report): Generator<object> {
     const advance = report.step('Exporting links');
-    for (const [index, field] of this.#fields.entries())
-      for (const link of this.#scratch.each<Resolved>(resolving(field, kind), field.target.uid, index)) {
+    for (const [index, field] of this.#fields.entries()) {
+      if (this.outsideTypes.has(field.target) !== (folder === 'outside-links')) continue;
+      for (const link of this.#scratch.each<Resolved>(resolving(field, folder), field.target.uid, index)) {
         yield lineOf(field, link);
-        report.count(kind === 'links' ? kind : 'links to unpublished entries, which only Mortise imports');
+        report.count(FOLDERS[folder].label);
         advance(1);
       }
+    }
+  }
+
+  /** Names the document behind each row that the outside links lead to. */
+  *outsideLines(): Generator<object> {
+    const sql = `select type, id, document_id as documentId, locale, draft from rows
+      where type = ? and (document_id, locale) in (select document_id, locale from links)`;
+    for (const { uid } of this.outsideTypes) yield* this.#scratch.each<object>(sql, uid);
   }
 
   noteSkipped(report: Report): void {
@@ -123,9 +158,7 @@ export class LinkCollector {
         index,
         field.target.uid,
       )!;
-      const why = field.target.external
-        ? ', since an archive holds no admin users or roles'
-        : ' to deleted or excluded entries';
+      const why = field.target.external ? ', since an archive holds no admin users or roles' : ' to deleted entries';
       report.note(`Skipped links of ${field.parent.uid}.${field.name}${why}`, total);
     }
   }

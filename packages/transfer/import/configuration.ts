@@ -49,13 +49,13 @@ async function replaceWebhooks(job: Job, store: WebhookStore): Promise<void> {
     }
     if (twin) replaced.delete(twin);
   }
-  for (const { id, name } of replaced) {
+  for (const { id, name } of job.merge ? [] : replaced) {
     await store.deleteWebhook(id);
     job.report.note(`Removed the webhook ${quoted(name)}, which the archive does not have`);
   }
 }
 
-/** Webhooks are replaced. Settings have no revisions, so those that the archive does not name are kept. */
+/** Webhooks are replaced, unless the import is a merge. Settings have no revisions, so those that the archive does not name are kept. */
 export async function importConfiguration(job: Job): Promise<void> {
   const { site, report, scratch } = job;
   // Every site has settings, so an archive without any was exported without its configuration.

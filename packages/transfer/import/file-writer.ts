@@ -59,12 +59,12 @@ export class FileWriter {
         strays.push(...added.map(({ object }) => ({ fileHash: data.hash as string, object: atProvider(object) })));
         advance(1);
       }
-      await site.strays.expect(strays);
+      if (!this.#job.dryRun) await site.strays.expect(strays);
     }
   }
 
-  /** Stores the bytes of a file that is being imported, and changes its row to say where they are. */
-  async store(row: StoredRow): Promise<void> {
+  /** Stores the bytes of a file that is being imported, and changes its row to say where they are. False if there are none. */
+  async store(row: StoredRow): Promise<boolean> {
     const { scratch, site, report } = this.#job;
     site.content.images.noteAddresses(row);
     const arrivals = this.#arrivalsOf(row);
@@ -79,6 +79,7 @@ export class FileWriter {
         object.provider_metadata = { ...(object.provider_metadata as object), ...provider_metadata };
       if (!format) object.provider = site.files.providerName;
     }
+    return arrivals.length > 0;
   }
 
   /** Without their records, bytes serve to repair the files that the site has. */
@@ -150,6 +151,7 @@ export class FileWriter {
     const { size } = scratch.get<{ size: number }>('select size from assets where name = ?', name)!;
     const bytes = Readable.from(scratch.bytes(name), { objectMode: false });
     report.count('files and formats');
+    if (this.#job.dryRun) return object;
     return site.files.write({ ...atProvider(object), sizeInBytes: size }, bytes);
   }
 }

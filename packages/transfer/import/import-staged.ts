@@ -7,10 +7,10 @@ import type { Site } from '../site.ts';
 import { catchUp } from './batches.ts';
 import { archivedDefaultLocale, importConfiguration, settleDefaultLocale } from './configuration.ts';
 import { FileWriter } from './file-writer.ts';
-import type { Job } from './job.ts';
+import type { ImportMode, Job } from './job.ts';
 import { matchSchemas } from './match-schemas.ts';
-import { replaceContent } from './replace-content.ts';
 import type { Staged } from './stage-archive.ts';
+import { writeContent } from './write-content.ts';
 
 function prepareForBulk(db: Database): void {
   // Each changed page that leaves the cache is written to the log, and read back when it next changes.
@@ -20,35 +20,45 @@ function prepareForBulk(db: Database): void {
   else db.queue("select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)");
 }
 
-/** Replaces what the scope covers with the archive's, in one transaction. */
-export async function importStaged(site: Site, staged: Staged, scope: Scope, report: Report): Promise<void> {
-  const job: Job = { ...staged, site, scope, report };
+/** Replaces what the scope covers with the archive's, or merges the two, in one transaction. */
+export async function importStaged(
+  site: Site,
+  staged: Staged,
+  scope: Scope,
+  report: Report,
+  { merge, dryRun }: ImportMode = {},
+): Promise<void> {
+  const job: Job = { ...staged, site, scope, report, merge, dryRun };
   checkScope(scope, site.content, staged.schemas.keys());
   const models = matchSchemas(job);
   const hasFileRows = models.some(({ uid }) => uid === FILE_UID);
   const files = new FileWriter(job);
   const [archived, current] = [archivedDefaultLocale(job), (await site.content.locales()).default];
 
-  async function replace(): Promise<void> {
+  async function write(): Promise<void> {
     // This also makes two imports take turns.
     site.strays.hold();
     prepareForBulk(site.db);
     if (scope.config) await importConfiguration(job);
-    await replaceContent(job, models, files, archived ?? current);
-    await settleDefaultLocale(job, scope.config ? (archived ?? current) : current);
+    await writeContent(job, models, files, archived ?? current);
+    await settleDefaultLocale(job, scope.config && !merge ? (archived ?? current) : current);
     if (scope.files && !hasFileRows) await files.fillGaps();
     files.noteUnused();
     await catchUp(job);
+    if (dryRun) return;
     report.step('Committing')(0);
     await refreshStatistics(site.db);
   }
 
   try {
     if (scope.files && hasFileRows) await files.plan();
-    await runAs({ via: 'cli', name: 'import', callId: newCallId() }, () => site.db.transaction(replace));
+    await runAs({ via: 'cli', name: 'import', callId: newCallId() }, () =>
+      dryRun ? site.db.rehearse(write) : site.db.transaction(write),
+    );
   } finally {
-    await site.strays
-      .sweep()
-      .catch((error: unknown) => site.db.log.warn('The server will tidy the storage later', error));
+    if (!dryRun)
+      await site.strays
+        .sweep()
+        .catch((error: unknown) => site.db.log.warn('The server will tidy the storage later', error));
   }
 }

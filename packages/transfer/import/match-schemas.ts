@@ -68,7 +68,7 @@ function* problemsOf(job: Job, model: Model, seen: Set<Model>): Generator<string
 
 /** The types that the import replaces. Throws, naming each difference, if the site could not hold all their data. */
 export function matchSchemas(job: Job): Model[] {
-  const { site, scope, report, schemas, totals } = job;
+  const { site, scope, report, schemas, totals, exportedTypes } = job;
   const problems: string[] = [];
   const seen = new Set<Model>();
   const types = new Map(site.content.contentTypes().map((model) => [model.uid, model]));
@@ -91,7 +91,8 @@ export function matchSchemas(job: Job): Model[] {
   return [...types.values()].filter(({ uid }) => {
     if (!scope.covers(uid)) return false;
     // An archive without entities or locales was exported without them, since every site has a locale.
-    if (schemas.has(uid) && (uid === LOCALE_UID ? totals.has(uid) : totals.size > 0)) return true;
+    const isExported = exportedTypes?.includes(uid) ?? totals.size > 0;
+    if (totals.has(uid) || (schemas.has(uid) && uid !== LOCALE_UID && isExported)) return true;
     report.note(`Left ${uid} as it was, since the archive does not cover it`);
     return false;
   });

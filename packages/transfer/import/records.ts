@@ -33,7 +33,17 @@ export const entityLine = z.object({
   data: z.object({ documentId: name.nullish(), locale: name.nullish(), publishedAt: z.unknown().optional() }),
 });
 
-const linkEnd = z.object({ type: name, ref: z.union([id, name]), field: name.nullish(), pos: z.number().nullish() });
+export const outsideEntityLine = z.object({ type: name, id, documentId: name, locale: name, draft: z.int() });
+
+export const metadataFile = z.object({ mortise: z.object({ contentTypes: z.array(name) }).optional() });
+
+/** Strapi exports the rows of its link tables as they are, also those whose entry is gone and whose end is empty. */
+const linkEnd = z.object({
+  type: name.nullish(),
+  ref: z.union([z.number(), name]).nullish(),
+  field: name.nullish(),
+  pos: z.number().nullish(),
+});
 
 export const linkLine = z.object({ left: linkEnd, right: linkEnd });
 

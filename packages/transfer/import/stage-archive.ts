@@ -6,7 +6,16 @@ import { readArchive, type Source } from '../archive/read.ts';
 import type { Report } from '../report.ts';
 import type { Scope } from '../scope.ts';
 import { Scratch } from '../scratch.ts';
-import { configurationLine, entityLine, linkLine, parseLine, schemaLine, type ArchivedSchema } from './records.ts';
+import {
+  configurationLine,
+  entityLine,
+  linkLine,
+  metadataFile,
+  outsideEntityLine,
+  parseLine,
+  schemaLine,
+  type ArchivedSchema,
+} from './records.ts';
 
 /** A whole archive, read and found sound, in a form that can be looked up. */
 export interface Staged {
@@ -14,9 +23,12 @@ export interface Staged {
   schemas: Map<string, ArchivedSchema>;
   /** How many entities each type has. */
   totals: Map<string, number>;
+  /** The types that were exported. Only Mortise says so, and it then keeps the links to all other types too. */
+  exportedTypes?: string[];
 }
 
 // A link's holder is a row or a component. `inverse_position` is the holder's place in the target's list.
+// An entity without a line is outside the archive, and is only the target of links.
 const TABLES = `
   create table entities (type text, id integer, document_id text, locale text, unpublished integer, line integer,
     primary key (type, id)) without rowid;
@@ -31,7 +43,8 @@ const INDEXES = [
   'create index links_holder on links (holder_type, holder_id, field, position)',
 ];
 
-const LINES = /^(?:pending-(?=links))?(schemas|entities|links|configuration)\/[^./][^/]*\.jsonl$/;
+const LINES =
+  /^(?:(?:pending|outside)-(?=links))?(schemas|entities|outside-entities|links|configuration)\/[^./][^/]*\.jsonl$/;
 const ASSET = /^assets\/uploads\/([^./][^/]*)$/;
 /** Strapi exports these as links. Here they follow from the document, or name a user who stays behind. */
 const IMPLIED_LINKS = ['localizations', 'createdBy', 'updatedBy'];
@@ -55,6 +68,10 @@ function lineTakers({ scratch, schemas, totals }: Staged): Record<string, (line:
       if (totals.set(type, (totals.get(type) ?? 0) + 1).size > LIMITS.types)
         throw new errors.PayloadTooLargeError(`The archive is past the limit of ${LIMITS.types} content types.`);
     },
+    'outside-entities'(line) {
+      const { type, id, documentId, locale, draft } = parseLine(outsideEntityLine, line);
+      scratch.run('insert or ignore into entities values (?, ?, ?, ?, ?, null)', type, id, documentId, locale, draft);
+    },
     links(line) {
       const { left, right } = parseLine(linkLine, line);
       if (IMPLIED_LINKS.includes(left.field ?? '')) return;
@@ -62,12 +79,12 @@ function lineTakers({ scratch, schemas, totals }: Staged): Record<string, (line:
       const [holder, target] = left.type === FILE_UID && left.field === 'related' ? [right, left] : [left, right];
       scratch.run(
         'insert into links values (?, ?, ?, ?, ?, ?, ?)',
-        holder.type,
-        holder.ref,
+        holder.type ?? '',
+        holder.ref ?? null,
         holder.field ?? '',
         holder.pos ?? null,
-        target.type,
-        target.ref,
+        target.type ?? '',
+        target.ref ?? null,
         target.pos ?? null,
       );
     },
@@ -75,6 +92,18 @@ function lineTakers({ scratch, schemas, totals }: Staged): Record<string, (line:
       scratch.run('insert into configuration values (?)', JSON.stringify(parseLine(configurationLine, line)));
     },
   };
+}
+
+async function exportedTypesIn(metadata: AsyncIterable<Buffer>): Promise<string[] | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of metadata) if ((size += chunk.length) <= LIMITS.schemaBytes) chunks.push(chunk);
+  try {
+    // The decoder drops a byte order mark.
+    return metadataFile.parse(JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)))).mortise?.contentTypes;
+  } catch {
+    throw damaged('its metadata.json is not valid');
+  }
 }
 
 async function stage(staged: Staged, source: Source, scope: Scope, report: Report): Promise<void> {
@@ -89,7 +118,11 @@ async function stage(staged: Staged, source: Source, scope: Scope, report: Repor
       scratch.run('insert or replace into assets (name, size) values (?, ?)', asset, size);
       return;
     }
-    hasMetadata ||= name === 'metadata.json';
+    if (name === 'metadata.json') {
+      hasMetadata = true;
+      staged.exportedTypes = await exportedTypesIn(content);
+      return;
+    }
     for await (const _ of content);
   });
   if (!hasMetadata || schemas.size === 0) throw damaged('it has no metadata.json or no schemas at its top level');

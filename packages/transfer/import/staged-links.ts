@@ -1,6 +1,7 @@
 import { referenceTo, type Model, type RelationField, type StoredRow, type Target } from '../../content/index.ts';
 import { quoted } from '../archive/limits.ts';
 import type { Job } from './job.ts';
+import type { OutsideLinks } from './outside-links.ts';
 
 interface Linked extends Target {
   field: string;
@@ -34,10 +35,12 @@ function mergeStatuses(references: string[], published: Set<string>): string[] {
 export class StagedLinks {
   readonly #job: Job;
   readonly #defaultLocale: string;
+  readonly #outside: OutsideLinks;
 
-  constructor(job: Job, defaultLocale: string) {
+  constructor(job: Job, defaultLocale: string, outside: OutsideLinks) {
     this.#job = job;
     this.#defaultLocale = defaultLocale;
+    this.#outside = outside;
   }
 
   /** The references that one row or component holds, by field. */
@@ -65,6 +68,7 @@ export class StagedLinks {
             all.length,
         );
       if (!field.many) report.note(`Skipped surplus links of ${model.uid}.${field.name}`, references.splice(1).length);
+      this.#outside.record(field, references, locale);
       held[field.name] = references;
     }
     return held;
@@ -119,16 +123,20 @@ export class StagedLinks {
   /** Reports the links of the imported types that have nowhere to go. */
   noteSkipped(imported: readonly Model[]): void {
     const { scratch, site, report } = this.#job;
-    const groups = scratch.each<{ holder: string; field: string; total: number; found: number }>(
-      `select holder_type as holder, field, count(*) as total, count(t.id) as found
-       from links l left join ${TARGET} group by holder_type, field`,
+    const groups = scratch.each<{ holder: string; field: string; total: number; found: number; held: number }>(
+      `select holder_type as holder, field, count(*) as total, count(t.id) as found,
+         count(iif(t.id, h.id, null)) as held
+       from links l left join ${TARGET} left join ${HOLDER} group by holder_type, field`,
     );
-    for (const { holder, field, total, found } of groups) {
+    for (const { holder, field, total, found, held } of groups) {
+      if (!holder) report.note('Skipped links that name no entry as their holder', total);
       const model = site.content.models.get(holder);
       if (!model || (model.kind !== 'component' && !imported.includes(model))) continue;
-      if (model.fields.get(field)?.kind === 'relation')
+      if (model.fields.get(field)?.kind === 'relation') {
         report.note(`Skipped links of ${holder}.${field} to entries that the archive lacks`, total - found);
-      else if (Object.hasOwn(this.#job.schemas.get(holder)?.attributes ?? {}, field))
+        if (model.kind !== 'component')
+          report.note(`Skipped links of ${holder}.${field} from entries that the archive lacks`, found - held);
+      } else if (Object.hasOwn(this.#job.schemas.get(holder)?.attributes ?? {}, field))
         report.note(`Skipped links of ${holder} in ${quoted(field)}, an attribute that this site lacks`, total);
     }
   }

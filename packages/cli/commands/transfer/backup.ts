@@ -4,11 +4,11 @@ import { backUp, missingParts, readManifest, restoreBackup, type Installation } 
 import { withApp } from '../../with-app.ts';
 import { confirm } from '../../prompt.ts';
 import { withReport } from './report.ts';
+import { siteOf } from './site.ts';
 
-const installationOf = ({ db, content, dirs }: Core.Strapi): Installation => ({
-  db,
-  content,
-  uploadsDir: join(dirs.static.public, 'uploads'),
+const installationOf = (strapi: Core.Strapi): Installation => ({
+  ...siteOf(strapi),
+  uploadsDir: join(strapi.dirs.static.public, 'uploads'),
 });
 
 export async function runBackup(path: string): Promise<void> {

@@ -30,7 +30,9 @@ export function addTransferCommands(program: Command): void {
       .command('import')
       .description("Replace this site's content, files and settings with a Strapi or Mortise export")
       .requiredOption('-f, --file <file>', 'a .tar, .tar.gz, .tar.enc or .tar.gz.enc file, or an unpacked export')
-      .option('--force', 'do not ask before replacing'),
+      .option('--merge', 'add and update documents by their document id, and delete nothing')
+      .option('--dry-run', 'report what the import would do, and change nothing')
+      .option('--force', 'do not ask first'),
   ).action(async (options: ImportOptions) => (await import('./import.ts')).runImport(options));
 
   withSharedOptions(

@@ -25,7 +25,7 @@ function progressPrinter(verbose: boolean): (progress: Progress) => void {
 
 /** Shows a transfer's progress, lets a signal stop it cleanly, and prints what it did. */
 export async function withReport(
-  { verbose = false, heading }: { verbose?: boolean; heading: string },
+  { verbose = false, heading, dryRun }: { verbose?: boolean; heading: string; dryRun?: boolean },
   work: (report: Report) => Promise<void>,
 ): Promise<void> {
   const stopper = new AbortController();
@@ -43,7 +43,10 @@ export async function withReport(
     if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
   }
   printTable(
-    [...report.counts].map(([what, count]) => ({ [heading]: what, Count: count })),
+    [...report.counts].map(([what, count]) => ({
+      [dryRun ? `Would be ${heading.toLowerCase()}` : heading]: what,
+      Count: count,
+    })),
     `There was nothing to be ${heading.toLowerCase()}.`,
   );
   for (const [note, count] of report.notes) console.log(printable(`Note: ${note}${count > 1 ? ` (${count})` : ''}.`));

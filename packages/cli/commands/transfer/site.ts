@@ -1,5 +1,5 @@
 import type { Core } from '../../../host/index.ts';
-import type { FileStorage, Site, Strays, WebhookStore } from '../../../transfer/index.ts';
+import type { FileRetention, FileStorage, Site, Strays, WebhookStore } from '../../../transfer/index.ts';
 
 interface LocalesService {
   setDefaultLocale(locale: { code: string }): Promise<void>;
@@ -17,6 +17,7 @@ export function siteOf(strapi: Core.Strapi): Site {
       read: (object) => storage.read(object),
       write: (object, bytes) => storage.write(object, bytes),
     },
+    retention: upload.service<FileRetention>('retention'),
     strays: upload.service<Strays>('strays'),
     settings: {
       entries: () => strapi.store.entries(),

@@ -57,11 +57,11 @@ export async function recallVersion(db: Database, file: FileBytes, cutoff: numbe
   return rows.length > 0;
 }
 
-async function select(db: Database, where: string, value: number): Promise<Version[]> {
+async function select(db: Database, where: string, ...values: (string | number)[]): Promise<Version[]> {
   const rows = await db.select<Omit<Version, 'objects' | 'copies'> & { objects: string; copies: string | null }>(
     `select hash, version, objects, secret, copies, changed_at as "changedAt", pending
      from mortise_media_versions where ${where}`,
-    [value],
+    values,
   );
   return rows.map((row) => ({
     ...row,
@@ -69,6 +69,11 @@ async function select(db: Database, where: string, value: number): Promise<Versi
     copies: JSON.parse(row.copies ?? 'null') as Slots | null,
   }));
 }
+
+export const findVersion = async (db: Database, file: FileBytes): Promise<Version | undefined> =>
+  (await select(db, ONE, file.hash, versionOf(file)))[0];
+
+export const uncopiedVersions = (db: Database): Promise<Version[]> => select(db, 'pending > 0 and copies is null');
 
 /** The pending versions of some files, and of each file all of them. */
 export const dueVersions = (db: Database): Promise<Version[]> =>

@@ -1,6 +1,7 @@
 import { errors, FILE_UID, MINUTE_MS, repeat, runAs, type Content, type Core, type Repeating } from 'mortise-cms';
-import type { FileBytes, MediaFile } from '../files/media-file.ts';
+import { fieldsOf, ORIGINAL, type FileBytes, type MediaFile } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
+import type { StoredObject } from '../storage/provider.ts';
 import { withLease } from './lease.ts';
 import * as ledger from './ledger.ts';
 import { moveBytes } from './move-bytes.ts';
@@ -54,6 +55,16 @@ export class Retention {
       throw new errors.UnavailableError(
         'The change is saved, but the storage failed, so URLs may still answer as before. The server keeps trying.',
       );
+  }
+
+  /** The retained copy of a file's bytes, or of a format's. It is recorded before the served bytes are changed. */
+  async copyOf(file: FileBytes, slot: string = ORIGINAL): Promise<StoredObject | undefined> {
+    return (await ledger.findVersion(this.#strapi.db, file))?.copies?.[slot];
+  }
+
+  /** Deleted and replaced files whose bytes are still only where they were served. */
+  async uncopied(): Promise<FileBytes[]> {
+    return (await ledger.uncopiedVersions(this.#strapi.db)).map(({ objects }) => fieldsOf(objects));
   }
 
   /** Does what is overdue, and removes what is past the retention period. */

@@ -1,6 +1,8 @@
 import { currentActor, FILE_UID, foldCase, FOLDER_UID, type Content, type Core, type Database } from 'mortise-cms';
 import { cutoffOf } from './tables.ts';
 
+const SPARE_IDS = 1_000_000_000;
+
 export interface TrashEntry {
   id: number;
   type: string;
@@ -14,11 +16,11 @@ export interface TrashEntry {
 export function indexTrash(db: Database, { model, before, after }: Content.Change): void {
   if ((before && after) || (model.uid !== FILE_UID && model.uid !== FOLDER_UID)) return;
   const { id, documentId, name, folder, parent } = (before ?? after)!;
-  // An import can reuse either.
-  db.queue('delete from mortise_media_trash where (type = ? and item_id = ?) or document_id = ?', [
+  db.queue('delete from mortise_media_trash where document_id = ?', [documentId]);
+  // An import can give the id of a deleted item to another, and the deleted one is then listed under a spare id.
+  db.queue(`update mortise_media_trash set item_id = id + ${SPARE_IDS} where type = ? and item_id = ?`, [
     model.uid,
     id,
-    documentId,
   ]);
   if (after) return;
   const [home = null] = (folder ?? parent ?? []) as string[];

@@ -46,8 +46,14 @@ export function trashService({ strapi }: { strapi: Core.Strapi }): TrashService 
     const revisionId = await deletionOf(entry, options);
     const revision = revisionId && (await strapi.content.revisions.get(revisionId, {}, options.guard));
     if (!revision) return undefined;
-    const { id, name, mime } = revision.document as MediaFile;
-    return { kind: entry.type === FILE_UID ? 'asset' : 'folder', id, name, mime, deletedAt: revision.createdAt };
+    const { name, mime } = revision.document as MediaFile;
+    return {
+      kind: entry.type === FILE_UID ? 'asset' : 'folder',
+      id: entry.itemId,
+      name,
+      mime,
+      deletedAt: revision.createdAt,
+    };
   }
 
   /** Its folder may have moved or expired since, and a new sibling may have its name. */

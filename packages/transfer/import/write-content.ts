@@ -6,6 +6,8 @@ import { BATCH_ROWS, batchesOf, catchUp, type Entity } from './batches.ts';
 import { RowBuilder } from './build-row.ts';
 import type { FileWriter } from './file-writer.ts';
 import type { Job } from './job.ts';
+import { Merger } from './merger.ts';
+import { OutsideLinks } from './outside-links.ts';
 import { StagedLinks } from './staged-links.ts';
 
 const WITHOUT_DRAFT = `not e.unpublished and not exists (select 1 from entities d indexed by entities_document
@@ -31,20 +33,24 @@ function duplicateError({ scratch }: Job, model: Model, error: Error): Error {
   );
 }
 
-async function removeAll(job: Job, models: readonly Model[]): Promise<void> {
-  const { storage } = job.site.content;
-  const advance = job.report.step('Moving replaced entries to revisions');
+async function removeAll(job: Job, models: readonly Model[], outside: OutsideLinks): Promise<void> {
+  const { site, report, totals } = job;
+  const { storage } = site.content;
+  const advance = report.step('Moving replaced entries to revisions');
   for (const model of models)
     for await (const rows of storage.scan(model)) {
+      outside.setAside(model, rows);
       for (const row of rows) await storage.save(model, 'import', row, undefined);
-      job.report.count('replaced entries, kept as revisions', rows.length);
+      report.count('replaced entries, kept as revisions', rows.length);
+      if (!totals.has(model.uid))
+        report.note(`Emptied ${model.uid}, since the archive has no entries of it`, rows.length);
       await catchUp(job);
       advance(rows.length);
     }
 }
 
-/** Removes every row of these types, which keeps a revision of each, and writes the archive's. */
-export async function replaceContent(
+/** Writes the archive's entries of these types. Unless it merges, it first removes the site's, which keep a revision. */
+export async function writeContent(
   job: Job,
   models: readonly Model[],
   files: FileWriter,
@@ -52,37 +58,43 @@ export async function replaceContent(
 ): Promise<void> {
   const { site, report, totals } = job;
   const { storage } = site.content;
-  const links = new StagedLinks(job, defaultLocale);
+  const outside = new OutsideLinks(job, models);
+  const links = new StagedLinks(job, defaultLocale, outside);
   const build = (model: Model, entity: Entity): StoredRow =>
     new RowBuilder(job, links, model, entity, defaultLocale).build();
+  const merger = job.merge ? new Merger(job, outside, defaultLocale) : undefined;
   const advance = report.step('Importing entries', {
     total: models.reduce((sum, { uid }) => sum + (totals.get(uid) ?? 0), 0),
   });
 
-  async function insert(model: Model, rows: StoredRow[]): Promise<void> {
+  async function write(model: Model, rows: StoredRow[]): Promise<void> {
     const versions = await storage.latestVersions(model, rows);
     for (const row of rows) {
       // A version must never come round again, or a stale `expectedVersion` would match it.
       row._version = (versions.get(row.documentId) ?? -1) + 1;
-      if (model.uid === FILE_UID && job.scope.files) await files.store(row);
-      await storage.save(model, 'import', undefined, row);
+      const lacksBytes = model.uid === FILE_UID && !(job.scope.files && (await files.store(row)));
+      if (merger) await merger.save(model, row, lacksBytes);
+      else {
+        outside.keepSetAside(model, row);
+        await storage.save(model, 'import', undefined, row);
+      }
       // An added draft has no id yet, and is not one of the archive's entries.
       advance(row.id === 0 ? 0 : 1);
     }
     await catchUp(job);
   }
 
-  async function insertAll(model: Model): Promise<void> {
+  async function writeAll(model: Model): Promise<void> {
     for (const batch of batchesOf(job, model.uid)) {
-      await insert(
+      await write(
         model,
         batch.map((entity) => build(model, entity)),
       );
-      report.count(model.uid, batch.length);
+      if (!merger) report.count(model.uid, batch.length);
     }
     await storage.advanceIds(model);
     for (const batch of model.draftAndPublish ? batchesOf(job, model.uid, WITHOUT_DRAFT) : []) {
-      await insert(
+      await write(
         model,
         batch.map((entity) => ({ ...build(model, entity), id: 0, publishedAt: null, _draft: true })),
       );
@@ -95,18 +107,21 @@ export async function replaceContent(
       if (field.kind !== 'relation' || !field.attribute.inversedBy) continue;
       let queued = 0;
       for (const { rowId, target, position } of links.misplaced(field)) {
-        storage.placeLink(field, rowId, target, position);
+        storage.placeLink(field, merger?.siteId(model, rowId) ?? rowId, target, position);
         if (++queued % BATCH_ROWS === 0) await catchUp(job);
       }
     }
   }
 
   storage.lockTables(models);
-  await removeAll(job, models);
+  if (merger) await merger.prepare(models, build);
+  else await removeAll(job, models, outside);
   // Bytes are the one thing that a transaction cannot take back, so they wait until all else is known to fit.
   for (const model of models.toSorted((a, b) => Number(a.uid === FILE_UID) - Number(b.uid === FILE_UID)))
-    await insertAll(model).catch((error: unknown) => {
+    await writeAll(model).catch((error: unknown) => {
       throw isUniqueViolation(error) ? duplicateError(job, model, error) : error;
     });
+  await merger?.finish();
   links.noteSkipped(models);
+  await outside.noteMissing();
 }

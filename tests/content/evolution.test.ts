@@ -116,7 +116,7 @@ describe.each(dialects)('changing schemas on %s', (dialect) => {
     test('restores a document whole as its first write', async () => {
       await notes.delete({ documentId });
       await old.restore({ documentId, revisionId: await latestRevision(documentId) });
-      await expectWhole(documentId);
+      expect(await read(documentId, { filters })).toMatchObject(data);
     });
 
     test('publishes a new shared field in every locale, and keeps a new one-to-one link single', async () => {

@@ -11,6 +11,10 @@ const MOST_PARAMETERS = 200;
 const LONG_SQL = 3000;
 /** A full-text index cannot be stopped, but in a file of this size it has too little to read to matter. */
 const SMALL_FILE_BYTES = 64 * 1024 * 1024;
+/** Reading the processor's clock takes a system call, which a read that ends within this time is spared. */
+const UNMETERED_MS = 3;
+/** A read that waits for the disk or for its turn on the processor moves once it has taken this many times its limit. */
+const MOST_WAITING = 4;
 const REMEMBERED_SQL_LENGTH = 2_000_000;
 
 const WORD = /'[^']*'|"([^"]+)"|`([^`]+)`|\[([^\]]+)\]|([\p{L}\p{N}_$]+)/gu;
@@ -54,9 +58,10 @@ export class DeadlineReader {
     maxSize: REMEMBERED_SQL_LENGTH,
     sizeCalculation: (_, sql) => sql.length,
   });
-  #endsAt = 0;
+  #startedAt = 0;
+  #limitMs = 0;
+  #longestWaitMs = 0;
   #cpuEndsAt: number | undefined;
-  #cpuBudget: number | undefined;
 
   constructor(connection: SqliteConnection) {
     this.#connection = connection;
@@ -71,7 +76,7 @@ export class DeadlineReader {
     if (statement.params.length > MOST_PARAMETERS) return undefined;
     const { sql, readsVirtualTable } = this.#rewriteOf(statement);
     if (!sql || (readsVirtualTable && !this.#isSmallFile())) return undefined;
-    return this.#run(sql, statement, ms, undefined);
+    return this.#run(sql, statement, ms, MOST_WAITING * ms);
   }
 
   /**
@@ -79,12 +84,13 @@ export class DeadlineReader {
    * so that a busy machine or a cold disk fails no read. Gives undefined if it was stopped.
    */
   insist(statement: Statement, ms: number): Outcome | undefined {
-    return this.#run(this.#rewriteOf(statement).sql ?? statement.sql, statement, ms, ms);
+    return this.#run(this.#rewriteOf(statement).sql ?? statement.sql, statement, ms, Infinity);
   }
 
-  #run(sql: string, { params, reusable }: Statement, ms: number, cpuBudget: number | undefined): Outcome | undefined {
-    this.#endsAt = performance.now() + ms;
-    this.#cpuBudget = cpuBudget;
+  #run(sql: string, { params, reusable }: Statement, ms: number, longestWaitMs: number): Outcome | undefined {
+    this.#startedAt = performance.now();
+    this.#limitMs = ms;
+    this.#longestWaitMs = longestWaitMs;
     this.#cpuEndsAt = undefined;
     try {
       return this.#connection.run({ sql, params, reusable });
@@ -95,9 +101,10 @@ export class DeadlineReader {
   }
 
   #hasPassed(): boolean {
-    if (this.#cpuBudget === undefined) return performance.now() > this.#endsAt;
-    this.#cpuEndsAt ??= cpuMs() + this.#cpuBudget;
-    return performance.now() > this.#endsAt && cpuMs() > this.#cpuEndsAt;
+    const elapsed = performance.now() - this.#startedAt;
+    if (elapsed < UNMETERED_MS) return false;
+    this.#cpuEndsAt ??= cpuMs() + this.#limitMs - UNMETERED_MS;
+    return elapsed > this.#limitMs && (elapsed > this.#longestWaitMs || cpuMs() > this.#cpuEndsAt);
   }
 
   #isSmallFile(): boolean {

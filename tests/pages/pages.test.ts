@@ -279,6 +279,7 @@ describe.each(dialects)('pages on %s', (dialect) => {
       await create('/about');
       await create('/fr/atelier');
       const french = await site.agent(['read', 'update'].map((verb) => grant(verb, { locales: ['fr'] })));
+      expect((await french.call('list_pages')).pages.map(({ path }) => path)).toContain('/fr/atelier');
       await expect(french.call('get_page_outline', { page: '/about' })).rejects.toThrow('No page matches');
       expect((await french.call('rename_page', { page: 'atelier', title: 'Atelier' })).previewUrl).toContain('token=');
       const reader = await site.agent([grant('read'), grant('update', { locales: ['fr'] })]);

@@ -195,7 +195,7 @@ test('stored text that would take the lexer many minutes is written as JSON, whi
   const model = { declared: [{ name: 'body', kind: 'scalar', type: 'blocks' }] };
   const bodies = ['Before', '!'.repeat(1_000_000), 'After'].map((words) => [paragraph(text(words))]);
   const documents = bodies.map((body) => ({ body }));
-  const slow = convertBlocks(model, documents);
+  const slow = convertBlocks(model, documents, new MarkdownConverter(1500));
   const other = new MarkdownConverter().toMarkdown([[paragraph(text('Other'))]]);
   expect(await Promise.race([slow, other])).toEqual(['Other']);
   await slow;

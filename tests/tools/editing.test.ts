@@ -319,6 +319,31 @@ describe.each(dialects)('on %s', (dialect) => {
     expect(contentOf(await read('post', id))).toEqual(contentOf({ ...post, seo: { ...post.seo, title: 'New' } }));
   });
 
+  test('Markdown that blocks cannot hold is named in a warning, also by a dry run', async () => {
+    const documentId = await create('post', { title: 'Sizes', content: 'Sizes' });
+    const replaceText = [{ path: 'content', find: 'Sizes', replace: '| a |\n|---|\n| 1 |' }];
+    expect((await call('update_post', { documentId, replaceText, dryRun: true })).warning).toContain('a table');
+    expect((await call('update_post', { documentId, data: { content: '---' } })).warning).toContain(
+      'a horizontal rule',
+    );
+    expect((await call('update_post', { documentId, data: { content: 'Plain' } })).warning).toBeUndefined();
+  });
+
+  test('replacements in blocks build on each other, and racing calls lose none', async () => {
+    const words = Array.from({ length: 30 }, (_, index) => `w${index}x`);
+    const documentId = await create('post', { title: 'Edits', content: words.join('\n\n') });
+    const edit = (replaceText) => call('update_post', { documentId, replaceText });
+    const embolden = (find) => ({ path: 'content', find, replace: `**${find}**` });
+    await Promise.all([edit(words.slice(0, 15).map(embolden)), edit(words.slice(15).map(embolden))]);
+    await edit([
+      { path: 'content', find: '**w0x**', replace: 'one' },
+      { path: 'content.0.children.0.text', find: 'one', replace: 'two' },
+      { path: 'content', find: 'two', replace: '# three' },
+    ]);
+    const { data } = await call('get_post', { documentId, richText: 'markdown' });
+    expect(data.content).toBe(['# three', ...words.slice(1).map((word) => `**${word}**`)].join('\n\n'));
+  });
+
   test('racing first writes to a single type make one document', async () => {
     const replies = await Promise.all(
       ['a', 'b', 'c', 'd'].map((headline) => call('write_home', { data: { headline } })),

@@ -63,6 +63,8 @@ export class ReadBudget {
   #check(total: number): void {
     const { bytes, advice } = this.#limits;
     if (total > bytes)
-      throw new errors.ValidationError(`The result is too large: the limit is ${bytes / MEGABYTE} MB. ${advice}`);
+      throw new errors.ValidationError(`The result is too large: the limit is ${bytes / MEGABYTE} MB. ${advice}`, {
+        limit: 'resultBytes',
+      });
   }
 }

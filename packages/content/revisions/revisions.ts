@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
@@ -39,6 +40,8 @@ const MOST_SKIPPED = 20_000;
 /** One that only its snapshot shows to be hidden, as when its document is deleted, counts as this many. */
 const SNAPSHOT_COST = 20;
 const LARGEST_BATCH = 2000;
+/** Each revision is compared whole with the one before it, so other callers get a turn after this long. */
+const TURN_MS = 10;
 const PRUNE_BATCH = 250;
 
 /** `strapi.content.revisions`. To bring one back, use the document service's `restore`. */
@@ -112,6 +115,7 @@ export class Revisions {
     const { limit = DEFAULT_LIMIT } = filter;
     const revisions: ListedRevision[] = [];
     let before = filter.before ?? Number.MAX_SAFE_INTEGER;
+    let turnBegan = performance.now();
     for (let size = limit; revisions.length < limit; size = Math.min(size * 4, LARGEST_BATCH)) {
       const batch = await selectCandidates(this.#engine, guard, { ...filter, before, limit: size });
       for (const { id, isHidden } of batch) {
@@ -121,6 +125,7 @@ export class Revisions {
         if (found) revisions.push(await this.#compare(found, guard));
         else budget -= isHidden ? 1 : SNAPSHOT_COST;
         before = id;
+        if (performance.now() - turnBegan > TURN_MS) turnBegan = await setImmediate().then(() => performance.now());
       }
       if (batch.length < size) break;
     }

@@ -2,9 +2,8 @@ import { errors } from 'mortise-cms';
 import { runJob, type Job, type Outcome } from './jobs.ts';
 import { runInWorker } from './pool.ts';
 
-/** The time that one call has for all of its values. */
-const READING_MS = 5_000;
-const WRITING_MS = 2_000;
+/** The time that one call has to read all of its values, and again to write them. */
+const LIMIT_MS = 5_000;
 /** Short text is first tried on the main thread, for this long in one call, which saves starting a worker. */
 const MAIN_THREAD_MS = 20;
 const SHORT_LENGTH = 8_000;
@@ -20,9 +19,13 @@ export interface MarkdownValue {
 /** Converts between Markdown and blocks without holding up other callers. One call has one, and shares its time. */
 export class MarkdownConverter {
   readonly #keptAsText = new Set<string>();
-  #readingMs: number = READING_MS;
-  #writingMs: number = WRITING_MS;
+  #readingMs: number = LIMIT_MS;
+  #writingMs: number;
   #mainThreadMs: number = MAIN_THREAD_MS;
+
+  constructor(writingMs: number = LIMIT_MS) {
+    this.#writingMs = writingMs;
+  }
 
   /** Tells the caller what in the Markdown that was read has no form in blocks. */
   get warning(): string | undefined {
@@ -53,7 +56,7 @@ export class MarkdownConverter {
     const failed = values[outcome.values.length];
     if (failed) {
       const tooSlow =
-        `The Markdown of this call takes more than ${READING_MS / 1000} seconds to read. ` +
+        `The Markdown of this call takes more than ${LIMIT_MS / 1000} seconds to read. ` +
         'Look for long runs of unclosed [ ` * or _, or send it in several calls.';
       throw new errors.ValidationError(`${failed.path}: ${outcome.refusal ?? tooSlow}`);
     }

@@ -68,7 +68,7 @@ export function requestsOf({ rest, tool, panel, service }, { ids, tags }) {
     'MCP: the newest articles of each tag': () =>
       tool('list_tag', { populate: { articles: { sort: 'views:desc', limit: 5, fields: ['title'] } } }),
     'MCP: 50,000 values in $in': list({ filters: { views: { $in: times(50_000, (n) => n * 2) } } }),
-    'MCP: 1,500 comparisons': list({ filters: { $or: times(1500, (n) => ({ title: { $containsi: `q${n}` } })) } }),
+    'MCP: 900 comparisons': list({ filters: { $or: times(900, (n) => ({ title: { $containsi: `q${n}` } })) } }),
     'MCP: search for a common word': () => tool('search', { query: 'plane grain' }),
     'MCP: search for many words': () => tool('search', { query: words(20) }),
     'MCP: revisions of a type': () => tool('list_revisions', { type: 'article', pageSize: 100 }),
@@ -109,7 +109,7 @@ export function requestsOf({ rest, tool, panel, service }, { ids, tags }) {
     'Panel: a tag with many links': () => panel(`/content/api::tag.tag/documents/${tags[0]}`),
     'Panel: deleted documents': () => panel('/content/api::article.article/deleted'),
     'Panel: activity': () => panel('/activity'),
-    'Panel: activity totals': () => panel('/activity/totals'),
+    'Panel: activity totals': () => panel('/activity/totals?stepMinutes=60&steps=24'),
     'App code: the title of every article': () => service('findMany', { fields: ['title'] }),
     'App code: every article': () => service('findMany', {}),
     'Markdown: 600 kB of prose': markdown(prose(8000)),

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { remember } from 'mortise-cms';
+import { errors, remember, type Content } from 'mortise-cms';
 import type { Hit, TextEngine } from './engines.ts';
 import { TITLE_SLOT } from './fields.ts';
 import { bestFirst, rank, TIERS, type Query, type Ranked, type Tier } from './rank.ts';
@@ -10,6 +10,7 @@ import { allTermsIn, ANY_WORD, typeToken, type Match } from './tokens.ts';
 const CANDIDATES = 100;
 const LARGEST_PAGE = 100_000;
 const LARGEST_READ = 1000;
+const TURN_MS = 10;
 
 export interface Search {
   query: Query;
@@ -20,6 +21,9 @@ export interface Search {
   limit: number;
   signal: AbortSignal;
 }
+
+const isTooLarge = (error: unknown): boolean =>
+  error instanceof errors.ValidationError && (error.details as { limit?: string }).limit === 'resultBytes';
 
 const keyOf = ({ type, document }: Ranked): string => `${type.model.uid} ${document.id}`;
 
@@ -105,18 +109,35 @@ class Finder {
   }
 
   async #readAsCaller(hits: readonly Hit[]): Promise<void> {
-    const { types, query } = this.#search;
     for (const { id } of hits) this.#read.set(id, null);
-    const reads = types.map(async ({ type, documents, populate }) => {
-      const entryIds = new Map(hits.filter((hit) => hit.type === type.model.uid).map((hit) => [hit.row_id, hit.id]));
-      if (entryIds.size === 0) return;
-      const filters = { id: { $in: [...entryIds.keys()] } };
-      for (const document of await documents.findMany({ filters, locale: '*', populate: populate.text })) {
-        const entryId = entryIds.get(document.id);
-        if (entryId !== undefined) this.#read.set(entryId, rank(type, document, query));
-      }
-    });
-    await Promise.all(reads);
+    for (const readable of this.#search.types) {
+      const own = hits.filter((hit) => hit.type === readable.type.model.uid);
+      if (own.length > 0) await this.#rankAll(readable, own);
+    }
+  }
+
+  async #rankAll(readable: ReadableType, hits: readonly Hit[]): Promise<void> {
+    const { type, documents, populate } = readable;
+    const entryIds = new Map(hits.map((hit) => [hit.row_id, hit.id]));
+    const filters = { id: { $in: [...entryIds.keys()] } };
+    let found: Content.Document[];
+    try {
+      found = await documents.findMany({ filters, locale: '*', populate: populate.text, limit: hits.length });
+    } catch (error) {
+      if (hits.length === 1 || !isTooLarge(error)) throw error;
+      const half = hits.length >> 1;
+      for (const part of [hits.slice(0, half), hits.slice(half)]) await this.#rankAll(readable, part);
+      return;
+    }
+    let turnBegan = performance.now();
+    for (const document of found) {
+      const entryId = entryIds.get(document.id);
+      if (entryId !== undefined) this.#read.set(entryId, rank(type, document, this.#search.query));
+      if (performance.now() - turnBegan < TURN_MS) continue;
+      await nextTurn();
+      this.#search.signal.throwIfAborted();
+      turnBegan = performance.now();
+    }
   }
 }
 

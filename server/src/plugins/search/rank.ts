@@ -1,5 +1,5 @@
 import type { Content } from 'mortise-cms';
-import { textsOf, TITLE_SLOT, type SearchedType } from './fields.ts';
+import { textsOf, titleFieldOf, TITLE_SLOT, type SearchedType } from './fields.ts';
 import { REPEATS, titleToken } from './tokens.ts';
 import { fold, placesOf, type Term } from './words.ts';
 
@@ -24,11 +24,12 @@ export type Tier = (typeof TIERS)[number];
 
 export interface Ranked {
   type: SearchedType;
+  /** Only what names and orders it, since hundreds of candidates are kept and each may be large. */
   document: Content.Document;
   tiers: Record<Tier, boolean>;
   score: number;
-  /** The text that matched best, other than the title. */
-  best: Matched | undefined;
+  /** From the text that matched best, other than the title. */
+  snippet: string | undefined;
 }
 
 interface Matched {
@@ -78,7 +79,10 @@ export function rank(type: SearchedType, document: Content.Document, { terms, as
   };
   // Further fields add less and less, so that a long page of many parts does not win by its length.
   const score = matches.reduce((sum, match, at) => sum + match.score / (at + 1), 0);
-  return { type, document, tiers, score, best: matches.find((match) => match !== title) };
+  const best = matches.find((match) => match !== title);
+  const names = ['id', 'documentId', 'locale', 'updatedAt', titleFieldOf(type.model)?.name ?? 'id'];
+  const named = Object.fromEntries(names.map((name) => [name, document[name]])) as Content.Document;
+  return { type, document: named, tiers, score, snippet: best && snippetOf(best) };
 }
 
 export const bestFirst = (a: Ranked, b: Ranked): number =>
@@ -89,9 +93,7 @@ export const bestFirst = (a: Ranked, b: Ranked): number =>
   b.document.id - a.document.id;
 
 /** The words around the first match. */
-export function snippetOf({ best }: Ranked): string | undefined {
-  if (!best) return undefined;
-  const { text, folded, places } = best;
+function snippetOf({ text, folded, places }: Matched): string {
   const foldedAt = Math.min(...places.flatMap((found) => found.slice(0, 1)));
   // Folding can change a text's length, so the place is found again in the original.
   let at = folded.length === text.length ? foldedAt : 0;
@@ -101,5 +103,6 @@ export function snippetOf({ best }: Ranked): string | undefined {
   let snippet = text.slice(start, end).replace(/\s+/g, ' ');
   if (start > 0) snippet = `…${snippet.replace(/^\S{0,20} |^[\udc00-\udfff]/, '')}`;
   if (end < text.length) snippet = `${snippet.replace(/ \S{0,20}$|[\ud800-\udbff]$/, '')}…`;
-  return snippet.trim();
+  // A slice of a string would keep the whole text in memory.
+  return Buffer.from(snippet.trim()).toString();
 }

@@ -7,8 +7,22 @@ import { describeType, type SearchedType } from './fields.ts';
 import { signatureOf, tokensOf } from './tokens.ts';
 
 const BATCH = 200;
+/** A batch of large documents is smaller, since other writers wait for it. */
+const BATCH_BYTES = 500_000;
 const LONGEST_WAIT_MS = 20_000;
 const LOCK = 'mortise:search';
+
+interface Note {
+  id: number;
+  type: string;
+  row_id: number;
+}
+
+function rowIdsByType(notes: readonly Note[]): Map<string, number[]> {
+  const rowIds = new Map<string, number[]>();
+  for (const { type, row_id } of notes) remember(rowIds, type, () => []).push(row_id);
+  return rowIds;
+}
 
 /**
  * Holds each document's draft, or its only version. A write just notes the row as stale, in its own transaction, and
@@ -88,24 +102,42 @@ export class SearchIndex {
   async indexBatch(last: number = Number.MAX_SAFE_INTEGER): Promise<boolean> {
     const db = this.#db;
     // During a rolling upgrade, a node leaves a type alone unless it has the schema that the index is built for.
-    const due = `select id from mortise_search_stale s where id <= ? and (
+    const due = `select id, type, row_id from mortise_search_stale s where id <= ? and (
       select ${db.dialect.inList('signature')} from mortise_search_types t where t.type = s.type) order by id`;
     const params = [last, db.dialect.list(this.#signatures)];
     if ((await db.select(`${due} limit 1`, params)).length === 0) return false;
     return db.transaction(
       async () => {
         db.lock(LOCK);
-        const notes = await db.write<{ type: string; row_id: number }>(
-          `delete from mortise_search_stale where id in (${due} limit ${BATCH}) returning type, row_id`,
-          params,
-        );
-        const rowIds = new Map<string, number[]>();
-        for (const { type, row_id } of notes) remember(rowIds, type, () => []).push(row_id);
-        for (const [uid, ids] of rowIds) await this.#index(this.types.get(uid) as SearchedType, ids);
-        return notes.length === BATCH;
+        const waiting = await db.select<Note>(`${due} limit ${BATCH}`, params);
+        const notes = await this.#fitting(waiting);
+        db.queue(`delete from mortise_search_stale where ${db.dialect.inList('id')}`, [
+          db.dialect.list(notes.map(({ id }) => id)),
+        ]);
+        for (const [uid, ids] of rowIdsByType(notes)) await this.#index(this.types.get(uid) as SearchedType, ids);
+        return waiting.length === BATCH || notes.length < waiting.length;
       },
       { short: true },
     );
+  }
+
+  /** The first of the notes whose rows fit in one batch, and at least one. */
+  async #fitting(notes: readonly Note[]): Promise<Note[]> {
+    const { dialect } = this.#db;
+    const sizes = new Map<string, number>();
+    for (const [uid, ids] of rowIdsByType(notes)) {
+      const { fields, model } = this.types.get(uid) as SearchedType;
+      // SQLite knows the length of a bare column without loading it.
+      const asText = (name: string): string => (dialect.name === 'sqlite' ? name : `cast(${name} as text)`);
+      const lengths = fields.map(({ column }) => ` + coalesce(octet_length(${asText(quoteName(column))}), 0)`);
+      const rows = await this.#db.select<{ id: number; bytes: number }>(
+        `select id, 0${lengths.join('')} as bytes from ${quoteName(model.table)} where ${dialect.inList('id')}`,
+        [dialect.list(ids)],
+      );
+      for (const { id, bytes } of rows) sizes.set(`${uid} ${id}`, bytes);
+    }
+    let room = BATCH_BYTES;
+    return notes.filter(({ type, row_id }, index) => (room -= sizes.get(`${type} ${row_id}`) ?? 0) >= 0 || index === 0);
   }
 
   async #index(type: SearchedType, rowIds: number[]): Promise<void> {

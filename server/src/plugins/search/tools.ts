@@ -4,7 +4,7 @@ import { bytesOf, resultLimit } from '../../mcp/result-size.ts';
 import { managedTypes, slugOf } from '../../services/content-types.ts';
 import { textByField } from './document-text.ts';
 import { find } from './find.ts';
-import { snippetOf, type Query } from './rank.ts';
+import type { Query } from './rank.ts';
 import { readableTypes, type ReadableType } from './reader.ts';
 import { parseId, referenceTo } from './reference.ts';
 import type { SearchIndex } from './search-index.ts';
@@ -74,7 +74,7 @@ async function search(
   await index.catchUp();
   const { limit = 10, page = 1 } = args;
   const { best, more } = await find(index.engine, { query, types, locale, offset: (page - 1) * limit, limit, signal });
-  const found = best.map((one) => ({ ...referenceTo(strapi, one.type.model, one.document), text: snippetOf(one) }));
+  const found = best.map((one) => ({ ...referenceTo(strapi, one.type.model, one.document), text: one.snippet }));
   // Snippets give way rather than results, so that paging skips nothing.
   const references = found.map(({ text: _text, ...reference }) => reference);
   let room = resultLimit(strapi) - FRAME_BYTES - bytesOf(references);

@@ -49,7 +49,7 @@ export interface DatabaseConfig extends Partial<DatabaseLimits> {
 const DEFAULTS: DatabaseLimits = {
   acquireConnectionTimeout: 30_000,
   statementTimeout: 30_000,
-  transactionReadTimeout: 200,
+  transactionReadTimeout: 150,
   idleTransactionTimeout: 60_000,
   slowQueryThreshold: 500,
   maxWaitingWrites: 500,

@@ -95,7 +95,7 @@ export class Connector {
     return client;
   }
 
-  createPool(max: number): pg.Pool {
+  createPool(max: number, idleMs: number = IDLE_CONNECTION_MS): pg.Pool {
     const { idleTimeoutMillis, maxConnectionLifetimeMillis: lifetime } = this.#config.pool ?? {};
     const clientConfig = (): pg.ClientConfig => this.#clientConfig();
     const { log, limits } = this.#surroundings;
@@ -103,7 +103,7 @@ export class Connector {
       new pg.Pool({
         max,
         connectionTimeoutMillis: this.#settings.connectionTimeoutMillis ?? limits.acquireConnectionTimeout,
-        idleTimeoutMillis: wholeNumber('pool.idleTimeoutMillis', idleTimeoutMillis || IDLE_CONNECTION_MS),
+        idleTimeoutMillis: wholeNumber('pool.idleTimeoutMillis', idleTimeoutMillis || idleMs),
         maxLifetimeSeconds: lifetime ? wholeNumber('pool.maxConnectionLifetimeMillis', lifetime) / 1000 : 0,
         // The pool would give every client the settings that it was created with, and those may have expired.
         Client: class extends pg.Client {

@@ -18,7 +18,9 @@ import { SlowReads, type RunningRead } from './slow-reads.ts';
 const DEFAULT_CONNECTIONS = 10;
 const READER_SHARE = 0.3;
 /** How long a read may hold up those that share its connection. */
-const SHARED_READ_MS = 80;
+const SHARED_READ_MS = 50;
+const SLOW_READERS = 3;
+const SLOW_READER_IDLE_MS = 10_000;
 
 interface Lane {
   client: Promise<pg.PoolClient> | undefined;
@@ -35,6 +37,8 @@ export class PostgresDriver implements Driver {
   readonly #connector: Connector;
   readonly #writers: pg.Pool;
   readonly #readers: pg.Pool;
+  /** A transaction may be waiting for a slow read, so those cannot take their connections from the writers. */
+  readonly #slowReaders: pg.Pool;
   readonly #lanes: Lane[];
   readonly #slowReads: SlowReads;
   readonly #sessions = new WeakMap<pg.PoolClient, Session>();
@@ -54,7 +58,6 @@ export class PostgresDriver implements Driver {
     const { limits, outages } = surroundings;
     const total = wholeNumber('pool.max', config.pool?.max ?? DEFAULT_CONNECTIONS);
     const readers = Math.max(1, Math.floor(total * READER_SHARE));
-    const writers = Math.max(1, total - readers);
     this.#connector = connector;
     this.#settings = {
       prepares: config.preparedStatements ?? !connector.isPooled,
@@ -66,9 +69,10 @@ export class PostgresDriver implements Driver {
     const { localSearchPath } = connector;
     this.#setSearchPath = localSearchPath ? [control(`set local search_path = ${localSearchPath}`)] : [];
     this.#readers = connector.createPool(readers);
-    this.#writers = connector.createPool(writers);
+    this.#writers = connector.createPool(Math.max(1, total - readers));
+    this.#slowReaders = connector.createPool(SLOW_READERS, SLOW_READER_IDLE_MS);
     this.#lanes = Array.from({ length: readers }, () => ({ client: undefined, inFlight: 0 }));
-    this.#slowReads = new SlowReads(Math.max(1, writers >> 1), (statement) => this.#readAlone(statement), surroundings);
+    this.#slowReads = new SlowReads(SLOW_READERS, (statement) => this.#readAlone(statement), surroundings);
   }
 
   get waiting(): Driver['waiting'] {
@@ -93,11 +97,15 @@ export class PostgresDriver implements Driver {
   }
 
   begin(): Promise<Writer> {
-    return this.#open(control('begin'), ...(this.#settings.outages.isServing ? [this.#limitIdling] : []));
+    return this.#open(
+      this.#writers,
+      control('begin'),
+      ...(this.#settings.outages.isServing ? [this.#limitIdling] : []),
+    );
   }
 
   beginSnapshot(): Promise<Writer> {
-    return this.#open(control('begin isolation level repeatable read, read only'));
+    return this.#open(this.#writers, control('begin isolation level repeatable read, read only'));
   }
 
   tryStartLock(): Promise<Release | undefined> {
@@ -111,14 +119,14 @@ export class PostgresDriver implements Driver {
       lane.client = lane.session = undefined;
       client?.release();
     }
-    await Promise.all([this.#readers.end(), this.#writers.end()]);
+    await Promise.all([this.#readers.end(), this.#writers.end(), this.#slowReaders.end()]);
   }
 
   #readAlone(statement: Statement): RunningRead {
     const { outages, statementTimeout } = this.#settings;
     // The server's own limit stops the read even if this process dies, or its request to cancel is lost.
     const settings = { jit: 'off', statement_timeout: outages.isServing ? statementTimeout + 1000 : undefined };
-    const opening = this.#open(control('begin'), this.#limitIdling, setConfig(settings, true));
+    const opening = this.#open(this.#slowReaders, control('begin'), this.#limitIdling, setConfig(settings, true));
     let isOver = false;
     const outcome = opening.then(async (transaction) => {
       try {
@@ -137,11 +145,11 @@ export class PostgresDriver implements Driver {
     return { outcome, stop };
   }
 
-  async #open(...opening: Statement[]): Promise<Writer & { abort(): void }> {
+  async #open(pool: pg.Pool, ...opening: Statement[]): Promise<Writer & { abort(): void }> {
     let client: pg.PoolClient;
     this.#waitingWrites++;
     try {
-      client = await this.#connector.acquire(this.#writers);
+      client = await this.#connector.acquire(pool);
     } catch (error) {
       throw this.#settings.outages.explain(error, 'unreachable');
     } finally {

@@ -14,7 +14,7 @@ const SMALL_FILE_BYTES = 64 * 1024 * 1024;
 /** Reading the processor's clock takes a system call, which a read that ends within this time is spared. */
 const UNMETERED_MS = 3;
 /** A read that waits for the disk or for its turn on the processor moves once it has taken this many times its limit. */
-const MOST_WAITING = 4;
+const MOST_WAITING = 2;
 const REMEMBERED_SQL_LENGTH = 2_000_000;
 
 const WORD = /'[^']*'|"([^"]+)"|`([^`]+)`|\[([^\]]+)\]|([\p{L}\p{N}_$]+)/gu;

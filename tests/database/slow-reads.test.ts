@@ -76,12 +76,14 @@ describe.each(dialects)('slow reads on %s', (dialect) => {
     await until(async () => (await atWork()) === 0);
   });
 
-  test('a slow read sees every acknowledged write and no uncommitted one', async () => {
+  test('a slow read sees every acknowledged write and no uncommitted one, though no writer is free', async () => {
+    const small = await open({ pool: { max: 2 } });
     await db.write("insert into items values (0, 'zero')");
-    await db.transaction(async () => {
-      await db.write('delete from items where n = 0');
-      expect(await db.detached(() => db.select(MEDIUM, [0]))).toEqual([{ n: (ROWS + 1) ** 2 }]);
+    await small.transaction(async () => {
+      await small.write('delete from items where n = 0');
+      expect(await small.detached(() => small.select(MEDIUM, [0]))).toEqual([{ n: (ROWS + 1) ** 2 }]);
     });
+    await small.close();
     expect(await db.select(MEDIUM, [0])).toEqual([{ n: ROWS ** 2 }]);
   });
 

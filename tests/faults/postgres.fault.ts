@@ -101,7 +101,7 @@ describe('two nodes on PostgreSQL', () => {
     }));
 
   test('a read that takes too long is refused and cancelled', async () => {
-    await expect(nodes[0].script(({ db }) => db.select('select pg_sleep(600)'))).rejects.toThrow('in time');
+    await expect(nodes[0].script(({ db }) => db.select('select pg_sleep(600)'))).rejects.toThrow('statementTimeout');
     const sleepers = ({ db }) => db.select("select 1 from pg_stat_activity where wait_event = 'PgSleep'");
     await until(async () => (await nodes[0].script(sleepers)).length === 0);
   });

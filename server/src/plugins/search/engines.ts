@@ -61,6 +61,7 @@ const fts5 = (db: Database): TextEngine => ({
       `select e.id, e.type, e.row_id from mortise_search_tokens(?) t cross join mortise_search_entries e on e.id = t.rowid
        where t.rowid < ? order by t.rowid desc limit ?`,
       [spell(match, { and: ' AND ', or: ' OR ', quote: '"', prefix: '*' }), below, limit],
+      { mayBeSlow: true },
     ),
 });
 

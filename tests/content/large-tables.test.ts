@@ -115,6 +115,12 @@ describe.each(dialects)('a large table on %s', (dialect) => {
     expect(plan).not.toMatch(/CORRELATED|SubPlan/);
   });
 
+  test('a range on linked documents is tested along the links, and not against every target', async () => {
+    const { result, plan } = await observe(() => posts.count({ filters: { next: { views: { $gte: 0 } } } }));
+    expect(result).toBe(POSTS - 1);
+    expect(plan).not.toMatch(/SEARCH a\d+ .*views>/);
+  });
+
   test('a sort through a relation to a list reads each list once', async () => {
     const { result, plan } = await observe(() => posts.findMany({ sort: 'main.posts.views', limit: 2 }));
     expect(pluck(result, 'title')).toEqual(['0', '1']);

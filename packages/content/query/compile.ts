@@ -72,6 +72,13 @@ function fansOut(condition: Condition, leadsOn: (field: Field) => boolean): bool
   return 'term' in condition && fansOut(condition.term, leadsOn);
 }
 
+/** The most relations that a condition goes through in a row. */
+function depthOf(condition: Condition): number {
+  if ('terms' in condition) return condition.terms.reduce((most, term) => Math.max(most, depthOf(term)), 0);
+  if (!('term' in condition)) return 0;
+  return depthOf(condition.term) + Number(condition.type === 'some' && condition.field.kind !== 'component');
+}
+
 const sortFansOut = (value: SortValue): boolean =>
   fansOut(value.when, isList) ||
   ('inner' in value && (isList(value.field) || fansOut(value.visible, isList) || sortFansOut(value.inner)));
@@ -95,7 +102,10 @@ function compileOnce(sql: Sql, { root, row }: Scope, condition: Condition): stri
  * table of holders is scanned, since a few holders reach just a few targets.
  */
 function compileBehind(sql: Sql, holder: Scope, field: RangeField, range: Range, condition: Condition): string {
-  const isCostly = field.kind !== 'component' && fansOut(condition, holder.isScanned ? isList : leadsToMany);
+  if (field.kind === 'component') return compileCondition(sql, range.scope, condition);
+  // PostgreSQL plans a chain of relations as one join, and a wrong estimate at each step makes that exponential.
+  const isLongChain = sql.dialect.name === 'postgres' && depthOf(condition) > 1;
+  const isCostly = isLongChain || fansOut(condition, holder.isScanned ? isList : leadsToMany);
   return (isCostly ? compileOnce : compileCondition)(sql, range.scope, condition);
 }
 

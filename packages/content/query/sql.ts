@@ -29,7 +29,7 @@ export interface Range {
 export interface Links extends Range {
   key: string;
   linkKey: string;
-  /** The same tables as `from`, to be read in this order. */
+  /** The same tables as `from`, to be read in the opposite order. */
   fromTargets: string;
 }
 
@@ -147,7 +147,8 @@ export class Sql {
     return {
       key,
       linkKey,
-      from: tables.join(', '),
+      // A cross join fixes SQLite's order. Left to choose, it may read a range of targets anew for each holder.
+      from: tables.join(' cross join '),
       fromTargets: tables.toReversed().join(' cross join '),
       where:
         `${this.isRelation(link, relationName(owner, owningField ?? field))} and ${link}.item = ${item}` +

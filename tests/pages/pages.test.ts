@@ -305,7 +305,7 @@ describe.each(dialects)('pages on %s', (dialect) => {
       expect(reader.client.getInstructions()).toContain('Languages: en, fr');
       expect(reader.client.getInstructions()).not.toContain('Editing a page');
       const instructions = site.full.client.getInstructions();
-      expect(/what the public sees: (.*?)\./.exec(instructions)[1]).toContain('unpublish_page');
+      expect(/These do: (.*?)\./.exec(instructions)[1]).toContain('unpublish_page');
       const live = /no draft to review: (.*?)\./.exec(instructions)[1];
       for (const name of ['delete_page', 'set_redirect', 'delete_redirect']) expect(live).toContain(name);
       expect(live).not.toContain('move_page');

@@ -204,10 +204,10 @@ test('stored text that would take the lexer many minutes is written as JSON, whi
 });
 
 test('the values of one call share one limit on nodes, and the refusal names the value', async () => {
-  const values = ['a', 'b', 'c'].map((path) => ({ path, markdown: 'x\n\n'.repeat(20_000) }));
+  const values = ['a', 'b', 'c'].map((path) => ({ path, markdown: 'x\n\n'.repeat(10_000) }));
   const refusal = await new MarkdownConverter().toBlocks(values).catch((error) => error);
   expect(refusal).toBeInstanceOf(errors.ValidationError);
-  expect(refusal.message).toMatch(/^c: .*more than 100000 nodes/);
+  expect(refusal.message).toMatch(/^c: .*more than 50000 nodes/);
 });
 
 test('a mark around very many lines is read, or refused with a reason', () => {

@@ -56,6 +56,19 @@ export class ReadBudget {
       throw new errors.ValidationError(`Too many documents in one list or relation: the limit is ${most}. ${advice}`);
   }
 
+  /** The large reads of one request take turns, or a script's parallel calls would all be in memory at once. */
+  inTurn<Result>(load: () => Promise<Result>): Promise<Result> {
+    const request = currentRequest.get();
+    if (!request || this.#loaded < MEGABYTE) return load();
+    const loading = (request.largeReads ?? Promise.resolve()).then(load);
+    // The rows are left out, so that the request does not keep them.
+    request.largeReads = loading.then(
+      () => undefined,
+      () => undefined,
+    );
+    return loading;
+  }
+
   show(bytes: number): void {
     this.#check((this.#shown += bytes));
   }

@@ -66,16 +66,32 @@ export class Select {
     const projection = this.#projection;
     const others = [...Object.entries(extra ?? {}), ...this.#grantFlags()];
     const rest = others.map(([name, value]) => `, ${value} as ${name}`).join('');
-    let rows = budget && (await this.#selectIfSmall(statement, expected, budget, rest, others));
-    const isMeasured = budget && !rows;
-    if (isMeasured) await this.#measure(statement, budget);
-    rows ??= await this.sql.select(statement(projection.list + rest));
-    if (budget) {
-      let bytes = 0;
-      for (const row of rows) bytes += row._bytes = projection.sizeOf(row);
-      if (!isMeasured) budget.load(bytes, rows.length);
-    }
+    const selectAll = (): Promise<Row[]> => this.sql.select(statement(projection.list + rest));
+    if (!budget) return this.#decode(await selectAll());
 
+    const small = await this.#selectIfSmall(statement, expected, budget, rest, others);
+    if (small) {
+      budget.load(this.#noteSizes(small), small.length);
+      return this.#decode(small);
+    }
+    await this.#measure(statement, budget);
+    return budget.inTurn(async () => {
+      const rows = await selectAll();
+      this.#noteSizes(rows);
+      return this.#decode(rows);
+    });
+  }
+
+  /** Gives the total. */
+  #noteSizes(rows: Row[]): number {
+    const projection = this.#projection;
+    let bytes = 0;
+    for (const row of rows) bytes += row._bytes = projection.sizeOf(row);
+    return bytes;
+  }
+
+  async #decode(rows: Row[]): Promise<StoredRow[]> {
+    const projection = this.#projection;
     const turns = new Turns();
     let start = 0;
     for (let index = 0; index < rows.length; index++)

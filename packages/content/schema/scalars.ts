@@ -44,10 +44,9 @@ function readBigInteger(value: unknown): string | undefined {
 function isStorableJson(value: unknown, depth: number): boolean {
   if (typeof value === 'string') return isStorable(value);
   if (typeof value !== 'object' || value === null) return typeof value !== 'bigint' && typeof value !== 'function';
-  return (
-    depth < MAX_JSON_DEPTH &&
-    Object.entries(value).every(([key, child]) => isStorable(key) && isStorableJson(child, depth + 1))
-  );
+  if (depth >= MAX_JSON_DEPTH) return false;
+  if (Array.isArray(value)) return value.every((child) => isStorableJson(child, depth + 1));
+  return Object.keys(value).every((key) => isStorable(key) && isStorableJson(Reflect.get(value, key), depth + 1));
 }
 
 const readJson = (value: unknown): unknown =>

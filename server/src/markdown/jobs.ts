@@ -7,7 +7,7 @@ import { TimeLimit } from './time-limit.ts';
 import { allToMarkdown } from './write-blocks.ts';
 
 /** More nodes than this take the main thread too long to validate and store. */
-const MOST_NODES = 100_000;
+const MOST_NODES = 50_000;
 
 export interface Source {
   markdown: string;

@@ -33,7 +33,7 @@ export function requestsOf({ rest, tool, panel, service }, { ids, tags }) {
       await tool('update_article', { documentId, data: { views }, fields: ['views'] });
     return documentId;
   });
-  const longGuide = once(() => create('guide', { title: 'Long', content: prose(8000) }));
+  const longGuide = once(() => create('guide', { title: 'Long', content: prose(5000) }));
   const markdown = (content) => () => tool('create_guide', { data: { title: 'Markdown', content } });
   const replaceText = times(1000, (n) => ({ path: 'content', find: `term${n}x`, replace: `term${n}x again` }));
 
@@ -112,12 +112,12 @@ export function requestsOf({ rest, tool, panel, service }, { ids, tags }) {
     'Panel: activity totals': () => panel('/activity/totals?stepMinutes=60&steps=24'),
     'App code: the title of every article': () => service('findMany', { fields: ['title'] }),
     'App code: every article': () => service('findMany', {}),
-    'Markdown: 600 kB of prose': markdown(prose(8000)),
+    'Markdown: 400 kB of prose': markdown(prose(5000)),
     'Markdown: 300,000 paragraphs': markdown('a\n\n'.repeat(300_000)),
-    'Markdown: 49,000 paragraphs': markdown('a\n\n'.repeat(49_000)),
+    'Markdown: 24,000 paragraphs': markdown('a\n\n'.repeat(24_000)),
     'Markdown: unclosed emphasis': markdown(`${'*a '.repeat(2500)}\n\n`.repeat(100)),
     'Markdown: a million exclamation marks': markdown('!'.repeat(1_000_000)),
-    'Markdown: read 600 kB': {
+    'Markdown: read 400 kB': {
       prepare: longGuide,
       send: (documentId) => tool('get_guide', { documentId, fields: ['content'], richText: 'markdown' }),
     },

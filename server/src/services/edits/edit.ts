@@ -91,7 +91,7 @@ export class Edit {
     // The result is used once, since a middleware may change the data of a write that is then tried again.
     const prepared = this.#prepared;
     this.#prepared = undefined;
-    if (prepared && isDeepStrictEqual(prepared.current, current)) return prepared.changes;
+    if (prepared && isDeepStrictEqual(prepared.current, current)) return setImmediate(prepared.changes);
 
     const converter = new MarkdownConverter();
     const desk = this.#desk;

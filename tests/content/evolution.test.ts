@@ -129,6 +129,21 @@ describe.each(dialects)('changing schemas on %s', (dialect) => {
     });
   });
 
+  test('an older node indexes the images of a new rich text field when it publishes', async () => {
+    const boot = async (attributes) => {
+      await start(attributes, { drafts: true });
+      await content.images.prepare(() => 'https://example.com');
+      return notes;
+    };
+    const old = await boot({ a: text });
+    await boot({ a: text, story: { type: 'richtext' } });
+    await old.publish({ documentId: await add({ story: '![Oak](/uploads/oak_0123456789.png)' }) });
+    expect(await scratch.db.select('select field from mortise_images')).toEqual([
+      { field: 'story' },
+      { field: 'story' },
+    ]);
+  });
+
   test('pruning deletes what has left the schemas, from revisions too, and nothing else', async () => {
     const whole = [{ a: text, b: text, part, zone: zone('test.part', 'test.other') }, { inPart: { a: text, b: text } }];
     await start(...whole);

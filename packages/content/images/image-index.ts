@@ -40,6 +40,12 @@ const pathsByModel = new WeakMap<Model, FieldPath[]>();
 export const richTextPaths = (model: Model): FieldPath[] =>
   remember(pathsByModel, model, () => pathsTo(model, isRichText));
 
+const storedPaths = new WeakMap<Model['stored'], FieldPath[]>();
+
+/** The index also covers the fields that a node with newer schemas has added, since writes carry their values along. */
+export const indexedPaths = (model: Model): FieldPath[] =>
+  remember(storedPaths, model.stored, () => pathsTo(model, isRichText, 'stored'));
+
 function insertAll(db: Database, into: string, rows: readonly SqlValue[][]): void {
   for (let start = 0; start < rows.length; start += ROWS_A_STATEMENT) {
     const batch = rows.slice(start, start + ROWS_A_STATEMENT);
@@ -60,7 +66,7 @@ export function indexFile(db: Database, siteUrl: string, file: Values, before?: 
 function entriesOf(model: Model, row: StoredRow | undefined, siteUrl: string): string[][] {
   const entries: string[][] = [];
   if (!row) return entries;
-  for (const path of richTextPaths(model))
+  for (const path of indexedPaths(model))
     for (const holder of holdersAt(row, path))
       for (const image of imagesIn(holder[path.at(-1)!.name])) {
         const address = addressOf(image, siteUrl);
@@ -72,7 +78,7 @@ function entriesOf(model: Model, row: StoredRow | undefined, siteUrl: string): s
 export function indexChange(db: Database, siteUrl: string, change: Pick<Change, 'model' | 'before' | 'after'>): void {
   const { model, before, after } = change;
   if (model.uid === FILE_UID && after) indexFile(db, siteUrl, after, before);
-  if (richTextPaths(model).every(([field]) => before?.[field!.name] === after?.[field!.name])) return;
+  if (indexedPaths(model).every(([field]) => before?.[field!.name] === after?.[field!.name])) return;
   const [old, now] = [entriesOf(model, before, siteUrl), entriesOf(model, after, siteUrl)];
   if (old.join() === now.join()) return;
   const { id } = (after ?? before)!;

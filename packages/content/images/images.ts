@@ -9,7 +9,14 @@ import { holdersAt } from '../schema/paths.ts';
 import { columnsOf, decodeRows, selectList } from '../storage/columns.ts';
 import type { Change } from '../storage/save.ts';
 import { addressOf, hostFor, withoutQuery, type WrittenImage } from './addresses.ts';
-import { imageMigrations, indexChange, indexFile, indexStoredRows, richTextPaths } from './image-index.ts';
+import {
+  imageMigrations,
+  indexChange,
+  indexedPaths,
+  indexFile,
+  indexStoredRows,
+  richTextPaths,
+} from './image-index.ts';
 import { keepHidden } from './keep-hidden.ts';
 import { imagesIn, isRichText, joinParts, mapParts, mayHoldImages, partsOf, type ImageMapper } from './rich-text.ts';
 
@@ -78,7 +85,7 @@ export class Images {
   }
 
   index(change: Change): void {
-    const isRelevant = change.model.uid === FILE_UID || richTextPaths(change.model).length > 0;
+    const isRelevant = change.model.uid === FILE_UID || indexedPaths(change.model).length > 0;
     if (isRelevant && this.#siteUrl) indexChange(this.#engine.db, this.#siteUrl(), change);
   }
 

@@ -4,10 +4,14 @@ import { itemsOf, modelOfItem, type Model, type StoredField, type Values } from 
 export type FieldPath = readonly StoredField[];
 
 /** The paths to the fields that pass a test, in the type itself and in its components at any depth. */
-export function pathsTo(model: Model, test: (field: StoredField) => boolean): FieldPath[] {
-  return model.declared.flatMap((field): FieldPath[] => {
+export function pathsTo(
+  model: Model,
+  test: (field: StoredField) => boolean,
+  among: 'declared' | 'stored' = 'declared',
+): FieldPath[] {
+  return model[among].flatMap((field): FieldPath[] => {
     if (field.kind !== 'component') return test(field) ? [[field]] : [];
-    return field.components.flatMap((component) => pathsTo(component, test).map((inner) => [field, ...inner]));
+    return field.components.flatMap((component) => pathsTo(component, test, among).map((inner) => [field, ...inner]));
   });
 }
 

@@ -7,7 +7,7 @@ import { loadContent, openContent, pluck, relation, type } from './support.ts';
 
 const POSTS = 3000;
 const schemas = {
-  components: [],
+  components: [{ uid: 'shared.alias', attributes: { text: { type: 'string' } } }],
   contentTypes: [
     type(
       'post',
@@ -22,7 +22,11 @@ const schemas = {
       },
       { drafts: true },
     ),
-    type('topic', { name: { type: 'string' }, posts: relation('manyToMany', 'post', { mappedBy: 'topics' }) }),
+    type('topic', {
+      name: { type: 'string' },
+      aliases: { type: 'component', component: 'shared.alias', repeatable: true },
+      posts: relation('manyToMany', 'post', { mappedBy: 'topics' }),
+    }),
     type('note', { text: { type: 'text' } }),
   ],
 };
@@ -32,7 +36,10 @@ describe.each(dialects)('a large table on %s', (dialect) => {
   beforeAll(async () => {
     site = await openContent(dialect, schemas);
     posts = site.docs('post');
-    [common, rare] = [await site.add('topic', { name: 'common' }), await site.add('topic', { name: 'rare' })];
+    [common, rare] = [
+      await site.add('topic', { name: 'common' }),
+      await site.add('topic', { name: 'rare', aliases: [{ text: 'scarce' }] }),
+    ];
     await site.db.transaction(async () => {
       for (let index = 0, next = null; index < POSTS; index++) {
         const topics = index % 1000 === 999 ? [common, rare] : [common];
@@ -119,6 +126,12 @@ describe.each(dialects)('a large table on %s', (dialect) => {
     const { result, plan } = await observe(() => posts.count({ filters: { next: { views: { $gte: 0 } } } }));
     expect(result).toBe(POSTS - 1);
     expect(plan).not.toMatch(/SEARCH a\d+ .*views>/);
+  });
+
+  test("a linked document's items are tested once, and not for each link", async () => {
+    const { result, plan } = await observe(() => posts.count({ filters: { topics: { aliases: { text: 'scarce' } } } }));
+    expect(result).toBe(3);
+    expect(plan).toMatch(/CORRELATED SCALAR SUBQUERY \d+\nSCAN a\d+ VIRTUAL|InitPlan/);
   });
 
   test('a sort through a relation to a list reads each list once', async () => {

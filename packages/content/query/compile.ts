@@ -144,7 +144,9 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
         return compileFromTargets(sql, scope, field, allOf([visible, term]));
       const range = rangeOf(sql, scope, field, visible);
       const any = `select 1 from ${range.from} where ${range.where}`;
-      const some = `exists (${any} and ${compileBehind(sql, scope, field, range, term)})`;
+      // Without a limit, SQLite joins the items in last, and so reads a target's list again for each of its links.
+      const limit = field.kind === 'component' && sql.dialect.name === 'sqlite' ? ' limit 1' : '';
+      const some = `exists (${any} and ${compileBehind(sql, scope, field, range, term)}${limit})`;
       return orNone ? `(${some} or not exists (${any}))` : some;
     }
   }

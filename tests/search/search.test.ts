@@ -215,13 +215,6 @@ describe.each(dialects)('search on %s', (dialect) => {
     await site.run(ARTICLE, 'delete', { documentId: id });
   });
 
-  test('finds documents that together are larger than one read may be', async () => {
-    const summary = `Mortising ${' '.repeat(900_000)}`;
-    for (let index = 0; index < 12; index++) await site.create(ARTICLE, { title: `Long ${index}`, summary });
-    const { content } = await all.client.callTool({ name: 'search', arguments: { query: 'mortising', limit: 20 } });
-    expect(JSON.parse(content[0].text).results).toHaveLength(12);
-  });
-
   test('refuses a query that cannot be answered, and a token that reads nothing has no tools', async () => {
     await expect(all.search('?!')).rejects.toThrow('query has no words');
     await expect(all.search('a*')).rejects.toThrow('at least 3 letters');
@@ -244,5 +237,12 @@ describe.each(dialects)('search on %s', (dialect) => {
     } finally {
       await changing.stop();
     }
+  });
+
+  test('finds documents that together are larger than one read may be', async () => {
+    const summary = `Mortising ${' '.repeat(900_000)}`;
+    for (let index = 0; index < 12; index++) await site.create(ARTICLE, { title: `Long ${index}`, summary });
+    const { content } = await all.client.callTool({ name: 'search', arguments: { query: 'mortising', limit: 20 } });
+    expect(JSON.parse(content[0].text).results).toHaveLength(12);
   });
 });

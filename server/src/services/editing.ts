@@ -68,7 +68,10 @@ const toDraft = (desk: Desk, { documentId, locale }: Address, write: () => Promi
   locale,
   changes: 'draft',
   shows: 'draft',
-  run: async () => replyTo(desk, await write()),
+  async run(richText) {
+    const saved = await write();
+    return replyTo(desk, richText ? { ...saved, selection: { ...saved.selection, markdown: false } } : saved);
+  },
 });
 
 export async function planCreate(desk: Desk, given: SaveArgs): Promise<Write> {

@@ -1,4 +1,5 @@
 import { currentActor, errors, type Content } from 'mortise-cms';
+import { convertBlocks } from '../markdown/index.ts';
 import { approvalStamp } from './approval-stamp.ts';
 import { slugOf } from './content-types.ts';
 import type { Row } from '../mcp/result-size.ts';
@@ -31,6 +32,14 @@ export interface Rehearsal {
   version: number | undefined;
   /** Changes when the previewed change does. */
   stamp: string;
+}
+
+/** What is read inside the transaction that is rolled back. */
+interface Attempt extends Pick<Rehearsal, 'reply' | 'version'> {
+  before: Row | undefined;
+  after: Row | undefined;
+  others: Pick<Rehearsal, 'alsoChanges' | 'andMore'>;
+  rows: Record<'before' | 'after', Content.StoredRow[]>;
 }
 
 const lockRows = async ({ desk, documentId }: Write): Promise<Content.StoredRow[]> =>
@@ -69,23 +78,28 @@ export async function rehearse(write: Write, { richText }: SelectArgs, callId: s
     .map(({ name }) => name);
   const read = async (documentId: unknown): Promise<Row | undefined> =>
     typeof documentId === 'string'
-      ? (await readVersion(desk, documentId, { locale, status, fields, richText }))?.data
+      ? (await readVersion(desk, documentId, { locale, status, fields }))?.data
       : undefined;
 
-  async function attempt(): Promise<Rehearsal> {
+  async function attempt(): Promise<Attempt> {
     const { documentId } = write;
-    const rows = await lockRows(write);
+    const rowsBefore = await lockRows(write);
     const draft = documentId === undefined ? undefined : await readVersion(desk, documentId, { locale, fields: 'id' });
     const before = await read(documentId);
-    const reply = await write.run();
+    const reply = await write.run('blocks');
     const written = documentId ?? reply.data.documentId;
-    const changes = differenceOf(desk.model, before, await read(written));
+    const after = await read(written);
     const others = await othersChanged(write, written, callId);
-    const stamp = approvalStamp(write, { before: rows, after: await lockRows(write), changes, ...others });
-    return { reply, changes, ...others, version: draft?.meta?.version, stamp };
+    const rows = { before: rowsBefore, after: await lockRows(write) };
+    return { reply, before, after, others, rows, version: draft?.meta?.version };
   }
 
-  return desk.strapi.db.rehearse(attempt, { short: true });
+  const { reply, before, after, others, rows, version } = await desk.strapi.db.rehearse(attempt, { short: true });
+  // Markdown is made after the rollback, so that other writers do not wait for it.
+  if (richText === 'markdown')
+    for (const row of [before, after, reply.data]) if (row) await convertBlocks(desk.model, [row]);
+  const changes = differenceOf(desk.model, before, after);
+  return { reply, changes, ...others, version, stamp: approvalStamp(write, { ...rows, changes, ...others }) };
 }
 
 /** Makes the change only if it is still the one that the preview with this stamp showed. */
@@ -93,7 +107,7 @@ export function runIfUnchanged(write: Write, stamp: string): Promise<DocumentRep
   async function run(): Promise<DocumentReply> {
     // A lock that the dry run takes ends with its rollback.
     await lockRows(write);
-    const current = await rehearse(write, { richText: 'markdown' }, currentActor().callId!);
+    const current = await rehearse(write, {}, currentActor().callId!);
     if (current.stamp === stamp) return write.run();
     throw new errors.ConflictError('The document changed after this call was approved. Nothing was written.');
   }

@@ -12,6 +12,6 @@ export interface Write {
   changes: Content.Status;
   /** The version that its reply shows, if any. */
   shows: Content.Status | undefined;
-  /** It may run again after a deadlock, so it must not change its arguments. */
-  run(): Promise<DocumentReply>;
+  /** It may run again after a deadlock, so it must not change its arguments. `richText` overrides the caller's. */
+  run(richText?: 'blocks'): Promise<DocumentReply>;
 }

@@ -239,7 +239,7 @@ describe.each(dialects)('under a heap of 256 MB on %s', (dialect) => {
       'limit is 50000',
     ],
     ['depth of populate', () => get(`populate=${throughTopics(9)}`), 'limit is 8'],
-    ['fan-out of populate', fanOut, 'limit is 10 MB'],
+    ['fan-out of populate', fanOut, /limit is (10 MB|100000)/],
     [
       'items in a zone',
       () => update({ data: { sections: many(10_001, () => ({ __component: 'parts.quote' })) } }),

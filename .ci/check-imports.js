@@ -4,6 +4,7 @@ import { isBuiltin } from 'node:module';
 import path from 'node:path';
 
 const ENTRY = 'mortise-cms';
+const INTERNAL = 'mortise-cms/internal';
 const CORE = ['utils', 'database', 'kernel', 'access', 'content'];
 const ALLOWED = {
   utils: [],
@@ -16,13 +17,13 @@ const ALLOWED = {
   mcp: ['utils', 'database', 'access', 'sandbox'],
   rest: CORE,
   transfer: ['utils', 'database', 'content'],
-  // The host loads the built-in plugins, and gives them its own entry point, when an app starts.
-  host: [...CORE, 'audit', 'mcp', 'rest', 'server', ENTRY],
-  server: [ENTRY],
+  host: [...CORE, 'audit', 'mcp', 'rest'],
+  server: [INTERNAL],
+  mortise: ['host', 'server'],
   'plugin-pages': [ENTRY],
   'plugin-store-analytics': [ENTRY],
-  testing: ['kernel', 'host'],
-  cli: [...CORE, 'audit', 'mcp', 'rest', 'transfer', 'host', ENTRY],
+  testing: ['kernel', 'mortise'],
+  cli: [...CORE, 'audit', 'mcp', 'rest', 'transfer', 'host', 'mortise', ENTRY],
   config: [ENTRY],
 };
 
@@ -36,7 +37,8 @@ function faultOf(file, specifier) {
   if (isBuiltin(specifier)) return undefined;
   if (!specifier.startsWith('.')) {
     const [name] = /^(@[^/]+\/)?[^/]+/.exec(specifier);
-    if (name === ENTRY) return forbids(ENTRY);
+    if (name === ENTRY)
+      return specifier.endsWith('.json') ? undefined : forbids(specifier === INTERNAL ? INTERNAL : ENTRY);
     return name in dependencies ? undefined : `${name} is not in "dependencies"`;
   }
   const target = path.posix.join(path.posix.dirname(file), specifier);

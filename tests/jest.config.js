@@ -3,7 +3,8 @@ export default {
   testMatch: ['<rootDir>/tests/**/*.test.ts'],
   modulePathIgnorePatterns: ['<rootDir>/dist'],
   moduleNameMapper: {
-    '^mortise-cms$': '<rootDir>/packages/host/index.ts',
+    '^mortise-cms$': '<rootDir>/packages/mortise/index.ts',
+    '^mortise-cms/internal$': '<rootDir>/packages/host/index.ts',
     '^mortise-cms/(plugin-.+)$': '<rootDir>/packages/$1/index.ts',
   },
   extensionsToTreatAsEsm: ['.ts'],

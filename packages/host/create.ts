@@ -1,4 +1,4 @@
-import { createKernel, type KernelOptions } from '../kernel/index.ts';
+import { createKernel, type Assembly, type KernelOptions } from '../kernel/index.ts';
 import { accessPart } from './parts/access.ts';
 import { auditPart } from './parts/audit.ts';
 import { contentPart } from './parts/content.ts';
@@ -8,14 +8,11 @@ import { firstTokenPart } from './parts/first-token.ts';
 import { mcpPart } from './parts/mcp.ts';
 import { operationsPart } from './parts/operations.ts';
 import { restPart } from './parts/rest.ts';
-import { shippedPlugins } from './shipped-plugins.ts';
 import type { Strapi } from './strapi.ts';
-import { guardExports, unsupportedPart } from './unsupported.ts';
+import { unsupportedPart } from './unsupported.ts';
 
-const APP_ENTRY = new URL('./app-entry.js', import.meta.url).href;
-
-/** Makes a host for the app in `appDir`, and sets the global `strapi`. Nothing is read before `load` or `start`. */
-export function createMortise(options: KernelOptions = {}): Strapi {
+/** Makes the `strapi` object from the core packages and the given plugins, and sets the global of that name. */
+export function createHost(options: KernelOptions, plugins: Omit<Assembly<Strapi>, 'parts'>): Strapi {
   globalThis.strapi = createKernel<Strapi>(options, {
     parts: [
       unsupportedPart,
@@ -29,13 +26,7 @@ export function createMortise(options: KernelOptions = {}): Strapi {
       operationsPart,
       firstTokenPart,
     ],
-    // These import this package, so they are loaded once it is complete.
-    shippedPlugins,
-    builtInPlugins: async () => (await import('../../server/src/index.ts')).builtInPlugins,
-    entry: async () => ({ exports: guardExports(await import('mortise-cms')), url: APP_ENTRY }),
+    ...plugins,
   });
   return globalThis.strapi;
 }
-
-/** There is nothing to compile. Scripts written for Strapi pass this result to `createStrapi`. */
-export const compileStrapi = async (options: KernelOptions = {}): Promise<KernelOptions> => options;

@@ -1,3 +1,4 @@
+// This is `mortise-cms/internal`, for the built-in plugins. It may change in any release.
 export { z } from 'zod';
 export { env, readSettings } from '../kernel/index.ts';
 export type { Attribute, ComponentSchema, ContentTypeSchema, Env, UploadedFile } from '../kernel/index.ts';
@@ -19,11 +20,12 @@ export {
 export { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../utils/index.ts';
 export type * as Core from './core.ts';
 export type * as Modules from './modules.ts';
-export { compileStrapi, createMortise, createMortise as createStrapi } from './create.ts';
+export { createHost } from './create.ts';
+export type { KernelOptions } from '../kernel/index.ts';
+export { guardExports } from './unsupported.ts';
 export { planContentTypes } from './plan-schemas.ts';
 export { defineContent } from './parts/content.ts';
 export { async, contentTypes, isDatabaseClientKind, policy, setCreatorFields } from './strapi-utils.ts';
-export type { Lease, Leases, LeaseTarget } from '../../server/src/index.ts';
 export type { Components, ContentTypes, PluginComponents, PluginContentTypes } from './typed/schemas.ts';
 export type { DocumentInput, DocumentOf } from './typed/service.ts';
 export * from './exports/access.ts';

@@ -1,7 +1,7 @@
 // CommonJS, so that jest can load it in either mode. The app runs in a process of its own, since its loader hooks
 // Node's module system, which jest replaces.
 import type { ChildProcess } from 'node:child_process';
-import type { McpCallResult, McpConnection } from '../host/index.ts';
+import type { McpCallResult, McpConnection } from '../mortise/index.ts';
 import type { Operations, Reply, Request, TestApp, TestAppOptions, TestCaller, TestCallerOptions } from './types.ts';
 
 const { fork } = require('node:child_process') as typeof import('node:child_process');

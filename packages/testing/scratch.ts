@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Core } from '../host/index.ts';
+import type { Core } from '../mortise/index.ts';
 import { mergeConfig, type Config } from '../kernel/index.ts';
 import type { TestAppOptions } from './types.ts';
 

@@ -1,4 +1,4 @@
-import type { Core, McpConnection, McpDocuments, PermissionInput } from '../host/index.ts';
+import type { Core, McpConnection, McpDocuments, PermissionInput } from '../mortise/index.ts';
 
 export interface TestAppOptions {
   /** The app's folder. Default: the working directory or, if `plugins` is given, an empty app. */

@@ -1,6 +1,6 @@
 // The test app's process. It answers the requests of client.cts, and cleans up when that side goes away.
 import type { AddressInfo } from 'node:net';
-import { createMortise, type Core } from '../host/index.ts';
+import { createMortise, type Core } from '../mortise/index.ts';
 import { Scratch } from './scratch.ts';
 import type { Operations, Reply, Request } from './types.ts';
 

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
 import { createApp } from '../support/app.ts';
 
-const ENTRY = new URL('../../dist/packages/host/index.js', import.meta.url).href;
+const ENTRY = new URL('../../dist/packages/mortise/index.js', import.meta.url).href;
 
 test("a script opens an app without listening, uses Strapi's helpers, and ends by itself", async () => {
   const script = `

@@ -1,11 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { errors } from 'mortise-cms';
-import { MarkdownError } from '../../server/src/markdown/errors.ts';
-import { convertBlocks, MarkdownConverter } from '../../server/src/markdown/index.ts';
-import { markdownToBlocks } from '../../server/src/markdown/read-blocks.ts';
-import { TimeLimit } from '../../server/src/markdown/time-limit.ts';
-import { allToMarkdown } from '../../server/src/markdown/write-blocks.ts';
+import { MarkdownError } from '../../server/src/shared/markdown/errors.ts';
+import { convertBlocks, MarkdownConverter } from '../../server/src/shared/markdown/index.ts';
+import { markdownToBlocks } from '../../server/src/shared/markdown/read-blocks.ts';
+import { TimeLimit } from '../../server/src/shared/markdown/time-limit.ts';
+import { allToMarkdown } from '../../server/src/shared/markdown/write-blocks.ts';
 
 const blocksToMarkdown = (blocks) => allToMarkdown([blocks], new TimeLimit(60_000))[0];
 const text = (value, marks = {}) => ({ type: 'text', text: value, ...marks });

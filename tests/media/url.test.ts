@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { isPublicAddress } from '../../server/src/outbound/addresses.ts';
+import { isPublicAddress } from '../../server/src/shared/outbound/addresses.ts';
 import { listen } from './loopback.ts';
 import { image, startSite } from './site.ts';
 

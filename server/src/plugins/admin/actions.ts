@@ -1,4 +1,4 @@
-import type { ActionAttributes } from 'mortise-cms';
+import type { ActionAttributes } from 'mortise-cms/internal';
 
 export const READ_AUDIT = 'admin::audit-logs.read';
 

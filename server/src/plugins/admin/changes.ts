@@ -6,8 +6,8 @@ import {
   type AuditEntry,
   type Content,
   type Core,
-} from 'mortise-cms';
-import { convertBlocks, MarkdownConverter } from '../../markdown/index.ts';
+} from 'mortise-cms/internal';
+import { convertBlocks, MarkdownConverter } from '../../shared/markdown/index.ts';
 import { documentName, titleField } from './names.ts';
 import type { VersionChange } from './shapes/activity.ts';
 import { isRemoval } from './undo/plan.ts';

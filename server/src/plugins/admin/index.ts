@@ -1,4 +1,4 @@
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import { ACTIONS } from './actions.ts';
 import { mountApi } from './mount.ts';
 import { pageRoutes } from './pages.ts';

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import { match } from 'path-to-regexp-6';
 import { placeOf } from './place.ts';
 import type { PanelRoute } from './route.ts';

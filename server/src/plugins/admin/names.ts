@@ -1,5 +1,5 @@
-import type { AdminToken, Content, ContentApiToken, Core } from 'mortise-cms';
-import { LONGEST_TITLE, titleAmong } from '../../services/titles.ts';
+import type { AdminToken, Content, ContentApiToken, Core } from 'mortise-cms/internal';
+import { LONGEST_TITLE, titleAmong } from '../../shared/titles.ts';
 import type { DocumentName } from './shapes/activity.ts';
 
 export async function userNames({ access }: Core.Strapi): Promise<Map<number | null, string>> {

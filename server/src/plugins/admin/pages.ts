@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { extname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { errors, remember, type Core } from 'mortise-cms';
+import { errors, remember, type Core } from 'mortise-cms/internal';
 import { placeOf } from './place.ts';
 
 const BUILD = join(createRequire(import.meta.url).resolve('mortise-cms/package.json'), '../admin/dist');

@@ -1,4 +1,4 @@
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 
 export interface Place {
   /** Where people find the panel. */

@@ -1,4 +1,4 @@
-import type { Caller, Content, Core, z } from 'mortise-cms';
+import type { Caller, Content, Core, z } from 'mortise-cms/internal';
 
 export interface OpenRequest<Input = unknown> {
   strapi: Core.Strapi;

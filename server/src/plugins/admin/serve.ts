@@ -1,4 +1,4 @@
-import { errors, newCallId, runAs, type Caller, type Core } from 'mortise-cms';
+import { errors, newCallId, runAs, type Caller, type Core } from 'mortise-cms/internal';
 import type { OpenRequest, PanelRoute } from './route.ts';
 import { signedIn } from './session/cookie.ts';
 import { assertSameOrigin } from './session/origin.ts';

@@ -1,4 +1,4 @@
-import type { Migration } from 'mortise-cms';
+import type { Migration } from 'mortise-cms/internal';
 
 export const migrations: Migration[] = [
   async (knex) => {

@@ -1,4 +1,4 @@
-import { errors, suggest, type Content } from 'mortise-cms';
+import { errors, suggest, type Content } from 'mortise-cms/internal';
 import pluralize from 'pluralize';
 import type { Definition } from './definition.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname, extname, join, parse } from 'node:path';
-import { errors, FILE_UID, planContentTypes, z, type Content, type Core } from 'mortise-cms';
-import { slugOf } from '../../services/content-types.ts';
+import { errors, FILE_UID, planContentTypes, z, type Content, type Core } from 'mortise-cms/internal';
+import { slugOf } from '../../shared/content-types.ts';
 import { applyDefinition, newSchema, type SchemaFile } from './apply-definition.ts';
 import { definitionSchema, type Definition } from './definition.ts';
 
@@ -106,7 +106,7 @@ export class Builder {
       const present = existsSync(this.#path(dir)) ? readdirSync(this.#path(dir)) : [];
       if (!present.some((file) => parse(file).name === name))
         files[`${dir}/${name}.ts`] =
-          `import { factories } from 'mortise-cms';\n\nexport default factories.${factory}('${uid}');\n`;
+          `import { factories } from 'mortise-cms/internal';\n\nexport default factories.${factory}('${uid}');\n`;
     }
     return files;
   }

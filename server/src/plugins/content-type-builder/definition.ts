@@ -1,4 +1,4 @@
-import { SCALARS, z } from 'mortise-cms';
+import { SCALARS, z } from 'mortise-cms/internal';
 
 // It becomes a folder's name, so it can hold no dot or slash.
 const typeName = z

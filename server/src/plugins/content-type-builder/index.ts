@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import type { Builder } from './builder.ts';
 import { writeTypes } from './typings.ts';
 

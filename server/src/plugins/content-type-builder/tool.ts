@@ -1,4 +1,4 @@
-import { ai, SUPER_ADMIN_ONLY, z } from 'mortise-cms';
+import { ai, SUPER_ADMIN_ONLY, z } from 'mortise-cms/internal';
 import { definitionSchema } from './definition.ts';
 import type { BuilderService } from './index.ts';
 

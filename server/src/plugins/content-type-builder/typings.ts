@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Content, Core } from 'mortise-cms';
+import type { Content, Core } from 'mortise-cms/internal';
 
 const FILE = 'types/generated/mortise.d.ts';
 

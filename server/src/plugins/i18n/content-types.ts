@@ -1,4 +1,4 @@
-import type { ContentTypeSchema } from 'mortise-cms';
+import type { ContentTypeSchema } from 'mortise-cms/internal';
 
 export const isLocalized = (schema: ContentTypeSchema | undefined): boolean =>
   schema?.pluginOptions?.i18n?.localized === true;

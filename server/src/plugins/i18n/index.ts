@@ -1,4 +1,4 @@
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import { contentTypesService, isLocalized } from './content-types.ts';
 import { localeSchema, localesService, type LocalesService } from './locales.ts';
 

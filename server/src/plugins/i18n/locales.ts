@@ -1,4 +1,4 @@
-import { env, errors, suggest, type Content, type Core } from 'mortise-cms';
+import { env, errors, suggest, type Content, type Core } from 'mortise-cms/internal';
 
 const UID = 'plugin::i18n.locale';
 const CODE = '^[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8}){0,4}$';

@@ -1,4 +1,4 @@
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import { Leases } from './leases.ts';
 import { migrations } from './tables.ts';
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { currentActor, errors, type Core } from 'mortise-cms';
+import { currentActor, errors, type Core } from 'mortise-cms/internal';
 
 export interface LeaseTarget {
   uid: string;

@@ -1,4 +1,4 @@
-import type { Core, McpProtectedEndpoint } from 'mortise-cms';
+import type { Core, McpProtectedEndpoint } from 'mortise-cms/internal';
 
 /** The underscore keeps these clear of an app's own routes. */
 export const PREFIX = '/_oauth';

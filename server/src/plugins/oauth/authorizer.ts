@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { errors, type Caller, type Core, type McpAuthorizer } from 'mortise-cms';
+import { errors, type Caller, type Core, type McpAuthorizer } from 'mortise-cms/internal';
 import { RESOURCE_METADATA } from './addresses.ts';
 import { digest } from './records.ts';
 import { SCOPE, type OAuthServer } from './server.ts';

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { errors, MCP_USE, z, type Caller, type PermissionInput } from 'mortise-cms';
+import { errors, MCP_USE, z, type Caller, type PermissionInput } from 'mortise-cms/internal';
 import type { Interaction, InteractionResults } from 'oidc-provider';
 import { route, type PanelRoute } from '../admin/route.ts';
 import type { Consent, ConsentAnswer } from '../admin/shapes/consent.ts';

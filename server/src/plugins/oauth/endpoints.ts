@@ -1,6 +1,6 @@
 import cors from '@koa/cors';
 import type { Context } from 'koa';
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import { PATHS, RESOURCE_METADATA, SERVER_METADATA } from './addresses.ts';
 import { SCOPE, type OAuthServer } from './server.ts';
 

@@ -1,5 +1,5 @@
-import { MINUTE_MS, readSettings, repeat, z, type Core, type Repeating } from 'mortise-cms';
-import { allowedHostsSchema } from '../../outbound/allowed-hosts.ts';
+import { MINUTE_MS, readSettings, repeat, z, type Core, type Repeating } from 'mortise-cms/internal';
+import { allowedHostsSchema } from '../../shared/outbound/allowed-hosts.ts';
 import { mountApi } from '../admin/mount.ts';
 import { Addresses } from './addresses.ts';
 import { createAuthorizer } from './authorizer.ts';

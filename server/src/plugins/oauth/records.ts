@@ -1,5 +1,5 @@
 import { hash, randomUUID } from 'node:crypto';
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import type { AdapterPayload } from 'oidc-provider';
 
 const TABLE = 'mortise_oauth_records';

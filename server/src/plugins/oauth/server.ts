@@ -1,4 +1,4 @@
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import type { Provider } from 'oidc-provider';
 import type { Addresses } from './addresses.ts';
 import type { Records } from './records.ts';

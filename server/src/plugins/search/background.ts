@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { repeat, type Core, type Repeating } from 'mortise-cms';
+import { repeat, type Core, type Repeating } from 'mortise-cms/internal';
 import type { SearchIndex } from './search-index.ts';
 
 const PAUSE_MS = 1000;

@@ -1,4 +1,4 @@
-import { itemsOf, modelOfItem, toArray, type Content } from 'mortise-cms';
+import { itemsOf, modelOfItem, toArray, type Content } from 'mortise-cms/internal';
 import { LINKS_SHOWN } from './reader.ts';
 import { idOf, titleOf } from './reference.ts';
 

@@ -1,4 +1,4 @@
-import type { Database, Migration } from 'mortise-cms';
+import type { Database, Migration } from 'mortise-cms/internal';
 import type { Match } from './tokens.ts';
 
 export interface Hit {

@@ -1,5 +1,5 @@
-import { isRecord, itemsOf, modelOfItem, remember, type Content } from 'mortise-cms';
-import { titleAmong } from '../../services/titles.ts';
+import { isRecord, itemsOf, modelOfItem, remember, type Content } from 'mortise-cms/internal';
+import { titleAmong } from '../../shared/titles.ts';
 
 const TEXT_TYPES = new Set(['string', 'text', 'richtext', 'blocks', 'email', 'uid', 'enumeration']);
 

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { errors, remember, type Content } from 'mortise-cms';
+import { errors, remember, type Content } from 'mortise-cms/internal';
 import type { Hit, TextEngine } from './engines.ts';
 import { TITLE_SLOT } from './fields.ts';
 import { bestFirst, rank, TIERS, type Query, type Ranked, type Tier } from './rank.ts';

@@ -1,4 +1,4 @@
-import type { Core, Repeating } from 'mortise-cms';
+import type { Core, Repeating } from 'mortise-cms/internal';
 import { indexInBackground } from './background.ts';
 import { migrations } from './engines.ts';
 import { SearchIndex } from './search-index.ts';

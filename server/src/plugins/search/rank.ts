@@ -1,4 +1,4 @@
-import type { Content } from 'mortise-cms';
+import type { Content } from 'mortise-cms/internal';
 import { textsOf, titleFieldOf, TITLE_SLOT, type SearchedType } from './fields.ts';
 import { REPEATS, titleToken } from './tokens.ts';
 import { fold, placesOf, type Term } from './words.ts';

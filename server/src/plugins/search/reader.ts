@@ -1,4 +1,4 @@
-import { populateEverything, remember, type Content, type Core, type McpHandlerContext } from 'mortise-cms';
+import { populateEverything, remember, type Content, type Core, type McpHandlerContext } from 'mortise-cms/internal';
 import { searchedPaths, titleFieldOf, type SearchedType } from './fields.ts';
 import type { SearchIndex } from './search-index.ts';
 

@@ -1,4 +1,4 @@
-import type { Content, Core } from 'mortise-cms';
+import type { Content, Core } from 'mortise-cms/internal';
 import { titleFieldOf } from './fields.ts';
 
 const LONGEST_TITLE = 300;

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { errors, quoteName, remember, type Content, type Core, type Database } from 'mortise-cms';
-import { managedTypes } from '../../services/content-types.ts';
+import { errors, quoteName, remember, type Content, type Core, type Database } from 'mortise-cms/internal';
+import { managedTypes } from '../../shared/content-types.ts';
 import { engineFor, type TextEngine } from './engines.ts';
 import { describeType, type SearchedType } from './fields.ts';
 import { signatureOf, tokensOf } from './tokens.ts';

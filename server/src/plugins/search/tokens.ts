@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Content } from 'mortise-cms';
+import type { Content } from 'mortise-cms/internal';
 import { textsOf, TITLE_SLOT, type SearchedType } from './fields.ts';
 import { fold, wordsOf, type Term } from './words.ts';
 

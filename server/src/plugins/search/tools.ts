@@ -1,7 +1,7 @@
-import { contentAction, errors, suggest, z, type Core, type McpCallContext } from 'mortise-cms';
-import { convertBlocks } from '../../markdown/index.ts';
-import { bytesOf, resultLimit } from '../../mcp/result-size.ts';
-import { managedTypes, slugOf } from '../../services/content-types.ts';
+import { contentAction, errors, suggest, z, type Core, type McpCallContext } from 'mortise-cms/internal';
+import { convertBlocks } from '../../shared/markdown/index.ts';
+import { bytesOf, resultLimit } from '../../shared/result-size.ts';
+import { managedTypes, slugOf } from '../../shared/content-types.ts';
 import { textByField } from './document-text.ts';
 import { find } from './find.ts';
 import type { Query } from './rank.ts';

@@ -1,4 +1,4 @@
-import { remember, type Content, type Core } from 'mortise-cms';
+import { remember, type Content, type Core } from 'mortise-cms/internal';
 
 export const READ = 'plugin::upload.read';
 export const CREATE = 'plugin::upload.assets.create';

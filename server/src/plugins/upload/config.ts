@@ -1,5 +1,5 @@
-import { z, type Core } from 'mortise-cms';
-import { allowedHostsSchema } from '../../outbound/allowed-hosts.ts';
+import { z, type Core } from 'mortise-cms/internal';
+import { allowedHostsSchema } from '../../shared/outbound/allowed-hosts.ts';
 
 const count = z.coerce.number().int().positive();
 const options = z.record(z.string(), z.unknown());

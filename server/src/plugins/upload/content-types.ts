@@ -1,4 +1,4 @@
-import { FILE_UID, FOLDER_UID } from 'mortise-cms';
+import { FILE_UID, FOLDER_UID } from 'mortise-cms/internal';
 
 const pluginOptions = { 'content-manager': { visible: false } };
 

@@ -1,8 +1,8 @@
 import { createWriteStream } from 'node:fs';
 import { unescape } from 'node:querystring';
 import { pipeline } from 'node:stream/promises';
-import { errors, type UploadedFile } from 'mortise-cms';
-import { openUrl } from '../../outbound/open-url.ts';
+import { errors, type UploadedFile } from 'mortise-cms/internal';
+import { openUrl } from '../../shared/outbound/open-url.ts';
 import type { UploadConfig } from './config.ts';
 import { tooLarge } from './intake/prepare.ts';
 

@@ -1,4 +1,4 @@
-import { FILE_UID, type Core } from 'mortise-cms';
+import { FILE_UID, type Core } from 'mortise-cms/internal';
 import { registerActions } from './access.ts';
 import { configOf, parseConfig } from './config.ts';
 import { contentTypes } from './content-types.ts';

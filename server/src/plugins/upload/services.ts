@@ -1,4 +1,4 @@
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import type { FileService } from './files/file-service.ts';
 import type { UploadService } from './files/upload-service.ts';
 import type { ApiFolderService } from './folders/api-folder.ts';

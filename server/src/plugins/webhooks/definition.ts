@@ -1,4 +1,4 @@
-import { errors, z } from 'mortise-cms';
+import { errors, z } from 'mortise-cms/internal';
 
 function isSendable(headers: Record<string, string>): boolean {
   try {

@@ -1,4 +1,4 @@
-import { HOUR_MS, repeat, type Core, type Repeating } from 'mortise-cms';
+import { HOUR_MS, repeat, type Core, type Repeating } from 'mortise-cms/internal';
 import type { Delivery, Outbox } from './outbox.ts';
 import { send, type SendSettings } from './send.ts';
 import type { SigningWebhook, WebhookStore } from './store.ts';

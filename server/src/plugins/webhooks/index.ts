@@ -1,4 +1,4 @@
-import { entryEventName, entryEventPayload, readSettings, z, type Core } from 'mortise-cms';
+import { entryEventName, entryEventPayload, readSettings, z, type Core } from 'mortise-cms/internal';
 import { headersSchema } from './definition.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Outbox } from './outbox.ts';

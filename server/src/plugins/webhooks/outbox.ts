@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, type Core } from 'mortise-cms';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, type Core } from 'mortise-cms/internal';
 import { wants } from './definition.ts';
 import type { WebhookStore } from './store.ts';
 

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import { readDefinition, type Definition, type Webhook, type WebhookInput } from './definition.ts';
 
 export const SECRET_PREFIX = 'whsec_';

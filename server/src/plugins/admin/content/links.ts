@@ -1,4 +1,4 @@
-import { itemsOf, modelOfItem, type Content } from 'mortise-cms';
+import { itemsOf, modelOfItem, type Content } from 'mortise-cms/internal';
 import { titleField, titleOf } from '../names.ts';
 import type { DocumentLink } from '../shapes/content.ts';
 

@@ -1,4 +1,4 @@
-import { errors, storageOf, z, type Content } from 'mortise-cms';
+import { errors, storageOf, z, type Content } from 'mortise-cms/internal';
 import { titleField } from '../names.ts';
 import type { DocumentLink, DocumentList, ListField, ListFilter } from '../shapes/content.ts';
 import { linkFields, linkTo } from './links.ts';

@@ -1,5 +1,5 @@
-import { errors, type Content, type z } from 'mortise-cms';
-import { managedTypes } from '../../../services/content-types.ts';
+import { errors, type Content, type z } from 'mortise-cms/internal';
+import { managedTypes } from '../../../shared/content-types.ts';
 import type { LocalesService } from '../../i18n/locales.ts';
 import { displayName } from '../names.ts';
 import { route, type PanelRequest, type PanelRoute, type RouteDefinition } from '../route.ts';

@@ -1,4 +1,4 @@
-import type { Content } from 'mortise-cms';
+import type { Content } from 'mortise-cms/internal';
 import { titleField } from '../names.ts';
 import type { TypeRequest } from './types.ts';
 

@@ -1,4 +1,4 @@
-import { errors, MINUTE_MS, z, type AuditEntry, type Caller, type Content, type Core } from 'mortise-cms';
+import { errors, MINUTE_MS, z, type AuditEntry, type Caller, type Content, type Core } from 'mortise-cms/internal';
 import { READ_AUDIT } from '../actions.ts';
 import { toolNamed, visibleCall } from '../call-values.ts';
 import { changesOf, scopeOf } from '../changes.ts';

@@ -1,5 +1,5 @@
-import { z } from 'mortise-cms';
-import { slugOf } from '../../../services/content-types.ts';
+import { z } from 'mortise-cms/internal';
+import { slugOf } from '../../../shared/content-types.ts';
 import { toolNamed, visibleCall } from '../call-values.ts';
 import { titleField, titleOf, userNames } from '../names.ts';
 import { route, type PanelRequest, type PanelRoute } from '../route.ts';

@@ -1,4 +1,4 @@
-import { choosePermissions, FILE_UID, FOLDER_UID, type Caller, type Content, type Core } from 'mortise-cms';
+import { choosePermissions, FILE_UID, FOLDER_UID, type Caller, type Content, type Core } from 'mortise-cms/internal';
 import { displayName } from '../names.ts';
 import { route, type PanelRoute } from '../route.ts';
 import type { ActionChoice, Catalog, Permission } from '../shapes/access.ts';

@@ -1,4 +1,4 @@
-import { errors, z, type Content } from 'mortise-cms';
+import { errors, z, type Content } from 'mortise-cms/internal';
 import { listDocuments, listSchema, searchSchema, suggestLinks } from '../content/list.ts';
 import { addressOf, assertUnwritten, gone, openDocument } from '../content/open.ts';
 import { exclusively, listTypes, typeRoute, type TypeRequest } from '../content/types.ts';

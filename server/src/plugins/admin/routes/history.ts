@@ -1,4 +1,4 @@
-import { errors, z, type Content } from 'mortise-cms';
+import { errors, z, type Content } from 'mortise-cms/internal';
 import { valuesAt } from '../changes.ts';
 import { addressOf, assertUnwritten, gone } from '../content/open.ts';
 import { exclusively, singleId, typeRoute, type TypeRequest } from '../content/types.ts';

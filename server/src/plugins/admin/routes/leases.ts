@@ -1,4 +1,5 @@
-import { errors, z, type Core, type Leases } from 'mortise-cms';
+import { errors, z, type Core } from 'mortise-cms/internal';
+import type { Leases } from '../../leases/index.ts';
 import { addressOf, openDocument } from '../content/open.ts';
 import { typeRoute } from '../content/types.ts';
 import { route, type PanelRoute } from '../route.ts';

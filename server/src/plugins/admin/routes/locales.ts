@@ -1,4 +1,4 @@
-import { errors, z, type Core } from 'mortise-cms';
+import { errors, z, type Core } from 'mortise-cms/internal';
 import type { LocalesService } from '../../i18n/locales.ts';
 import { route, type PanelRoute } from '../route.ts';
 

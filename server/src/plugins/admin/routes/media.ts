@@ -1,4 +1,4 @@
-import { errors, toArray, z, type Content, type Core, type UploadedFile } from 'mortise-cms';
+import { errors, toArray, z, type Content, type Core, type UploadedFile } from 'mortise-cms/internal';
 import { CREATE, READ, UPDATE } from '../../upload/access.ts';
 import { inFolder } from '../../upload/folders/tree.ts';
 import { serviceOf } from '../../upload/services.ts';

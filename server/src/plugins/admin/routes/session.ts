@@ -1,4 +1,4 @@
-import { errors, z, type Caller, type Core } from 'mortise-cms';
+import { errors, z, type Caller, type Core } from 'mortise-cms/internal';
 import { openRoute, route, type PanelRoute } from '../route.ts';
 import { endSession, signedIn, startSession } from '../session/cookie.ts';
 import { createFirstAdmin, needsSetup } from '../session/first-run.ts';

@@ -1,4 +1,11 @@
-import { tokenLapse, z, type AdminToken, type ContentApiToken, type Core, type PermissionInput } from 'mortise-cms';
+import {
+  tokenLapse,
+  z,
+  type AdminToken,
+  type ContentApiToken,
+  type Core,
+  type PermissionInput,
+} from 'mortise-cms/internal';
 import { userNames } from '../names.ts';
 import { route, type PanelRequest, type PanelRoute } from '../route.ts';
 import type { ApiGrants, Token } from '../shapes/access.ts';

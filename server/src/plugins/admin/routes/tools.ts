@@ -1,4 +1,4 @@
-import { errors, MCP_USE, z, type McpConnection } from 'mortise-cms';
+import { errors, MCP_USE, z, type McpConnection } from 'mortise-cms/internal';
 import { route, type PanelRequest, type PanelRoute } from '../route.ts';
 import type { Addresses, Capability, Run, Trial } from '../shapes/agents.ts';
 

@@ -1,4 +1,4 @@
-import { errors, z, type Content } from 'mortise-cms';
+import { errors, z, type Content } from 'mortise-cms/internal';
 import { scopeOf } from '../changes.ts';
 import { tokenWithId } from '../names.ts';
 import { route, type PanelRequest, type PanelRoute } from '../route.ts';

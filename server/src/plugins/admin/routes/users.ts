@@ -1,4 +1,4 @@
-import { errors, z } from 'mortise-cms';
+import { errors, z } from 'mortise-cms/internal';
 import { route, type PanelRequest, type PanelRoute } from '../route.ts';
 import type { Role, User } from '../shapes/access.ts';
 import { permissionsSchema } from './tokens.ts';

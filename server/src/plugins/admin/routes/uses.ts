@@ -1,5 +1,5 @@
-import { errors, z } from 'mortise-cms';
-import { usedBy } from '../../../services/used-by.ts';
+import { errors, z } from 'mortise-cms/internal';
+import { usedBy } from '../../../shared/used-by.ts';
 import { serviceOf } from '../../upload/services.ts';
 import { route, type PanelRoute } from '../route.ts';
 import type { UsedBy } from '../shapes/uses.ts';

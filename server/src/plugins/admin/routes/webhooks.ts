@@ -1,4 +1,4 @@
-import { errors, z, type Core } from 'mortise-cms';
+import { errors, z, type Core } from 'mortise-cms/internal';
 import type { Outbox } from '../../webhooks/outbox.ts';
 import type { WebhookStore } from '../../webhooks/store.ts';
 import { route, type PanelRequest, type PanelRoute } from '../route.ts';

@@ -1,4 +1,4 @@
-import { errors, type Caller, type Core, type User } from 'mortise-cms';
+import { errors, type Caller, type Core, type User } from 'mortise-cms/internal';
 import { placeOf } from '../place.ts';
 
 const COOKIE = 'mortise_session';

@@ -1,5 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
-import { DAY_MS, errors, type Core, type User } from 'mortise-cms';
+import { DAY_MS, errors, type Core, type User } from 'mortise-cms/internal';
 import { placeOf } from '../place.ts';
 
 const VALID_MS = DAY_MS;

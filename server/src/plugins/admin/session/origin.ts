@@ -1,4 +1,4 @@
-import { errors, type Core } from 'mortise-cms';
+import { errors, type Core } from 'mortise-cms/internal';
 import { placeOf } from '../place.ts';
 
 const HEADER = 'X-Mortise-Panel';

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { errors, MINUTE_MS, networkOf, type Core, type Database, type User } from 'mortise-cms';
+import { errors, MINUTE_MS, networkOf, type Core, type Database, type User } from 'mortise-cms/internal';
 
 const WINDOW_MS = 5 * MINUTE_MS;
 const TABLE = 'mortise_sign_in_attempts';

@@ -1,4 +1,4 @@
-import { errors, referencesIn, targetOf, type Content, type Core } from 'mortise-cms';
+import { errors, referencesIn, targetOf, type Content, type Core } from 'mortise-cms/internal';
 import type { UndoEffect } from '../shapes/activity.ts';
 import { assertInPlace, assertRemovable } from './media.ts';
 import { differingFields, type Target } from './plan.ts';

@@ -1,5 +1,5 @@
 // Files and folders are documents too, and an undo must keep their tree whole.
-import { errors, FILE_UID, FOLDER_UID, type Content, type Core } from 'mortise-cms';
+import { errors, FILE_UID, FOLDER_UID, type Content, type Core } from 'mortise-cms/internal';
 import { isNameTaken, lockTree, pathBelow, updatePaths, type Folder } from '../../upload/folders/tree.ts';
 
 export const isMedia = ({ uid }: Content.Model): boolean => uid === FILE_UID || uid === FOLDER_UID;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Content } from 'mortise-cms';
+import type { Content } from 'mortise-cms/internal';
 
 /** One locale and status of a document, and the revision that it must return to. Without one it must go. */
 export interface Target {

@@ -1,4 +1,13 @@
-import { currentActor, DAY_MS, errors, remember, runAs, type Actor, type Content, type Core } from 'mortise-cms';
+import {
+  currentActor,
+  DAY_MS,
+  errors,
+  remember,
+  runAs,
+  type Actor,
+  type Content,
+  type Core,
+} from 'mortise-cms/internal';
 import { documentName, tokenWithId, userNames } from '../names.ts';
 import type { UndoReport } from '../shapes/activity.ts';
 import { applyUndo, effectsOf, type Job } from './apply.ts';

@@ -1,4 +1,4 @@
-import { SECOND_MS } from 'mortise-cms';
+import { SECOND_MS } from 'mortise-cms/internal';
 import type { Adapter, AdapterPayload } from 'oidc-provider';
 import { InvalidGrant } from 'oidc-provider/lib/helpers/errors.js';
 import { Provider } from 'oidc-provider/lib/provider.js';

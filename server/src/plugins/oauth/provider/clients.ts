@@ -1,8 +1,8 @@
-import { z } from 'mortise-cms';
+import { z } from 'mortise-cms/internal';
 import type { Configuration } from 'oidc-provider';
 import { InvalidClientMetadata } from 'oidc-provider/lib/helpers/errors.js';
 import readBody from 'raw-body';
-import { requestUrl } from '../../../outbound/open-url.ts';
+import { requestUrl } from '../../../shared/outbound/open-url.ts';
 import type { OAuthServer } from '../server.ts';
 import { adapterFor } from './adapter.ts';
 

@@ -1,5 +1,5 @@
 import { generateKeyPairSync, randomBytes } from 'node:crypto';
-import type { Database } from 'mortise-cms';
+import type { Database } from 'mortise-cms/internal';
 import type { JWK } from 'oidc-provider';
 
 interface Keys {

@@ -1,4 +1,4 @@
-import { errors, suggest, type Content, type Core } from 'mortise-cms';
+import { errors, suggest, type Content, type Core } from 'mortise-cms/internal';
 import { documentsFor, type CallOptions } from '../access.ts';
 import { idFilter, type MediaFile } from './media-file.ts';
 

@@ -1,4 +1,4 @@
-import { FILE_UID, isRecord, type Core } from 'mortise-cms';
+import { FILE_UID, isRecord, type Core } from 'mortise-cms/internal';
 import type { CallOptions } from '../access.ts';
 import { placement } from '../folders/tree.ts';
 import { serviceOf } from '../services.ts';

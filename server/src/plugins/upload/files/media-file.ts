@@ -1,4 +1,4 @@
-import { errors, FILE_UID, type Content, type Core } from 'mortise-cms';
+import { errors, FILE_UID, type Content, type Core } from 'mortise-cms/internal';
 import { asUpdater, documentsFor, type CallOptions } from '../access.ts';
 import type { StoredObject } from '../storage/provider.ts';
 

@@ -1,4 +1,4 @@
-import { z, type Core } from 'mortise-cms';
+import { z, type Core } from 'mortise-cms/internal';
 import { parseInput } from '../intake/input.ts';
 
 const settingsSchema = z.looseObject({

@@ -1,4 +1,4 @@
-import { factories, FILE_UID, type Content, type Core } from 'mortise-cms';
+import { factories, FILE_UID, type Content, type Core } from 'mortise-cms/internal';
 import { documentsFor, type CallOptions } from '../access.ts';
 import type { FileInfo } from '../intake/input.ts';
 import { serviceOf } from '../services.ts';

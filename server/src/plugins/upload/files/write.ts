@@ -1,4 +1,4 @@
-import { errors, FILE_UID, toArray, type Content, type Core, type UploadedFile } from 'mortise-cms';
+import { errors, FILE_UID, toArray, type Content, type Core, type UploadedFile } from 'mortise-cms/internal';
 import { createdBy, documentsFor, editedBy, type CallOptions } from '../access.ts';
 import { placement } from '../folders/tree.ts';
 import { commit, withBatch, type Store } from '../intake/batch.ts';

@@ -1,4 +1,4 @@
-import { FOLDER_UID, type Core } from 'mortise-cms';
+import { FOLDER_UID, type Core } from 'mortise-cms/internal';
 import { serviceOf } from '../services.ts';
 import { inFolder, lockTree, type Folder } from './tree.ts';
 

@@ -1,5 +1,14 @@
-import { currentActor, errors, FILE_UID, FOLDER_UID, newCallId, runAs, type Content, type Core } from 'mortise-cms';
-import { usedBy, type UsedBy } from '../../../services/used-by.ts';
+import {
+  currentActor,
+  errors,
+  FILE_UID,
+  FOLDER_UID,
+  newCallId,
+  runAs,
+  type Content,
+  type Core,
+} from 'mortise-cms/internal';
+import { usedBy, type UsedBy } from '../../../shared/used-by.ts';
 import { asUpdater, documentsFor, type CallOptions } from '../access.ts';
 import { serviceOf } from '../services.ts';
 import { reservePathIds } from './path-ids.ts';

@@ -1,4 +1,4 @@
-import { errors, FOLDER_UID, z, type Content, type Core } from 'mortise-cms';
+import { errors, FOLDER_UID, z, type Content, type Core } from 'mortise-cms/internal';
 import { createdBy, documentsFor, editedBy, type CallOptions } from '../access.ts';
 import { parseInput, rowId } from '../intake/input.ts';
 import { deleteFolders, type FolderDeletion } from './delete-folders.ts';

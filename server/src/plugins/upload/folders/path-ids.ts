@@ -1,4 +1,4 @@
-import { FOLDER_UID, type Core } from 'mortise-cms';
+import { FOLDER_UID, type Core } from 'mortise-cms/internal';
 import { pathBelow, updatePaths, type Folder } from './tree.ts';
 
 const KEY = { type: 'plugin', name: 'upload', key: 'highest-path-id' };

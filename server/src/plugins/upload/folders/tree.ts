@@ -1,4 +1,4 @@
-import { errors, FILE_UID, FOLDER_UID, z, type Content, type Core } from 'mortise-cms';
+import { errors, FILE_UID, FOLDER_UID, z, type Content, type Core } from 'mortise-cms/internal';
 import { documentsFor, type CallOptions } from '../access.ts';
 
 const DEEPEST = 30;

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import type { Slots } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';

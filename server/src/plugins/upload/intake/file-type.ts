@@ -1,6 +1,6 @@
 import { extname } from 'node:path';
 import { extension, lookup } from 'mime-types';
-import { errors, type UploadedFile } from 'mortise-cms';
+import { errors, type UploadedFile } from 'mortise-cms/internal';
 import type { UploadConfig } from '../config.ts';
 
 export const UNKNOWN_TYPE = 'application/octet-stream';

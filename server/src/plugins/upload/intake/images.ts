@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { errors } from 'mortise-cms';
+import { errors } from 'mortise-cms/internal';
 import type { Metadata, Sharp } from 'sharp';
 import type { UploadConfig } from '../config.ts';
 import { ORIGINAL, type Slots } from '../files/media-file.ts';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, parse } from 'node:path';
-import { errors, type Core, type UploadedFile } from 'mortise-cms';
+import { errors, type Core, type UploadedFile } from 'mortise-cms/internal';
 import { configOf } from '../config.ts';
 import { ORIGINAL, type FileBytes, type Slots } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';

@@ -1,4 +1,4 @@
-import { errors, FILE_UID, isRecord, toArray, type Content, type Core, type UploadedFile } from 'mortise-cms';
+import { errors, FILE_UID, isRecord, toArray, type Content, type Core, type UploadedFile } from 'mortise-cms/internal';
 import { fieldToFill, type Attachment } from '../files/attach.ts';
 import { noSuchFile, type MediaFile } from '../files/media-file.ts';
 import type { UploadService } from '../files/upload-service.ts';

@@ -1,4 +1,4 @@
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 
 export const scopeOf = (action: string): string => `plugin::upload.content-api.${action}`;
 

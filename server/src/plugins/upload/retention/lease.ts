@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Database } from 'mortise-cms';
+import type { Database } from 'mortise-cms/internal';
 
 const LEASE_MS = 15_000;
 const POLL_MS = 100;

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Database } from 'mortise-cms';
+import type { Database } from 'mortise-cms/internal';
 import { slotsOf, type FileBytes, type Slots } from '../files/media-file.ts';
 import type { StoredObject } from '../storage/provider.ts';
 

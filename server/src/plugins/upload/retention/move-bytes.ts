@@ -1,6 +1,6 @@
 // Every step can be repeated, and bytes are copied before they are removed, so a crash at any point loses nothing.
 import { isDeepStrictEqual } from 'node:util';
-import { errors, FILE_UID, type Core } from 'mortise-cms';
+import { errors, FILE_UID, type Core } from 'mortise-cms/internal';
 import { fieldsOf, slotsOf, type MediaFile, type Slots } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';

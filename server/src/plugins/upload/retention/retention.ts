@@ -1,4 +1,13 @@
-import { errors, FILE_UID, MINUTE_MS, repeat, runAs, type Content, type Core, type Repeating } from 'mortise-cms';
+import {
+  errors,
+  FILE_UID,
+  MINUTE_MS,
+  repeat,
+  runAs,
+  type Content,
+  type Core,
+  type Repeating,
+} from 'mortise-cms/internal';
 import { fieldsOf, ORIGINAL, type FileBytes, type MediaFile } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';

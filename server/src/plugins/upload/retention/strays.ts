@@ -1,4 +1,4 @@
-import { FILE_UID, type Core } from 'mortise-cms';
+import { FILE_UID, type Core } from 'mortise-cms/internal';
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';
 

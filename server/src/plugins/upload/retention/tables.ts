@@ -1,4 +1,4 @@
-import { DAY_MS, foldCase, type Core, type Migration } from 'mortise-cms';
+import { DAY_MS, foldCase, type Core, type Migration } from 'mortise-cms/internal';
 
 export const migrations: Migration[] = [
   async (_knex, db) => {

@@ -1,4 +1,12 @@
-import { currentActor, FILE_UID, foldCase, FOLDER_UID, type Content, type Core, type Database } from 'mortise-cms';
+import {
+  currentActor,
+  FILE_UID,
+  foldCase,
+  FOLDER_UID,
+  type Content,
+  type Core,
+  type Database,
+} from 'mortise-cms/internal';
 import { cutoffOf } from './tables.ts';
 
 const SPARE_IDS = 1_000_000_000;

@@ -1,4 +1,4 @@
-import { errors, FILE_UID, foldCase, FOLDER_UID, type Content, type Core } from 'mortise-cms';
+import { errors, FILE_UID, foldCase, FOLDER_UID, type Content, type Core } from 'mortise-cms/internal';
 import { documentsFor, type CallOptions } from '../access.ts';
 import type { MediaFile } from '../files/media-file.ts';
 import { vacatePathId } from '../folders/path-ids.ts';

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { Core } from 'mortise-cms';
+import type { Core } from 'mortise-cms/internal';
 import { configOf } from '../config.ts';
 import { localProvider } from './local-provider.ts';
 import type { Provider } from './provider.ts';

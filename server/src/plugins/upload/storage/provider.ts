@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { errors } from 'mortise-cms';
+import { errors } from 'mortise-cms/internal';
 
 /** One run of bytes in storage: a file, or one of its `formats`. It is stored under `hash` and `ext`. */
 export interface StoredObject {

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AwsClient } from 'aws4fetch';
-import { errors, MINUTE_MS } from 'mortise-cms';
+import { errors, MINUTE_MS } from 'mortise-cms/internal';
 import type { Credentials, S3Options } from './s3-options.ts';
 
 const FIRST_PAUSE_MS = 100;

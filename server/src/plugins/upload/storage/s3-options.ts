@@ -1,5 +1,5 @@
 // The options of Strapi's aws-s3 provider. Each is either honoured or refused, so that none is silently without effect.
-import { isRecord, z } from 'mortise-cms';
+import { isRecord, z } from 'mortise-cms/internal';
 
 const MEGABYTE = 1024 * 1024;
 

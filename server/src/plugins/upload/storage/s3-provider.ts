@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
-import { errors } from 'mortise-cms';
+import { errors } from 'mortise-cms/internal';
 import { keyOf, missingBytes, RETAINED_FOLDER, type Provider, type StoredObject } from './provider.ts';
 import { encodeKey, S3Client, S3Error } from './s3-client.ts';
 import { HEADERS, parseS3Options } from './s3-options.ts';

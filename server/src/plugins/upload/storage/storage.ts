@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { errors, type Core } from 'mortise-cms';
+import { errors, type Core } from 'mortise-cms/internal';
 import { configOf } from '../config.ts';
 import { localProvider } from './local-provider.ts';
 import type { Provider, StoredObject } from './provider.ts';
@@ -48,7 +48,7 @@ export class Storage {
     const provider = this.#providerOf(object);
     if (provider?.readStream) return provider.readStream(object);
     const url = (await this.signedUrl(object)) ?? object.url ?? '';
-    const { openUrl } = await import('../../../outbound/open-url.ts');
+    const { openUrl } = await import('../../../shared/outbound/open-url.ts');
     return (await openUrl(url, configOf(this.#strapi).download)).response;
   }
 

@@ -1,5 +1,5 @@
-import { errors, FILE_UID, z, type Content, type Core } from 'mortise-cms';
-import { usedBy } from '../../../services/used-by.ts';
+import { errors, FILE_UID, z, type Content, type Core } from 'mortise-cms/internal';
+import { usedBy } from '../../../shared/used-by.ts';
 import { READ, UPDATE } from '../access.ts';
 import { fileToChange } from '../files/media-file.ts';
 import { findFolder } from '../folders/tree.ts';

@@ -1,5 +1,5 @@
-import type { Core, McpCallContext, McpEffects, McpPreview, McpToolResult, z } from 'mortise-cms';
-import { fittedResult, type Row } from '../../../mcp/result-size.ts';
+import type { Core, McpCallContext, McpEffects, McpPreview, McpToolResult, z } from 'mortise-cms/internal';
+import { fittedResult, type Row } from '../../../shared/result-size.ts';
 import type { CallOptions } from '../access.ts';
 
 export interface ToolCall {

@@ -1,4 +1,4 @@
-import { errors, z, type Content, type Core } from 'mortise-cms';
+import { errors, z, type Content, type Core } from 'mortise-cms/internal';
 import { CREATE, READ, UPDATE } from '../access.ts';
 import { findFolder, folderName } from '../folders/tree.ts';
 import { serviceOf } from '../services.ts';

@@ -1,5 +1,5 @@
-import { errors, z, type Content, type Core } from 'mortise-cms';
-import { bytesOf, resultLimit } from '../../../mcp/result-size.ts';
+import { errors, z, type Content, type Core } from 'mortise-cms/internal';
+import { bytesOf, resultLimit } from '../../../shared/result-size.ts';
 import { READ } from '../access.ts';
 import { noSuchFile } from '../files/media-file.ts';
 import type { FolderNode } from '../folders/folder-service.ts';

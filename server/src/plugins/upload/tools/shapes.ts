@@ -1,4 +1,4 @@
-import { z, type Content } from 'mortise-cms';
+import { z, type Content } from 'mortise-cms/internal';
 import type { Folder } from '../folders/tree.ts';
 
 export const id = z.int().min(1);

@@ -1,4 +1,4 @@
-import { errors, z, type Core } from 'mortise-cms';
+import { errors, z, type Core } from 'mortise-cms/internal';
 import { CREATE, READ, UPDATE } from '../access.ts';
 import { serviceOf } from '../services.ts';
 import { ADDS, registerMediaTool } from './define.ts';

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
-import { errors, z, type Core, type UploadedFile } from 'mortise-cms';
+import { errors, z, type Core, type UploadedFile } from 'mortise-cms/internal';
 import { CREATE } from '../access.ts';
 import { configOf } from '../config.ts';
 import { findFolder } from '../folders/tree.ts';

@@ -1,6 +1,0 @@
-import { z } from 'mortise-cms';
-
-/** The setting that lets a request reach a private address. */
-export const allowedHostsSchema = z
-  .array(z.string().regex(/^[^\s/]+:\d+$/, 'must be a host and port, as in assets:8080'))
-  .default([]);

@@ -1,0 +1,53 @@
+import type { McpCustomSchema, McpJsonSchema } from 'mortise-cms/internal';
+import type { Desk } from '../services/desk.ts';
+import { usableFields, type UsableField } from '../services/fields.ts';
+import { jsonTypeOf } from './data-schema.ts';
+import { TEXT, TEXTS } from './schemas.ts';
+
+export const OBJECT = { type: 'object' } as const;
+export const OBJECTS = { type: 'array', items: OBJECT } as const;
+const INTEGER = { type: 'integer' } as const;
+
+const META = { ...OBJECT, properties: { version: INTEGER } };
+
+/** Results are built from checked values by the code beside this, so they are not walked a second time. */
+export const outputSchema = (properties: object, required: string[]): McpCustomSchema<object> => ({
+  jsonSchema: { ...OBJECT, properties: { ...properties, omitted: OBJECT }, required },
+  parse: (value) => value,
+});
+
+function valueSchema({ field }: UsableField): McpJsonSchema {
+  if (field.kind !== 'scalar') {
+    // With `count`, a list comes back as an object.
+    const counted = field.kind === 'relation' ? ['object'] : [];
+    return field.many ? { type: ['array', ...counted, 'null'], items: OBJECT } : { type: ['object', 'null'] };
+  }
+  const type = jsonTypeOf(field);
+  return type ? { type: [type, 'null'] } : {};
+}
+
+/** No field is required: `fields`, permissions and the size limit can each leave it out. */
+function documentSchema(desk: Desk): McpJsonSchema {
+  const fields = usableFields(desk, []).map((usable) => [usable.field.name, valueSchema(usable)]);
+  const system = { id: INTEGER, documentId: TEXT, status: TEXT, updatedAt: TEXT };
+  return { ...OBJECT, properties: { ...system, ...Object.fromEntries(fields) } };
+}
+
+export const getOutput = (desk: Desk): McpCustomSchema<object> =>
+  outputSchema({ data: documentSchema(desk), meta: META }, ['data']);
+
+export function listOutput(desk: Desk): McpCustomSchema<object> {
+  const pagination = {
+    ...OBJECT,
+    properties: { page: INTEGER, pageSize: INTEGER, pageCount: INTEGER, total: INTEGER },
+  };
+  return outputSchema({ results: { type: 'array', items: documentSchema(desk) }, pagination }, [
+    'results',
+    'pagination',
+  ]);
+}
+
+export const WRITE_OUTPUT: McpCustomSchema<object> = outputSchema(
+  { data: { ...OBJECT, properties: { documentId: TEXT } }, meta: META, unchanged: TEXTS, changes: OBJECTS },
+  ['data'],
+);

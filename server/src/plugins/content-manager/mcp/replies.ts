@@ -1,0 +1,64 @@
+import type { McpToolSuccess } from 'mortise-cms/internal';
+import type { Desk } from '../services/desk.ts';
+import type { DocumentReply } from '../services/presenting.ts';
+import type { ListReply } from '../services/reading.ts';
+import { fittedResult, resultLimit, weightOf, type Row } from '../../../shared/result-size.ts';
+import type { Args } from './schemas.ts';
+
+export type Result = McpToolSuccess<object>;
+
+/** What a row takes besides the fields that are asked for, and what a page takes besides its rows. */
+const ROW_BYTES = 150;
+const PAGE_BYTES = 500;
+
+/** The caller has asked for one value and nothing else, so there is no smaller way to give it. */
+export const asksForOneValue = ({ fields = [], populate }: Args): boolean =>
+  populate === undefined && [fields].flat().length === 1 && /^[^,*]+$/.test(String(fields));
+
+const narrowing = ({ populate }: Args): string =>
+  populate === undefined ? '' : ' For a populated relation, give it "fields", or page it with "start" and "limit".';
+
+/** `call` is how the sentence starts: the tool, with the arguments that name the document. */
+export const oneAtATime = (call: string, fields: readonly string[], args: Args): string =>
+  `Call ${call} and fields: ${JSON.stringify(fields.slice(0, 1))}${fields.length > 1 ? ', then the same for each of the others' : ''}. ` +
+  `A field that is asked for alone always comes whole.${narrowing(args)}`;
+
+export function documentResult(desk: Desk, reply: DocumentReply, args: Args): Result {
+  const { documentId, locale, publishedAt } = reply.data;
+  const status = desk.model.draftAndPublish && (publishedAt || args.status === 'published') ? 'published' : undefined;
+  const address = JSON.stringify({
+    documentId: desk.isSingle ? undefined : documentId,
+    locale: locale ?? undefined,
+    status,
+    richText: args.richText,
+  });
+  return fittedResult(desk.strapi, reply, [reply.data], (fields) =>
+    oneAtATime(`get_${desk.slug} with ${address}`, fields, args),
+  );
+}
+
+/** The largest page size that divides this one, so that its pages cover the same rows, and at which each of them fits. */
+function fittingPageSize(desk: Desk, rows: readonly Row[], fields: string[], pageSize: number): number | undefined {
+  const room = resultLimit(desk.strapi) - PAGE_BYTES;
+  const weights = rows.map((row) => ROW_BYTES + weightOf([row], fields));
+  const fitsFrom = (start: number, size: number): boolean =>
+    weights.slice(start, start + size).reduce((sum, weight) => sum + weight, 0) < room;
+  for (let size = pageSize; size > 0; size--)
+    if (pageSize % size === 0 && weights.every((_, index) => index % size > 0 || fitsFrom(index, size))) return size;
+  return undefined;
+}
+
+export function listResult(desk: Desk, reply: ListReply, args: Args): Result {
+  const { results, pagination } = reply;
+  return fittedResult(desk.strapi, reply, results, (fields) => {
+    const size = fittingPageSize(desk, results, fields, pagination.pageSize);
+    if (!size) return oneAtATime(`get_${desk.slug} with each documentId, the same locale and status,`, fields, args);
+    const first = ((pagination.page - 1) * pagination.pageSize) / size + 1;
+    const last = first + Math.ceil(results.length / size) - 1;
+    const pages = last > first ? `each page from ${first} to ${last}` : `page: ${first}`;
+    return (
+      `No row is missing. For these fields of these rows, repeat the call with fields: ${JSON.stringify(fields)}, ` +
+      `pageSize: ${size} and ${pages}.${narrowing(args)}`
+    );
+  });
+}

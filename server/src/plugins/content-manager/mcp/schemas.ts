@@ -1,0 +1,141 @@
+import { isRecord, remember, z, type Content, type McpCustomSchema, type McpJsonSchema } from 'mortise-cms/internal';
+import { unpack } from '../services/edits/input.ts';
+
+const MOST_EDITS = 1000;
+const PATCH_OPS = ['add', 'remove', 'replace', 'move', 'copy', 'test'] as const;
+const PUBLICATION_FILTERS = ['modified', 'unmodified', 'never-published'] as const;
+const CHANGE_ACTIONS = ['create', 'update', 'delete', 'publish', 'unpublish', 'discard', 'restore'] as const;
+
+export const TEXT = { type: 'string' } as const;
+export const TEXTS = { type: 'array', items: TEXT } as const;
+
+const object = z.custom<Content.Values>(isRecord, 'Expected an object');
+const names = z.union([z.string(), z.array(z.string())]);
+const whole = (least: number): z.ZodCoercedNumber => z.coerce.number().int().min(least);
+const listOf = (properties: object, required: string[]): McpJsonSchema => ({
+  type: 'array',
+  items: { type: 'object', properties, required },
+});
+
+function argument<Check extends z.ZodType>(
+  check: Check,
+  shown: McpJsonSchema,
+  description: string,
+): { check: Check; shown: McpJsonSchema } {
+  return { check, shown: { ...shown, description } };
+}
+
+/** Every word here is sent once for each tool that has the argument. A tool accepts more spellings than it shows. */
+const ARGUMENTS = {
+  type: argument(z.string(), TEXT, 'Content type, as in tool names'),
+  field: argument(z.string(), TEXT, 'Describe only this field'),
+  documentId: argument(
+    z.string().regex(/^\P{Cc}*$/u, 'must not hold NUL or another control character'),
+    TEXT,
+    'Document id',
+  ),
+  locale: argument(z.string(), TEXT, 'Locale code'),
+  status: argument(z.enum(['draft', 'published']), { ...TEXT, enum: ['draft', 'published'] }, 'Default: draft'),
+  publicationFilter: argument(
+    z.enum(PUBLICATION_FILTERS),
+    { ...TEXT, enum: PUBLICATION_FILTERS },
+    'Draft against live',
+  ),
+  filters: argument(object, { type: 'object' }, 'E.g. {"field":{"$gt":1},"relation":{"field":"x"},"$or":[…]}'),
+  sort: argument(
+    z.union([z.string(), object, z.array(z.union([z.string(), object]))]),
+    TEXT,
+    'E.g. "field:desc,other:asc"',
+  ),
+  page: argument(whole(1), { type: 'integer' }, 'From 1'),
+  pageSize: argument(whole(1).max(100), { type: 'integer' }, 'Default 25, max 100'),
+  fields: argument(names, TEXTS, 'Return only these fields'),
+  populate: argument(
+    z.union([names, object]),
+    { type: 'object' },
+    'Expand relations: {"relation":{"fields":["field"]}}',
+  ),
+  richText: argument(
+    z.enum(['blocks', 'markdown']),
+    { ...TEXT, enum: ['blocks', 'markdown'] },
+    'Form of rich text in the reply',
+  ),
+  data: argument(object, { type: 'object' }, 'Field values'),
+  clear: argument(names, TEXTS, 'Fields to erase; dots reach inside'),
+  patch: argument(
+    z
+      .array(
+        z.strictObject({
+          op: z.enum(PATCH_OPS),
+          path: z.string(),
+          from: z.string().nullish(),
+          value: z.unknown().optional(),
+        }),
+      )
+      .max(MOST_EDITS),
+    listOf({ op: { ...TEXT, enum: PATCH_OPS }, path: TEXT, from: TEXT, value: { description: 'Any JSON' } }, [
+      'op',
+      'path',
+    ]),
+    'JSON Patch; "/list/-" appends',
+  ),
+  replaceText: argument(
+    z
+      .array(
+        z.strictObject({ path: z.string(), find: z.string().min(1), replace: z.string(), all: z.boolean().nullish() }),
+      )
+      .max(MOST_EDITS),
+    listOf({ path: TEXT, find: TEXT, replace: TEXT, all: { type: 'boolean' } }, ['path', 'find', 'replace']),
+    'Edit text at "/field"; find must match once unless all',
+  ),
+  discardDraft: argument(z.boolean(), { type: 'boolean' }, 'Also reset the draft to what was live'),
+  revisionId: argument(whole(1), { type: 'integer' }, 'From list_revisions'),
+  action: argument(z.enum(CHANGE_ACTIONS), { ...TEXT, enum: CHANGE_ACTIONS }, '"delete" finds deleted documents'),
+  before: argument(whole(1), { type: 'integer' }, 'nextBefore of the last page'),
+  expectedVersion: argument(whole(0), { type: 'integer' }, 'meta.version you read'),
+  idempotencyKey: argument(z.string().max(255), TEXT, 'Makes retries safe'),
+  dryRun: argument(z.boolean(), { type: 'boolean' }, 'Preview only'),
+};
+
+export type ArgumentName = keyof typeof ARGUMENTS;
+export type Args = { [Name in ArgumentName]?: z.output<(typeof ARGUMENTS)[Name]['check']> };
+
+export interface ArgumentList {
+  required: readonly ArgumentName[];
+  optional: readonly ArgumentName[];
+  /** Changes to how an argument is shown. False hides one that is accepted but means nothing for this type. */
+  shown?: { [Name in ArgumentName]?: McpJsonSchema | false };
+}
+
+const validators = new Map<string, z.ZodType<Args>>();
+
+function validatorOf({ required, optional }: ArgumentList): z.ZodType<Args> {
+  return remember(validators, `${required.join()} ${optional.join()}`, () =>
+    z.strictObject({
+      ...Object.fromEntries(required.map((name) => [name, ARGUMENTS[name].check])),
+      ...Object.fromEntries(optional.map((name) => [name, ARGUMENTS[name].check.optional()])),
+    }),
+  );
+}
+
+/** Models fill the arguments that they do not use with null or "". */
+function tidy(given: Content.Values): Content.Values {
+  const used = Object.entries(given).filter(([, value]) => value !== null && value !== '');
+  return Object.fromEntries(used.map(([name, value]) => [name, name === 'sort' ? unpack(value) : value]));
+}
+
+export function inputSchema(list: ArgumentList): McpCustomSchema<Args> {
+  const { required, optional, shown = {} } = list;
+  const properties = [...required, ...optional]
+    .filter((name) => shown[name] !== false)
+    .map((name) => [name, { ...ARGUMENTS[name].shown, ...shown[name] }]);
+  let validator: z.ZodType<Args> | undefined;
+  return {
+    jsonSchema: {
+      type: 'object',
+      properties: Object.fromEntries(properties),
+      ...(required.length > 0 && { required }),
+    },
+    parse: (given) => (validator ??= validatorOf(list)).parse(tidy(given)),
+  };
+}

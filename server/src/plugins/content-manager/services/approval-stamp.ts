@@ -1,0 +1,51 @@
+import { hash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Content } from 'mortise-cms/internal';
+import type { Difference } from './difference.ts';
+import type { OtherChange } from './rehearsal.ts';
+import type { Write } from './write.ts';
+
+/** What a dry run of a write found. The rows are the stored ones, since a caller may write what they cannot read. */
+interface Findings {
+  before: readonly Content.StoredRow[];
+  after: readonly Content.StoredRow[];
+  changes: readonly Difference[];
+  alsoChanges: readonly OtherChange[] | undefined;
+}
+
+/** The stored values of the write's locale that it replaces, and those that it copies from another version. */
+function storedValues({ desk: { model }, locale = '', changes }: Write, { before, after }: Findings): unknown[] {
+  const version = (rows: Findings['before'], isDraft: boolean): Content.StoredRow | undefined =>
+    rows.find((row) => row.locale === locale && row._draft === isDraft);
+  const isPublish = changes === 'published' && version(after, false) !== undefined;
+  return [true, false].map((isDraft) => {
+    const [was, is, other] = [version(before, isDraft), version(after, isDraft), version(before, !isDraft)];
+    if (!was && !is) return null;
+    const values = model.declared.flatMap(({ name, shared }) => {
+      // Publishing another locale puts the same shared values live, which leaves the outcome as it was approved.
+      if (isPublish) return isDraft || !shared ? [[name, was?.[name]]] : [];
+      if (isDeepStrictEqual(was?.[name] ?? null, is?.[name] ?? null)) return [];
+      const source = was || !shared ? other : before.find((row) => row._draft === isDraft);
+      return [[name, was?.[name], isDeepStrictEqual(is?.[name], source?.[name]) ? source?.[name] : null]];
+    });
+    return values.length > 0 || !was !== !is ? [Boolean(was), values] : null;
+  });
+}
+
+/**
+ * A digest that changes when the previewed change does, and not when other fields or locales do. It covers what the
+ * write starts from rather than what it makes, which may differ on each run, as new ids and times do.
+ */
+export function approvalStamp(write: Write, findings: Findings): string {
+  const { changes, alsoChanges = [] } = findings;
+  const inverseLinks = changes.filter(({ path }) => {
+    const field = write.desk.model.fields.get(path.split('.')[0]!);
+    return field?.kind === 'relation' && field.owningField;
+  });
+  const created = new Set(alsoChanges.flatMap(({ action, documentId }) => (action === 'create' ? [documentId] : [])));
+  const otherDocuments = alsoChanges
+    .filter(({ documentId }) => documentId !== write.documentId && !created.has(documentId))
+    .map((change) => JSON.stringify(change))
+    .sort();
+  return hash('sha256', JSON.stringify([storedValues(write, findings), inverseLinks, otherDocuments]), 'base64url');
+}

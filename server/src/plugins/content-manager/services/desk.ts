@@ -1,0 +1,79 @@
+import { errors, suggest, type Content, type Core } from 'mortise-cms/internal';
+import { slugOf } from '../../../shared/content-types.ts';
+
+/** Names one locale of one document. A single type needs no id. */
+export interface Address {
+  documentId?: string;
+  locale?: string;
+}
+
+/** One caller's hold on one content type. It lives as long as their permissions stay the same. */
+export class Desk {
+  readonly strapi: Core.Strapi;
+  readonly model: Content.Model;
+  readonly guard: Content.Guard;
+  readonly slug: string;
+  readonly documents: Content.DocumentService;
+
+  constructor(strapi: Core.Strapi, uid: string, guard: Content.Guard) {
+    this.strapi = strapi;
+    this.model = strapi.content.model(uid);
+    this.guard = guard;
+    this.slug = slugOf(uid);
+    this.documents = strapi.documents.as(guard)(uid);
+  }
+
+  get isSingle(): boolean {
+    return this.model.kind === 'singleType';
+  }
+
+  access(action: Content.Action): Content.Access {
+    return this.strapi.content.access(this.model.uid, action, this.guard);
+  }
+
+  /** A view counts the names that it is asked for, so each use needs its own. */
+  view(): Content.View {
+    return this.strapi.content.view(this.model.uid, this.guard);
+  }
+
+  /** The locales in which the caller may take one of these actions. */
+  async locales(actions: readonly Content.Action[]): Promise<string[]> {
+    const accesses = actions.map((action) => this.access(action)).filter(({ allowed }) => allowed);
+    const { codes } = await this.strapi.content.locales();
+    return codes.filter((code) => accesses.some(({ locales }) => !locales || locales.includes(code)));
+  }
+
+  /** The locale that a call is about, or undefined for a type that has none. */
+  async locale(actions: readonly Content.Action[], given: string | undefined): Promise<string | undefined> {
+    if (!this.model.localized) return undefined;
+    const code = given ?? (await this.strapi.content.locales()).default;
+    const usable = await this.locales(actions);
+    if (usable.includes(code)) return code;
+    throw new errors.ValidationError(
+      `The ${given ? 'locale' : 'default locale'} "${code.slice(0, 40)}" is not one that you can ${actions[0]}. ` +
+        `Give "locale". ${suggest(code, usable)}`,
+    );
+  }
+
+  /** Whether or not the caller may see it: a single type must never get a second document. */
+  async singleId(): Promise<string | undefined> {
+    return (await this.strapi.db.query(this.model.uid).findOne({ select: 'documentId' }))?.documentId;
+  }
+
+  async documentId(address: Address): Promise<string> {
+    const documentId = address.documentId ?? (await this.singleId());
+    if (documentId === undefined) throw this.notFound(address);
+    return documentId;
+  }
+
+  /** A document that the caller may not see gets the same words as one that does not exist. */
+  notFound({ documentId, locale }: Address, version: string = ''): Error {
+    const what = `${version && `${version} `}${this.slug}${this.isSingle ? '' : ` "${documentId?.slice(0, 100)}"`}`;
+    const advice = documentId?.includes('/')
+      ? ' In an id from search, the documentId is the second of the parts between slashes.'
+      : ` Check its documentId with list_${this.slug}.`;
+    return new errors.NotFoundError(
+      `Document not found: there is no ${what}${locale ? ` in the locale "${locale}"` : ''}.${this.isSingle ? '' : advice}`,
+    );
+  }
+}

@@ -1,0 +1,141 @@
+import { setImmediate } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { toArray, type Content } from 'mortise-cms/internal';
+import { holdsBlocks, MarkdownConverter } from '../../../../shared/markdown/index.ts';
+import type { Desk } from '../desk.ts';
+import { readVersion } from '../reading.ts';
+import { InPlaceEdit, type PatchOperation, type Replacement } from './in-place.ts';
+import { Input, needsCurrent } from './input.ts';
+import { parsePath, refuseAt, type Path } from './paths.ts';
+
+type Values = Content.Values;
+
+/** Each operation may go through a long value, so other callers get a turn after this many. */
+const OPERATIONS_IN_A_TURN = 10;
+
+export interface EditArgs {
+  data?: Values;
+  clear?: string | string[];
+  patch?: PatchOperation[];
+  replaceText?: Replacement[];
+}
+
+export interface Changes {
+  /** For the engine. */
+  data: Values;
+  /** What the caller sent that is not in it. */
+  skipped: Path[];
+  /** Says what in the caller's Markdown was stored as plain text. */
+  warning?: string;
+}
+
+const pick = (values: Values, wanted: (name: string) => boolean): Values =>
+  Object.fromEntries(Object.entries(values).filter(([name]) => wanted(name)));
+
+/** All that one call asks to change in a document. The order is `data`, `clear`, `patch`, `replaceText`. */
+export class Edit {
+  /** The fields whose current values `changes` needs. */
+  readonly reads: string[];
+  readonly #desk: Desk;
+  readonly #args: EditArgs;
+  readonly #cleared: Path[];
+  /** The fields that are edited in place. */
+  readonly #opened: Set<string>;
+  #prepared: { current: Values | undefined; changes: Changes } | undefined;
+
+  constructor(desk: Desk, args: EditArgs) {
+    const { data = {}, clear = [], patch = [], replaceText = [] } = args;
+    const view = desk.view();
+    this.#desk = desk;
+    this.#args = args;
+    this.#cleared = toArray(clear).map(parsePath);
+    const written = [...patch.filter(({ op }) => op !== 'test'), ...replaceText].map(({ path }) => parsePath(path));
+    for (const path of [...this.#cleared, ...written])
+      if (desk.model.fields.get(path[0]!)?.system) refuseAt(path, 'is maintained by the server and cannot be changed.');
+    const consulted = patch.flatMap(({ path, from }) => (from ? [path, from] : [path])).map(parsePath);
+    const inner = [...this.#cleared.filter((path) => path.length > 1), ...written, ...consulted];
+    this.#opened = new Set(inner.map(([name]) => view.field(name!, 'a path').name));
+    const merged = Object.keys(data).filter((name) => needsCurrent(view.find(name), data[name]));
+    this.reads = [...new Set([...this.#opened, ...merged])];
+  }
+
+  get isInPlace(): boolean {
+    return this.#opened.size > 0;
+  }
+
+  /** A locale that does not exist yet starts with what all locales share. */
+  async readCurrent(documentId: string, locale: string | undefined): Promise<Values | undefined> {
+    const desk = this.#desk;
+    const own = await readVersion(desk, documentId, { locale, fields: this.reads });
+    if (own) return own.data;
+    if (this.isInPlace) throw desk.notFound({ documentId, locale });
+    const sibling = locale && (await readVersion(desk, documentId, { locale: '*', fields: this.reads }));
+    return sibling ? pick(sibling.data, (name) => desk.model.fields.get(name)?.shared === true) : undefined;
+  }
+
+  /**
+   * Works out changes that may take long before the write begins, so that other writers do not wait for it. `changes`
+   * uses the result if the document is still the same.
+   */
+  async prepare(documentId: string | undefined, locale: string | undefined): Promise<void> {
+    const { patch = [], replaceText = [] } = this.#args;
+    const isLong = patch.length + replaceText.length > OPERATIONS_IN_A_TURN;
+    if (!isLong && !this.reads.some((name) => holdsBlocks(this.#desk.model.fields.get(name)!))) return;
+    if (documentId === undefined && this.isInPlace) return;
+    const current = documentId === undefined ? undefined : await this.readCurrent(documentId, locale);
+    this.#prepared = { current, changes: await this.changes(current) };
+  }
+
+  /** `current` must have been read while the document was locked. */
+  async changes(current?: Values): Promise<Changes> {
+    // The result is used once, since a middleware may change the data of a write that is then tried again.
+    const prepared = this.#prepared;
+    this.#prepared = undefined;
+    if (prepared && isDeepStrictEqual(prepared.current, current)) return setImmediate(prepared.changes);
+
+    const converter = new MarkdownConverter();
+    const desk = this.#desk;
+    const { model } = desk;
+    const { data: given = {} } = this.#args;
+    const masks = (['read', 'create', 'update'] as const).map((action) => desk.access(action).mask);
+    // A read marks the fields that it holds only in part. Writing those back would erase the rest.
+    const partial = Array.isArray(given._partial)
+      ? Object.keys(given).filter((name) => toArray(given._partial).includes(name))
+      : [];
+    const isData = (name: string): boolean =>
+      name !== '_partial' && !partial.includes(name) && (name !== 'status' || model.fields.has(name));
+    const merging = new Input(this.isInPlace ? 'merged' : 'changes');
+    let data = merging.values(model, pick(given, isData), current, masks, []);
+    await merging.readMarkdown(converter);
+    const skipped = [...partial.map((name) => [name]), ...merging.skipped];
+
+    const isOpened = (name: string): boolean => this.#opened.has(name);
+    const erased = this.#cleared.filter(([name]) => !isOpened(name!)).map(([name]) => [name, null]);
+    if (erased.length > 0) data = { ...data, ...Object.fromEntries(erased) };
+    if (!this.isInPlace) return { data, skipped, warning: converter.warning };
+
+    const before = pick(current ?? {}, isOpened);
+    const start = { ...before, ...pick(data, (name) => isOpened(name) && !model.fields.get(name)?.system) };
+    const replacing = new Input('whole');
+    const edited = replacing.values(model, await this.#editInPlace(start, converter), before, masks, []);
+    await replacing.readMarkdown(converter);
+    return {
+      data: { ...pick(data, (name) => !isOpened(name)), ...edited },
+      skipped: [...skipped, ...replacing.skipped],
+      warning: converter.warning,
+    };
+  }
+
+  async #editInPlace(start: Values, converter: MarkdownConverter): Promise<Values> {
+    const { patch = [], replaceText = [] } = this.#args;
+    const edit = new InPlaceEdit(start, converter);
+    for (const path of this.#cleared) if (this.#opened.has(path[0]!)) edit.clear(path);
+    for (const [index, operation] of [...patch, ...replaceText].entries()) {
+      if (index > 0 && index % OPERATIONS_IN_A_TURN === 0) await setImmediate();
+      if ('op' in operation) edit.patch(operation);
+      else await edit.replaceText(operation);
+    }
+    await edit.finish();
+    return edit.document;
+  }
+}

@@ -1,0 +1,32 @@
+import { maskOf, type Content } from 'mortise-cms/internal';
+import type { Desk } from './desk.ts';
+
+/** A field as one caller meets it. */
+export interface UsableField {
+  field: Content.StoredField;
+  readable: boolean;
+  writable: boolean;
+  /** For a component or a zone, the fields of each component. */
+  components: { model: Content.Model; fields: UsableField[] }[];
+}
+
+/** The fields that the caller may read, or write through one of these actions. */
+export function usableFields(desk: Desk, actions: readonly Content.Action[]): UsableField[] {
+  const reading = desk.access('read');
+
+  function walk(model: Content.Model, reads: Content.Mask[], writes: Content.Mask[]): UsableField[] {
+    return model.declared.flatMap((field) => {
+      const inside = (masks: Content.Mask[]): Content.Mask[] => masks.flatMap((mask) => maskOf(mask, field) ?? []);
+      const readable = inside(reads).length > 0 && !(field.kind === 'scalar' && field.type === 'password');
+      const writable = inside(writes).length > 0;
+      // Nothing can be linked that cannot be read.
+      if (!(readable || writable) || (field.kind === 'relation' && !reading.through(field).allowed)) return [];
+      const models = field.kind === 'component' ? field.components : [];
+      const components = models.map((inner) => ({ model: inner, fields: walk(inner, inside(reads), inside(writes)) }));
+      return [{ field, readable, writable, components }];
+    });
+  }
+
+  const writes = actions.map((action) => desk.access(action).mask);
+  return walk(desk.model, [reading.mask], writes);
+}

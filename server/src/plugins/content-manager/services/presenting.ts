@@ -1,0 +1,117 @@
+import { itemsOf, modelOfItem, type Content } from 'mortise-cms/internal';
+import { convertBlocks } from '../../../shared/markdown/index.ts';
+import type { Omitted, Row } from '../../../shared/result-size.ts';
+import type { Desk } from './desk.ts';
+import { MOST_INVERSE_LINKS, type Selection } from './selection.ts';
+import { unpublishedLinksOf, type UnpublishedLinks } from './unpublished-links.ts';
+
+export interface DocumentMeta {
+  /** What `expectedVersion` is compared with. */
+  version?: number;
+  availableLocales: Content.VersionSummary[];
+  availableStatus: Content.VersionSummary[];
+}
+
+/** What a tool gives for one document. */
+export interface DocumentReply {
+  data: Row;
+  meta?: DocumentMeta;
+  note?: string;
+  /** Says what in the caller's Markdown was stored as plain text. */
+  warning?: string;
+  /** The paths at which the caller sent something that was not written. */
+  unchanged?: string[];
+  omitted?: Omitted;
+  unpublishedLinks?: UnpublishedLinks;
+}
+
+const identityOf = ({ documentId, locale }: Row): Row => (locale ? { documentId, locale } : { documentId });
+
+function reduceLinks(model: Content.Model, values: Row, expanded?: ReadonlySet<string>): void {
+  for (const field of model.declared) {
+    const value = values[field.name];
+    if (typeof value !== 'object' || value === null || field.kind === 'scalar' || expanded?.has(field.name)) continue;
+    if (field.kind === 'component')
+      for (const item of itemsOf(value)) {
+        const inner = modelOfItem(field, item);
+        if (inner) reduceLinks(inner, item);
+      }
+    else if (!field.media) values[field.name] = Array.isArray(value) ? value.map(identityOf) : identityOf(value as Row);
+  }
+}
+
+/** Of each other locale, the version that edits go to. */
+export const otherLocales = (
+  { model }: Desk,
+  versions: readonly Content.VersionSummary[],
+  locale: unknown,
+): Content.VersionSummary[] =>
+  versions.filter((other) => other.locale !== locale && !(model.draftAndPublish && other.publishedAt));
+
+function reshape(desk: Desk, selection: Selection, document: Content.Document): Row {
+  const { model } = desk;
+  const { named, expanded, partial } = selection;
+  const { _state: state, ...data } = document;
+  reduceLinks(model, data, expanded);
+  if (state && (!named || named.has('localizations')) && !expanded.has('localizations'))
+    data.localizations = otherLocales(desk, state.others, data.locale ?? null).map(
+      ({ documentId, locale, status }) => ({ documentId, locale, status }),
+    );
+  if (state && !model.fields.has('status')) data.status = state.status;
+  if (partial.length > 0) data._partial = partial;
+  return data;
+}
+
+/** Turns all of a reply's documents from the engine into those that a tool shows. It changes them. */
+export async function present(
+  desk: Desk,
+  selection: Selection,
+  documents: readonly Content.Document[],
+): Promise<Row[]> {
+  const rows = documents.map((document) => reshape(desk, selection, document));
+  if (selection.markdown) await convertBlocks(desk.model, rows);
+  return rows;
+}
+
+/** Removes each inverse relation that has more links than were loaded, since a part would pass for the whole. */
+export function omitLongRelations(desk: Desk, selection: Selection, rows: readonly Row[]): Omitted | undefined {
+  if (selection.named) return undefined;
+  const fields = new Set<string>();
+  for (const field of desk.model.declared) {
+    if (field.kind !== 'relation' || !field.owningField || selection.expanded.has(field.name)) continue;
+    for (const row of rows) {
+      const links = row[field.name];
+      if (!Array.isArray(links) || links.length <= MOST_INVERSE_LINKS) continue;
+      delete row[field.name];
+      fields.add(field.name);
+    }
+  }
+  const [first] = fields;
+  if (first === undefined) return undefined;
+  const populate = JSON.stringify({ [first]: { fields: ['documentId'], start: 0, limit: 500 } });
+  return {
+    fields: [...fields],
+    howToRead:
+      `Left out where it has more than ${MOST_INVERSE_LINKS} links: ${[...fields].join(', ')}. ` +
+      `Call get_${desk.slug} with populate: ${populate}, and raise start by 500 until fewer come back.`,
+  };
+}
+
+export async function documentReply(
+  desk: Desk,
+  selection: Selection,
+  document: Content.Document,
+): Promise<DocumentReply> {
+  // A middleware of the app may have answered with a document of its own, which has no state.
+  const { version, others = [] } = document._state ?? {};
+  const data = (await present(desk, selection, [document]))[0]!;
+  const locale: unknown = data.locale ?? null;
+  const availableStatus = others.filter((other) => other.locale === locale);
+  const meta = { version, availableLocales: otherLocales(desk, others, locale), availableStatus };
+  return {
+    data,
+    meta,
+    omitted: omitLongRelations(desk, selection, [data]),
+    unpublishedLinks: unpublishedLinksOf(document),
+  };
+}

@@ -1,0 +1,115 @@
+import { currentActor, errors, type Content } from 'mortise-cms/internal';
+import { convertBlocks } from '../../../shared/markdown/index.ts';
+import { approvalStamp } from './approval-stamp.ts';
+import { slugOf } from '../../../shared/content-types.ts';
+import type { Row } from '../../../shared/result-size.ts';
+import { differenceOf, type Difference } from './difference.ts';
+import type { DocumentReply } from './presenting.ts';
+import { readVersion } from './reading.ts';
+import type { SelectArgs } from './selection.ts';
+import type { Write } from './write.ts';
+
+const MOST_OTHERS = 50;
+
+/** Another document, or another locale of this one, that a write changes too. */
+export interface OtherChange {
+  type: string;
+  documentId: string;
+  locale: string | undefined;
+  status: Content.Status;
+  action: Content.ChangeAction;
+  changedFields: string[];
+}
+
+export interface Rehearsal {
+  reply: DocumentReply;
+  changes: Difference[];
+  /** As far as the caller may read them. Undefined if there are none. */
+  alsoChanges: OtherChange[] | undefined;
+  /** There are more than `alsoChanges` lists. */
+  andMore: true | undefined;
+  /** The draft's version as it still is. */
+  version: number | undefined;
+  /** Changes when the previewed change does. */
+  stamp: string;
+}
+
+/** What is read inside the transaction that is rolled back. */
+interface Attempt extends Pick<Rehearsal, 'reply' | 'version'> {
+  before: Row | undefined;
+  after: Row | undefined;
+  others: Pick<Rehearsal, 'alsoChanges' | 'andMore'>;
+  rows: Record<'before' | 'after', Content.StoredRow[]>;
+}
+
+const lockRows = async ({ desk, documentId }: Write): Promise<Content.StoredRow[]> =>
+  documentId === undefined ? [] : desk.strapi.content.storage.lock(desk.model, documentId);
+
+/** Every change leaves a revision under its call's id: those to shared fields, to the owners of links, and by hooks. */
+async function othersChanged(
+  { desk, locale }: Write,
+  documentId: unknown,
+  callId: string,
+): Promise<Pick<Rehearsal, 'alsoChanges' | 'andMore'>> {
+  const limit = 2 * MOST_OTHERS;
+  const revisions = await desk.strapi.content.revisions.list({ callId, limit }, desk.guard);
+  const others = revisions
+    .filter((one) => one.type !== desk.model.uid || one.documentId !== documentId || one.locale !== (locale ?? null))
+    .map((one) => ({
+      type: slugOf(one.type),
+      documentId: one.documentId,
+      locale: one.locale ?? undefined,
+      status: one.status,
+      action: one.action,
+      changedFields: one.changedFields,
+    }));
+  return {
+    alsoChanges: others.length > 0 ? others.slice(0, MOST_OTHERS).reverse() : undefined,
+    andMore: others.length > MOST_OTHERS || revisions.length === limit || undefined,
+  };
+}
+
+/** Makes the change, with every check and before hook of the real one, and rolls it back. */
+export async function rehearse(write: Write, { richText }: SelectArgs, callId: string): Promise<Rehearsal> {
+  const { desk, locale, changes: status } = write;
+  const fields = desk
+    .view()
+    .visibleFields()
+    .map(({ name }) => name);
+  const read = async (documentId: unknown): Promise<Row | undefined> =>
+    typeof documentId === 'string'
+      ? (await readVersion(desk, documentId, { locale, status, fields }))?.data
+      : undefined;
+
+  async function attempt(): Promise<Attempt> {
+    const { documentId } = write;
+    const rowsBefore = await lockRows(write);
+    const draft = documentId === undefined ? undefined : await readVersion(desk, documentId, { locale, fields: 'id' });
+    const before = await read(documentId);
+    const reply = await write.run('blocks');
+    const written = documentId ?? reply.data.documentId;
+    const after = await read(written);
+    const others = await othersChanged(write, written, callId);
+    const rows = { before: rowsBefore, after: await lockRows(write) };
+    return { reply, before, after, others, rows, version: draft?.meta?.version };
+  }
+
+  const { reply, before, after, others, rows, version } = await desk.strapi.db.rehearse(attempt, { short: true });
+  // Markdown is made after the rollback, so that other writers do not wait for it.
+  if (richText === 'markdown')
+    for (const row of [before, after, reply.data]) if (row) await convertBlocks(desk.model, [row]);
+  const changes = differenceOf(desk.model, before, after);
+  return { reply, changes, ...others, version, stamp: approvalStamp(write, { ...rows, changes, ...others }) };
+}
+
+/** Makes the change only if it is still the one that the preview with this stamp showed. */
+export function runIfUnchanged(write: Write, stamp: string): Promise<DocumentReply> {
+  async function run(): Promise<DocumentReply> {
+    // A lock that the dry run takes ends with its rollback.
+    await lockRows(write);
+    const current = await rehearse(write, {}, currentActor().callId!);
+    if (current.stamp === stamp) return write.run();
+    throw new errors.ConflictError('The document changed after this call was approved. Nothing was written.');
+  }
+  return write.desk.strapi.db.transaction(run, { short: true });
+}

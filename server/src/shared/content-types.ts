@@ -1,0 +1,20 @@
+import { hash } from 'node:crypto';
+import { isRecord, type ContentTypeSchema, type Core } from 'mortise-cms/internal';
+
+/** What a tool name of 64 characters leaves, beside "discard_" and "_draft". */
+const LONGEST_SLUG = 50;
+
+/** The types that editors work on. A type opts out with `pluginOptions["content-manager"].visible`. */
+export const managedTypes = (strapi: Core.Strapi): ContentTypeSchema[] =>
+  Object.values(strapi.contentTypes).filter(({ pluginOptions }) => {
+    const options = pluginOptions?.['content-manager'];
+    return !isRecord(options) || options.visible !== false;
+  });
+
+/** A type's part of its tools' names: "article", "blog_post" for api::blog.post, "plugin-shop_item" for a plugin's. */
+export function slugOf(uid: string): string {
+  const [namespace, owner, name] = uid.toLowerCase().split(/::|\./);
+  if (name === undefined) return `${namespace}-${owner}`;
+  const slug = namespace !== 'api' ? `${namespace}-${owner}_${name}` : owner === name ? name! : `${owner}_${name}`;
+  return slug.length <= LONGEST_SLUG ? slug : `${slug.slice(0, LONGEST_SLUG - 7)}-${hash('sha256', uid).slice(0, 6)}`;
+}

@@ -1,0 +1,69 @@
+import { errors, remember, type Content, type Core } from 'mortise-cms/internal';
+import type { UsedBy, UsingDocument } from '../plugins/admin/shapes/uses.ts';
+import { slugOf } from './content-types.ts';
+import { LONGEST_TITLE, titleAmong } from './titles.ts';
+import type { Write } from '../plugins/content-manager/services/write.ts';
+
+export type { UsedBy };
+
+const MOST_DOCUMENTS = 20;
+/** A document has a use for each of its fields, and for its draft and its live version. */
+const MOST_USES = 5 * MOST_DOCUMENTS;
+
+export interface UsedTarget {
+  uid: string;
+  documentIds: readonly string[];
+  locale?: string;
+}
+
+/** Reads the document as any read would, so that the app's middlewares can hide it or its title. */
+async function describe(
+  strapi: Core.Strapi,
+  uses: readonly Content.Use[],
+  guard: Content.Guard | undefined,
+): Promise<UsingDocument | undefined> {
+  const { type, documentId, status } = uses[0]!;
+  const locale = uses[0]!.locale ?? undefined;
+  const titleField = titleAmong(strapi.content.view(type, guard).visibleFields())?.name ?? 'id';
+  const documents = guard ? strapi.documents.as(guard)(type) : strapi.documents(type);
+  const found = await documents.findOne({ documentId, locale, status, fields: [titleField] }).catch((error) => {
+    if (error instanceof errors.ApplicationError) return null;
+    throw error;
+  });
+  if (!found) return undefined;
+  const title = found[titleField];
+  return {
+    type: slugOf(type),
+    documentId,
+    locale,
+    title: typeof title === 'string' ? title.slice(0, LONGEST_TITLE) : undefined,
+    fields: [...new Set(uses.map(({ field }) => field))],
+    live: uses.some((use) => use.status === 'published'),
+  };
+}
+
+/** The documents that would lose something if these were deleted. Undefined if the caller can read none. */
+export async function usedBy(
+  strapi: Core.Strapi,
+  { uid, documentIds, locale }: UsedTarget,
+  guard: Content.Guard | undefined,
+): Promise<UsedBy | undefined> {
+  const uses = await strapi.content.findUses(uid, { documentIds, locale, limit: MOST_USES }, guard);
+  const byDocument = new Map<string, Content.Use[]>();
+  for (const use of uses)
+    if (use.type !== uid || !documentIds.includes(use.documentId))
+      remember(byDocument, `${use.type} ${use.documentId} ${use.locale}`, () => []).push(use);
+  const documents: UsingDocument[] = [];
+  for (const group of [...byDocument.values()].slice(0, MOST_DOCUMENTS)) {
+    const document = await describe(strapi, group, guard);
+    if (document) documents.push(document);
+  }
+  const hasMore = byDocument.size > MOST_DOCUMENTS || uses.length === MOST_USES;
+  return documents.length > 0 ? { documents, andMore: hasMore || undefined } : undefined;
+}
+
+/** Undefined for any write but a delete, which is the one that leaves no version to show. */
+export const usedByDeleted = async ({ desk, documentId, locale, shows }: Write): Promise<UsedBy | undefined> =>
+  shows === undefined && documentId !== undefined
+    ? usedBy(desk.strapi, { uid: desk.model.uid, documentIds: [documentId], locale }, desk.guard)
+    : undefined;

@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 export default {
   rootDir: '..',
   testMatch: ['<rootDir>/tests/**/*.test.ts'],
@@ -11,5 +13,7 @@ export default {
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', parser: { syntax: 'typescript' } } }] },
   globalSetup: '<rootDir>/tests/support/start-postgres.js',
   globalTeardown: '<rootDir>/tests/support/stop-postgres.js',
+  // Tests mostly wait for the servers that they start, so jest's default of one worker on two cores leaves a core idle.
+  maxWorkers: Math.max(3, availableParallelism() - 1),
   testTimeout: 120_000,
 };

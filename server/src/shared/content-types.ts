@@ -18,3 +18,6 @@ export function slugOf(uid: string): string {
   const slug = namespace !== 'api' ? `${namespace}-${owner}_${name}` : owner === name ? name! : `${owner}_${name}`;
   return slug.length <= LONGEST_SLUG ? slug : `${slug.slice(0, LONGEST_SLUG - 7)}-${hash('sha256', uid).slice(0, 6)}`;
 }
+
+/** A relation's inverse side has no bound, so a read that does not name it loads no more links than this. */
+export const MOST_INVERSE_LINKS = 100;

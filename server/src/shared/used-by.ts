@@ -2,7 +2,6 @@ import { errors, remember, type Content, type Core } from 'mortise-cms/internal'
 import type { UsedBy, UsingDocument } from '../plugins/admin/shapes/uses.ts';
 import { slugOf } from './content-types.ts';
 import { LONGEST_TITLE, titleAmong } from './titles.ts';
-import type { Write } from '../plugins/content-manager/services/write.ts';
 
 export type { UsedBy };
 
@@ -61,9 +60,3 @@ export async function usedBy(
   const hasMore = byDocument.size > MOST_DOCUMENTS || uses.length === MOST_USES;
   return documents.length > 0 ? { documents, andMore: hasMore || undefined } : undefined;
 }
-
-/** Undefined for any write but a delete, which is the one that leaves no version to show. */
-export const usedByDeleted = async ({ desk, documentId, locale, shows }: Write): Promise<UsedBy | undefined> =>
-  shows === undefined && documentId !== undefined
-    ? usedBy(desk.strapi, { uid: desk.model.uid, documentIds: [documentId], locale }, desk.guard)
-    : undefined;

@@ -1,6 +1,6 @@
 import { FILE_UID, isRecord, surelyAllows, type Content, type Core, type McpToolInfo } from 'mortise-cms/internal';
 import { managedTypes, slugOf } from '../../shared/content-types.ts';
-import { parsePath } from '../content-manager/services/edits/paths.ts';
+import { parsePath } from '../../shared/paths.ts';
 import type { PanelRequest } from './route.ts';
 
 /** What stands in for a value that the admin may not read. */

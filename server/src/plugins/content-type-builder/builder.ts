@@ -106,7 +106,7 @@ export class Builder {
       const present = existsSync(this.#path(dir)) ? readdirSync(this.#path(dir)) : [];
       if (!present.some((file) => parse(file).name === name))
         files[`${dir}/${name}.ts`] =
-          `import { factories } from 'mortise-cms/internal';\n\nexport default factories.${factory}('${uid}');\n`;
+          `import { factories } from 'mortise-cms';\n\nexport default factories.${factory}('${uid}');\n`;
     }
     return files;
   }

@@ -1,10 +1,13 @@
-import type { Core } from 'mortise-cms/internal';
-import { contentTypesService, isLocalized } from './content-types.ts';
+import type { ContentTypeSchema, Core } from 'mortise-cms/internal';
 import { localeSchema, localesService, type LocalesService } from './locales.ts';
+
+export type { LocalesService };
+
+const isLocalized = (schema: ContentTypeSchema | undefined): boolean => schema?.pluginOptions?.i18n?.localized === true;
 
 export const i18n: Core.PluginDefinition = {
   contentTypes: { locale: { schema: localeSchema } },
-  services: { locales: localesService, 'content-types': contentTypesService },
+  services: { locales: localesService, 'content-types': { isLocalizedContentType: isLocalized } },
 
   register({ strapi }) {
     for (const schema of Object.values(strapi.contentTypes)) {

@@ -1,5 +1,5 @@
 import { errors, populateEverything, type Content } from 'mortise-cms/internal';
-import { MOST_INVERSE_LINKS } from '../../content-manager/services/selection.ts';
+import { MOST_INVERSE_LINKS } from '../../../shared/content-types.ts';
 import { titleField, userNames } from '../names.ts';
 import type { OpenDocument } from '../shapes/content.ts';
 import { linkFields, withLinks } from './links.ts';

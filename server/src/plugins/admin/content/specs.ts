@@ -1,5 +1,5 @@
 import { defaultsOf, maskOf, type Content } from 'mortise-cms/internal';
-import { MOST_INVERSE_LINKS } from '../../content-manager/services/selection.ts';
+import { MOST_INVERSE_LINKS } from '../../../shared/content-types.ts';
 import { displayName } from '../names.ts';
 import type { FieldSpec } from '../shapes/content.ts';
 

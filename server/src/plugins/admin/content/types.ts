@@ -1,6 +1,6 @@
 import { errors, type Content, type z } from 'mortise-cms/internal';
 import { managedTypes } from '../../../shared/content-types.ts';
-import type { LocalesService } from '../../i18n/locales.ts';
+import type { LocalesService } from '../../i18n/index.ts';
 import { displayName } from '../names.ts';
 import { route, type PanelRequest, type PanelRoute, type RouteDefinition } from '../route.ts';
 import type { ContentType } from '../shapes/content.ts';

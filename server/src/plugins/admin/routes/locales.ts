@@ -1,5 +1,5 @@
 import { errors, z, type Core } from 'mortise-cms/internal';
-import type { LocalesService } from '../../i18n/locales.ts';
+import type { LocalesService } from '../../i18n/index.ts';
 import { route, type PanelRoute } from '../route.ts';
 
 const locales = (strapi: Core.Strapi): LocalesService => strapi.plugin('i18n').service('locales');

@@ -1,15 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { errors, type Content } from 'mortise-cms/internal';
 import type { Omitted, Row } from '../../../shared/result-size.ts';
-import type { Address, Desk } from './desk.ts';
-import { documentReply, omitLongRelations, present, type DocumentReply } from './presenting.ts';
-import { select, type SelectArgs } from './selection.ts';
 import { LONGEST_TITLE, titleAmong } from '../../../shared/titles.ts';
-import type { Write } from './write.ts';
+import type { DocumentAddress, GuardedType } from './guarded-type.ts';
+import { documentReply, omitLongRelations, present, type DocumentReply } from './replies.ts';
+import { select, type SelectArgs } from './selection.ts';
+import type { PlannedWrite } from './writes.ts';
 
 const DEFAULT_PAGE_SIZE = 25;
 
-export interface HistoryArgs extends Address, SelectArgs {
+export interface HistoryArgs extends DocumentAddress, SelectArgs {
   revisionId?: number;
   action?: Content.ChangeAction;
   before?: number;
@@ -27,10 +27,10 @@ export interface HistoryReply {
 }
 
 /** The title tells one deleted document from another. */
-async function summarise(desk: Desk, { type: _type, userId, ...revision }: Content.ListedRevision): Promise<Row> {
-  const { content } = desk.strapi;
-  const name = titleAmong(desk.view().visibleFields())?.name;
-  const snapshot = name && (await content.revisions.get(revision.revisionId, { fields: name }, desk.guard));
+async function summarise(type: GuardedType, { type: _uid, userId, ...revision }: Content.ListedRevision): Promise<Row> {
+  const { content } = type.strapi;
+  const name = titleAmong(type.view().visibleFields())?.name;
+  const snapshot = name && (await content.revisions.get(revision.revisionId, { fields: name }, type.guard));
   const title: unknown = snapshot && snapshot.document[name];
   return {
     ...revision,
@@ -40,56 +40,56 @@ async function summarise(desk: Desk, { type: _type, userId, ...revision }: Conte
 }
 
 async function findRevision(
-  desk: Desk,
+  type: GuardedType,
   { revisionId = 0, documentId }: HistoryArgs,
   params: Content.SelectParams,
 ): Promise<Content.ListedRevision & { document: Content.Document }> {
-  const { revisions } = desk.strapi.content;
+  const { revisions } = type.strapi.content;
   // `params` are of this type, and would fail with other words on a revision of another.
-  const head = await revisions.get(revisionId, { fields: 'id' }, desk.guard);
-  const fits = head?.type === desk.model.uid && head.documentId === (documentId ?? head.documentId);
-  const found = fits && (await revisions.get(revisionId, params, desk.guard));
+  const head = await revisions.get(revisionId, { fields: 'id' }, type.guard);
+  const fits = head?.type === type.model.uid && head.documentId === (documentId ?? head.documentId);
+  const found = fits && (await revisions.get(revisionId, params, type.guard));
   if (found) return found;
-  const owner = documentId === undefined ? `No ${desk.slug} has a` : `This ${desk.slug} has no`;
+  const owner = documentId === undefined ? `No ${type.slug} has a` : `This ${type.slug} has no`;
   throw new errors.NotFoundError(`${owner} revision ${revisionId}. Find one with list_revisions.`);
 }
 
-export async function getRevision(desk: Desk, args: HistoryArgs): Promise<HistoryReply> {
-  const selection = select(desk, args);
-  const { document, ...revision } = await findRevision(desk, args, selection.params);
-  const data = (await present(desk, selection, [document]))[0]!;
-  return { results: [await summarise(desk, revision)], data, omitted: omitLongRelations(desk, selection, [data]) };
+export async function getRevision(type: GuardedType, args: HistoryArgs): Promise<HistoryReply> {
+  const selection = select(type, args);
+  const { document, ...revision } = await findRevision(type, args, selection.params);
+  const data = (await present(type, selection, [document]))[0]!;
+  return { results: [await summarise(type, revision)], data, omitted: omitLongRelations(type, selection, [data]) };
 }
 
-export async function listRevisions(desk: Desk, args: HistoryArgs): Promise<HistoryReply> {
+export async function listRevisions(type: GuardedType, args: HistoryArgs): Promise<HistoryReply> {
   const { documentId, action, before, pageSize = DEFAULT_PAGE_SIZE } = args;
-  const { model, strapi, guard } = desk;
-  const locale = args.locale && (await desk.locale(['read'], args.locale));
+  const { model, strapi, guard } = type;
+  const locale = args.locale && (await type.locale(['read'], args.locale));
   // Deleting removes the draft and the published version, and the draft is the one to bring back.
   const status = action === 'delete' && model.draftAndPublish ? 'draft' : undefined;
   const filter = { type: model.uid, documentId, locale, action, status, before, limit: pageSize } as const;
   const { revisions, nextBefore } = await strapi.content.revisions.page(filter, guard);
   // Each summary reads whole snapshots, so only one at a time is in memory, and other callers get turns between them.
   const results: Row[] = [];
-  for (const revision of revisions) results.push(await setImmediate().then(() => summarise(desk, revision)));
+  for (const revision of revisions) results.push(await setImmediate().then(() => summarise(type, revision)));
   return { results, nextBefore };
 }
 
-export async function planRestore(desk: Desk, args: HistoryArgs): Promise<Write> {
-  const { db } = desk.strapi;
-  const { revisionId, documentId, locale } = await findRevision(desk, args, { fields: 'id' });
+export async function planRestore(type: GuardedType, args: HistoryArgs): Promise<PlannedWrite> {
+  const { db } = type.strapi;
+  const { revisionId, documentId, locale } = await findRevision(type, args, { fields: 'id' });
   async function restore(): Promise<DocumentReply> {
-    if (desk.isSingle) {
-      desk.strapi.content.lockSingle(desk.model.uid);
-      if (((await desk.singleId()) ?? documentId) !== documentId)
+    if (type.isSingle) {
+      type.strapi.content.lockSingle(type.model.uid);
+      if (((await type.singleId()) ?? documentId) !== documentId)
         throw new errors.ConflictError(
-          `A new ${desk.slug} was written after this one was deleted. Delete it first, or read this revision and write its values.`,
+          `A new ${type.slug} was written after this one was deleted. Delete it first, or read this revision and write its values.`,
         );
     }
-    const selection = select(desk, {});
+    const selection = select(type, {});
     const params = { ...selection.params, documentId, revisionId, expectedVersion: args.expectedVersion };
-    return documentReply(desk, selection, await desk.documents.restore(params));
+    return documentReply(type, selection, await type.documents.restore(params));
   }
   const run = (): Promise<DocumentReply> => db.transaction(restore, { short: true });
-  return { desk, documentId, locale: locale ?? undefined, changes: 'draft', shows: 'draft', run };
+  return { type, documentId, locale: locale ?? undefined, changes: 'draft', shows: 'draft', run };
 }

@@ -14,7 +14,7 @@ export const idempotencyMigrations: Migration[] = [
 ];
 
 /** One call, as far as a retry must equal it. */
-export interface Attempt {
+export interface IdempotentCall {
   /** The token, or the user who has none. */
   owner: string;
   tool: string;
@@ -23,7 +23,7 @@ export interface Attempt {
 }
 
 /** Only names what was written. A replay reads it anew, so it shows nothing that the caller may no longer read. */
-export interface Receipt {
+export interface WriteRecord {
   uid: string;
   documentId: string;
   locale: string | undefined;
@@ -33,7 +33,7 @@ export interface Receipt {
 const inKeyOrder = (_key: string, value: unknown): unknown =>
   isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 
-function digests({ owner, tool, key, args }: Attempt): [id: string, args: string] {
+function digests({ owner, tool, key, args }: IdempotentCall): [id: string, args: string] {
   const digest = (value: unknown): string => hash('sha256', JSON.stringify(value, inKeyOrder), 'base64url');
   return [digest([owner, tool, key]), digest([key, args])];
 }
@@ -42,11 +42,11 @@ function digests({ owner, tool, key, args }: Attempt): [id: string, args: string
  * Runs `write` unless this key has been used. The key commits with the write, and a rival's insert waits for that, on
  * whichever node it runs. A write that fails leaves its key unused.
  */
-export function once<Reply>(
+export function runOnce<Reply>(
   db: Database,
-  attempt: Attempt,
-  write: () => Promise<{ reply: Reply; receipt: Receipt }>,
-  replay: (receipt: Receipt) => Promise<Reply>,
+  attempt: IdempotentCall,
+  write: () => Promise<{ reply: Reply; receipt: WriteRecord }>,
+  replay: (receipt: WriteRecord) => Promise<Reply>,
 ): Promise<Reply> {
   const [id, args] = digests(attempt);
   async function claimAndWrite(): Promise<Reply> {
@@ -65,7 +65,7 @@ export function once<Reply>(
       'select receipt from mortise_idempotency_keys where id = ? and args = ?',
       [id, args],
     );
-    if (used) return replay(JSON.parse(used.receipt) as Receipt);
+    if (used) return replay(JSON.parse(used.receipt) as WriteRecord);
     throw new errors.ConflictError(
       'This idempotencyKey was used with other arguments. Nothing was written. Use a new key for a new change.',
     );
@@ -74,7 +74,7 @@ export function once<Reply>(
 }
 
 /** The call is certain to write nothing. A key that is about to expire is not: the call could outlast it. */
-export async function isSpent(db: Database, attempt: Attempt): Promise<boolean> {
+export async function isKeyUsed(db: Database, attempt: IdempotentCall): Promise<boolean> {
   const [id] = digests(attempt);
   const sql = 'select 1 from mortise_idempotency_keys where id = ? and created_at > ?';
   return (await db.select(sql, [id, Date.now() - KEY_LIFE_MS + HOUR_MS])).length > 0;

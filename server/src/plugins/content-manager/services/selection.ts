@@ -1,8 +1,6 @@
 import { isRecord, populateEverything, remember, toArray, type Content } from 'mortise-cms/internal';
-import type { Desk } from './desk.ts';
-
-/** A relation's inverse side has no bound, so a read that does not name it loads no more links than this. */
-export const MOST_INVERSE_LINKS = 100;
+import { MOST_INVERSE_LINKS } from '../../../shared/content-types.ts';
+import type { GuardedType } from './guarded-type.ts';
 
 /** The options of `populate` after which a list is no longer the whole list, in its own order. */
 const NARROWING = ['filters', 'sort', 'count', 'on', 'start', 'limit', 'page', 'pageSize'];
@@ -28,7 +26,7 @@ export interface Selection {
 
 type Populate = Readonly<Record<string, unknown>>;
 
-const defaults = new WeakMap<Desk, Populate>();
+const defaults = new WeakMap<GuardedType, Populate>();
 
 /** Components whole, files whole, and of each linked document only what names it. */
 function everything(view: Content.View, limit?: number): Populate {
@@ -66,15 +64,15 @@ function narrows(field: Content.Field | undefined, options: unknown): boolean {
 }
 
 /** `fields` may name any field, and `populate` adds to what a read shows anyway. */
-export function select(desk: Desk, { fields = [], populate, richText }: SelectArgs): Selection {
+export function select(type: GuardedType, { fields = [], populate, richText }: SelectArgs): Selection {
   const markdown = richText === 'markdown';
   const names = namesIn(fields);
   const named = names.length === 0 || names.includes('*') ? undefined : new Set(names);
-  const usual = remember(defaults, desk, () => everything(desk.view(), MOST_INVERSE_LINKS + 1));
+  const usual = remember(defaults, type, () => everything(type.view(), MOST_INVERSE_LINKS + 1));
   if (!named && populate === undefined)
     return { params: { populate: usual, withState: true }, named, expanded: NOTHING, partial: [], markdown };
 
-  const view = desk.view();
+  const view = type.view();
   const whole = named ? everything(view) : usual;
   const chosen = new Map(Object.entries(whole).filter(([name]) => !named || named.has(name)));
   const expanded = new Set<string>();
@@ -88,7 +86,7 @@ export function select(desk: Desk, { fields = [], populate, richText }: SelectAr
   }
   const isScalar = (name: string): boolean =>
     (name !== 'status' || view.find(name) !== undefined) && view.field(name, 'fields').kind === 'scalar';
-  const scalars = named && [...names.filter(isScalar), ...(desk.model.localized ? ['locale'] : [])];
+  const scalars = named && [...names.filter(isScalar), ...(type.model.localized ? ['locale'] : [])];
   const params = { fields: scalars, populate: Object.fromEntries(chosen), withState: true };
   return { params, named, expanded, partial, markdown };
 }

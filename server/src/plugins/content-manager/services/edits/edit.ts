@@ -2,11 +2,11 @@ import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { toArray, type Content } from 'mortise-cms/internal';
 import { holdsBlocks, MarkdownConverter } from '../../../../shared/markdown/index.ts';
-import type { Desk } from '../desk.ts';
-import { readVersion } from '../reading.ts';
+import { parsePath, refuseAt, type Path } from '../../../../shared/paths.ts';
+import type { GuardedType } from '../guarded-type.ts';
+import { readVersion } from '../reads.ts';
 import { InPlaceEdit, type PatchOperation, type Replacement } from './in-place.ts';
-import { Input, needsCurrent } from './input.ts';
-import { parsePath, refuseAt, type Path } from './paths.ts';
+import { InputNormalizer, needsCurrent } from './normalize.ts';
 
 type Values = Content.Values;
 
@@ -36,22 +36,22 @@ const pick = (values: Values, wanted: (name: string) => boolean): Values =>
 export class Edit {
   /** The fields whose current values `changes` needs. */
   readonly reads: string[];
-  readonly #desk: Desk;
+  readonly #type: GuardedType;
   readonly #args: EditArgs;
   readonly #cleared: Path[];
   /** The fields that are edited in place. */
   readonly #opened: Set<string>;
   #prepared: { current: Values | undefined; changes: Changes } | undefined;
 
-  constructor(desk: Desk, args: EditArgs) {
+  constructor(type: GuardedType, args: EditArgs) {
     const { data = {}, clear = [], patch = [], replaceText = [] } = args;
-    const view = desk.view();
-    this.#desk = desk;
+    const view = type.view();
+    this.#type = type;
     this.#args = args;
     this.#cleared = toArray(clear).map(parsePath);
     const written = [...patch.filter(({ op }) => op !== 'test'), ...replaceText].map(({ path }) => parsePath(path));
     for (const path of [...this.#cleared, ...written])
-      if (desk.model.fields.get(path[0]!)?.system) refuseAt(path, 'is maintained by the server and cannot be changed.');
+      if (type.model.fields.get(path[0]!)?.system) refuseAt(path, 'is maintained by the server and cannot be changed.');
     const consulted = patch.flatMap(({ path, from }) => (from ? [path, from] : [path])).map(parsePath);
     const inner = [...this.#cleared.filter((path) => path.length > 1), ...written, ...consulted];
     this.#opened = new Set(inner.map(([name]) => view.field(name!, 'a path').name));
@@ -65,12 +65,12 @@ export class Edit {
 
   /** A locale that does not exist yet starts with what all locales share. */
   async readCurrent(documentId: string, locale: string | undefined): Promise<Values | undefined> {
-    const desk = this.#desk;
-    const own = await readVersion(desk, documentId, { locale, fields: this.reads });
+    const type = this.#type;
+    const own = await readVersion(type, documentId, { locale, fields: this.reads });
     if (own) return own.data;
-    if (this.isInPlace) throw desk.notFound({ documentId, locale });
-    const sibling = locale && (await readVersion(desk, documentId, { locale: '*', fields: this.reads }));
-    return sibling ? pick(sibling.data, (name) => desk.model.fields.get(name)?.shared === true) : undefined;
+    if (this.isInPlace) throw type.notFound({ documentId, locale });
+    const sibling = locale && (await readVersion(type, documentId, { locale: '*', fields: this.reads }));
+    return sibling ? pick(sibling.data, (name) => type.model.fields.get(name)?.shared === true) : undefined;
   }
 
   /**
@@ -80,7 +80,7 @@ export class Edit {
   async prepare(documentId: string | undefined, locale: string | undefined): Promise<void> {
     const { patch = [], replaceText = [] } = this.#args;
     const isLong = patch.length + replaceText.length > OPERATIONS_IN_A_TURN;
-    if (!isLong && !this.reads.some((name) => holdsBlocks(this.#desk.model.fields.get(name)!))) return;
+    if (!isLong && !this.reads.some((name) => holdsBlocks(this.#type.model.fields.get(name)!))) return;
     if (documentId === undefined && this.isInPlace) return;
     const current = documentId === undefined ? undefined : await this.readCurrent(documentId, locale);
     this.#prepared = { current, changes: await this.changes(current) };
@@ -94,17 +94,17 @@ export class Edit {
     if (prepared && isDeepStrictEqual(prepared.current, current)) return setImmediate(prepared.changes);
 
     const converter = new MarkdownConverter();
-    const desk = this.#desk;
-    const { model } = desk;
+    const type = this.#type;
+    const { model } = type;
     const { data: given = {} } = this.#args;
-    const masks = (['read', 'create', 'update'] as const).map((action) => desk.access(action).mask);
+    const masks = (['read', 'create', 'update'] as const).map((action) => type.access(action).mask);
     // A read marks the fields that it holds only in part. Writing those back would erase the rest.
     const partial = Array.isArray(given._partial)
       ? Object.keys(given).filter((name) => toArray(given._partial).includes(name))
       : [];
     const isData = (name: string): boolean =>
       name !== '_partial' && !partial.includes(name) && (name !== 'status' || model.fields.has(name));
-    const merging = new Input(this.isInPlace ? 'merged' : 'changes');
+    const merging = new InputNormalizer(this.isInPlace ? 'merged' : 'changes');
     let data = merging.values(model, pick(given, isData), current, masks, []);
     await merging.readMarkdown(converter);
     const skipped = [...partial.map((name) => [name]), ...merging.skipped];
@@ -116,7 +116,7 @@ export class Edit {
 
     const before = pick(current ?? {}, isOpened);
     const start = { ...before, ...pick(data, (name) => isOpened(name) && !model.fields.get(name)?.system) };
-    const replacing = new Input('whole');
+    const replacing = new InputNormalizer('whole');
     const edited = replacing.values(model, await this.#editInPlace(start, converter), before, masks, []);
     await replacing.readMarkdown(converter);
     return {

@@ -1,8 +1,17 @@
 import jsonPatch from 'fast-json-patch';
 import { errors, isRecord, type Content } from 'mortise-cms/internal';
 import type { MarkdownConverter } from '../../../../shared/markdown/index.ts';
+import {
+  holderOf,
+  isEmptyAt,
+  parsePath,
+  refuseAt,
+  showPath,
+  toPointer,
+  valueAt,
+  type Path,
+} from '../../../../shared/paths.ts';
 import { bytesOf } from '../../../../shared/result-size.ts';
-import { holderOf, isEmptyAt, parsePath, refuseAt, showPath, toPointer, valueAt, type Path } from './paths.ts';
 
 /** Copies and replacements multiply their input, so a small call could otherwise fill the memory. */
 const MOST_GROWTH = 10_000_000;

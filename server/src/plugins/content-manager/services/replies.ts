@@ -1,9 +1,28 @@
 import { itemsOf, modelOfItem, type Content } from 'mortise-cms/internal';
+import { MOST_INVERSE_LINKS, slugOf } from '../../../shared/content-types.ts';
 import { convertBlocks } from '../../../shared/markdown/index.ts';
 import type { Omitted, Row } from '../../../shared/result-size.ts';
-import type { Desk } from './desk.ts';
-import { MOST_INVERSE_LINKS, type Selection } from './selection.ts';
-import { unpublishedLinksOf, type UnpublishedLinks } from './unpublished-links.ts';
+import type { GuardedType } from './guarded-type.ts';
+import type { Selection } from './selection.ts';
+
+const MOST_LISTED = 50;
+
+/** What a tool's reply says of the links that its write could not make live. */
+export interface UnpublishedLinks {
+  note: string;
+  total: number;
+  links: Content.UnpublishedLink[];
+}
+
+export function unpublishedLinksOf({ _state: state }: Content.Document): UnpublishedLinks | undefined {
+  const links = state?.unpublishedLinks;
+  if (!links) return undefined;
+  return {
+    note: 'These link changes are not live. Each is held by the document named, and only its draft has the change. Tell the user.',
+    total: links.length,
+    links: links.slice(0, MOST_LISTED).map((link) => ({ ...link, type: slugOf(link.type) })),
+  };
+}
 
 export interface DocumentMeta {
   /** What `expectedVersion` is compared with. */
@@ -27,14 +46,14 @@ export interface DocumentReply {
 
 const identityOf = ({ documentId, locale }: Row): Row => (locale ? { documentId, locale } : { documentId });
 
-function reduceLinks(model: Content.Model, values: Row, expanded?: ReadonlySet<string>): void {
+function reduceLinksToIds(model: Content.Model, values: Row, expanded?: ReadonlySet<string>): void {
   for (const field of model.declared) {
     const value = values[field.name];
     if (typeof value !== 'object' || value === null || field.kind === 'scalar' || expanded?.has(field.name)) continue;
     if (field.kind === 'component')
       for (const item of itemsOf(value)) {
         const inner = modelOfItem(field, item);
-        if (inner) reduceLinks(inner, item);
+        if (inner) reduceLinksToIds(inner, item);
       }
     else if (!field.media) values[field.name] = Array.isArray(value) ? value.map(identityOf) : identityOf(value as Row);
   }
@@ -42,19 +61,19 @@ function reduceLinks(model: Content.Model, values: Row, expanded?: ReadonlySet<s
 
 /** Of each other locale, the version that edits go to. */
 export const otherLocales = (
-  { model }: Desk,
+  { model }: GuardedType,
   versions: readonly Content.VersionSummary[],
   locale: unknown,
 ): Content.VersionSummary[] =>
   versions.filter((other) => other.locale !== locale && !(model.draftAndPublish && other.publishedAt));
 
-function reshape(desk: Desk, selection: Selection, document: Content.Document): Row {
-  const { model } = desk;
+function reshape(type: GuardedType, selection: Selection, document: Content.Document): Row {
+  const { model } = type;
   const { named, expanded, partial } = selection;
   const { _state: state, ...data } = document;
-  reduceLinks(model, data, expanded);
+  reduceLinksToIds(model, data, expanded);
   if (state && (!named || named.has('localizations')) && !expanded.has('localizations'))
-    data.localizations = otherLocales(desk, state.others, data.locale ?? null).map(
+    data.localizations = otherLocales(type, state.others, data.locale ?? null).map(
       ({ documentId, locale, status }) => ({ documentId, locale, status }),
     );
   if (state && !model.fields.has('status')) data.status = state.status;
@@ -64,20 +83,20 @@ function reshape(desk: Desk, selection: Selection, document: Content.Document): 
 
 /** Turns all of a reply's documents from the engine into those that a tool shows. It changes them. */
 export async function present(
-  desk: Desk,
+  type: GuardedType,
   selection: Selection,
   documents: readonly Content.Document[],
 ): Promise<Row[]> {
-  const rows = documents.map((document) => reshape(desk, selection, document));
-  if (selection.markdown) await convertBlocks(desk.model, rows);
+  const rows = documents.map((document) => reshape(type, selection, document));
+  if (selection.markdown) await convertBlocks(type.model, rows);
   return rows;
 }
 
 /** Removes each inverse relation that has more links than were loaded, since a part would pass for the whole. */
-export function omitLongRelations(desk: Desk, selection: Selection, rows: readonly Row[]): Omitted | undefined {
+export function omitLongRelations(type: GuardedType, selection: Selection, rows: readonly Row[]): Omitted | undefined {
   if (selection.named) return undefined;
   const fields = new Set<string>();
-  for (const field of desk.model.declared) {
+  for (const field of type.model.declared) {
     if (field.kind !== 'relation' || !field.owningField || selection.expanded.has(field.name)) continue;
     for (const row of rows) {
       const links = row[field.name];
@@ -93,25 +112,25 @@ export function omitLongRelations(desk: Desk, selection: Selection, rows: readon
     fields: [...fields],
     howToRead:
       `Left out where it has more than ${MOST_INVERSE_LINKS} links: ${[...fields].join(', ')}. ` +
-      `Call get_${desk.slug} with populate: ${populate}, and raise start by 500 until fewer come back.`,
+      `Call get_${type.slug} with populate: ${populate}, and raise start by 500 until fewer come back.`,
   };
 }
 
 export async function documentReply(
-  desk: Desk,
+  type: GuardedType,
   selection: Selection,
   document: Content.Document,
 ): Promise<DocumentReply> {
   // A middleware of the app may have answered with a document of its own, which has no state.
   const { version, others = [] } = document._state ?? {};
-  const data = (await present(desk, selection, [document]))[0]!;
+  const data = (await present(type, selection, [document]))[0]!;
   const locale: unknown = data.locale ?? null;
   const availableStatus = others.filter((other) => other.locale === locale);
-  const meta = { version, availableLocales: otherLocales(desk, others, locale), availableStatus };
+  const meta = { version, availableLocales: otherLocales(type, others, locale), availableStatus };
   return {
     data,
     meta,
-    omitted: omitLongRelations(desk, selection, [data]),
+    omitted: omitLongRelations(type, selection, [data]),
     unpublishedLinks: unpublishedLinksOf(document),
   };
 }

@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Content } from 'mortise-cms/internal';
 import type { Difference } from './difference.ts';
-import type { OtherChange } from './rehearsal.ts';
-import type { Write } from './write.ts';
+import type { OtherChange } from './dry-run.ts';
+import type { PlannedWrite } from './writes.ts';
 
 /** What a dry run of a write found. The rows are the stored ones, since a caller may write what they cannot read. */
 interface Findings {
@@ -14,7 +14,7 @@ interface Findings {
 }
 
 /** The stored values of the write's locale that it replaces, and those that it copies from another version. */
-function storedValues({ desk: { model }, locale = '', changes }: Write, { before, after }: Findings): unknown[] {
+function storedValues({ type: { model }, locale = '', changes }: PlannedWrite, { before, after }: Findings): unknown[] {
   const version = (rows: Findings['before'], isDraft: boolean): Content.StoredRow | undefined =>
     rows.find((row) => row.locale === locale && row._draft === isDraft);
   const isPublish = changes === 'published' && version(after, false) !== undefined;
@@ -36,10 +36,10 @@ function storedValues({ desk: { model }, locale = '', changes }: Write, { before
  * A digest that changes when the previewed change does, and not when other fields or locales do. It covers what the
  * write starts from rather than what it makes, which may differ on each run, as new ids and times do.
  */
-export function approvalStamp(write: Write, findings: Findings): string {
+export function approvalDigest(write: PlannedWrite, findings: Findings): string {
   const { changes, alsoChanges = [] } = findings;
   const inverseLinks = changes.filter(({ path }) => {
-    const field = write.desk.model.fields.get(path.split('.')[0]!);
+    const field = write.type.model.fields.get(path.split('.')[0]!);
     return field?.kind === 'relation' && field.owningField;
   });
   const created = new Set(alsoChanges.flatMap(({ action, documentId }) => (action === 'create' ? [documentId] : [])));

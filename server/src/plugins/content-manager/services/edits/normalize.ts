@@ -1,6 +1,6 @@
 import { isRecord, itemsOf, maskOf, modelOfItem, type Content } from 'mortise-cms/internal';
 import type { MarkdownConverter, MarkdownValue } from '../../../../shared/markdown/index.ts';
-import { refuseAt, showPath, type Path } from './paths.ts';
+import { refuseAt, showPath, type Path } from '../../../../shared/paths.ts';
 
 type Values = Content.Values;
 
@@ -11,7 +11,7 @@ type Values = Content.Values;
 type Mode = 'changes' | 'merged' | 'whole';
 
 /** An object or list that came as JSON text, or else the value as it is. */
-export function unpack(value: unknown): unknown {
+export function parseIfJson(value: unknown): unknown {
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
   try {
     return JSON.parse(value);
@@ -28,7 +28,9 @@ const isEmptied = (given: unknown, result: unknown): boolean =>
 
 function readLinks(value: unknown, path: Path): unknown {
   if (!isRecord(value)) return value;
-  const links = Object.fromEntries(Object.entries(withoutNulls(value)).map(([verb, list]) => [verb, unpack(list)]));
+  const links = Object.fromEntries(
+    Object.entries(withoutNulls(value)).map(([verb, list]) => [verb, parseIfJson(list)]),
+  );
   if (links.set !== undefined && (links.connect ?? links.disconnect) !== undefined)
     refuseAt(path, 'has "set" beside "connect" or "disconnect". Use "set" to replace all links, or only the others.');
   return links;
@@ -48,7 +50,7 @@ function counterpart(field: Content.ComponentField, item: Values, current: unkno
  * Turns what a model sent into the engine's `data`, in which null erases. Whatever is not understood is passed on, for
  * the engine to refuse.
  */
-export class Input {
+export class InputNormalizer {
   /** Where a null or "" was left out. */
   readonly skipped: Path[] = [];
   readonly #mode: Mode;
@@ -89,7 +91,7 @@ export class Input {
   }
 
   #blocks(given: unknown, current: unknown, path: Path): unknown {
-    const unpacked = unpack(given);
+    const unpacked = parseIfJson(given);
     if (typeof given !== 'string' || (Array.isArray(unpacked) && unpacked.every(isRecord))) return unpacked;
     const blocks: unknown[] = [];
     this.#unread.push({ markdown: given, path: showPath(path), current, blocks });
@@ -101,9 +103,9 @@ export class Input {
     if (field.kind === 'scalar') {
       if (field.type === 'blocks') return this.#blocks(given, current, path);
       if (field.type !== 'json') return given;
-      return this.#mode === 'whole' ? unpack(given) : this.#mergeJson(unpack(given), current, path);
+      return this.#mode === 'whole' ? parseIfJson(given) : this.#mergeJson(parseIfJson(given), current, path);
     }
-    const value = unpack(given);
+    const value = parseIfJson(given);
     const result =
       field.kind === 'component' ? this.#items(field, value, current, masks, path) : readLinks(value, path);
     // An object of nothing but nulls says no more than null does.
@@ -112,7 +114,7 @@ export class Input {
 
   #items(field: Content.ComponentField, value: unknown, current: unknown, masks: Content.Mask[], path: Path): unknown {
     const convert = (given: unknown, here: Path): unknown => {
-      const item = unpack(given);
+      const item = parseIfJson(given);
       if (!isRecord(item)) return item;
       const before = counterpart(field, item, current);
       const component = modelOfItem(field, before ?? item);
@@ -147,8 +149,8 @@ export function needsCurrent(field: Content.Field | undefined, given: unknown): 
   if (field?.kind === 'scalar')
     return field.type === 'json' ? given !== null : field.type === 'blocks' && typeof given === 'string';
   if (field?.kind !== 'component') return false;
-  return itemsOf(unpack(given))
-    .map(unpack)
+  return itemsOf(parseIfJson(given))
+    .map(parseIfJson)
     .filter(isRecord)
     .some((item) => {
       // An item of a zone may be given by its id alone.

@@ -1,13 +1,13 @@
 import { currentActor, errors, type Content } from 'mortise-cms/internal';
-import { convertBlocks } from '../../../shared/markdown/index.ts';
-import { approvalStamp } from './approval-stamp.ts';
 import { slugOf } from '../../../shared/content-types.ts';
+import { convertBlocks } from '../../../shared/markdown/index.ts';
 import type { Row } from '../../../shared/result-size.ts';
+import { approvalDigest } from './approval-digest.ts';
 import { differenceOf, type Difference } from './difference.ts';
-import type { DocumentReply } from './presenting.ts';
-import { readVersion } from './reading.ts';
+import { readVersion } from './reads.ts';
+import type { DocumentReply } from './replies.ts';
 import type { SelectArgs } from './selection.ts';
-import type { Write } from './write.ts';
+import type { PlannedWrite } from './writes.ts';
 
 const MOST_OTHERS = 50;
 
@@ -21,7 +21,7 @@ export interface OtherChange {
   changedFields: string[];
 }
 
-export interface Rehearsal {
+export interface DryRun {
   reply: DocumentReply;
   changes: Difference[];
   /** As far as the caller may read them. Undefined if there are none. */
@@ -31,30 +31,30 @@ export interface Rehearsal {
   /** The draft's version as it still is. */
   version: number | undefined;
   /** Changes when the previewed change does. */
-  stamp: string;
+  digest: string;
 }
 
 /** What is read inside the transaction that is rolled back. */
-interface Attempt extends Pick<Rehearsal, 'reply' | 'version'> {
+interface DryRunReads extends Pick<DryRun, 'reply' | 'version'> {
   before: Row | undefined;
   after: Row | undefined;
-  others: Pick<Rehearsal, 'alsoChanges' | 'andMore'>;
+  others: Pick<DryRun, 'alsoChanges' | 'andMore'>;
   rows: Record<'before' | 'after', Content.StoredRow[]>;
 }
 
-const lockRows = async ({ desk, documentId }: Write): Promise<Content.StoredRow[]> =>
-  documentId === undefined ? [] : desk.strapi.content.storage.lock(desk.model, documentId);
+const lockRows = async ({ type, documentId }: PlannedWrite): Promise<Content.StoredRow[]> =>
+  documentId === undefined ? [] : type.strapi.content.storage.lock(type.model, documentId);
 
 /** Every change leaves a revision under its call's id: those to shared fields, to the owners of links, and by hooks. */
 async function othersChanged(
-  { desk, locale }: Write,
+  { type, locale }: PlannedWrite,
   documentId: unknown,
   callId: string,
-): Promise<Pick<Rehearsal, 'alsoChanges' | 'andMore'>> {
+): Promise<Pick<DryRun, 'alsoChanges' | 'andMore'>> {
   const limit = 2 * MOST_OTHERS;
-  const revisions = await desk.strapi.content.revisions.list({ callId, limit }, desk.guard);
+  const revisions = await type.strapi.content.revisions.list({ callId, limit }, type.guard);
   const others = revisions
-    .filter((one) => one.type !== desk.model.uid || one.documentId !== documentId || one.locale !== (locale ?? null))
+    .filter((one) => one.type !== type.model.uid || one.documentId !== documentId || one.locale !== (locale ?? null))
     .map((one) => ({
       type: slugOf(one.type),
       documentId: one.documentId,
@@ -70,21 +70,21 @@ async function othersChanged(
 }
 
 /** Makes the change, with every check and before hook of the real one, and rolls it back. */
-export async function rehearse(write: Write, { richText }: SelectArgs, callId: string): Promise<Rehearsal> {
-  const { desk, locale, changes: status } = write;
-  const fields = desk
+export async function dryRun(write: PlannedWrite, { richText }: SelectArgs, callId: string): Promise<DryRun> {
+  const { type, locale, changes: status } = write;
+  const fields = type
     .view()
     .visibleFields()
     .map(({ name }) => name);
   const read = async (documentId: unknown): Promise<Row | undefined> =>
     typeof documentId === 'string'
-      ? (await readVersion(desk, documentId, { locale, status, fields }))?.data
+      ? (await readVersion(type, documentId, { locale, status, fields }))?.data
       : undefined;
 
-  async function attempt(): Promise<Attempt> {
+  async function attempt(): Promise<DryRunReads> {
     const { documentId } = write;
     const rowsBefore = await lockRows(write);
-    const draft = documentId === undefined ? undefined : await readVersion(desk, documentId, { locale, fields: 'id' });
+    const draft = documentId === undefined ? undefined : await readVersion(type, documentId, { locale, fields: 'id' });
     const before = await read(documentId);
     const reply = await write.run('blocks');
     const written = documentId ?? reply.data.documentId;
@@ -94,22 +94,22 @@ export async function rehearse(write: Write, { richText }: SelectArgs, callId: s
     return { reply, before, after, others, rows, version: draft?.meta?.version };
   }
 
-  const { reply, before, after, others, rows, version } = await desk.strapi.db.rehearse(attempt, { short: true });
+  const { reply, before, after, others, rows, version } = await type.strapi.db.rehearse(attempt, { short: true });
   // Markdown is made after the rollback, so that other writers do not wait for it.
   if (richText === 'markdown')
-    for (const row of [before, after, reply.data]) if (row) await convertBlocks(desk.model, [row]);
-  const changes = differenceOf(desk.model, before, after);
-  return { reply, changes, ...others, version, stamp: approvalStamp(write, { ...rows, changes, ...others }) };
+    for (const row of [before, after, reply.data]) if (row) await convertBlocks(type.model, [row]);
+  const changes = differenceOf(type.model, before, after);
+  return { reply, changes, ...others, version, digest: approvalDigest(write, { ...rows, changes, ...others }) };
 }
 
-/** Makes the change only if it is still the one that the preview with this stamp showed. */
-export function runIfUnchanged(write: Write, stamp: string): Promise<DocumentReply> {
+/** Makes the change only if it is still the one that the preview with this digest showed. */
+export function runIfUnchanged(write: PlannedWrite, digest: string): Promise<DocumentReply> {
   async function run(): Promise<DocumentReply> {
     // A lock that the dry run takes ends with its rollback.
     await lockRows(write);
-    const current = await rehearse(write, {}, currentActor().callId!);
-    if (current.stamp === stamp) return write.run();
+    const current = await dryRun(write, {}, currentActor().callId!);
+    if (current.digest === digest) return write.run();
     throw new errors.ConflictError('The document changed after this call was approved. Nothing was written.');
   }
-  return write.desk.strapi.db.transaction(run, { short: true });
+  return write.type.strapi.db.transaction(run, { short: true });
 }

@@ -1,5 +1,5 @@
 import { maskOf, type Content } from 'mortise-cms/internal';
-import type { Desk } from './desk.ts';
+import type { GuardedType } from './guarded-type.ts';
 
 /** A field as one caller meets it. */
 export interface UsableField {
@@ -11,8 +11,8 @@ export interface UsableField {
 }
 
 /** The fields that the caller may read, or write through one of these actions. */
-export function usableFields(desk: Desk, actions: readonly Content.Action[]): UsableField[] {
-  const reading = desk.access('read');
+export function usableFields(type: GuardedType, actions: readonly Content.Action[]): UsableField[] {
+  const reading = type.access('read');
 
   function walk(model: Content.Model, reads: Content.Mask[], writes: Content.Mask[]): UsableField[] {
     return model.declared.flatMap((field) => {
@@ -27,6 +27,6 @@ export function usableFields(desk: Desk, actions: readonly Content.Action[]): Us
     });
   }
 
-  const writes = actions.map((action) => desk.access(action).mask);
-  return walk(desk.model, [reading.mask], writes);
+  const writes = actions.map((action) => type.access(action).mask);
+  return walk(type.model, [reading.mask], writes);
 }

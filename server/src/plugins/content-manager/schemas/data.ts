@@ -1,8 +1,8 @@
 import { SCALARS, type Content, type McpJsonSchema } from 'mortise-cms/internal';
 import { slugOf } from '../../../shared/content-types.ts';
-import type { Desk } from '../services/desk.ts';
-import { usableFields, type UsableField } from '../services/fields.ts';
-import { TEXT, TEXTS } from './schemas.ts';
+import type { GuardedType } from '../services/guarded-type.ts';
+import { usableFields, type UsableField } from '../services/usable-fields.ts';
+import { TEXT, TEXTS } from './input.ts';
 
 const INTEGER = { type: 'integer' } as const;
 
@@ -77,8 +77,8 @@ function propertiesOf(fields: readonly UsableField[], withIds: boolean): Record<
 }
 
 /** What the caller may write through these actions. The engine checks it; this is for the model to read. */
-export function dataSchema(desk: Desk, actions: readonly Content.Action[]): McpJsonSchema {
-  const fields = usableFields(desk, actions).filter(({ writable }) => writable);
+export function dataSchema(type: GuardedType, actions: readonly Content.Action[]): McpJsonSchema {
+  const fields = usableFields(type, actions).filter(({ writable }) => writable);
   const updates = actions.includes('update');
   const isNeeded = ({ field: { attribute } }: UsableField): boolean =>
     attribute.required === true &&
@@ -87,6 +87,6 @@ export function dataSchema(desk: Desk, actions: readonly Content.Action[]): McpJ
     !attribute.targetField &&
     !attribute.mappedBy;
   // A draft may be incomplete.
-  const required = updates || desk.model.draftAndPublish ? [] : fields.filter(isNeeded).map(({ field }) => field.name);
+  const required = updates || type.model.draftAndPublish ? [] : fields.filter(isNeeded).map(({ field }) => field.name);
   return { properties: propertiesOf(fields, updates), ...(required.length > 0 && { required }) };
 }

@@ -1,8 +1,7 @@
-import type { Row } from '../../../shared/result-size.ts';
 import { slugOf } from '../../../shared/content-types.ts';
-import type { Desk } from './desk.ts';
-import { ACTIONS } from './desks.ts';
-import { usableFields, type UsableField } from './fields.ts';
+import type { Row } from '../../../shared/result-size.ts';
+import { ACTIONS, type GuardedType } from './guarded-type.ts';
+import { usableFields, type UsableField } from './usable-fields.ts';
 
 const RULES = [
   'description',
@@ -42,12 +41,12 @@ function describeFields(fields: readonly UsableField[]): Row[] {
   });
 }
 
-export function summariseType(desk: Desk): Row {
-  const { uid, kind, schema, draftAndPublish, localized } = desk.model;
-  const actions = ACTIONS.filter((action) => desk.access(action).allowed && (action !== 'publish' || draftAndPublish));
+export function summariseType(type: GuardedType): Row {
+  const { uid, kind, schema, draftAndPublish, localized } = type.model;
+  const actions = ACTIONS.filter((action) => type.access(action).allowed && (action !== 'publish' || draftAndPublish));
   const { displayName, description } = schema.info ?? {};
   return {
-    type: desk.slug,
+    type: type.slug,
     uid,
     kind,
     displayName,
@@ -59,10 +58,10 @@ export function summariseType(desk: Desk): Row {
 }
 
 /** Its fields and their rules, as far as the caller may read or write them. */
-export async function describeType(desk: Desk): Promise<Row & { fields: Row[] }> {
-  const locales = desk.model.localized && {
-    locales: await desk.locales(ACTIONS),
-    defaultLocale: (await desk.strapi.content.locales()).default,
+export async function describeType(type: GuardedType): Promise<Row & { fields: Row[] }> {
+  const locales = type.model.localized && {
+    locales: await type.locales(ACTIONS),
+    defaultLocale: (await type.strapi.content.locales()).default,
   };
-  return { ...summariseType(desk), ...locales, fields: describeFields(usableFields(desk, ['create', 'update'])) };
+  return { ...summariseType(type), ...locales, fields: describeFields(usableFields(type, ['create', 'update'])) };
 }

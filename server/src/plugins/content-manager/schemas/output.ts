@@ -1,8 +1,8 @@
 import type { McpCustomSchema, McpJsonSchema } from 'mortise-cms/internal';
-import type { Desk } from '../services/desk.ts';
-import { usableFields, type UsableField } from '../services/fields.ts';
-import { jsonTypeOf } from './data-schema.ts';
-import { TEXT, TEXTS } from './schemas.ts';
+import type { GuardedType } from '../services/guarded-type.ts';
+import { usableFields, type UsableField } from '../services/usable-fields.ts';
+import { jsonTypeOf } from './data.ts';
+import { TEXT, TEXTS } from './input.ts';
 
 export const OBJECT = { type: 'object' } as const;
 export const OBJECTS = { type: 'array', items: OBJECT } as const;
@@ -27,21 +27,21 @@ function valueSchema({ field }: UsableField): McpJsonSchema {
 }
 
 /** No field is required: `fields`, permissions and the size limit can each leave it out. */
-function documentSchema(desk: Desk): McpJsonSchema {
-  const fields = usableFields(desk, []).map((usable) => [usable.field.name, valueSchema(usable)]);
+function documentSchema(type: GuardedType): McpJsonSchema {
+  const fields = usableFields(type, []).map((usable) => [usable.field.name, valueSchema(usable)]);
   const system = { id: INTEGER, documentId: TEXT, status: TEXT, updatedAt: TEXT };
   return { ...OBJECT, properties: { ...system, ...Object.fromEntries(fields) } };
 }
 
-export const getOutput = (desk: Desk): McpCustomSchema<object> =>
-  outputSchema({ data: documentSchema(desk), meta: META }, ['data']);
+export const getOutput = (type: GuardedType): McpCustomSchema<object> =>
+  outputSchema({ data: documentSchema(type), meta: META }, ['data']);
 
-export function listOutput(desk: Desk): McpCustomSchema<object> {
+export function listOutput(type: GuardedType): McpCustomSchema<object> {
   const pagination = {
     ...OBJECT,
     properties: { page: INTEGER, pageSize: INTEGER, pageCount: INTEGER, total: INTEGER },
   };
-  return outputSchema({ results: { type: 'array', items: documentSchema(desk) }, pagination }, [
+  return outputSchema({ results: { type: 'array', items: documentSchema(type) }, pagination }, [
     'results',
     'pagination',
   ]);

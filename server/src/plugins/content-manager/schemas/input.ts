@@ -1,5 +1,5 @@
 import { isRecord, remember, z, type Content, type McpCustomSchema, type McpJsonSchema } from 'mortise-cms/internal';
-import { unpack } from '../services/edits/input.ts';
+import { parseIfJson } from '../services/edits/normalize.ts';
 
 const MOST_EDITS = 1000;
 const PATCH_OPS = ['add', 'remove', 'replace', 'move', 'copy', 'test'] as const;
@@ -121,7 +121,7 @@ function validatorOf({ required, optional }: ArgumentList): z.ZodType<Args> {
 /** Models fill the arguments that they do not use with null or "". */
 function tidy(given: Content.Values): Content.Values {
   const used = Object.entries(given).filter(([, value]) => value !== null && value !== '');
-  return Object.fromEntries(used.map(([name, value]) => [name, name === 'sort' ? unpack(value) : value]));
+  return Object.fromEntries(used.map(([name, value]) => [name, name === 'sort' ? parseIfJson(value) : value]));
 }
 
 export function inputSchema(list: ArgumentList): McpCustomSchema<Args> {

@@ -1,14 +1,23 @@
-import { errors, suggest, type Content, type Core } from 'mortise-cms/internal';
-import { slugOf } from '../../../shared/content-types.ts';
+import {
+  errors,
+  FILE_UID,
+  remember,
+  suggest,
+  type Content,
+  type Core,
+  type McpCallContext,
+  type McpHandlerContext,
+} from 'mortise-cms/internal';
+import { managedTypes, slugOf } from '../../../shared/content-types.ts';
 
 /** Names one locale of one document. A single type needs no id. */
-export interface Address {
+export interface DocumentAddress {
   documentId?: string;
   locale?: string;
 }
 
 /** One caller's hold on one content type. It lives as long as their permissions stay the same. */
-export class Desk {
+export class GuardedType {
   readonly strapi: Core.Strapi;
   readonly model: Content.Model;
   readonly guard: Content.Guard;
@@ -60,14 +69,14 @@ export class Desk {
     return (await this.strapi.db.query(this.model.uid).findOne({ select: 'documentId' }))?.documentId;
   }
 
-  async documentId(address: Address): Promise<string> {
+  async documentId(address: DocumentAddress): Promise<string> {
     const documentId = address.documentId ?? (await this.singleId());
     if (documentId === undefined) throw this.notFound(address);
     return documentId;
   }
 
   /** A document that the caller may not see gets the same words as one that does not exist. */
-  notFound({ documentId, locale }: Address, version: string = ''): Error {
+  notFound({ documentId, locale }: DocumentAddress, version: string = ''): Error {
     const what = `${version && `${version} `}${this.slug}${this.isSingle ? '' : ` "${documentId?.slice(0, 100)}"`}`;
     const advice = documentId?.includes('/')
       ? ' In an id from search, the documentId is the second of the parts between slashes.'
@@ -76,4 +85,40 @@ export class Desk {
       `Document not found: there is no ${what}${locale ? ` in the locale "${locale}"` : ''}.${this.isSingle ? '' : advice}`,
     );
   }
+}
+
+type Caller = Pick<McpHandlerContext, 'userAbility' | 'user'>;
+
+export const ACTIONS: readonly Content.Action[] = ['read', 'create', 'update', 'delete', 'publish'];
+
+const cache = new WeakMap<Content.Guard, Map<string, GuardedType>>();
+
+export function guardedType(strapi: Core.Strapi, { userAbility, user }: Caller, uid: string): GuardedType {
+  const guard = strapi.content.guardFor(userAbility, user.id);
+  const types = remember(cache, guard, () => new Map());
+  return remember(types, uid, () => new GuardedType(strapi, uid, guard));
+}
+
+/** Gives the managed types, and those in `alsoUids`, on which the caller may take any of the actions. */
+export const permittedTypes = (
+  call: McpCallContext,
+  actions: readonly Content.Action[],
+  alsoUids: string[] = [],
+): GuardedType[] =>
+  [...managedTypes(call.strapi).map(({ uid }) => uid), ...alsoUids]
+    .map((uid) => guardedType(call.strapi, call, uid))
+    .filter((type) => actions.some((action) => type.access(action).allowed));
+
+/** Finds a permitted type, or the media library, by any of its names. */
+export function findTypeByName(call: McpCallContext, name: string, actions: readonly Content.Action[]): GuardedType {
+  const types = permittedTypes(call, actions, [FILE_UID]);
+  const wanted = name.trim().toLowerCase();
+  const exact = types.find(({ slug, model }) => wanted === slug || wanted === model.uid);
+  const loose = types.filter(({ model }) =>
+    [model.schema.info?.singularName, model.schema.info?.pluralName].includes(wanted),
+  );
+  const found = exact ?? (loose.length === 1 ? loose[0] : undefined);
+  if (found) return found;
+  const slugs = types.map(({ slug }) => slug);
+  throw new errors.ValidationError(`There is no type "${name.slice(0, 100)}". ${suggest(name, slugs)}`);
 }

@@ -1,9 +1,9 @@
 import type { McpToolSuccess } from 'mortise-cms/internal';
-import type { Desk } from '../services/desk.ts';
-import type { DocumentReply } from '../services/presenting.ts';
-import type { ListReply } from '../services/reading.ts';
 import { fittedResult, resultLimit, weightOf, type Row } from '../../../shared/result-size.ts';
-import type { Args } from './schemas.ts';
+import type { Args } from '../schemas/input.ts';
+import type { GuardedType } from '../services/guarded-type.ts';
+import type { ListReply } from '../services/reads.ts';
+import type { DocumentReply } from '../services/replies.ts';
 
 export type Result = McpToolSuccess<object>;
 
@@ -12,34 +12,39 @@ const ROW_BYTES = 150;
 const PAGE_BYTES = 500;
 
 /** The caller has asked for one value and nothing else, so there is no smaller way to give it. */
-export const asksForOneValue = ({ fields = [], populate }: Args): boolean =>
+export const asksForOneField = ({ fields = [], populate }: Args): boolean =>
   populate === undefined && [fields].flat().length === 1 && /^[^,*]+$/.test(String(fields));
 
 const narrowing = ({ populate }: Args): string =>
   populate === undefined ? '' : ' For a populated relation, give it "fields", or page it with "start" and "limit".';
 
 /** `call` is how the sentence starts: the tool, with the arguments that name the document. */
-export const oneAtATime = (call: string, fields: readonly string[], args: Args): string =>
+export const fieldByFieldAdvice = (call: string, fields: readonly string[], args: Args): string =>
   `Call ${call} and fields: ${JSON.stringify(fields.slice(0, 1))}${fields.length > 1 ? ', then the same for each of the others' : ''}. ` +
   `A field that is asked for alone always comes whole.${narrowing(args)}`;
 
-export function documentResult(desk: Desk, reply: DocumentReply, args: Args): Result {
+export function documentResult(type: GuardedType, reply: DocumentReply, args: Args): Result {
   const { documentId, locale, publishedAt } = reply.data;
-  const status = desk.model.draftAndPublish && (publishedAt || args.status === 'published') ? 'published' : undefined;
+  const status = type.model.draftAndPublish && (publishedAt || args.status === 'published') ? 'published' : undefined;
   const address = JSON.stringify({
-    documentId: desk.isSingle ? undefined : documentId,
+    documentId: type.isSingle ? undefined : documentId,
     locale: locale ?? undefined,
     status,
     richText: args.richText,
   });
-  return fittedResult(desk.strapi, reply, [reply.data], (fields) =>
-    oneAtATime(`get_${desk.slug} with ${address}`, fields, args),
+  return fittedResult(type.strapi, reply, [reply.data], (fields) =>
+    fieldByFieldAdvice(`get_${type.slug} with ${address}`, fields, args),
   );
 }
 
 /** The largest page size that divides this one, so that its pages cover the same rows, and at which each of them fits. */
-function fittingPageSize(desk: Desk, rows: readonly Row[], fields: string[], pageSize: number): number | undefined {
-  const room = resultLimit(desk.strapi) - PAGE_BYTES;
+function fittingPageSize(
+  type: GuardedType,
+  rows: readonly Row[],
+  fields: string[],
+  pageSize: number,
+): number | undefined {
+  const room = resultLimit(type.strapi) - PAGE_BYTES;
   const weights = rows.map((row) => ROW_BYTES + weightOf([row], fields));
   const fitsFrom = (start: number, size: number): boolean =>
     weights.slice(start, start + size).reduce((sum, weight) => sum + weight, 0) < room;
@@ -48,11 +53,12 @@ function fittingPageSize(desk: Desk, rows: readonly Row[], fields: string[], pag
   return undefined;
 }
 
-export function listResult(desk: Desk, reply: ListReply, args: Args): Result {
+export function listResult(type: GuardedType, reply: ListReply, args: Args): Result {
   const { results, pagination } = reply;
-  return fittedResult(desk.strapi, reply, results, (fields) => {
-    const size = fittingPageSize(desk, results, fields, pagination.pageSize);
-    if (!size) return oneAtATime(`get_${desk.slug} with each documentId, the same locale and status,`, fields, args);
+  return fittedResult(type.strapi, reply, results, (fields) => {
+    const size = fittingPageSize(type, results, fields, pagination.pageSize);
+    if (!size)
+      return fieldByFieldAdvice(`get_${type.slug} with each documentId, the same locale and status,`, fields, args);
     const first = ((pagination.page - 1) * pagination.pageSize) / size + 1;
     const last = first + Math.ceil(results.length / size) - 1;
     const pages = last > first ? `each page from ${first} to ${last}` : `page: ${first}`;

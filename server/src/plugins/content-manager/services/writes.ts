@@ -1,0 +1,196 @@
+import { errors, merged, type Content } from 'mortise-cms/internal';
+import { isEmptyAt, showPath, type Path } from '../../../shared/paths.ts';
+import { Edit, type Changes, type EditArgs } from './edits/edit.ts';
+import type { DocumentAddress, GuardedType } from './guarded-type.ts';
+import { readVersion } from './reads.ts';
+import { documentReply, type DocumentReply } from './replies.ts';
+import { select, type SelectArgs, type Selection } from './selection.ts';
+
+/** A change that is ready to be made, rehearsed, or made once for a key. */
+export interface PlannedWrite {
+  type: GuardedType;
+  /** Undefined for a document that does not exist yet. */
+  documentId: string | undefined;
+  locale: string | undefined;
+  /** The version that it changes. */
+  changes: Content.Status;
+  /** The version that its reply shows, if any. */
+  shows: Content.Status | undefined;
+  /** It may run again after a deadlock, so it must not change its arguments. `richText` overrides the caller's. */
+  run(richText?: 'blocks'): Promise<DocumentReply>;
+}
+
+const MOST_REPORTED = 50;
+
+export interface SaveArgs extends DocumentAddress, EditArgs, SelectArgs {
+  expectedVersion?: number;
+}
+
+/** A document that is written back says which locale it came from, and must not land in the default one. */
+const localeOf = (
+  type: GuardedType,
+  actions: Content.Action[],
+  { locale, data }: SaveArgs,
+): Promise<string | undefined> =>
+  type.locale(actions, locale ?? (typeof data?.locale === 'string' && data.locale ? data.locale : undefined));
+
+/** What a write left to make its reply from. */
+interface Saved {
+  selection: Selection;
+  document: Content.Document;
+  skipped: Path[];
+  warning: string | undefined;
+}
+
+async function save(type: GuardedType, args: SaveArgs, { data, skipped, warning }: Changes): Promise<Saved> {
+  const { documentId, locale, expectedVersion } = args;
+  const selection = select(type, args);
+  const params = { data, locale, merge: true, generateSlugs: true, ...selection.params };
+  const document = await (documentId === undefined
+    ? type.documents.create(params)
+    : type.documents.update({ documentId, expectedVersion, ...params }));
+  if (!document) throw type.notFound(args);
+  return { selection, document, skipped: documentId === undefined ? [] : skipped, warning };
+}
+
+/** This runs after the write's transaction, so that other writers do not wait while the reply's Markdown is made. */
+async function replyTo(type: GuardedType, { selection, document, skipped, warning }: Saved): Promise<DocumentReply> {
+  const reply = await documentReply(type, selection, document);
+  if (warning) reply.warning = warning;
+  const kept = skipped.filter((path) => !isEmptyAt(reply.data, path));
+  if (kept.length === 0) return reply;
+  return {
+    ...reply,
+    unchanged: [...new Set(kept.slice(0, MOST_REPORTED).map(showPath))],
+    note: 'The fields in "unchanged" were left unchanged: they were null or "", or named in _partial. To erase one, name it in "clear".',
+  };
+}
+
+async function update(type: GuardedType, documentId: string, args: SaveArgs, edit: Edit): Promise<Saved> {
+  if (edit.reads.length === 0) return save(type, { ...args, documentId }, await edit.changes());
+  const readThenWrite = async (): Promise<Saved> => {
+    await type.documents.lock({ documentId });
+    return save(type, { ...args, documentId }, await edit.changes(await edit.readCurrent(documentId, args.locale)));
+  };
+  return type.strapi.db.transaction(readThenWrite, { short: true });
+}
+
+function editOf(type: GuardedType, args: SaveArgs): Edit {
+  if (args.data ?? args.clear ?? args.patch ?? args.replaceText) return new Edit(type, args);
+  throw new errors.ValidationError('Nothing to change. Give "data", "clear", "patch" or "replaceText".');
+}
+
+const toDraft = (
+  type: GuardedType,
+  { documentId, locale }: DocumentAddress,
+  write: () => Promise<Saved>,
+): PlannedWrite => ({
+  type,
+  documentId,
+  locale,
+  changes: 'draft',
+  shows: 'draft',
+  async run(richText) {
+    const saved = await write();
+    return replyTo(type, richText ? { ...saved, selection: { ...saved.selection, markdown: false } } : saved);
+  },
+});
+
+export async function planCreate(type: GuardedType, given: SaveArgs): Promise<PlannedWrite> {
+  const args = merged(given, { locale: await localeOf(type, ['create'], given) });
+  const edit = new Edit(type, args);
+  await edit.prepare(undefined, args.locale);
+  return toDraft(type, args, async () => save(type, args, await edit.changes()));
+}
+
+/** Writing to a locale that the document lacks creates it. */
+export async function planUpdate(type: GuardedType, given: SaveArgs): Promise<PlannedWrite> {
+  const args = merged(given, { locale: await localeOf(type, ['update', 'create'], given) });
+  const edit = editOf(type, args);
+  const documentId = await type.documentId(args);
+  await edit.prepare(documentId, args.locale);
+  return toDraft(type, args, () => update(type, documentId, args, edit));
+}
+
+/** Updates the document of a single type, or creates it if there is none. */
+export async function planSingleWrite(type: GuardedType, given: SaveArgs): Promise<PlannedWrite> {
+  const { db } = type.strapi;
+  const args = merged(given, { locale: await localeOf(type, ['update', 'create'], given) });
+  const edit = editOf(type, args);
+  async function createOrUpdate(): Promise<Saved> {
+    // The Content API takes the same lock, so two first writes cannot make two documents.
+    type.strapi.content.lockSingle(type.model.uid);
+    const documentId = await type.singleId();
+    if (documentId !== undefined) return update(type, documentId, args, edit);
+    if (edit.isInPlace || args.expectedVersion !== undefined) throw type.notFound(args);
+    return save(type, args, await edit.changes());
+  }
+  const address = { documentId: await type.singleId(), locale: args.locale };
+  await edit.prepare(address.documentId, args.locale);
+  return toDraft(type, address, () => db.transaction(createOrUpdate, { short: true }));
+}
+
+export interface WorkflowArgs extends DocumentAddress {
+  expectedVersion?: number;
+  discardDraft?: boolean;
+}
+
+interface Target {
+  documentId: string;
+  locale: string | undefined;
+  expectedVersion: number | undefined;
+}
+
+async function targetOf(type: GuardedType, action: Content.Action, args: WorkflowArgs): Promise<Target> {
+  const locale = await type.locale([action], args.locale);
+  return { documentId: await type.documentId(args), locale, expectedVersion: args.expectedVersion };
+}
+
+async function act(
+  type: GuardedType,
+  method: 'publish' | 'unpublish' | 'discardDraft' | 'delete',
+  target: Target,
+  fields?: string[],
+): Promise<DocumentReply> {
+  const selection = select(type, { fields });
+  const [entry] = (await type.documents[method](merged(selection.params, target))).entries;
+  if (!entry) throw type.notFound(target, method === 'unpublish' || method === 'discardDraft' ? 'published' : '');
+  return documentReply(type, selection, entry);
+}
+
+export async function planPublish(type: GuardedType, args: WorkflowArgs): Promise<PlannedWrite> {
+  const target = await targetOf(type, 'publish', args);
+  return { type, ...target, changes: 'published', shows: 'published', run: () => act(type, 'publish', target) };
+}
+
+export async function planDiscard(type: GuardedType, args: WorkflowArgs): Promise<PlannedWrite> {
+  const target = await targetOf(type, 'update', args);
+  return { type, ...target, changes: 'draft', shows: 'draft', run: () => act(type, 'discardDraft', target) };
+}
+
+/** Its reply shows the draft that remains. */
+export async function planUnpublish(type: GuardedType, args: WorkflowArgs): Promise<PlannedWrite> {
+  const target = await targetOf(type, 'publish', args);
+  const { documentId, locale } = target;
+  async function unpublish(): Promise<DocumentReply> {
+    if (args.discardDraft) await act(type, 'discardDraft', target, ['id']);
+    // Discarding has checked the version, and moved it on.
+    const expectedVersion = args.discardDraft ? undefined : target.expectedVersion;
+    await act(type, 'unpublish', { ...target, expectedVersion }, ['id']);
+    return (await readVersion(type, documentId, { locale })) ?? { data: { documentId } };
+  }
+  const run = (): Promise<DocumentReply> => type.strapi.db.transaction(unpublish, { short: true });
+  // That the live version goes is plain from the call. What a discarded draft loses is not.
+  return { type, ...target, changes: args.discardDraft ? 'draft' : 'published', shows: 'draft', run };
+}
+
+export async function planDelete(type: GuardedType, args: WorkflowArgs): Promise<PlannedWrite> {
+  const target = await targetOf(type, 'delete', args);
+  async function run(): Promise<DocumentReply> {
+    const { meta } = await act(type, 'delete', target, ['id']);
+    const others = meta?.availableLocales.map(({ locale }) => locale).join(', ');
+    const remaining = others ? ` It still exists in these locales: ${others}.` : '';
+    return { data: {}, note: `Deleted. list_revisions and restore_revision can bring it back.${remaining}` };
+  }
+  return { type, ...target, changes: 'draft', shows: undefined, run };
+}

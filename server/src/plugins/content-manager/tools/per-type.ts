@@ -1,0 +1,287 @@
+// Each content type gets these tools, such as `update_article`.
+import {
+  ai,
+  contentAction,
+  type Content,
+  type ContentTypeSchema,
+  type Core,
+  type McpCallContext,
+  type McpCapabilityAuth,
+  type McpCustomSchema,
+  type McpEffects,
+  type McpHandlerContext,
+  type McpJsonSchema,
+  type McpToolDefinition,
+} from 'mortise-cms/internal';
+import { slugOf } from '../../../shared/content-types.ts';
+import { dataSchema } from '../schemas/data.ts';
+import { inputSchema, type Args, type ArgumentList, type ArgumentName } from '../schemas/input.ts';
+import { getOutput, listOutput, WRITE_OUTPUT } from '../schemas/output.ts';
+import { guardedType, type GuardedType } from '../services/guarded-type.ts';
+import { getDocument, listDocuments } from '../services/reads.ts';
+import { usableFields, type UsableField } from '../services/usable-fields.ts';
+import {
+  planCreate,
+  planDelete,
+  planDiscard,
+  planPublish,
+  planSingleWrite,
+  planUnpublish,
+  planUpdate,
+  type PlannedWrite,
+} from '../services/writes.ts';
+import { asksForOneField, documentResult, listResult, type Result } from './results.ts';
+import { handleWrite, previewWrite, SAFETY_ARGUMENTS, type WriteTool } from './write-handler.ts';
+
+export type ContentTool = McpToolDefinition<McpCustomSchema<Args>, McpCustomSchema<object>>;
+
+/** What is known of a type during register, before its schema is final. */
+export interface TypeInfo {
+  uid: string;
+  slug: string;
+  isSingle: boolean;
+  hasDrafts: boolean;
+}
+
+interface Common extends McpEffects, Pick<ContentTool, 'name' | 'description' | 'permissionsFor'> {
+  action: string;
+  /** Any of them admits the caller. */
+  needs: Content.Action[];
+  /** A single type has no use for `documentId`, so it is dropped there. */
+  required: readonly ArgumentName[];
+  optional: readonly ArgumentName[];
+}
+
+interface Reads {
+  output: (type: GuardedType) => McpCustomSchema<object>;
+  read: (type: GuardedType, args: Args, call: McpCallContext) => Promise<Result>;
+}
+
+interface Writes {
+  plan: (type: GuardedType, args: Args) => Promise<PlannedWrite>;
+}
+
+/** A tool that each content type has one of. */
+type TypeTool = Common & (Reads | Writes);
+
+const listTool = ({ slug }: TypeInfo): TypeTool => ({
+  name: `list_${slug}`,
+  description: `Find ${slug} documents, a page at a time.`,
+  action: 'list',
+  kind: 'read',
+  needs: ['read'],
+  required: [],
+  optional: ['status', 'publicationFilter', 'filters', 'sort', 'page', 'pageSize', 'fields', 'populate', 'richText'],
+  output: listOutput,
+  read: async (type, args) => listResult(type, await listDocuments(type, args), args),
+});
+
+const getTool = ({ uid, slug, isSingle }: TypeInfo): TypeTool => ({
+  name: `get_${slug}`,
+  description: `Read ${isSingle ? 'the' : 'one'} ${slug}, with its version.`,
+  action: 'get',
+  kind: 'read',
+  needs: ['read'],
+  required: ['documentId'],
+  optional: ['status', 'fields', 'populate', 'richText'],
+  output: getOutput,
+  async read(type, args, call) {
+    const reply = await getDocument(type, args);
+    const { documentId, locale } = reply.data as { documentId?: string; locale?: string | null };
+    if (documentId) call.recordDocument({ uid, documentId, locale: locale ?? undefined });
+    return asksForOneField(args) ? ai.mcp.jsonResult(reply) : documentResult(type, reply, args);
+  },
+});
+
+const createTool = ({ slug, hasDrafts }: TypeInfo): TypeTool => ({
+  name: `create_${slug}`,
+  description: `Create one ${slug}${hasDrafts ? ' as a draft, which may be incomplete' : '. It is live at once'}.`,
+  action: 'create',
+  kind: 'write',
+  liveWrite: !hasDrafts,
+  annotations: { destructiveHint: false },
+  needs: ['create'],
+  required: ['data'],
+  optional: ['fields', 'richText', 'idempotencyKey', 'dryRun'],
+  plan: planCreate,
+});
+
+const EDIT_ARGUMENTS: ArgumentName[] = [
+  'data',
+  'clear',
+  'patch',
+  'replaceText',
+  'fields',
+  'richText',
+  ...SAFETY_ARGUMENTS,
+];
+const EDIT_RULES =
+  'Only what you name changes; null and "" are ignored. A list replaces the list; items with an id are merged.';
+
+const updateTool = ({ slug, hasDrafts }: TypeInfo): TypeTool => ({
+  name: `update_${slug}`,
+  description: `Edit one ${slug}${hasDrafts ? ' draft' : ', live at once'}. ${EDIT_RULES}`,
+  action: 'update',
+  kind: 'write',
+  liveWrite: !hasDrafts,
+  needs: ['update'],
+  required: ['documentId'],
+  optional: EDIT_ARGUMENTS,
+  plan: planUpdate,
+});
+
+const writeTool = ({ slug, hasDrafts }: TypeInfo): TypeTool => ({
+  name: `write_${slug}`,
+  description: `Create or edit the ${slug}${hasDrafts ? ' draft' : ', live at once'}. ${EDIT_RULES}`,
+  // An approval rule for updates must cover it.
+  action: 'update',
+  kind: 'write',
+  liveWrite: !hasDrafts,
+  needs: ['create', 'update'],
+  required: [],
+  optional: EDIT_ARGUMENTS,
+  plan: planSingleWrite,
+});
+
+const deleteTool = ({ slug, isSingle }: TypeInfo): TypeTool => ({
+  name: `delete_${slug}`,
+  description: `Delete ${isSingle ? 'the' : 'one'} ${slug}, also from the live site.`,
+  action: 'delete',
+  kind: 'write',
+  liveWrite: true,
+  needs: ['delete'],
+  required: ['documentId'],
+  optional: SAFETY_ARGUMENTS,
+  plan: planDelete,
+});
+
+const publishTool = ({ slug }: TypeInfo): TypeTool => ({
+  name: `publish_${slug}`,
+  description: `Validate the ${slug} draft and make it live.`,
+  action: 'publish',
+  kind: 'publish',
+  needs: ['publish'],
+  required: ['documentId'],
+  optional: SAFETY_ARGUMENTS,
+  plan: planPublish,
+});
+
+const unpublishTool = ({ uid, slug }: TypeInfo): TypeTool => ({
+  name: `unpublish_${slug}`,
+  description: `Take the ${slug} off the live site. Its draft stays.`,
+  action: 'unpublish',
+  kind: 'publish',
+  needs: ['publish'],
+  permissionsFor: ({ discardDraft }) => (discardDraft ? [{ action: contentAction('update'), subject: uid }] : []),
+  required: ['documentId'],
+  optional: ['discardDraft', ...SAFETY_ARGUMENTS],
+  plan: planUnpublish,
+});
+
+const discardDraftTool = ({ slug }: TypeInfo): TypeTool => ({
+  name: `discard_${slug}_draft`,
+  description: `Reset the ${slug} draft to what is live.`,
+  action: 'discard',
+  kind: 'write',
+  annotations: { destructiveHint: true },
+  needs: ['update'],
+  required: ['documentId'],
+  optional: SAFETY_ARGUMENTS,
+  plan: planDiscard,
+});
+
+export function perTypeTools(strapi: Core.Strapi, info: TypeInfo): ContentTool[] {
+  const tools = info.isSingle
+    ? [getTool, writeTool, deleteTool]
+    : [listTool, getTool, createTool, updateTool, deleteTool];
+  if (info.hasDrafts) tools.push(publishTool, unpublishTool, discardDraftTool);
+  return tools.map((tool) => toDefinition(strapi, info, tool(info)));
+}
+
+export const typeInfoOf = ({ uid, kind, options }: ContentTypeSchema): TypeInfo => ({
+  uid,
+  slug: slugOf(uid),
+  isSingle: kind === 'singleType',
+  hasDrafts: options.draftAndPublish === true,
+});
+
+const showsBlocks = ({ field, readable, components }: UsableField): boolean =>
+  readable && (field.attribute.type === 'blocks' || components.some(({ fields }) => fields.some(showsBlocks)));
+
+async function localeSchema(type: GuardedType, needs: Content.Action[]): Promise<McpJsonSchema | false> {
+  if (!type.model.localized) return false;
+  const codes = await type.locales(needs);
+  const { default: usual } = await type.strapi.content.locales();
+  return {
+    ...(codes.length > 0 && { enum: codes }),
+    ...(codes.includes(usual) && { description: `Default: ${usual}` }),
+  };
+}
+
+async function argumentsOf(type: GuardedType, tool: TypeTool): Promise<ArgumentList> {
+  const required = tool.required.filter((name) => name !== 'documentId' || !type.isSingle);
+  const optional: ArgumentName[] = ['locale', ...tool.optional];
+  const readable = usableFields(type, []);
+  const shown: ArgumentList['shown'] = {
+    locale: await localeSchema(type, tool.needs),
+    status: type.model.draftAndPublish && {},
+    publicationFilter: type.model.draftAndPublish && {},
+    richText: readable.some(showsBlocks) && {},
+  };
+  if ([...required, ...optional].includes('data')) shown.data = dataSchema(type, tool.needs);
+  // Someone who only reads has no other schema that names the fields.
+  if (optional.includes('filters'))
+    shown.fields = { description: `Return only some of: ${readable.map(({ field }) => field.name).join(', ')}` };
+  return { required, optional, shown };
+}
+
+function toDefinition(strapi: Core.Strapi, info: TypeInfo, tool: TypeTool): ContentTool {
+  const { uid, slug } = info;
+  const { name, description, action, kind, liveWrite, annotations, permissionsFor } = tool;
+  const typeFor = (context: McpHandlerContext): GuardedType => guardedType(strapi, context, uid);
+  const common = {
+    name,
+    title: `Content: ${slug} — ${action}`,
+    description,
+    domain: 'content',
+    action,
+    kind,
+    liveWrite,
+    annotations: { ...annotations, openWorldHint: false },
+    meta: { contentType: uid },
+    perType: slug,
+    auth: authForAnyType([info], tool.needs),
+    permissionsFor,
+    sharedSchemas: true,
+    resolveInputSchema: async (context: McpHandlerContext) => inputSchema(await argumentsOf(typeFor(context), tool)),
+  };
+  if ('read' in tool)
+    return {
+      ...common,
+      resolveOutputSchema: (context) => tool.output(typeFor(context)),
+      createHandler(_strapi, context) {
+        const type = typeFor(context);
+        return ({ args, extra }) => tool.read(type, args, extra);
+      },
+    };
+  return { ...common, ...writeToolParts({ name, plan: (args, call) => tool.plan(typeFor(call), args) }) };
+}
+
+/** The part of a definition that all writing tools share. */
+export const writeToolParts = (
+  tool: WriteTool,
+): Pick<ContentTool, 'name' | 'transactional' | 'resolveOutputSchema' | 'preview' | 'createHandler'> => ({
+  name: tool.name,
+  transactional: true,
+  resolveOutputSchema: () => WRITE_OUTPUT,
+  preview: (args, call) => previewWrite(tool, args, call),
+  createHandler:
+    () =>
+    ({ args, extra }) =>
+      handleWrite(tool, args, extra),
+});
+
+/** Admits whoever may take one of these actions on any of these types. */
+export const authForAnyType = (types: readonly TypeInfo[], actions: readonly Content.Action[]): McpCapabilityAuth => ({
+  policies: types.flatMap(({ uid: subject }) => actions.map((action) => ({ action: contentAction(action), subject }))),
+});

@@ -1,0 +1,99 @@
+import type { McpCallContext, McpPreview } from 'mortise-cms/internal';
+import { fittedResult, resultLimit } from '../../../shared/result-size.ts';
+import { usedBy, type UsedBy } from '../../../shared/used-by.ts';
+import type { Args, ArgumentName } from '../schemas/input.ts';
+import { abridged } from '../services/difference.ts';
+import { dryRun, runIfUnchanged } from '../services/dry-run.ts';
+import { guardedType } from '../services/guarded-type.ts';
+import { isKeyUsed, runOnce, type IdempotentCall, type WriteRecord } from '../services/idempotency.ts';
+import { readVersion } from '../services/reads.ts';
+import type { DocumentReply } from '../services/replies.ts';
+import type { PlannedWrite } from '../services/writes.ts';
+import { documentResult, type Result } from './results.ts';
+
+export interface WriteTool {
+  name: string;
+  plan: (args: Args, call: McpCallContext) => Promise<PlannedWrite>;
+}
+
+/** The arguments of every tool that changes a document that exists. */
+export const SAFETY_ARGUMENTS: readonly ArgumentName[] = ['expectedVersion', 'idempotencyKey', 'dryRun'];
+
+function idempotentCallOf(tool: string, given: Args, call: McpCallContext): IdempotentCall | undefined {
+  if (given.idempotencyKey === undefined) return undefined;
+  const { idempotencyKey: key, dryRun: _dryRun, ...args } = given;
+  const owner = call.token ? `token ${call.token.id}` : `user ${call.user.id}`;
+  return { owner, tool, key, args };
+}
+
+/** Finds the documents that a delete would affect. A delete is the one write that leaves no version to show. */
+const usersOfDeleted = async ({ type, documentId, locale, shows }: PlannedWrite): Promise<UsedBy | undefined> =>
+  shows === undefined && documentId !== undefined
+    ? usedBy(type.strapi, { uid: type.model.uid, documentIds: [documentId], locale }, type.guard)
+    : undefined;
+
+async function dryRunResult(write: PlannedWrite, args: Args, call: McpCallContext): Promise<Result> {
+  const { strapi } = write.type;
+  const { reply, changes, alsoChanges, andMore, version } = await dryRun(write, args, call.callId);
+  // The ids of a document that was never saved would lead nowhere.
+  const { id: _id, documentId: _documentId, ...unsaved } = reply.data;
+  const value = {
+    dryRun: true,
+    note: 'Nothing was written. Repeat the call without dryRun to make these changes.',
+    changes: abridged(changes, resultLimit(strapi) / 2),
+    alsoChanges,
+    andMore,
+    usedBy: await usersOfDeleted(write),
+    data: write.documentId === undefined ? unsaved : reply.data,
+    meta: { version },
+    unchanged: reply.unchanged,
+    warning: reply.warning,
+    omitted: reply.omitted,
+    unpublishedLinks: reply.unpublishedLinks,
+  };
+  return fittedResult(strapi, value, [value.data], () => 'Repeat the dry run with fewer "fields" to see them.');
+}
+
+async function replay(
+  { uid, documentId, locale, shows }: WriteRecord,
+  args: Args,
+  call: McpCallContext,
+): Promise<Result> {
+  const type = guardedType(call.strapi, call, uid);
+  const { fields, richText } = args;
+  const current = shows && (await readVersion(type, documentId, { locale, status: shows, fields, richText }));
+  const reply = { data: shows ? { documentId } : {}, ...current, replayed: true };
+  const note = 'An earlier call with this idempotencyKey made the change. Nothing was written now.';
+  return documentResult(type, { ...reply, note }, args);
+}
+
+const run = (write: PlannedWrite, { approvedVersion }: McpCallContext): Promise<DocumentReply> =>
+  approvedVersion === undefined ? write.run() : runIfUnchanged(write, approvedVersion);
+
+/** What every tool that writes does around its own change. */
+export async function handleWrite({ name, plan }: WriteTool, args: Args, call: McpCallContext): Promise<Result> {
+  if (args.dryRun) return dryRunResult(await plan(args, call), args, call);
+
+  async function write(): Promise<{ reply: Result; receipt: WriteRecord }> {
+    const planned = await plan(args, call);
+    const { type, locale, shows } = planned;
+    const reply = await run(planned, call);
+    const documentId = (reply.data.documentId ?? planned.documentId) as string;
+    return { reply: documentResult(type, reply, args), receipt: { uid: type.model.uid, documentId, locale, shows } };
+  }
+
+  const attempt = idempotentCallOf(name, args, call);
+  if (!attempt) return (await write()).reply;
+  return runOnce(call.strapi.db, attempt, write, (receipt) => replay(receipt, args, call));
+}
+
+/** What an admin sees before approving the call. */
+export async function previewWrite({ name, plan }: WriteTool, args: Args, call: McpCallContext): Promise<McpPreview> {
+  const attempt = idempotentCallOf(name, args, call);
+  if (args.dryRun || (attempt && (await isKeyUsed(call.strapi.db, attempt)))) return { changesNothing: true };
+  const write = await plan(args, call);
+  const { changes, alsoChanges, andMore, digest } = await dryRun(write, { richText: 'markdown' }, call.callId);
+  const { type, documentId, locale } = write;
+  const usedBy = await usersOfDeleted(write);
+  return { change: { type: type.slug, documentId, locale, changes, alsoChanges, andMore, usedBy }, version: digest };
+}

@@ -16,6 +16,7 @@ export type { SchemaPlan } from './evolution/evolution.ts';
 export { FILTER_OPERATORS } from './query/parse-operators.ts';
 export { PUBLICATION_FILTERS } from './query/parse-publication.ts';
 export { populateEverything } from './query/populate-everything.ts';
+export { decodeNames, decodePopulate } from './query/spellings.ts';
 export type { View } from './query/view.ts';
 export type { Use, UsesParams } from './read/uses.ts';
 export type { Revision } from './revisions/read.ts';

@@ -5,7 +5,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '../../utils/index.ts';
 import { accessOf, type Access } from '../guard/access.ts';
 import type { FindParams } from './params.ts';
-import { CALLER_KEY, listOf, parseFilters } from './parse-filters.ts';
+import { CALLER_KEY, parseFilters } from './parse-filters.ts';
+import { listOf } from './spellings.ts';
 import { ALWAYS, type Condition } from './tree.ts';
 import { View } from './view.ts';
 

@@ -1,8 +1,9 @@
-import { errors, isRecord, toArray } from '../../utils/index.ts';
+import { errors, isRecord } from '../../utils/index.ts';
 import type { ComponentField, CreatorField, Field, ScalarField } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import { enforce } from './limits.ts';
 import { parseOperator } from './parse-operators.ts';
+import { listOf } from './spellings.ts';
 import { allOf, ALWAYS, anyOf, NEVER, type Condition, type JoinField } from './tree.ts';
 import type { View } from './view.ts';
 
@@ -57,12 +58,6 @@ function parseLogic(value: unknown, outer: Place, parseEntry: ParseEntry): Parse
     );
   });
   return join(true, place, parts);
-}
-
-/** A query string gives a long list as an object with numbers for keys. */
-export function listOf(value: unknown): readonly unknown[] {
-  const keys = isRecord(value) ? Object.keys(value) : [];
-  return keys.length > 0 && keys.every((key) => /^\d+$/.test(key)) ? Object.values(value as object) : toArray(value);
 }
 
 function parseScalar(view: View, field: ScalarField | CreatorField, value: unknown, place: Place): Parsed {

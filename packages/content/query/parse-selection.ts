@@ -1,10 +1,11 @@
-import { errors, isRecord, remember, suggest } from '../../utils/index.ts';
+import { errors, isRecord, suggest } from '../../utils/index.ts';
 import type { ComponentField, Field, Model, ScalarField } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import type { PageParams } from './params.ts';
-import { listOf, parseFilters } from './parse-filters.ts';
+import { parseFilters } from './parse-filters.ts';
 import { parseSort } from './parse-sort.ts';
 import { parseWindow } from './parse-window.ts';
+import { decodeNames, decodePopulate } from './spellings.ts';
 import { allOf, narrowsItems, type Child, type ItemQuery, type JoinField, type Selection } from './tree.ts';
 import type { View } from './view.ts';
 
@@ -12,18 +13,8 @@ type Options = Record<string, unknown>;
 
 const OPTION_NAMES = ['fields', 'populate', 'filters', 'sort', 'count', 'on', 'start', 'limit', 'page', 'pageSize'];
 
-function namesIn(value: unknown, param: string): string[] {
-  return listOf(value).flatMap((entry) => {
-    if (typeof entry !== 'string')
-      throw new errors.ValidationError(
-        `Invalid ${param}. Give a name, names with commas between them, or a list of names.`,
-      );
-    return entry.split(',').flatMap((name) => name.trim() || []);
-  });
-}
-
 function parseFields(view: View, fields: unknown): ScalarField[] {
-  const names = fields == null ? ['*'] : namesIn(fields, 'fields');
+  const names = fields == null ? ['*'] : decodeNames(fields, 'fields');
   if (names.includes('*')) return view.visibleFields().filter((field) => field.kind === 'scalar');
   const identity = view.model.kind === 'component' ? ['id'] : ['id', 'documentId'];
   return [...new Set([...identity, ...names])].map((name) => {
@@ -33,27 +24,8 @@ function parseFields(view: View, fields: unknown): ScalarField[] {
   });
 }
 
-/** Brings every spelling of `populate` to one: the options for each field. */
-function optionsByName(view: View, populate: unknown): [string, unknown][] {
-  if (populate == null || populate === false) return [];
-  if (isRecord(populate) && listOf(populate)[0] === populate) return Object.entries(populate);
-  const entries = populate === true ? ['*'] : listOf(populate);
-  const paths = new Map<string, string[]>();
-  for (const path of namesIn(
-    entries.filter((entry) => !isRecord(entry)),
-    'populate',
-  )) {
-    const [head = '', ...rest] = path.split('.');
-    const populatable = (): string[] =>
-      view.visibleFields().flatMap(({ kind, name }) => (kind === 'scalar' ? [] : [name]));
-    for (const name of head === '*' ? populatable() : [head]) {
-      const inner = remember(paths, name, () => []);
-      if (rest.length > 0) inner.push(rest.join('.'));
-    }
-  }
-  const listed = [...paths].map(([name, inner]): [string, unknown] => [name, { populate: inner }]);
-  return [...listed, ...entries.filter(isRecord).flatMap((entry) => Object.entries(entry))];
-}
+const optionsByName = (view: View, populate: unknown): [string, unknown][] =>
+  decodePopulate(populate, () => view.visibleFields().flatMap(({ kind, name }) => (kind === 'scalar' ? [] : name)));
 
 function readOptions(view: View, name: string, value: unknown): Options | undefined {
   if (value == null) return undefined;
@@ -82,7 +54,7 @@ function parseZone(view: View, field: ComponentField, options: Options): Map<Mod
     if (options[param] != null)
       throw view.invalid(`${field.name}.${param}`, 'populate', 'Name the components with "on".');
   const views = field.components.map((component) => view.inside(field, component));
-  const fields = options.fields == null ? undefined : namesIn(options.fields, 'fields');
+  const fields = options.fields == null ? undefined : decodeNames(options.fields, 'fields');
   const populated = views.map((inner) => optionsByName(inner, options.populate));
   for (const name of [...(fields ?? []), ...populated.flat().map(([key]) => key)])
     if (name !== '*' && !views.some((inner) => inner.find(name))) views[0]?.field(name, 'populate');

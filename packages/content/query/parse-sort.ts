@@ -1,7 +1,7 @@
 import { errors, isRecord } from '../../utils/index.ts';
 import { storageOf } from '../schema/scalars.ts';
 import { enforce } from './limits.ts';
-import { listOf } from './parse-filters.ts';
+import { listOf } from './spellings.ts';
 import { ALWAYS, leadsToMany, type SortKey, type SortValue } from './tree.ts';
 import type { View } from './view.ts';
 

@@ -10,6 +10,8 @@ export {
   LIMITS,
   maskOf,
   modelOfItem,
+  decodeNames,
+  decodePopulate,
   populateEverything,
   PUBLICATION_FILTERS,
   referencesIn,

@@ -1,4 +1,4 @@
-import { errors, isRecord, suggest } from '../../utils/index.ts';
+import { isRecord, suggest } from '../../utils/index.ts';
 import type { ComponentField, Field, Model, ScalarField } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import type { PageParams } from './params.ts';

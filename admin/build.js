@@ -8,7 +8,9 @@ const root = path.dirname(fileURLToPath(import.meta.url));
 const inRoot = (name) => path.join(root, name);
 const STAMP = inRoot('dist/sources.sha256');
 
-const sources = fs.readdirSync(inRoot('src'), { recursive: true }).map((name) => path.join('src', String(name)));
+const sources = ['src', '../packages/content/compare'].flatMap((folder) =>
+  fs.readdirSync(inRoot(folder), { recursive: true }).map((name) => path.join(folder, String(name))),
+);
 const hash = createHash('sha256');
 for (const name of ['build.js', 'index.html', '../package-lock.json', ...sources.sort()])
   if (fs.statSync(inRoot(name), { throwIfNoEntry: false })?.isFile())

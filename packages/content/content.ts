@@ -3,13 +3,13 @@ import type { Database } from '../database/index.ts';
 import { errors, remember, suggest } from '../utils/index.ts';
 import { documentService, type DocumentMiddleware, type DocumentService } from './documents.ts';
 import type { Engine, LinkPublishCheck, Locales } from './engine.ts';
-import { EntityQuery } from './entity-query.ts';
+import { EntityQuery } from './strapi-compat/entity-query.ts';
 import { Evolution } from './evolution/evolution.ts';
 import { abilityGuard } from './guard/ability-guard.ts';
 import { accessOf, type Access } from './guard/access.ts';
 import type { Action, Guard } from './guard/guard.ts';
 import { Images } from './images/images.ts';
-import { Lifecycles } from './lifecycles.ts';
+import { Lifecycles } from './strapi-compat/lifecycles.ts';
 import type { Document, FindParams, SelectParams } from './query/params.ts';
 import { parseQuery } from './query/parse-query.ts';
 import { View } from './query/view.ts';
@@ -18,6 +18,7 @@ import { Revisions } from './revisions/revisions.ts';
 import { buildModels } from './schema/build-models.ts';
 import type { SchemaSet } from './schema/definitions.ts';
 import type { Model, StoredRow } from './schema/model.ts';
+import { lockSingleType } from './storage/rows.ts';
 import { Storage } from './storage/storage.ts';
 import type { ChangeListener } from './storage/save.ts';
 import { showRows } from './write/reply.ts';
@@ -132,6 +133,14 @@ export class Content implements Engine {
   /** Until the transaction ends, keeps others from giving a single type its document, so that it cannot get two. */
   lockSingle(uid: string): void {
     this.db.lock(`single:${uid}`);
+  }
+
+  /**
+   * Runs a write to a single type that depends on whether its document exists. Such writes take turns, so two first
+   * writes cannot both create one.
+   */
+  writeSingle<Result>(uid: string, write: (documentId: string | undefined) => Promise<Result>): Promise<Result> {
+    return this.db.transaction(async () => write(await lockSingleType(this.db, this.model(uid))), { short: true });
   }
 
   /** A stored row, such as one from a change, as the document service would give it. */

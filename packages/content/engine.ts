@@ -1,6 +1,6 @@
 import type { Database } from '../database/index.ts';
 import type { Images } from './images/images.ts';
-import type { Lifecycles } from './lifecycles.ts';
+import type { Lifecycles } from './strapi-compat/lifecycles.ts';
 import type { Model } from './schema/model.ts';
 import type { ChangeListener } from './storage/save.ts';
 

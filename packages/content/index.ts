@@ -1,13 +1,14 @@
+export { changedFields, differenceOf, type Difference } from './compare/difference.ts';
 export { Content, type Documents } from './content.ts';
 export type { DocumentMiddleware, DocumentService, MiddlewareContext } from './documents.ts';
 export type { Creator, Locales } from './engine.ts';
-export type { EntityParams, EntityQuery } from './entity-query.ts';
+export type { EntityParams, EntityQuery } from './strapi-compat/entity-query.ts';
 export { contentAction } from './guard/ability-guard.ts';
 export type { Access } from './guard/access.ts';
 export type { Action, Grant, Guard } from './guard/guard.ts';
 export { allowsPath, maskOf, type Mask } from './guard/mask.ts';
 export { surelyAllows } from './guard/surely-allows.ts';
-export type { LifecycleEvent, Lifecycles, Subscriber } from './lifecycles.ts';
+export type { LifecycleEvent, Lifecycles, Subscriber } from './strapi-compat/lifecycles.ts';
 export type * from './operations/params.ts';
 export { LIMITS } from './query/limits.ts';
 export type * from './query/params.ts';

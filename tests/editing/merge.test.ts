@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { toEditor, toStored } from '../../admin/src/screens/content/blocks/nodes.ts';
-import { merge } from '../../admin/src/screens/content/draft/merge.ts';
+import { merge } from '../../packages/content/compare/merge.ts';
 
 const SEED = { seed: 7 };
 const FIELDS = [{ name: 'items', many: true, components: [{ uid: 'c', fields: [{ name: 'a' }, { name: 'b' }] }] }];

@@ -1,7 +1,7 @@
 import { quoteName, type Database } from '../../database/index.ts';
 import type { Storage } from '../schema/scalars.ts';
 import { encode, sqlType, type Column } from '../storage/columns.ts';
-import { sameValue } from '../storage/rows.ts';
+import { sameValue } from '../compare/difference.ts';
 import type { Converter } from './convert.ts';
 import type { Layout } from './layout.ts';
 import type { Step } from './plan.ts';

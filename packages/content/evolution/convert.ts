@@ -1,7 +1,7 @@
 import { itemsOf, type Item, type Values } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import { referenceTo } from '../storage/links.ts';
-import { sameValue } from '../storage/rows.ts';
+import { sameValue } from '../compare/difference.ts';
 import { describeField, type FieldLayout, type ItemsLayout, type LinksLayout, type ScalarLayout } from './layout.ts';
 import type { Plan, Step } from './plan.ts';
 

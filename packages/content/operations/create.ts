@@ -3,7 +3,7 @@ import { parseStatus } from '../query/parse-query.ts';
 import type { StoredRow } from '../schema/model.ts';
 import { lockDocument } from '../storage/rows.ts';
 import { isDocumentId } from '../storage/links.ts';
-import { blankRow, demand, newDocumentId, workingRow, type Call } from '../write/call.ts';
+import { blankRow, demand, newDocumentId, refuseSecondDocument, workingRow, type Call } from '../write/call.ts';
 import { editRow, type RowEdit } from '../write/edit-row.ts';
 import { LinkPublisher, lockWithPendingLinks } from '../write/inverse-links.ts';
 import { defaultsOf } from '../write/items.ts';
@@ -68,6 +68,7 @@ export async function writeDraft(
 export async function create(call: OperationCall, params: CreateParams): Promise<Written> {
   const locale = await localeToWrite(call, params.locale ?? (call.guard ? undefined : params.data?.locale));
   const chosen = chosenDocumentId(call, params.data?.documentId);
+  if (call.model.kind === 'singleType') await refuseSecondDocument(call);
   lockRelations(call, params.data);
   const versions = chosen ? await lockDocument(call.engine.db, call.model, chosen) : [];
   if (versions.some((row) => row.locale === locale))

@@ -2,7 +2,7 @@ import type { Row } from '../../database/index.ts';
 import { errors, isRecord } from '../../utils/index.ts';
 import { copyOf } from '../copy.ts';
 import { accessOf } from '../guard/access.ts';
-import type { Operation } from '../lifecycles.ts';
+import type { Operation } from '../strapi-compat/lifecycles.ts';
 import { markCallerFilters, parseMarkedFilters } from '../query/caller-filters.ts';
 import type { Document, FindParams } from '../query/params.ts';
 import { CALLER_KEY } from '../query/parse-filters.ts';

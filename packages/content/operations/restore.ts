@@ -4,7 +4,15 @@ import { lastSnapshot, latestVersion, readRevision } from '../revisions/read.ts'
 import type { StoredRow } from '../schema/model.ts';
 import { restoreLinkOrder } from '../storage/link-order.ts';
 import { isIdTaken, lockDocument } from '../storage/rows.ts';
-import { checkVersion, demand, nextVersion, permitted, workingRow, type Call } from '../write/call.ts';
+import {
+  checkVersion,
+  demand,
+  nextVersion,
+  permitted,
+  refuseSecondDocument,
+  workingRow,
+  type Call,
+} from '../write/call.ts';
 import { saveWithHooks } from '../write/hooks.ts';
 import { changedFields, shareWithLocales, valuesOf } from '../write/knock-on.ts';
 import { revertedTo } from '../write/revert.ts';
@@ -47,6 +55,7 @@ export async function restore(call: Call, params: RestoreParams): Promise<Writte
     throw new errors.NotFoundError(
       `This document has no revision ${params.revisionId}. List its revisions to find one.`,
     );
+  if (versions.length === 0) await refuseSecondDocument(call);
   const before = workingRow(model, versions, found.snapshot.locale);
   checkVersion(before, params.expectedVersion);
   const after = before ? await revertedTo(call, before, found.snapshot) : await revived(call, found.snapshot, versions);

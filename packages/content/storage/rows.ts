@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import { quoteName, type Database } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
+import { changedFields } from '../compare/difference.ts';
 import { LAYOUT_VERSION } from '../evolution/layout.ts';
 import { refreshStoredFields } from '../evolution/stored-fields.ts';
 import { refuseExternal } from '../schema/external.ts';
@@ -36,8 +36,6 @@ const shapeOf = (model: Model): RowShape =>
     };
   });
 
-export const sameValue = (a: unknown, b: unknown): boolean => (a ?? null) === (b ?? null) || isDeepStrictEqual(a, b);
-
 /** Every version of a document, held until the transaction ends. */
 export async function lockDocument(db: Database, model: Model, documentId: string): Promise<StoredRow[]> {
   const rows = await lockRows(db, model, documentId);
@@ -61,6 +59,15 @@ async function lockRows(db: Database, model: Model, documentId: string): Promise
     if (rows.length === 0) await refreshStoredFields(db, model);
     if (rows.length > 0 || model.layoutVersion === version) return decodeRows(columns, rows);
   }
+}
+
+/** Gives the id of a single type's document, and keeps others from adding one until the transaction ends. */
+export async function lockSingleType(db: Database, model: Model): Promise<string | undefined> {
+  db.lock(`single:${model.uid}`);
+  const [row] = await db.select<{ document_id: string }>(
+    `select document_id from ${quoteName(model.table)} order by id limit 1`,
+  );
+  return row?.document_id;
 }
 
 export const scanRows = (db: Database, model: Model): AsyncGenerator<StoredRow[]> =>
@@ -107,7 +114,7 @@ export async function insertRow(db: Database, model: Model, row: StoredRow): Pro
 }
 
 export function updateRow(db: Database, model: Model, before: StoredRow, after: StoredRow): void {
-  const changed = shapeOf(model).columns.filter(({ name }) => !sameValue(before[name], after[name]));
+  const changed = changedFields(shapeOf(model).columns, before, after);
   if (changed.length === 0) return;
   db.queue(`update ${quoteName(model.table)} set ${changed.map(({ sql }) => `${sql} = ?`).join(', ')} where id = ?`, [
     ...changed.map(({ name, storage }) => encode(storage, after[name])),

@@ -1,7 +1,7 @@
 import type { Engine } from '../engine.ts';
 import { needsChunks, storeChunks } from '../revisions/snapshots.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
-import { currentActor, type Actor } from '../../utils/index.ts';
+import { currentActor, merged, newCallId, runAs, type Actor } from '../../utils/index.ts';
 import { indexLinks } from './links.ts';
 import { deleteRow, insertRow, updateRow } from './rows.ts';
 
@@ -16,11 +16,17 @@ export interface Change {
   before: StoredRow | undefined;
   after: StoredRow | undefined;
   /** The caller wrote another document, and this draft changed because it holds the link between them. */
-  isKnockOn: boolean;
+  isIndirect: boolean;
 }
 
 /** Runs inside the transaction of the change: what it writes commits with it, and if it throws, nothing does. */
 export type ChangeListener = (change: Change) => void | Promise<void>;
+
+/** Gives a write a call id unless its caller has one, so that its revisions and audit entries can be found together. */
+export function withCallId<Result>(write: () => Result): Result {
+  const actor = currentActor();
+  return actor.callId ? write() : runAs(merged(actor, { callId: newCallId() }), write);
+}
 
 async function keepRevision(
   { db }: Engine,
@@ -63,8 +69,10 @@ export async function saveRow(
   action: ChangeAction,
   before: StoredRow | undefined,
   after: StoredRow | undefined,
-  isKnockOn: boolean = false,
+  isIndirect: boolean = false,
 ): Promise<StoredRow> {
+  const actor = currentActor();
+  if (!actor.callId) return withCallId(() => saveRow(engine, model, action, before, after, isIndirect));
   const { db } = engine;
   if (before && after) updateRow(db, model, before, after);
   else if (after) after = { ...after, id: await insertRow(db, model, after) };
@@ -74,7 +82,7 @@ export async function saveRow(
   // An import would double in size with a revision for each row, so a row gets that one when it first changes.
   if (before?._version === 0 && after) await keepRevision(engine, model, 'import', before, { via: 'cli' });
   if (action !== 'import' || row._version > 0 || !after)
-    await keepRevision(engine, model, after ? action : removal(action), row, currentActor());
+    await keepRevision(engine, model, after ? action : removal(action), row, actor);
   const change: Change = {
     model,
     action,
@@ -82,7 +90,7 @@ export async function saveRow(
     locale: row.locale || null,
     before,
     after,
-    isKnockOn,
+    isIndirect,
   };
   for (const listener of engine.changeListeners) {
     const pending = listener(change);

@@ -6,6 +6,7 @@ import type { Action, Guard } from '../guard/guard.ts';
 import type { Mask } from '../guard/mask.ts';
 import { maskForRow } from '../read/row-checks.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
+import { lockSingleType } from '../storage/rows.ts';
 import type { LinkContext } from './edit-links.ts';
 
 /** One caller working on one type. Without a guard, the caller is the app's own code and may do anything. */
@@ -33,6 +34,14 @@ export async function demand(call: Call, action: Action, row: StoredRow): Promis
   const mask = await permitted(call, action, row);
   if (!mask) throw forbidden(call, action, row.locale);
   return mask;
+}
+
+/** Refuses a caller's write that would give a single type a second document. The app's own code may, as in Strapi. */
+export async function refuseSecondDocument({ engine, model, guard }: Call): Promise<void> {
+  if (guard && model.kind === 'singleType' && (await lockSingleType(engine.db, model)) !== undefined)
+    throw new errors.ConflictError(
+      `${model.uid} is a single type, and another document has been written in its place. Update that one, or delete it first.`,
+    );
 }
 
 export const linkContext = ({ engine, model, guard }: Call, locale: string): LinkContext => ({

@@ -1,7 +1,7 @@
 import { errors } from '../../utils/index.ts';
 import { maskOf, type Mask } from '../guard/mask.ts';
 import { itemsOf, modelOfItem, type Model, type Values } from '../schema/model.ts';
-import { sameValue } from '../storage/rows.ts';
+import { sameValue } from '../compare/difference.ts';
 import { defaultsOf, itemKey } from './items.ts';
 import { showPath, type Path } from './problems.ts';
 

@@ -1,6 +1,6 @@
 import { errors } from '../../utils/index.ts';
 import { copyOf } from '../copy.ts';
-import type { LifecycleEvent, Operation } from '../lifecycles.ts';
+import type { LifecycleEvent, Operation } from '../strapi-compat/lifecycles.ts';
 import type { SelectParams } from '../query/params.ts';
 import type { StoredRow } from '../schema/model.ts';
 import { lockDocument } from '../storage/rows.ts';

@@ -4,7 +4,8 @@ import { errors } from '../../utils/index.ts';
 import { maskOf } from '../guard/mask.ts';
 import type { Model, RelationField, StoredField, StoredRow } from '../schema/model.ts';
 import { referencesIn, relationName, targetOf, type Target } from '../storage/links.ts';
-import { lockDocument, sameValue } from '../storage/rows.ts';
+import { lockDocument } from '../storage/rows.ts';
+import { sameValue } from '../compare/difference.ts';
 import { saveRow, type ChangeAction } from '../storage/save.ts';
 import { isWorking, nextVersion, permitted, publishedRow, workingRow, type Call } from './call.ts';
 

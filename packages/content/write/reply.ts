@@ -1,14 +1,14 @@
 import { copyOf } from '../copy.ts';
 import { accessOf } from '../guard/access.ts';
 import { seesAll } from '../guard/sees-all.ts';
-import type { AfterHooks } from '../lifecycles.ts';
+import type { AfterHooks } from '../strapi-compat/lifecycles.ts';
 import type { Document, SelectParams } from '../query/params.ts';
 import { parseQuery } from '../query/parse-query.ts';
 import type { Selection } from '../query/tree.ts';
 import { presentWhole } from '../read/present.ts';
 import { maskForRow } from '../read/row-checks.ts';
 import type { StoredRow, Values } from '../schema/model.ts';
-import { sameValue } from '../storage/rows.ts';
+import { sameValue } from '../compare/difference.ts';
 import type { Call } from './call.ts';
 
 /** What the after hooks of a row's write made of its result. */

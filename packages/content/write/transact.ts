@@ -1,4 +1,5 @@
 import { overlongFields, violatedField } from '../storage/indexes.ts';
+import { withCallId } from '../storage/save.ts';
 import type { Call } from './call.ts';
 import { refuse } from './problems.ts';
 
@@ -11,7 +12,7 @@ export async function transact<Result>({ engine, model }: Call, write: () => Pro
     return write();
   }
   try {
-    return await engine.db.transaction(attempt, { short: true });
+    return await withCallId(() => engine.db.transaction(attempt, { short: true }));
   } catch (error) {
     const overlong = overlongFields(error, model).join(' or ');
     if (overlong)

@@ -2,7 +2,9 @@ export type * as Content from '../../content/index.ts';
 export {
   allowsPath,
   contentAction,
+  changedFields,
   defaultsOf,
+  differenceOf,
   FILE_UID,
   FILTER_OPERATORS,
   FOLDER_UID,

@@ -68,7 +68,7 @@ export async function mcpPart(strapi: Strapi): Promise<Part<McpMembers>> {
       uid: change.model.uid,
       documentId: change.documentId,
       locale: change.locale ?? undefined,
-      isKnockOn: change.isKnockOn,
+      isKnockOn: change.isIndirect,
       shownTo: (caller) => describeChange(strapi, change, caller),
     }),
   );

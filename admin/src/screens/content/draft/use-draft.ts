@@ -1,6 +1,6 @@
 import type { OpenDocument, Values } from '#shapes/content.ts';
 import { useCallback, useState } from 'react';
-import { merge, type Merged } from './merge.ts';
+import { merge, type Merged } from '../../../../../packages/content/compare/merge.ts';
 import { isSame, toForm, withValue } from './values.ts';
 
 interface State {

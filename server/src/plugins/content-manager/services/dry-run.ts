@@ -1,9 +1,9 @@
-import { currentActor, errors, type Content } from 'mortise-cms/internal';
+import { differenceOf, currentActor, errors, type Content } from 'mortise-cms/internal';
 import { slugOf } from '../../../shared/content-types.ts';
 import { convertBlocks } from '../../../shared/markdown/index.ts';
 import type { Row } from '../../../shared/result-size.ts';
 import { approvalDigest } from './approval-digest.ts';
-import { differenceOf, type Difference } from './difference.ts';
+import type { Difference } from './difference.ts';
 import { readVersion } from './reads.ts';
 import type { DocumentReply } from './replies.ts';
 import type { SelectArgs } from './selection.ts';

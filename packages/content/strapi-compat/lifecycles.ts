@@ -1,6 +1,6 @@
-import type { Database } from '../database/index.ts';
-import type { Schema } from './schema/definitions.ts';
-import type { Model } from './schema/model.ts';
+import type { Database } from '../../database/index.ts';
+import type { Schema } from '../schema/definitions.ts';
+import type { Model } from '../schema/model.ts';
 
 export type Operation =
   'Create' | 'CreateMany' | 'Update' | 'UpdateMany' | 'Delete' | 'DeleteMany' | 'Count' | 'FindOne' | 'FindMany';

@@ -1,10 +1,10 @@
 import { createMongoAbility } from '@casl/ability';
 import type { Caller } from '../access/index.ts';
 import { isRecord } from '../utils/index.ts';
+import { CallerContext } from './dispatch/caller-context.ts';
 import type { Endpoint } from './dispatch/endpoint.ts';
-import { KEPT_CHARACTERS, renderInstructions, renderSections, SAFETY_SECTIONS } from './dispatch/instructions.ts';
-import { Visit } from './dispatch/visit.ts';
-import { ANONYMOUS } from './gate/standing.ts';
+import { MAX_INSTRUCTIONS, renderInstructions, renderSections, SAFETY_SECTIONS } from './dispatch/instructions.ts';
+import { ANONYMOUS } from './gate/permissions.ts';
 import type { McpHost } from './host.ts';
 import type { Capability } from './registry/capability.ts';
 import type { Operation, Schemas, Tool } from './registry/tool.ts';
@@ -13,11 +13,11 @@ import type { McpFinding, McpJsonSchema } from './types/index.ts';
 
 type Problem = Omit<McpFinding, 'about'>;
 
-const LONGEST_DESCRIPTION = 1024;
+const MAX_DESCRIPTION = 1024;
 const NOT_AT_THE_TOP = ['anyOf', 'allOf', 'not', 'enum'];
 
 /** Schemas may depend on the caller, and this one is shown the most. */
-const OMNIPOTENT: Caller = {
+const FULL_ACCESS: Caller = {
   user: { ...ANONYMOUS.user, isSuperAdmin: true },
   token: undefined,
   ability: createMongoAbility([{ action: 'manage', subject: 'all' }]),
@@ -108,7 +108,7 @@ function schemaProblems({ input: { json }, output }: Schemas): Problem[] {
 
 async function operationProblems(endpoint: Endpoint, tool: Tool, operation: Operation): Promise<Problem[]> {
   try {
-    const schemas = await operation.resolveSchemas(endpoint.contextOf(OMNIPOTENT));
+    const schemas = await operation.resolveSchemas(endpoint.contextOf(FULL_ACCESS));
     return [...schemaProblems(schemas), ...(tool.source && !schemas.output ? [warning(NO_OUTPUT_SCHEMA)] : [])];
   } catch (cause) {
     return [error(`Its schemas cannot be made, so it is not listed: ${(cause as Error).message}`)];
@@ -118,17 +118,17 @@ async function operationProblems(endpoint: Endpoint, tool: Tool, operation: Oper
 /** Names the safety rules, and the text of the app and its plugins, that some clients would never show to a model. */
 async function instructionFindings(endpoint: Endpoint): Promise<McpFinding[]> {
   await endpoint.refresh();
-  const visit = new Visit(endpoint, OMNIPOTENT, { via: 'cli', extra: {} });
-  const whole = await renderInstructions(visit);
-  const kept = whole.slice(0, KEPT_CHARACTERS);
-  const cutOff = [...(await renderSections(visit))]
+  const callerCtx = new CallerContext(endpoint, FULL_ACCESS, { via: 'cli', extra: {} });
+  const whole = await renderInstructions(callerCtx);
+  const kept = whole.slice(0, MAX_INSTRUCTIONS);
+  const cutOff = [...(await renderSections(callerCtx))]
     .filter(([{ id, owner }]) => SAFETY_SECTIONS.includes(id) || !endpoint.host.isBuiltIn(owner))
     .filter(([, text]) => whole.includes(text) && !kept.includes(text))
     .map(([{ id }]) => id);
   const isOwnTextCut = endpoint.settings.instructions !== undefined && whole.length > kept.length;
   if (cutOff.length === 0 && !isOwnTextCut) return [];
   const problem =
-    `Some clients keep only the first ${KEPT_CHARACTERS.toLocaleString('en')} of their ${whole.length} characters` +
+    `Some clients keep only the first ${MAX_INSTRUCTIONS.toLocaleString('en')} of their ${whole.length} characters` +
     `${cutOff.length > 0 ? `, which cuts off ${listOf(cutOff)}` : ''}. Put what a model must know in the descriptions ` +
     'of the tools, or in a short section with "order: 4", which follows the safety rules.';
   return [{ ...warning(problem), about: `The instructions of ${endpoint.settings.path}` }];
@@ -145,8 +145,8 @@ export async function check(endpoint: Endpoint): Promise<McpFinding[]> {
     const tool = catalog.tools.get(capability.name);
     const operation = tool?.operations.find((each) => each === capability);
     if (tool && operation) problems.push(...(await operationProblems(endpoint, tool, operation)));
-    if (operation && operation.description.length > LONGEST_DESCRIPTION)
-      problems.push(warning(`Some clients cut or reject a description of over ${LONGEST_DESCRIPTION} characters.`));
+    if (operation && operation.description.length > MAX_DESCRIPTION)
+      problems.push(warning(`Some clients cut or reject a description of over ${MAX_DESCRIPTION} characters.`));
     const action = tool?.isRouter && operation ? ` (${operation.action})` : '';
     const about = (operation && tool?.source?.file) ?? `${capability.name}${action} of "${capability.owner}"`;
     findings.push(...problems.map((problem) => ({ ...problem, about })));

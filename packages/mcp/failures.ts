@@ -25,7 +25,7 @@ export class RpcError extends Error {
 }
 
 /** The gate's no. The message is for the caller; the step and the cause are for the audit trail. */
-export class Refusal extends Error {
+export class CallError extends Error {
   readonly outcome: McpOutcome;
   readonly step: McpGateStep | undefined;
 
@@ -37,9 +37,9 @@ export class Refusal extends Error {
 }
 
 /** Said alike of what does not exist and of what the caller may not know of. */
-export class Missing extends Refusal {
-  constructor(message: string, verdict?: { step: McpGateStep; reason: string }) {
-    super(message, verdict ? 'forbidden' : 'not_found', verdict?.step, verdict?.reason);
+export class UnknownName extends CallError {
+  constructor(message: string, denial?: { step: McpGateStep; reason: string }) {
+    super(message, denial ? 'forbidden' : 'not_found', denial?.step, denial?.reason);
   }
 }
 
@@ -83,7 +83,7 @@ function outcomeOf(error: Error, status: number): McpOutcome {
 
 /** Decides what a caller learns of an error. One that is not meant for them is logged under an id. */
 export function toFailure(error: unknown, log: Logger, what: string): Failure {
-  if (error instanceof Refusal)
+  if (error instanceof CallError)
     return { outcome: error.outcome, message: error.message, step: error.step, error: error.cause };
   const status = statusForCaller(error);
   if (status) return { outcome: outcomeOf(error as Error, status), message: withDetails(error as Error), error };

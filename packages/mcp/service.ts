@@ -5,19 +5,18 @@ import { errors, remember, suggest } from '../utils/index.ts';
 import { check, warnOfUngrantable } from './check.ts';
 import { DEFAULT_PATH, endpointSettings, readConfig } from './config.ts';
 import { callOf } from './dispatch/call-context.ts';
-import { currentCall } from './dispatch/call.ts';
 import { connect } from './dispatch/connection.ts';
 import { Endpoint } from './dispatch/endpoint.ts';
 import { builtInSections } from './dispatch/instructions.ts';
-import { addFile } from './files/add-file.ts';
-import type { ToolFile } from './files/file-tool.ts';
+import { currentCall } from './dispatch/tool-call.ts';
+import { addFile, type ToolFile } from './files/file-tool.ts';
 import { HeldCalls } from './gate/held-calls.ts';
-import { checkKnockOn, linkApprovalReason } from './gate/knock-on.ts';
+import { checkLinkedChange, linkApprovalReason } from './gate/linked-changes.ts';
 import { gatewaySections, gatewayTools } from './gateways/index.ts';
 import type { DocumentChange, McpHost } from './host.ts';
 import { Authorization } from './http/authorizer.ts';
 import { RateLimiter } from './http/rate-limiter.ts';
-import { HttpEndpoint } from './http/serve.ts';
+import { RequestHandler } from './http/request-handler.ts';
 import { SERVER } from './registry/capability.ts';
 import { Catalog, Registry } from './registry/catalog.ts';
 import { inventoryOf } from './registry/inventory.ts';
@@ -79,7 +78,7 @@ export function createMcp(host: McpHost): McpRuntime {
   const endpoints = new Map<string, Endpoint>();
   let config = readConfig(host.config.get('server.mcp'));
   let catalog: Catalog | undefined;
-  let served: HttpEndpoint[] = [];
+  let served: RequestHandler[] = [];
   const limiter = new RateLimiter(host.db);
   const authorization = new Authorization(limiter, () => endpointSettings(config, host.version));
   const asksApproval = (): boolean => Boolean(catalog?.approvalLevels.size);
@@ -124,8 +123,8 @@ export function createMcp(host: McpHost): McpRuntime {
       const context = currentCall();
       if (!context) return;
       const call = callOf(context);
-      if (change.isKnockOn) checkKnockOn(call, change.uid);
-      call.exchange.journal?.noteChange(call.record, change);
+      if (change.isKnockOn) checkLinkedChange(call, change.uid);
+      call.options.scriptLog?.noteChange(call.record, change);
       context.recordDocument(change);
     },
     linkApprovalReason(uid) {
@@ -145,7 +144,7 @@ export function createMcp(host: McpHost): McpRuntime {
     start() {
       if (!config.enabled) return new Map();
       const mounted = endpointSettings(config, host.version).map(
-        ({ path }) => [path, new HttpEndpoint(endpoint(path), limiter, authorization.authorizer)] as const,
+        ({ path }) => [path, new RequestHandler(endpoint(path), limiter, authorization.authorizer)] as const,
       );
       served = mounted.map(([, http]) => http);
       return new Map(mounted.map(([path, http]) => [path, (ctx: Context) => http.serve(ctx)]));

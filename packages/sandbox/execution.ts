@@ -1,15 +1,14 @@
 import type { QuickJSHandle } from 'quickjs-emscripten-core';
 import { compile } from './compile.ts';
-import { overrun, tooLarge, type Overrun } from './failures.ts';
-import type { Guest, Interpreter } from './interpreter.ts';
-import type { Limits } from './limits.ts';
-import type { Answer, Ending, Failure, FromWorker, Job } from './types.ts';
+import type { HostFunctions, Interpreter } from './interpreter.ts';
+import { limitExceeded, tooLarge, type LimitKind, type Limits } from './limits.ts';
+import type { Answer, Completion, Failure, FromWorker, Job } from './types.ts';
 
 const FILE = 'script';
-const LONGEST_MESSAGE = 4000;
-const LONGEST_NAME = 200;
+const MAX_MESSAGE = 4000;
+const MAX_NAME = 200;
 const JOBS_AT_A_TIME = 100;
-const OVERRUNS = new Map<string, Overrun>([
+const LIMIT_ERRORS = new Map<string, LimitKind>([
   ['InternalError: out of memory', 'memory'],
   ['InternalError: string too long', 'memory'],
   ['InternalError: stack overflow', 'stack'],
@@ -30,7 +29,7 @@ interface Call {
 }
 
 /** One script in the worker, from its start to its ending. */
-export class Execution implements Guest {
+export class Execution implements HostFunctions {
   readonly #interpreter: Interpreter;
   readonly #limits: Limits;
   readonly #post: (message: FromWorker) => void;
@@ -51,27 +50,27 @@ export class Execution implements Guest {
     interpreter.context.runtime.setInterruptHandler(() => this.#mustStop());
   }
 
-  start({ code, names }: Job): Ending | undefined {
+  start({ code, names }: Job): Completion | undefined {
     return this.#compute(() => {
       const { context } = this.#interpreter;
       const source = compile(code);
       if (typeof source !== 'string') return void (this.#failure = source);
       const script = context.evalCode(source, FILE, { type: 'global' });
-      if (script.error) this.#escaped(script.error, 'syntax');
+      if (script.error) this.#uncaught(script.error, 'syntax');
       else this.#callPrelude('start', [script.value, context.newString(JSON.stringify(names))]);
     });
   }
 
-  answer({ id, ok, text }: Answer): Ending | undefined {
+  answer({ id, ok, text }: Answer): Completion | undefined {
     if (!ok && this.#returned) {
       const advice = 'Await every call; Promise.allSettled waits for all of several.';
       const message = `${this.#sent.get(id)} failed after the script had returned. ${advice} Its error: ${text}`;
-      return { error: { kind: 'thrown', message: message.slice(0, LONGEST_MESSAGE) } };
+      return { error: { kind: 'thrown', message: message.slice(0, MAX_MESSAGE) } };
     }
     this.#sent.delete(id);
     return this.#compute(() => {
       const { context } = this.#interpreter;
-      if (text.length > this.#limits.memoryBytes) this.#failure = overrun('memory', this.#limits);
+      if (text.length > this.#limits.memoryBytes) this.#failure = limitExceeded('memory', this.#limits);
       else this.#callPrelude('answer', [context.newNumber(id), context.newNumber(Number(ok)), context.newString(text)]);
     });
   }
@@ -79,8 +78,8 @@ export class Execution implements Guest {
   send(id: QuickJSHandle, name: QuickJSHandle, json: QuickJSHandle, stack: QuickJSHandle): void {
     if (this.#mustStop()) return;
     const place = lineIn(this.#text(stack));
-    if (++this.#calls > this.#limits.maxCalls) this.#failure = { ...overrun('calls', this.#limits), ...place };
-    const call = { id: this.#interpreter.context.getNumber(id), name: this.#text(name).slice(0, LONGEST_NAME), place };
+    if (++this.#calls > this.#limits.maxCalls) this.#failure = { ...limitExceeded('calls', this.#limits), ...place };
+    const call = { id: this.#interpreter.context.getNumber(id), name: this.#text(name).slice(0, MAX_NAME), place };
     this.#queued.push({ ...call, json: json.dup() });
     this.#sendQueued();
   }
@@ -115,14 +114,14 @@ export class Execution implements Guest {
 
   #threw(kind: 'thrown' | 'syntax', message: string, stack: string): void {
     this.#mustStop();
-    const known = OVERRUNS.get(message);
-    const failure = known ? overrun(known, this.#limits) : { kind, message: message.slice(0, LONGEST_MESSAGE) };
+    const known = LIMIT_ERRORS.get(message);
+    const failure = known ? limitExceeded(known, this.#limits) : { kind, message: message.slice(0, MAX_MESSAGE) };
     // The stack of an interrupted script names an earlier line than the one that it was in.
     if (this.#failure?.kind !== 'compute') this.#failure = { ...lineIn(stack), ...(this.#failure ?? failure) };
   }
 
   /** For an error that the prelude could not catch. */
-  #escaped(error: QuickJSHandle, kind: 'thrown' | 'syntax'): void {
+  #uncaught(error: QuickJSHandle, kind: 'thrown' | 'syntax'): void {
     const { context } = this.#interpreter;
     const [name, message, stack = ''] = ['name', 'message', 'stack'].map((key) =>
       this.#text(context.getProp(error, key)),
@@ -134,14 +133,14 @@ export class Execution implements Guest {
     if (this.#mustStop()) return;
     const { context, exports } = this.#interpreter;
     const { error } = context.callMethod(exports, name, values);
-    if (error) this.#escaped(error, 'thrown');
+    if (error) this.#uncaught(error, 'thrown');
     for (const value of values) value.dispose();
   }
 
   /** Once true it stays true, so a script cannot catch its way past a limit. */
   #mustStop(): boolean {
-    if (this.#interpreter.outOfMemory) this.#failure ??= overrun('memory', this.#limits);
-    if (performance.now() > this.#deadline) this.#failure ??= overrun('compute', this.#limits);
+    if (this.#interpreter.outOfMemory) this.#failure ??= limitExceeded('memory', this.#limits);
+    if (performance.now() > this.#deadline) this.#failure ??= limitExceeded('compute', this.#limits);
     return this.#failure !== undefined;
   }
 
@@ -160,22 +159,22 @@ export class Execution implements Guest {
   }
 
   /** Runs the script until it has to wait. Gives its ending, unless a call is still under way. */
-  #compute(resume: () => void): Ending | undefined {
+  #compute(resume: () => void): Completion | undefined {
     const { runtime } = this.#interpreter.context;
     const startedAt = performance.now();
     this.#deadline = startedAt + this.#limits.computeMs - this.#computedMs;
     try {
       resume();
       // A failure is looked at only afterwards, because the next job may be the one that reports its line.
-      do runtime.executePendingJobs(JOBS_AT_A_TIME).error?.consume((error) => this.#escaped(error, 'thrown'));
+      do runtime.executePendingJobs(JOBS_AT_A_TIME).error?.consume((error) => this.#uncaught(error, 'thrown'));
       while (!this.#mustStop() && runtime.hasPendingJob());
       this.#sendQueued();
     } catch (error) {
       // The thread's own stack ran out, or the interpreter trapped. The type stripper may be left broken.
       this.#mustStop();
       const crashed: Failure = { kind: 'crashed', message: 'The script crashed its interpreter.' };
-      const cause = error instanceof RangeError ? overrun('stack', this.#limits) : crashed;
-      return { error: this.#failure ?? cause, retire: true };
+      const cause = error instanceof RangeError ? limitExceeded('stack', this.#limits) : crashed;
+      return { error: this.#failure ?? cause, discardWorker: true };
     }
     this.#computedMs += performance.now() - startedAt;
     if (this.#failure) return { error: this.#failure };

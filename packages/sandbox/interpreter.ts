@@ -30,7 +30,7 @@ const wasmModule = new WebAssembly.Module(readFileSync(wasmFile));
 
 /** The functions that the prelude is given, in its order. */
 const HOST_FUNCTIONS = ['send', 'log', 'finish', 'fail'] as const;
-export type Guest = Record<(typeof HOST_FUNCTIONS)[number], (...values: QuickJSHandle[]) => void>;
+export type HostFunctions = Record<(typeof HOST_FUNCTIONS)[number], (...values: QuickJSHandle[]) => void>;
 
 /** QuickJS in a WebAssembly instance of its own, for one script. It is never freed piece by piece, only dropped whole. */
 export interface Interpreter {
@@ -38,7 +38,7 @@ export interface Interpreter {
   /** What the prelude returned. */
   exports: QuickJSHandle;
   outOfMemory: boolean;
-  listener: Guest | undefined;
+  listener: HostFunctions | undefined;
 }
 
 export async function createInterpreter(memoryBytes: number): Promise<Interpreter> {

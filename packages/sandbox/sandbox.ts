@@ -1,5 +1,5 @@
 import { errors } from '../utils/index.ts';
-import { supervise } from './supervise.ts';
+import { supervise } from './supervisor.ts';
 import { Thread } from './thread.ts';
 import type { Run } from './types.ts';
 
@@ -10,8 +10,8 @@ interface SandboxOptions {
   waitingRuns?: number;
 }
 
-const LONGEST_WAIT_MS = 30_000;
-const LONGEST_IDLE_MS = 300_000;
+const MAX_WAIT_MS = 30_000;
+const MAX_IDLE_MS = 300_000;
 
 const busy = (): Error => new errors.UnavailableError('Too many scripts are running. Try again shortly.');
 
@@ -79,7 +79,7 @@ export class Sandbox {
         else reject(error);
       };
       const abort = (): void => leave(signal?.reason);
-      const timer = setTimeout(() => leave(busy()), LONGEST_WAIT_MS);
+      const timer = setTimeout(() => leave(busy()), MAX_WAIT_MS);
       signal?.addEventListener('abort', abort);
       this.#waiting.add(leave);
     });
@@ -108,7 +108,7 @@ export class Sandbox {
     // A listener means that the work did not wait for its script.
     if (!thread.alive || thread.listener) return void this.#discard(thread);
     thread.setIdle(true);
-    this.#idle.push({ thread, timer: setTimeout(() => void this.#discard(thread), LONGEST_IDLE_MS).unref() });
+    this.#idle.push({ thread, timer: setTimeout(() => void this.#discard(thread), MAX_IDLE_MS).unref() });
   }
 
   #discard(thread: Thread): Promise<void> {

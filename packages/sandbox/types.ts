@@ -10,6 +10,8 @@ export interface Script {
    * script. `signal` aborts when the run is cancelled or out of time.
    */
   call(name: string, args: unknown, signal: AbortSignal): unknown;
+  /** Queries run one at a time, since any of them may give megabytes. They must have no side effects. */
+  isQuery?: (name: string) => boolean;
   limits?: Partial<Limits>;
   signal?: AbortSignal;
 }
@@ -47,13 +49,13 @@ export interface Answer {
   text: string;
 }
 
-/** `json` is absent where the script returned nothing. A worker that says `retire` must not be used again. */
-export type Ending = { json?: string; error?: undefined } | { error: Failure; retire?: boolean };
+/** `json` is absent where the script returned nothing. A worker that says `discardWorker` must not be used again. */
+export type Completion = { json?: string; error?: undefined } | { error: Failure; discardWorker?: boolean };
 
-export type ToWorker = ({ type: 'run' } & Job) | ({ type: 'answer' } & Answer);
+export type ToWorker = ({ type: 'run' } & Job) | ({ type: 'answer'; acknowledge: boolean } & Answer);
 
 export type FromWorker =
-  | { type: 'ready' }
+  | { type: 'ready' | 'acknowledged' }
   | { type: 'call'; id: number; name: string; json: string }
   | { type: 'log'; text: string }
-  | { type: 'end'; ending: Ending };
+  | { type: 'end'; completion: Completion };

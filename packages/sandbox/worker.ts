@@ -4,7 +4,7 @@ import { compile } from './compile.ts';
 import { Execution } from './execution.ts';
 import { createInterpreter, type Interpreter } from './interpreter.ts';
 import { DEFAULT_LIMITS } from './limits.ts';
-import type { Ending, FromWorker, Job, ToWorker } from './types.ts';
+import type { Completion, FromWorker, Job, ToWorker } from './types.ts';
 
 const port = parentPort as MessagePort;
 const post = (message: FromWorker): void => port.postMessage(message);
@@ -14,22 +14,23 @@ let next: Promise<Interpreter> = createInterpreter(DEFAULT_LIMITS.memoryBytes);
 let execution: Execution | undefined;
 let memoryBytes = DEFAULT_LIMITS.memoryBytes;
 
-function conclude(ending: Ending | undefined): void {
-  if (!ending) return;
+function complete(completion: Completion | undefined): void {
+  if (!completion) return;
   execution = undefined;
-  post({ type: 'end', ending });
+  post({ type: 'end', completion });
   next = createInterpreter(memoryBytes);
 }
 
 async function run(job: Job): Promise<void> {
   if (job.limits.memoryBytes !== memoryBytes) next = createInterpreter((memoryBytes = job.limits.memoryBytes));
   execution = new Execution(await next, job.limits, post);
-  conclude(execution.start(job));
+  complete(execution.start(job));
 }
 
 port.on('message', (message: ToWorker) => {
-  if (message.type === 'run') void run(message);
-  else conclude(execution?.answer(message));
+  if (message.type === 'run') return void run(message);
+  complete(execution?.answer(message));
+  if (execution && message.acknowledge) post({ type: 'acknowledged' });
 });
 
 // A busy script then gives way to the server's requests. Only on Linux does this apply to one thread alone.

@@ -1,21 +1,28 @@
 import { errors, isRecord, suggest } from '../../utils/index.ts';
-import { ANONYMOUS, checkAccess } from '../gate/standing.ts';
+import { ANONYMOUS, checkAccess } from '../gate/permissions.ts';
 import { notify } from '../host.ts';
 import type { McpActionContext, McpRevalidation } from '../types/index.ts';
-import { currentCall } from './call.ts';
-import { RequestContext } from './request-context.ts';
-import type { Visit } from './visit.ts';
+import { RequestContext, type CallerContext } from './caller-context.ts';
 
-async function announce({ endpoint: { host, config } }: Visit, touched: McpRevalidation): Promise<void> {
+async function announce(
+  { endpoint: { host, config } }: CallerContext,
+  touched: McpRevalidation,
+  isInScript: boolean,
+): Promise<void> {
   host.db.afterCommit(() => notify(host.log, 'onRevalidate', () => config.onRevalidate?.(touched)));
   const emit = (): Promise<void> => host.emit('cache.revalidate', touched);
   // A listener cannot take back what it has heard, and a script may yet be rolled back.
-  if (currentCall()?.isInScript) host.db.afterCommit(emit);
+  if (isInScript) host.db.afterCommit(emit);
   else await emit();
 }
 
-export async function runAction(visit: Visit, name: string, given: unknown): Promise<unknown> {
-  const { caller, endpoint } = visit;
+export async function runAction(
+  callerCtx: CallerContext,
+  name: string,
+  given: unknown,
+  isInScript: boolean,
+): Promise<unknown> {
+  const { caller, endpoint } = callerCtx;
   const action = endpoint.catalog.actions.get(name);
   if (!action) throw new Error(`"${name}" is not an action. ${suggest(name, [...endpoint.catalog.actions.keys()])}`);
   if (caller === ANONYMOUS || checkAccess(caller, action.access))
@@ -29,9 +36,10 @@ export async function runAction(visit: Visit, name: string, given: unknown): Pro
     for (const path of touched.paths ?? []) paths.add(path);
   };
   try {
-    return await action.handler(input, Object.assign(new RequestContext(visit), { revalidate }));
+    return await action.handler(input, Object.assign(new RequestContext(callerCtx), { revalidate }));
   } finally {
     // An action that fails halfway may have changed what it had reported by then.
-    if (tags.size + paths.size > 0) await announce(visit, { action: name, tags: [...tags], paths: [...paths] });
+    if (tags.size + paths.size > 0)
+      await announce(callerCtx, { action: name, tags: [...tags], paths: [...paths] }, isInScript);
   }
 }

@@ -1,16 +1,20 @@
+import { errors } from '../../utils/index.ts';
 import type { McpCallContext, McpCallResult } from '../types/index.ts';
 import { runAction } from './actions.ts';
-import type { Call, Exchange } from './call.ts';
-import { innerExchange } from './nesting.ts';
-import { RequestContext } from './request-context.ts';
+import { RequestContext, type CallerContext } from './caller-context.ts';
+import type { Call, CallOptions } from './tool-call.ts';
 import { listEveryTool } from './tool-list.ts';
-import type { Visit } from './visit.ts';
 
 type Member<Name extends keyof McpCallContext> = McpCallContext[Name];
-export type ToolCaller = (visit: Visit, name: string, args: unknown, exchange: Exchange) => Promise<McpCallResult>;
+type ToolCaller = (
+  callerCtx: CallerContext,
+  name: string,
+  args: unknown,
+  options: CallOptions,
+) => Promise<McpCallResult>;
 
 const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
-const MOST_DOCUMENTS = 1000;
+const MAX_DOCUMENTS = 1000;
 
 /** Its functions are getters, so that handlers can destructure them and calls that use none pay for none. */
 export class CallContext extends RequestContext implements McpCallContext {
@@ -21,10 +25,10 @@ export class CallContext extends RequestContext implements McpCallContext {
   readonly #callTool: ToolCaller;
 
   constructor(call: Call, callTool: ToolCaller) {
-    super(call.visit);
+    super(call.callerCtx);
     this.callId = call.record.callId;
-    this.requestId = call.exchange.requestId;
-    this._meta = call.exchange.meta;
+    this.requestId = call.options.requestId;
+    this._meta = call.options.meta;
     this.#call = call;
     this.#callTool = callTool;
   }
@@ -39,7 +43,7 @@ export class CallContext extends RequestContext implements McpCallContext {
   }
 
   get isInScript(): boolean {
-    return this.#call.exchange.journal !== undefined;
+    return this.#call.options.scriptLog !== undefined;
   }
 
   get approvedVersion(): Member<'approvedVersion'> {
@@ -47,15 +51,15 @@ export class CallContext extends RequestContext implements McpCallContext {
   }
 
   get clientCapabilities(): Member<'clientCapabilities'> {
-    return this.#call.exchange.clientCapabilities;
+    return this.#call.options.clientCapabilities;
   }
 
   get inputResponses(): Member<'inputResponses'> {
-    return this.#call.exchange.inputResponses;
+    return this.#call.options.inputResponses;
   }
 
   get requestState(): unknown {
-    return this.#call.exchange.requestState;
+    return this.#call.options.requestState;
   }
 
   get detail(): Member<'detail'> {
@@ -71,8 +75,8 @@ export class CallContext extends RequestContext implements McpCallContext {
 
   get log(): Member<'log'> {
     return (level, data) => {
-      const { exchange, record } = this.#call;
-      if (exchange.logLevel && LEVELS.indexOf(level) >= LEVELS.indexOf(exchange.logLevel))
+      const { options, record } = this.#call;
+      if (options.logLevel && LEVELS.indexOf(level) >= LEVELS.indexOf(options.logLevel))
         this.#notify('message', { level, logger: record.name, data });
     };
   }
@@ -83,9 +87,9 @@ export class CallContext extends RequestContext implements McpCallContext {
 
   get recordError(): Member<'recordError'> {
     return (error) => {
-      const { record, visit } = this.#call;
+      const { record, callerCtx } = this.#call;
       record.error = error;
-      visit.endpoint.host.log.warn(`The ${record.kind} "${record.name}" caught an error`, error);
+      callerCtx.endpoint.host.log.warn(`The ${record.kind} "${record.name}" caught an error`, error);
     };
   }
 
@@ -94,25 +98,48 @@ export class CallContext extends RequestContext implements McpCallContext {
       const { documents } = this.#call.record;
       const isNew = (): boolean =>
         !documents.some((each) => each.documentId === documentId && each.uid === uid && each.locale === locale);
-      if (documents.length < MOST_DOCUMENTS && isNew()) documents.push({ uid, documentId, locale });
+      if (documents.length < MAX_DOCUMENTS && isNew()) documents.push({ uid, documentId, locale });
     };
   }
 
   get runAction(): Member<'runAction'> {
-    return <Result>(name: string, input?: unknown) => runAction(this.#call.visit, name, input) as Promise<Result>;
+    return <Result>(name: string, input?: unknown) =>
+      runAction(this.#call.callerCtx, name, input, this.isInScript) as Promise<Result>;
   }
 
   get callTool(): Member<'callTool'> {
-    return async (name, args) => this.#callTool(this.#call.visit, name, args, await innerExchange(this.#call));
+    return async (name, args) => this.#callTool(this.#call.callerCtx, name, args, await nestedOptions(this.#call));
   }
 
   get listTools(): Member<'listTools'> {
-    return () => listEveryTool(this.#call.visit);
+    return () => listEveryTool(this.#call.callerCtx);
   }
 
   #notify(kind: 'progress' | 'message', params: Record<string, unknown>): void {
-    if (!this.#call.isOver) this.#call.exchange.notify?.(`notifications/${kind}`, params);
+    if (!this.#call.isOver) this.#call.options.notify?.(`notifications/${kind}`, params);
   }
 }
 
 export const { callOf } = CallContext;
+
+const MAX_DEPTH = 8;
+
+/** A handler may go on calling long after its request was let in, with permissions that have since been taken away. */
+async function assertUnchanged(callerCtx: CallerContext): Promise<void> {
+  const { caller, endpoint, handlerContext } = callerCtx;
+  if (!handlerContext.isAuthenticated) return;
+  const { access } = endpoint.host;
+  const now = await (caller.token ? access.callerForToken(caller.token.id) : access.callerForUser(caller.user.id));
+  if (!now || now.fingerprint !== (callerCtx.fingerprint ??= now.fingerprint))
+    throw new errors.ForbiddenError('Your permissions changed while this call ran, so it may call nothing more.');
+}
+
+/** The exchange for a call that `outer` makes. Whatever binds the outer call binds the inner one. */
+export async function nestedOptions(outer: Call): Promise<CallOptions> {
+  const { client, requestId, meta, readsOnly, scriptLog, depth = 0 } = outer.options;
+  if (depth === MAX_DEPTH)
+    throw new errors.ApplicationError(`Tools may call one another at most ${MAX_DEPTH} levels deep.`);
+  await assertUnchanged(outer.callerCtx);
+  const parentCallId = outer.record.callId;
+  return { client, requestId, meta, readsOnly, scriptLog, parentCallId, signal: outer.signal, depth: depth + 1 };
+}

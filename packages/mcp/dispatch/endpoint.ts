@@ -3,58 +3,58 @@ import type { Caller } from '../../access/index.ts';
 import { remember } from '../../utils/index.ts';
 import type { EndpointSettings } from '../config.ts';
 import type { HeldCalls } from '../gate/held-calls.ts';
-import { ANONYMOUS, type Verdict } from '../gate/standing.ts';
+import { ANONYMOUS, type Denial } from '../gate/permissions.ts';
 import type { McpHost } from '../host.ts';
 import type { Capability } from '../registry/capability.ts';
 import type { Catalog } from '../registry/catalog.ts';
 import type { Handler, Operation, Schemas, Tool } from '../registry/tool.ts';
 import type { McpConfig, McpHandlerContext, McpListedTool } from '../types/index.ts';
 
-const KEPT_PERMISSION_SETS = 100;
-const KEPT_CALLERS = 500;
+const MAX_PERMISSION_SETS = 100;
+const MAX_CALLERS = 500;
 
 /** A tool, with those of its operations that a caller is shown. */
-export interface Offer {
+export interface ToolView {
   readonly tool: Tool;
   readonly operations: readonly Operation[];
   /** For a gateway that calls other tools: all that it can run for this caller. */
-  readonly reaches?: readonly Operation[];
+  readonly targets?: readonly Operation[];
 }
 
-export interface Entry {
-  readonly offer: Offer;
+export interface ToolEntry {
+  readonly view: ToolView;
   readonly listed: McpListedTool;
   readonly json: string;
 }
 
 /** A caller's tools, parted into those that are listed and those that are found by searching. */
-export interface Arrangement {
-  readonly from: readonly Offer[];
-  readonly listed: readonly Offer[];
-  readonly searchable: readonly Offer[];
+export interface Partition {
+  readonly from: readonly ToolView[];
+  readonly listed: readonly ToolView[];
+  readonly searchable: readonly ToolView[];
 }
 
-export interface Listing {
-  readonly offers: readonly Offer[];
+export interface CachedList {
+  readonly views: readonly ToolView[];
   readonly tools: readonly McpListedTool[];
   /** The tools as JSON, between commas. */
   readonly bytes: Buffer;
 }
 
 /** Work that is kept, either for one caller or for everyone with the same permissions. */
-export class Shelf {
+export class ToolCache {
   readonly schemas = new Map<Operation, Promise<Schemas>>();
-  readonly entries = new WeakMap<Offer, Entry>();
-  listing: Listing | undefined;
+  readonly entries = new WeakMap<ToolView, ToolEntry>();
+  listing: CachedList | undefined;
 }
 
-export class SharedShelf extends Shelf {
-  readonly standings = new Map<Capability, Verdict | false>();
-  offers: { usable: Offer[]; shown: Offer[] } | undefined;
-  arrangement: Arrangement | undefined;
+export class SharedCache extends ToolCache {
+  readonly denials = new Map<Capability, Denial | false>();
+  views: { usable: ToolView[]; shown: ToolView[] } | undefined;
+  partition: Partition | undefined;
 }
 
-export class OwnShelf extends Shelf {
+export class CallerCache extends ToolCache {
   readonly handlers = new Map<Operation, Handler>();
 }
 
@@ -93,8 +93,8 @@ export class Endpoint implements Runtime {
   readonly heldCalls: HeldCalls;
   readonly settings: EndpointSettings;
   readonly #narrow: (caller: Caller) => Caller;
-  readonly #shared = new LRUCache<string, SharedShelf>({ max: KEPT_PERMISSION_SETS });
-  readonly #own = new LRUCache<Caller, OwnShelf>({ max: KEPT_CALLERS });
+  readonly #shared = new LRUCache<string, SharedCache>({ max: MAX_PERMISSION_SETS });
+  readonly #own = new LRUCache<Caller, CallerCache>({ max: MAX_CALLERS });
   readonly #contexts = new WeakMap<Caller, McpHandlerContext>();
   readonly #schemaInputs: unknown[] = [];
 
@@ -108,7 +108,7 @@ export class Endpoint implements Runtime {
   }
 
   /** The permission for want of which the caller may not connect. */
-  lacksToConnect(caller: Caller): string | undefined {
+  missingConnectPermission(caller: Caller): string | undefined {
     return this.settings.connectPermission.find((action) => !caller.ability.can(action, 'all'));
   }
 
@@ -121,12 +121,12 @@ export class Endpoint implements Runtime {
     return remember(this.#contexts, caller, () => handlerContext(this.host, caller));
   }
 
-  sharedShelf({ fingerprint }: Caller): SharedShelf {
-    return remember(this.#shared, fingerprint, () => new SharedShelf());
+  sharedCache({ fingerprint }: Caller): SharedCache {
+    return remember(this.#shared, fingerprint, () => new SharedCache());
   }
 
-  ownShelf(caller: Caller): OwnShelf {
-    return remember(this.#own, caller, () => new OwnShelf());
+  callerCache(caller: Caller): CallerCache {
+    return remember(this.#own, caller, () => new CallerCache());
   }
 
   /** Drops what is kept if anything that schemas vary by has changed. */

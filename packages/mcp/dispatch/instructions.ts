@@ -1,11 +1,10 @@
 import { bullets } from '../../utils/index.ts';
 import type { Section } from '../registry/definitions.ts';
 import { describeEffects } from '../registry/tool.ts';
-import type { McpInstructionSection, McpInstructionsContext } from '../types/index.ts';
+import type { McpInstructionsContext, McpInstructionSection } from '../types/index.ts';
+import { RequestContext, type CallerContext } from './caller-context.ts';
 import { nameBriefly } from './naming.ts';
-import { RequestContext } from './request-context.ts';
-import { arrangedTools, usableTools } from './tool-list.ts';
-import type { Visit } from './visit.ts';
+import { toolPartition, usableTools } from './tool-list.ts';
 
 function liveChanges({ tools }: McpInstructionsContext): string {
   const publishing = tools.filter(({ kind }) => kind === 'publish');
@@ -19,7 +18,7 @@ function liveChanges({ tools }: McpInstructionsContext): string {
 }
 
 /** Claude Code keeps only this many characters of a server's instructions. */
-export const KEPT_CHARACTERS = 2048;
+export const MAX_INSTRUCTIONS = 2048;
 
 /** These keep an agent from doing harm, so they come first, where no client cuts them off. */
 export const SAFETY_SECTIONS = ['preamble', 'live-changes', 'approvals', 'errors'];
@@ -59,18 +58,18 @@ export const builtInSections = (asksApproval: () => boolean): McpInstructionSect
 ];
 
 /** The text of each section that concerns this caller. A section that fails is logged and left out. */
-export async function renderSections(visit: Visit): Promise<Map<Section, string>> {
-  const { catalog, host } = visit.endpoint;
-  const { listed, searchable } = await arrangedTools(visit);
-  const [gateways, hidden] = [listed, searchable].map((offers) => new Set(offers.map(({ tool }) => tool)));
-  const usable = (await usableTools(visit)).filter(({ tool }) => !tool.isGateway || gateways?.has(tool));
+export async function renderSections(callerCtx: CallerContext): Promise<Map<Section, string>> {
+  const { catalog, host } = callerCtx.endpoint;
+  const { listed, searchable } = await toolPartition(callerCtx);
+  const [gateways, hidden] = [listed, searchable].map((views) => new Set(views.map(({ tool }) => tool)));
+  const usable = (await usableTools(callerCtx)).filter(({ tool }) => !tool.isGateway || gateways?.has(tool));
   const tools = usable.map(({ tool, operations }) => ({
     ...tool.info,
     // What a gateway can do is said of the tools behind it.
     ...describeEffects(tool.isGateway ? [] : operations),
     isSearchable: hidden?.has(tool) === true,
   }));
-  const context = Object.assign(new RequestContext(visit), { tools, config: host.config });
+  const context = Object.assign(new RequestContext(callerCtx), { tools, config: host.config });
   const texts = new Map<Section, string>();
   for (const section of catalog.sections) {
     const { id, title, body, concerns } = section;
@@ -86,9 +85,9 @@ export async function renderSections(visit: Visit): Promise<Map<Section, string>
 }
 
 /** The instructions for what this caller can use. */
-export async function renderInstructions(visit: Visit): Promise<string> {
-  const { settings } = visit.endpoint;
+export async function renderInstructions(callerCtx: CallerContext): Promise<string> {
+  const { settings } = callerCtx.endpoint;
   if (typeof settings.instructions === 'string') return settings.instructions;
-  const rendered = [...(await renderSections(visit)).values()].join('\n\n');
-  return settings.instructions ? settings.instructions(rendered, visit.context) : rendered;
+  const rendered = [...(await renderSections(callerCtx)).values()].join('\n\n');
+  return settings.instructions ? settings.instructions(rendered, callerCtx.context) : rendered;
 }

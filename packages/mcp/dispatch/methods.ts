@@ -2,25 +2,30 @@ import { CompleteRequestParamsSchema } from '@modelcontextprotocol/sdk/types.js'
 import { z } from 'zod';
 import { RPC, RpcError, toFailure } from '../failures.ts';
 import { describeIssues } from '../schemas/issues.ts';
-import type { Exchange } from './call.ts';
-import { complete } from './completions.ts';
-import { getPrompt, listPrompts, listResources, listResourceTemplates, readResource } from './reads.ts';
-import { callTool } from './tool-call.ts';
+import type { CallerContext } from './caller-context.ts';
+import {
+  complete,
+  getPrompt,
+  listPrompts,
+  listResources,
+  listResourceTemplates,
+  readResource,
+} from './prompts-and-resources.ts';
+import { callTool, type CallOptions } from './tool-call.ts';
 import { listTools } from './tool-list.ts';
-import type { Visit } from './visit.ts';
 
-export type Method = (visit: Visit, params: unknown, exchange: Exchange) => Promise<object>;
+export type Method = (callerCtx: CallerContext, params: unknown, options: CallOptions) => Promise<object>;
 
 export const CAPABILITIES = { tools: {}, prompts: {}, resources: {}, completions: {}, logging: {} };
 
 export function withParams<Params>(
   schema: z.ZodType<Params>,
-  method: (visit: Visit, params: Params, exchange: Exchange) => Promise<object>,
+  method: (callerCtx: CallerContext, params: Params, options: CallOptions) => Promise<object>,
 ): Method {
-  return (visit, params = {}, exchange) => {
+  return (callerCtx, params = {}, options) => {
     const { data, error } = schema.safeParse(params);
     if (error) throw new RpcError(RPC.invalidParams, `Invalid params. ${describeIssues(error.issues, params, {})}`);
-    return method(visit, data, exchange);
+    return method(callerCtx, data, options);
   };
 }
 
@@ -29,27 +34,27 @@ const named = z.object({ name: z.string(), arguments: z.unknown().optional() });
 /** What every revision of the protocol has in common. */
 export const METHODS = {
   'tools/list': listTools,
-  'tools/call': withParams(named, (visit, params, exchange) =>
-    callTool(visit, params.name, params.arguments, exchange),
+  'tools/call': withParams(named, (callerCtx, params, options) =>
+    callTool(callerCtx, params.name, params.arguments, options),
   ),
   'prompts/list': listPrompts,
-  'prompts/get': withParams(named, (visit, params, exchange) =>
-    getPrompt(visit, params.name, params.arguments, exchange),
+  'prompts/get': withParams(named, (callerCtx, params, options) =>
+    getPrompt(callerCtx, params.name, params.arguments, options),
   ),
   'resources/list': listResources,
   'resources/templates/list': listResourceTemplates,
-  'resources/read': withParams(z.object({ uri: z.string() }), (visit, { uri }, exchange) =>
-    readResource(visit, uri, exchange),
+  'resources/read': withParams(z.object({ uri: z.string() }), (callerCtx, { uri }, options) =>
+    readResource(callerCtx, uri, options),
   ),
   'completion/complete': withParams(CompleteRequestParamsSchema, complete),
 } satisfies Record<string, Method>;
 
 /** The SDKs send a thrown error's message as it is, so nothing may reach them but an `RpcError`. */
-export async function guarded<Result>(visit: Visit, work: () => Promise<Result>): Promise<Result> {
+export async function withRpcErrors<Result>(callerCtx: CallerContext, work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
   } catch (error) {
     if (error instanceof RpcError) throw error;
-    throw new RpcError(RPC.internal, toFailure(error, visit.endpoint.host.log, 'The request').message);
+    throw new RpcError(RPC.internal, toFailure(error, callerCtx.endpoint.host.log, 'The request').message);
   }
 }

@@ -1,9 +1,9 @@
 import { remember, suggest } from '../../utils/index.ts';
 import type { McpToolInfo } from '../types/index.ts';
 
-const MOST_NAMED = 20;
+const MAX_NAMED = 20;
 
-export function someOf(names: readonly string[], most: number = MOST_NAMED): string {
+export function listNames(names: readonly string[], most: number = MAX_NAMED): string {
   return names.slice(0, most).join(', ') + (names.length > most ? `, and ${names.length - most} more` : '');
 }
 
@@ -11,7 +11,7 @@ export function someOf(names: readonly string[], most: number = MOST_NAMED): str
 export function suggestTool(given: string, usable: readonly string[]): string {
   const subject = /^[^_]+(_.+)$/.exec(given)?.[1];
   const related = subject ? usable.filter((name) => `${name}_`.includes(`${subject}_`)) : [];
-  return related.length > 0 ? `Related tools that you have: ${someOf(related)}.` : suggest(given, usable);
+  return related.length > 0 ? `Related tools that you have: ${listNames(related)}.` : suggest(given, usable);
 }
 
 /** `list_TYPE` for `list_article`. */
@@ -28,10 +28,10 @@ export function typeGroups(tools: readonly McpToolInfo[]): { tools: string[]; ty
 
 /** Names some of a caller's tools. Where they are many, a pattern stands for them if no other tool fits it. */
 export function nameBriefly(some: readonly McpToolInfo[], all: readonly McpToolInfo[]): string {
-  if (some.length <= MOST_NAMED) return someOf(some.map(({ name }) => name));
+  if (some.length <= MAX_NAMED) return listNames(some.map(({ name }) => name));
   const chosen = new Set(some);
   const ofOthers = new Set(all.filter((tool) => !chosen.has(tool)).map(patternOf));
   const whole = some.map(patternOf).filter((pattern) => !ofOthers.has(pattern));
   const single = some.filter((tool) => ofOthers.has(patternOf(tool))).map(({ name }) => name);
-  return someOf([...new Set(whole), ...single]);
+  return listNames([...new Set(whole), ...single]);
 }

@@ -1,61 +1,56 @@
-import { errors } from '../../utils/index.ts';
-import { Missing, RPC, RpcError } from '../failures.ts';
-import { admit } from '../gate/admit.ts';
-import { checkApproval } from '../gate/approval.ts';
-import { checkEnclosure } from '../gate/enclosure.ts';
+import type { LoggingLevel } from '@modelcontextprotocol/sdk/types.js';
+import { currentActor, errors, newCallId, redact, runAs, type Actor } from '../../utils/index.ts';
+import { CallError, RPC, RpcError, toFailure, UnknownName, type Failure } from '../failures.ts';
+import { runGate } from '../gate/gate.ts';
+import { ANONYMOUS } from '../gate/permissions.ts';
+import { notify } from '../host.ts';
+import type { Operation } from '../registry/tool.ts';
 import { InputRequired, textOf } from '../results.ts';
-import type { McpCallContext, McpCallResult } from '../types/index.ts';
+import { quoted } from '../schemas/issues.ts';
+import type { McpCallContext, McpCallRecord, McpCallResult } from '../types/index.ts';
 import { CallContext } from './call-context.ts';
-import { Call, type Exchange } from './call.ts';
+import type { CallerContext } from './caller-context.ts';
+import type { ScriptLog } from './script-log.ts';
 import { checkResult } from './tool-result.ts';
-import type { Visit } from './visit.ts';
 
 const failed = (text: string): McpCallResult => ({ content: [{ type: 'text', text }], isError: true });
 
-export const contextOf = (call: Call): McpCallContext => new CallContext(call, callToolInProcess);
-
-export function checkQuestion({ exchange }: Call, question: InputRequired): InputRequired {
-  if (exchange.clientCapabilities) return question;
+export function checkQuestion({ options }: Call, question: InputRequired): InputRequired {
+  if (options.clientCapabilities) return question;
   throw new errors.ApplicationError(
     'This needs an answer from the client, which can be asked only in a direct call on MCP 2026-07-28 that needs no approval.',
   );
 }
 
-async function run(call: Call, context: McpCallContext): Promise<McpCallResult | InputRequired> {
-  const { visit, record } = call;
-  const admitted = await admit(visit, record.name, record.args, call.exchange.requestBytes);
-  const { tool, operation, schemas, args } = admitted;
-  call.operation = operation;
-  checkEnclosure(call.exchange, operation);
-  const level = visit.endpoint.catalog.approvalLevels.get(operation);
-  const question = level && (await checkApproval(call, context, admitted, level));
+async function run(call: Call): Promise<McpCallResult | InputRequired> {
+  const { callerCtx, record, context } = call;
+  const { tool, operation, schemas, args, question } = await runGate(callerCtx, record.name, record.args, call);
   if (question) {
     Object.assign(record, { outcome: 'forbidden', step: 'approval', message: 'The user was asked to confirm.' });
     return question;
   }
-  call.assertWanted();
+  call.throwIfCancelled();
   call.mayHaveWritten = operation.kind !== 'read' && args.dryRun !== true;
-  const result = await visit.handler(tool, operation)(args, context);
+  const result = await callerCtx.handler(tool, operation)(args, context);
   return result instanceof InputRequired ? checkQuestion(call, result) : checkResult(result, schemas.output);
 }
 
 /** The one path of a tool call: gate, handler, check of the result, audit. Only an unknown tool makes it throw. */
 export async function callTool(
-  visit: Visit,
+  callerCtx: CallerContext,
   name: string,
   args: unknown,
-  exchange: Exchange,
+  options: CallOptions,
 ): Promise<McpCallResult | InputRequired> {
-  const call = new Call(visit, 'tool', name, args, exchange);
-  const context = contextOf(call);
+  const call = new Call(callerCtx, 'tool', name, args, options);
   try {
-    const result = await call.run(context, () => run(call, context), visit.endpoint.catalog.tools.get(name)?.timeoutMs);
+    const result = await call.run(() => run(call), callerCtx.endpoint.catalog.tools.get(name)?.timeoutMs);
     if ('isError' in result && result.isError)
       Object.assign(call.record, { outcome: 'error', message: textOf(result) });
     return result;
   } catch (error) {
     const { message } = call.fail(error);
-    if (error instanceof Missing) throw new RpcError(RPC.invalidParams, message);
+    if (error instanceof UnknownName) throw new RpcError(RPC.invalidParams, message);
     return failed(message);
   } finally {
     call.end();
@@ -64,15 +59,186 @@ export async function callTool(
 
 /** For callers with no client to put a question to, and for whom an unknown tool is a failure like any other. */
 export async function callToolInProcess<Result = McpCallResult>(
-  visit: Visit,
+  callerCtx: CallerContext,
   name: string,
   args: unknown,
-  exchange: Exchange,
+  options: CallOptions,
 ): Promise<Result | McpCallResult> {
   try {
-    return (await callTool(visit, name, args, exchange)) as Result;
+    return (await callTool(callerCtx, name, args, options)) as Result;
   } catch (error) {
     if (error instanceof RpcError) return failed(error.message);
     throw error;
+  }
+}
+
+/** What came with one JSON-RPC request besides its name and arguments, and the way back to its client. */
+export interface CallOptions {
+  client?: string;
+  signal?: AbortSignal;
+  requestId?: string | number;
+  requestBytes?: number;
+  meta?: Record<string, unknown>;
+  /** The least level that the client wants. Without one it gets no log messages. */
+  logLevel?: LoggingLevel;
+  notify?: (method: string, params: Record<string, unknown>) => void;
+  /** Set only where the client can be asked for input. */
+  clientCapabilities?: Record<string, unknown>;
+  inputResponses?: Record<string, unknown>;
+  requestState?: unknown;
+  /** How many calls enclose this one. */
+  depth?: number;
+  parentCallId?: string;
+  /** An enclosing call has promised its client that it only reads. */
+  readsOnly?: boolean;
+  /** The script that the call belongs to. */
+  scriptLog?: ScriptLog;
+}
+
+/** The actor carries its call, which spares a second AsyncLocalStorage. */
+class CallActor implements Actor {
+  readonly via: Actor['via'];
+  readonly userId: number | undefined;
+  readonly tokenId: number | undefined;
+  readonly name: string;
+  readonly callId: string;
+  readonly #context: McpCallContext;
+
+  constructor({ via, userId, tokenId, name, callId }: McpCallRecord, context: McpCallContext) {
+    this.via = via;
+    this.userId = userId;
+    this.tokenId = tokenId;
+    this.name = name;
+    this.callId = callId;
+    this.#context = context;
+  }
+
+  static current(this: void): McpCallContext | undefined {
+    const actor = currentActor();
+    return #context in actor ? actor.#context : undefined;
+  }
+}
+
+export const currentCall = CallActor.current;
+
+/** The life of one call of a tool, prompt or resource: its actor, its deadline and its account. */
+export class Call {
+  readonly callerCtx: CallerContext;
+  readonly record: McpCallRecord;
+  readonly context: McpCallContext;
+  options: CallOptions;
+  /** What a tool call runs, once the gate has admitted it. */
+  operation: Operation | undefined;
+  approvedVersion: string | undefined;
+  /** Set once a write's handler has been started. */
+  mayHaveWritten = false;
+  readonly #began = performance.now();
+  #timeout: AbortController | undefined;
+  #signal: AbortSignal | undefined;
+  #isOver = false;
+
+  constructor(
+    callerCtx: CallerContext,
+    kind: McpCallRecord['kind'],
+    name: string,
+    args: unknown,
+    options: CallOptions,
+  ) {
+    const { caller, endpoint, request } = callerCtx;
+    this.callerCtx = callerCtx;
+    this.options = options;
+    this.record = {
+      callId: newCallId(),
+      parentCallId: options.parentCallId,
+      via: request.via,
+      startedAt: Date.now(),
+      durationMs: 0,
+      kind,
+      name,
+      endpoint: endpoint.settings.path,
+      userId: caller === ANONYMOUS ? undefined : caller.user.id,
+      tokenId: caller.token?.id,
+      tokenName: caller.token?.name,
+      client: options.client,
+      args,
+      documents: [],
+      outcome: 'ok',
+    };
+    this.context = new CallContext(this, callToolInProcess);
+  }
+
+  get signal(): AbortSignal {
+    const own = (this.#timeout ??= new AbortController()).signal;
+    const { signal } = this.options;
+    return (this.#signal ??= signal ? AbortSignal.any([signal, own]) : own);
+  }
+
+  get isOver(): boolean {
+    return this.#isOver;
+  }
+
+  /** Call it just before the handler, so that a call which its client has given up on starts no work. */
+  throwIfCancelled(): void {
+    if (this.#isOver || this.options.signal?.aborted) throw new CallError('The call was cancelled.', 'error');
+  }
+
+  /** An approval is spent on one run, so the handler cannot end that run with a question. */
+  approve(version: string | undefined): void {
+    this.approvedVersion = version;
+    this.options = {
+      ...this.options,
+      clientCapabilities: undefined,
+      inputResponses: undefined,
+      requestState: undefined,
+    };
+  }
+
+  /** Runs `work` as the caller, and gives up waiting for it after `timeoutMs`. */
+  run<Result>(work: () => Promise<Result>, timeoutMs?: number): Promise<Result> {
+    const limit = timeoutMs ?? this.callerCtx.endpoint.settings.requestTimeoutMs;
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => {
+        const advice = 'It may still have taken effect, so check before you try again.';
+        const error = new CallError(`The call did not finish within ${limit / 1000} seconds. ${advice}`, 'error');
+        reject(error);
+        (this.#timeout ??= new AbortController()).abort(error);
+      }, limit);
+      const settle =
+        <Value>(how: (value: Value) => void) =>
+        (value: Value) => {
+          clearTimeout(timer);
+          how(value);
+        };
+      runAs(new CallActor(this.record, this.context), work).then(settle(resolve), settle(reject));
+    });
+  }
+
+  /** Notes an error, and gives what the caller may be told of it. */
+  fail(error: unknown): Failure {
+    const { kind, name, error: caught } = this.record;
+    const isCancelled = this.options.signal?.aborted === true && !(error instanceof CallError);
+    const failure: Failure = isCancelled
+      ? { outcome: 'error', message: 'The call was cancelled.', error }
+      : toFailure(error, this.callerCtx.endpoint.host.log, `The ${kind} ${quoted(name)}`);
+    Object.assign(this.record, failure, { error: failure.error ?? caught });
+    return failure;
+  }
+
+  end(): void {
+    this.#isOver = true;
+    this.record.durationMs = performance.now() - this.#began;
+    if (this.options.scriptLog)
+      this.options.scriptLog.recordCall(this.record, this.mayHaveWritten, () => this.#report());
+    else this.#report();
+  }
+
+  #report(): void {
+    const { host, settings } = this.callerCtx.endpoint;
+    host.audit(this.record);
+    const { onToolCall } = settings;
+    if (!onToolCall || this.record.kind !== 'tool') return;
+    const { kind: _, name: toolName, args, ...rest } = this.record;
+    const { extra } = this.callerCtx.request;
+    notify(host.log, 'onToolCall', () => onToolCall({ ...rest, toolName, args: redact(args), extra }));
   }
 }

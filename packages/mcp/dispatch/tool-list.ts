@@ -1,16 +1,18 @@
-import { checkAvailability, isConditional } from '../gate/availability.ts';
-import type { Operation } from '../registry/tool.ts';
-import type { McpListedTool } from '../types/index.ts';
-import { arrange } from './arrangement.ts';
-import type { Arrangement, Listing, Offer, Shelf } from './endpoint.ts';
-import { entriesOf } from './tool-entry.ts';
-import type { Visit } from './visit.ts';
+import { isRecord } from '../../utils/index.ts';
+import { CONFIRMATION_ARGUMENT } from '../gate/held-calls.ts';
+import { checkAvailability, isConditional } from '../gate/permissions.ts';
+import { combineHints, type Operation, type Schemas } from '../registry/tool.ts';
+import { propertiesOf, requiredOf } from '../schemas/portable.ts';
+import type { McpJsonSchema, McpListedTool } from '../types/index.ts';
+import type { CallerContext } from './caller-context.ts';
+import type { CachedList, Partition, ToolCache, ToolEntry, ToolView } from './endpoint.ts';
+import { partitionTools } from './tool-partition.ts';
 
 /** The result of `tools/list`, in two parts: one for all callers with these permissions, and one for this caller. */
 export class ToolList {
-  readonly #parts: readonly Listing[];
+  readonly #parts: readonly CachedList[];
 
-  constructor(parts: readonly Listing[]) {
+  constructor(parts: readonly CachedList[]) {
     this.#parts = parts.filter(({ tools }) => tools.length > 0);
   }
 
@@ -19,67 +21,146 @@ export class ToolList {
   }
 
   /** The result as JSON, in pieces that are sent without being copied. */
-  get pieces(): (string | Buffer)[] {
+  get chunks(): (string | Buffer)[] {
     return ['{"tools":[', ...this.#parts.flatMap(({ bytes }, index) => (index > 0 ? [',', bytes] : [bytes])), ']}'];
   }
 }
 
-function offersTo(visit: Visit): { usable: Offer[]; shown: Offer[] } {
-  const offering = (keep: (operation: Operation) => boolean): Offer[] =>
-    [...visit.endpoint.catalog.tools.values()]
+function viewsFor(callerCtx: CallerContext): { usable: ToolView[]; shown: ToolView[] } {
+  const viewsWhere = (keep: (operation: Operation) => boolean): ToolView[] =>
+    [...callerCtx.endpoint.catalog.tools.values()]
       .map((tool) => ({ tool, operations: tool.operations.filter(keep) }))
       .filter(({ operations }) => operations.length > 0);
-  return (visit.shared.offers ??= {
-    usable: offering((operation) => !visit.standing(operation)),
-    shown: offering((operation) => visit.isShown(operation)),
+  return (callerCtx.sharedCache.views ??= {
+    usable: viewsWhere((operation) => !callerCtx.denial(operation)),
+    shown: viewsWhere((operation) => callerCtx.isShown(operation)),
   });
 }
 
-async function available(visit: Visit, offers: readonly Offer[]): Promise<Offer[]> {
-  const kept: Offer[] = [];
-  for (const offer of offers) {
-    const { info } = offer.tool;
-    const first = offer.operations[0] as Operation;
-    if (!isConditional(visit, first, info) || !(await checkAvailability(visit, first, info))) kept.push(offer);
+async function available(callerCtx: CallerContext, views: readonly ToolView[]): Promise<ToolView[]> {
+  const kept: ToolView[] = [];
+  for (const view of views) {
+    const { info } = view.tool;
+    const first = view.operations[0] as Operation;
+    if (!isConditional(callerCtx, first, info) || !(await checkAvailability(callerCtx, first, info))) kept.push(view);
   }
   return kept;
 }
 
 /** The tools that the caller can call now. */
-export const usableTools = (visit: Visit): Promise<Offer[]> => available(visit, offersTo(visit).usable);
+export const usableTools = (callerCtx: CallerContext): Promise<ToolView[]> =>
+  available(callerCtx, viewsFor(callerCtx).usable);
 
 /** The tools that the caller can call now, without those that only lead to the others. */
-export const workingTools = async (visit: Visit): Promise<Offer[]> =>
-  (await usableTools(visit)).filter(({ tool }) => !tool.isGateway);
+export const nonGatewayTools = async (callerCtx: CallerContext): Promise<ToolView[]> =>
+  (await usableTools(callerCtx)).filter(({ tool }) => !tool.isGateway);
 
-const areSame = (some: readonly Offer[], others: readonly Offer[]): boolean =>
-  some.length === others.length && some.every((offer, index) => offer === others[index]);
+const areSame = (some: readonly ToolView[], others: readonly ToolView[]): boolean =>
+  some.length === others.length && some.every((view, index) => view === others[index]);
 
-export async function arrangedTools(visit: Visit): Promise<Arrangement> {
-  const offers = await available(visit, offersTo(visit).shown);
-  const kept = visit.shared.arrangement;
-  return kept && areSame(kept.from, offers) ? kept : (visit.shared.arrangement = arrange(visit, offers));
+export async function toolPartition(callerCtx: CallerContext): Promise<Partition> {
+  const views = await available(callerCtx, viewsFor(callerCtx).shown);
+  const kept = callerCtx.sharedCache.partition;
+  return kept && areSame(kept.from, views)
+    ? kept
+    : (callerCtx.sharedCache.partition = partitionTools(callerCtx, views));
 }
 
-async function listing(visit: Visit, shelf: Shelf, offers: readonly Offer[]): Promise<Listing> {
-  if (shelf.listing && areSame(shelf.listing.offers, offers)) return shelf.listing;
-  const entries = await entriesOf(visit, offers);
-  return (shelf.listing = {
-    offers: entries.map(({ offer }) => offer),
+async function listing(callerCtx: CallerContext, cache: ToolCache, views: readonly ToolView[]): Promise<CachedList> {
+  if (cache.listing && areSame(cache.listing.views, views)) return cache.listing;
+  const entries = await entriesOf(callerCtx, views);
+  return (cache.listing = {
+    views: entries.map(({ view }) => view),
     tools: entries.map(({ listed }) => listed),
     bytes: Buffer.from(entries.map(({ json }) => json).join(',')),
   });
 }
 
-export async function listTools(visit: Visit): Promise<ToolList> {
-  const { listed } = await arrangedTools(visit);
+export async function listTools(callerCtx: CallerContext): Promise<ToolList> {
+  const { listed } = await toolPartition(callerCtx);
   const shared = listed.filter(({ tool }) => tool.sharedSchemas);
   const own = listed.filter(({ tool }) => !tool.sharedSchemas);
-  return new ToolList([await listing(visit, visit.shared, shared), await listing(visit, visit.own, own)]);
+  return new ToolList([
+    await listing(callerCtx, callerCtx.sharedCache, shared),
+    await listing(callerCtx, callerCtx.callerCache, own),
+  ]);
 }
 
 /** For code, which no long list confuses: the searchable tools too. */
-export async function listEveryTool(visit: Visit): Promise<McpListedTool[]> {
-  const { listed, searchable } = await arrangedTools(visit);
-  return (await entriesOf(visit, [...listed, ...searchable])).map((entry) => entry.listed);
+export async function listEveryTool(callerCtx: CallerContext): Promise<McpListedTool[]> {
+  const { listed, searchable } = await toolPartition(callerCtx);
+  return (await entriesOf(callerCtx, [...listed, ...searchable])).map((entry) => entry.listed);
+}
+
+type Resolved = Schemas & { operation: Operation };
+
+const CONFIRMATION = { type: 'string', description: 'Leave out until a reply gives you one and the user agrees.' };
+
+/** One flat object, since several clients reject a choice at the top of a schema. */
+function routerSchema(resolved: readonly Resolved[]): McpJsonSchema {
+  const choices = new Map<string, Map<string, unknown>>();
+  for (const [name, schema] of resolved.flatMap(({ input }) => Object.entries(propertiesOf(input.json))))
+    choices.set(name, (choices.get(name) ?? new Map<string, unknown>()).set(JSON.stringify(schema), schema));
+  const merged = [...choices].map(([name, forms]) => [
+    name,
+    forms.size > 1 ? { anyOf: [...forms.values()] } : [...forms.values()][0],
+  ]);
+  const action = { type: 'string', enum: resolved.map(({ operation }) => operation.action) };
+  return { type: 'object', properties: { action, ...Object.fromEntries(merged) }, required: ['action'] };
+}
+
+function actionLine({ operation, input: { json } }: Resolved): string {
+  const names = Object.keys(propertiesOf(json)).map((name) => (requiredOf(json).includes(name) ? name : `${name}?`));
+  return `- ${operation.action}(${names.join(', ')}): ${operation.description}`;
+}
+
+/** How `tools/list` shows a tool to this caller. */
+async function toolEntry(
+  callerCtx: CallerContext,
+  { tool, operations, targets = operations }: ToolView,
+): Promise<McpListedTool> {
+  const resolved = await Promise.all(
+    operations.map(async (operation) => ({ operation, ...(await callerCtx.schemas(tool, operation)) })),
+  );
+  const [{ operation, input, output }] = resolved as [Resolved];
+  const { name, title, description } = tool.info;
+  let inputSchema = tool.isRouter ? routerSchema(resolved) : input.json;
+  if (callerCtx.endpoint.catalog.asksConfirmation(operations))
+    inputSchema = {
+      ...inputSchema,
+      properties: { ...propertiesOf(inputSchema), [CONFIRMATION_ARGUMENT]: CONFIRMATION },
+    };
+  // One malformed entry would make clients reject the whole list.
+  for (const schema of [inputSchema, output?.json])
+    if (schema && (schema.type !== 'object' || !Object.values(propertiesOf(schema)).every(isRecord)))
+      throw new TypeError('Its schemas must describe objects.');
+  return {
+    name,
+    ...(title !== undefined && { title }),
+    description: tool.isRouter ? [description, 'Actions:', ...resolved.map(actionLine)].join('\n') : description,
+    inputSchema: inputSchema as McpListedTool['inputSchema'],
+    ...(output && { outputSchema: output.json as McpListedTool['outputSchema'] }),
+    annotations: tool.isRouter || targets !== operations ? combineHints(targets) : operation.hints,
+  };
+}
+
+/** The entries of these tools, made once. A tool whose schemas fail is logged and left out. */
+export async function entriesOf(callerCtx: CallerContext, views: readonly ToolView[]): Promise<ToolEntry[]> {
+  const found: ToolEntry[] = [];
+  for (const view of views) {
+    const { entries } = view.tool.sharedSchemas ? callerCtx.sharedCache : callerCtx.callerCache;
+    try {
+      if (!entries.has(view)) {
+        const listed = await toolEntry(callerCtx, view);
+        entries.set(view, { view, listed, json: JSON.stringify(listed) });
+      }
+      found.push(entries.get(view) as ToolEntry);
+    } catch (error) {
+      callerCtx.endpoint.host.log.error(
+        `The schemas of the tool "${view.tool.name}" failed, so it is not listed`,
+        error,
+      );
+    }
+  }
+  return found;
 }

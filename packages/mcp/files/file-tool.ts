@@ -1,7 +1,11 @@
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { z } from 'zod';
-import { isRecord } from '../../utils/index.ts';
+import { errors, isRecord } from '../../utils/index.ts';
+import { GATEWAYS } from '../dispatch/tool-partition.ts';
 import type { McpHost } from '../host.ts';
-import { demand, demandFunction } from '../registry/capability.ts';
+import { ensure, ensureFunction } from '../registry/capability.ts';
+import type { Registry } from '../registry/catalog.ts';
+import { camelCase } from '../registry/script-names.ts';
 import type { Source } from '../registry/tool.ts';
 import { InputRequired, PlainReply, Reply } from '../results.ts';
 import { compileJsonSchema } from '../schemas/json-schema.ts';
@@ -9,7 +13,6 @@ import { portable } from '../schemas/portable.ts';
 import { isZod, toSchema, type Args } from '../schemas/schema.ts';
 import type * as Mcp from '../types/index.ts';
 import { fileToolContext } from './context.ts';
-import { forCaller } from './own-error.ts';
 
 export interface ToolFile {
   /** Relative to the app, for messages. */
@@ -42,7 +45,7 @@ async function compile(schema: Mcp.McpJsonSchema, field: string): Promise<(value
 
 async function inputOf(given: unknown = { type: 'object', properties: {} }): Promise<Mcp.McpSchemaOrShape> {
   const json = isJsonSchema(given) ? given : toSchema(given, 'input').json;
-  demand(describesObject(json), '"inputSchema" must describe an object: { type: "object", properties: { … } }.');
+  ensure(describesObject(json), '"inputSchema" must describe an object: { type: "object", properties: { … } }.');
   return isJsonSchema(given)
     ? { jsonSchema: given, parse: await compile(given, 'inputSchema') }
     : (given as z.ZodObject);
@@ -75,17 +78,17 @@ export function ownActionOf({ name, exported }: ToolFile): string | undefined {
 /** The short form of a tool that a file stands for. It throws if the file is no tool. */
 export async function fromFile(host: McpHost, toolFile: ToolFile): Promise<Mcp.McpAnyTool & { source: Source }> {
   const { file, name, ownerDir, exported } = toolFile;
-  demand(
+  ensure(
     isRecord(exported) && 'execute' in exported,
     'It is no tool: its default export needs "description" and "execute". Keep other code outside @mcp folders.',
   );
-  demandFunction(exported.execute, 'execute');
-  demand(exported.name === undefined || exported.name === name, 'The file name is the tool name. Remove "name".');
+  ensureFunction(exported.execute, 'execute');
+  ensure(exported.name === undefined || exported.name === name, 'The file name is the tool name. Remove "name".');
   const tool = exported as unknown as Mcp.McpFileTool;
   const { isAvailable, annotations: { readOnlyHint, ...hints } = {} } = tool;
-  if (isAvailable !== undefined) demandFunction(isAvailable, 'isAvailable');
+  if (isAvailable !== undefined) ensureFunction(isAvailable, 'isAvailable');
   const kind = tool.kind ?? (readOnlyHint === true ? 'read' : undefined);
-  demand(readOnlyHint === undefined || readOnlyHint === (kind === 'read'), '"kind" contradicts "readOnlyHint".');
+  ensure(readOnlyHint === undefined || readOnlyHint === (kind === 'read'), '"kind" contradicts "readOnlyHint".');
   const output = await outputOf(tool.outputSchema);
   const ownAction = ownActionOf(toolFile);
 
@@ -113,3 +116,49 @@ export async function fromFile(host: McpHost, toolFile: ToolFile): Promise<Mcp.M
   };
   return definition;
 }
+
+/** Their meaning is agreed with clients, so a plugin may bring its own. */
+const OPEN_TO_PLUGINS = ['search', 'fetch'];
+
+function assertFree({ tools }: Registry, host: McpHost, { name, owner }: ToolFile, overrides: boolean): void {
+  const isAlike = (other: string): boolean => camelCase(other) === camelCase(name);
+  ensure(!Object.values(GATEWAYS).some(isAlike), `The name "${name}" is reserved. Rename the file.`);
+  for (const other of tools.resolve().values()) {
+    if (!isAlike(other.name)) continue;
+    const isBuiltIn = host.isBuiltIn(other.info.owner);
+    const mayReplace = overrides || (isBuiltIn && owner !== 'app' && OPEN_TO_PLUGINS.includes(name));
+    if (other.name === name && mayReplace) continue;
+    ensure(!isBuiltIn, `The name "${name}" is reserved for the built-in tool "${other.name}". Rename the file.`);
+    const holder = other.source?.file ?? `"${other.info.owner}"`;
+    throw new Error(`${holder} already has a tool called "${other.name}". Rename one of them.`);
+  }
+}
+
+/** Registers the tool in a file, and gives the permission action of its own, if it needs one. */
+export async function addFile(registry: Registry, host: McpHost, file: ToolFile): Promise<string | undefined> {
+  const definition = await fromFile(host, file);
+  ensure(/^[\w-]{1,64}$/.test(file.name), 'Its name must be 1 to 64 letters, digits, "_" and "-". Rename the file.');
+  assertFree(registry, host, file, definition.override === true);
+  registry.tools.add(definition, file.owner);
+  return ownActionOf(file);
+}
+
+const MORTISE = fileURLToPath(new URL('../../..', import.meta.url));
+
+const isUnder = (frame: string, dir: string): boolean => frame.includes(dir) || frame.includes(pathToFileURL(dir).href);
+
+/** Libraries and Mortise throw plain errors too, with SQL and addresses in them, so it matters who made one. */
+function isFromToolCode(error: Error, ownerDir: string): boolean {
+  if (Object.getPrototypeOf(error) !== Error.prototype || 'errno' in error || 'syscall' in error) return false;
+  const frames = error.stack?.replace(error.message, '').split('\n') ?? [];
+  const frame = frames.find((line) => /^\s+at .*:\d+\)?$/.test(line));
+  if (!frame || /[ (]node:/.test(frame)) return false;
+  const depth = (path: string): number => path.split('node_modules').length;
+  const isOwners = isUnder(frame, ownerDir) && depth(frame) === depth(ownerDir);
+  if (isUnder(frame, MORTISE)) return isOwners && ownerDir.startsWith(MORTISE);
+  return isOwners || depth(frame) === 1;
+}
+
+/** A plain `Error` from a tool file's own code is its message to the caller. */
+export const forCaller = (error: unknown, ownerDir: string): unknown =>
+  error instanceof Error && isFromToolCode(error, ownerDir) ? new errors.ApplicationError(error.message) : error;

@@ -1,37 +1,35 @@
 import { hash } from 'node:crypto';
+import { stringify } from 'safe-stable-stringify';
 import { isRecord } from '../../utils/index.ts';
-import type { Call } from '../dispatch/call.ts';
-import { Refusal } from '../failures.ts';
+import type { Call } from '../dispatch/tool-call.ts';
+import { CallError } from '../failures.ts';
 import { InputRequired } from '../results.ts';
-import type { McpApprovalLevel, McpCallContext } from '../types/index.ts';
-import type { Admitted } from './admit.ts';
+import type { McpApprovalLevel } from '../types/index.ts';
+import type { CheckedCall } from './gate.ts';
 import { CONFIRMATION_ARGUMENT, VALID_MINUTES, type Hold, type HoldRequest } from './held-calls.ts';
-import { callerKey } from './standing.ts';
+import { callerKey } from './permissions.ts';
 
 const QUESTION = 'confirmation';
-const LONGEST_SUMMARY = 2000;
+const MAX_SUMMARY = 2000;
 
-const refuse = (message: string): Refusal => new Refusal(message, 'forbidden', 'approval');
+const refuse = (message: string): CallError => new CallError(message, 'forbidden', 'approval');
 
-const inKeyOrder = (_key: string, value: unknown): unknown =>
-  isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-
-function summary({ particulars: { tool, args, change } }: HoldRequest): string {
+function summary({ details: { tool, args, change } }: HoldRequest): string {
   const text = `${tool} ${JSON.stringify(args)}${change === undefined ? '' : `\nChange: ${JSON.stringify(change)}`}`;
-  return text.length > LONGEST_SUMMARY ? `${text.slice(0, LONGEST_SUMMARY).toWellFormed()}…` : text;
+  return text.length > MAX_SUMMARY ? `${text.slice(0, MAX_SUMMARY).toWellFormed()}…` : text;
 }
 
 /** The code that came with the call: behind the user's answer to the client's question, or as an argument. */
-function codeOf({ exchange }: Call, { confirmationCode }: Admitted): string {
-  const answer = exchange.inputResponses?.[QUESTION];
-  if (!isRecord(answer) || !isRecord(exchange.requestState))
+function codeOf({ options }: Call, { confirmationCode }: CheckedCall): string {
+  const answer = options.inputResponses?.[QUESTION];
+  if (!isRecord(answer) || !isRecord(options.requestState))
     return typeof confirmationCode === 'string' ? confirmationCode : '';
   if (answer.action !== 'accept') throw refuse('The user did not confirm this call. Nothing was changed.');
-  return String(exchange.requestState[QUESTION]);
+  return String(options.requestState[QUESTION]);
 }
 
-function askUser({ exchange }: Call, request: HoldRequest, { id }: Hold, preface: string): InputRequired {
-  const elicitation = exchange.clientCapabilities?.elicitation;
+function askUser({ options }: Call, request: HoldRequest, { id }: Hold, preface: string): InputRequired {
+  const elicitation = options.clientCapabilities?.elicitation;
   if (!isRecord(elicitation) || ('url' in elicitation && !('form' in elicitation)))
     throw refuse(
       `${preface}Nothing was changed yet: this call needs the user's confirmation. Show them what it would do, and ` +
@@ -57,26 +55,23 @@ function waitForAdmin({ id, status }: Hold, preface: string): never {
 /** The gate's last step. It gives nothing if the call may run, or a question for the user; otherwise it throws. */
 export async function checkApproval(
   call: Call,
-  context: McpCallContext,
-  admitted: Admitted,
+  checked: CheckedCall,
   level: McpApprovalLevel,
 ): Promise<InputRequired | undefined> {
-  const { caller, endpoint } = call.visit;
-  const { tool, operation, sent, args } = admitted;
-  const code = level === 'confirm' ? codeOf(call, admitted) : '';
+  const { context } = call;
+  const { caller, endpoint } = call.callerCtx;
+  const { tool, operation, sent, args } = checked;
+  const code = level === 'confirm' ? codeOf(call, checked) : '';
   const preview = await operation.preview?.(args, context);
   if (preview && 'changesNothing' in preview && preview.changesNothing) return undefined;
   const { change, version } = (preview ?? {}) as { change?: unknown; version?: string };
   const { path } = endpoint.settings;
   const request: HoldRequest = {
-    hash: hash(
-      'sha256',
-      JSON.stringify([callerKey(caller), path, level, tool.name, operation.action, sent], inKeyOrder),
-    ),
+    hash: hash('sha256', stringify([callerKey(caller), path, level, tool.name, operation.action, sent])),
     caller: callerKey(caller),
     level,
     version: String(version ?? ''),
-    particulars: {
+    details: {
       tool: tool.name,
       endpoint: path,
       userId: caller.user.id,
@@ -86,9 +81,9 @@ export async function checkApproval(
     },
   };
 
-  const { journal } = call.exchange;
+  const { scriptLog } = call.options;
   // The user cannot have seen a code that the same script was given.
-  const spent = journal?.holds.has(code.trim().toLowerCase())
+  const spent = scriptLog?.holds.has(code.trim().toLowerCase())
     ? undefined
     : await endpoint.heldCalls.spend(request, code);
   if (spent?.version === request.version) {
@@ -96,10 +91,10 @@ export async function checkApproval(
     context.recordDetail({ approval: spent.id, approvedBy: spent.decided_by ?? undefined });
     return undefined;
   }
-  if (journal?.isTransactional)
+  if (scriptLog?.isTransactional)
     throw refuse(`"${tool.name}" needs approval, which an atomic or dryRun script cannot ask for. Call it on its own.`);
   const hold = await endpoint.heldCalls.hold(request);
-  journal?.holds.add(hold.id);
+  scriptLog?.holds.add(hold.id);
   if (level === 'admin') context.recordDetail({ approval: hold.id });
   let preface = code ? 'That confirmation is not valid for this call. ' : '';
   if (spent) preface = 'The document has changed since this call was agreed to. ';

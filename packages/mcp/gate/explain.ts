@@ -1,12 +1,11 @@
 import { isRecord, suggest } from '../../utils/index.ts';
-import type { Visit } from '../dispatch/visit.ts';
-import { Refusal } from '../failures.ts';
+import type { CallerContext } from '../dispatch/caller-context.ts';
+import { CallError } from '../failures.ts';
 import type { Operation, Tool } from '../registry/tool.ts';
 import { quoted } from '../schemas/issues.ts';
 import type { McpGateReport, McpGateStep } from '../types/index.ts';
-import { admit } from './admit.ts';
-import { checkReach } from './availability.ts';
-import { spellPermissions, type Verdict } from './standing.ts';
+import { runGate } from './gate.ts';
+import { checkUsable, formatPermissions, type Denial } from './permissions.ts';
 
 const APPROVAL = {
   admin: 'Each call is held until an admin approves it.',
@@ -14,20 +13,25 @@ const APPROVAL = {
   none: 'None is asked.',
 };
 
-async function checkArguments(visit: Visit, tool: Tool, args: unknown): Promise<Verdict | undefined> {
+async function checkArguments(callerCtx: CallerContext, tool: Tool, args: unknown): Promise<Denial | undefined> {
   try {
-    await admit(visit, tool.name, args);
+    await runGate(callerCtx, tool.name, args);
     return undefined;
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof CallError)) throw error;
     return { step: error.step ?? 'arguments', reason: typeof error.cause === 'string' ? error.cause : error.message };
   }
 }
 
-async function explainOperation(visit: Visit, tool: Tool, operation: Operation, args: unknown): Promise<McpGateReport> {
+async function explainOperation(
+  callerCtx: CallerContext,
+  tool: Tool,
+  operation: Operation,
+  args: unknown,
+): Promise<McpGateReport> {
   const { domain, kind, access, action, isGateway } = operation;
-  const approval = visit.endpoint.catalog.approvalLevels.get(operation);
-  const needed = spellPermissions(access.permissions, access.needs === 'any' ? 'or' : 'and');
+  const approval = callerCtx.endpoint.catalog.approvalLevels.get(operation);
+  const needed = formatPermissions(access.permissions, access.needs === 'any' ? 'or' : 'and');
   const passes: [McpGateStep, string][] = [
     ['enabled', `The domain "${domain}" is enabled.`],
     [
@@ -40,22 +44,22 @@ async function explainOperation(visit: Visit, tool: Tool, operation: Operation, 
     ['arguments', args === undefined ? 'None were given to check.' : 'They are valid.'],
     ['approval', APPROVAL[approval ?? 'none']],
   ];
-  const verdict =
-    (await checkReach(visit, operation, tool.info)) ??
-    (args === undefined ? undefined : await checkArguments(visit, tool, args));
+  const denial =
+    (await checkUsable(callerCtx, operation, tool.info)) ??
+    (args === undefined ? undefined : await checkArguments(callerCtx, tool, args));
   const steps = passes.map(([step, reason]) => ({ step, reason, passed: true }));
-  if (verdict)
+  if (denial)
     steps.splice(
-      steps.findIndex(({ step }) => step === verdict.step),
+      steps.findIndex(({ step }) => step === denial.step),
       Infinity,
-      { ...verdict, passed: false },
+      { ...denial, passed: false },
     );
-  return { steps, allowed: !verdict, action: tool.isRouter ? action : undefined, approval };
+  return { steps, allowed: !denial, action: tool.isRouter ? action : undefined, approval };
 }
 
 /** Takes a call through the gate's own checks, without running it or holding it. */
-export async function explain(visit: Visit, name: string, args: unknown): Promise<McpGateReport[]> {
-  const { tools } = visit.endpoint.catalog;
+export async function explain(callerCtx: CallerContext, name: string, args: unknown): Promise<McpGateReport[]> {
+  const { tools } = callerCtx.endpoint.catalog;
   const tool = tools.get(name);
   if (!tool) {
     const reason = `No tool is called ${quoted(name)}. ${suggest(name, [...tools.keys()])}`;
@@ -63,5 +67,5 @@ export async function explain(visit: Visit, name: string, args: unknown): Promis
   }
   const chosen = tool.operations.filter(({ action }) => tool.isRouter && isRecord(args) && args.action === action);
   const operations = chosen.length > 0 ? chosen : tool.operations;
-  return Promise.all(operations.map((operation) => explainOperation(visit, tool, operation, args)));
+  return Promise.all(operations.map((operation) => explainOperation(callerCtx, tool, operation, args)));
 }

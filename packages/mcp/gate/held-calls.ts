@@ -11,11 +11,11 @@ export const VALID_MINUTES = 15;
 
 const VALID_MS = VALID_MINUTES * MINUTE_MS;
 const WAITS_FOR_ADMIN_MS = DAY_MS;
-const MOST_HELD_FOR_A_CALLER = 200;
+const MAX_HELD_FOR_A_CALLER = 200;
 const TABLE = 'mortise_mcp_approvals';
 
 type Status = 'unconfirmed' | 'pending' | 'approved' | 'rejected';
-type Particulars = Omit<McpHeldCall, 'id' | 'createdAt' | 'expiresAt'>;
+type Details = Omit<McpHeldCall, 'id' | 'createdAt' | 'expiresAt'>;
 
 export interface Hold {
   id: string;
@@ -36,12 +36,12 @@ export interface HoldRequest {
   caller: string;
   level: McpApprovalLevel;
   version: string;
-  particulars: Particulars;
+  details: Details;
 }
 
 const toHeldCall = (row: Row): McpHeldCall => ({
   id: row.id,
-  ...(JSON.parse(row.call) as Particulars),
+  ...(JSON.parse(row.call) as Details),
   createdAt: new Date(row.created_at),
   expiresAt: new Date(row.expires_at),
 });
@@ -102,7 +102,7 @@ export class HeldCalls implements McpApprovals {
   }
 
   /** Holds a call, or gives the hold that it already has. One made for another version of the document is dropped. */
-  hold({ hash, caller, level, version, particulars }: HoldRequest): Promise<Hold> {
+  hold({ hash, caller, level, version, details }: HoldRequest): Promise<Hold> {
     const { db } = this.#host;
     const [status, lifetime] = level === 'admin' ? ['pending', WAITS_FOR_ADMIN_MS] : ['unconfirmed', VALID_MS];
     return db.transaction(async () => {
@@ -119,7 +119,7 @@ export class HeldCalls implements McpApprovals {
       );
       const existing = held.find((each) => each.call_hash === hash);
       if (existing) return existing;
-      if (held.length >= MOST_HELD_FOR_A_CALLER)
+      if (held.length >= MAX_HELD_FOR_A_CALLER)
         throw new errors.RateLimitError(`${held.length} of your calls already wait for approval. Settle those first.`);
       const [row] = (await db.write<Row>(
         `insert into ${TABLE} (id, call_hash, caller, status, call, version, created_at, expires_at)
@@ -129,13 +129,13 @@ export class HeldCalls implements McpApprovals {
           hash,
           caller,
           status,
-          JSON.stringify(particulars, hidePasswords),
+          JSON.stringify(details, hidePasswords),
           version,
           now,
           now + lifetime,
         ],
       )) as [Row];
-      const { tool, endpoint, tokenName } = particulars;
+      const { tool, endpoint, tokenName } = details;
       if (level === 'admin') await this.#host.emit('mcp.approval-needed', { id: row.id, tool, endpoint, tokenName });
       return row;
     });

@@ -1,23 +1,23 @@
-import { bullets } from '../../utils/index.ts';
 import type { Sandbox } from '../../sandbox/index.ts';
-import { GATEWAYS } from '../dispatch/arrangement.ts';
-import { someOf, typeGroups } from '../dispatch/naming.ts';
+import { bullets } from '../../utils/index.ts';
+import { listNames, typeGroups } from '../dispatch/naming.ts';
+import { GATEWAYS } from '../dispatch/tool-partition.ts';
 import { SERVER } from '../registry/capability.ts';
-import type { McpAnyTool, McpConfig, McpInstructionSection, McpInstructionsContext } from '../types/index.ts';
+import type { McpAnyTool, McpConfig, McpInstructionsContext, McpInstructionSection } from '../types/index.ts';
 import { describeTools } from './describe.ts';
-import { executeReadTools, executeTools } from './relay.ts';
+import { executeReadTools, executeTools } from './execute-tools.ts';
 import { executeTool } from './script.ts';
 import { discoverTools, searchTools } from './search.ts';
 
-const MOST_GROUPS = 6;
-const MOST_NAMED = 60;
+const MAX_GROUPS = 6;
+const MAX_NAMED = 60;
 
 export function gatewayTools({ codeMode = true }: McpConfig, sandbox: Sandbox): McpAnyTool[] {
   const ofCodeMode = codeMode ? [describeTools, executeTool(sandbox, codeMode === true ? {} : codeMode)] : [];
   return [discoverTools, searchTools, executeReadTools, executeTools, ...ofCodeMode];
 }
 
-const offers = ({ tools }: McpInstructionsContext, gateway: string): boolean =>
+const hasGateway = ({ tools }: McpInstructionsContext, gateway: string): boolean =>
   tools.some(({ name, owner }) => name === gateway && owner === SERVER);
 
 function toolSearch(context: McpInstructionsContext): string {
@@ -25,24 +25,24 @@ function toolSearch(context: McpInstructionsContext): string {
   if (hidden.length === 0) return '';
   const groups = typeGroups(hidden).sort((a, b) => b.types.length - a.types.length);
   const others = hidden.filter(({ perType }) => !perType).map(({ name }) => name);
-  const relays = [
-    offers(context, GATEWAYS.readingRelay) && `${GATEWAYS.readingRelay} runs those that only read`,
-    offers(context, GATEWAYS.relay) && `${GATEWAYS.relay} runs any`,
+  const ways = [
+    hasGateway(context, GATEWAYS.executeRead) && `${GATEWAYS.executeRead} runs those that only read`,
+    hasGateway(context, GATEWAYS.execute) && `${GATEWAYS.execute} runs any`,
   ];
   return [
-    `You also have the tools below, which are not listed. ${GATEWAYS.search} gives their schemas; ${relays.filter(Boolean).join(', and ')}.`,
+    `You also have the tools below, which are not listed. ${GATEWAYS.search} gives their schemas; ${ways.filter(Boolean).join(', and ')}.`,
     bullets(
       ...groups
-        .slice(0, MOST_GROUPS)
-        .map(({ tools, types }) => `${tools.join(', ')}, where TYPE is: ${someOf(types, MOST_NAMED)}`),
-      others.length > 0 && someOf(others, MOST_NAMED),
-      groups.length > MOST_GROUPS && `Those of further types, which ${GATEWAYS.discover} names.`,
+        .slice(0, MAX_GROUPS)
+        .map(({ tools, types }) => `${tools.join(', ')}, where TYPE is: ${listNames(types, MAX_NAMED)}`),
+      others.length > 0 && listNames(others, MAX_NAMED),
+      groups.length > MAX_GROUPS && `Those of further types, which ${GATEWAYS.discover} names.`,
     ),
   ].join('\n');
 }
 
 function manyCalls(context: McpInstructionsContext): string {
-  if (!offers(context, GATEWAYS.script)) return '';
+  if (!hasGateway(context, GATEWAYS.script)) return '';
   const advice = `For work on more than a few documents, write one script for ${GATEWAYS.script} and return only what you need.`;
   return context.tools.every(({ kind }) => kind === 'read') ? advice : `${advice} Try a bulk change with dryRun first.`;
 }

@@ -1,17 +1,93 @@
 import { z } from 'zod';
 import type { Failure, Outcome, Run, Sandbox } from '../../sandbox/index.ts';
 import { mcpBuilders } from '../builders.ts';
-import { GATEWAYS } from '../dispatch/arrangement.ts';
-import { callOf } from '../dispatch/call-context.ts';
-import type { Call } from '../dispatch/call.ts';
-import { Journal, type Written } from '../dispatch/journal.ts';
-import { workingTools } from '../dispatch/tool-list.ts';
-import { reply } from '../results.ts';
+import { callOf, nestedOptions } from '../dispatch/call-context.ts';
+import { ScriptLog, type WrittenCall } from '../dispatch/script-log.ts';
+import { callToolInProcess, type Call } from '../dispatch/tool-call.ts';
+import { nonGatewayTools } from '../dispatch/tool-list.ts';
+import { GATEWAYS } from '../dispatch/tool-partition.ts';
+import { CallError, toFailure } from '../failures.ts';
+import type { Tool } from '../registry/tool.ts';
+import { PlainReply, reply, textOf } from '../results.ts';
 import type { McpAnyTool, McpCallResult, McpScriptLimits } from '../types/index.ts';
-import { scriptName } from './describe.ts';
-import { ScriptCalls } from './script-calls.ts';
-import { fitting } from './search.ts';
-import { CALLS_OTHERS } from './shared.ts';
+import { scriptName, unknownInScript } from './describe.ts';
+import { takeFitting } from './search.ts';
+import { CALLING_TOOL } from './shared.ts';
+
+function valueOf(result: McpCallResult, tool: Tool | undefined): unknown {
+  if (result instanceof PlainReply) return result.value;
+  const { structuredContent, content } = result;
+  if (structuredContent) return tool?.source?.wrapsResult ? structuredContent.result : structuredContent;
+  return content.every(({ type }) => type === 'text') ? textOf(result) : content;
+}
+
+/** Takes the calls of one script through the gate. */
+export class ScriptCalls {
+  readonly #outer: Call;
+  readonly #scriptLog: ScriptLog;
+  readonly #stop = new AbortController();
+  readonly #writes: Promise<unknown>[] = [];
+  #uncounted = 0;
+
+  constructor(outer: Call, scriptLog: ScriptLog) {
+    this.#outer = outer;
+    this.#scriptLog = scriptLog;
+  }
+
+  /** It rejects only with a message that the script may read. */
+  async call(member: string, args: unknown): Promise<unknown> {
+    try {
+      return await this.#run(member, args);
+    } catch (error) {
+      throw new Error(toFailure(error, this.#outer.callerCtx.endpoint.host.log, 'The call').message);
+    }
+  }
+
+  /** Starts no further call, and waits for the writes that are under way, so that the journal is complete. */
+  async finish(): Promise<void> {
+    this.#stop.abort();
+    await Promise.allSettled(this.#writes);
+  }
+
+  /** Rate limits are counted in the database, so a script in a transaction pays once that has ended. */
+  async countDeferredCalls(): Promise<void> {
+    try {
+      while (this.#uncounted-- > 0) await this.#outer.callerCtx.request.countCall?.();
+    } catch {
+      // The limit is used up, which the caller's next request is told.
+    }
+  }
+
+  async #run(member: string, args: unknown): Promise<unknown> {
+    const { callerCtx } = this.#outer;
+    const { catalog, host } = callerCtx.endpoint;
+    if (this.#scriptLog.isTransactional) this.#uncounted++;
+    else await callerCtx.request.countCall?.();
+    const options = { ...(await nestedOptions(this.#outer)), scriptLog: this.#scriptLog, signal: this.#stop.signal };
+    if (this.#stop.signal.aborted) throw new CallError('The script has ended.', 'error');
+
+    const name = catalog.scriptNames.toolFor(member);
+    const tool = catalog.tools.get(name);
+    const attempt = async (): Promise<unknown> => {
+      const result = await callToolInProcess(callerCtx, name, args, options);
+      if (result.isError) throw new CallError(await this.#reword(textOf(result), member, name), 'error');
+      return valueOf(result, tool);
+    };
+    if (!tool || tool.info.kind === 'read') return attempt();
+    // The savepoint undoes a write that fails halfway, which the script may catch and carry on from.
+    const write = this.#scriptLog.isTransactional ? host.db.transaction(attempt) : attempt();
+    this.#writes.push(write);
+    return write;
+  }
+
+  /** The gate names a tool as it is registered, which would tell a forbidden one from one that does not exist. */
+  async #reword(message: string, member: string, name: string): Promise<string> {
+    if (!message.startsWith('Unknown tool ')) return message;
+    const { callerCtx } = this.#outer;
+    const views = await nonGatewayTools(callerCtx);
+    return views.some(({ tool }) => tool.name === name) ? message : unknownInScript(callerCtx, views, member);
+  }
+}
 
 const ATOMIC_MS = 2000;
 const REPORT_BYTES = 50_000;
@@ -25,66 +101,79 @@ const input = z.strictObject({
 });
 
 type Request = z.output<typeof input>;
-type Ending = Outcome & { written: Written[] };
+type ScriptResult = Outcome & { written: WrittenCall[] };
 
 class Rollback extends Error {}
 
 /** Gives the script's ending, with its changes as they stood just before any rollback. */
 async function inTransaction(
   call: Call,
-  journal: Journal,
-  run: () => Promise<Ending>,
-  rehearsal: boolean,
-): Promise<Ending> {
-  const { db } = call.visit.endpoint.host;
-  let ending: Ending | undefined;
+  scriptLog: ScriptLog,
+  run: () => Promise<ScriptResult>,
+  dryRun: boolean,
+): Promise<ScriptResult> {
+  const { db } = call.callerCtx.endpoint.host;
+  let result: ScriptResult | undefined;
   async function attempt(): Promise<void> {
-    journal.restart();
-    ending = await run();
-    if (!ending.ok) throw new Rollback();
+    scriptLog.restart();
+    result = await run();
+    if (!result.ok) throw new Rollback();
   }
   try {
-    await (rehearsal ? db.rehearse(attempt, { isolated: true }) : db.transaction(attempt, { isolated: true }));
-    journal.close(rehearsal ? 'rolledBack' : 'committed');
+    await (dryRun ? db.rehearse(attempt, { isolated: true }) : db.transaction(attempt, { isolated: true }));
+    scriptLog.close(dryRun ? 'rolledBack' : 'committed');
   } catch (error) {
-    journal.close('rolledBack');
+    scriptLog.close('rolledBack');
     if (!(error instanceof Rollback)) throw error;
   }
-  return ending as Ending;
+  return result as ScriptResult;
 }
 
-async function runScript(sandbox: Sandbox, limits: McpScriptLimits, call: Call, request: Request): Promise<Ending> {
-  const { visit, signal } = call;
+async function runScript(
+  sandbox: Sandbox,
+  limits: McpScriptLimits,
+  call: Call,
+  request: Request,
+): Promise<ScriptResult> {
+  const { callerCtx, signal } = call;
   const { code, atomic = false, dryRun = false } = request;
-  const journal = new Journal(visit.endpoint.host.db, atomic || dryRun);
+  const scriptLog = new ScriptLog(callerCtx.endpoint.host.db, atomic || dryRun);
   let lastCalls: ScriptCalls | undefined;
-  const names = (await workingTools(visit)).map((offer) => scriptName(visit, offer));
+  const names = (await nonGatewayTools(callerCtx)).map((view) => scriptName(callerCtx, view));
   // A transaction has one connection, so its calls take turns.
-  const held = journal.isTransactional
+  const held = scriptLog.isTransactional
     ? { ...limits, totalMs: limits.atomicMs ?? ATOMIC_MS, parallelCalls: 1 }
     : limits;
 
-  async function runOn(run: Run): Promise<Ending> {
-    const calls = (lastCalls = new ScriptCalls(call, journal));
+  function isQuery(member: string): boolean {
+    const { catalog, host } = callerCtx.endpoint;
+    const info = catalog.tools.get(catalog.scriptNames.toolFor(member))?.info;
+    return info?.kind === 'read' && host.isBuiltIn(info.owner);
+  }
+
+  async function runOn(run: Run): Promise<ScriptResult> {
+    const calls = (lastCalls = new ScriptCalls(call, scriptLog));
     const answer = (member: string, args: unknown): Promise<unknown> => calls.call(member, args);
-    const outcome = await run({ code, names, signal, call: answer, limits: held }).finally(() => calls.finish());
+    const outcome = await run({ code, names, signal, call: answer, isQuery, limits: held }).finally(() =>
+      calls.finish(),
+    );
     const isReported = dryRun ? outcome.ok : !outcome.ok && !atomic;
-    return { ...outcome, written: isReported ? journal.written(visit.caller) : [] };
+    return { ...outcome, written: isReported ? scriptLog.written(callerCtx.caller) : [] };
   }
 
   try {
     return await sandbox.reserve(
-      (run) => (journal.isTransactional ? inTransaction(call, journal, () => runOn(run), dryRun) : runOn(run)),
+      (run) => (scriptLog.isTransactional ? inTransaction(call, scriptLog, () => runOn(run), dryRun) : runOn(run)),
       signal,
     );
   } finally {
-    await lastCalls?.settleRate();
+    await lastCalls?.countDeferredCalls();
   }
 }
 
-function listWritten(written: readonly Written[]): string[] {
+function listWritten(written: readonly WrittenCall[]): string[] {
   if (written.length === 0) return ['Nothing was written.'];
-  const shown = fitting(written, REPORT_BYTES).map((each) => JSON.stringify(each));
+  const shown = takeFitting(written, REPORT_BYTES).map((each) => JSON.stringify(each));
   const rest = written.length > shown.length ? [`… and ${written.length - shown.length} more.`] : [];
   return [
     `Calls that had already written (${written.length}). Their changes stay, so do not repeat them:`,
@@ -93,7 +182,11 @@ function listWritten(written: readonly Written[]): string[] {
   ];
 }
 
-function explainFailure({ code, atomic, dryRun }: Request, error: Failure, { written, logs }: Ending): McpCallResult {
+function explainFailure(
+  { code, atomic, dryRun }: Request,
+  error: Failure,
+  { written, logs }: ScriptResult,
+): McpCallResult {
   const source =
     error.line &&
     code
@@ -110,15 +203,15 @@ function explainFailure({ code, atomic, dryRun }: Request, error: Failure, { wri
   return reply(lines.join('\n'), { isError: true });
 }
 
-function dryRunReport(written: readonly Written[]): object {
-  const changes = fitting(written, REPORT_BYTES);
+function dryRunReport(written: readonly WrittenCall[]): object {
+  const changes = takeFitting(written, REPORT_BYTES);
   const note = 'Nothing was written. Documents that it created get other ids in a real run.';
   return { dryRun: true, note, writes: written.length, changes };
 }
 
 export const executeTool = (sandbox: Sandbox, limits: McpScriptLimits): McpAnyTool =>
   mcpBuilders.defineTool({
-    ...CALLS_OTHERS,
+    ...CALLING_TOOL,
     name: GATEWAYS.script,
     title: 'Run a script',
     description:
@@ -127,10 +220,10 @@ export const executeTool = (sandbox: Sandbox, limits: McpScriptLimits): McpAnyTo
       `its result or throws; ${GATEWAYS.describe} has the types. It has no network, imports or memory of earlier runs.`,
     inputSchema: input,
     async handler(request, context) {
-      const ending = await runScript(sandbox, limits, callOf(context), request);
-      context.recordDetail({ calls: ending.calls });
-      if (!ending.ok) return explainFailure(request, ending.error, ending);
-      const { value = null, logs, written } = ending;
+      const result = await runScript(sandbox, limits, callOf(context), request);
+      context.recordDetail({ calls: result.calls });
+      if (!result.ok) return explainFailure(request, result.error, result);
+      const { value = null, logs, written } = result;
       return { result: value, ...(logs.length > 0 && { logs }), ...(request.dryRun && dryRunReport(written)) };
     },
   });

@@ -2,7 +2,7 @@ import { networkOf } from '../../utils/index.ts';
 import type { EndpointSettings } from '../config.ts';
 import type { McpAuthorization, McpAuthorizer, McpProtectedEndpoint, McpRate } from '../types/index.ts';
 import type { RateLimiter } from './rate-limiter.ts';
-import { HttpRefusal } from './responder.ts';
+import { HttpError } from './responder.ts';
 
 /** Either option says that the app signs its clients in by itself. */
 export const takesAuthorizer = ({ authenticate, resourceMetadataUrl }: EndpointSettings): boolean =>
@@ -33,7 +33,7 @@ export class Authorization implements McpAuthorization {
       await this.#limiter.take(`${name} ${networkOf(request.ip)}`, rate);
       return 0;
     } catch (error) {
-      if (error instanceof HttpRefusal) return Number(error.headers['retry-after']);
+      if (error instanceof HttpError) return Number(error.headers['retry-after']);
       throw error;
     }
   }

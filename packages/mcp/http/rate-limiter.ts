@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Database } from '../../database/index.ts';
 import type { McpRate } from '../types/index.ts';
-import { HttpRefusal } from './responder.ts';
+import { HttpError } from './responder.ts';
 
 /** A node draws this share of a limit at a time, so a high limit costs few writes and is still never exceeded. */
 const DRAWS_A_WINDOW = 50;
@@ -15,10 +15,10 @@ interface Allowance {
   drawing?: Promise<void>;
 }
 
-function tooMany({ limit, windowSeconds = 60 }: McpRate, { windowEnd }: Allowance): HttpRefusal {
+function tooMany({ limit, windowSeconds = 60 }: McpRate, { windowEnd }: Allowance): HttpError {
   const seconds = Math.max(1, Math.ceil((windowEnd - Date.now()) / 1000));
   const message = `Too many requests: the limit is ${limit} in ${windowSeconds} seconds. Try again in ${seconds} seconds.`;
-  return new HttpRefusal(429, message, { headers: { 'retry-after': String(seconds) } });
+  return new HttpError(429, message, { headers: { 'retry-after': String(seconds) } });
 }
 
 /** Counts requests in fixed windows, in the database, so that a limit holds for all nodes together. */

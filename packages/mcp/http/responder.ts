@@ -1,15 +1,15 @@
 import type { ServerResponse } from 'node:http';
 
-export type Pieces = readonly (string | Buffer)[];
+export type Chunks = readonly (string | Buffer)[];
 
 /** Notifications are dropped past this much unsent output, so that a client that stops reading costs no more. */
-const LONGEST_BACKLOG = 2 ** 20;
+const MAX_BACKLOG = 2 ** 20;
 
 /** From this length on, writing a piece by itself costs less than copying it. */
-const LONG_PIECE = 8192;
+const LONG_CHUNK = 8192;
 
 /** A refusal of the whole HTTP request, before any message in it is looked at. */
-export class HttpRefusal extends Error {
+export class HttpError extends Error {
   readonly status: number;
   readonly headers: Record<string, string>;
   readonly code: number | undefined;
@@ -32,11 +32,11 @@ export const errorMessage = (id: unknown, error: { code: number; message: string
 export function sendJson(
   response: ServerResponse,
   status: number,
-  pieces: Pieces,
+  chunks: Chunks,
   headers?: Record<string, string>,
 ): void {
-  const isShort = pieces.every((piece) => typeof piece === 'string' && piece.length < LONG_PIECE);
-  const parts = isShort ? [pieces.join('')] : pieces;
+  const isShort = chunks.every((chunk) => typeof chunk === 'string' && chunk.length < LONG_CHUNK);
+  const parts = isShort ? [chunks.join('')] : chunks;
   const lengths = parts.map((part) => Buffer.byteLength(part));
   const length = lengths.reduce((sum, bytes) => sum + bytes);
   response.writeHead(status, { 'content-type': 'application/json', 'content-length': length, ...headers });
@@ -58,19 +58,18 @@ export class Responder {
 
   readonly notify = (method: string, params: Record<string, unknown>): void => {
     const response = this.#response;
-    if (!this.#accepts('text/event-stream') || response.writableEnded || response.writableLength > LONGEST_BACKLOG)
-      return;
+    if (!this.#accepts('text/event-stream') || response.writableEnded || response.writableLength > MAX_BACKLOG) return;
     this.#event([JSON.stringify({ jsonrpc: '2.0', method, params })]);
   };
 
-  finish(answers: readonly Pieces[], isBatch: boolean): void {
+  finish(answers: readonly Chunks[], isBatch: boolean): void {
     const response = this.#response;
     const wantsStream = !this.#accepts('application/json') && this.#accepts('text/event-stream');
     if (response.headersSent || (wantsStream && answers.length > 0)) {
       for (const answer of answers) this.#event(answer);
       response.end();
     } else if (answers.length === 0) response.writeHead(202).end();
-    else if (!isBatch) sendJson(response, 200, answers[0] as Pieces);
+    else if (!isBatch) sendJson(response, 200, answers[0] as Chunks);
     else sendJson(response, 200, [...answers.flatMap((answer, index) => [index === 0 ? '[' : ',', ...answer]), ']']);
   }
 
@@ -78,7 +77,7 @@ export class Responder {
     return this.#response.req.headers.accept?.includes(type) ?? false;
   }
 
-  #event(message: Pieces): void {
+  #event(message: Chunks): void {
     const response = this.#response;
     if (!response.headersSent)
       response.writeHead(200, {
@@ -87,7 +86,7 @@ export class Responder {
         'x-accel-buffering': 'no',
       });
     response.cork();
-    for (const piece of ['event: message\ndata: ', ...message, '\n\n']) response.write(piece);
+    for (const chunk of ['event: message\ndata: ', ...message, '\n\n']) response.write(chunk);
     response.uncork();
   }
 }

@@ -30,23 +30,23 @@ export interface Capability {
 }
 
 /** Throws unless `holds`. The registry adds which definition it is about. */
-export function demand(holds: unknown, problem: string): asserts holds {
+export function ensure(holds: unknown, problem: string): asserts holds {
   if (!holds) throw new Error(problem);
 }
 
 export const isText = (value: unknown): value is string => typeof value === 'string' && value.trim() !== '';
 
-export function demandFunction(value: unknown, field: string): void {
-  demand(typeof value === 'function', `"${field}" must be a function.`);
+export function ensureFunction(value: unknown, field: string): void {
+  ensure(typeof value === 'function', `"${field}" must be a function.`);
 }
 
 export const toPolicy = (permission: McpPermission): McpAuthPolicy =>
   typeof permission === 'string' ? { action: permission } : permission;
 
 export function toPolicies(permissions: readonly McpPermission[] | undefined, field: string): McpAuthPolicy[] {
-  demand(Array.isArray(permissions), `"${field}" must be a list.`);
+  ensure(Array.isArray(permissions), `"${field}" must be a list.`);
   const policies = permissions.map(toPolicy);
-  demand(
+  ensure(
     policies.every((policy) => isRecord(policy) && isText(policy.action)),
     `Each entry of "${field}" must name an action.`,
   );
@@ -54,13 +54,13 @@ export function toPolicies(permissions: readonly McpPermission[] | undefined, fi
 }
 
 function accessRule({ auth, permissions, devModeOnly }: McpCapabilityAccess): AccessRule {
-  demand(
+  ensure(
     [auth !== undefined, permissions !== undefined, devModeOnly === true].filter(Boolean).length === 1,
     'It must declare exactly one of "auth", "permissions" and "devModeOnly: true".',
   );
   if (auth === undefined) return { needs: 'all', permissions: toPolicies(permissions ?? [], 'permissions') };
   const policies = toPolicies(auth?.policies, 'auth.policies');
-  demand(policies.length > 0, '"auth.policies" is empty. Name an action, or use "permissions: []" to admit any token.');
+  ensure(policies.length > 0, '"auth.policies" is empty. Name an action, or use "permissions: []" to admit any token.');
   return { needs: 'any', permissions: policies };
 }
 
@@ -70,8 +70,8 @@ export function toCapability(
   kind: McpToolKind = 'read',
 ): Capability {
   const { name, domain, isAvailable } = definition;
-  demand(domain === undefined || /^[\w.-]+$/.test(domain), '"domain" may hold only letters, digits, ".", "_" and "-".');
-  if (isAvailable !== undefined) demandFunction(isAvailable, 'isAvailable');
+  ensure(domain === undefined || /^[\w.-]+$/.test(domain), '"domain" may hold only letters, digits, ".", "_" and "-".');
+  if (isAvailable !== undefined) ensureFunction(isAvailable, 'isAvailable');
   return {
     name,
     owner,

@@ -2,20 +2,30 @@ import picomatch from 'picomatch';
 import { suggest } from '../../utils/index.ts';
 import type { McpApprovalLevel, McpConfig } from '../types/index.ts';
 import type { Capability } from './capability.ts';
-import { toAction, toPrompt, toResource, toResourceTemplate, toSection } from './definitions.ts';
-import type { Action, Prompt, Resource, ResourceTemplate, Section } from './definitions.ts';
-import { Register } from './register.ts';
+import { DefinitionMap } from './definition-map.ts';
+import {
+  toAction,
+  toPrompt,
+  toResource,
+  toResourceTemplate,
+  toSection,
+  type Action,
+  type Prompt,
+  type Resource,
+  type ResourceTemplate,
+  type Section,
+} from './definitions.ts';
 import { ScriptNames } from './script-names.ts';
 import { toTool, type Operation, type Tool } from './tool.ts';
 
 /** What plugins have registered so far. */
 export class Registry {
-  readonly tools = new Register('tool', 'name', toTool);
-  readonly prompts = new Register('prompt', 'name', toPrompt);
-  readonly resources = new Register('resource', 'name', toResource);
-  readonly templates = new Register('resource template', 'name', toResourceTemplate);
-  readonly actions = new Register('action', 'name', toAction);
-  readonly sections = new Register('instruction section', 'id', toSection);
+  readonly tools = new DefinitionMap('tool', 'name', toTool);
+  readonly prompts = new DefinitionMap('prompt', 'name', toPrompt);
+  readonly resources = new DefinitionMap('resource', 'name', toResource);
+  readonly templates = new DefinitionMap('resource template', 'name', toResourceTemplate);
+  readonly actions = new DefinitionMap('action', 'name', toAction);
+  readonly sections = new DefinitionMap('instruction section', 'id', toSection);
   readonly schemaInputs: (() => unknown)[] = [];
 }
 
@@ -61,15 +71,15 @@ export class Catalog {
   readonly disabled = new Map<Capability, string>();
 
   constructor(registry: Registry, config: McpConfig, isDevMode: boolean) {
-    this.tools = registry.tools.settle();
+    this.tools = registry.tools.resolve();
     this.scriptNames = new ScriptNames([...this.tools.keys()]);
-    this.prompts = registry.prompts.settle();
-    this.templates = [...registry.templates.settle().values()];
-    this.actions = registry.actions.settle();
+    this.prompts = registry.prompts.resolve();
+    this.templates = [...registry.templates.resolve().values()];
+    this.actions = registry.actions.resolve();
     this.schemaInputs = registry.schemaInputs;
-    for (const resource of registry.resources.settle().values()) this.#addResource(resource);
+    for (const resource of registry.resources.resolve().values()) this.#addResource(resource);
 
-    const sections = registry.sections.settle();
+    const sections = registry.sections.resolve();
     const excluded = matcher(
       config.excludeInstructionSections ?? [],
       [...sections.keys()],

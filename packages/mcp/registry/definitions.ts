@@ -3,8 +3,8 @@ import picomatch from 'picomatch';
 import { toSchema, type Schema } from '../schemas/schema.ts';
 import type * as Mcp from '../types/index.ts';
 import {
-  demand,
-  demandFunction,
+  ensure,
+  ensureFunction,
   isText,
   toCapability,
   toPolicies,
@@ -41,27 +41,27 @@ export interface Section extends Mcp.McpInstructionSection {
 }
 
 export function toPrompt(definition: Prompt['definition'], owner: string): Prompt {
-  demand(/^[\w.-]{1,128}$/.test(definition.name), 'A name is 1 to 128 letters, digits, dots, underscores and hyphens.');
-  demand(isText(definition.description), 'It needs a "description".');
-  demandFunction(definition.createHandler, 'createHandler');
+  ensure(/^[\w.-]{1,128}$/.test(definition.name), 'A name is 1 to 128 letters, digits, dots, underscores and hyphens.');
+  ensure(isText(definition.description), 'It needs a "description".');
+  ensureFunction(definition.createHandler, 'createHandler');
   const input = definition.argsSchema && toSchema(definition.argsSchema, 'input');
   return { ...toCapability(definition, owner), definition, input };
 }
 
 export function toResource(definition: Mcp.McpResourceDefinition, owner: string): Resource {
-  demand(URL.canParse(definition.uri), '"uri" must be absolute, like "shop://style-guide".');
-  demandFunction(definition.createHandler, 'createHandler');
+  ensure(URL.canParse(definition.uri), '"uri" must be absolute, like "shop://style-guide".');
+  ensureFunction(definition.createHandler, 'createHandler');
   return { ...toCapability(definition, owner), definition, href: new URL(definition.uri).href };
 }
 
 export function toResourceTemplate(definition: Mcp.McpResourceTemplateDefinition, owner: string): ResourceTemplate {
-  demand(UriTemplate.isTemplate(definition.uriTemplate), '"uriTemplate" needs a variable, as in "shop://items/{id}".');
-  demandFunction(definition.createHandler, 'createHandler');
+  ensure(UriTemplate.isTemplate(definition.uriTemplate), '"uriTemplate" needs a variable, as in "shop://items/{id}".');
+  ensureFunction(definition.createHandler, 'createHandler');
   return { ...toCapability(definition, owner), definition, template: new UriTemplate(definition.uriTemplate) };
 }
 
 export function toAction({ permissions, inputSchema, handler }: Mcp.McpActionDefinition): Action {
-  demandFunction(handler, 'handler');
+  ensureFunction(handler, 'handler');
   return {
     access: { needs: 'all', permissions: toPolicies(permissions, 'permissions') },
     input: inputSchema && toSchema(inputSchema, 'input'),
@@ -71,6 +71,6 @@ export function toAction({ permissions, inputSchema, handler }: Mcp.McpActionDef
 
 export function toSection(section: Mcp.McpInstructionSection, owner: string): Section {
   const { body, order = 200, requiresTools } = section;
-  demand(typeof body === 'string' || typeof body === 'function', '"body" must be text or a function.');
+  ensure(typeof body === 'string' || typeof body === 'function', '"body" must be text or a function.');
   return { ...section, owner, order, concerns: requiresTools && picomatch([...requiresTools]) };
 }

@@ -2,12 +2,12 @@ import type { McpCapabilityInfo } from '../types/index.ts';
 import type { Capability } from './capability.ts';
 import type { Catalog } from './catalog.ts';
 
-type Particulars = Pick<McpCapabilityInfo, 'type' | 'description' | 'action' | 'uri' | 'approval'>;
+type Details = Pick<McpCapabilityInfo, 'type' | 'description' | 'action' | 'uri' | 'approval'>;
 
 export function inventoryOf(catalog: Catalog): McpCapabilityInfo[] {
-  const describe = (capability: Capability, particulars: Particulars): McpCapabilityInfo => {
+  const describe = (capability: Capability, details: Details): McpCapabilityInfo => {
     const { name, owner, domain, kind, access } = capability;
-    return { name, owner, domain, kind, ...access, disabled: catalog.disabled.get(capability), ...particulars };
+    return { name, owner, domain, kind, ...access, disabled: catalog.disabled.get(capability), ...details };
   };
   const tools = [...catalog.tools.values()].flatMap(({ operations, isRouter }) =>
     operations.map((operation) =>

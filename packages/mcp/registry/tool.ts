@@ -5,7 +5,7 @@ import { fromShortResult } from '../results.ts';
 import { propertiesOf } from '../schemas/portable.ts';
 import { NO_INPUT, toSchema, type Args, type Schema } from '../schemas/schema.ts';
 import type * as Mcp from '../types/index.ts';
-import { demand, demandFunction, isText, toCapability, type Capability } from './capability.ts';
+import { ensure, ensureFunction, isText, toCapability, type Capability } from './capability.ts';
 
 export interface Schemas {
   input: Schema;
@@ -47,7 +47,7 @@ export interface Tool {
 }
 
 type Runner = Pick<Operation, 'resolveSchemas' | 'createHandler'>;
-type LongForm = Mcp.McpToolDefinition<Mcp.McpCustomSchema, Mcp.McpCustomSchema>;
+type StrapiForm = Mcp.McpToolDefinition<Mcp.McpCustomSchema, Mcp.McpCustomSchema>;
 type ShortForm = Mcp.McpShortToolDefinition<Mcp.McpCustomSchema, Mcp.McpCustomSchema | undefined>;
 
 const NEEDS_DESCRIPTION = 'It needs a "description" that says what it returns and when to use it.';
@@ -59,10 +59,10 @@ function hintsOf({ kind, annotations }: Mcp.McpEffects): ToolAnnotations {
   return { ...annotations, readOnlyHint: false, destructiveHint: annotations?.destructiveHint ?? true };
 }
 
-function longRunner(definition: LongForm): Runner {
-  demandFunction(definition.createHandler, 'createHandler');
-  demandFunction(definition.resolveOutputSchema, 'resolveOutputSchema');
-  if (definition.resolveInputSchema !== undefined) demandFunction(definition.resolveInputSchema, 'resolveInputSchema');
+function strapiFormRunner(definition: StrapiForm): Runner {
+  ensureFunction(definition.createHandler, 'createHandler');
+  ensureFunction(definition.resolveOutputSchema, 'resolveOutputSchema');
+  if (definition.resolveInputSchema !== undefined) ensureFunction(definition.resolveInputSchema, 'resolveInputSchema');
   return {
     async resolveSchemas(context) {
       const input = await definition.resolveInputSchema?.(context);
@@ -76,8 +76,8 @@ function longRunner(definition: LongForm): Runner {
   };
 }
 
-function shortRunner({ inputSchema, outputSchema, handler }: ShortForm): Runner {
-  demandFunction(handler, 'handler');
+function shortFormRunner({ inputSchema, outputSchema, handler }: ShortForm): Runner {
+  ensureFunction(handler, 'handler');
   const schemas = {
     input: toSchema(inputSchema ?? {}, 'input'),
     output: outputSchema && toSchema(outputSchema, 'output'),
@@ -86,15 +86,15 @@ function shortRunner({ inputSchema, outputSchema, handler }: ShortForm): Runner 
   return { resolveSchemas: () => Promise.resolve(schemas), createHandler: () => run };
 }
 
-function toOperation(definition: LongForm | ShortForm, owner: string): Operation {
+function toOperation(definition: StrapiForm | ShortForm, owner: string): Operation {
   const { kind = 'write', liveWrite = false, sessionOnly = false, action, description } = definition;
-  demand(isText(description), NEEDS_DESCRIPTION);
-  demand(KINDS.includes(kind), '"kind" must be "read", "write" or "publish".');
-  demand(kind !== 'read' || !(liveWrite || sessionOnly), 'A "read" can be neither "liveWrite" nor "sessionOnly".');
-  demand(!(liveWrite && sessionOnly), 'It cannot be both "liveWrite" and "sessionOnly".');
+  ensure(isText(description), NEEDS_DESCRIPTION);
+  ensure(KINDS.includes(kind), '"kind" must be "read", "write" or "publish".');
+  ensure(kind !== 'read' || !(liveWrite || sessionOnly), 'A "read" can be neither "liveWrite" nor "sessionOnly".');
+  ensure(!(liveWrite && sessionOnly), 'It cannot be both "liveWrite" and "sessionOnly".');
   return {
     ...toCapability(definition, owner, kind),
-    ...('handler' in definition ? shortRunner(definition) : longRunner(definition)),
+    ...('handler' in definition ? shortFormRunner(definition) : strapiFormRunner(definition)),
     action,
     description,
     liveWrite,
@@ -108,14 +108,14 @@ function toOperation(definition: LongForm | ShortForm, owner: string): Operation
 
 function routerOperations(router: Mcp.McpRouterDefinition, owner: string): Operation[] {
   const { name, domain, isAvailable, allowAnonymous, actions } = router;
-  demand(isRecord(actions) && Object.keys(actions).length > 0, '"actions" must hold at least one action.');
+  ensure(isRecord(actions) && Object.keys(actions).length > 0, '"actions" must hold at least one action.');
   const misplaced = ['auth', 'permissions', 'devModeOnly', 'kind'].find((field) => field in router);
-  demand(!misplaced, `A router takes no "${misplaced}". Give each action its own "kind" and "permissions".`);
-  demand(!allowAnonymous, 'A router cannot serve anonymous callers. Register a plain tool for them.');
+  ensure(!misplaced, `A router takes no "${misplaced}". Give each action its own "kind" and "permissions".`);
+  ensure(!allowAnonymous, 'A router cannot serve anonymous callers. Register a plain tool for them.');
   return Object.entries(actions).map(([action, definition]) => {
     try {
       const declared = propertiesOf(toSchema(definition.inputSchema ?? {}, 'input').json);
-      demand(!('action' in declared), 'It cannot have an argument called "action".');
+      ensure(!('action' in declared), 'It cannot have an argument called "action".');
       const permissions = definition.permissions?.length ? definition.permissions : [SUPER_ADMIN_ONLY];
       return toOperation({ ...definition, name, domain, isAvailable, action, permissions } as ShortForm, owner);
     } catch (cause) {
@@ -151,15 +151,15 @@ export function describeEffects(
 }
 
 export function toTool(given: Mcp.McpAnyTool & { source?: Source }, owner: string): Tool {
-  const definition = given as LongForm | ShortForm | Mcp.McpRouterDefinition;
+  const definition = given as StrapiForm | ShortForm | Mcp.McpRouterDefinition;
   const { name, title, description, domain = owner, dispatches = [], meta = {}, timeoutMs, perType } = definition;
-  demand(/^[\w-]{1,64}$/.test(name), 'A name is 1 to 64 letters, digits, underscores and hyphens.');
-  demand(
+  ensure(/^[\w-]{1,64}$/.test(name), 'A name is 1 to 64 letters, digits, underscores and hyphens.');
+  ensure(
     ['createHandler', 'handler', 'actions'].filter((field) => field in definition).length === 1,
     'It must have exactly one of "createHandler", "handler" and "actions".',
   );
-  demand(isText(description), NEEDS_DESCRIPTION);
-  demand(
+  ensure(isText(description), NEEDS_DESCRIPTION);
+  ensure(
     timeoutMs === undefined || (timeoutMs > 0 && timeoutMs <= LONGEST_TIMEOUT_MS),
     `"timeoutMs" must be between 1 and ${LONGEST_TIMEOUT_MS}.`,
   );

@@ -6,18 +6,18 @@ import { alternatives, propertiesOf } from './portable.ts';
 type Issue = z.core.$ZodIssue;
 type Path = readonly PropertyKey[];
 
-export const MOST_SHOWN = 10;
-const LONGEST_NAME = 100;
+export const MAX_SHOWN = 10;
+const MAX_NAME = 100;
 
 /** A name that a caller sent, short enough to repeat. */
 export const quoted = (name: string): string =>
-  JSON.stringify(name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name);
+  JSON.stringify(name.length > MAX_NAME ? `${name.slice(0, MAX_NAME)}…` : name);
 
-export const spell = (path: Path): string =>
+export const formatPath = (path: Path): string =>
   path.map((step, index) => (typeof step === 'number' ? `[${step}]` : `${index ? '.' : ''}${String(step)}`)).join('');
 
 export const unknownName = (path: Path, name: string, valid: readonly string[]): string =>
-  `${quoted(spell([...path, name]))} is unknown. ${suggest(name, valid)}`;
+  `${quoted(formatPath([...path, name]))} is unknown. ${suggest(name, valid)}`;
 
 function namesAt(root: McpJsonSchema, path: Path): string[] {
   let schemas = alternatives(root);
@@ -46,17 +46,17 @@ function unfold(issue: Issue): Issue[] {
 /** Sentences that name each field at fault. */
 export function describeIssues(issues: readonly Issue[], value: unknown, jsonSchema: McpJsonSchema): string {
   const sentences = issues
-    .slice(0, MOST_SHOWN)
+    .slice(0, MAX_SHOWN)
     .flatMap(unfold)
     .flatMap((issue) => {
       const { path } = issue;
       if (issue.code === 'unrecognized_keys')
-        return issue.keys.slice(0, MOST_SHOWN).map((key) => unknownName(path, key, namesAt(jsonSchema, path)));
+        return issue.keys.slice(0, MAX_SHOWN).map((key) => unknownName(path, key, namesAt(jsonSchema, path)));
       const message = issue.message.replaceAll('Invalid input: ', '').replace(/[^.?!]$/, '$&.');
       if (path.length === 0) return [message];
       const missing = issue.code !== 'custom' && valueAt(value, path) === undefined;
-      return [`${quoted(spell(path))}${missing ? ' is required' : ''}: ${message}`];
+      return [`${quoted(formatPath(path))}${missing ? ' is required' : ''}: ${message}`];
     });
-  const more = issues.length > MOST_SHOWN || sentences.length > MOST_SHOWN ? ' There are more problems.' : '';
-  return sentences.slice(0, MOST_SHOWN).join(' ') + more;
+  const more = issues.length > MAX_SHOWN || sentences.length > MAX_SHOWN ? ' There are more problems.' : '';
+  return sentences.slice(0, MAX_SHOWN).join(' ') + more;
 }

@@ -1,7 +1,7 @@
 import type { Ajv, ErrorObject, Options } from 'ajv';
 import { errors, remember } from '../../utils/index.ts';
 import type { McpJsonSchema } from '../types/index.ts';
-import { MOST_SHOWN, quoted, spell } from './issues.ts';
+import { formatPath, MAX_SHOWN, quoted } from './issues.ts';
 
 type Compiler = Pick<Ajv, 'compile'>;
 
@@ -20,10 +20,11 @@ function describe({ instancePath, params, message, keyword }: ErrorObject): stri
     .split('/')
     .slice(1)
     .map((step) => (/^\d+$/.test(step) ? Number(step) : step));
-  if (keyword === 'required') return `${quoted(spell([...path, params.missingProperty]))} is required.`;
-  if (keyword === 'additionalProperties') return `${quoted(spell([...path, params.additionalProperty]))} is unknown.`;
+  if (keyword === 'required') return `${quoted(formatPath([...path, params.missingProperty]))} is required.`;
+  if (keyword === 'additionalProperties')
+    return `${quoted(formatPath([...path, params.additionalProperty]))} is unknown.`;
   const problem = keyword === 'enum' ? `must be one of ${JSON.stringify(params.allowedValues)}` : message;
-  return `${path.length > 0 ? quoted(spell(path)) : 'The value'} ${problem}.`;
+  return `${path.length > 0 ? quoted(formatPath(path)) : 'The value'} ${problem}.`;
 }
 
 /** Checks a value as the JSON that it would be sent as, and fills in defaults. It throws for a schema that is not valid. */
@@ -34,6 +35,6 @@ export async function compileJsonSchema<Value>(jsonSchema: McpJsonSchema): Promi
   return (given) => {
     const value: unknown = JSON.parse(JSON.stringify(given) ?? 'null');
     if (validate(value)) return value;
-    throw new errors.ValidationError([...new Set(validate.errors?.map(describe))].slice(0, MOST_SHOWN).join(' '));
+    throw new errors.ValidationError([...new Set(validate.errors?.map(describe))].slice(0, MAX_SHOWN).join(' '));
   };
 }

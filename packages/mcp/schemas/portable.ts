@@ -8,7 +8,7 @@ const CHILD_MAP = new Set(['properties', 'patternProperties']);
 const WELL_KNOWN_FORMATS = new Set(['date', 'date-time', 'duration', 'email', 'ipv4', 'ipv6', 'uuid']);
 
 /** Schemas that refer to one another would otherwise grow with every order in which they can be nested. */
-const MOST_INLINED = 500;
+const MAX_INLINED = 500;
 
 const isEmpty = (value: unknown): boolean => isRecord(value) && Object.keys(value).length === 0;
 
@@ -51,7 +51,7 @@ export function portable(root: McpJsonSchema, io: 'input' | 'output'): McpJsonSc
     const { $ref, ...own } = node;
     if (typeof $ref === 'string') {
       const target = follow(root, $ref);
-      if (!within.includes(target) && inlined++ < MOST_INLINED)
+      if (!within.includes(target) && inlined++ < MAX_INLINED)
         return convert({ ...target, ...own }, [...within, target]);
       return convert({ type: target.type, description: target.description, ...own }, within);
     }

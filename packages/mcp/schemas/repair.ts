@@ -1,7 +1,6 @@
-import { isRecord } from '../../utils/index.ts';
+import { errors, isRecord } from '../../utils/index.ts';
 import type { McpJsonSchema } from '../types/index.ts';
 import { alternatives, propertiesOf, requiredOf } from './portable.ts';
-import { measure } from './size.ts';
 
 /** Whether the schema says nothing against values of this JSON type. */
 const admits = (schema: unknown, type: string): boolean =>
@@ -15,7 +14,7 @@ function unpack(value: unknown, schema: unknown): unknown {
   if (typeof value !== 'string' || admits(schema, 'string') || !/^\s*[[{]/.test(value)) return value;
   try {
     const parsed: unknown = JSON.parse(value);
-    measure(parsed);
+    countValues(parsed);
     return parsed;
   } catch {
     return value;
@@ -46,4 +45,17 @@ export function repair(given: unknown, schema: unknown, levels: number = Infinit
   if (!only || others.length > 0) return value;
   if (Array.isArray(value)) return value.map((item) => repair(item, only.items, levels - 1));
   return isRecord(value) ? repairMembers(value, only, levels) : value;
+}
+
+const MAX_DEPTH = 100;
+
+/** Counts the members of every object and list in a value. Throws where nesting could exhaust the stack. */
+export function countValues(value: unknown, depth: number = 0): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  if (depth > MAX_DEPTH)
+    throw new errors.ValidationError(`The arguments are nested more than ${MAX_DEPTH} levels deep.`);
+  let elements = 0;
+  for (const member of Array.isArray(value) ? value : Object.values(value))
+    elements += 1 + countValues(member, depth + 1);
+  return elements;
 }

@@ -1,7 +1,7 @@
 import type { Caller } from '../../access/index.ts';
 import type { Actor } from '../../utils/index.ts';
-import type { McpAuthPolicy, McpSchema, McpSchemaOrShape } from './capability.ts';
 import type { McpAuthorization } from './authorization.ts';
+import type { McpAuthPolicy, McpSchema, McpSchemaOrShape } from './capability.ts';
 import type { McpApprovalLevel } from './config.ts';
 import type { McpCallContext, McpGateStep } from './context.ts';
 import type {

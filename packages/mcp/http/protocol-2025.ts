@@ -13,16 +13,16 @@ import { LRUCache } from 'lru-cache';
 import { isRecord, remember, type Logger } from '../../utils/index.ts';
 import type { Endpoint } from '../dispatch/endpoint.ts';
 import { renderInstructions } from '../dispatch/instructions.ts';
-import { CAPABILITIES, guarded, METHODS, withParams, type Method } from '../dispatch/methods.ts';
+import { CAPABILITIES, METHODS, withParams, withRpcErrors, type Method } from '../dispatch/methods.ts';
 import { ToolList } from '../dispatch/tool-list.ts';
 import { RPC, RpcError, toFailure } from '../failures.ts';
-import { ANONYMOUS, callerKey } from '../gate/standing.ts';
+import { ANONYMOUS, callerKey } from '../gate/permissions.ts';
 import { Reply } from '../results.ts';
-import type { Adapter, Post } from './post.ts';
-import { errorMessage, HttpRefusal, Responder, type Pieces } from './responder.ts';
+import type { Post, ProtocolAdapter } from './post.ts';
+import { errorMessage, HttpError, Responder, type Chunks } from './responder.ts';
 import { SharedTransport } from './shared-transport.ts';
 
-const LONGEST_LABEL = 200;
+const MAX_LABEL = 200;
 
 interface Message {
   id?: string | number;
@@ -38,7 +38,7 @@ interface Job {
 }
 
 /** What a client says once and expects to hold. Another node does not know it, and falls back to defaults. */
-interface Habits {
+interface ClientState {
   name?: string;
   logLevel?: LoggingLevel;
 }
@@ -52,37 +52,37 @@ function isMessage(value: unknown): value is Message {
 }
 
 /** Without sessions, this is as near as one comes to telling clients apart. */
-function clientOf({ ctx, visit: { caller } }: Post): string {
-  return `${caller === ANONYMOUS ? ctx.ip : callerKey(caller)} ${ctx.get('user-agent').slice(0, LONGEST_LABEL)}`;
+function clientOf({ ctx, callerCtx: { caller } }: Post): string {
+  return `${caller === ANONYMOUS ? ctx.ip : callerKey(caller)} ${ctx.get('user-agent').slice(0, MAX_LABEL)}`;
 }
 
-function serialise(id: Message['id'], response: JSONRPCResponse, log: Logger): Pieces {
+function serialise(id: Message['id'], response: JSONRPCResponse, log: Logger): Chunks {
   if ('error' in response) return [errorMessage(id, response.error)];
   const head = `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":`;
   const result: object = response.result;
   try {
-    return [head, ...(result instanceof ToolList ? result.pieces : Reply.serialise(result)), '}'];
+    return [head, ...(result instanceof ToolList ? result.chunks : Reply.serialise(result)), '}'];
   } catch (error) {
     return [errorMessage(id, { code: RPC.internal, message: toFailure(error, log, 'Sending the result').message })];
   }
 }
 
 /** The methods that 2026-07-28 dropped. */
-function sessionMethods({ settings }: Endpoint, habits: Habits): Record<string, Method> {
+function sessionMethods({ settings }: Endpoint, state: ClientState): Record<string, Method> {
   // No update is ever pushed without a session, which the capabilities say. Some clients ask all the same.
   const subscription = withParams(SubscribeRequestParamsSchema, async () => ({}));
   return {
-    initialize: withParams(InitializeRequestParamsSchema, async (visit, { protocolVersion: asked, clientInfo }) => {
-      habits.name = clientInfo.name.slice(0, LONGEST_LABEL);
+    initialize: withParams(InitializeRequestParamsSchema, async (callerCtx, { protocolVersion: asked, clientInfo }) => {
+      state.name = clientInfo.name.slice(0, MAX_LABEL);
       return {
         protocolVersion: SUPPORTED_PROTOCOL_VERSIONS.includes(asked) ? asked : LATEST_PROTOCOL_VERSION,
         capabilities: CAPABILITIES,
         serverInfo: settings.serverInfo,
-        instructions: (await renderInstructions(visit)) || undefined,
+        instructions: (await renderInstructions(callerCtx)) || undefined,
       };
     }),
     'logging/setLevel': withParams(SetLevelRequestParamsSchema, async (_visit, { level }) => {
-      habits.logLevel = level;
+      state.logLevel = level;
       return {};
     }),
     'resources/subscribe': subscription,
@@ -94,8 +94,8 @@ const find = (methods: Record<string, Method>, name: string): Method | undefined
   Object.hasOwn(methods, name) ? methods[name] : undefined;
 
 /** The 2025 revisions, on one server of the SDK's first major that holds nothing of any client. */
-export async function openLegacy(endpoint: Endpoint): Promise<Adapter> {
-  const clients = new LRUCache<string, Habits>({ max: 5000 });
+export async function createAdapter2025(endpoint: Endpoint): Promise<ProtocolAdapter> {
+  const clients = new LRUCache<string, ClientState>({ max: 5000 });
   const transport = new SharedTransport<Job>();
   const server = new Server(endpoint.settings.serverInfo);
   server.removeRequestHandler('initialize');
@@ -104,23 +104,23 @@ export async function openLegacy(endpoint: Endpoint): Promise<Adapter> {
     const job = transport.job(id);
     if (!job) throw new RpcError(RPC.refused, 'The request was cancelled.');
     const { post, message, client, responder } = job;
-    const habits = remember(clients, client, () => ({}));
-    const method = find(METHODS, name) ?? find(sessionMethods(endpoint, habits), name);
+    const state = remember(clients, client, () => ({}));
+    const method = find(METHODS, name) ?? find(sessionMethods(endpoint, state), name);
     if (!method) throw new RpcError(RPC.methodNotFound, 'Method not found');
-    const exchange = {
-      client: habits.name ?? post.ctx.req.headers['user-agent'],
+    const options = {
+      client: state.name ?? post.ctx.req.headers['user-agent'],
       signal,
       requestId: message.id,
       requestBytes: post.bytes,
       meta: isRecord(message.params?._meta) ? message.params._meta : undefined,
-      logLevel: habits.logLevel ?? 'info',
+      logLevel: state.logLevel ?? 'info',
       notify: responder.notify,
     };
-    return guarded(post.visit, () => method(post.visit, message.params, exchange)) as Promise<Result>;
+    return withRpcErrors(post.callerCtx, () => method(post.callerCtx, message.params, options)) as Promise<Result>;
   };
   await server.connect(transport);
 
-  async function answer(job: Job): Promise<Pieces | undefined> {
+  async function answer(job: Job): Promise<Chunks | undefined> {
     const { id, method, params } = job.message;
     if (method === 'notifications/cancelled')
       transport.cancel(({ client, message }) => client === job.client && message.id === params?.requestId);
@@ -134,13 +134,13 @@ export async function openLegacy(endpoint: Endpoint): Promise<Adapter> {
       const isBatch = Array.isArray(post.body);
       const messages: unknown[] = Array.isArray(post.body) ? post.body : [post.body];
       if (!messages.every(isMessage))
-        throw new HttpRefusal(400, 'The body is not a JSON-RPC 2.0 message.', { code: RPC.invalidRequest });
+        throw new HttpError(400, 'The body is not a JSON-RPC 2.0 message.', { code: RPC.invalidRequest });
       const responder = new Responder(post.ctx.res);
       const client = clientOf(post);
-      const answers: Pieces[] = [];
+      const answers: Chunks[] = [];
       for (const message of messages) {
-        const pieces = await answer({ post, message, client, responder });
-        if (pieces) answers.push(pieces);
+        const chunks = await answer({ post, message, client, responder });
+        if (chunks) answers.push(chunks);
       }
       responder.finish(answers, isBatch);
     },

@@ -5,26 +5,26 @@ import type { DocumentChange } from '../host.ts';
 import type { McpCallRecord } from '../types/index.ts';
 
 /** One call that wrote, with those of its changes that the caller may know of. */
-export interface Written {
+export interface WrittenCall {
   tool: string;
   documents?: object[];
 }
 
-interface Entry {
+interface LoggedCall {
   record: McpCallRecord;
   changes: Set<DocumentChange>;
   hasSucceeded: boolean;
 }
 
 /** What the calls of one script have done. */
-export class Journal {
+export class ScriptLog {
   readonly isTransactional: boolean;
   /** The ids of the calls that were held for approval. */
   readonly holds = new Set<string>();
   readonly #db: Database;
-  readonly #entries = new Map<McpCallRecord, Entry>();
+  readonly #entries = new Map<McpCallRecord, LoggedCall>();
   readonly #unreported = new Map<McpCallRecord, () => void>();
-  #ending: 'committed' | 'rolledBack' | undefined;
+  #result: 'committed' | 'rolledBack' | undefined;
 
   constructor(db: Database, isTransactional: boolean) {
     this.#db = db;
@@ -39,15 +39,15 @@ export class Journal {
   }
 
   /** In a transaction the report waits, so that the audit entry can say whether the call was undone. */
-  noteCall(record: McpCallRecord, mayHaveWritten: boolean, report: () => void): void {
+  recordCall(record: McpCallRecord, mayHaveWritten: boolean, report: () => void): void {
     if (mayHaveWritten && record.outcome === 'ok') this.#entry(record).hasSucceeded = true;
     this.#unreported.set(record, report);
-    if (!this.isTransactional || this.#ending) this.#report();
+    if (!this.isTransactional || this.#result) this.#report();
   }
 
   /** Call it outside the transaction, once that has ended. */
-  close(ending: 'committed' | 'rolledBack'): void {
-    this.#ending = ending;
+  close(result: 'committed' | 'rolledBack'): void {
+    this.#result = result;
     this.#report();
   }
 
@@ -57,7 +57,7 @@ export class Journal {
     this.#unreported.clear();
   }
 
-  written(caller: Caller): Written[] {
+  written(caller: Caller): WrittenCall[] {
     const entries = [...this.#entries.values()].filter(({ changes, hasSucceeded }) => hasSucceeded || changes.size > 0);
     return entries.map(({ record, changes }) => {
       const documents = [...changes].flatMap((change) => change.shownTo(caller) ?? []);
@@ -65,15 +65,15 @@ export class Journal {
     });
   }
 
-  #entry(record: McpCallRecord): Entry {
+  #entry(record: McpCallRecord): LoggedCall {
     return remember(this.#entries, record, () => ({ record, changes: new Set(), hasSucceeded: false }));
   }
 
   #report(): void {
     for (const [record, report] of this.#unreported) {
-      if (this.#ending === 'rolledBack') record.detail = { ...record.detail, rolledBack: true };
+      if (this.#result === 'rolledBack') record.detail = { ...record.detail, rolledBack: true };
       // A call that outlives a rollback may run no statement, but what reports it may.
-      if (this.#ending) this.#db.detached(report);
+      if (this.#result) this.#db.detached(report);
       else report();
     }
     this.#unreported.clear();

@@ -1,18 +1,18 @@
 import { isRecord } from '../../utils/index.ts';
-import { demand, isText } from './capability.ts';
+import { ensure, isText } from './capability.ts';
 
-interface Claim<Item> {
+interface Registration<Item> {
   owner: string;
   item: Item;
   replaceable: boolean;
 }
 
 /** Definitions of one kind. A name keeps every claim on it, so withdrawing an override brings back what it hid. */
-export class Register<Definition extends object, Item> {
+export class DefinitionMap<Definition extends object, Item> {
   readonly #noun: string;
   readonly #key: string;
   readonly #convert: (definition: Definition, owner: string) => Item;
-  readonly #claims = new Map<string, Claim<Item>[]>();
+  readonly #entries = new Map<string, Registration<Item>[]>();
 
   constructor(noun: string, key: 'name' | 'id', convert: (definition: Definition, owner: string) => Item) {
     this.#noun = noun;
@@ -24,15 +24,15 @@ export class Register<Definition extends object, Item> {
     const fields: Record<string, unknown> = isRecord(definition) ? definition : {};
     const name = fields[this.#key];
     try {
-      demand(isText(name), `It needs a "${this.#key}".`);
-      const claims = this.#claims.get(name) ?? [];
-      const claim = { owner, item: this.#convert(definition, owner), replaceable: fields.replaceable === true };
-      const holder = claims.findLast(({ replaceable }) => replaceable === claim.replaceable);
-      demand(
+      ensure(isText(name), `It needs a "${this.#key}".`);
+      const entries = this.#entries.get(name) ?? [];
+      const entry = { owner, item: this.#convert(definition, owner), replaceable: fields.replaceable === true };
+      const holder = entries.findLast(({ replaceable }) => replaceable === entry.replaceable);
+      ensure(
         !holder || fields.override === true,
         `"${holder?.owner}" has already registered it. Choose another ${this.#key}, or add "override: true" to replace it.`,
       );
-      this.#claims.set(name, [...claims, claim]);
+      this.#entries.set(name, [...entries, entry]);
     } catch (cause) {
       const what = `MCP ${this.#noun}${typeof name === 'string' ? ` "${name}"` : ''}`;
       throw new Error(`The ${what} of "${owner}" cannot be registered. ${(cause as Error).message}`, { cause });
@@ -40,23 +40,23 @@ export class Register<Definition extends object, Item> {
   }
 
   has(name: string): boolean {
-    return Boolean(this.#claims.get(name)?.length);
+    return Boolean(this.#entries.get(name)?.length);
   }
 
   replace(definitions: readonly Definition[], owner: string): void {
-    for (const [name, claims] of this.#claims)
-      this.#claims.set(
+    for (const [name, entries] of this.#entries)
+      this.#entries.set(
         name,
-        claims.filter((claim) => claim.owner !== owner),
+        entries.filter((entry) => entry.owner !== owner),
       );
     for (const definition of definitions) this.add(definition, owner);
   }
 
   /** The claim that holds each name. */
-  settle(): Map<string, Item> {
+  resolve(): Map<string, Item> {
     return new Map(
-      [...this.#claims].flatMap(([name, claims]) => {
-        const holder = claims.findLast(({ replaceable }) => !replaceable) ?? claims.at(-1);
+      [...this.#entries].flatMap(([name, entries]) => {
+        const holder = entries.findLast(({ replaceable }) => !replaceable) ?? entries.at(-1);
         return holder ? [[name, holder.item] as const] : [];
       }),
     );

@@ -11,20 +11,20 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { isRecord } from '../../utils/index.ts';
-import type { Exchange } from '../dispatch/call.ts';
 import type { Endpoint } from '../dispatch/endpoint.ts';
 import { renderInstructions } from '../dispatch/instructions.ts';
-import { CAPABILITIES, guarded, METHODS } from '../dispatch/methods.ts';
+import { CAPABILITIES, METHODS, withRpcErrors } from '../dispatch/methods.ts';
+import type { CallOptions } from '../dispatch/tool-call.ts';
 import { ToolList } from '../dispatch/tool-list.ts';
-import { callerKey } from '../gate/standing.ts';
 import { VALID_MINUTES } from '../gate/held-calls.ts';
+import { callerKey } from '../gate/permissions.ts';
 import { InputRequired } from '../results.ts';
-import type { Adapter, Post } from './post.ts';
+import type { Post, ProtocolAdapter } from './post.ts';
 
 type MethodName = keyof typeof METHODS;
 type Message = { method: string; params?: Record<string, unknown> };
 
-function toExchange({ ctx, bytes }: Post, { mcpReq }: ServerContext): Exchange {
+function toCallOptions({ ctx, bytes }: Post, { mcpReq }: ServerContext): CallOptions {
   const meta: Record<string, unknown> = { ...mcpReq._meta, ...mcpReq.envelope };
   const info = meta[CLIENT_INFO_META_KEY];
   return {
@@ -33,32 +33,33 @@ function toExchange({ ctx, bytes }: Post, { mcpReq }: ServerContext): Exchange {
     requestId: mcpReq.id,
     requestBytes: bytes,
     meta,
-    logLevel: meta[LOG_LEVEL_META_KEY] as Exchange['logLevel'],
+    logLevel: meta[LOG_LEVEL_META_KEY] as CallOptions['logLevel'],
     // It fails only when the client has gone, which the signal reports.
     notify: (method, params) => void mcpReq.notify({ method, params }).catch(() => {}),
-    clientCapabilities: meta[CLIENT_CAPABILITIES_META_KEY] as Exchange['clientCapabilities'],
+    clientCapabilities: meta[CLIENT_CAPABILITIES_META_KEY] as CallOptions['clientCapabilities'],
     inputResponses: mcpReq.inputResponses,
     requestState: mcpReq.requestState<{ state?: unknown }>()?.state,
   };
 }
 
 async function createServer(post: Post, key: string): Promise<Server> {
-  const { visit } = post;
+  const { callerCtx } = post;
   const { method, params } = post.body as Message;
   const codec = createRequestStateCodec({
     key,
     ttlSeconds: VALID_MINUTES * 60,
-    bind: () => JSON.stringify([callerKey(visit.caller), method, params?.name ?? params?.uri]),
+    bind: () => JSON.stringify([callerKey(callerCtx.caller), method, params?.name ?? params?.uri]),
   });
-  const server = new Server(visit.endpoint.settings.serverInfo, {
+  const server = new Server(callerCtx.endpoint.settings.serverInfo, {
     capabilities: CAPABILITIES,
-    instructions: method === 'server/discover' ? await guarded(visit, () => renderInstructions(visit)) : undefined,
+    instructions:
+      method === 'server/discover' ? await withRpcErrors(callerCtx, () => renderInstructions(callerCtx)) : undefined,
     requestState: { verify: (state, context) => codec.verify(state, context) },
   });
   if (!Object.hasOwn(METHODS, method)) return server;
 
   const answer = async (request: Message, context: ServerContext): Promise<object> => {
-    const result = await METHODS[method as MethodName](visit, request.params, toExchange(post, context));
+    const result = await METHODS[method as MethodName](callerCtx, request.params, toCallOptions(post, context));
     if (result instanceof ToolList) return { tools: result.tools };
     if (!(result instanceof InputRequired)) return { ...result };
     const { resultType, inputRequests, state } = result;
@@ -70,12 +71,12 @@ async function createServer(post: Post, key: string): Promise<Server> {
   };
   server.setRequestHandler(
     method as MethodName,
-    (request, context) => guarded(visit, () => answer(request, context)) as never,
+    (request, context) => withRpcErrors(callerCtx, () => answer(request, context)) as never,
   );
   return server;
 }
 
-async function relay(response: Response, { ctx: { res } }: Post): Promise<void> {
+async function sendResponse(response: Response, { ctx: { res } }: Post): Promise<void> {
   const headers = Object.fromEntries(response.headers);
   if (response.body && headers['content-type']?.includes('event-stream')) {
     res.writeHead(response.status, headers);
@@ -87,7 +88,7 @@ async function relay(response: Response, { ctx: { res } }: Post): Promise<void> 
 }
 
 /** 2026-07-28, on the SDK's second major. Its server holds one client's capabilities, so each request gets its own. */
-export async function openModern({ host }: Endpoint): Promise<Adapter> {
+export async function createAdapter2026({ host }: Endpoint): Promise<ProtocolAdapter> {
   const posts = new WeakMap<Request, Post>();
   let key: string | undefined;
   const readKey = async (): Promise<string> => {
@@ -108,7 +109,7 @@ export async function openModern({ host }: Endpoint): Promise<Adapter> {
       const headers = post.http.headers as Record<string, string>;
       const request = new Request(post.http.url, { method: 'POST', headers, signal: hangUp.signal });
       posts.set(request, post);
-      await relay(await handler.fetch(request, { parsedBody: post.body }), post);
+      await sendResponse(await handler.fetch(request, { parsedBody: post.body }), post);
     },
     close: () => handler.close(),
   };

@@ -1,9 +1,9 @@
-import type { Call } from '../dispatch/call.ts';
-import { Refusal } from '../failures.ts';
+import type { Call } from '../dispatch/tool-call.ts';
+import { CallError } from '../failures.ts';
 
 /** The name of the tool for an action on a content type, if that needs more approval than this call was given. */
-function stricterTool({ visit, operation }: Call, uid: string, wanted: 'update' | 'publish'): string | undefined {
-  const { approvalLevels, tools } = visit.endpoint.catalog;
+function stricterTool({ callerCtx, operation }: Call, uid: string, wanted: 'update' | 'publish'): string | undefined {
+  const { approvalLevels, tools } = callerCtx.endpoint.catalog;
   const given = operation && approvalLevels.get(operation);
   if (given === 'admin') return undefined;
   for (const [{ name, action, domain }, needed] of approvalLevels) {
@@ -17,10 +17,10 @@ function stricterTool({ visit, operation }: Call, uid: string, wanted: 'update' 
  * An edit of a relation can change the document that holds the link. That is an update like any other, so it must not
  * pass with less approval than the tool which updates that document asks for.
  */
-export function checkKnockOn(call: Call, uid: string): void {
+export function checkLinkedChange(call: Call, uid: string): void {
   const name = stricterTool(call, uid, 'update');
   if (!name) return;
-  throw new Refusal(
+  throw new CallError(
     `Nothing was changed: this would also change a link that another document holds, and updating a ${uid} needs ` +
       `approval. Change the link in that document first, with ${name}.`,
     'forbidden',

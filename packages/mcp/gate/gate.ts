@@ -1,0 +1,152 @@
+import { errors, isRecord, suggest } from '../../utils/index.ts';
+import type { EndpointSettings } from '../config.ts';
+import type { CallerContext } from '../dispatch/caller-context.ts';
+import { suggestTool } from '../dispatch/naming.ts';
+import type { Call, CallOptions } from '../dispatch/tool-call.ts';
+import { usableTools } from '../dispatch/tool-list.ts';
+import { GATEWAYS } from '../dispatch/tool-partition.ts';
+import { CallError, UnknownName } from '../failures.ts';
+import { toPolicy } from '../registry/capability.ts';
+import type { Operation, Schemas, Tool } from '../registry/tool.ts';
+import type { InputRequired } from '../results.ts';
+import { quoted } from '../schemas/issues.ts';
+import { propertiesOf } from '../schemas/portable.ts';
+import { countValues, repair } from '../schemas/repair.ts';
+import type { Args, Schema } from '../schemas/schema.ts';
+import { checkApproval } from './approval.ts';
+import { CONFIRMATION_ARGUMENT } from './held-calls.ts';
+import { checkAccess, checkAvailability, isConditional, type Denial } from './permissions.ts';
+
+export interface CheckedCall {
+  tool: Tool;
+  operation: Operation;
+  schemas: Schemas;
+  /** As they were sent, without a router's action and the confirmation code. */
+  sent: Args;
+  args: Args;
+  confirmationCode: unknown;
+  /** When this is set, the call must not run until the user has answered it. */
+  question?: InputRequired;
+}
+
+/** Every tool call passes these checks, which throw to refuse it. `explain` has no `call`, and stops after step 3. */
+export async function runGate(
+  callerCtx: CallerContext,
+  name: string,
+  given: unknown,
+  call?: Call,
+): Promise<CheckedCall> {
+  const { settings, catalog } = callerCtx.endpoint;
+
+  // 1. Check scopes, permissions and availability first, so that an error about arguments never reveals a tool.
+  const tool = catalog.tools.get(name);
+  if (!tool) throw await unknownTool(callerCtx, name);
+  await assertUsable(callerCtx, tool);
+
+  // 2. Choose a router's action, and validate the arguments.
+  const all = readArguments(given, settings, call?.options.requestBytes);
+  const operation = tool.isRouter ? chooseAction(callerCtx, tool, all.action) : (tool.operations[0] as Operation);
+  const schemas = await callerCtx.schemas(tool, operation);
+  let sent = tool.isRouter ? withoutForeignNulls(without(all, 'action'), schemas) : all;
+  if (catalog.asksConfirmation(tool.operations)) sent = without(sent, CONFIRMATION_ARGUMENT);
+  const args = await parseArguments(schemas.input, sent);
+
+  // 3. Check the permissions that these arguments need.
+  const permissions = operation.permissionsFor?.(args).map(toPolicy);
+  const denial = permissions && checkAccess(callerCtx.caller, { needs: 'all', permissions });
+  if (denial) throw notPermitted(`${quoted(name)} with these arguments`, denial);
+  const checked: CheckedCall = { tool, operation, schemas, sent, args, confirmationCode: all[CONFIRMATION_ARGUMENT] };
+  if (!call) return checked;
+  call.operation = operation;
+
+  // 4. Apply the restrictions of the script or read-only call that made this one.
+  checkNesting(call.options, operation);
+
+  // 5. Hold the call for approval if the configuration asks for that.
+  const level = catalog.approvalLevels.get(operation);
+  if (level) checked.question = await checkApproval(call, checked, level);
+  return checked;
+}
+
+const notPermitted = (what: string, { step, reason }: Denial): CallError =>
+  new CallError(`This token may not use ${what}. An admin can grant it.`, 'forbidden', step, reason);
+
+async function unknownTool(callerCtx: CallerContext, name: string, denial?: Denial): Promise<CallError> {
+  const usable = (await usableTools(callerCtx)).map(({ tool }) => tool.name);
+  return new UnknownName(`Unknown tool ${quoted(name)}. ${suggestTool(name, usable)}`, denial);
+}
+
+/** Refuses a tool that the caller may not use. A hidden tool gets the same answer as one that does not exist. */
+async function assertUsable(callerCtx: CallerContext, tool: Tool): Promise<void> {
+  const { name, info, operations } = tool;
+  const [first] = operations as [Operation];
+  const isGranted = operations.some((operation) => !callerCtx.denial(operation));
+  const shown = isGranted ? undefined : operations.find((operation) => callerCtx.isShown(operation));
+  if (!isGranted && !shown) throw await unknownTool(callerCtx, name, callerCtx.denial(first));
+  const unavailable = isConditional(callerCtx, first, info) && (await checkAvailability(callerCtx, first, info));
+  if (unavailable) throw await unknownTool(callerCtx, name, unavailable);
+  if (shown) throw notPermitted(quoted(name), callerCtx.denial(shown) as Denial);
+}
+
+function chooseAction(callerCtx: CallerContext, tool: Tool, action: unknown): Operation {
+  const operation = tool.operations.find((each) => each.action === action);
+  const denial = operation && callerCtx.denial(operation);
+  if (operation && !denial) return operation;
+  const given = typeof action === 'string' ? action : '';
+  if (denial && callerCtx.isShown(operation)) throw notPermitted(`the action ${quoted(given)}`, denial);
+  const usable = tool.operations.filter((each) => !callerCtx.denial(each)).map((each) => each.action ?? '');
+  const problem = given ? `Unknown action ${quoted(given)}.` : '"action" is required.';
+  const message = `Invalid arguments. ${problem} ${suggest(given, usable)}`;
+  if (denial) throw new CallError(message, 'forbidden', denial.step, denial.reason);
+  throw new CallError(message, 'invalid', 'arguments');
+}
+
+function without(args: Args, name: string): Args {
+  const { [name]: _, ...rest } = args;
+  return rest;
+}
+
+/** A router advertises the arguments of all its actions, and some models send null for those that they do not use. */
+function withoutForeignNulls(args: Args, { input }: Schemas): Args {
+  const own = propertiesOf(input.json);
+  return Object.fromEntries(Object.entries(args).filter(([name, value]) => value !== null || Object.hasOwn(own, name)));
+}
+
+const invalid = (problem: string): CallError => new CallError(`Invalid arguments. ${problem}`, 'invalid', 'arguments');
+
+const asCallError = (error: unknown): unknown =>
+  error instanceof errors.ValidationError ? invalid(error.message) : error;
+
+/** Arguments as an object within the endpoint's limits. A request's size spares measuring what it carried. */
+export function readArguments(given: unknown, settings: EndpointSettings, requestBytes: number = Infinity): Args {
+  const args = typeof given === 'string' ? repair(given, { type: 'object' }, 0) : (given ?? {});
+  if (!isRecord(args)) throw invalid('They must be a JSON object.');
+  const { maxArgsBytes, maxToolInputElements } = settings;
+  try {
+    if (countValues(args) > maxToolInputElements)
+      throw invalid(`They hold more than ${maxToolInputElements} values. Split the work over several calls.`);
+  } catch (error) {
+    throw asCallError(error);
+  }
+  if (requestBytes > maxArgsBytes && Buffer.byteLength(JSON.stringify(args)) > maxArgsBytes)
+    throw invalid(`They are larger than ${maxArgsBytes} bytes. Split the work over several calls.`);
+  return args;
+}
+
+export async function parseArguments(schema: Schema, args: Args): Promise<Args> {
+  try {
+    return await schema.parse(args);
+  } catch (error) {
+    throw asCallError(error);
+  }
+}
+
+function checkNesting({ readsOnly, scriptLog }: CallOptions, operation: Operation): void {
+  const { name, kind, transactional, isGateway } = operation;
+  const refuse = (why: string): CallError => new CallError(`"${name}" was not run: ${why}`, 'invalid');
+  if (scriptLog && isGateway) throw refuse('a script calls tools directly, as tools.NAME(arguments).');
+  if (kind === 'read') return;
+  if (readsOnly) throw refuse(`it can change something. Call it with ${GATEWAYS.execute}.`);
+  if (scriptLog?.isTransactional && !transactional)
+    throw refuse('its effects cannot be rolled back. Call it outside an atomic or dryRun script.');
+}

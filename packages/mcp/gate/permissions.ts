@@ -1,0 +1,101 @@
+import { createMongoAbility } from '@casl/ability';
+import { hasScope, refusal, type Caller } from '../../access/index.ts';
+import type { CallerContext } from '../dispatch/caller-context.ts';
+import type { AccessRule, Capability } from '../registry/capability.ts';
+import type { McpAuthPolicy, McpGateStep, McpToolInfo } from '../types/index.ts';
+
+export interface Denial {
+  step: McpGateStep;
+  /** For admins. */
+  reason: string;
+}
+
+export const ANONYMOUS: Caller = {
+  user: {
+    id: 0,
+    documentId: '',
+    email: '',
+    firstname: null,
+    lastname: null,
+    username: null,
+    roles: [],
+    isSuperAdmin: false,
+  },
+  token: undefined,
+  ability: createMongoAbility(),
+  fingerprint: 'anonymous',
+};
+
+/** Names a caller for as long as their token, or else their account, exists. */
+export const callerKey = ({ token, user }: Caller): string => (token ? `token ${token.id}` : `user ${user.id}`);
+
+export const formatPermissions = (permissions: readonly McpAuthPolicy[], joint: 'and' | 'or'): string =>
+  permissions.map(({ action, subject }) => (subject ? `${action} on ${subject}` : action)).join(` ${joint} `);
+
+/** The gate's third and fourth steps. */
+export function checkAccess(caller: Caller, { needs, permissions }: AccessRule): Denial | undefined {
+  const refusals = permissions.map(({ action, subject }) => refusal(caller, action, subject));
+  if (needs === 'any' ? refusals.includes(undefined) : refusals.every((step) => !step)) return undefined;
+  const byPolicy = needs === 'any' ? !refusals.includes('permission') : refusals.includes('policy');
+  const step = byPolicy ? 'policy' : 'permission';
+  const lacking = formatPermissions(
+    permissions.filter((_, index) => refusals[index] === step),
+    needs === 'any' ? 'or' : 'and',
+  );
+  if (byPolicy) return { step, reason: `The endpoint's resourcePolicy denies ${lacking}.` };
+  return { step, reason: `It needs ${lacking}, which the token, its owner or delegatedPermissions does not allow.` };
+}
+
+/** The gate's first four steps, which depend on nothing of the caller but permissions and scopes. */
+export function checkPermissions(caller: Caller, capability: Capability, disabled?: string): Denial | undefined {
+  if (disabled) return { step: 'enabled', reason: disabled };
+  if (caller === ANONYMOUS)
+    return capability.allowAnonymous ? undefined : { step: 'permission', reason: 'It does not say allowAnonymous.' };
+  const level = capability.kind === 'read' ? 'read' : 'write';
+  if (!capability.isGateway && !hasScope(caller, capability.domain, level)) {
+    const held = caller.token?.scopes.join(', ') || 'none';
+    return { step: 'scope', reason: `It needs the scope ${capability.domain}:${level}, and the token has ${held}.` };
+  }
+  return checkAccess(caller, capability.access);
+}
+
+/** Whether anything has to be asked on each request. Most capabilities are settled by permissions alone. */
+export const isConditional = ({ endpoint }: CallerContext, { isAvailable }: Capability, tool?: McpToolInfo): boolean =>
+  Boolean(isAvailable ?? (tool && endpoint.settings.toolFilter));
+
+/** Asks the definition's `isAvailable`, then for a tool the endpoint's `toolFilter`. One that throws refuses. */
+export async function checkAvailability(
+  { endpoint, context }: CallerContext,
+  { name, isAvailable }: Capability,
+  tool?: McpToolInfo,
+): Promise<Denial | undefined> {
+  const { toolFilter } = endpoint.settings;
+  const step = 'available';
+  try {
+    if (isAvailable && !(await isAvailable(context))) return { step, reason: 'Its isAvailable says no.' };
+    if (tool && toolFilter && !(await toolFilter(tool, context)))
+      return { step, reason: "The endpoint's toolFilter says no." };
+    return undefined;
+  } catch (error) {
+    endpoint.host.log.error(`isAvailable or toolFilter failed for "${name}", so it is not served`, error);
+    return { step, reason: 'Its isAvailable, or the toolFilter, threw an error.' };
+  }
+}
+
+/** Every step of the gate that comes before the arguments. */
+export async function checkUsable(
+  callerCtx: CallerContext,
+  capability: Capability,
+  tool?: McpToolInfo,
+): Promise<Denial | undefined> {
+  return callerCtx.denial(capability) ?? checkAvailability(callerCtx, capability, tool);
+}
+
+export async function filterUsable<Item extends Capability>(
+  callerCtx: CallerContext,
+  items: Iterable<Item>,
+): Promise<Item[]> {
+  const found: Item[] = [];
+  for (const item of items) if (!(await checkUsable(callerCtx, item))) found.push(item);
+  return found;
+}

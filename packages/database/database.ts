@@ -3,14 +3,14 @@ import type { Knex } from 'knex';
 import { Ambient, type Logger } from '../utils/index.ts';
 import type { Dialect } from './dialect.ts';
 import type { Driver, Outcome, Release, Row, SqlValue, Statement, Surroundings, Writer } from './driver.ts';
-import { isDeadlock, nulError } from './failures.ts';
+import { isDeadlock, nulError } from './errors.ts';
 import { advisoryLock, runIsolated } from './isolation.ts';
 import { createKnex } from './knex.ts';
 import { Formats, type MigrateOptions, type Migration } from './migrations.ts';
 import { leavesDoubt } from './outages.ts';
 import { Generations, SharedCache } from './shared-cache.ts';
 import { Rehearsed, Transaction, type Callback } from './transaction.ts';
-import { Watchdog } from './watchdog.ts';
+import { Watchdog } from './idle-timeout.ts';
 
 const DEADLOCK_ATTEMPTS = 5;
 /** A commit may wait for another transaction, as in SQLite's groups, and that one for this very read. */

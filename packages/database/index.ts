@@ -2,7 +2,7 @@ export type { DatabaseConfig } from './config.ts';
 export type { Database, TransactionOptions, TransactionTools } from './database.ts';
 export { quoteName, type Dialect } from './dialect.ts';
 export type { DialectName, Row, SqlValue } from './driver.ts';
-export { isIndexOverflow, isUniqueViolation } from './failures.ts';
+export { isIndexOverflow, isUniqueViolation } from './errors.ts';
 export { FORMATS_TABLE, type Format, type Migration } from './migrations.ts';
 export { openDatabase } from './open.ts';
 export type { SharedCache } from './shared-cache.ts';

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { errors } from '../utils/index.ts';
 import type { Dialect } from './dialect.ts';
 import { control, type Driver, type Outcome, type Statement, type Writer } from './driver.ts';
-import { isDeadlock } from './failures.ts';
+import { isDeadlock } from './errors.ts';
 
 const ATTEMPTS = 6;
 /** Locking whole tables makes their other writers wait, so it is the last resort. */

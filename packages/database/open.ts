@@ -24,7 +24,7 @@ async function connect(config: DatabaseConfig, { appDir, log }: OpenOptions): Pr
   const outages = new Outages(log);
   const shared = { limits, outages, log };
   if (['postgres', 'postgresql', 'pg'].includes(config.client)) {
-    const { PostgresDriver } = await import('./postgres-driver.ts');
+    const { PostgresDriver } = await import('./postgres/driver.ts');
     return { db: new Database(await PostgresDriver.open(config, shared), postgresDialect, shared) };
   }
   if (!['sqlite', 'sqlite3', 'better-sqlite3'].includes(config.client))
@@ -36,7 +36,7 @@ async function connect(config: DatabaseConfig, { appDir, log }: OpenOptions): Pr
     throw new Error(
       'config/database: SQLite needs a file. Set connection.connection.filename, such as ".tmp/data.db".',
     );
-  const { SqliteDriver } = await import('./sqlite-driver.ts');
+  const { SqliteDriver } = await import('./sqlite/driver.ts');
   const driver = new SqliteDriver(resolve(appDir, filename), config, shared);
   return { db: new Database(driver, sqliteDialect, shared), configure: () => driver.configure() };
 }

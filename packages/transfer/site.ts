@@ -32,14 +32,14 @@ export interface FileRetention {
 }
 
 /** Bytes that are stored ahead of their file's row. */
-export interface Stray {
+export interface PendingUpload {
   fileHash: string;
   object: FileObject;
 }
 
-export interface Strays {
+export interface PendingUploads {
   /** Outside the transaction, so that the note outlives a kill. */
-  expect(strays: Stray[]): Promise<void>;
+  expect(pendingUploads: PendingUpload[]): Promise<void>;
   /** Keeps every sweep waiting until the transaction ends. */
   hold(): void;
   /** Removes those whose file has no row. A running server does this too. */
@@ -76,7 +76,7 @@ export interface Site {
   content: Content;
   files: FileStorage;
   retention: FileRetention;
-  strays: Strays;
+  pendingUploads: PendingUploads;
   settings: { entries(): Promise<Setting[]>; set(setting: Setting): Promise<void> };
   webhooks: WebhookStore | undefined;
   setDefaultLocale(code: string): Promise<void>;

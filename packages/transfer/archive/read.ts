@@ -20,6 +20,8 @@ export interface Source {
 
 /** Must read the content to its end. */
 type Visit = (name: string, content: AsyncIterable<Buffer>) => Promise<void>;
+type TarHeader = { name: string; type?: string | null; size?: number };
+type TarContent = PassThrough & { offset: number };
 type Stage = (chunks: AsyncIterable<Buffer>) => AsyncGenerator<Buffer>;
 
 const STEP = 'Reading the archive';
@@ -64,19 +66,22 @@ async function readTar({ path, key, isBackup }: Source, size: number, visit: Vis
     if (expanded - endOfFile > LIMITS.gapBytes) throw damaged('a tar header is too long');
   });
 
-  async function enter(header: tar.Headers, content: PassThrough): Promise<void> {
+  async function enter(header: TarHeader, content: TarContent): Promise<void> {
     const { type, size: length = 0 } = header;
     const name = safeName(header.name);
     if (type !== 'file' && type !== 'directory') throw unsafe(name, 'is a link or a device');
     if (!Number.isSafeInteger(length) || length < 0) throw damaged(`${quoted(name)} has no valid size`);
-    endOfFile = (content as PassThrough & { offset: number }).offset + (type === 'file' ? length : 0);
+    endOfFile = content.offset + (type === 'file' ? length : 0);
     // A loop that throws closes its stream, and the parser would then report that in place of the cause.
     if (type === 'file') await visit(name, content.pipe(new PassThrough()));
   }
 
   let failure: unknown;
   const parser = tar.extract().on('entry', (header, content, next) => {
-    enter(header, content).then(next, (error: unknown) => parser.destroy((failure = error) as Error));
+    enter(header, content as unknown as TarContent).then(
+      () => next(),
+      (error: unknown) => parser.destroy((failure = error) as Error),
+    );
   });
   // The parser reads on after a bad header, and may complain again.
   parser.on('error', (error: Error) => (failure ??= isRefusal(error) ? error : damaged(error.message)));

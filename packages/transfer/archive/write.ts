@@ -51,7 +51,7 @@ async function writeTar(path: string, { compress, key }: Destination, fill: Fill
   const pack = tar.pack();
   const failed = new AbortController();
   const written = pipeline([
-    pack,
+    pack as unknown as Readable,
     ...(compress ? [createGzip()] : []),
     ...(key === undefined ? [] : [cipherFor(key)]),
     createWriteStream(path, { mode: 0o600, flush: true }),

@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { FILE_UID, type StoredRow, type Values } from '../../content/index.ts';
 import { damaged, quoted } from '../archive/limits.ts';
 import { fileNameOf, objectsOf, readIfPresent } from '../file-objects.ts';
-import type { FileObject, Stray } from '../site.ts';
+import type { FileObject, PendingUpload } from '../site.ts';
 import { batchesOf } from './batches.ts';
 import type { Job } from './job.ts';
 
@@ -53,13 +53,15 @@ export class FileWriter {
           scratch.run('insert or replace into site_objects values (?, ?)', fileNameOf(object), JSON.stringify(object));
     const advance = report.step('Checking files', { total: totals.get(FILE_UID) });
     for (const batch of batchesOf(this.#job, FILE_UID)) {
-      const strays: Stray[] = [];
+      const pendingUploads: PendingUpload[] = [];
       for (const { id, data } of batch) {
         const added = await this.#planFile(id, data);
-        strays.push(...added.map(({ object }) => ({ fileHash: data.hash as string, object: atProvider(object) })));
+        pendingUploads.push(
+          ...added.map(({ object }) => ({ fileHash: data.hash as string, object: atProvider(object) })),
+        );
         advance(1);
       }
-      if (!this.#job.dryRun) await site.strays.expect(strays);
+      if (!this.#job.dryRun) await site.pendingUploads.expect(pendingUploads);
     }
   }
 

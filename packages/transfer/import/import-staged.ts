@@ -37,7 +37,7 @@ export async function importStaged(
 
   async function write(): Promise<void> {
     // This also makes two imports take turns.
-    site.strays.hold();
+    site.pendingUploads.hold();
     prepareForBulk(site.db);
     if (scope.config) await importConfiguration(job);
     await writeContent(job, models, files, archived ?? current);
@@ -57,7 +57,7 @@ export async function importStaged(
     );
   } finally {
     if (!dryRun)
-      await site.strays
+      await site.pendingUploads
         .sweep()
         .catch((error: unknown) => site.db.log.warn('The server will tidy the storage later', error));
   }

@@ -1,5 +1,5 @@
 import type { Core } from '../../../host/index.ts';
-import type { FileRetention, FileStorage, Site, Strays, WebhookStore } from '../../../transfer/index.ts';
+import type { FileRetention, FileStorage, Site, PendingUploads, WebhookStore } from '../../../transfer/index.ts';
 
 interface LocalesService {
   setDefaultLocale(locale: { code: string }): Promise<void>;
@@ -18,7 +18,7 @@ export function siteOf(strapi: Core.Strapi): Site {
       write: (object, bytes) => storage.write(object, bytes),
     },
     retention: upload.service<FileRetention>('retention'),
-    strays: upload.service<Strays>('strays'),
+    pendingUploads: upload.service<PendingUploads>('pendingUploads'),
     settings: {
       entries: () => strapi.store.entries(),
       // Without a type, the key is taken whole.

@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import { errors, type UploadedFile } from 'mortise-cms/internal';
 import { openUrl } from '../../shared/outbound/open-url.ts';
 import type { UploadConfig } from './config.ts';
-import { tooLarge } from './intake/prepare.ts';
+import { tooLarge } from './processing/prepare.ts';
 
 /** These name the program that answers, not what it gives. */
 const SERVER_PAGE = /\.(php|aspx?|ashx|jsp|cgi)$/i;

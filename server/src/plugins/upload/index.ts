@@ -9,7 +9,7 @@ import { folderService } from './folders/folder-service.ts';
 import { contentApiController } from './rest/controller.ts';
 import { routes } from './rest/routes.ts';
 import { Retention } from './retention/retention.ts';
-import { Strays } from './retention/strays.ts';
+import { PendingUploads } from './retention/pending-uploads.ts';
 import { migrations } from './retention/tables.ts';
 import { indexTrash } from './retention/trash-index.ts';
 import { trashService } from './retention/trash.ts';
@@ -30,7 +30,7 @@ const services: { [Name in keyof Services]: (context: { strapi: Core.Strapi }) =
   trash: trashService,
   storage: ({ strapi }) => new Storage(strapi),
   retention: ({ strapi }) => new Retention(strapi),
-  strays: ({ strapi }) => new Strays(strapi),
+  pendingUploads: ({ strapi }) => new PendingUploads(strapi),
 };
 
 const TOOLS = [registerReadTools, registerUploadTool, registerAssetTools, registerFolderTools, registerTrashTools];

@@ -4,7 +4,7 @@ import type { UploadService } from './files/upload-service.ts';
 import type { ApiFolderService } from './folders/api-folder.ts';
 import type { FolderService } from './folders/folder-service.ts';
 import type { Retention } from './retention/retention.ts';
-import type { Strays } from './retention/strays.ts';
+import type { PendingUploads } from './retention/pending-uploads.ts';
 import type { TrashService } from './retention/trash.ts';
 import type { Storage } from './storage/storage.ts';
 
@@ -16,7 +16,7 @@ export interface Services {
   trash: TrashService;
   storage: Storage;
   retention: Retention;
-  strays: Strays;
+  pendingUploads: PendingUploads;
 }
 
 /** Looked up on each use, so that an app's extension of a service applies everywhere. */

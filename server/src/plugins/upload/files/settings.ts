@@ -1,5 +1,5 @@
 import { z, type Core } from 'mortise-cms/internal';
-import { parseInput } from '../intake/input.ts';
+import { parseInput } from '../processing/input.ts';
 
 const settingsSchema = z.looseObject({
   sizeOptimization: z.boolean().default(true),

@@ -1,6 +1,6 @@
 import { factories, FILE_UID, type Content, type Core } from 'mortise-cms/internal';
 import { documentsFor, type CallOptions } from '../access.ts';
-import type { FileInfo } from '../intake/input.ts';
+import type { FileInfo } from '../processing/input.ts';
 import { serviceOf } from '../services.ts';
 import { idFilter, type FileId, type MediaFile } from './media-file.ts';
 import { settingsService, type SettingsService } from './settings.ts';

@@ -1,10 +1,10 @@
 import { errors, FILE_UID, toArray, type Content, type Core, type UploadedFile } from 'mortise-cms/internal';
 import { createdBy, documentsFor, editedBy, type CallOptions } from '../access.ts';
 import { placement } from '../folders/tree.ts';
-import { commit, withBatch, type Store } from '../intake/batch.ts';
-import { fileInfoSchema, parseInput, type FileInfo } from '../intake/input.ts';
-import { prepare, withTempDir, type Prepared } from '../intake/prepare.ts';
-import { keepVersion, newSecret, retainedCopy, VERSION_KEY } from '../retention/ledger.ts';
+import { commit, withBatch, type Store } from '../processing/batch.ts';
+import { fileInfoSchema, parseInput, type FileInfo } from '../processing/input.ts';
+import { prepare, withTempDir, type Prepared } from '../processing/prepare.ts';
+import { keepVersion, newSecret, retainedCopy, VERSION_KEY } from '../retention/versions.ts';
 import { serviceOf } from '../services.ts';
 import { attach, fieldToFill, type Attachment } from './attach.ts';
 import { fieldsOf, fileToChange, noSuchFile, ORIGINAL } from './media-file.ts';

@@ -1,6 +1,6 @@
 import { errors, FOLDER_UID, z, type Content, type Core } from 'mortise-cms/internal';
 import { createdBy, documentsFor, editedBy, type CallOptions } from '../access.ts';
-import { parseInput, rowId } from '../intake/input.ts';
+import { parseInput, rowId } from '../processing/input.ts';
 import { deleteFolders, type FolderDeletion } from './delete-folders.ts';
 import { highestPathId } from './path-ids.ts';
 import { findFolder, folderName, isNameTaken, lockTree, pathBelow, placement, updatePaths } from './tree.ts';

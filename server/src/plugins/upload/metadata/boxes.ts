@@ -1,6 +1,6 @@
 // AVIF, HEIC, JPEG XL and JPEG 2000 are made of boxes. None of them takes its orientation from EXIF data.
 import type { FileEditor } from './editor.ts';
-import { isGainMapXmp } from './kept.ts';
+import { isGainMapXmp } from './display-metadata.ts';
 
 const METADATA_BOXES = new Set(['Exif', 'xml ', 'brob', 'jumb', 'uuid', 'udta', 'mpvd']);
 /** An animation has metadata of its own in these. */

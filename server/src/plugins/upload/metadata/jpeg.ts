@@ -1,6 +1,6 @@
 // Segments are emptied where they stand, since an HDR or stereo photo finds its further images by their offsets.
 import type { FileEditor } from './editor.ts';
-import { isGainMapXmp, orientationExif } from './kept.ts';
+import { isGainMapXmp, orientationExif } from './display-metadata.ts';
 
 const [START, END, APP0, APP1, APP15, COMMENT] = [0xd8, 0xd9, 0xe0, 0xe1, 0xef, 0xfe];
 /** The application segments for density, colour, and further images. */

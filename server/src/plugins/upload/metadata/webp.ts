@@ -1,5 +1,5 @@
 import type { FileEditor } from './editor.ts';
-import { orientationExif } from './kept.ts';
+import { orientationExif } from './display-metadata.ts';
 
 const SHOWN = new Set(['VP8 ', 'VP8L', 'VP8X', 'ALPH', 'ANIM', 'ANMF', 'ICCP']);
 /** In the flags of the VP8X chunk. */

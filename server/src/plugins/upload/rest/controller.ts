@@ -2,7 +2,7 @@ import { errors, FILE_UID, isRecord, toArray, type Content, type Core, type Uplo
 import { fieldToFill, type Attachment } from '../files/attach.ts';
 import { noSuchFile, type MediaFile } from '../files/media-file.ts';
 import type { UploadService } from '../files/upload-service.ts';
-import { fileInfoSchema, parseInput, type FileInfo } from '../intake/input.ts';
+import { fileInfoSchema, parseInput, type FileInfo } from '../processing/input.ts';
 import { serviceOf } from '../services.ts';
 import { scopeOf } from './routes.ts';
 

@@ -4,7 +4,7 @@ import { errors, FILE_UID, type Core } from 'mortise-cms/internal';
 import { fieldsOf, slotsOf, type MediaFile, type Slots } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';
-import { markDone, retainedCopy, saveCopies, versionOf, type Version } from './ledger.ts';
+import { markDone, retainedCopy, saveCopies, versionOf, type Version } from './versions.ts';
 import { cutoffOf } from './tables.ts';
 
 const addressOf = ({ provider, hash, ext }: StoredObject): string => `${provider} ${hash}${ext}`;

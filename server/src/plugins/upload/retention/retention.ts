@@ -12,7 +12,7 @@ import { fieldsOf, ORIGINAL, type FileBytes, type MediaFile } from '../files/med
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';
 import { withLease } from './lease.ts';
-import * as ledger from './ledger.ts';
+import * as versions from './versions.ts';
 import { moveBytes } from './move-bytes.ts';
 import { cutoffOf } from './tables.ts';
 
@@ -20,8 +20,8 @@ const SWEEP_PAUSE_MS = MINUTE_MS;
 
 const hasSameBytes = (a: FileBytes, b: FileBytes): boolean =>
   a.url === b.url
-    ? a.provider_metadata?.[ledger.VERSION_KEY] === b.provider_metadata?.[ledger.VERSION_KEY]
-    : a.hash === b.hash && ledger.versionOf(a) === ledger.versionOf(b);
+    ? a.provider_metadata?.[versions.VERSION_KEY] === b.provider_metadata?.[versions.VERSION_KEY]
+    : a.hash === b.hash && versions.versionOf(a) === versions.versionOf(b);
 
 /**
  * Makes storage follow the file rows, whatever changes them. A change is noted in its own transaction, and bytes move
@@ -44,9 +44,9 @@ export class Retention {
     const [before, after] = [change.before, change.after] as (FileBytes | undefined)[];
     if (before && after ? hasSameBytes(before, after) : !before && action !== 'restore') return;
     const storage = serviceOf(this.#strapi, 'storage');
-    if (before && storage.manages(before)) await ledger.keepVersion(db, before);
+    if (before && storage.manages(before)) await versions.keepVersion(db, before);
     if (after && action === 'restore' && storage.manages(after))
-      if (!(await ledger.recallVersion(db, after, cutoffOf(this.#strapi))))
+      if (!(await versions.recallVersion(db, after, cutoffOf(this.#strapi))))
         throw new errors.ConflictError(`The bytes of "${after.name}" are no longer kept. Upload the file again.`);
     // Once is enough, and an import may replace any number of files.
     if (this.#following.has(db.current!)) return;
@@ -59,7 +59,7 @@ export class Retention {
     const { db } = this.#strapi;
     if (db.inTransaction()) return;
     await this.#catchUp();
-    const failed = await ledger.failedHashes(db);
+    const failed = await versions.failedHashes(db);
     if (hashes.some((hash) => failed.has(hash)))
       throw new errors.UnavailableError(
         'The change is saved, but the storage failed, so URLs may still answer as before. The server keeps trying.',
@@ -68,25 +68,25 @@ export class Retention {
 
   /** The retained copy of a file's bytes, or of a format's. It is recorded before the served bytes are changed. */
   async copyOf(file: FileBytes, slot: string = ORIGINAL): Promise<StoredObject | undefined> {
-    return (await ledger.findVersion(this.#strapi.db, file))?.copies?.[slot];
+    return (await versions.findVersion(this.#strapi.db, file))?.copies?.[slot];
   }
 
   /** Deleted and replaced files whose bytes are still only where they were served. */
   async uncopied(): Promise<FileBytes[]> {
-    return (await ledger.uncopiedVersions(this.#strapi.db)).map(({ objects }) => fieldsOf(objects));
+    return (await versions.uncopiedVersions(this.#strapi.db)).map(({ objects }) => fieldsOf(objects));
   }
 
   /** Does what is overdue, and removes what is past the retention period. */
   async sweep(): Promise<void> {
     const strapi = this.#strapi;
     await this.#catchUp();
-    await serviceOf(strapi, 'strays').sweep();
+    await serviceOf(strapi, 'pendingUploads').sweep();
     const cutoff = cutoffOf(strapi);
     await serviceOf(strapi, 'trash').prune(cutoff);
-    for (const version of await ledger.takeExpired(strapi.db, cutoff)) {
+    for (const version of await versions.takeExpired(strapi.db, cutoff)) {
       try {
         for (const copy of Object.values(version.copies ?? {})) await serviceOf(strapi, 'storage').remove(copy);
-        await ledger.forget(strapi.db, version);
+        await versions.forget(strapi.db, version);
       } catch (error) {
         strapi.log.warn(`Removing the expired bytes of "${version.hash}" failed`, error);
       }
@@ -107,7 +107,7 @@ export class Retention {
     const { db } = this.#strapi;
     const run = async (): Promise<void> => {
       this.#waiting = undefined;
-      if ((await ledger.dueVersions(db)).length > 0) await withLease(db, () => this.#moveAll());
+      if ((await versions.dueVersions(db)).length > 0) await withLease(db, () => this.#moveAll());
     };
     if (!this.#waiting) {
       this.#waiting = this.#last.then(() => db.detached(() => runAs({ via: 'code' }, run)));
@@ -120,7 +120,7 @@ export class Retention {
     const strapi = this.#strapi;
     for (;;) {
       // The rows are read second. A change in between is then still pending when this pass ends.
-      const due = await ledger.dueVersions(strapi.db);
+      const due = await versions.dueVersions(strapi.db);
       if (due.length === 0) return;
       const hashes = [...new Set(due.map(({ hash }) => hash))];
       const files = (await strapi.db.query(FILE_UID).findMany({ where: { hash: { $in: hashes } } })) as MediaFile[];
@@ -128,7 +128,7 @@ export class Retention {
         const matches = (other: { hash: string }): boolean => other.hash === hash;
         await moveBytes(strapi, due.filter(matches), files.filter(matches)).catch(async (error: unknown) => {
           strapi.log.error(`Moving the bytes of "${hash}" failed`, error);
-          await ledger.postpone(strapi.db, hash);
+          await versions.postpone(strapi.db, hash);
         });
       }
     }

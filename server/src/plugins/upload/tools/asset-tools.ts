@@ -3,7 +3,7 @@ import { usedBy } from '../../../shared/used-by.ts';
 import { READ, UPDATE } from '../access.ts';
 import { fileToChange } from '../files/media-file.ts';
 import { findFolder } from '../folders/tree.ts';
-import { description, fileName } from '../intake/input.ts';
+import { description, fileName } from '../processing/input.ts';
 import { serviceOf } from '../services.ts';
 import { CHANGES, registerMediaTool, type ToolCall } from './define.ts';
 import { readAsset } from './read-tools.ts';

@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { errors } from '../utils/index.ts';
-import { runAfterCreate, type DatabaseConfig } from './config.ts';
+import { errors } from '../../utils/index.ts';
+import { runAfterCreate, type DatabaseConfig } from '../config.ts';
 import {
   control,
   type Driver,
@@ -11,10 +11,10 @@ import {
   type Statement,
   type Surroundings,
   type Writer,
-} from './driver.ts';
-import type { Outages } from './outages.ts';
-import { SqliteConnection } from './sqlite-connection.ts';
-import { SqliteReads, type TransactionState } from './sqlite-reads.ts';
+} from '../driver.ts';
+import type { Outages } from '../outages.ts';
+import { SqliteConnection } from './connection.ts';
+import { SqliteReads, type TransactionState } from './reads.ts';
 
 /** A group gathers, and then runs, for this long at most, which bounds what sharing a commit adds to a wait. */
 const GATHER_MS = 5;

@@ -1,7 +1,7 @@
 // The entry point of a process that runs slow SQLite reads, one at a time. Its arguments are the file and the parent's id.
 import { Worker } from 'node:worker_threads';
-import type { Row, Statement } from './driver.ts';
-import { SqliteConnection } from './sqlite-connection.ts';
+import type { Row, Statement } from '../driver.ts';
+import { SqliteConnection } from './connection.ts';
 
 export type ReadMessage = { rows: Row[]; isLast: boolean } | { error: { message: string; code: unknown } };
 

@@ -5,11 +5,11 @@ import {
   wholeNumber,
   type ConnectionSettings,
   type DatabaseConfig,
-} from './config.ts';
-import { quoteName } from './dialect.ts';
-import type { Statement, Surroundings } from './driver.ts';
-import { FORMATS_TABLE } from './migrations.ts';
-import { parserFor } from './postgres-values.ts';
+} from '../config.ts';
+import { quoteName } from '../dialect.ts';
+import type { Statement, Surroundings } from '../driver.ts';
+import { FORMATS_TABLE } from '../migrations.ts';
+import { parserFor } from './values.ts';
 
 const KEEP_ALIVE_AFTER_MS = 10_000;
 const IDLE_CONNECTION_MS = 300_000;

@@ -1,8 +1,8 @@
 import { fork, type ChildProcess } from 'node:child_process';
-import { errors, type Logger } from '../utils/index.ts';
-import type { Outcome, Row, Statement } from './driver.ts';
-import { CHEAPER_READ_ADVICE, type RunningRead } from './slow-reads.ts';
-import type { ReadMessage } from './sqlite-read-process.ts';
+import { errors, type Logger } from '../../utils/index.ts';
+import type { Outcome, Row, Statement } from '../driver.ts';
+import { CHEAPER_READ_ADVICE, type RunningRead } from '../slow-reads.ts';
+import type { ReadMessage } from './read-process.ts';
 
 const IDLE_MS = 30_000;
 
@@ -55,7 +55,7 @@ export class ReadProcessPool {
     const idle = this.#idle.pop();
     clearTimeout(idle?.timer);
     if (idle) return idle.child;
-    const child = fork(new URL('./sqlite-read-process.js', import.meta.url), [this.#filename, String(process.pid)], {
+    const child = fork(new URL('./read-process.js', import.meta.url), [this.#filename, String(process.pid)], {
       serialization: 'advanced',
       execArgv: [],
       env: { ...process.env, NODE_OPTIONS: '' },

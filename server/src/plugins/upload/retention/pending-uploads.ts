@@ -5,7 +5,7 @@ import type { StoredObject } from '../storage/provider.ts';
 const BATCH = 200;
 
 /** Bytes that are written ahead of their file's row, as an import's are. If the row never commits, they are removed. */
-export class Strays {
+export class PendingUploads {
   readonly #strapi: Core.Strapi;
 
   constructor(strapi: Core.Strapi) {
@@ -13,11 +13,11 @@ export class Strays {
   }
 
   /** Call it outside the transaction, with objects that storage does not hold yet. */
-  expect(strays: readonly { fileHash: string; object: StoredObject }[]): Promise<void> {
+  expect(pendingUploads: readonly { fileHash: string; object: StoredObject }[]): Promise<void> {
     const { db } = this.#strapi;
     const provider = serviceOf(this.#strapi, 'storage').providerName;
     return db.transaction(() => {
-      for (const { fileHash, object } of strays)
+      for (const { fileHash, object } of pendingUploads)
         db.queue('insert into mortise_media_strays (hash, object) values (?, ?)', [
           fileHash,
           JSON.stringify({ ...object, provider }),

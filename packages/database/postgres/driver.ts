@@ -1,6 +1,6 @@
 import type pg from 'pg';
-import { remember } from '../utils/index.ts';
-import { resolveConnection, wholeNumber, type DatabaseConfig } from './config.ts';
+import { remember } from '../../utils/index.ts';
+import { resolveConnection, wholeNumber, type DatabaseConfig } from '../config.ts';
 import {
   control,
   type Driver,
@@ -9,11 +9,11 @@ import {
   type Statement,
   type Surroundings,
   type Writer,
-} from './driver.ts';
-import { Connector, setConfig } from './postgres-connector.ts';
-import { tryStartLock } from './postgres-lock.ts';
-import { Session, TooSlowToShare, type SessionSettings } from './postgres-session.ts';
-import { SlowReads, type RunningRead } from './slow-reads.ts';
+} from '../driver.ts';
+import { Connector, setConfig } from './connector.ts';
+import { tryStartLock } from './start-lock.ts';
+import { Session, TooSlowToShare, type SessionSettings } from './session.ts';
+import { SlowReads, type RunningRead } from '../slow-reads.ts';
 
 const DEFAULT_CONNECTIONS = 10;
 const READER_SHARE = 0.3;

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { LRUCache } from 'lru-cache';
 import type pg from 'pg';
-import type { Outcome, Row, Statement } from './driver.ts';
-import { numberParameters, parserFor, toWire, type Parser } from './postgres-values.ts';
+import type { Outcome, Row, Statement } from '../driver.ts';
+import { numberParameters, parserFor, toWire, type Parser } from './values.ts';
 
 export interface Job {
   statement: Statement;

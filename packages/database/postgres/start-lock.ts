@@ -1,5 +1,5 @@
-import type { Release } from './driver.ts';
-import { setConfig, type Connector } from './postgres-connector.ts';
+import type { Release } from '../driver.ts';
+import { setConfig, type Connector } from './connector.ts';
 
 const HEARTBEAT_MS = 10_000;
 /** Frees the lock of a machine that vanished without closing its connection. */

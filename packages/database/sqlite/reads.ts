@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { errors } from '../utils/index.ts';
-import type { Outcome, Statement, Surroundings } from './driver.ts';
-import { SlowReads } from './slow-reads.ts';
-import type { SqliteConnection } from './sqlite-connection.ts';
-import { DeadlineReader } from './sqlite-deadline.ts';
-import { ReadProcessPool } from './sqlite-read-pool.ts';
+import { errors } from '../../utils/index.ts';
+import type { Outcome, Statement, Surroundings } from '../driver.ts';
+import { SlowReads } from '../slow-reads.ts';
+import type { SqliteConnection } from './connection.ts';
+import { DeadlineReader } from './deadline.ts';
+import { ReadProcessPool } from './read-pool.ts';
 
 /** How long one read, or several in a row, may keep the main thread before other callers get their turn. */
 const MAIN_THREAD_MS = 25;

@@ -1,8 +1,8 @@
 import BetterSqlite from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
-import { blankRecord, remember } from '../utils/index.ts';
-import type { Outcome, Row, SqlValue, Statement } from './driver.ts';
-import { foldCase, sortKey } from './text.ts';
+import { blankRecord, remember } from '../../utils/index.ts';
+import type { Outcome, Row, SqlValue, Statement } from '../driver.ts';
+import { foldCase, sortKey } from '../text.ts';
 
 const PREPARED_STATEMENTS = 500;
 

@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import pg from 'pg';
-import type { Outcome, Statement } from './driver.ts';
-import { outageKindOf, type Outages } from './outages.ts';
-import { Batch, type Job, type Prepared, type PreparedStatements } from './postgres-batch.ts';
+import type { Outcome, Statement } from '../driver.ts';
+import { outageKindOf, type Outages } from '../outages.ts';
+import { Batch, type Job, type Prepared, type PreparedStatements } from './pipelined-batch.ts';
 
 /** Each costs memory in the connection's backend. */
 const PREPARED_STATEMENTS = 300;

@@ -1,9 +1,9 @@
 import type BetterSqlite from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
-import { remember } from '../utils/index.ts';
-import { quoteName } from './dialect.ts';
-import type { Outcome, Statement } from './driver.ts';
-import type { SqliteConnection } from './sqlite-connection.ts';
+import { remember } from '../../utils/index.ts';
+import { quoteName } from '../dialect.ts';
+import type { Outcome, Statement } from '../driver.ts';
+import type { SqliteConnection } from './connection.ts';
 
 /** With more values than this, one row can take too long, and the deadline is checked only between rows. */
 const MOST_PARAMETERS = 200;

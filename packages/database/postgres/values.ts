@@ -1,5 +1,5 @@
 import pg from 'pg';
-import type { SqlValue } from './driver.ts';
+import type { SqlValue } from '../driver.ts';
 
 export type Parser = (text: string) => unknown;
 

@@ -1,4 +1,4 @@
-// Checks that imports point the way that docs/architecture.md describes.
+// Checks that imports point the way that docs/architecture.md describes, and that no imports of values form a cycle.
 import fs from 'node:fs';
 import { isBuiltin } from 'node:module';
 import path from 'node:path';
@@ -27,36 +27,69 @@ const ALLOWED = {
   config: [ENTRY],
 };
 
-const IMPORT = /(?:^import\s+|^(?:import|export)\s[^;'"`]*?\bfrom\s+|\b(?:import|require)\()'([^'$]+)'/gm;
+const ENTRY_FILES = { [ENTRY]: 'packages/mortise/index.ts', [INTERNAL]: 'packages/host/index.ts' };
+
+const STATIC_IMPORT = /^(?:import\s+|(?:import|export)\s(type\s)?[^;'"`]*?\bfrom\s+)'([^'$]+)'/gm;
+const CALLED_IMPORT = /(typeof )?\b(?:import|require|createRequire\(import\.meta\.url\))\(\s*'([^'$]+)'/g;
 const { dependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 const unitOf = (file) => file.split('/')[file.startsWith('packages/') ? 1 : 0];
 
-function faultOf(file, specifier) {
+/** `import { type A }` still loads its file, so only `import type` and `typeof import()` count as types. */
+function importsOf(file) {
+  const source = fs.readFileSync(file, 'utf8');
+  return [...source.matchAll(STATIC_IMPORT), ...source.matchAll(CALLED_IMPORT)].map(([, type, specifier]) => ({
+    specifier,
+    isValue: !type,
+    target: specifier.startsWith('.')
+      ? path.posix.join(path.posix.dirname(file), specifier).replace(/\.js$/, '.ts')
+      : ENTRY_FILES[specifier],
+  }));
+}
+
+function faultOf(file, { specifier, target }) {
   const unit = unitOf(file);
-  const forbids = (target) => (ALLOWED[unit]?.includes(target) ? undefined : `${unit} may not import ${target}`);
-  if (isBuiltin(specifier)) return undefined;
+  const forbids = (other) => (ALLOWED[unit]?.includes(other) ? undefined : `${unit} may not import ${other}`);
+  // The panel is bundled, and has dependencies of its own.
+  if (isBuiltin(specifier) || unit === 'admin') return undefined;
   if (!specifier.startsWith('.')) {
     const [name] = /^(@[^/]+\/)?[^/]+/.exec(specifier);
     if (name === ENTRY)
       return specifier.endsWith('.json') ? undefined : forbids(specifier === INTERNAL ? INTERNAL : ENTRY);
     return name in dependencies ? undefined : `${name} is not in "dependencies"`;
   }
-  const target = path.posix.join(path.posix.dirname(file), specifier);
   if (unitOf(target) === unit) return undefined;
   const isIndex = /^(packages\/[^/]+|server\/src)\/index\.ts$/.test(target);
   return forbids(unitOf(target)) ?? (isIndex ? undefined : 'a package is entered through its index.ts');
 }
 
-const files = ['config', 'packages', 'server']
+/** Searches depth first. An import of a file that is still being searched closes a cycle. */
+function findCycles(graph) {
+  const cycles = [];
+  const searched = new Set();
+  const search = (file, trail) => {
+    if (trail.includes(file)) cycles.push([...trail.slice(trail.indexOf(file)), file]);
+    if (searched.has(file)) return;
+    searched.add(file);
+    for (const { target, isValue } of graph.get(file) ?? []) if (target && isValue) search(target, [...trail, file]);
+  };
+  for (const file of graph.keys()) search(file, []);
+  return cycles;
+}
+
+const files = ['admin/src', 'config', 'packages', 'server']
   .filter((folder) => fs.existsSync(folder))
   .flatMap((folder) => fs.readdirSync(folder, { recursive: true }).map((name) => `${folder}/${String(name)}`))
-  .filter((file) => file.endsWith('.ts'));
-const faults = files.flatMap((file) =>
-  [...fs.readFileSync(file, 'utf8').matchAll(IMPORT)].flatMap(([, specifier]) => {
-    const fault = faultOf(file, specifier);
-    return fault ? `${file} imports '${specifier}': ${fault}` : [];
-  }),
-);
+  .filter((file) => /\.(c?ts|tsx)$/.test(file));
+const graph = new Map(files.map((file) => [file, importsOf(file)]));
+const faults = [
+  ...[...graph].flatMap(([file, imports]) =>
+    imports.flatMap((imported) => {
+      const fault = faultOf(file, imported);
+      return fault ? `${file} imports '${imported.specifier}': ${fault}` : [];
+    }),
+  ),
+  ...findCycles(graph).map((cycle) => `These files import values in a cycle: ${cycle.join(' > ')}`),
+];
 
 console.log(faults.length > 0 ? faults.join('\n') : `The imports of ${files.length} files point the right way.`);
 process.exitCode = faults.length > 0 ? 1 : 0;

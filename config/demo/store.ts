@@ -1,4 +1,4 @@
-import { DAY_MS, type Core, type DocumentInput } from 'mortise-cms';
+import type { Core, DocumentInput } from 'mortise-cms';
 import { ORDER, PRODUCT } from 'mortise-cms/plugin-store-analytics';
 
 const PRODUCTS = [
@@ -12,6 +12,7 @@ const PRODUCTS = [
 ];
 
 const ORDERS = 120;
+const DAY_MS = 86_400_000;
 const DAYS = 60;
 const SHIPPING = 590;
 const FREE_SHIPPING_FROM = 10_000;

@@ -1,7 +1,7 @@
 import type { DatabaseConfig } from '../database/index.ts';
-import type { Env, Named, Unchecked } from '../kernel/index.ts';
+import type { Env, NamedEntry, Unchecked } from '../kernel/index.ts';
 import type { McpConfig } from '../mcp/index.ts';
-import type { CronTasks } from './parts/cron.ts';
+import type { CronTasks } from './subsystems/cron.ts';
 
 export declare namespace Shared {
   interface ConfigParams {
@@ -33,6 +33,6 @@ export declare namespace Database {
 }
 
 export type Plugin = Record<string, boolean | { enabled?: boolean; resolve?: string; config?: object }>;
-export type Middlewares = (string | Named)[];
+export type Middlewares = (string | NamedEntry)[];
 export type Admin = Record<string, Unchecked>;
 export type Api = Record<string, Unchecked>;

@@ -1,30 +1,30 @@
 import { createKernel, type Assembly, type KernelOptions } from '../kernel/index.ts';
-import { accessPart } from './parts/access.ts';
-import { auditPart } from './parts/audit.ts';
-import { contentPart } from './parts/content.ts';
-import { cronPart } from './parts/cron.ts';
-import { databasePart } from './parts/database.ts';
-import { firstTokenPart } from './parts/first-token.ts';
-import { mcpPart } from './parts/mcp.ts';
-import { operationsPart } from './parts/operations.ts';
-import { restPart } from './parts/rest.ts';
+import { accessSubsystem } from './subsystems/access.ts';
+import { auditSubsystem } from './subsystems/audit.ts';
+import { contentSubsystem } from './subsystems/content.ts';
+import { cronSubsystem } from './subsystems/cron.ts';
+import { databaseSubsystem } from './subsystems/database.ts';
+import { firstTokenSubsystem } from './subsystems/first-token.ts';
+import { mcpSubsystem } from './subsystems/mcp.ts';
+import { operationsSubsystem } from './subsystems/operations.ts';
+import { restSubsystem } from './subsystems/rest.ts';
 import type { Strapi } from './strapi.ts';
-import { unsupportedPart } from './unsupported.ts';
+import { unsupportedSubsystem } from './strapi-compat/unsupported.ts';
 
 /** Makes the `strapi` object from the core packages and the given plugins, and sets the global of that name. */
-export function createHost(options: KernelOptions, plugins: Omit<Assembly<Strapi>, 'parts'>): Strapi {
+export function createHost(options: KernelOptions, plugins: Omit<Assembly<Strapi>, 'subsystems'>): Strapi {
   globalThis.strapi = createKernel<Strapi>(options, {
-    parts: [
-      unsupportedPart,
-      databasePart,
-      accessPart,
-      contentPart,
-      auditPart,
-      mcpPart,
-      restPart,
-      cronPart,
-      operationsPart,
-      firstTokenPart,
+    subsystems: [
+      unsupportedSubsystem,
+      databaseSubsystem,
+      accessSubsystem,
+      contentSubsystem,
+      auditSubsystem,
+      mcpSubsystem,
+      restSubsystem,
+      cronSubsystem,
+      operationsSubsystem,
+      firstTokenSubsystem,
     ],
     ...plugins,
   });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parse, relative } from 'node:path';
-import { at, type Owner } from '../kernel/index.ts';
+import { withLocation, type Owner } from '../kernel/index.ts';
 import { NO_OUTPUT_SCHEMA, type McpRuntime } from '../mcp/index.ts';
 import { isRecord } from '../utils/index.ts';
 import { findToolFiles, type FoundFile } from './find-tool-files.ts';
@@ -21,7 +21,7 @@ async function register(strapi: Strapi, mcp: McpRuntime, found: FoundFile): Prom
   const exported = await load(strapi, found);
   if (!mustBeTool && !(isRecord(exported) && 'execute' in exported)) return;
   const [file, { name }] = [relative(strapi.dirs.app.root, path), parse(path)];
-  const actionId = await at(file, () => mcp.addFile({ file, name, owner, ownerDir, exported }));
+  const actionId = await withLocation(file, () => mcp.addFile({ file, name, owner, ownerDir, exported }));
   if (actionId)
     await strapi.access.actions.register({
       actionId,

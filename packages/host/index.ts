@@ -11,6 +11,7 @@ export {
   merged,
   networkOf,
   newCallId,
+  outcomeOf,
   remember,
   runAs,
   suggest,
@@ -22,14 +23,15 @@ export type * as Core from './core.ts';
 export type * as Modules from './modules.ts';
 export { createHost } from './create.ts';
 export type { KernelOptions } from '../kernel/index.ts';
-export { guardExports } from './unsupported.ts';
+export { guardExports } from './strapi-compat/unsupported.ts';
+export { linkedDocuments } from './linked-documents.ts';
 export { planContentTypes } from './plan-schemas.ts';
-export { defineContent } from './parts/content.ts';
-export { async, contentTypes, isDatabaseClientKind, policy, setCreatorFields } from './strapi-utils.ts';
+export { defineContent } from './subsystems/content.ts';
+export { async, contentTypes, isDatabaseClientKind, policy, setCreatorFields } from './strapi-compat/utils.ts';
 export type { Components, ContentTypes, PluginComponents, PluginContentTypes } from './typed/schemas.ts';
 export type { DocumentInput, DocumentOf } from './typed/service.ts';
 export * from './exports/access.ts';
 export * from './exports/audit.ts';
 export * from './exports/content.ts';
 export * from './exports/mcp.ts';
-export * from './exports/rest.ts';
+export * from './strapi-compat/content-api.ts';

@@ -1,111 +1,102 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createRequire } from 'node:module';
+import type { Counter, Histogram, Registry } from 'prom-client';
 import type { CallReport } from '../audit/index.ts';
-import { isRecord, remember } from '../utils/index.ts';
+import { isRecord } from '../utils/index.ts';
+import { workerNumber } from './settings.ts';
 import type { Strapi } from './strapi.ts';
-import { workerNumber } from './workers.ts';
 
-const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, Infinity];
+const BUCKET_SECONDS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10];
 const SHARE_EVERY_MS = 1000;
+const MOST_PENDING = 1000;
 
-const TYPES = {
-  mortise_http_request_seconds: 'histogram',
-  mortise_http_open_requests: 'gauge',
-  mortise_mcp_calls_total: 'counter',
-  mortise_database_waiting_writes: 'gauge',
-  mortise_database_waiting_reads: 'gauge',
-  process_cpu_seconds_total: 'counter',
-  process_resident_memory_bytes: 'gauge',
-  process_start_time_seconds: 'gauge',
-  nodejs_heap_size_used_bytes: 'gauge',
-  nodejs_eventloop_active_seconds_total: 'counter',
-};
-type Name = keyof typeof TYPES;
+type Instruments = { registry: Registry; requests: Histogram; calls: Counter };
 
-/** The lines of one process, each without its metric's name. */
-type Report = Record<Name, string[]>;
+const promClient = (): typeof import('prom-client') => createRequire(import.meta.url)('prom-client');
 
-interface Timings {
-  counts: number[];
-  sum: number;
-}
-
-function sample(value: number, ...labels: string[]): string {
-  const all = workerNumber ? [`worker="${workerNumber}"`, ...labels] : labels;
-  return all.length > 0 ? `{${all.join()}} ${value}` : ` ${value}`;
-}
-
-function histogram(labels: string, { counts, sum }: Timings): string[] {
-  let total = 0;
-  const buckets = SECONDS.map((bound, index) => {
-    total += counts[index]!;
-    return `_bucket${sample(total, labels, `le="${bound === Infinity ? '+Inf' : bound}"`)}`;
+function createInstruments({ server, db }: Strapi): Instruments {
+  const { Counter, Gauge, Histogram, Registry } = promClient();
+  const registry = new Registry();
+  if (workerNumber) registry.setDefaultLabels({ worker: workerNumber });
+  const named = (name: string, help: string) => ({ name, help, registers: [registry] });
+  const sample = (name: string, help: string, read: () => number): void => {
+    const collect = (): void => {
+      metric.reset();
+      metric.inc(read());
+    };
+    const metric: Pick<Counter, 'reset' | 'inc'> = new (name.endsWith('_total') ? Counter : Gauge)({
+      ...named(name, help),
+      collect,
+    });
+  };
+  sample('mortise_http_open_requests', 'Unfinished requests.', () => server.openRequests);
+  sample('mortise_database_waiting_writes', 'Queued writes.', () => db.waiting.writes);
+  sample('mortise_database_waiting_reads', 'Queued reads.', () => db.waiting.reads);
+  sample('process_cpu_seconds_total', 'CPU time.', () => (process.cpuUsage().user + process.cpuUsage().system) / 1e6);
+  sample('process_resident_memory_bytes', 'Resident memory.', () => process.memoryUsage.rss());
+  sample('process_start_time_seconds', 'Start time.', () => performance.timeOrigin / 1000);
+  sample('nodejs_heap_size_used_bytes', 'Heap in use.', () => process.memoryUsage().heapUsed);
+  sample('nodejs_eventloop_active_seconds_total', 'Busy time.', () => performance.eventLoopUtilization().active / 1000);
+  const requests = new Histogram({
+    ...named('mortise_http_request_seconds', 'Request durations.'),
+    labelNames: ['method', 'status'],
+    buckets: BUCKET_SECONDS,
   });
-  return [...buckets, `_sum${sample(sum, labels)}`, `_count${sample(total, labels)}`];
+  const calls = new Counter({ ...named('mortise_mcp_calls_total', 'MCP calls.'), labelNames: ['name', 'outcome'] });
+  return { registry, requests, calls };
 }
 
-/** Prometheus metrics. No label holds text that a caller chose, so none needs escaping and their number is bounded. */
+/** Collects Prometheus metrics. No label holds text that a caller chose, so the number of series is bounded. */
 export class Metrics {
   readonly #strapi: Strapi;
-  readonly #requests = new Map<string, Timings>();
-  readonly #calls = new Map<string, number>();
-  readonly #workingTools = new Set<string>();
-  #otherWorkers: Report[] = [];
+  readonly #succeededTools = new Set<string>();
+  readonly #pending: ((instruments: Instruments) => void)[] = [];
+  #instruments: Instruments | undefined;
+  #otherWorkers: object[] = [];
 
   constructor(strapi: Strapi) {
     this.#strapi = strapi;
-    strapi.server.httpServer.prependListener('request', (request, response) => this.#time(request, response));
+    strapi.server.httpServer.prependListener('request', ({ method }, response) => {
+      const began = performance.now();
+      response.on('finish', () => {
+        const seconds = (performance.now() - began) / 1000;
+        const labels = { method, status: response.statusCode };
+        this.#record(({ requests }) => requests.observe(labels, seconds));
+      });
+    });
   }
 
-  /** Any worker may get the scrape, so each sends its report to the first process, and gets the others' back. */
+  /** Any worker may get the scrape, so each sends its metrics to the primary process and gets the others' back. */
   shareWithWorkers(): void {
     process.on('message', (message) => {
-      if (isRecord(message) && message.metrics) this.#otherWorkers = message.metrics as Report[];
+      if (isRecord(message) && message.metrics) this.#otherWorkers = message.metrics as object[];
     });
-    setInterval(() => process.connected && process.send?.({ metrics: this.#report() }), SHARE_EVERY_MS).unref();
+    const share = (metrics: object): unknown => process.connected && process.send?.({ metrics });
+    setInterval(() => void this.#load().registry.getMetricsAsJSON().then(share), SHARE_EVERY_MS).unref();
   }
 
-  /** A caller can make up a name, so a tool gets a label of its own once a call of it has succeeded. */
+  /** A caller can make up a name, so a tool gets a label of its own only once a call of it has succeeded. */
   countCall({ kind, name, outcome }: CallReport): void {
-    if (kind === 'tool' && outcome === 'ok') this.#workingTools.add(name);
-    const labels = `name="${this.#workingTools.has(name) ? name : `(${kind})`}",outcome="${outcome}"`;
-    this.#calls.set(labels, (this.#calls.get(labels) ?? 0) + 1);
+    if (kind === 'tool' && outcome === 'ok') this.#succeededTools.add(name);
+    const labels = { name: this.#succeededTools.has(name) ? name : `(${kind})`, outcome };
+    this.#record(({ calls }) => calls.inc(labels));
   }
 
-  text(): string {
-    const reports = [this.#report(), ...this.#otherWorkers];
-    const lines = Object.entries(TYPES).flatMap(([name, type]) => [
-      `# TYPE ${name} ${type}`,
-      ...reports.flatMap((report) => report[name as Name].map((line) => name + line)),
-    ]);
-    return `${lines.join('\n')}\n`;
+  async text(): Promise<string> {
+    const own = await this.#load().registry.getMetricsAsJSON();
+    return promClient()
+      .AggregatorRegistry.aggregate([own, ...this.#otherWorkers])
+      .metrics();
   }
 
-  #time({ method }: IncomingMessage, response: ServerResponse): void {
-    const began = performance.now();
-    response.on('finish', () => {
-      const seconds = (performance.now() - began) / 1000;
-      const labels = `method="${method}",status="${response.statusCode}"`;
-      const timings = remember(this.#requests, labels, () => ({ counts: SECONDS.map(() => 0), sum: 0 }));
-      timings.counts[SECONDS.findIndex((bound) => seconds <= bound)]!++;
-      timings.sum += seconds;
-    });
+  /** prom-client costs start time and memory, so the first observations are queued until a scrape or a full queue. */
+  #record(observe: (instruments: Instruments) => void): void {
+    if (this.#instruments) observe(this.#instruments);
+    else if (this.#pending.push(observe) >= MOST_PENDING) this.#load();
   }
 
-  #report(): Report {
-    const { server, db } = this.#strapi;
-    const { rss, heapUsed } = process.memoryUsage();
-    const { user, system } = process.cpuUsage();
-    return {
-      mortise_http_request_seconds: [...this.#requests].flatMap(([labels, timings]) => histogram(labels, timings)),
-      mortise_http_open_requests: [sample(server.openRequests)],
-      mortise_mcp_calls_total: [...this.#calls].map(([labels, count]) => sample(count, labels)),
-      mortise_database_waiting_writes: [sample(db.waiting.writes)],
-      mortise_database_waiting_reads: [sample(db.waiting.reads)],
-      process_cpu_seconds_total: [sample((user + system) / 1e6)],
-      process_resident_memory_bytes: [sample(rss)],
-      process_start_time_seconds: [sample(performance.timeOrigin / 1000)],
-      nodejs_heap_size_used_bytes: [sample(heapUsed)],
-      nodejs_eventloop_active_seconds_total: [sample(performance.eventLoopUtilization().active / 1000)],
-    };
+  #load(): Instruments {
+    this.#instruments ??= createInstruments(this.#strapi);
+    for (const observe of this.#pending.splice(0)) observe(this.#instruments);
+    return this.#instruments;
   }
 }

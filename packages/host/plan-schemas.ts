@@ -1,6 +1,6 @@
 import { Content, type Schema, type SchemaPlan } from '../content/index.ts';
 import { errors } from '../utils/index.ts';
-import { defineContent } from './parts/content.ts';
+import { defineContent } from './subsystems/content.ts';
 import type { Strapi } from './strapi.ts';
 
 /**

@@ -1,12 +1,12 @@
 import type { Kernel } from '../kernel/index.ts';
-import type { AccessMembers } from './parts/access.ts';
-import type { AuditMembers } from './parts/audit.ts';
-import type { ContentMembers } from './parts/content.ts';
-import type { CronMembers } from './parts/cron.ts';
-import type { DatabaseMembers } from './parts/database.ts';
-import type { McpMembers } from './parts/mcp.ts';
-import type { OperationsMembers } from './parts/operations.ts';
-import type { RestMembers } from './parts/rest.ts';
+import type { AccessMembers } from './subsystems/access.ts';
+import type { AuditMembers } from './subsystems/audit.ts';
+import type { ContentMembers } from './subsystems/content.ts';
+import type { CronMembers } from './subsystems/cron.ts';
+import type { DatabaseMembers } from './subsystems/database.ts';
+import type { McpMembers } from './subsystems/mcp.ts';
+import type { OperationsMembers } from './subsystems/operations.ts';
+import type { RestMembers } from './subsystems/rest.ts';
 import type { TypedDocuments } from './typed/service.ts';
 
 /** The object that apps and plugins know as `strapi`. */

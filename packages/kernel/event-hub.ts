@@ -14,7 +14,7 @@ export class EventHub {
   }
 
   /** Lets an emitter skip building a payload that nobody would get. */
-  isHeard(event: string): boolean {
+  hasListeners(event: string): boolean {
     return this.#subscribers.size > 0 || Boolean(this.#listeners.get(event)?.length);
   }
 

@@ -1,6 +1,6 @@
 export { mergeConfig, type Config } from './config.ts';
 export { env, type Env } from './env.ts';
-export { at } from './failure.ts';
+export { withLocation } from './start-error.ts';
 export { loadEnvFile } from './loading/config-files.ts';
 export { findCode } from './loading/files.ts';
 export type * from './http/types.ts';

@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import type { Context } from 'koa';
 import { suggest } from '../utils/index.ts';
-import { Catalogue } from './catalogue.ts';
+import { Definitions } from './definitions.ts';
 import { createConfig, type Config } from './config.ts';
-import { CustomFields } from './custom-fields.ts';
+import { CustomFields } from './strapi-compat/custom-fields.ts';
 import { createDirs } from './dirs.ts';
 import { EventHub } from './event-hub.ts';
 import { createAuth } from './http/auth.ts';
@@ -24,15 +24,15 @@ export interface KernelOptions {
   configure?: (config: Config) => void;
 }
 
-/** The result has the members of `Host` once its parts are attached, before any plugin runs. */
+/** The result has the members of `Host` once its subsystems are attached, before any plugin runs. */
 export function createKernel<Host extends Kernel>(options: KernelOptions, assembly: Assembly<Host>): Host {
   const { appDir = process.cwd(), autoReload = false, quiet = false, configure } = options;
   const strapi = {} as Host;
-  const catalogue = new Catalogue(strapi);
+  const definitions = new Definitions(strapi);
   const customFields = new CustomFields();
   const server = new HttpServer(strapi);
-  const lifecycle = new Lifecycle(strapi, assembly as Assembly, { catalogue, customFields, server, configure });
-  const { services, controllers, policies, middlewares, contentTypes, components, plugins, apis } = catalogue;
+  const lifecycle = new Lifecycle(strapi, assembly as Assembly, { definitions, customFields, server, configure });
+  const { services, controllers, policies, middlewares, contentTypes, components, plugins, apis } = definitions;
   const registries: Registries = { services, controllers, policies, middlewares, auth: createAuth() };
   const container = new UidRegistry<object>(strapi);
   container.add('', { ...registries });

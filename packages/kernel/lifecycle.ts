@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import type { Catalogue } from './catalogue.ts';
+import type { Definitions } from './definitions.ts';
 import type { Config } from './config.ts';
-import type { CustomFields } from './custom-fields.ts';
-import { ownerFailure } from './failure.ts';
+import type { CustomFields } from './strapi-compat/custom-fields.ts';
+import { startErrorOf } from './start-error.ts';
 import type { HttpServer } from './http/server.ts';
 import { loadAppSource } from './loading/app-source.ts';
 import { loadConfig } from './loading/config-files.ts';
@@ -10,19 +10,19 @@ import { findCode } from './loading/files.ts';
 import { declarationOf, findPlugins, isDisabled } from './loading/find-plugins.ts';
 import { Importer, type Entry } from './loading/importer.ts';
 import { loadPlugin, refuseStrayExtensions } from './loading/plugins.ts';
-import type { Kernel, Lifecycles, Owner, Part, Phase, PluginDefinition } from './types.ts';
+import type { Kernel, Lifecycles, Owner, Subsystem, Phase, PluginDefinition } from './types.ts';
 
 /** What makes a kernel a product. */
 export interface Assembly<Host = Kernel> {
-  parts: readonly ((strapi: Host) => Part | Promise<Part>)[];
-  builtInPlugins(): Promise<Record<string, PluginDefinition<Host>>>;
+  subsystems: readonly ((strapi: Host) => Subsystem | Promise<Subsystem>)[];
+  builtInPlugins: Record<string, PluginDefinition<Host>>;
   /** Off until `config/plugins` names one. App code imports its module as `mortise-cms/plugin-NAME`. */
   shippedPlugins: Record<string, () => Promise<{ default: PluginDefinition<Host> }>>;
-  entry(): Promise<Entry>;
+  entry: Entry;
 }
 
-interface Pieces {
-  catalogue: Catalogue;
+interface Collaborators {
+  definitions: Definitions;
   customFields: CustomFields;
   server: HttpServer;
   configure: ((config: Config) => void) | undefined;
@@ -36,23 +36,23 @@ export class Lifecycle {
   isLoaded = false;
   readonly #strapi: Kernel;
   readonly #assembly: Assembly;
-  readonly #pieces: Pieces;
-  readonly #parts: Part[] = [];
+  readonly #collaborators: Collaborators;
+  readonly #subsystems: Subsystem[] = [];
   readonly #hooks = new Map<Owner, Lifecycles>();
   readonly #registered: Owner[] = [];
   readonly #steps = new Map<string, Promise<void>>();
 
-  constructor(strapi: Kernel, assembly: Assembly, pieces: Pieces) {
+  constructor(strapi: Kernel, assembly: Assembly, collaborators: Collaborators) {
     this.#strapi = strapi;
     this.#assembly = assembly;
-    this.#pieces = pieces;
+    this.#collaborators = collaborators;
   }
 
   register(): Promise<void> {
     return this.#once('register', async () => {
       const { contentTypes, components } = this.#strapi;
       this.phase = 'load';
-      await this.#attachParts();
+      await this.#attachSubsystems();
       await this.#loadCode();
       this.phase = 'register';
       for (const owner of this.#hooks.keys()) {
@@ -61,26 +61,26 @@ export class Lifecycle {
       }
       for (const owner of this.#hooks.keys()) await this.#runHook(owner, 'afterRegister');
       this.phase = 'prepare';
-      this.#pieces.customFields.resolve([...Object.values(contentTypes), ...Object.values(components)]);
+      this.#collaborators.customFields.resolve([...Object.values(contentTypes), ...Object.values(components)]);
     });
   }
 
   prepare(): Promise<void> {
     return this.#once('prepare', async () => {
       await this.register();
-      for (const part of this.#parts) await part.prepare?.();
+      for (const subsystem of this.#subsystems) await subsystem.prepare?.();
     });
   }
 
   load(): Promise<void> {
     return this.#once('load', async () => {
       await this.prepare();
-      await this.#pieces.server.prepare();
-      for (const part of this.#parts) await part.beforeBootstrap?.();
+      await this.#collaborators.server.prepare();
+      for (const subsystem of this.#subsystems) await subsystem.beforeBootstrap?.();
       this.phase = 'bootstrap';
       for (const owner of this.#hooks.keys()) await this.#runHook(owner, 'bootstrap');
       this.phase = 'start';
-      for (const part of this.#parts) await part.start?.();
+      for (const subsystem of this.#subsystems) await subsystem.start?.();
       this.isLoaded = true;
     });
   }
@@ -88,9 +88,9 @@ export class Lifecycle {
   start(): Promise<void> {
     return this.#once('start', async () => {
       await this.load();
-      await this.#pieces.server.listen();
+      await this.#collaborators.server.listen();
       this.phase = 'running';
-      for (const part of this.#parts) await part.listening?.();
+      for (const subsystem of this.#subsystems) await subsystem.listening?.();
       await this.#strapi.eventHub.emit('server.listening');
     });
   }
@@ -99,39 +99,42 @@ export class Lifecycle {
   destroy(): Promise<void> {
     return this.#once('destroy', async () => {
       const steps = [
-        () => this.#pieces.server.close(),
+        () => this.#collaborators.server.close(),
         () => (this.phase = 'destroy'),
         ...this.#registered.toReversed().map((owner) => () => this.#runHook(owner, 'destroy')),
-        ...this.#parts.toReversed().map((part) => () => part.stop?.()),
+        ...this.#subsystems.toReversed().map((subsystem) => () => subsystem.stop?.()),
       ];
       for (const step of steps) await (async () => step())().catch(this.#strapi.log.error);
     });
   }
 
-  async #attachParts(): Promise<void> {
+  async #attachSubsystems(): Promise<void> {
     const strapi = this.#strapi;
-    this.importer = new Importer(strapi.dirs.app.root, await this.#assembly.entry());
-    await loadConfig(strapi, this.#pieces.configure);
-    for (const attach of this.#assembly.parts) {
-      const part = await attach(strapi);
-      this.#parts.push(part);
-      Object.defineProperties(strapi, Object.getOwnPropertyDescriptors(part.members ?? {}));
+    this.importer = new Importer(strapi.dirs.app.root, this.#assembly.entry);
+    await loadConfig(strapi, this.#collaborators.configure);
+    for (const attach of this.#assembly.subsystems) {
+      const subsystem = await attach(strapi);
+      this.#subsystems.push(subsystem);
+      Object.defineProperties(strapi, Object.getOwnPropertyDescriptors(subsystem.members ?? {}));
     }
   }
 
   async #loadCode(): Promise<void> {
     const strapi = this.#strapi;
-    const { catalogue } = this.#pieces;
-    const builtIn = { ...(await this.#assembly.builtInPlugins()), ...(await this.#loadShipped()) };
+    const { definitions } = this.#collaborators;
+    const builtIn = { ...this.#assembly.builtInPlugins, ...(await this.#loadShipped()) };
     const own = findPlugins(strapi, Object.keys(builtIn));
     // An app may have had a plugin called "search" before Mortise did.
     const kept = Object.keys(builtIn).filter((name) => !own.some((owner) => owner.name === name));
     for (const owner of [...kept.map((name): Owner => ({ kind: 'plugin', name })), ...own])
-      this.#hooks.set(owner, await this.#as(owner, () => loadPlugin(strapi, catalogue, owner, builtIn[owner.name])));
+      this.#hooks.set(
+        owner,
+        await this.#runAsOwner(owner, () => loadPlugin(strapi, definitions, owner, builtIn[owner.name])),
+      );
     refuseStrayExtensions(strapi);
     const { root, src } = strapi.dirs.app;
     const app: Owner = { kind: 'app', name: 'app', dir: root, file: findCode(join(src, 'index')) };
-    this.#hooks.set(app, await this.#as(app, () => loadAppSource(strapi, catalogue, app)));
+    this.#hooks.set(app, await this.#runAsOwner(app, () => loadAppSource(strapi, definitions, app)));
   }
 
   async #loadShipped(): Promise<Record<string, PluginDefinition>> {
@@ -146,15 +149,15 @@ export class Lifecycle {
   }
 
   #runHook(owner: Owner, name: keyof Lifecycles): Promise<unknown> {
-    return this.#as(owner, () => this.#hooks.get(owner)?.[name]?.({ strapi: this.#strapi }));
+    return this.#runAsOwner(owner, () => this.#hooks.get(owner)?.[name]?.({ strapi: this.#strapi }));
   }
 
-  async #as<Result>(owner: Owner, work: () => Result): Promise<Awaited<Result>> {
+  async #runAsOwner<Result>(owner: Owner, work: () => Result): Promise<Awaited<Result>> {
     this.owner = owner;
     try {
       return await work();
     } catch (error) {
-      throw ownerFailure(owner, this.phase, error, this.#strapi.dirs.app.root);
+      throw startErrorOf(owner, this.phase, error, this.#strapi.dirs.app.root);
     } finally {
       this.owner = undefined;
     }

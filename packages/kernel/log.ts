@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { format, styleText } from 'node:util';
 import { isRecord, redact, redactText, type Logger, type LogMethod } from '../utils/index.ts';
 
@@ -15,22 +16,16 @@ export interface Log extends Logger {
 }
 
 interface Fields {
+  requestId?: string;
   msg: string;
   err: Record<string, unknown> | undefined;
 }
 
-function readable(
-  { level, time, msg, err, ...fields }: Fields & { level: Level; time: string },
-  hasColour: boolean,
-): string {
-  const label = hasColour ? styleText(COLOURS[level as keyof typeof COLOURS] ?? 'gray', level) : level;
-  const extra = JSON.stringify(fields).replace(/^\{\}$/, '');
-  const stack = err ? `\n${String(err.stack)}` : '';
-  return `[${time.replace('T', ' ').slice(0, 19)}] ${label}: ${msg}${extra && ` ${extra}`}${stack}\n`;
-}
+type Writer = (level: Level, fields: Fields) => void;
 
 const LONGEST_TEXT = 20_000;
 const DEEPEST_CAUSE = 3;
+const RESERVED_FIELDS = ['level', 'time', 'msg', 'err', 'requestId'];
 
 /** Leaves out an error's other properties, where HTTP clients and drivers keep whole requests with their credentials. */
 function errorFields(error: Error, depth: number = 0): Record<string, unknown> {
@@ -56,21 +51,50 @@ function fieldsOf(parts: unknown[]): Fields {
     else
       for (const [key, value] of Object.entries(part)) {
         if (value instanceof Error) error = value;
-        else fields[['level', 'time', 'msg', 'err', 'requestId'].includes(key) ? `_${key}` : key] = value;
+        else fields[RESERVED_FIELDS.includes(key) || key in Object.prototype ? `_${key}` : key] = value;
       }
   }
   const text = words.length > 0 ? format(...words) : String(error?.message ?? '');
   return { msg: redactText(text, LONGEST_TEXT), ...(redact(fields) as object), err: error && errorFields(error) };
 }
 
-/** Writes JSON lines in production, unless a person is watching, and readable lines otherwise. */
+const readableWriter =
+  (stream: NodeJS.WriteStream): Writer =>
+  (level, { msg, err, ...fields }) => {
+    const time = new Date().toISOString().replace('T', ' ').slice(0, 19);
+    const label = stream.isTTY ? styleText(COLOURS[level as keyof typeof COLOURS] ?? 'gray', level) : level;
+    const extra = JSON.stringify(fields).replace(/^\{\}$/, '');
+    stream.write(`[${time}] ${label}: ${msg}${extra && ` ${extra}`}${err ? `\n${String(err.stack)}` : ''}\n`);
+  };
+
+function jsonWriter(stream: NodeJS.WriteStream): Writer {
+  const { pino, stdTimeFunctions } = createRequire(import.meta.url)('pino') as typeof import('pino');
+  const logger = pino(
+    {
+      level: 'silly',
+      customLevels: LEVELS,
+      useOnlyCustomLevels: true,
+      base: null,
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+      // `errorFields` has already serialized the error.
+      serializers: { err: (fields: unknown) => fields },
+    },
+    stream,
+  );
+  return (level, fields) => (logger[level] ?? logger.info).call(logger, fields);
+}
+
+/** Writes JSON lines in production, unless the stream is a terminal, and readable lines otherwise. */
 export function createLog(stream: NodeJS.WriteStream, requestId: () => string | undefined): Log {
   let least: keyof typeof THRESHOLDS = 'info';
+  let writeJson: Writer | undefined;
+  const writeReadable = readableWriter(stream);
   const log = (level: Level, ...parts: unknown[]): void => {
     if (LEVELS[level] < THRESHOLDS[least]) return;
-    const entry = { level, time: new Date().toISOString(), requestId: requestId(), ...fieldsOf(parts) };
     const isJson = process.env.NODE_ENV === 'production' && !stream.isTTY;
-    stream.write(isJson ? `${JSON.stringify(entry)}\n` : readable(entry, stream.isTTY));
+    const write = isJson ? (writeJson ??= jsonWriter(stream)) : writeReadable;
+    write(level, { requestId: requestId(), ...fieldsOf(parts) });
   };
   const methods = Object.keys(LEVELS).map((level) => [level, log.bind(undefined, level as Level)]);
   return {

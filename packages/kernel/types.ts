@@ -1,6 +1,6 @@
 import type { Context } from 'koa';
 import type { Config } from './config.ts';
-import type { CustomFields } from './custom-fields.ts';
+import type { CustomFields } from './strapi-compat/custom-fields.ts';
 import type { Dirs } from './dirs.ts';
 import type { EventHub } from './event-hub.ts';
 import type { Auth, MiddlewareFactory, Policy, RouteInput, Server } from './http/types.ts';
@@ -148,7 +148,7 @@ export interface Kernel {
 }
 
 /** A piece of the host. The function that makes it runs once config is read, before any plugin is loaded. */
-export interface Part<Members extends object = object> {
+export interface Subsystem<Members extends object = object> {
   /** Copied onto `strapi`, getters included. */
   members?: Members;
   /** After register and before bootstrap: the place to migrate and to freeze. */

@@ -1,6 +1,7 @@
 export { currentActor, newCallId, runAs, type Actor } from './actor.ts';
 export { Ambient } from './ambient.ts';
 export { bullets } from './bullets.ts';
+export { isExposed, outcomeOf, type ExposedError } from './error-outcome.ts';
 export * as errors from './errors.ts';
 export type { Logger, LogMethod } from './logger.ts';
 export { networkOf } from './network.ts';

@@ -43,6 +43,15 @@ describe('module styles', () => {
       'package.json': { type: 'module' },
       'strapi-server.js': `import { errors } from 'mortise-cms';\nexport default ${routes(isOurs)};`,
     },
+    'internal-module': {
+      'strapi-server.mjs': `import { errors } from 'mortise-cms/internal';\nexport default ${routes(isOurs)};`,
+    },
+    'internal-required': {
+      'strapi-server.js': `const { errors } = require('mortise-cms/internal'); module.exports = ${routes(isOurs)};`,
+    },
+    'internal-typed': {
+      'strapi-server.ts': `import { errors } from 'mortise-cms/internal';\nexport default ${routes(isOurs)} as object;`,
+    },
     mixed: {
       'strapi-server.js': `module.exports = require('./typed').default;`,
       'typed.ts': `import { errors } from '@strapi/utils';\nexport default ${routes(isOurs)} as object;`,

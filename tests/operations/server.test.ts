@@ -67,7 +67,7 @@ describe('behind a proxy', () => {
     const { stdout } = await node.cli(['token', 'create', 'prometheus', '--action', 'admin::metrics.read', '--json']);
     const { body } = await node.send('GET', '/_metrics', { token: JSON.parse(stdout).accessKey });
     expect(body).toContain('mortise_mcp_calls_total{name="list_post",outcome="ok"} 1\n');
-    expect(body).toContain('mortise_http_request_seconds_bucket{method="GET",status="403",le="+Inf"} 1\n');
+    expect(body).toContain('mortise_http_request_seconds_bucket{le="+Inf",method="GET",status="403"} 1\n');
     expect(body).not.toContain('made_up');
   });
 

@@ -25,4 +25,4 @@ export {
 } from '../../content/index.ts';
 export { foldCase, quoteName, type Database, type Migration } from '../../database/index.ts';
 export { repeat, type Repeating } from '../../utils/index.ts';
-export { entryEventName, entryEventPayload, type EntryEvent } from '../entry-events.ts';
+export { entryEventName, entryEventPayload, type EntryEvent } from '../strapi-compat/entry-events.ts';

@@ -1,6 +1,6 @@
 import type { Context } from 'koa';
 import { errors } from '../../utils/index.ts';
-import { messageOf } from '../failure.ts';
+import { messageOf } from '../start-error.ts';
 import type { Auth, AuthStrategy, MountedRoute } from './types.ts';
 
 export function createAuth(): Auth {

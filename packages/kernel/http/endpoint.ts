@@ -2,7 +2,7 @@ import type { Context, Middleware } from 'koa';
 import compose from 'koa-compose';
 import { errors, suggest, toArray } from '../../utils/index.ts';
 import type { Kernel, Registry } from '../types.ts';
-import type { MountedRoute, Named, Policy, PolicyContext, PolicyHandler, RouteInfo } from './types.ts';
+import type { MountedRoute, NamedEntry, Policy, PolicyContext, PolicyHandler, RouteInfo } from './types.ts';
 
 export function namespaceOf({ apiName, pluginName }: RouteInfo): string {
   if (pluginName) return pluginName === 'admin' ? 'admin::' : `plugin::${pluginName}.`;
@@ -29,7 +29,7 @@ function actionsOf(strapi: Kernel, { handler, info }: MountedRoute): readonly Mi
 function middlewaresOf(strapi: Kernel, { config, info }: MountedRoute): Middleware[] {
   return (config.middlewares ?? []).flatMap((given) => {
     if (typeof given === 'function') return given;
-    const { name = '', config: options = {} }: Named = typeof given === 'string' ? { name: given } : given;
+    const { name = '', config: options = {} }: NamedEntry = typeof given === 'string' ? { name: given } : given;
     return lookUp(strapi.get('middlewares'), 'middleware', name, info)(options, { strapi }) ?? [];
   });
 }
@@ -37,7 +37,7 @@ function middlewaresOf(strapi: Kernel, { config, info }: MountedRoute): Middlewa
 function policiesOf(strapi: Kernel, { config, info }: MountedRoute): [PolicyHandler, unknown][] {
   return (config.policies ?? []).map((given) => {
     const isInline = typeof given === 'function' || (typeof given === 'object' && 'handler' in given);
-    const { name = '', config: options = {} } = (typeof given === 'string' ? { name: given } : given) as Named;
+    const { name = '', config: options = {} } = (typeof given === 'string' ? { name: given } : given) as NamedEntry;
     const policy: Policy = isInline ? given : lookUp(strapi.get('policies'), 'policy', name, info);
     if (typeof policy === 'function') return [policy, options];
     policy.validator?.(options);

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import Router from '@koa/router';
 import { pathToRegexp, type Key } from 'path-to-regexp-6';
-import { at } from '../failure.ts';
+import { withLocation } from '../start-error.ts';
 import type { Kernel, Module } from '../types.ts';
 import { createEndpoint, namespaceOf } from './endpoint.ts';
 import type { MountedRoute, Route, RouteGroup, RouteInfo } from './types.ts';
@@ -50,11 +50,11 @@ export class Routes {
     for (const [apiName, api] of Object.entries(strapi.apis)) {
       const folder = relative(strapi.dirs.app.root, api.owner.dir ?? '');
       for (const [key, group] of groupsOf(strapi, api))
-        at(`${folder}/routes/${key}`, () => this.add(group(), { apiName }));
+        withLocation(`${folder}/routes/${key}`, () => this.add(group(), { apiName }));
     }
     for (const [pluginName, plugin] of Object.entries(strapi.plugins))
       for (const [, group] of groupsOf(strapi, plugin))
-        at(`The routes of the plugin "${pluginName}"`, () =>
+        withLocation(`The routes of the plugin "${pluginName}"`, () =>
           this.add(group(), { pluginName, type: 'admin', prefix: `/${pluginName}` }),
         );
   }

@@ -6,14 +6,14 @@ import type Router from '@koa/router';
 import Koa, { type Context, type Middleware } from 'koa';
 import compose from 'koa-compose';
 import { currentRequest, type Ambient, errors, isRecord } from '../../utils/index.ts';
-import { messageOf, StartError } from '../failure.ts';
+import { messageOf, StartError } from '../start-error.ts';
 import { localUrl } from '../loading/config-files.ts';
-import { assertSecrets } from '../secrets.ts';
+import { assertSecrets } from '../strapi-compat/secrets.ts';
 import type { Kernel } from '../types.ts';
 import { addReplyMethods, replyWithError } from './replies.ts';
 import { Routes } from './routes.ts';
 import { loadStack } from './stack.ts';
-import { nameRequest, OpenRequests } from './traffic.ts';
+import { assignRequestId, OpenRequests } from './open-requests.ts';
 import type { Dependency, MountedRoute, Route, RouteGroup, Server } from './types.ts';
 
 const DEFAULT_SHUTDOWN_MS = 25_000;
@@ -153,7 +153,7 @@ export class HttpServer implements Server {
       (ctx) => {
         const { path } = ctx;
         const isRead = READS.has(ctx.method);
-        nameRequest(ctx as Context);
+        assignRequestId(ctx as Context);
         if (isRead && path === '/_health') return void (ctx.status = 204);
         if (isRead && path === '/_health/ready') return this.#answerReadiness(ctx as Context);
         // Only its handler can tell whether a POST to an intercepted path writes.

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import type { Middleware } from 'koa';
-import { at, StartError } from '../failure.ts';
+import { withLocation, StartError } from '../start-error.ts';
 import { findCode } from '../loading/files.ts';
 import type { Kernel } from '../types.ts';
 import { lookUp } from './endpoint.ts';
@@ -12,7 +12,7 @@ import { ip } from './middlewares/ip.ts';
 import { compression, logger, responses, session } from './middlewares/optional.ts';
 import { query } from './middlewares/query.ts';
 import { favicon, publicFiles } from './middlewares/static.ts';
-import type { MiddlewareFactory, Named } from './types.ts';
+import type { MiddlewareFactory, NamedEntry } from './types.ts';
 
 const FOR_EVERY_PATH = { logger, errors: errorBodies, ip, responseTime };
 const FOR_ROUTES = {
@@ -38,7 +38,7 @@ export interface Layer {
   routesOnly: boolean;
 }
 
-async function factoryOf(strapi: Kernel, { name = '', resolve: path }: Named): Promise<MiddlewareFactory> {
+async function factoryOf(strapi: Kernel, { name = '', resolve: path }: NamedEntry): Promise<MiddlewareFactory> {
   if (name || !path) return lookUp(strapi.get('middlewares'), 'middleware', name);
   const { root } = strapi.dirs.app;
   const file = findCode(resolve(root, path)) ?? createRequire(join(root, 'package.json')).resolve(path);
@@ -50,15 +50,15 @@ export async function loadStack(strapi: Kernel): Promise<Layer[]> {
   const registry = strapi.get('middlewares');
   for (const [name, factory] of Object.entries({ ...FOR_EVERY_PATH, ...FOR_ROUTES }))
     registry.set(`strapi::${name}`, factory);
-  const listed = strapi.config.get<(string | Named)[]>('middlewares', DEFAULT_STACK);
+  const listed = strapi.config.get<(string | NamedEntry)[]>('middlewares', DEFAULT_STACK);
   if (!Array.isArray(listed)) throw new StartError('config/middlewares: Export a list.');
-  const entries = listed.map((entry): Named => (typeof entry === 'string' ? { name: entry } : { ...entry }));
+  const entries = listed.map((entry): NamedEntry => (typeof entry === 'string' ? { name: entry } : { ...entry }));
   const missing = REQUIRED.filter((required) => !entries.some(({ name }) => name === required));
   if (missing.length > 0) throw new StartError(`config/middlewares: Add "${missing.join('", "')}" to the list.`);
 
   const layers: Layer[] = [];
   for (const entry of entries)
-    await at(`config/middlewares, "${entry.name ?? entry.resolve}"`, async () => {
+    await withLocation(`config/middlewares, "${entry.name ?? entry.resolve}"`, async () => {
       const factory = await factoryOf(strapi, entry);
       const middleware = factory(entry.config ?? {}, { strapi });
       if (middleware && typeof middleware !== 'function') throw new Error('It must return (ctx, next) => …');

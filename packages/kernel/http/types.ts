@@ -54,7 +54,7 @@ export type Policy<Host = Kernel> =
 
 export type MiddlewareFactory<Host = Kernel> = (config: Unchecked, context: { strapi: Host }) => Middleware | void;
 
-export interface Named {
+export interface NamedEntry {
   name?: string;
   resolve?: string;
   config?: unknown;
@@ -73,8 +73,8 @@ export interface Route<Host = Kernel> {
   handler: string | Middleware | Middleware[];
   config?: {
     auth?: false | RouteAuth;
-    policies?: (string | Named | Policy<Host>)[];
-    middlewares?: (string | Named | Middleware)[];
+    policies?: (string | NamedEntry | Policy<Host>)[];
+    middlewares?: (string | NamedEntry | Middleware)[];
     /** When present, replaces the prefix of the route's router. */
     prefix?: string;
   };

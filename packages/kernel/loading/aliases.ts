@@ -1,5 +1,6 @@
 /** The names under which app code gets the public entry point. */
 export const ENTRY_NAMES: readonly string[] = ['mortise-cms', '@strapi/strapi', '@strapi/utils', '@strapi/database'];
+export const INTERNAL_NAME = 'mortise-cms/internal';
 
 type NextResolve = (specifier: string, context: object) => unknown;
 
@@ -11,6 +12,7 @@ export function initialize(url: string): void {
 }
 
 export function resolve(specifier: string, context: object, next: NextResolve): unknown {
-  if (specifier.startsWith('mortise-cms/plugin-')) return next(specifier, { ...context, parentURL: entryUrl });
+  if (specifier === INTERNAL_NAME || specifier.startsWith('mortise-cms/plugin-'))
+    return next(specifier, { ...context, parentURL: entryUrl });
   return next(ENTRY_NAMES.includes(specifier) ? entryUrl : specifier, context);
 }

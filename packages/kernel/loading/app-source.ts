@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
 import { isRecord } from '../../utils/index.ts';
-import type { Catalogue } from '../catalogue.ts';
-import { at, StartError } from '../failure.ts';
+import type { Definitions } from '../definitions.ts';
+import { withLocation, StartError } from '../start-error.ts';
 import { createComponent, type SchemaDefinition } from '../schemas.ts';
 import type { ContentTypeDefinition, Kernel, Lifecycles, Owner, PluginDefinition } from '../types.ts';
 import { filesIn, foldersIn } from './files.ts';
@@ -52,7 +52,9 @@ async function loadComponents(strapi: Kernel): Promise<void> {
     for (const [name, file] of filesIn(join(components, category))) {
       const place = relative(root, file);
       const schema = (await strapi.importFile(file)) as SchemaDefinition;
-      strapi.components[`${category}.${name}`] = at(place, () => createComponent(category, name, schema, place));
+      strapi.components[`${category}.${name}`] = withLocation(place, () =>
+        createComponent(category, name, schema, place),
+      );
     }
 }
 
@@ -75,15 +77,15 @@ async function loadIndex(strapi: Kernel, file: string): Promise<Lifecycles> {
 }
 
 /** Loads what `src/` defines, and gives the hooks of `src/index`. */
-export async function loadAppSource(strapi: Kernel, catalogue: Catalogue, owner: Owner): Promise<Lifecycles> {
+export async function loadAppSource(strapi: Kernel, definitions: Definitions, owner: Owner): Promise<Lifecycles> {
   const { api, policies, middlewares } = strapi.dirs.app;
   await loadComponents(strapi);
-  catalogue.policies.add('global::', await loadFolder(strapi, policies, String));
-  catalogue.middlewares.add('global::', await loadFolder(strapi, middlewares, String));
+  definitions.policies.add('global::', await loadFolder(strapi, policies, String));
+  definitions.middlewares.add('global::', await loadFolder(strapi, middlewares, String));
   for (const folder of foldersIn(api)) {
     const [name, dir] = [kebabCase(folder), join(api, folder)];
     strapi.config.set(`api::${name}`, await loadFolder(strapi, join(dir, 'config')));
-    catalogue.addModule('api', name, await loadApi(strapi, dir), { ...owner, dir });
+    definitions.addModule('api', name, await loadApi(strapi, dir), { ...owner, dir });
   }
   refuseSharedNames(strapi);
   return owner.file ? loadIndex(strapi, owner.file) : {};

@@ -4,7 +4,7 @@ import { join, relative, resolve } from 'node:path';
 import dotenv from 'dotenv';
 import { mergeConfig, type Config } from '../config.ts';
 import { env } from '../env.ts';
-import { at, StartError } from '../failure.ts';
+import { withLocation, StartError } from '../start-error.ts';
 import type { Kernel } from '../types.ts';
 import { filesIn, readJson, readText } from './files.ts';
 
@@ -17,7 +17,7 @@ const RESERVED = ['autoReload', 'environment', 'info'];
 /** Variables that are already set win. */
 export function loadEnvFile(appDir: string): void {
   const file = resolve(appDir, process.env.ENV_PATH ?? '.env');
-  const variables = existsSync(file) ? at(relative(appDir, file), () => dotenv.parse(readText(file))) : {};
+  const variables = existsSync(file) ? withLocation(relative(appDir, file), () => dotenv.parse(readText(file))) : {};
   for (const [name, value] of Object.entries(variables)) process.env[name] ??= value;
   process.env.NODE_ENV ||= 'development';
 }
@@ -28,7 +28,8 @@ async function loadFolder(strapi: Kernel, dir: string): Promise<void> {
     if (MISSPELT.has(name)) throw new StartError(`${place}: Rename this file to "${MISSPELT.get(name)}".`);
     if (RESERVED.includes(name)) throw new StartError(`${place}: The name "${name}" is reserved. Rename this file.`);
     const exported = await strapi.importFile(file);
-    const values: unknown = typeof exported === 'function' ? await at(place, () => exported({ env })) : exported;
+    const values: unknown =
+      typeof exported === 'function' ? await withLocation(place, () => exported({ env })) : exported;
     strapi.config.set(name, mergeConfig(strapi.config.get(name), values));
   }
 }
@@ -52,7 +53,10 @@ function applyLogConfig({ config, log }: Kernel): void {
     throw new StartError(`config/logger: "${winstonOption}" is not supported. Mortise logs to standard output.`);
   // A command has made the log quiet already.
   if (log.level !== 'info') return;
-  at('config/logger', () => (log.level = level ?? (config.get('environment') === 'development' ? 'http' : 'info')));
+  withLocation(
+    'config/logger',
+    () => (log.level = level ?? (config.get('environment') === 'development' ? 'http' : 'info')),
+  );
 }
 
 export async function loadConfig(strapi: Kernel, configure?: (config: Config) => void): Promise<void> {
@@ -63,7 +67,7 @@ export async function loadConfig(strapi: Kernel, configure?: (config: Config) =>
     throw new StartError(`${root} is not an app: it has no package.json, config or src. Make one with "mortise new".`);
   loadEnvFile(root);
   config.set('environment', process.env.NODE_ENV);
-  config.set('info', existsSync(manifest) ? at('package.json', () => readJson(manifest)) : {});
+  config.set('info', existsSync(manifest) ? withLocation('package.json', () => readJson(manifest)) : {});
   config.set('api.rest.prefix', '/api');
   await loadFolder(strapi, dirs.app.config);
   await loadFolder(strapi, join(dirs.app.config, 'env', config.get('environment')));

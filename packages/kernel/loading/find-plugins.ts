@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { exports as resolveExport, type Package } from 'resolve.exports';
 import { isRecord } from '../../utils/index.ts';
-import { at, StartError } from '../failure.ts';
+import { withLocation, StartError } from '../start-error.ts';
 import { KEBAB_CASE } from '../schemas.ts';
 import type { Kernel, Owner } from '../types.ts';
 import { findCode, foldersIn, isDirectory, readJson } from './files.ts';
@@ -22,7 +22,7 @@ const OFFICIAL_PREFIX = '@strapi/plugin-';
 
 function manifestIn(dir: string): Manifest | undefined {
   const file = join(dir, 'package.json');
-  return existsSync(file) ? at(file, () => readJson<Manifest>(file)) : undefined;
+  return existsSync(file) ? withLocation(file, () => readJson<Manifest>(file)) : undefined;
 }
 
 /** Looks for the folder itself, because a package need not export its package.json. */

@@ -3,14 +3,15 @@ import Module, { createRequire, register } from 'node:module';
 import { extname, relative, sep } from 'node:path';
 import type { Jiti } from 'jiti';
 import { isRecord } from '../../utils/index.ts';
-import { at, messageOf, placeIn, StartError } from '../failure.ts';
-import { ENTRY_NAMES } from './aliases.ts';
+import { withLocation, messageOf, locationInStack, StartError } from '../start-error.ts';
+import { ENTRY_NAMES, INTERNAL_NAME } from './aliases.ts';
 import { readJson } from './files.ts';
 import { createTranspiler } from './transpiler.ts';
 
-/** The public entry point: its exports, and the address of a module that has the same ones. */
+/** App code gets these exports of the running copy. `url` is a module that has the same ones as `exports`. */
 export interface Entry {
   exports: object;
+  internalExports: object;
   url: string;
 }
 
@@ -40,6 +41,7 @@ export class Importer {
     this.#appDir = appDir;
     this.#entry = entry;
     this.#provided = Object.fromEntries(ENTRY_NAMES.map((name) => [name, entry.exports]));
+    this.provide(INTERNAL_NAME, entry.internalExports);
     if (!Importer.#newest) Importer.#hookRequire(() => Importer.#newest ?? this);
     Importer.#newest = this;
   }
@@ -51,7 +53,7 @@ export class Importer {
   /** Gives the default export, or else all exports. A failure names the file. */
   async load(file: string): Promise<unknown> {
     const name = relative(this.#appDir, file);
-    if (extname(file).toLowerCase() === '.json') return at(name, () => readJson(file));
+    if (extname(file).toLowerCase() === '.json') return withLocation(name, () => readJson(file));
     try {
       const source = readFileSync(file, 'utf8');
       if (needsTranspiling(file, source)) {
@@ -63,7 +65,7 @@ export class Importer {
       const exports: unknown = require(file);
       return isRecord(exports) && 'default' in exports ? exports.default : exports;
     } catch (error) {
-      const place = placeIn(error, this.#appDir, this.#appDir) ?? name;
+      const place = locationInStack(error, this.#appDir, this.#appDir) ?? name;
       const message = messageOf(error).split('\nRequire stack:')[0];
       throw new StartError(`${place.startsWith(name) ? place : `${name}, at ${place}`}: ${message}`, { cause: error });
     }

@@ -1,9 +1,9 @@
 import { join, relative } from 'node:path';
 import { isRecord } from '../../utils/index.ts';
-import type { Catalogue } from '../catalogue.ts';
+import type { Definitions } from '../definitions.ts';
 import { mergeConfig } from '../config.ts';
 import { env } from '../env.ts';
-import { at, StartError } from '../failure.ts';
+import { withLocation, StartError } from '../start-error.ts';
 import type { Kernel, Owner, PluginDefinition } from '../types.ts';
 import { loadContentTypes } from './app-source.ts';
 import { findCode, foldersIn } from './files.ts';
@@ -19,7 +19,7 @@ async function importPlugin(strapi: Kernel, file: string): Promise<PluginDefinit
 async function configure(strapi: Kernel, name: string, { config = {} }: PluginDefinition): Promise<void> {
   const defaults = typeof config.default === 'function' ? config.default({ env }) : config.default;
   const values = mergeConfig({ ...defaults }, declarationOf(strapi, name).config);
-  await at(`config/plugins, "${name}.config"`, () => config.validator?.(values));
+  await withLocation(`config/plugins, "${name}.config"`, () => config.validator?.(values));
   strapi.config.set(`plugin::${name}`, values);
 }
 
@@ -43,19 +43,19 @@ async function extend(strapi: Kernel, name: string, original: PluginDefinition):
   const file = findCode(join(dir, 'strapi-server'));
   if (!file) return plugin;
   const change = (await strapi.importFile(file)) as (plugin: PluginDefinition) => Promise<PluginDefinition | undefined>;
-  return (await at(relative(strapi.dirs.app.root, file), () => change(plugin))) ?? plugin;
+  return (await withLocation(relative(strapi.dirs.app.root, file), () => change(plugin))) ?? plugin;
 }
 
 export async function loadPlugin(
   strapi: Kernel,
-  catalogue: Catalogue,
+  definitions: Definitions,
   owner: Owner,
   builtIn: PluginDefinition = {},
 ): Promise<PluginDefinition> {
   const original = owner.file ? await importPlugin(strapi, owner.file) : builtIn;
   await configure(strapi, owner.name, original);
   const definition = await extend(strapi, owner.name, original);
-  catalogue.addModule('plugin', owner.name, definition, owner);
+  definitions.addModule('plugin', owner.name, definition, owner);
   return definition;
 }
 

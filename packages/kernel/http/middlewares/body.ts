@@ -3,7 +3,7 @@ import type { Context } from 'koa';
 import getRawBody from 'raw-body';
 import parseJson from 'secure-json-parse';
 import { errors } from '../../../utils/index.ts';
-import { messageOf } from '../../failure.ts';
+import { messageOf } from '../../start-error.ts';
 import type { MiddlewareFactory } from '../types.ts';
 import { withMultipart, type MultipartOptions } from './multipart.ts';
 import { parseQuery } from './query.ts';

@@ -1,29 +1,18 @@
 import type { Context } from 'koa';
-import { errors } from '../../../utils/index.ts';
+import { isExposed } from '../../../utils/index.ts';
 import { replyWithError } from '../replies.ts';
 import type { MiddlewareFactory } from '../types.ts';
 
-/** What `ctx.throw` and the http-errors package make. */
-interface HttpError extends Error {
-  status: number;
-  expose: boolean;
-  details?: unknown;
-  headers?: Record<string, string>;
-}
-
-// A status alone is not enough: an HTTP client's error has one too, and its message is not for our caller.
-const isHttpError = (error: unknown): error is HttpError =>
-  error instanceof Error && 'expose' in error && 'status' in error && Number(error.status) >= 400;
-
 export const errorBodies: MiddlewareFactory = (_config, { strapi }) => {
   const answer = (ctx: Context, error: unknown): void => {
-    if (error instanceof errors.ApplicationError) return replyWithError(ctx, error.status, error);
-    if (isHttpError(error) && error.expose) {
+    if (isExposed(error)) {
       ctx.set(error.headers ?? {});
       return replyWithError(ctx, error.status, error);
     }
     strapi.log.error(`${ctx.method} ${ctx.path} failed`, error);
-    replyWithError(ctx, isHttpError(error) ? error.status : 500);
+    // `ctx.throw(502)` keeps its status, although its message is hidden.
+    const status = error instanceof Error && 'expose' in error && 'status' in error ? Number(error.status) : 0;
+    replyWithError(ctx, status >= 400 ? status : 500);
   };
   return async (ctx, next) => {
     try {

@@ -1,5 +1,4 @@
 import { escapeUTF8 as escape } from 'entities/escape';
-import { isRecord } from 'mortise-cms';
 import type { PageAnswer } from '../services/delivery.ts';
 
 const STYLE = `
@@ -23,8 +22,8 @@ function render(value: unknown, name: string, serverUrl: string): string {
   if (value == null || BOOKKEEPING.has(name)) return '';
   if (Array.isArray(value)) return value.map((item) => render(item, name, serverUrl)).join('');
   if (typeof value === 'string') return name === 'heading' ? `<h2>${escape(value)}</h2>` : `<p>${escape(value)}</p>`;
-  if (!isRecord(value)) return `<p>${escape(`${name}: ${JSON.stringify(value)}`)}</p>`;
-  const { mime, url, alternativeText } = value;
+  if (typeof value !== 'object') return `<p>${escape(`${name}: ${JSON.stringify(value)}`)}</p>`;
+  const { mime, url, alternativeText } = value as Record<string, unknown>;
   if (typeof mime !== 'string' || typeof url !== 'string')
     return Object.entries(value)
       .map(([key, inner]) => render(inner, key, serverUrl))

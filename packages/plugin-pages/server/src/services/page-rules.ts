@@ -1,4 +1,4 @@
-import { errors, referencesIn, targetOf, type Content, type Core } from 'mortise-cms';
+import { errors, linkedDocuments, type Content, type Core } from 'mortise-cms';
 import { foldSlug, formatPath, HOME, isSlug, localeOfSlug, type Place } from './paths.ts';
 import { lockPaths, redirectMoves, releasePaths } from './redirects.ts';
 import { refuse } from './refusals.ts';
@@ -12,10 +12,7 @@ interface Position {
 
 function positionOf(model: Content.Model, row: Content.StoredRow | undefined): Position | undefined {
   const field = model.fields.get('parent') as Content.RelationField;
-  const [link] = referencesIn(row, field);
-  return (
-    row && { slug: (row.slug as string | null) ?? '', parent: link && targetOf(link, field, row.locale).documentId }
-  );
+  return row && { slug: (row.slug as string | null) ?? '', parent: linkedDocuments(row, field)[0]?.documentId };
 }
 
 const tagsOf = (pages: readonly { documentId: string }[]): string[] => [

@@ -1,5 +1,5 @@
 import { createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
-import { errors, MINUTE_MS, type Core, type McpRequestContext, type Migration } from 'mortise-cms';
+import { errors, type Core, type McpRequestContext, type Migration } from 'mortise-cms';
 import { PAGE } from '../content-types.ts';
 import { settingsOf } from '../settings.ts';
 import { currentCall, guardOf, type Page, type PageId } from './lookup.ts';
@@ -23,7 +23,7 @@ export async function previewUrlFor(context: McpRequestContext, page: Page): Pro
   const access = strapi.content.access(PAGE, 'read', guardOf(context));
   if (access.mask !== true || access.varies) return null;
   const { previewUrl, previewMinutes } = settingsOf(strapi);
-  const claim = JSON.stringify([page.documentId, page.locale, Date.now() + previewMinutes * MINUTE_MS]);
+  const claim = JSON.stringify([page.documentId, page.locale, Date.now() + previewMinutes * 60_000]);
   const url = new URL(previewUrl ?? `${strapi.config.get<string>('server.absoluteUrl')}/pages/preview`);
   url.searchParams.set('token', await sign(strapi, Buffer.from(claim).toString('base64url')));
   return url.href;

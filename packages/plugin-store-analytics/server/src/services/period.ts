@@ -1,5 +1,5 @@
 import { TZDate } from '@date-fns/tz';
-import { DAY_MS, errors } from 'mortise-cms';
+import { errors } from 'mortise-cms';
 
 const DEFAULT_DAYS = 30;
 
@@ -13,6 +13,7 @@ export interface Period extends Required<Days> {
   timeZone: string;
 }
 
+const DAY_MS = 86_400_000;
 const addDays = (day: string, count: number): Date => new Date(Date.parse(day) + count * DAY_MS);
 
 export const today = (timeZone: string): string => TZDate.tz(timeZone).toISOString().slice(0, 10);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Audit } from '../../audit/index.ts';
-import { readSettings, type Part } from '../../kernel/index.ts';
+import { readSettings, type Subsystem } from '../../kernel/index.ts';
 import { HOUR_MS, repeat, type Repeating } from '../../utils/index.ts';
 import { retentionDays } from '../settings.ts';
 import type { Strapi } from '../strapi.ts';
@@ -11,7 +11,7 @@ export interface AuditMembers {
 
 const settingsSchema = z.object({ enabled: z.boolean().default(true), retentionDays });
 
-export async function auditPart(strapi: Strapi): Promise<Part<AuditMembers>> {
+export async function auditSubsystem(strapi: Strapi): Promise<Subsystem<AuditMembers>> {
   const settings = readSettings(strapi, 'admin.auditLogs', settingsSchema, 'auditLogs in config/admin');
   const audit = new Audit(strapi.db, settings);
   await audit.migrate();

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Part } from '../../kernel/index.ts';
+import type { Subsystem } from '../../kernel/index.ts';
 import { Metrics } from '../metrics.ts';
 import type { Strapi } from '../strapi.ts';
-import { workerNumber } from '../workers.ts';
+import { workerNumber } from '../settings.ts';
 
 export interface OperationsMembers {
   readonly metrics: Metrics;
@@ -12,7 +12,7 @@ const READ_METRICS = 'admin::metrics.read';
 const READY_WITHIN_MS = 2000;
 
 /** Probes that arrive together share one statement. */
-function probeOf({ db }: Strapi): () => Promise<boolean> {
+function createDatabaseProbe({ db }: Strapi): () => Promise<boolean> {
   let asking: Promise<boolean> | undefined;
   const ask = (): Promise<boolean> =>
     db.select('select 1').then(
@@ -26,7 +26,7 @@ function probeOf({ db }: Strapi): () => Promise<boolean> {
 }
 
 /** What running a server takes: one bootstrap at a time, readiness, shedding load, and metrics. */
-export async function operationsPart(strapi: Strapi): Promise<Part<OperationsMembers>> {
+export async function operationsSubsystem(strapi: Strapi): Promise<Subsystem<OperationsMembers>> {
   const { db, server, access } = strapi;
   const metrics = new Metrics(strapi);
   let unlock: (() => Promise<void>) | undefined;
@@ -35,7 +35,7 @@ export async function operationsPart(strapi: Strapi): Promise<Part<OperationsMem
     unlock = undefined;
   };
 
-  server.dependOn({ isReachable: probeOf(strapi), isBacklogged: (writes) => db.isBacklogged(writes) });
+  server.dependOn({ isReachable: createDatabaseProbe(strapi), isBacklogged: (writes) => db.isBacklogged(writes) });
   await access.actions.register({
     actionId: READ_METRICS,
     section: 'settings',
@@ -54,9 +54,9 @@ export async function operationsPart(strapi: Strapi): Promise<Part<OperationsMem
             path: '/_metrics',
             info: { pluginName: 'metrics' },
             config: { policies: [{ name: 'admin::hasPermissions', config: { actions: [READ_METRICS] } }] },
-            handler(ctx) {
+            async handler(ctx) {
               ctx.type = 'text/plain; version=0.0.4';
-              ctx.body = metrics.text();
+              ctx.body = await metrics.text();
             },
           },
         ],

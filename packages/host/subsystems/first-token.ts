@@ -1,5 +1,5 @@
 import { connectCommand } from '../../access/index.ts';
-import type { Part } from '../../kernel/index.ts';
+import type { Subsystem } from '../../kernel/index.ts';
 import type { Strapi } from '../strapi.ts';
 
 const OWNER = 'owner@example.com';
@@ -15,7 +15,7 @@ function issueFirstToken({ db, access }: Strapi): Promise<string | undefined> {
 }
 
 /** With `admin.firstToken`, a first start prints a token, so that a client can connect at once. */
-export function firstTokenPart(strapi: Strapi): Part {
+export function firstTokenSubsystem(strapi: Strapi): Subsystem {
   return {
     async listening() {
       if (!strapi.config.get('admin.firstToken')) return;

@@ -1,4 +1,4 @@
-import type { Part, Route } from '../../kernel/index.ts';
+import type { Subsystem } from '../../kernel/index.ts';
 import {
   anonymousStrategy,
   createContentApi,
@@ -8,6 +8,7 @@ import {
   type ContentApi,
   type EntityService,
 } from '../../rest/index.ts';
+import { localesRoute } from '../strapi-compat/content-api.ts';
 import type { Strapi } from '../strapi.ts';
 
 export interface RestMembers {
@@ -15,20 +16,7 @@ export interface RestMembers {
   readonly entityService: EntityService;
 }
 
-function localesRoute(strapi: Strapi): Route {
-  return {
-    method: 'GET',
-    path: '/i18n/locales',
-    config: { auth: { scope: ['plugin::i18n.locales.listLocales'] } },
-    async handler() {
-      const locales = strapi.plugin('i18n').service('locales');
-      const schema = strapi.contentType('plugin::i18n.locale');
-      return locales.setIsDefault(await strapi.contentAPI.sanitize.output(await locales.find(), schema));
-    },
-  };
-}
-
-export function restPart(strapi: Strapi): Part<RestMembers> {
+export function restSubsystem(strapi: Strapi): Subsystem<RestMembers> {
   strapi.auth.register('content-api', tokenStrategy(strapi));
   strapi.access.contentApi.registerScopes(() => routeScopes(strapi));
   return {

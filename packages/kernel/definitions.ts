@@ -1,11 +1,11 @@
-import { at } from './failure.ts';
+import { withLocation } from './start-error.ts';
 import type { MiddlewareFactory, Policy } from './http/types.ts';
 import { UidRegistry } from './registry.ts';
 import { createComponent, createContentType, type ComponentSchema, type ContentTypeSchema } from './schemas.ts';
 import type { Controller, Kernel, Module, Owner, PluginDefinition, Service } from './types.ts';
 
 /** Everything that the app and its plugins define. */
-export class Catalogue {
+export class Definitions {
   readonly services: UidRegistry<Service>;
   readonly controllers: UidRegistry<Controller>;
   readonly policies = new UidRegistry<Policy>();
@@ -33,13 +33,15 @@ export class Catalogue {
     middlewares.add(prefix, definition.middlewares);
     for (const [key, given] of Object.entries(definition.contentTypes ?? {})) {
       const file = given.file ?? `${prefix}${key}`;
-      const schema = at(file, () => createContentType(namespace, key, { ...given, file }));
+      const schema = withLocation(file, () => createContentType(namespace, key, { ...given, file }));
       contentTypes[schema.uid] = schema;
     }
     for (const [uid, schema] of Object.entries(definition.components ?? {})) {
       const [, category, key] = /^([^.]+)\.([^.]+)$/.exec(uid) ?? [];
       if (!category || !key) throw new Error(`The component "${uid}" needs a uid such as "${name}.item".`);
-      this.components[uid] = at(uid, () => createComponent(category, key, schema, `${namespace}, component ${uid}`));
+      this.components[uid] = withLocation(uid, () =>
+        createComponent(category, key, schema, `${namespace}, component ${uid}`),
+      );
     }
     (kind === 'plugin' ? this.plugins : this.apis)[name] = {
       owner,

@@ -1,4 +1,4 @@
-import type { Database, Migration } from '../database/index.ts';
+import type { Database, Migration } from '../../database/index.ts';
 
 export interface StoreKey {
   type?: string;

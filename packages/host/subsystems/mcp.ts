@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { isDeepStrictEqual } from 'node:util';
 import type { Caller } from '../../access/index.ts';
 import type { Change } from '../../content/index.ts';
-import type { Part } from '../../kernel/index.ts';
+import type { Subsystem } from '../../kernel/index.ts';
 import { createMcp, MCP_APPROVE, type McpService } from '../../mcp/index.ts';
 import { registerFileTools } from '../file-tools.ts';
 import type { Strapi } from '../strapi.ts';
@@ -35,7 +35,7 @@ function describeChange({ content }: Strapi, change: Change, { ability, user }: 
   return { action, type: model.uid, documentId, ...(locale && { locale }), ...(fields.length > 0 && { fields }) };
 }
 
-export async function mcpPart(strapi: Strapi): Promise<Part<McpMembers>> {
+export async function mcpSubsystem(strapi: Strapi): Promise<Subsystem<McpMembers>> {
   const { db, log, access, config, content, documents, audit, eventHub } = strapi;
   await access.actions.register({
     actionId: MCP_APPROVE,

@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import type { Cron } from 'croner';
-import { at, type Part } from '../../kernel/index.ts';
+import { withLocation, type Subsystem } from '../../kernel/index.ts';
 import type { Strapi } from '../strapi.ts';
-import { workerNumber } from '../workers.ts';
+import { workerNumber } from '../settings.ts';
 
 type Work = (context: { strapi: Strapi }, firedAt: Date) => unknown;
 type Schedule = string | Date | { rule: string; tz?: string; start?: Date | number; end?: Date | number };
@@ -15,7 +15,7 @@ export interface CronMembers {
 }
 
 /** Tasks run only in a server that listens, so never during a command, and only in its first worker. */
-export function cronPart(strapi: Strapi): Part<CronMembers> {
+export function cronSubsystem(strapi: Strapi): Subsystem<CronMembers> {
   const jobs = new Map<string, Cron>();
   const running = new Set<Promise<unknown>>();
 
@@ -46,7 +46,7 @@ export function cronPart(strapi: Strapi): Part<CronMembers> {
       remove(name);
       jobs.set(
         name,
-        at(`The cron task "${name}"`, () => schedule(name, task, options)),
+        withLocation(`The cron task "${name}"`, () => schedule(name, task, options)),
       );
     }
   };

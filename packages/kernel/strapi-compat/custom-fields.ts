@@ -1,6 +1,6 @@
-import { toArray } from '../utils/index.ts';
-import { StartError } from './failure.ts';
-import type { ComponentSchema, ContentTypeSchema } from './schemas.ts';
+import { toArray } from '../../utils/index.ts';
+import { StartError } from '../start-error.ts';
+import type { ComponentSchema, ContentTypeSchema } from '../schemas.ts';
 
 export interface CustomField {
   name: string;

@@ -9,7 +9,7 @@ export class StartError extends Error {
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** Runs `work`, and puts `place` (a file, a route) in front of the message of whatever it throws. */
-export function at<Result>(place: string, work: () => Result): Result {
+export function withLocation<Result>(place: string, work: () => Result): Result {
   const fail = (error: unknown): never => {
     throw error instanceof StartError ? error : new StartError(`${place}: ${messageOf(error)}`, { cause: error });
   };
@@ -22,7 +22,7 @@ export function at<Result>(place: string, work: () => Result): Result {
 }
 
 /** The first "file:line" of an error's stack that lies in `dir`, leaving out its dependencies. */
-export function placeIn(error: unknown, dir: string | undefined, appDir: string): string | undefined {
+export function locationInStack(error: unknown, dir: string | undefined, appDir: string): string | undefined {
   if (!(error instanceof Error) || !dir) return undefined;
   for (const line of error.stack?.split('\n') ?? []) {
     const start = line.indexOf(dir + sep);
@@ -32,10 +32,10 @@ export function placeIn(error: unknown, dir: string | undefined, appDir: string)
   return undefined;
 }
 
-export function ownerFailure(owner: Owner, phase: string, error: unknown, appDir: string): StartError {
+export function startErrorOf(owner: Owner, phase: string, error: unknown, appDir: string): StartError {
   const who = owner.kind === 'app' ? 'The app' : `The plugin "${owner.name}"`;
   const entry = owner.file && relative(appDir, owner.file);
-  const place = error instanceof StartError ? undefined : (placeIn(error, owner.dir, appDir) ?? entry);
+  const place = error instanceof StartError ? undefined : (locationInStack(error, owner.dir, appDir) ?? entry);
   const cause = error instanceof StartError ? error.cause : error;
   return new StartError(`${who} failed during ${phase}: ${place ? `${place}: ` : ''}${messageOf(error)}`, { cause });
 }

@@ -1,6 +1,6 @@
 import { openDatabase, type Database, type DatabaseConfig } from '../../database/index.ts';
-import type { Part } from '../../kernel/index.ts';
-import { openStore, type Store } from '../store.ts';
+import type { Subsystem } from '../../kernel/index.ts';
+import { openStore, type Store } from '../strapi-compat/store.ts';
 import type { Strapi } from '../strapi.ts';
 import type { ContentQueries } from './content.ts';
 
@@ -11,7 +11,7 @@ export interface DatabaseMembers {
 
 const EMBEDDED: DatabaseConfig = { client: 'sqlite', connection: { filename: '.tmp/data.db' } };
 
-export async function databasePart(strapi: Strapi): Promise<Part<DatabaseMembers>> {
+export async function databaseSubsystem(strapi: Strapi): Promise<Subsystem<DatabaseMembers>> {
   const config = strapi.config.has('database') ? strapi.config.get<DatabaseConfig>('database.connection') : EMBEDDED;
   if (!config) throw new Error('config/database must give { connection: { client, connection } }.');
   const db = await openDatabase(config, { appDir: strapi.dirs.app.root, log: strapi.log });

@@ -1,7 +1,7 @@
 import { readdirSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Part } from '../kernel/index.ts';
-import type { Strapi } from './strapi.ts';
+import type { Subsystem } from '../../kernel/index.ts';
+import type { Strapi } from '../strapi.ts';
 
 const MISSING_EXPORTS = new Map([
   ['yup', 'Use "z", or import the yup package.'],
@@ -29,7 +29,7 @@ export function guardExports(exports: object): object {
 }
 
 /** Refuses what only Strapi has, rather than run an app with a piece of it silently missing. */
-export function unsupportedPart(strapi: Strapi): Part {
+export function unsupportedSubsystem(strapi: Strapi): Subsystem {
   const folder = join(strapi.dirs.app.root, 'database', 'migrations');
   const migration = existsSync(folder) && readdirSync(folder).find((name) => /\.(js|ts|sql)$/.test(name));
   if (migration)

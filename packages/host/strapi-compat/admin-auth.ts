@@ -1,8 +1,8 @@
 import type { Context } from 'koa';
 import { z } from 'zod';
-import { bearerSecret, hasScope, type Access, type Caller } from '../access/index.ts';
-import type { AuthStrategy, MountedRoute, Policy } from '../kernel/index.ts';
-import { errors, runAs } from '../utils/index.ts';
+import { bearerSecret, hasScope, type Ability, type Access, type Caller } from '../../access/index.ts';
+import type { AuthStrategy, MountedRoute, Policy, Service } from '../../kernel/index.ts';
+import { errors, runAs } from '../../utils/index.ts';
 
 /** Lets an admin token call routes of the type "admin". A route's domain, for the token's scopes, is its plugin. */
 export const adminTokenStrategy = (access: Access): AuthStrategy => ({
@@ -49,3 +49,27 @@ export const adminPolicies: Record<string, Policy> = {
     },
   },
 };
+
+function permissionService(access: Access): object {
+  return {
+    actionProvider: access.actions,
+    conditionProvider: access.conditions,
+    findUserPermissions: (user: { id: number }) => access.permissionsOf(user.id),
+    engine: {
+      async generateUserAbility(user: { id: number }): Promise<Ability> {
+        const caller = await access.callerForUser(user.id);
+        if (!caller) throw new errors.UnauthorizedError('This admin is missing, inactive or blocked.');
+        return caller.ability;
+      },
+    },
+  };
+}
+
+export const adminServices = (access: Access): Record<string, Service> => ({
+  user: access.users,
+  role: access.roles,
+  permission: permissionService(access),
+  'api-token-admin': access.tokens,
+  'api-token-content-api': access.contentApi.tokens,
+  'api-token': access.contentApi.tokens,
+});

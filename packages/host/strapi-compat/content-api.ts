@@ -1,3 +1,4 @@
+import type { Route } from '../../kernel/index.ts';
 import { createFactories, type ContentApi, type Factories } from '../../rest/index.ts';
 import type { Strapi } from '../strapi.ts';
 
@@ -17,3 +18,16 @@ export const validate = {
   },
   createAPIValidators: (): ContentApi['validate'] => strapi.contentAPI.validate,
 };
+
+export function localesRoute(strapi: Strapi): Route {
+  return {
+    method: 'GET',
+    path: '/i18n/locales',
+    config: { auth: { scope: ['plugin::i18n.locales.listLocales'] } },
+    async handler() {
+      const locales = strapi.plugin('i18n').service('locales');
+      const schema = strapi.contentType('plugin::i18n.locale');
+      return locales.setIsDefault(await strapi.contentAPI.sanitize.output(await locales.find(), schema));
+    },
+  };
+}

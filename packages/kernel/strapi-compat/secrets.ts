@@ -1,6 +1,6 @@
-import { isRecord, toArray } from '../utils/index.ts';
-import type { Config } from './config.ts';
-import { StartError } from './failure.ts';
+import { isRecord, toArray } from '../../utils/index.ts';
+import type { Config } from '../config.ts';
+import { StartError } from '../start-error.ts';
 
 const PLACEHOLDER =
   /^(to-?be-?modified|change[-_ ]?(me|this|it)|replace[-_ ]?me|(my|your)[-_ ]?(key|secret).*|secret|password|x+)\d*$/i;

@@ -5,8 +5,8 @@ import {
   type ChangeAction,
   type Document,
   type Guard,
-} from '../content/index.ts';
-import type { Strapi } from './strapi.ts';
+} from '../../content/index.ts';
+import type { Strapi } from '../strapi.ts';
 
 /** The payload of an `entry.*` event, as Strapi shapes it. A `media.*` event has `{ media }` instead. */
 export type EntryEvent = { model: string; uid: string; entry: Document } | { media: Document };
@@ -37,6 +37,6 @@ export async function entryEventPayload(strapi: Strapi, { model, before, after }
 
 export function emitEntryEvent(strapi: Strapi, change: Change): void {
   const name = entryEventName(change);
-  if (name && strapi.eventHub.isHeard(name))
+  if (name && strapi.eventHub.hasListeners(name))
     strapi.db.afterCommit(async () => strapi.eventHub.emit(name, await entryEventPayload(strapi, change)));
 }

@@ -1,5 +1,5 @@
-import type { Attribute, Policy, SchemaDefinition } from '../kernel/index.ts';
-import type { Strapi } from './strapi.ts';
+import type { Attribute, Policy, SchemaDefinition } from '../../kernel/index.ts';
+import type { Strapi } from '../strapi.ts';
 
 type Step = (value: never) => unknown;
 type Model = Partial<SchemaDefinition>;

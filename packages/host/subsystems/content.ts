@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { accessContentTypes } from '../../access/index.ts';
 import { Content, type Documents, type EntityQuery, type Lifecycles, type Schema } from '../../content/index.ts';
-import { readSettings, type Part } from '../../kernel/index.ts';
+import { readSettings, type Subsystem } from '../../kernel/index.ts';
 import { DAY_MS, HOUR_MS, repeat, type Repeating } from '../../utils/index.ts';
-import { emitEntryEvent } from '../entry-events.ts';
+import { emitEntryEvent } from '../strapi-compat/entry-events.ts';
 import { retentionDays } from '../settings.ts';
 import type { Strapi } from '../strapi.ts';
 
@@ -40,7 +40,7 @@ export function defineContent(
   });
 }
 
-export function contentPart(strapi: Strapi): Part<ContentMembers> {
+export function contentSubsystem(strapi: Strapi): Subsystem<ContentMembers> {
   const settings = readSettings(strapi, 'content', settingsSchema, 'config/content');
   // Plugins read the settings with their defaults filled in.
   strapi.config.set('content', settings);

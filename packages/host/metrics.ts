@@ -17,7 +17,11 @@ function createInstruments({ server, db }: Strapi): Instruments {
   const { Counter, Gauge, Histogram, Registry } = promClient();
   const registry = new Registry();
   if (workerNumber) registry.setDefaultLabels({ worker: workerNumber });
-  const named = (name: string, help: string) => ({ name, help, registers: [registry] });
+  const named = (name: string, help: string): { name: string; help: string; registers: Registry[] } => ({
+    name,
+    help,
+    registers: [registry],
+  });
   const sample = (name: string, help: string, read: () => number): void => {
     const collect = (): void => {
       metric.reset();

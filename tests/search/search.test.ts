@@ -239,6 +239,16 @@ describe.each(dialects)('search on %s', (dialect) => {
     }
   });
 
+  test('a long text is found by every word, and by its new words when it changes while it is indexed', async () => {
+    const filler = 'it’s said '.repeat(1999);
+    const summary = (word) => `${filler}straddling${word} ${filler.repeat(15)}`;
+    const documentId = await site.create(ARTICLE, { title: 'Moving', summary: summary('first') });
+    const update = () => site.run(ARTICLE, 'update', { documentId, data: { summary: summary('second') } });
+    await Promise.all([all.titles('said'), all.titles('said'), update()]);
+    expect([await all.titles('straddlingfirst'), await all.titles('straddlingsecond')]).toEqual([[], ['Moving']]);
+    await site.run(ARTICLE, 'delete', { documentId });
+  });
+
   test('finds documents that together are larger than one read may be', async () => {
     const summary = `Mortising ${' '.repeat(900_000)}`;
     for (let index = 0; index < 12; index++) await site.create(ARTICLE, { title: `Long ${index}`, summary });

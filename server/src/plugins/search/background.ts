@@ -3,12 +3,12 @@ import { repeat, type Core, type Repeating } from 'mortise-cms/internal';
 import type { SearchIndex } from './search-index.ts';
 
 const PAUSE_MS = 1000;
-const LISTEN_MS = 5;
+const SAMPLE_MS = 5;
 
 /** Pauses for a moment, and says whether the process had little else to do in it. */
-async function isQuiet(): Promise<boolean> {
+async function isIdle(): Promise<boolean> {
   const before = performance.eventLoopUtilization();
-  await sleep(LISTEN_MS);
+  await sleep(SAMPLE_MS);
   return performance.eventLoopUtilization(before).utilization < 0.25;
 }
 
@@ -17,7 +17,7 @@ export function indexInBackground(strapi: Core.Strapi, index: SearchIndex): Repe
   let stopping = false;
   const repeating = repeat(strapi.log, 'Updating the search index', PAUSE_MS, async () => {
     // A batch leaves garbage and socket events behind, which can fill one pause but not three.
-    const mayGoOn = async (): Promise<boolean> => (await isQuiet()) || (await isQuiet()) || isQuiet();
+    const mayGoOn = async (): Promise<boolean> => (await isIdle()) || (await isIdle()) || isIdle();
     while (!stopping && (await index.indexBatch()) && (await mayGoOn()));
   });
   return {

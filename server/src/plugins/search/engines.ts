@@ -2,19 +2,19 @@ import type { Database, Migration } from 'mortise-cms/internal';
 import type { Match } from './tokens.ts';
 
 export interface Hit {
-  /** Rises each time that a row is indexed. */
+  /** The id rises each time that a row is indexed. */
   id: number;
   type: string;
   row_id: number;
 }
 
-/** What differs between FTS5 and tsvector. Writes join the current transaction. */
+/** A text engine hides what differs between FTS5 and tsvector. Its writes join the current transaction. */
 export interface TextEngine {
   tables: string[];
-  /** Without `rowIds`, all of the type. */
+  /** Removes these rows, or every row of the type if there are no `rowIds`. */
   remove(type: string, rowIds?: readonly number[]): void;
   add(type: string, rowId: number, tokens: string): void;
-  /** The matching entries below an id, the highest first. */
+  /** Finds the matching entries below an id, the highest first. */
   find(match: Match, below: number, limit: number): Promise<Hit[]>;
 }
 
@@ -26,10 +26,10 @@ interface Syntax {
 }
 
 /** Tokens hold only letters, digits and underscores, so none can end its quotes. */
-function spell(match: Match, syntax: Syntax): string {
+function toQueryText(match: Match, syntax: Syntax): string {
   if ('token' in match) return syntax.quote + match.token + syntax.quote + (match.prefix ? syntax.prefix : '');
   const [parts, operator] = 'all' in match ? [match.all, syntax.and] : [match.any, syntax.or];
-  return `(${parts.map((part) => spell(part, syntax)).join(operator)})`;
+  return `(${parts.map((part) => toQueryText(part, syntax)).join(operator)})`;
 }
 
 const ENTRY_COLUMNS = 'type text not null, row_id bigint not null';
@@ -60,7 +60,7 @@ const fts5 = (db: Database): TextEngine => ({
     db.select<Hit>(
       `select e.id, e.type, e.row_id from mortise_search_tokens(?) t cross join mortise_search_entries e on e.id = t.rowid
        where t.rowid < ? order by t.rowid desc limit ?`,
-      [spell(match, { and: ' AND ', or: ' OR ', quote: '"', prefix: '*' }), below, limit],
+      [toQueryText(match, { and: ' AND ', or: ' OR ', quote: '"', prefix: '*' }), below, limit],
       { mayBeSlow: true },
     ),
 });
@@ -84,7 +84,7 @@ const tsvector = (db: Database): TextEngine => ({
       [type, rowId, tokens],
     ),
   async find(match, below, limit) {
-    const query = spell(match, { and: '&', or: '|', quote: "'", prefix: ':*' });
+    const query = toQueryText(match, { and: '&', or: '|', quote: "'", prefix: ':*' });
     const newest = await db.select<Hit>(
       `select id, type, row_id
        from (select * from mortise_search_entries where id < ? order by id desc limit ${NEWEST}) newest

@@ -10,9 +10,9 @@ export const TITLE_SLOT = '0';
 export interface SearchedType {
   model: Content.Model;
   title: Content.ScalarField | undefined;
-  /** The top-level fields that hold searched text. */
+  /** These top-level fields hold searched text. */
   fields: Content.StoredField[];
-  /** For the dotted path of each text field, the character that its words are filed under. */
+  /** This maps the dotted path of each text field to its slot, the character that prefixes its words in the index. */
   slots: Map<string, string>;
 }
 
@@ -26,7 +26,7 @@ function isSearched(field: Content.Field): field is Content.ScalarField | Conten
   return field.kind === 'component' || (field.kind === 'scalar' && TEXT_TYPES.has(field.type));
 }
 
-/** The paths of the searched fields that a view shows. */
+/** Lists the paths of the searched fields that a view shows. */
 export function searchedPaths(view: Content.View, prefix: string = ''): string[] {
   return view
     .visibleFields()
@@ -43,7 +43,7 @@ const titles = new WeakMap<Content.Model, { field?: Content.ScalarField }>();
 export const titleFieldOf = (model: Content.Model): Content.ScalarField | undefined =>
   remember(titles, model, () => ({ field: titleAmong(model.declared) })).field;
 
-export function describeType(unguarded: Content.View): SearchedType {
+export function toSearchedType(unguarded: Content.View): SearchedType {
   const { model } = unguarded;
   const title = titleFieldOf(model);
   const slots = new Map<string, string>();
@@ -64,7 +64,7 @@ function textOfBlocks(nodes: unknown): string {
   return parts.join('');
 }
 
-/** The searched text of a stored row, or of a document as a caller gets it. */
+/** Extracts the searched text of a stored row, or of a document as a caller gets it. */
 export function textsOf(model: Content.Model, values: Content.Values, prefix: string = ''): FieldText[] {
   return model.declared.filter(isSearched).flatMap((field): FieldText[] => {
     const [path, value] = [prefix + field.name, values[field.name]];

@@ -3,20 +3,19 @@ import { errors, remember, type Content } from 'mortise-cms/internal';
 import type { Hit, TextEngine } from './engines.ts';
 import { TITLE_SLOT } from './fields.ts';
 import { bestFirst, rank, TIERS, type Query, type Ranked, type Tier } from './rank.ts';
-import type { ReadableType } from './reader.ts';
+import type { ReadableType } from './readable-types.ts';
+import { timeSlicer } from './time-slice.ts';
 import { allTermsIn, ANY_WORD, typeToken, type Match } from './tokens.ts';
 
 /** Of each tier, this many of the most recently written matches are ranked. */
 const CANDIDATES = 100;
 const LARGEST_PAGE = 100_000;
 const LARGEST_READ = 1000;
-const TURN_MS = 10;
 
 export interface Search {
   query: Query;
   types: readonly ReadableType[];
   locale: string | undefined;
-  /** How many of the best matches to pass over. */
   offset: number;
   limit: number;
   signal: AbortSignal;
@@ -60,10 +59,10 @@ function matchFor(tier: Tier, { types, locale, query }: Search): Match | undefin
  * The index only proposes rows. Each is then read as the caller, and counts only if what the caller gets matches, so
  * nothing that is hidden can take a place among the candidates.
  */
-class Finder {
+class CandidateReader {
   readonly #engine: TextEngine;
   readonly #search: Search;
-  /** By the entry's id. Null for a row that is hidden, gone or no match. */
+  /** This holds the rows read so far by entry id, with null for one that is hidden, gone or no match. */
   readonly #read = new Map<number, Ranked | null>();
 
   constructor(engine: TextEngine, search: Search) {
@@ -82,7 +81,7 @@ class Finder {
     return found.slice(0, CANDIDATES);
   }
 
-  /** The matches that are not among `ranked`, newest first. It keeps none of them, since there may be very many. */
+  /** Yields the matches that are not among `ranked`, newest first. It keeps none, since there may be very many. */
   async *others(ranked: ReadonlyMap<string, Ranked>): AsyncGenerator<Ranked> {
     for await (const hits of this.#batches(matchFor('anywhere', this.#search)!)) {
       this.#read.clear();
@@ -92,7 +91,7 @@ class Finder {
     }
   }
 
-  /** Pages grow, for a caller whose conditions allow few of many matches. */
+  /** The pages grow, because a caller's conditions may allow only a few of many matches. */
   async *#batches(match: Match): AsyncGenerator<Hit[]> {
     let below = Number.MAX_SAFE_INTEGER;
     let batch = CANDIDATES;
@@ -129,31 +128,29 @@ class Finder {
       for (const part of [hits.slice(0, half), hits.slice(half)]) await this.#rankAll(readable, part);
       return;
     }
-    let turnBegan = performance.now();
+    const pause = timeSlicer();
     for (const document of found) {
       const entryId = entryIds.get(document.id);
       if (entryId !== undefined) this.#read.set(entryId, rank(type, document, this.#search.query));
-      if (performance.now() - turnBegan < TURN_MS) continue;
-      await nextTurn();
+      await pause();
       this.#search.signal.throwIfAborted();
-      turnBegan = performance.now();
     }
   }
 }
 
-/** One page of matches, and whether there are more. The ranked candidates come first, and then all others. */
+/** Finds one page of matches. The ranked candidates come first, and then all others. */
 export async function find(engine: TextEngine, search: Search): Promise<{ best: Ranked[]; more: boolean }> {
   const { offset, limit } = search;
-  const finder = new Finder(engine, search);
-  const all = await finder.candidates('anywhere');
-  // Fewer than the most are all that there are. Otherwise the better tiers may hold older documents.
+  const reader = new CandidateReader(engine, search);
+  const all = await reader.candidates('anywhere');
+  // If the limit on candidates was reached, the better tiers may hold older documents that were not seen yet.
   const isAll = all.length < CANDIDATES;
-  if (!isAll) for (const tier of TIERS.slice(0, -1)) all.push(...(await finder.candidates(tier)));
+  if (!isAll) for (const tier of TIERS.slice(0, -1)) all.push(...(await reader.candidates(tier)));
   // A row that is written during the search can come twice.
   const ranked = new Map(all.map((found) => [keyOf(found), found]));
   const page = [...ranked.values()].sort(bestFirst).slice(offset, offset + limit + 1);
   let position = ranked.size;
-  for await (const found of isAll || page.length > limit ? [] : finder.others(ranked)) {
+  for await (const found of isAll || page.length > limit ? [] : reader.others(ranked)) {
     if (position++ >= offset) page.push(found);
     if (page.length > limit) break;
   }

@@ -13,7 +13,7 @@ export const search: Core.PluginDefinition = {
   async register({ strapi }) {
     await strapi.db.migrate('search', migrations, { derived: true });
     const index = indexOf(strapi);
-    strapi.content.onChange((change) => index.noteChange(change));
+    strapi.content.onChange((change) => index.markStale(change));
     strapi.eventHub.once('server.listening', () => void jobs.set(strapi, indexInBackground(strapi, index)));
     registerTools(strapi, index);
   },

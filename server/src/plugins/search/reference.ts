@@ -1,9 +1,9 @@
 import type { Content, Core } from 'mortise-cms/internal';
 import { titleFieldOf } from './fields.ts';
 
-const LONGEST_TITLE = 300;
+const LONGEST_CITED_TITLE = 300;
 
-/** What ChatGPT's connectors need to cite a document. */
+/** ChatGPT's connectors need these to cite a document. */
 export interface Reference {
   id: string;
   title: string;
@@ -26,10 +26,10 @@ export function titleOf(model: Content.Model, document: Content.Document): strin
   const title: unknown = document[titleFieldOf(model)?.name ?? ''];
   if (typeof title !== 'string' || title.trim() === '')
     return `${model.schema.info?.displayName ?? model.uid} ${document.documentId}`;
-  return title.length > LONGEST_TITLE ? `${title.slice(0, LONGEST_TITLE).toWellFormed()}…` : title;
+  return title.length > LONGEST_CITED_TITLE ? `${title.slice(0, LONGEST_CITED_TITLE).toWellFormed()}…` : title;
 }
 
-/** The document's address in the Content API. */
+/** Gives the document's URL in the Content API. */
 function urlOf({ config }: Core.Strapi, model: Content.Model, { documentId, locale }: Content.Document): string {
   const { singularName, pluralName } = model.schema.info ?? {};
   const path = model.kind === 'singleType' ? singularName : `${pluralName}/${encodeURIComponent(documentId)}`;

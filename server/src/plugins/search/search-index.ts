@@ -3,7 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { errors, quoteName, remember, type Content, type Core, type Database } from 'mortise-cms/internal';
 import { managedTypes } from '../../shared/content-types.ts';
 import { engineFor, type TextEngine } from './engines.ts';
-import { describeType, type SearchedType } from './fields.ts';
+import { toSearchedType, type SearchedType } from './fields.ts';
+import { timeSlicer } from './time-slice.ts';
 import { signatureOf, tokensOf } from './tokens.ts';
 
 const BATCH = 200;
@@ -12,26 +13,28 @@ const BATCH_BYTES = 500_000;
 const LONGEST_WAIT_MS = 20_000;
 const LOCK = 'mortise:search';
 
-interface Note {
+interface StaleEntry {
   id: number;
   type: string;
   row_id: number;
 }
 
-function rowIdsByType(notes: readonly Note[]): Map<string, number[]> {
+function rowIdsByType(entries: readonly StaleEntry[]): Map<string, number[]> {
   const rowIds = new Map<string, number[]>();
-  for (const { type, row_id } of notes) remember(rowIds, type, () => []).push(row_id);
+  for (const { type, row_id } of entries) remember(rowIds, type, () => []).push(row_id);
   return rowIds;
 }
 
 /**
- * Holds each document's draft, or its only version. A write just notes the row as stale, in its own transaction, and
- * the notes are worked off in batches: in the background, and before every search.
+ * The index holds each document's draft, or its only version. A write only marks its row as stale, in its own
+ * transaction. Stale rows are indexed in batches, in the background and before every search.
  */
 export class SearchIndex {
   readonly engine: TextEngine;
   readonly #strapi: Core.Strapi;
   readonly #db: Database;
+  /** The batches that are under way share this, so that searches which wait together split each text once. */
+  readonly #tokenCache = new Map<string, { row: object; tokens: Promise<string> }>();
   #types: Map<string, SearchedType> | undefined;
   #signatures: string[] = [];
 
@@ -43,11 +46,11 @@ export class SearchIndex {
 
   get types(): ReadonlyMap<string, SearchedType> {
     return (this.#types ??= new Map(
-      managedTypes(this.#strapi).map(({ uid }) => [uid, describeType(this.#strapi.content.view(uid, undefined))]),
+      managedTypes(this.#strapi).map(({ uid }) => [uid, toSearchedType(this.#strapi.content.view(uid, undefined))]),
     ));
   }
 
-  noteChange({ model, before, after }: Content.Change): void {
+  markStale({ model, before, after }: Content.Change): void {
     const type = this.types.get(model.uid);
     const row = after ?? before;
     if (!type || !row || row._draft !== model.draftAndPublish) return;
@@ -55,7 +58,7 @@ export class SearchIndex {
     this.#db.queue('insert into mortise_search_stale (type, row_id) values (?, ?)', [model.uid, row.id]);
   }
 
-  /** Notes every row of each type that is new, or whose text fields have changed. */
+  /** Marks as stale every row of each type that is new, or whose text fields have changed. */
   async followSchemas(): Promise<void> {
     const db = this.#db;
     const types = [...this.types.values()];
@@ -98,34 +101,49 @@ export class SearchIndex {
     }
   }
 
-  /** Works off the oldest notes up to an id. Says whether there may be more. */
+  /** Indexes the oldest stale rows up to an id, and says whether there may be more. */
   async indexBatch(last: number = Number.MAX_SAFE_INTEGER): Promise<boolean> {
     const db = this.#db;
+    const { dialect } = db;
     // During a rolling upgrade, a node leaves a type alone unless it has the schema that the index is built for.
-    const due = `select id, type, row_id from mortise_search_stale s where id <= ? and (
-      select ${db.dialect.inList('signature')} from mortise_search_types t where t.type = s.type) order by id`;
-    const params = [last, db.dialect.list(this.#signatures)];
-    if ((await db.select(`${due} limit 1`, params)).length === 0) return false;
-    return db.transaction(
-      async () => {
-        db.lock(LOCK);
-        const waiting = await db.select<Note>(`${due} limit ${BATCH}`, params);
-        const notes = await this.#fitting(waiting);
-        db.queue(`delete from mortise_search_stale where ${db.dialect.inList('id')}`, [
-          db.dialect.list(notes.map(({ id }) => id)),
-        ]);
-        for (const [uid, ids] of rowIdsByType(notes)) await this.#index(this.types.get(uid) as SearchedType, ids);
-        return waiting.length === BATCH || notes.length < waiting.length;
-      },
-      { short: true },
-    );
+    const findStale = (condition: string, param: string | number): Promise<StaleEntry[]> =>
+      db.select<StaleEntry>(
+        `select id, type, row_id from mortise_search_stale s where ${condition} and (
+           select ${dialect.inList('signature')} from mortise_search_types t where t.type = s.type)
+         order by id limit ${BATCH}`,
+        [param, dialect.list(this.#signatures)],
+      );
+    const idsOf = (entries: StaleEntry[]): string => dialect.list(entries.map(({ id }) => id)) as string;
+
+    const waiting = await findStale('id <= ?', last);
+    if (waiting.length === 0) return false;
+    const batch = await this.#limitBySize(waiting);
+    const store = async (): Promise<void> => {
+      db.lock(LOCK);
+      // Another indexer or a write may have come between, so the entries and their rows are read again.
+      const stale = await findStale(dialect.inList('id'), idsOf(batch));
+      db.queue(`delete from mortise_search_stale where ${dialect.inList('id')}`, [idsOf(stale)]);
+      for (const [uid, rowIds] of rowIdsByType(stale)) {
+        const tokensByRow = await this.#tokenize(uid, rowIds);
+        this.engine.remove(uid, rowIds);
+        for (const [rowId, tokens] of tokensByRow) this.engine.add(uid, rowId, tokens);
+      }
+    };
+    try {
+      // Splitting text is the slow part, so it is done into the cache before the write lock is taken.
+      for (const [uid, rowIds] of rowIdsByType(batch)) await this.#tokenize(uid, rowIds);
+      await db.transaction(store, { short: true });
+    } finally {
+      for (const { type, row_id } of batch) this.#tokenCache.delete(`${type} ${row_id}`);
+    }
+    return waiting.length === BATCH || batch.length < waiting.length;
   }
 
-  /** The first of the notes whose rows fit in one batch, and at least one. */
-  async #fitting(notes: readonly Note[]): Promise<Note[]> {
+  /** Keeps the first entries whose rows fit in one batch, and at least one. */
+  async #limitBySize(entries: readonly StaleEntry[]): Promise<StaleEntry[]> {
     const { dialect } = this.#db;
     const sizes = new Map<string, number>();
-    for (const [uid, ids] of rowIdsByType(notes)) {
+    for (const [uid, ids] of rowIdsByType(entries)) {
       const { fields, model } = this.types.get(uid) as SearchedType;
       // SQLite knows the length of a bare column without loading it.
       const asText = (name: string): string => (dialect.name === 'sqlite' ? name : `cast(${name} as text)`);
@@ -137,11 +155,15 @@ export class SearchIndex {
       for (const { id, bytes } of rows) sizes.set(`${uid} ${id}`, bytes);
     }
     let room = BATCH_BYTES;
-    return notes.filter(({ type, row_id }, index) => (room -= sizes.get(`${type} ${row_id}`) ?? 0) >= 0 || index === 0);
+    return entries.filter(
+      ({ type, row_id }, index) => (room -= sizes.get(`${type} ${row_id}`) ?? 0) >= 0 || index === 0,
+    );
   }
 
-  async #index(type: SearchedType, rowIds: number[]): Promise<void> {
-    const { uid, table, draftAndPublish } = type.model;
+  /** Reads the rows and gives their tokens by row id. The cache answers for a row whose text has not changed. */
+  async #tokenize(uid: string, rowIds: number[]): Promise<Map<number, string>> {
+    const type = this.types.get(uid) as SearchedType;
+    const { table, draftAndPublish } = type.model;
     const { dialect } = this.#db;
     const columns = type.fields.map(({ column }, at) => `, ${quoteName(column)} as f${at}`).join('');
     const rows = await this.#db.select(
@@ -149,15 +171,24 @@ export class SearchIndex {
        where ${dialect.inList('id')} and ${dialect.unselective(`_draft = ${draftAndPublish}`)} order by id`,
       [dialect.list(rowIds)],
     );
-    this.engine.remove(uid, rowIds);
+    const pause = timeSlicer();
+    const tokensByRow = new Map<number, string>();
     for (const row of rows) {
-      const values: Content.Values = { locale: row.locale };
-      for (const [at, field] of type.fields.entries()) {
-        const stored = row[`f${at}`] as string | null;
-        const isJson = field.kind !== 'scalar' || field.type === 'blocks';
-        values[field.name] = isJson && stored ? JSON.parse(stored) : stored;
-      }
-      this.engine.add(uid, row.id as number, tokensOf(type, values));
+      const key = `${uid} ${row.id as number}`;
+      if (!isDeepStrictEqual(this.#tokenCache.get(key)?.row, row))
+        this.#tokenCache.set(key, { row, tokens: tokensOf(type, valuesOf(type, row), pause) });
+      tokensByRow.set(row.id as number, await this.#tokenCache.get(key)!.tokens);
     }
+    return tokensByRow;
   }
+}
+
+function valuesOf({ fields }: SearchedType, row: Record<string, unknown>): Content.Values {
+  const values: Content.Values = { locale: row.locale };
+  for (const [at, field] of fields.entries()) {
+    const stored = row[`f${at}`] as string | null;
+    const isJson = field.kind !== 'scalar' || field.type === 'blocks';
+    values[field.name] = isJson && stored ? JSON.parse(stored) : stored;
+  }
+  return values;
 }

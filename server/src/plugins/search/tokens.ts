@@ -3,16 +3,16 @@ import type { Content } from 'mortise-cms/internal';
 import { textsOf, TITLE_SLOT, type SearchedType } from './fields.ts';
 import { fold, wordsOf, type Term } from './words.ts';
 
-// A word is filed under its field's slot, so a query can name exactly the fields that its caller may read.
+// Each word is prefixed with its field's slot, so that a query can name exactly the fields that its caller may read.
 
-/** Raise it when text is split or filed differently. Every index is then built again. */
+/** Raise this when text is tokenized differently. Every index is then built again. */
 const FORMAT = 1;
 /** A PostgreSQL tsvector holds 1 MB. */
 const MOST_BYTES = 900_000;
 
-/** A word that one field has this often is filed a second time, so that a common word still finds the best documents. */
+/** A word that one field has this often gets a second token, so that a common word still finds the best documents. */
 export const REPEATS = 3;
-/** Stands for every word, in a document that has too many to file. */
+/** This token matches every word. A document gets it when it has too many words to index. */
 export const ANY_WORD = '__any';
 
 const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
@@ -24,26 +24,36 @@ const wordToken = (slot: string, word: string, repeated: boolean): string => (re
 export const signatureOf = ({ model, slots, fields }: SearchedType): string =>
   digest(JSON.stringify([FORMAT, model.uid, model.rewrites, [...slots], fields.map(({ column }) => column)]));
 
-/** The tokens of a row, separated by spaces. */
-export function tokensOf({ model, slots }: SearchedType, row: Content.Values): string {
-  const marks = new Set([typeToken(model.uid), typeToken(model.uid, row.locale as string)]);
+/** This cuts a long text into pieces of about 20,000 characters, and never inside a word. */
+const PIECES = /[^]{1,20000}[^\s。，、]*/g;
+
+/** Gives the tokens of a row, separated by spaces. It awaits `pause` after each piece of text. */
+export async function tokensOf(
+  { model, slots }: SearchedType,
+  row: Content.Values,
+  pause: () => Promise<void>,
+): Promise<string> {
+  const typeTokens = [typeToken(model.uid), typeToken(model.uid, row.locale as string)];
+  const extraTokens = new Set(typeTokens);
   const counts = new Map<string, number>();
   for (const { path, text } of textsOf(model, row)) {
     const slot = slots.get(path) as string;
-    if (slot === TITLE_SLOT) marks.add(titleToken(text));
-    for (const word of wordsOf(fold(text))) {
-      const token = wordToken(slot, word, false);
-      const count = (counts.get(token) ?? 0) + 1;
-      counts.set(token, count);
-      if (count === REPEATS) marks.add(wordToken(slot, word, true));
+    if (slot === TITLE_SLOT) extraTokens.add(titleToken(text));
+    for (const [piece] of text.matchAll(PIECES)) {
+      for (const word of wordsOf(fold(piece))) {
+        const token = wordToken(slot, word, false);
+        const count = (counts.get(token) ?? 0) + 1;
+        counts.set(token, count);
+        if (count === REPEATS) extraTokens.add(wordToken(slot, word, true));
+      }
+      await pause();
     }
   }
-  const tokens = [...marks, ...counts.keys()].join(' ');
-  if (Buffer.byteLength(tokens) < MOST_BYTES) return tokens;
-  return [ANY_WORD, typeToken(model.uid), typeToken(model.uid, row.locale as string)].join(' ');
+  const tokens = [...extraTokens, ...counts.keys()].join(' ');
+  return Buffer.byteLength(tokens) < MOST_BYTES ? tokens : [ANY_WORD, ...typeTokens].join(' ');
 }
 
-/** A condition on the tokens of a row. */
+/** A match is a condition on the tokens of a row. */
 export type Match = { token: string; prefix?: boolean } | { all: Match[] } | { any: Match[] };
 
 export const allTermsIn = (slots: readonly string[], terms: readonly Term[], repeated: boolean): Match => ({

@@ -1,11 +1,11 @@
 import { contentAction, errors, suggest, z, type Core, type McpCallContext } from 'mortise-cms/internal';
+import { managedTypes, slugOf } from '../../shared/content-types.ts';
 import { convertBlocks } from '../../shared/markdown/index.ts';
 import { bytesOf, resultLimit } from '../../shared/result-size.ts';
-import { managedTypes, slugOf } from '../../shared/content-types.ts';
-import { textByField } from './document-text.ts';
+import { textByField } from './fetch-text.ts';
 import { find } from './find.ts';
 import type { Query } from './rank.ts';
-import { readableTypes, type ReadableType } from './reader.ts';
+import { readableTypes, type ReadableType } from './readable-types.ts';
 import { parseId, referenceTo } from './reference.ts';
 import type { SearchIndex } from './search-index.ts';
 import { titleToken } from './tokens.ts';
@@ -13,7 +13,7 @@ import { termsOf } from './words.ts';
 
 const MOST_TERMS = 32;
 const SHORTEST_PREFIX = 3;
-/** Room in a result for all but its text. */
+/** This much of a result is reserved for everything but its text. */
 const FRAME_BYTES = 5000;
 
 const reference = { id: z.string(), title: z.string(), url: z.string() };
@@ -41,8 +41,8 @@ function parseQuery(text: string): Query {
   return { terms, asTitle: titleToken(text) };
 }
 
-/** By its uid or any of its names. A type that the caller may not read is as unknown as a missing one. */
-function typesCalled(given: string, types: readonly ReadableType[]): ReadableType[] {
+/** Finds types by uid or any of their names. A type that the caller may not read counts as unknown. */
+function findTypes(given: string, types: readonly ReadableType[]): ReadableType[] {
   const plain = (name: string = ''): string => name.toLowerCase().replace(/[\s_-]/g, '');
   const called = types.filter(({ type: { model } }) =>
     [model.uid, slugOf(model.uid), model.schema.info?.singularName, model.schema.info?.pluralName]
@@ -54,7 +54,7 @@ function typesCalled(given: string, types: readonly ReadableType[]): ReadableTyp
   throw new errors.ValidationError(`type is not a content type. ${suggest(given, names)}`);
 }
 
-async function localeCalled(given: string, strapi: Core.Strapi): Promise<string> {
+async function findLocale(given: string, strapi: Core.Strapi): Promise<string> {
   const { codes } = await strapi.content.locales();
   const code = codes.find((known) => known.toLowerCase() === given.toLowerCase());
   if (!code) throw new errors.ValidationError(`locale is not a locale of this site. ${suggest(given, codes)}`);
@@ -69,8 +69,8 @@ async function search(
   const { strapi, signal } = context;
   const query = parseQuery(args.query);
   const readable = readableTypes(strapi, index, context);
-  const types = args.type ? typesCalled(args.type, readable) : readable;
-  const locale = args.locale && args.locale !== '*' ? await localeCalled(args.locale, strapi) : undefined;
+  const types = args.type ? findTypes(args.type, readable) : readable;
+  const locale = args.locale && args.locale !== '*' ? await findLocale(args.locale, strapi) : undefined;
   await index.catchUp();
   const { limit = 10, page = 1 } = args;
   const { best, more } = await find(index.engine, { query, types, locale, offset: (page - 1) * limit, limit, signal });
@@ -120,7 +120,7 @@ async function fetch(index: SearchIndex, id: string, context: McpCallContext): P
   return { ...referenceTo(strapi, model, document), text: parts.join('\n\n'), metadata };
 }
 
-/** The two tools that ChatGPT's connectors look for, with the arguments and results that they expect. */
+/** Registers the two tools that ChatGPT's connectors look for, with the arguments and results that they expect. */
 export function registerTools(strapi: Core.Strapi, index: SearchIndex): void {
   const policies = managedTypes(strapi).map(({ uid }) => ({ action: contentAction('read'), subject: uid }));
   if (policies.length === 0) return;

@@ -1,6 +1,6 @@
 // Text is split here and not by the databases, so that both match the same words in every script.
 
-/** Scripts that put no space between words, or join particles to them. They are matched by pairs of characters. */
+/** These scripts put no space between words, or join particles to them, so they are matched by pairs of characters. */
 const UNSPACED = ['Han', 'Hiragana', 'Katakana', 'Hangul', 'Thai', 'Lao', 'Khmer', 'Myanmar']
   .map((script) => `\\p{Script=${script}}`)
   .join('');
@@ -9,13 +9,12 @@ const LETTER = `[[\\p{L}\\p{M}\\p{N}]--[${UNSPACED}ー]]`;
 const RUNS = new RegExp(`(${LETTER}+)(\\*?)|(${UNSPACED_LETTER}+)`, 'gv');
 const WORD_HERE = new RegExp(`(?<!${LETTER})${LETTER}+`, 'yv');
 
-/** Accents, Hebrew and Arabic vowel signs, soft hyphens, joiners and variation selectors. */
+/** Matching ignores accents, Hebrew and Arabic vowel signs, soft hyphens, joiners and variation selectors. */
 const IGNORED =
   /[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f\u0670\ufe00-\ufe0f]|\u0640|\u00ad|\u200c|\u200d/g;
 const SPELLINGS: Record<string, string> = { ς: 'σ', ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i' };
 const LONGEST_WORD = 60;
 
-/** One thing that a query asks for. */
 export interface Term {
   text: string;
   kind: 'word' | 'prefix' | 'characters';
@@ -37,15 +36,18 @@ function stem(word: string): string {
 
 const pairsOf = (characters: string[]): string[] => characters.slice(1).map((next, at) => characters[at] + next);
 
-/** Everything that the folded text can be found by, repeats included. */
+/** Lists every word that the folded text can be found by, repeats included. */
 export function wordsOf(folded: string): string[] {
-  // The same result for plain ASCII, several times sooner.
+  // For plain ASCII, this pattern gives the same result several times faster.
   if (!/[\u0080-\uffff]/.test(folded)) return (folded.match(/[a-z0-9]+/g) ?? []).map(stem);
-  return [...folded.matchAll(RUNS)].flatMap(([run, word]) => {
-    if (word) return stem(word);
-    const characters = Array.from(run);
-    return [...characters, ...pairsOf(characters)];
-  });
+  const words: string[] = [];
+  for (const [run, word] of folded.matchAll(RUNS))
+    if (word) words.push(stem(word));
+    else {
+      const characters = Array.from(run);
+      for (const part of characters.concat(pairsOf(characters))) words.push(part);
+    }
+  return words;
 }
 
 export function termsOf(query: string): Term[] {
@@ -57,17 +59,17 @@ export function termsOf(query: string): Term[] {
   return [...new Map(terms.map((term) => [term.kind + term.text, term])).values()];
 }
 
-function standsAt(folded: string, at: number, { text, kind }: Term): boolean {
+function matchesAt(folded: string, at: number, { text, kind }: Term): boolean {
   if (kind === 'characters') return true;
   WORD_HERE.lastIndex = at;
   const word = stem(WORD_HERE.exec(folded)?.[0] ?? '');
   return kind === 'prefix' ? word.startsWith(text) : word === text;
 }
 
-/** Where the term occurs in the folded text, as far as ranking cares. */
-export function placesOf(folded: string, term: Term): number[] {
-  const places: number[] = [];
-  for (let at = folded.indexOf(term.text); at >= 0 && places.length < 50; at = folded.indexOf(term.text, at + 1))
-    if (standsAt(folded, at, term)) places.push(at);
-  return places;
+/** Finds the first 50 positions of the term in the folded text, which are enough for ranking. */
+export function positionsOf(folded: string, term: Term): number[] {
+  const positions: number[] = [];
+  for (let at = folded.indexOf(term.text); at >= 0 && positions.length < 50; at = folded.indexOf(term.text, at + 1))
+    if (matchesAt(folded, at, term)) positions.push(at);
+  return positions;
 }

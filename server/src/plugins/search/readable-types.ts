@@ -5,15 +5,14 @@ import type { SearchIndex } from './search-index.ts';
 /** `fetch` names this many of the documents in a relation. */
 export const LINKS_SHOWN = 25;
 
-/** A type as one caller may read it. */
 export interface ReadableType {
   type: SearchedType;
-  /** The slots of the fields that are readable on at least some documents. */
+  /** These are the slots of the fields that are readable on at least some documents. */
   slots: string[];
-  /** Undefined for all. */
+  /** This is undefined if the caller may read every locale. */
   locales: readonly string[] | undefined;
   documents: Content.DocumentService;
-  /** A `populate` for components alone, and one for relations and files as well. */
+  /** `text` populates only components, and `whole` populates relations and files as well. */
   populate: { text: Content.Populate; whole: Content.Populate };
 }
 

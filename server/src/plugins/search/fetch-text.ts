@@ -1,5 +1,5 @@
 import { itemsOf, modelOfItem, toArray, type Content } from 'mortise-cms/internal';
-import { LINKS_SHOWN } from './reader.ts';
+import { LINKS_SHOWN } from './readable-types.ts';
 import { idOf, titleOf } from './reference.ts';
 
 function linksText(field: Content.RelationField, value: unknown): string {
@@ -28,7 +28,7 @@ function fieldText(field: Content.StoredField, value: unknown, label: string): s
   return field.attribute.type === 'blocks' || text.includes('\n') ? `${label}:\n${text}` : `${label}: ${text}`;
 }
 
-/** Each filled field as text for a model to read, under its path. Blocks must be Markdown by now. */
+/** Gives each filled field as text for a model to read. Blocks must have been converted to Markdown. */
 export function textByField(model: Content.Model, values: Content.Values, prefix: string = ''): Record<string, string> {
   const texts = model.declared.map((field) => [field.name, fieldText(field, values[field.name], prefix + field.name)]);
   return Object.fromEntries(texts.filter(([, text]) => text !== '')) as Record<string, string>;

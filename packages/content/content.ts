@@ -10,6 +10,7 @@ import { accessOf, type Access } from './guard/access.ts';
 import type { Action, Guard } from './guard/guard.ts';
 import { Images } from './images/images.ts';
 import { Lifecycles } from './strapi-compat/lifecycles.ts';
+import { findAndCount, hasListHooks } from './operations/find.ts';
 import type { Document, FindParams, SelectParams } from './query/params.ts';
 import { parseQuery } from './query/parse-query.ts';
 import { View } from './query/view.ts';
@@ -54,13 +55,14 @@ export class Content implements Engine {
   locales: () => Promise<Locales> = async () => ENGLISH_ONLY;
   /** Apart from `models`, since they have no table to change, export or index. */
   readonly #external = new Map<string, Model>();
+  readonly #middlewares: DocumentMiddleware[] = [];
 
   constructor({ db, creator }: ContentOptions) {
     this.db = db;
     this.creator = creator;
     this.lifecycles = new Lifecycles(db);
     this.evolution = new Evolution(this);
-    const middlewares: DocumentMiddleware[] = [];
+    const middlewares = this.#middlewares;
     const servicesOf = (guard?: Guard): ((uid: string) => DocumentService) => {
       const services = new Map<string, DocumentService>();
       return (uid) => remember(services, uid, () => documentService(this, middlewares, this.model(uid), guard));
@@ -123,6 +125,19 @@ export class Content implements Engine {
     const access = this.access(uid, 'read', guard);
     if (!access.allowed) throw new errors.ForbiddenError(`You may not read ${uid}.`);
     parseQuery(access, params);
+  }
+
+  /** Whether a document middleware or a hook would see a `findMany` or `count` of this type. */
+  interceptsLists(uid: string): boolean {
+    return this.#middlewares.length > 0 || hasListHooks({ engine: this, model: this.model(uid), guard: undefined });
+  }
+
+  /** Does `findMany` and `count`, with one parse of the query unless a middleware or a hook has to see each. */
+  findAndCount(uid: string, params: FindParams, guard?: Guard): Promise<[Document[], number]> {
+    if (!this.interceptsLists(uid)) return findAndCount({ engine: this, model: this.model(uid), guard }, params);
+    const service = (guard ? this.documents.as(guard) : this.documents)(uid);
+    const { populate: _populate, fields: _fields, sort: _sort, start: _start, limit: _limit, ...counted } = params;
+    return Promise.all([service.findMany(params), service.count(counted)]);
   }
 
   /** What links to some documents or files of one type, as far as the guard may read it. */

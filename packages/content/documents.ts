@@ -7,8 +7,17 @@ import type { Guard } from './guard/guard.ts';
 import { clone } from './operations/clone.ts';
 import { create } from './operations/create.ts';
 import { discardDraft } from './operations/discard-draft.ts';
-import { aggregate, count, documentIdOf, findFirst, findMany, findOne } from './operations/find.ts';
-import { pageOf } from './operations/page.ts';
+import {
+  aggregate,
+  count,
+  documentIdOf,
+  findAndCount,
+  findFirst,
+  findMany,
+  findOne,
+  hasListHooks,
+  pageOf,
+} from './operations/find.ts';
 import type * as Params from './operations/params.ts';
 import { publish } from './operations/publish.ts';
 import { remove, unpublish } from './operations/remove.ts';
@@ -136,9 +145,9 @@ export function documentService(
     discardDraft: expose('discardDraft', writing(discardDraft)),
     restore: expose('restore', writingOne(restore)),
     async findPage(params = {}) {
-      const paging = { page: params.page ?? 1, pageSize: params.pageSize ?? DEFAULT_PAGE_SIZE };
-      const [results, total] = await Promise.all([service.findMany(merged(params, paging)), service.count(params)]);
-      return pageOf(results, Number(paging.page), Number(paging.pageSize), total);
+      const paged = merged(params, { page: params.page ?? 1, pageSize: params.pageSize ?? DEFAULT_PAGE_SIZE });
+      if (middlewares.length === 0 && !hasListHooks(call)) return pageOf(paged, await findAndCount(call, paged));
+      return pageOf(paged, await Promise.all([service.findMany(paged), service.count(params)]));
     },
     async lock(params) {
       if (!engine.db.inTransaction())

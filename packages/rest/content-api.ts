@@ -1,10 +1,11 @@
+import type { Status } from '../content/index.ts';
 import type { AuthState, MountedRoute, Unchecked } from '../kernel/index.ts';
-import { audienceOf } from './audience.ts';
+import { guardsOf } from './guard.ts';
 import type { Host } from './host.ts';
 import { sanitizeInput, validateInput } from './input.ts';
 import { sanitizeOutput } from './output.ts';
-import type { Query } from './prune-query.ts';
-import { sanitizeQuery, validateQuery, type Request } from './query.ts';
+import type { Query } from './strapi-compat/prune-query.ts';
+import { sanitizeQuery, validateQuery, type ApiRequest } from './query.ts';
 import { restSettings, type Settings } from './settings.ts';
 
 export interface CallOptions {
@@ -26,17 +27,17 @@ export interface ContentApi {
 
 export function createContentApi(strapi: Host): ContentApi {
   const check =
-    <Result>(run: (request: Request, value: Unchecked) => Result): Check<Result> =>
+    <Result>(run: (request: ApiRequest, value: Unchecked) => Result): Check<Result> =>
     async (value, schema, { auth, strictParams = false, route } = {}) => {
       const { content } = strapi;
       const model = schema && content.models.get(schema.uid);
       if (!model) throw new Error('The second argument must be a schema, such as strapi.contentType(uid).');
-      return run({ content, model, audience: await audienceOf(strapi, auth), strictParams, route }, value);
+      return run({ content, model, guards: await guardsOf(strapi, auth), strictParams, route }, value);
     };
 
-  const asksForDrafts = (): boolean => strapi.requestContext.get()?.query.status === 'draft';
+  const askedStatus = (): Status => (strapi.requestContext.get()?.query.status === 'draft' ? 'draft' : 'published');
 
-  const queryChecks = (run: (request: Request, query: Query) => Query | void): QueryChecks<Unchecked> => {
+  const queryChecks = (run: (request: ApiRequest, query: Query) => Query | void): QueryChecks<Unchecked> => {
     const part = (name: string): Check<unknown> => check((request, value) => run(request, { [name]: value })?.[name]);
     return {
       query: check(run),
@@ -52,7 +53,7 @@ export function createContentApi(strapi: Host): ContentApi {
     sanitize: {
       ...queryChecks(sanitizeQuery),
       input: check(sanitizeInput),
-      output: check((request, data) => sanitizeOutput(request, data, asksForDrafts())),
+      output: check((request, data) => sanitizeOutput(request, data, askedStatus())),
     },
     validate: { ...queryChecks(validateQuery), input: check(validateInput) },
   };

@@ -1,13 +1,14 @@
 import type { Context } from 'koa';
-import type { RelationField } from '../content/index.ts';
+import { isolateCallerFilters, type RelationField } from '../content/index.ts';
 import type { ContentTypeSchema, Unchecked } from '../kernel/index.ts';
 import { errors, isRecord, suggest } from '../utils/index.ts';
-import { audienceOf } from './audience.ts';
+import { allows, guardsOf } from './guard.ts';
 import type { CallOptions } from './content-api.ts';
 import type { Host } from './host.ts';
-import type { CollectionService, SingleService } from './service.ts';
+import * as queries from './query.ts';
+import { findList, hasCoreFind, type CollectionService, type List, type SingleService } from './service.ts';
 import { asRestCall } from './strategies.ts';
-import { toV4Format } from './v4-format.ts';
+import { toV4Format } from './strapi-compat/v4-format.ts';
 
 type Params = Record<string, Unchecked>;
 
@@ -22,6 +23,13 @@ export interface ControllerHelpers {
 }
 
 export type CoreActions = Record<string, (this: ControllerHelpers, ctx: Context) => Promise<unknown>>;
+
+/** What the core actions of one controller share. `helpers` are the core ones, which the app may have overridden. */
+interface Core {
+  strapi: Host;
+  uid: string;
+  helpers: ControllerHelpers;
+}
 
 export function controllerHelpers(strapi: Host, contentType: ContentTypeSchema): ControllerHelpers {
   const { sanitize, validate, settings } = strapi.contentAPI;
@@ -44,12 +52,50 @@ export function controllerHelpers(strapi: Host, contentType: ContentTypeSchema):
   };
 }
 
-async function readQuery(controller: ControllerHelpers, ctx: Context): Promise<Params> {
-  await controller.validateQuery(ctx);
-  return controller.sanitizeQuery(ctx);
+const keepsCoreChecks = ({ helpers }: Core, controller: ControllerHelpers): boolean =>
+  controller.validateQuery === helpers.validateQuery &&
+  controller.sanitizeQuery === helpers.sanitizeQuery &&
+  controller.sanitizeOutput === helpers.sanitizeOutput;
+
+async function requestOf({ strapi, uid }: Core, { state }: Context): Promise<queries.ApiRequest> {
+  const { content, contentAPI } = strapi;
+  const [model, guards] = [content.model(uid), await guardsOf(strapi, state?.auth ?? {})];
+  return { content, model, guards, route: state?.route, strictParams: contentAPI.settings.strictParams };
 }
 
-async function answer(controller: ControllerHelpers, ctx: Context, data: unknown, meta?: object): Promise<unknown> {
+/** Validates and sanitizes the query, and makes its filters safe for the app's code to merge a restriction into. */
+async function readQuery(core: Core, controller: ControllerHelpers, ctx: Context): Promise<Params> {
+  await controller.validateQuery(ctx);
+  let query: Params;
+  if (keepsCoreChecks(core, controller)) {
+    // Sanitizing only removes parts of what has just been validated, so the result needs no second parse.
+    const request = await requestOf(core, ctx);
+    query = queries.prune(request, queries.callerParams(request, ctx.query), 'sanitize');
+  } else query = await controller.sanitizeQuery(ctx);
+  return query?.filters == null ? query : { ...query, filters: isolateCallerFilters(query.filters) };
+}
+
+/**
+ * Lists with the caller's guard, so that the engine's one parse of the query also validates it. Returns undefined if
+ * code of the app's would see the query, since that code gets it validated and may then add what the guard hides.
+ */
+async function findDirectly(
+  core: Core,
+  controller: ControllerHelpers,
+  service: CollectionService,
+  ctx: Context,
+): Promise<List | undefined> {
+  const { strapi, uid } = core;
+  if (!keepsCoreChecks(core, controller) || !hasCoreFind(service) || strapi.content.interceptsLists(uid)) return;
+  const request = await requestOf(core, ctx);
+  queries.validateParamNames(request, ctx.query);
+  const guard = request.guards(queries.statusToGuard(request, ctx.query));
+  if (!allows(guard, 'read', request.model)) return;
+  const query = queries.prune(request, queries.callerParams(request, ctx.query), 'validate');
+  return findList(strapi, uid, service.getFetchParams(query), guard);
+}
+
+async function respond(controller: ControllerHelpers, ctx: Context, data: unknown, meta?: object): Promise<unknown> {
   return controller.transformResponse(await controller.sanitizeOutput(data, ctx), meta);
 }
 
@@ -61,24 +107,21 @@ async function checkLocale(strapi: Host, uid: string, locale: unknown): Promise<
 }
 
 /** An inverse side is stored in its owners, and their live versions change only for a caller who may publish them. */
-async function ownersLimit(strapi: Host, uid: string, ctx: Context): Promise<Params | undefined> {
+async function publishableInverseSides(strapi: Host, uid: string, ctx: Context): Promise<Params | undefined> {
   const inverseSides = strapi.content
     .model(uid)
     .declared.filter((field): field is RelationField => field.kind === 'relation' && field.owningField !== undefined);
   if (inverseSides.length === 0) return undefined;
-  const audience = await audienceOf(strapi, ctx.state.auth ?? {});
-  const allowed = inverseSides.filter(({ target }) => audience.publishes(target));
+  const guard = (await guardsOf(strapi, ctx.state.auth ?? {}))('published');
+  const allowed = inverseSides.filter(({ target }) => allows(guard, 'publish', target));
   return allowed.length < inverseSides.length ? { relinksLive: allowed.map(({ name }) => name) } : undefined;
 }
 
 /** The actions that write name their own actor, since a route may have no authentication, or that of the app. */
-function writeAction(
-  strapi: Host,
-  uid: string,
-  save: (ctx: Context, params: Params) => Promise<unknown>,
-): CoreActions[string] {
+function writeAction(core: Core, save: (ctx: Context, params: Params) => Promise<unknown>): CoreActions[string] {
+  const { strapi, uid } = core;
   return async function write(ctx) {
-    const query = await readQuery(this, ctx);
+    const query = await readQuery(core, this, ctx);
     const data: unknown = ctx.request.body?.data;
     if (!isRecord(data)) throw new errors.ValidationError('Missing "data" payload in the request body');
     await this.validateInput(data, ctx);
@@ -86,53 +129,54 @@ function writeAction(
     const params = {
       ...query,
       data: await this.sanitizeInput(data, ctx),
-      ...(await ownersLimit(strapi, uid, ctx)),
+      ...(await publishableInverseSides(strapi, uid, ctx)),
     };
-    return answer(this, ctx, await asRestCall(ctx, () => save(ctx, params)));
+    return respond(this, ctx, await asRestCall(ctx, () => save(ctx, params)));
   };
 }
 
-function deleteAction(remove: (ctx: Context, params: Params) => Promise<unknown>): CoreActions[string] {
+function deleteAction(core: Core, remove: (ctx: Context, params: Params) => Promise<unknown>): CoreActions[string] {
   return async function deleteDocument(ctx) {
-    const query = await readQuery(this, ctx);
+    const query = await readQuery(core, this, ctx);
     await asRestCall(ctx, () => remove(ctx, query));
     ctx.status = 204;
   };
 }
 
-function serviceOf<Service>(strapi: Host, uid: string): Service {
+function serviceOf<Service>({ strapi, uid }: Core): Service {
   const service = strapi.service<Service | undefined>(uid);
   if (!service) throw new Error(`The service "${uid}" is missing. Add one with factories.createCoreService.`);
   return service;
 }
 
-export function collectionActions(strapi: Host, uid: string): CoreActions {
-  const service = (): CollectionService => serviceOf(strapi, uid);
+export function collectionActions(core: Core): CoreActions {
+  const service = (): CollectionService => serviceOf(core);
   return {
     async find(ctx) {
-      const { results, pagination } = await service().find(await readQuery(this, ctx));
-      return answer(this, ctx, results, { pagination });
+      const { results, pagination } =
+        (await findDirectly(core, this, service(), ctx)) ?? (await service().find(await readQuery(core, this, ctx)));
+      return respond(this, ctx, results, { pagination });
     },
     async findOne(ctx) {
-      return answer(this, ctx, await service().findOne(ctx.params.id!, await readQuery(this, ctx)));
+      return respond(this, ctx, await service().findOne(ctx.params.id!, await readQuery(core, this, ctx)));
     },
-    create: writeAction(strapi, uid, async (ctx, params) => {
+    create: writeAction(core, async (ctx, params) => {
       const created = await service().create(params);
       ctx.status = 201;
       return created;
     }),
-    update: writeAction(strapi, uid, (ctx, params) => service().update(ctx.params.id!, params)),
-    delete: deleteAction((ctx, params) => service().delete(ctx.params.id!, params)),
+    update: writeAction(core, (ctx, params) => service().update(ctx.params.id!, params)),
+    delete: deleteAction(core, (ctx, params) => service().delete(ctx.params.id!, params)),
   };
 }
 
-export function singleActions(strapi: Host, uid: string): CoreActions {
-  const service = (): SingleService => serviceOf(strapi, uid);
+export function singleActions(core: Core): CoreActions {
+  const service = (): SingleService => serviceOf(core);
   return {
     async find(ctx) {
-      return answer(this, ctx, await service().find(await readQuery(this, ctx)));
+      return respond(this, ctx, await service().find(await readQuery(core, this, ctx)));
     },
-    update: writeAction(strapi, uid, (_, params) => service().createOrUpdate(params)),
-    delete: deleteAction((_, params) => service().delete(params)),
+    update: writeAction(core, (_, params) => service().createOrUpdate(params)),
+    delete: deleteAction(core, (_, params) => service().delete(params)),
   };
 }

@@ -92,8 +92,9 @@ export const createFactories = <App extends Host>(currentHost: () => App): Facto
     (uid, own = {}) =>
     ({ strapi }) => {
       const schema = schemaOf(strapi, uid);
-      const actions = (schema.kind === 'singleType' ? singleActions : collectionActions)(strapi, uid);
-      return extend(Object.setPrototypeOf(actions, controllerHelpers(strapi, schema)), own, strapi);
+      const helpers = controllerHelpers(strapi, schema);
+      const actions = (schema.kind === 'singleType' ? singleActions : collectionActions)({ strapi, uid, helpers });
+      return extend(Object.setPrototypeOf(actions, helpers), own, strapi);
     },
 
   createCoreService:

@@ -1,4 +1,4 @@
 export { createContentApi, type ContentApi } from './content-api.ts';
 export { createFactories, type Factories } from './factories.ts';
 export { anonymousStrategy, routeScopes, tokenStrategy } from './strategies.ts';
-export { createEntityService, type EntityService } from './entity-service.ts';
+export { createEntityService, type EntityService } from './strapi-compat/entity-service.ts';

@@ -1,8 +1,8 @@
-import type { ComponentField, Content, Field, Model } from '../content/index.ts';
+import type { ComponentField, Content, Field, Guard, Model, Status } from '../content/index.ts';
 import { quoteName } from '../database/index.ts';
 import { blankRecord, remember } from '../utils/index.ts';
-import type { Audience, Reach } from './audience.ts';
-import type { Request } from './query.ts';
+import { canReadDrafts, canReadField, type Guards } from './guard.ts';
+import type { ApiRequest } from './query.ts';
 
 type Entry = Record<string, unknown>;
 /** Says whether the row with this id is published, for an entry that does not show its `publishedAt`. */
@@ -13,7 +13,7 @@ type Clean = (value: unknown, isPublished: IsPublished) => unknown;
 interface Rules {
   byKey: Map<string, Clean | null>;
   isHidden(entry: Entry, isPublished: IsPublished): boolean;
-  /** Of the last entry, since the entries of a list nearly always have the same keys. */
+  /** The last entry's layout is kept, since the entries of a list nearly always have the same keys. */
   layout?: Layout;
 }
 
@@ -25,29 +25,29 @@ interface Layout {
 }
 
 const CREATOR_KEYS = ['id', 'documentId', 'firstname', 'lastname', 'username'];
-const RECEIPT_KEYS = ['id', 'documentId', 'createdAt', 'updatedAt', 'publishedAt', 'locale'];
+const IDENTITY_KEYS = ['id', 'documentId', 'createdAt', 'updatedAt', 'publishedAt', 'locale'];
 
 const isEntry = (value: unknown): value is Entry => typeof value === 'object' && value !== null;
 
 const pick = (entry: Entry, keys: readonly string[]): Entry =>
   Object.fromEntries(keys.filter((key) => key in entry).map((key) => [key, entry[key]]));
 
-/** Copies documents without what an audience may not see. Keys that the app's code added are kept. */
-class OutputFilter {
-  readonly #audience: Audience;
-  readonly #reach: Reach;
+/** Copies documents without what a guard hides, since the app's code may have read them without one. Added keys stay. */
+class OutputSanitizer {
+  readonly #guards: Guards;
+  readonly #status: Status;
   readonly #rules = new Map<Model, Rules>();
 
-  constructor(audience: Audience, reach: Reach) {
-    this.#audience = audience;
-    this.#reach = reach;
+  constructor(guards: Guards, status: Status) {
+    this.#guards = guards;
+    this.#status = status;
   }
 
-  /** A hidden draft on its own is the answer to a write, and keeps what names it. */
+  /** A hidden draft that is not in a list is the response to a write, so it keeps its ids and timestamps. */
   root(model: Model, value: unknown, isPublished: IsPublished): unknown {
     const rules = this.#rulesOf(model);
     if (isEntry(value) && !Array.isArray(value) && rules.isHidden(value, isPublished))
-      return cleanEntry(rules, pick(value, RECEIPT_KEYS), isPublished);
+      return cleanEntry(rules, pick(value, IDENTITY_KEYS), isPublished);
     return clean(rules, value, isPublished);
   }
 
@@ -55,7 +55,7 @@ class OutputFilter {
     return remember(this.#rules, model, () => {
       const byKey = new Map<string, Clean | null>([['_state', null]]);
       for (const field of model.fields.values()) {
-        const rule = this.#reach.shows(field) ? this.#ruleFor(field) : null;
+        const rule = canReadField(this.#guards(this.#status), field) ? this.#ruleFor(field) : null;
         if (rule !== undefined) byKey.set(field.name, rule);
       }
       return { byKey, isHidden: this.#draftTest(model) };
@@ -64,8 +64,8 @@ class OutputFilter {
 
   /** `fields` can leave `publishedAt` out, and then the entry's id tells, since a draft has a row of its own. */
   #draftTest(model: Model): Rules['isHidden'] {
-    if (this.#audience.seesDrafts(model)) return () => false;
-    if (this.#reach === this.#audience.drafts) return ({ publishedAt }) => publishedAt == null;
+    if (canReadDrafts(this.#guards, model)) return () => false;
+    if (this.#status === 'draft') return ({ publishedAt }) => publishedAt == null;
     return ({ publishedAt, id }, isPublished) =>
       publishedAt === undefined ? typeof id === 'number' && !isPublished(model, id) : publishedAt === null;
   }
@@ -123,9 +123,9 @@ function cleanEntry(rules: Rules, entry: Entry, isPublished: IsPublished): Entry
   return copy;
 }
 
-const filters = new WeakMap<Reach, OutputFilter>();
+const sanitizers = new WeakMap<Guard, OutputSanitizer>();
 
-/** It goes past hooks and middlewares, which could hide a published row or answer for a draft. */
+/** This bypasses hooks and middlewares, which could hide a published row or answer for a draft. */
 async function publishedAmong({ db }: Content, model: Model, ids: number[]): Promise<number[]> {
   const rows = await db.select<{ id: number }>(
     `select id from ${quoteName(model.table)}
@@ -137,20 +137,19 @@ async function publishedAmong({ db }: Content, model: Model, ids: number[]): Pro
 
 /** Looks up the entries that lack `publishedAt`, with one statement for each type, and only if there are any. */
 export async function sanitizeOutput(
-  { content, audience, model }: Pick<Request, 'content' | 'audience' | 'model'>,
+  { content, guards, model }: ApiRequest,
   data: unknown,
-  askedForDrafts: boolean,
+  status: Status,
 ): Promise<unknown> {
-  const reach = askedForDrafts ? audience.drafts : audience.published;
-  const filter = remember(filters, reach, () => new OutputFilter(audience, reach));
-  const unproven = new Map<Model, Set<number>>();
-  const cleaned = filter.root(model, data, (type, id) => {
-    remember(unproven, type, () => new Set()).add(id);
+  const sanitizer = remember(sanitizers, guards(status), () => new OutputSanitizer(guards, status));
+  const unknownIds = new Map<Model, Set<number>>();
+  const cleaned = sanitizer.root(model, data, (type, id) => {
+    remember(unknownIds, type, () => new Set()).add(id);
     return true;
   });
-  for (const [type, ids] of unproven) {
+  for (const [type, ids] of unknownIds) {
     for (const id of await publishedAmong(content, type, [...ids])) ids.delete(id);
-    if (ids.size === 0) unproven.delete(type);
+    if (ids.size === 0) unknownIds.delete(type);
   }
-  return unproven.size === 0 ? cleaned : filter.root(model, data, (type, id) => !unproven.get(type)?.has(id));
+  return unknownIds.size === 0 ? cleaned : sanitizer.root(model, data, (type, id) => !unknownIds.get(type)?.has(id));
 }

@@ -1,8 +1,15 @@
-import type { Document, DocumentService } from '../content/index.ts';
+import {
+  describeWindow,
+  parseWindow,
+  type Document,
+  type DocumentService,
+  type Guard,
+  type Pagination,
+} from '../content/index.ts';
 import type { ContentTypeSchema, Unchecked } from '../kernel/index.ts';
 import { errors, merged } from '../utils/index.ts';
 import type { Host } from './host.ts';
-import { describeWindow, readWindow, type Pagination } from './pagination.ts';
+import { clampPagination } from './strapi-compat/pagination.ts';
 
 type Params = Record<string, Unchecked>;
 
@@ -16,8 +23,17 @@ interface Deleted {
   deletedEntries: number;
 }
 
+export interface List {
+  results: Document[];
+  pagination: Pagination;
+}
+
+/** Holds the core `find`, so that the controller can tell whether the app has replaced it. */
+const CORE_FIND = Symbol('core find');
+
 export interface CollectionService extends BaseService {
-  find(params?: Params): Promise<{ results: Document[]; pagination: Pagination }>;
+  [CORE_FIND]?: CollectionService['find'];
+  find(params?: Params): Promise<List>;
   findOne(documentId: string, params?: Params): Promise<Document | null>;
   create(params?: Params): Promise<Document>;
   update(documentId: string, params?: Params): Promise<Document | null>;
@@ -39,23 +55,32 @@ async function remove(strapi: Host, uid: string, documentId: string, params: Par
   return { deletedEntries: (await strapi.documents(uid).delete({ ...params, documentId })).entries.length };
 }
 
+export const hasCoreFind = (service: CollectionService): boolean =>
+  service.find === service[CORE_FIND] && service.getFetchParams === getFetchParams;
+
+export async function findList(strapi: Host, uid: string, params: Params, guard?: Guard): Promise<List> {
+  const { pagination, ...query } = params;
+  if ((query.page ?? query.pageSize) != null)
+    throw new errors.PaginationError('Give page and pageSize as pagination[page] and pagination[pageSize].');
+  const { withCount, ...pageParams } = clampPagination(pagination, strapi.contentAPI.settings);
+  const window = parseWindow(pageParams);
+  const paged = merged(query, { start: window.offset, limit: window.limit ?? -1 });
+  const [results, total] = withCount
+    ? await strapi.content.findAndCount(uid, paged, guard)
+    : [await (guard ? strapi.documents.as(guard) : strapi.documents)(uid).findMany(paged)];
+  return { results, pagination: describeWindow(window, pageParams.page !== undefined, total) };
+}
+
 export function collectionService(strapi: Host, contentType: ContentTypeSchema): CollectionService {
   const documents = (): DocumentService => strapi.documents(contentType.uid);
+  async function find(this: CollectionService, params?: Params): Promise<List> {
+    return findList(strapi, contentType.uid, this.getFetchParams(params));
+  }
   return {
     contentType,
     getFetchParams,
-    async find(params) {
-      const { pagination, ...query } = this.getFetchParams(params);
-      if ((query.page ?? query.pageSize) != null)
-        throw new errors.PaginationError('Give page and pageSize as pagination[page] and pagination[pageSize].');
-      const window = readWindow(pagination, strapi.contentAPI.settings);
-      const { populate: _populate, fields: _fields, sort: _sort, start: _start, limit: _limit, ...counted } = query;
-      const [results, total] = await Promise.all([
-        documents().findMany(merged(query, { start: window.start, limit: window.limit })),
-        window.withCount ? documents().count(counted) : undefined,
-      ]);
-      return { results, pagination: describeWindow(window, total) };
-    },
+    find,
+    [CORE_FIND]: find,
     findOne(documentId, params) {
       return documents().findOne(merged(this.getFetchParams(params), { documentId }));
     },

@@ -7,7 +7,7 @@ import type { Host } from './host.ts';
 const REFUSED: AuthResult = { authenticated: false };
 const callers = new WeakSet<object>();
 
-/** Undefined where a strategy of the app's own accepted the request. */
+/** Returns undefined where a strategy of the app's own accepted the request. */
 export const callerOf = ({ ability }: AuthState): ContentApiCaller | undefined =>
   callers.has(ability) ? (ability as ContentApiCaller) : undefined;
 
@@ -56,11 +56,11 @@ export function anonymousStrategy(strapi: Host): AuthStrategy {
   return {
     name: 'anonymous',
     async authenticate(ctx) {
-      // A token that has lapsed must be noticed, not answered with less.
+      // An expired token gets 401, so that its owner does not silently get the anonymous caller's results.
       if (bearerSecret(ctx.headers.authorization) !== undefined) return REFUSED;
       const caller = (await strapi.access.contentApi.authenticate())!;
-      const isKnown = remember(hasGrants, caller, () => routeScopes(strapi).some((scope) => caller.can(scope)));
-      return isKnown ? accept(caller) : REFUSED;
+      const hasAnyGrant = remember(hasGrants, caller, () => routeScopes(strapi).some((scope) => caller.can(scope)));
+      return hasAnyGrant ? accept(caller) : REFUSED;
     },
     verify,
     around: asRestCall,

@@ -6,6 +6,18 @@ const files = {
     responses: { privateAttributes: ['updatedAt'] } };`,
   'src/index.js': `module.exports = {
     register({ strapi }) {
+      const merge = (into, from) => {
+        for (const key in from) into[key] = typeof into[key] === 'object' && typeof from[key] === 'object' ? merge(into[key], from[key]) : from[key];
+        return into;
+      };
+      strapi.documents.use(({ params }, next) => {
+        const restriction = strapi.requestContext.get()?.get('x-restriction');
+        if (restriction) {
+          strapi.requestContext.get().set('x-filters', JSON.stringify(params.filters));
+          params.filters = merge(params.filters, JSON.parse(restriction));
+        }
+        return next();
+      });
       strapi.get('auth').register('content-api', {
         name: 'member',
         authenticate: (ctx) => ({ authenticated: ctx.get('x-member') === 'yes' }),
@@ -142,6 +154,30 @@ test('a router takes a prefix, a choice of routes, policies and middlewares', as
   expect((await site.get(one, site.full)).error.name).toBe('PolicyError');
   expect((await site.call('DELETE', one, { token: site.full })).status).toBe(405);
   expect((await site.get('writers', site.full)).status).toBe(404);
+});
+
+test.each([
+  [{ $not: { name: 'topic-live' } }, { $not: { id: 0 } }],
+  [{ $or: [{ name: 'other' }] }, { $or: [{ id: 0 }, { name: 'topic-live' }] }],
+  [{ name: { $in: ['other'] } }, { name: { $in: ['x', 'topic-live'] } }],
+  [{ name: { $not: { $eq: 'topic-live' } } }, { name: { $not: { $startsWith: 'x' } } }],
+  [{ name: 'other' }, [{ name: 'topic-live' }]],
+])('a caller cannot cancel %j that a middleware merges into the filters', async (restriction, filters) => {
+  const get = (path, merged) =>
+    site.call('GET', path, {
+      token: site.full,
+      query: { filters },
+      headers: { 'x-restriction': JSON.stringify(merged) },
+    });
+  expect(names(await get('topics', {}))).toEqual(['topic-live']);
+  expect((await get('topics', restriction)).data).toEqual([]);
+  expect((await get(`topics/${site.ids.topic}`, restriction)).status).toBe(404);
+});
+
+test("a middleware reads a caller's plain clauses where they were sent", async () => {
+  const headers = { authorization: `Bearer ${site.full}`, 'x-restriction': '{}' };
+  const reply = await site.fetch(`/api/topics/${site.ids.topic}?filters[name][$ne]=a&filters[$not][id]=0`, { headers });
+  expect(JSON.parse(reply.headers.get('x-filters'))).toEqual({ name: { $ne: 'a' }, $caller: { $not: { id: '0' } } });
 });
 
 test('a route without a scope is for full-access tokens only', async () => {

@@ -7,6 +7,7 @@ import { markCallerFilters, parseMarkedFilters } from '../query/caller-filters.t
 import type { Document, FindParams } from '../query/params.ts';
 import { CALLER_KEY } from '../query/parse-filters.ts';
 import { narrow, parseLocales, parseQuery, parseStatus } from '../query/parse-query.ts';
+import { describeWindow, parseWindow } from '../query/parse-window.ts';
 import { ALWAYS, fieldIs, type Condition, type Query, type Visibility } from '../query/tree.ts';
 import { View } from '../query/view.ts';
 import { parseAggregation, type AggregateParams } from '../query/parse-aggregate.ts';
@@ -15,7 +16,7 @@ import { presentSelected } from '../read/present.ts';
 import { countRows, lookUpRows, selectRows } from '../read/select.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import type { Call } from '../write/call.ts';
-import type { FindOneParams, OperationCall } from './params.ts';
+import type { FindOneParams, OperationCall, Page } from './params.ts';
 
 /** A guard holds the caller to its fields. Filters that the app's own code adds may use any. */
 export function queryOf(
@@ -37,7 +38,7 @@ const namesLocale = (filters: unknown): boolean =>
   isRecord(filters) && (filters.locale !== undefined || namesLocale(filters[CALLER_KEY]));
 
 /** As in Strapi, a filter on the locale stands in for the default one. */
-async function localeIs({ engine, model, guard }: Call, { locale, filters }: FindParams): Promise<Condition> {
+async function localeCondition({ engine, model, guard }: Call, { locale, filters }: FindParams): Promise<Condition> {
   if (!model.localized || (locale == null && namesLocale(filters))) return ALWAYS;
   const locales = parseLocales(locale, accessOf(guard, 'read', model).defaultLocale(await engine.locales()));
   return locales ? fieldIs(model, 'locale', locales) : ALWAYS;
@@ -90,13 +91,18 @@ export async function readDocuments(
 
 export function findMany(call: OperationCall, params: FindParams): Promise<Document[]> {
   return withReadHooks(call, 'FindMany', params, async (query) =>
-    readDocuments(call, narrow(query, await localeIs(call, params)), parseStatus(params.status), params.withState),
+    readDocuments(
+      call,
+      narrow(query, await localeCondition(call, params)),
+      parseStatus(params.status),
+      params.withState,
+    ),
   );
 }
 
 export function findFirst(call: OperationCall, params: FindParams): Promise<Document | null> {
   return withReadHooks(call, 'FindOne', params, async (query) => {
-    const first = { ...narrow(query, await localeIs(call, params)), limit: 1 };
+    const first = { ...narrow(query, await localeCondition(call, params)), limit: 1 };
     return (await readDocuments(call, first, parseStatus(params.status), params.withState))[0] ?? null;
   });
 }
@@ -105,7 +111,7 @@ export function findOne(call: OperationCall, params: FindOneParams): Promise<Doc
   const { engine, model } = call;
   return withReadHooks(call, 'FindOne', params, async (query) => {
     const visibility = parseStatus(params.status);
-    const one = narrow(query, fieldIs(model, 'documentId', documentIdOf(params)), await localeIs(call, params));
+    const one = narrow(query, fieldIs(model, 'documentId', documentIdOf(params)), await localeCondition(call, params));
     const rows = (await lookUpRows(engine.db, one, visibility)).sort((a, b) => a.id - b.id);
     return (
       (await presentSelected(engine, { query, visibility, withState: params.withState }, rows.slice(0, 1)))[0] ?? null
@@ -115,16 +121,31 @@ export function findOne(call: OperationCall, params: FindOneParams): Promise<Doc
 
 export function count(call: OperationCall, params: FindParams): Promise<number> {
   return withReadHooks(call, 'Count', params, async (query) =>
-    countRows(call.engine.db, narrow(query, await localeIs(call, params)), parseStatus(params.status)),
+    countRows(call.engine.db, narrow(query, await localeCondition(call, params)), parseStatus(params.status)),
   );
 }
+
+export const hasListHooks = ({ engine, model }: Call): boolean =>
+  engine.lifecycles.hears(model, 'FindMany') || engine.lifecycles.hears(model, 'Count');
+
+/** Does `findMany` and `count` with one parse of the query. It runs no hooks, so callers check `hasListHooks` first. */
+export async function findAndCount(call: OperationCall, params: FindParams): Promise<[Document[], number]> {
+  const query = narrow(queryOf(call, params), await localeCondition(call, params));
+  const status = parseStatus(params.status);
+  return Promise.all([readDocuments(call, query, status, params.withState), countRows(call.engine.db, query, status)]);
+}
+
+export const pageOf = (params: FindParams, [results, total]: [Document[], number]): Page => ({
+  results,
+  pagination: describeWindow(parseWindow(params), true, total) as Page['pagination'],
+});
 
 export function aggregate(call: OperationCall, params: AggregateParams): Promise<Row[]> {
   return withReadHooks(call, 'Count', { ...params, sort: undefined }, async (query) => {
     const aggregation = parseAggregation(new View(query.access), params);
     return aggregateRows(
       call.engine.db,
-      narrow(query, await localeIs(call, params)),
+      narrow(query, await localeCondition(call, params)),
       aggregation,
       parseStatus(params.status),
     );

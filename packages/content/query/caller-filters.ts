@@ -21,6 +21,19 @@ function isSafeToMergeInto(key: string, value: unknown): boolean {
   return isRecord(value) && Object.entries(value).every((entry) => isSafeToMergeInto(...entry));
 }
 
+/** Moves under `$caller` each clause that is unsafe to merge into, or that `mayStay` refuses. It parses nothing. */
+export function isolateCallerFilters(
+  filters: Filters,
+  mayStay: (key: string, value: unknown) => boolean = () => true,
+): Record<string, unknown> {
+  if (!isRecord(filters)) return { [CALLER_KEY]: listOf(filters || []) };
+  const kept: Record<string, unknown> = {};
+  const moved: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(filters))
+    (isSafeToMergeInto(key, value) && mayStay(key, value) ? kept : moved)[key] = value;
+  return Object.keys(moved).length > 0 ? { ...kept, [CALLER_KEY]: moved } : kept;
+}
+
 const isRestricted = ({ allowed, where, mask }: Access): boolean => allowed && (where !== ALWAYS || mask !== true);
 
 /** Whether a clause could reach something hidden if the app moved it below a relation. */
@@ -31,20 +44,15 @@ const hidesAnything = (access: Access): boolean =>
 /** Checks a caller's filters, and gives them in the form that the app's code gets. Simple clauses stay where they are. */
 export function markCallerFilters(access: Access, filters: Filters): Filters {
   if (filters == null) return filters;
-  if (access.allowed) parseFilters(new View(access), filters);
-  if (!access.allowed || !isRecord(filters)) return { [CALLER_KEY]: listOf(filters || []) };
-
+  if (!access.allowed) return { [CALLER_KEY]: listOf(filters || []) };
+  parseFilters(new View(access), filters);
   const [guarded, unguarded] = [new View(access), unguardedView(access)];
   const needsNoGuard = (key: string, value: unknown): boolean =>
     (!access.varies && guarded.find(key)?.kind === 'scalar') ||
     isDeepStrictEqual(parseFilters(guarded, { [key]: value }), parseFilters(unguarded, { [key]: value }));
-  const kept: Record<string, unknown> = {};
-  const moved: Record<string, unknown> = {};
-  for (const [key, value] of Object.entries(filters)) {
-    (isSafeToMergeInto(key, value) && needsNoGuard(key, value) ? kept : moved)[key] = value;
-  }
-  const needsKey = Object.keys(moved).length > 0 || (Object.keys(kept).length > 0 && hidesAnything(access));
-  return needsKey ? { ...kept, [CALLER_KEY]: moved } : kept;
+  const marked = isolateCallerFilters(filters, needsNoGuard);
+  const needsKey = !(CALLER_KEY in marked) && Object.keys(marked).length > 0 && hidesAnything(access);
+  return needsKey ? { ...marked, [CALLER_KEY]: {} } : marked;
 }
 
 /** Parses what the app's code made of the result of `markCallerFilters`. */

@@ -66,7 +66,7 @@ export function parseQuery(access: Access, params: FindParams): Query {
       parsePublication(access.model, params),
     ]),
     sort: parseSort(view, params.sort),
-    ...parseWindow(params.pagination ? { ...params, ...params.pagination } : params),
+    ...parseWindow(params),
   };
 }
 

@@ -2,8 +2,7 @@ import { errors, isRecord } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import type { Operation } from './lifecycles.ts';
 import { chosenDocumentId, startingRow } from '../operations/create.ts';
-import { queryOf, readDocuments, withReadHooks } from '../operations/find.ts';
-import { pageOf } from '../operations/page.ts';
+import { pageOf, queryOf, readDocuments, withReadHooks } from '../operations/find.ts';
 import type { Page } from '../operations/params.ts';
 import { removeRow } from '../operations/remove.ts';
 import { localeToWrite } from '../operations/targets.ts';
@@ -97,8 +96,7 @@ export class EntityQuery {
   }
 
   async findPage({ page = 1, pageSize = DEFAULT_PAGE_SIZE, ...params }: EntityParams = {}): Promise<Page> {
-    const [results, total] = await this.findWithCount({ ...params, page, pageSize });
-    return pageOf(results, page, pageSize, total);
+    return pageOf({ page, pageSize }, await this.findWithCount({ ...params, page, pageSize }));
   }
 
   create(params: EntityParams): Promise<Document> {

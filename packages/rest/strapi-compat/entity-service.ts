@@ -1,5 +1,5 @@
-import type { Document, FindParams, Page, Status, Values } from '../content/index.ts';
-import type { Host } from './host.ts';
+import type { Document, FindParams, Page, Status, Values } from '../../content/index.ts';
+import type { Host } from '../host.ts';
 
 type Id = number | string;
 type Params = FindParams & { data?: Values; locale?: string };

@@ -1,10 +1,10 @@
-import { LIMITS, type ComponentField, type Field, type Model } from '../content/index.ts';
-import { isRecord } from '../utils/index.ts';
-import type { Reach } from './audience.ts';
+import { decodeNames, LIMITS, type ComponentField, type Field, type Guard, type Model } from '../../content/index.ts';
+import { isRecord } from '../../utils/index.ts';
+import { canFollow, canReadField } from '../guard.ts';
 
 export type Query = Record<string, unknown>;
 
-export function modelsBehind(field: Field): readonly Model[] {
+export function targetModels(field: Field): readonly Model[] {
   if (field.kind === 'component') return field.components;
   if (field.kind === 'relation') return [field.target];
   return field.kind === 'localizations' ? [field.parent] : [];
@@ -21,23 +21,23 @@ const mapEntries = (record: Query, change: (key: string, value: unknown) => unkn
   );
 
 /**
- * Takes names out of a query and keeps its spelling. Nothing relies on it for safety: the engine checks what is left.
- * With `keepsMistakes` it takes out only populated relations that the caller has no grant for, which Strapi leaves out
- * of the answer without an error.
+ * Takes names out of a query and keeps its spelling, since an app's code reads the result as it would on Strapi. Safety
+ * does not rest on it, because the engine checks what is left. To sanitize, it removes all that is unknown or hidden. To
+ * validate, it removes only the populated relations that the caller has no grant for, which Strapi omits silently.
  */
-export class Pruner {
-  readonly #reach: Reach;
-  readonly #keepsMistakes: boolean;
+export class QueryPruner {
+  readonly mode: 'sanitize' | 'validate';
+  readonly #guard: Guard;
 
-  constructor(reach: Reach, keepsMistakes: boolean) {
-    this.#reach = reach;
-    this.#keepsMistakes = keepsMistakes;
+  constructor(guard: Guard, mode: QueryPruner['mode']) {
+    this.#guard = guard;
+    this.mode = mode;
   }
 
   query(model: Model, query: Query): Query {
     const pruned = { ...query };
     if (query.populate != null) pruned.populate = this.#populate(model, query.populate);
-    if (this.#keepsMistakes) return pruned;
+    if (this.mode === 'validate') return pruned;
     if (query.filters != null) pruned.filters = this.#filters(model, query.filters);
     if (query.sort != null) pruned.sort = this.#names(model, query.sort, (inner, sort) => this.#sort(inner, sort));
     if (query.fields != null) pruned.fields = this.#names(model, query.fields, (_, fields) => fields);
@@ -45,8 +45,8 @@ export class Pruner {
   }
 
   #keeps(field: Field | undefined): boolean {
-    if (!this.#keepsMistakes) return field !== undefined && this.#reach.shows(field);
-    return field === undefined || field.private || this.#reach.follows(field);
+    if (this.mode === 'sanitize') return field !== undefined && canReadField(this.#guard, field);
+    return field === undefined || field.private || canFollow(this.#guard, field);
   }
 
   /** The start of a dotted path, as far as it may be followed. */
@@ -56,8 +56,8 @@ export class Pruner {
     if (name === '*' || models.length === 0 || path.length > LIMITS.filterDepth) return [...path];
     const fields = models.flatMap((model) => model.fields.get(name) ?? []);
     const kept = fields.filter((field) => this.#keeps(field));
-    if (kept.length === 0 && !(fields.length === 0 && this.#keepsMistakes)) return [];
-    return [name, ...this.#allowedPart(kept.flatMap(modelsBehind), rest)];
+    if (kept.length === 0 && !(fields.length === 0 && this.mode === 'validate')) return [];
+    return [name, ...this.#allowedPart(kept.flatMap(targetModels), rest)];
   }
 
   #allows(model: Model, path: string): boolean {
@@ -65,7 +65,7 @@ export class Pruner {
     return this.#allowedPart([model], steps).length === steps.length;
   }
 
-  /** For `fields` and `sort`: text with commas, or a list of such texts and objects. */
+  /** Prunes `fields` or `sort`, which is text with commas, or a list of such texts and objects. */
   #names(model: Model, value: unknown, ofObject: (model: Model, value: Query) => unknown): unknown {
     if (Array.isArray(value)) return value.map((one) => this.#names(model, one, ofObject)).filter((one) => one !== '');
     if (typeof value !== 'string') return isRecord(value) ? ofObject(model, value) : value;
@@ -73,11 +73,11 @@ export class Pruner {
     return names.filter((name) => this.#allows(model, name.split(':')[0]!.trim())).join(',');
   }
 
-  #sort(model: Model, sort: Query, above: string = ''): Query {
+  #sort(model: Model, sort: Query, prefix: string = ''): Query {
     return mapEntries(sort, (key, order) => {
       if (isIndex(key)) return order;
-      if (!this.#allows(model, above + key)) return undefined;
-      return isRecord(order) ? this.#sort(model, order, `${above}${key}.`) : order;
+      if (!this.#allows(model, prefix + key)) return undefined;
+      return isRecord(order) ? this.#sort(model, order, `${prefix}${key}.`) : order;
     });
   }
 
@@ -89,7 +89,7 @@ export class Pruner {
       if (key.startsWith('$') || isIndex(key)) return [[key, this.#filters(model, value)]];
       const field = model.fields.get(key);
       if (!field || !this.#keeps(field)) return [];
-      const [inner] = modelsBehind(field);
+      const [inner] = targetModels(field);
       return [[key, inner ? this.#filters(inner, value) : value]];
     });
     return Object.fromEntries(entries);
@@ -99,23 +99,24 @@ export class Pruner {
     if (populate === '*' || populate === true) {
       const all: Query = {};
       for (const field of model.fields.values())
-        if (field.kind !== 'scalar' && this.#reach.shows(field)) all[field.name] = true;
+        if (field.kind !== 'scalar' && canReadField(this.#guard, field)) all[field.name] = true;
       return all;
     }
-    if (Array.isArray(populate)) return populate.map((one) => this.#listed(model, one)).filter((one) => one !== '');
-    if (!isRecord(populate)) return this.#listed(model, populate);
+    if (Array.isArray(populate))
+      return populate.map((one) => this.#populateEntry(model, one)).filter((one) => one !== '');
+    if (!isRecord(populate)) return this.#populateEntry(model, populate);
     return mapEntries(populate, (key, options) => {
-      if (isIndex(key)) return this.#listed(model, options);
+      if (isIndex(key)) return this.#populateEntry(model, options);
       const field = model.fields.get(key);
       if (!this.#keeps(field)) return undefined;
       if (field?.kind === 'component' && field.zone) return this.#zone(field, options);
-      return this.#options(field && modelsBehind(field)[0], options);
+      return this.#options(field && targetModels(field)[0], options);
     });
   }
 
-  #listed(model: Model, entry: unknown): unknown {
+  #populateEntry(model: Model, entry: unknown): unknown {
     if (typeof entry !== 'string') return isRecord(entry) ? this.#populate(model, entry) : entry;
-    const paths = entry.split(',').map((path) => this.#allowedPart([model], path.trim().split('.')).join('.'));
+    const paths = decodeNames(entry, 'populate').map((path) => this.#allowedPart([model], path.split('.')).join('.'));
     return paths.filter((path) => path !== '').join(',');
   }
 
@@ -129,11 +130,11 @@ export class Pruner {
     if (isRecord(options) && isRecord(options.on)) {
       const on = mapEntries(options.on, (uid, inner) => {
         const component = components.find((model) => model.uid === uid);
-        return component || this.#keepsMistakes ? this.#options(component, inner) : undefined;
+        return component || this.mode === 'validate' ? this.#options(component, inner) : undefined;
       });
       return { ...options, on };
     }
-    if (this.#keepsMistakes || (options !== '*' && !isRecord(options))) return options;
+    if (this.mode === 'validate' || (options !== '*' && !isRecord(options))) return options;
     return { on: Object.fromEntries(components.map((model) => [model.uid, this.#options(model, options)])) };
   }
 }

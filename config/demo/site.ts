@@ -103,7 +103,7 @@ async function plant(strapi: Core.Strapi, pages: DemoPage[], parent: string | nu
   }
 }
 
-/** The workshop's website, in English and French. One course is not translated, and one is still a draft. */
+/** Seeds the workshop's website in English and French. One course is not translated, and one is a draft. */
 export async function seedSite(strapi: Core.Strapi): Promise<void> {
   const locales = strapi.plugin('i18n').service('locales');
   if (!(await locales.findByCode('fr'))) await locales.create({ code: 'fr', name: 'French (fr)' });

@@ -6,13 +6,13 @@ import 'node:zlib';
 import { setFlagsFromString } from 'node:v8';
 
 export function limitHeapGrowth(): void {
-  // Else what a request makes is born old wherever loading made the like, and keeps all that it points to.
+  // V8 would otherwise put a request's objects in the old generation wherever startup made long-lived ones.
   setFlagsFromString('--no-allocation-site-pretenuring');
   // By default, garbage may grow to three times the size of what is alive.
   setFlagsFromString('--heap-growing-percent=60');
 }
 
-/** Nearly all that loading makes is kept, which V8 would answer by growing its young generation to the limit. */
+/** Most objects made at startup survive, so V8 would otherwise grow its young generation to the limit. */
 export function holdYoungGeneration(): { release(): void } {
   setFlagsFromString('--semi-space-growth-factor=1');
   return { release: () => setFlagsFromString('--semi-space-growth-factor=2') };

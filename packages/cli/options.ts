@@ -3,13 +3,13 @@ import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../utils/index.ts';
 
 const UNIT_MS: Record<string, number> = { s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 const DURATION = /^(\d{1,6}) ?(s|sec(?:ond)?s?|m|min(?:ute)?s?|h|hours?|d|days?|w|weeks?)$/i;
-const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:\d\d)?)?$/i;
+const DATE_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:\d\d)?)?$/i;
 
 /** Reads "30d" as that far from now in `direction`, or a date with an optional time, which is UTC unless it says. */
-export function parseMoment(text: string, direction: 1 | -1): Date {
+export function parseTime(text: string, direction: 1 | -1): Date {
   const [, count, unit] = DURATION.exec(text.trim()) ?? [];
   if (unit) return new Date(Date.now() + direction * Number(count) * UNIT_MS[unit[0]!.toLowerCase()]!);
-  const [, day, time = '00:00', zone = 'Z'] = MOMENT.exec(text.trim()) ?? [];
+  const [, day, time = '00:00', zone = 'Z'] = DATE_TIME.exec(text.trim()) ?? [];
   const moment = new Date(`${day}T${time}${zone.toUpperCase()}`);
   // Date takes 30 February for a day in March.
   if (day && moment.toJSON() && new Date(day).toJSON().startsWith(day)) return moment;
@@ -18,7 +18,7 @@ export function parseMoment(text: string, direction: 1 | -1): Date {
   );
 }
 
-/** For an option that may be repeated, or given a list. */
+/** Parses an option that may be repeated, or be given a list. */
 export function collect(value: string, earlier: string[] = []): string[] {
   const items = value.split(/[\s,;]+/).filter(Boolean);
   // An unset shell variable must not turn into "no limit".

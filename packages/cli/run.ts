@@ -1,6 +1,6 @@
 import { redactText } from '../utils/index.ts';
 
-/** The frames of an error's cause that are in the app's own code. */
+/** Lists the stack frames of an error's cause that are in the app's own code. */
 function appFrames({ cause }: Error): string[] {
   const lines = cause instanceof Error ? (cause.stack?.split('\n') ?? []) : [];
   return lines.filter((line) => /^\s+at /.test(line) && line.includes(process.cwd()) && !line.includes('node_modules'));

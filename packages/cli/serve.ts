@@ -1,6 +1,6 @@
 import type { Core } from '../host/index.ts';
 import { holdYoungGeneration } from './heap.ts';
-import { loadHost } from './load-host.ts';
+import { loadHost } from './with-app.ts';
 
 /** Serves the app in the working directory until the process is told to stop. */
 export async function serve(autoReload: boolean, onSettled?: (strapi: Core.Strapi) => void): Promise<void> {
@@ -14,11 +14,11 @@ export async function serve(autoReload: boolean, onSettled?: (strapi: Core.Strap
         strapi.phase === 'running' || strapi.phase === 'destroy' ? resolve() : process.exit(1),
       );
   });
-  // Such as a write that a plugin did not wait for, while the database is away. That must not end every request.
+  // A plugin may not await a write that then fails. That must not end the process and every other request.
   process.on('unhandledRejection', (error) =>
     strapi.log.error('A promise was rejected, and nothing handled it', error),
   );
-  // Nor must a log on a full disk.
+  // A log that cannot be written, as on a full disk, must not end the process either.
   process.stdout.on('error', () => {});
   try {
     await strapi.start().finally(() => onSettled?.(strapi));

@@ -1,5 +1,9 @@
+import { createRequire } from 'node:module';
 import type { Core } from '../host/index.ts';
-import { loadHost } from './load-host.ts';
+
+/** Loads Mortise with `require`, which reads its hundreds of ES modules about a quarter faster than `import`. */
+export const loadHost = (): typeof import('../mortise/index.ts') =>
+  createRequire(import.meta.url)('../mortise/index.js') as typeof import('../mortise/index.ts');
 
 /** Opens the app in the working directory for one command, without listening, and always closes it. */
 export async function withApp<Result>(

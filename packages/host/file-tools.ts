@@ -32,7 +32,7 @@ async function register(strapi: Strapi, mcp: McpRuntime, found: FoundFile): Prom
   if (isRecord(exported) && !exported.outputSchema) strapi.log.warn(`${file}: ${NO_OUTPUT_SCHEMA}`);
 }
 
-/** It runs after every register hook, so that a clash of names is always reported against the file. */
+/** File tools are added after every register hook, so that a clash of names is reported against the file. */
 export async function registerFileTools(strapi: Strapi, mcp: McpRuntime): Promise<void> {
   const app: Owner = { kind: 'app', name: 'app', dir: strapi.dirs.app.root };
   const owners = [...Object.values(strapi.plugins).map(({ owner }) => owner), app];

@@ -9,7 +9,7 @@ import type { OperationsMembers } from './subsystems/operations.ts';
 import type { RestMembers } from './subsystems/rest.ts';
 import type { TypedDocuments } from './typed/service.ts';
 
-/** The object that apps and plugins know as `strapi`. */
+/** Apps and plugins know this object as `strapi`. */
 export interface Strapi
   extends
     Kernel,

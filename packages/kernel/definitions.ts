@@ -4,7 +4,7 @@ import { UidRegistry } from './registry.ts';
 import { createComponent, createContentType, type ComponentSchema, type ContentTypeSchema } from './schemas.ts';
 import type { Controller, Kernel, Module, Owner, PluginDefinition, Service } from './types.ts';
 
-/** Everything that the app and its plugins define. */
+/** Holds everything that the app and its plugins define. */
 export class Definitions {
   readonly services: UidRegistry<Service>;
   readonly controllers: UidRegistry<Controller>;

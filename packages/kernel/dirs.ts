@@ -7,7 +7,7 @@ export type AppDirs = Record<
 
 export interface Dirs {
   app: AppDirs;
-  /** The same as `app`, since nothing is built. */
+  /** These are the same as `app`, since nothing is built. */
   dist: AppDirs;
   static: { public: string };
 }

@@ -3,7 +3,7 @@ import type { Unchecked } from './types.ts';
 export type Listener = (...payload: Unchecked[]) => unknown;
 export type Subscriber = (event: string, ...payload: Unchecked[]) => unknown;
 
-/** Events within one process. `emit` waits for each subscriber in turn. Adding one gives the function that removes it. */
+/** Passes events within one process. `emit` awaits each listener, and adding one returns its remover. */
 export class EventHub {
   readonly #subscribers = new Set<Subscriber>();
   readonly #listeners = new Map<string, readonly Listener[]>();

@@ -12,11 +12,11 @@ import { Importer, type Entry } from './loading/importer.ts';
 import { loadPlugin, refuseStrayExtensions } from './loading/plugins.ts';
 import type { Kernel, Lifecycles, Owner, Subsystem, Phase, PluginDefinition } from './types.ts';
 
-/** What makes a kernel a product. */
+/** Lists what the kernel loads besides the app's own code. */
 export interface Assembly<Host = Kernel> {
   subsystems: readonly ((strapi: Host) => Subsystem | Promise<Subsystem>)[];
   builtInPlugins: Record<string, PluginDefinition<Host>>;
-  /** Off until `config/plugins` names one. App code imports its module as `mortise-cms/plugin-NAME`. */
+  /** These are off until `config/plugins` names one. App code imports it as `mortise-cms/plugin-NAME`. */
   shippedPlugins: Record<string, () => Promise<{ default: PluginDefinition<Host> }>>;
   entry: Entry;
 }

@@ -11,7 +11,7 @@ export interface Log extends Logger {
   verbose: LogMethod;
   silly: LogMethod;
   log(level: Level, message: unknown, ...details: unknown[]): void;
-  /** The least level that is written, or "silent". */
+  /** This is the lowest level that is written, or "silent". */
   level: string;
 }
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-/** `place` is where a person would mend them. */
+/** Reads and checks the settings at `path`. An error names `place` as the file to correct. */
 export function readSettings<Schema extends z.ZodType>(
   { config }: { config: { get(path: string, fallback: object): unknown } },
   path: string,

@@ -1,9 +1,9 @@
 import type { Kernel, Registry } from './types.ts';
 
-/** Keeps things by uid. With a host, a function stands for what it returns, and is called on first use. */
+/** Keeps items by uid. If `host` is given, a function is a factory that is called on first use. */
 export class UidRegistry<Item> implements Registry<Item> {
-  readonly #given = new Map<string, unknown>();
-  readonly #made = new Map<string, Item>();
+  readonly #registered = new Map<string, unknown>();
+  readonly #instances = new Map<string, Item>();
   readonly #host: Kernel | undefined;
 
   constructor(host?: Kernel) {
@@ -11,16 +11,16 @@ export class UidRegistry<Item> implements Registry<Item> {
   }
 
   get(uid: string): Item | undefined {
-    const made = this.#made.get(uid);
+    const made = this.#instances.get(uid);
     if (made !== undefined) return made;
-    const given = this.#given.get(uid);
+    const given = this.#registered.get(uid);
     const item = (this.#host && typeof given === 'function' ? given({ strapi: this.#host }) : given) as Item;
-    if (item !== undefined) this.#made.set(uid, item);
+    if (item !== undefined) this.#instances.set(uid, item);
     return item;
   }
 
   keys(): string[] {
-    return [...this.#given.keys()];
+    return [...this.#registered.keys()];
   }
 
   getAll(namespace: string = ''): Record<string, Item> {
@@ -28,14 +28,14 @@ export class UidRegistry<Item> implements Registry<Item> {
     return this.#view(prefix, 0);
   }
 
-  /** Those of one plugin or API, by their short names. */
+  /** Gives the items of one plugin or API, by their short names. */
   within(namespace: string): Record<string, Item> {
     return this.#view(`${namespace}.`, namespace.length + 1);
   }
 
   set(uid: string, item: Item | object): void {
-    this.#given.set(uid, item);
-    this.#made.delete(uid);
+    this.#registered.set(uid, item);
+    this.#instances.delete(uid);
   }
 
   add(prefix: string, items: Record<string, Item | object> = {}): void {
@@ -45,12 +45,12 @@ export class UidRegistry<Item> implements Registry<Item> {
   extend(uid: string, change: (item: Item) => Item): void {
     const item = this.get(uid);
     if (item === undefined) throw new Error(`There is no "${uid}" to extend.`);
-    this.#made.set(uid, change(item));
+    this.#instances.set(uid, change(item));
   }
 
   #view(prefix: string, hidden: number): Record<string, Item> {
     const view: Record<string, Item> = {};
-    for (const uid of this.#given.keys())
+    for (const uid of this.#registered.keys())
       if (uid.startsWith(prefix))
         Object.defineProperty(view, uid.slice(hidden), {
           enumerable: true,

@@ -6,7 +6,7 @@ export interface Attribute {
   [option: string]: Unchecked;
 }
 
-/** What a `schema.json` or a component's file holds. */
+/** Describes a `schema.json` or a component's file. */
 export interface SchemaDefinition {
   kind?: string;
   collectionName?: string;
@@ -24,7 +24,7 @@ interface Schema extends SchemaDefinition {
   globalId: string;
   collectionName: string;
   options: Record<string, Unchecked>;
-  /** Where it was defined, for messages. */
+  /** Error messages name this file. */
   file: string;
 }
 

@@ -1,7 +1,7 @@
 import { relative, sep } from 'node:path';
 import type { Owner } from './types.ts';
 
-/** A failure that already says where it happened. */
+/** The message of this error already names the file or plugin that failed. */
 export class StartError extends Error {
   override name: string = 'StartError';
 }
@@ -21,7 +21,7 @@ export function withLocation<Result>(place: string, work: () => Result): Result 
   }
 }
 
-/** The first "file:line" of an error's stack that lies in `dir`, leaving out its dependencies. */
+/** Finds the first "file:line" of an error's stack that lies in `dir`, outside its dependencies. */
 export function locationInStack(error: unknown, dir: string | undefined, appDir: string): string | undefined {
   if (!(error instanceof Error) || !dir) return undefined;
   for (const line of error.stack?.split('\n') ?? []) {

@@ -7,26 +7,26 @@ import type { Auth, MiddlewareFactory, Policy, RouteInput, Server } from './http
 import type { Log } from './log.ts';
 import type { ComponentSchema, ContentTypeSchema, SchemaDefinition } from './schemas.ts';
 
-/** What apps look up by name or get from a request. Strapi leaves these unchecked, and code written for it relies on that. */
+/** Strapi types what apps look up by name or get from a request as `any`, and code written for it relies on that. */
 // oxlint-disable-next-line typescript/no-explicit-any
 export type Unchecked = any;
 
 export type Service = Record<string, Unchecked>;
 export type Controller = Record<string, (ctx: Context, next: () => Promise<void>) => unknown>;
 
-/** A value, or a function that makes it on first use. */
+/** This is a value, or a function that makes it on first use. */
 export type Provided<Value, Host = Kernel> = Value | ((context: { strapi: Host }) => Value);
 
 export type Phase = 'created' | 'load' | 'register' | 'prepare' | 'bootstrap' | 'start' | 'running' | 'destroy';
 
-/** Whose code is being loaded, or whose register, bootstrap or destroy is running. */
+/** An owner is the app or the plugin that a piece of code belongs to. */
 export interface Owner {
   kind: 'plugin' | 'app';
   /** The plugin's name, or "app". */
   name: string;
-  /** The folder of its code. Built-in plugins have none. */
+  /** Built-in plugins have no folder. */
   dir?: string;
-  /** Its entry file, for messages. */
+  /** Error messages name this entry file. */
   file?: string;
 }
 
@@ -44,14 +44,14 @@ export interface ContentTypeDefinition {
   file?: string;
 }
 
-/** What a plugin's `strapi-server` exports, or returns when it exports a function. */
+/** A plugin's `strapi-server` exports this, or a function that returns it. */
 export interface PluginDefinition<Host = Kernel> extends Lifecycles<Host> {
   config?: {
     default?: Record<string, unknown> | ((context: { env: Unchecked }) => Record<string, unknown>);
     validator?(config: Unchecked): unknown;
   };
   contentTypes?: Record<string, ContentTypeDefinition>;
-  /** By uid, such as "shop.line". A file of the app's `src/components` replaces the one with its uid. */
+  /** The keys are uids, such as "shop.line". A file in the app's `src/components` replaces the one with its uid. */
   components?: Record<string, SchemaDefinition>;
   services?: Record<string, Provided<object, Host>>;
   controllers?: Record<string, Provided<object, Host>>;
@@ -60,7 +60,7 @@ export interface PluginDefinition<Host = Kernel> extends Lifecycles<Host> {
   routes?: RouteInput<Host>;
 }
 
-/** A plugin, or a folder of `src/api`. */
+/** A module is a plugin, or a folder of `src/api`. */
 export interface Module {
   config<Value = Unchecked>(path: string, fallback?: Value): Value;
   service<Found = Service>(name: string): Found;
@@ -77,7 +77,6 @@ export interface Module {
   routes: RouteInput;
 }
 
-/** Things of one kind, by uid. */
 export interface Registry<Item> {
   get(uid: string): Item | undefined;
   keys(): string[];
@@ -104,7 +103,7 @@ export interface Kernel {
   readonly requestContext: { get(): Context | undefined };
   readonly customFields: Pick<CustomFields, 'register'>;
   readonly phase: Phase;
-  /** Undefined when no plugin's or app's hook is running. */
+  /** This is undefined unless a hook of a plugin or of the app is running. */
   readonly owner: Owner | undefined;
   readonly isLoaded: boolean;
 
@@ -137,28 +136,28 @@ export interface Kernel {
 
   /** Loads all code and runs the register phase. */
   register(): Promise<this>;
-  /** `register`, then brings the database up to date with the schemas. */
+  /** Runs `register`, then brings the database up to date with the schemas. */
   prepare(): Promise<this>;
-  /** `prepare`, then the bootstrap phase. */
+  /** Runs `prepare`, then the bootstrap phase. */
   load(): Promise<this>;
-  /** `load`, then listens. */
+  /** Runs `load`, then listens. */
   start(): Promise<this>;
   /** Waits for requests in flight, then runs the destroy phase and closes everything. */
   destroy(): Promise<void>;
 }
 
-/** A piece of the host. The function that makes it runs once config is read, before any plugin is loaded. */
+/** A subsystem adds members and hooks to `strapi`. It is made after config is read, and before plugins load. */
 export interface Subsystem<Members extends object = object> {
-  /** Copied onto `strapi`, getters included. */
+  /** These are copied onto `strapi`, getters included. */
   members?: Members;
-  /** After register and before bootstrap: the place to migrate and to freeze. */
+  /** Runs between register and bootstrap, to migrate tables and close registries. */
   prepare?(): unknown;
-  /** Just before the bootstrap phase. A command that skips that phase skips this too. */
+  /** Runs just before the bootstrap phase. A command that skips that phase skips this too. */
   beforeBootstrap?(): unknown;
-  /** After bootstrap, whether or not the server goes on to listen. */
+  /** Runs after bootstrap, whether or not the server goes on to listen. */
   start?(): unknown;
-  /** Once the server listens: the place for background work that a command should not start. */
+  /** Runs once the server listens, to begin background work that a command should not start. */
   listening?(): unknown;
-  /** After every destroy hook, in reverse order, and also when starting failed. */
+  /** Runs after every destroy hook, in reverse order, and also when starting failed. */
   stop?(): unknown;
 }

@@ -1,3 +1,3 @@
-// What app code gets. Strapi's packages are CommonJS, so a default import of one is all of its exports.
+// App code gets this module. Strapi's packages are CommonJS, so their default import is all of their exports.
 export * from './index.ts';
 export * as default from './index.ts';

@@ -1,4 +1,4 @@
-// CommonJS, so that jest can load it in either mode. The app runs in a process of its own, since its loader hooks
+// This is CommonJS so that jest can load it in either mode. The app runs in another process, as its loader hooks
 // Node's module system, which jest replaces.
 import type { ChildProcess } from 'node:child_process';
 import type { McpCallResult, McpConnection } from '../mortise/index.ts';
@@ -21,13 +21,13 @@ const MCP_METHODS: (keyof McpConnection)[] = [
   'explain',
 ];
 
-/** A message is made of Node's own objects, which under jest are not those that `toStrictEqual` compares with. */
-function adopt(value: unknown): unknown {
-  if (Array.isArray(value)) return Array.from(value, adopt);
+/** Copies a message into jest's realm, because `toStrictEqual` also compares prototypes. */
+function copyToThisRealm(value: unknown): unknown {
+  if (Array.isArray(value)) return Array.from(value, copyToThisRealm);
   const kind = Object.prototype.toString.call(value);
   if (kind === '[object Date]') return new Date(value as Date);
   if (kind !== '[object Object]') return value;
-  return Object.fromEntries(Object.entries(value as object).map(([key, inner]) => [key, adopt(inner)]));
+  return Object.fromEntries(Object.entries(value as object).map(([key, inner]) => [key, copyToThisRealm(inner)]));
 }
 
 /** The process keeps the tests alive only while it owes an answer, so a forgotten `stop` does not hang them. */
@@ -52,12 +52,12 @@ function channelTo(child: ChildProcess): Ask {
       child.unref();
       child.channel?.unref();
     }
-    if (error) throw Object.assign(new Error(error.message), adopt(error));
-    return adopt(value) as never;
+    if (error) throw Object.assign(new Error(error.message), copyToThisRealm(error));
+    return copyToThisRealm(value) as never;
   };
 }
 
-/** It has no `then`, or awaiting it would never end. */
+/** Makes a proxy for a remote object. It has no `then`, or awaiting it would never end. */
 const remote = (call: (method: string, args: unknown[]) => Promise<unknown>): never =>
   new Proxy(
     {},

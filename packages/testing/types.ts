@@ -28,11 +28,11 @@ export interface TestCaller extends McpConnection {
   /** The secret, for a client that connects over HTTP. */
   readonly token: string;
   readonly userId: number;
-  /** `callTool`, giving the structured content or else the text. A failure rejects, with its text as the message. */
+  /** Calls a tool, and gives its structured content or else its text. A failure rejects with that text. */
   call<Result = Core.Service>(name: string, args?: object): Promise<Result>;
 }
 
-/** An object in the app's process. Its methods take and give data, and all are asynchronous. */
+/** Stands for an object in the app's process. Its methods take and give data, and all are asynchronous. */
 export type Remote<Target> = {
   [Name in keyof Target]: Target[Name] extends (...args: infer Args) => infer Result
     ? (...args: Args) => Promise<Awaited<Result>>
@@ -53,7 +53,7 @@ export interface TestApp {
   stop: () => Promise<void>;
 }
 
-/** What the app's process does for the test's. */
+/** The test's process can ask these of the app's process. */
 export interface Operations {
   start(options: TestAppOptions): Promise<string>;
   issue(options: TestCallerOptions): Promise<Pick<TestCaller, 'token' | 'userId'>>;

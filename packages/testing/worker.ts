@@ -1,10 +1,10 @@
-// The test app's process. It answers the requests of client.cts, and cleans up when that side goes away.
+// This is the test app's process. It answers the requests of client.cts, and cleans up on disconnect.
 import type { AddressInfo } from 'node:net';
 import { createMortise, type Core } from '../mortise/index.ts';
-import { Scratch } from './scratch.ts';
+import { TemporaryStorage } from './temporary-storage.ts';
 import type { Operations, Reply, Request } from './types.ts';
 
-let scratch: Scratch | undefined;
+let storage: TemporaryStorage | undefined;
 let host: Core.Strapi | undefined;
 let callers = 0;
 
@@ -17,10 +17,10 @@ function callMethod(target: unknown, label: string, method: string, args: unknow
 
 const operations: Operations = {
   async start(options) {
-    scratch = new Scratch(options);
-    await scratch.create();
-    const configure = scratch.configure.bind(scratch);
-    host = createMortise({ appDir: scratch.appDir, autoReload: options.develop, quiet: true, configure });
+    storage = new TemporaryStorage(options);
+    await storage.create();
+    const configure = storage.configure.bind(storage);
+    host = createMortise({ appDir: storage.appDir, autoReload: options.develop, quiet: true, configure });
     await host.start();
     return `http://127.0.0.1:${(host.server.httpServer.address() as AddressInfo).port}`;
   },
@@ -34,7 +34,7 @@ const operations: Operations = {
 
   async mcp(token, endpoint, method, args) {
     const connection = strapi.ai.mcp.connect(await strapi.access.callerForToken(token), { endpoint, client: 'test' });
-    // Both ways pass through JSON, as they do between a client and a server.
+    // Arguments and results pass through JSON, as they do between a client and a server.
     const sent = args.map((value): unknown => (value === undefined ? value : JSON.parse(JSON.stringify(value))));
     return JSON.parse(JSON.stringify(await callMethod(connection, 'connection', method, sent))) as unknown;
   },
@@ -67,11 +67,11 @@ async function answer({ id, operation, args }: Request): Promise<void> {
 
 async function close(): Promise<void> {
   await host?.destroy();
-  await scratch?.remove();
+  await storage?.remove();
   process.exit();
 }
 
 process.on('message', (request: Request) => void answer(request));
 process.once('disconnect', () => void close());
-// A Ctrl-C reaches the test runner too, and its going away is what ends this process.
+// A Ctrl-C also ends the test runner, and this process then cleans up on disconnect.
 process.on('SIGINT', () => {});

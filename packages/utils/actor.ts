@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Ambient } from './ambient.ts';
 
-/** Who is acting and through what. Revisions and the audit trail record it; it grants nothing. */
+/** An actor says who is acting and through what. Revisions and the audit trail record it; it grants nothing. */
 export interface Actor {
   via: 'mcp' | 'rest' | 'admin' | 'cli' | 'code';
   userId?: number;
@@ -15,7 +15,7 @@ export interface Actor {
 const APP_CODE: Actor = Object.freeze({ via: 'code' });
 const actors = new Ambient<Actor>();
 
-/** A UUID of version 7. It starts with the time, so each index on it grows at one end. */
+/** Makes a version 7 UUID. It starts with the time, so each index on it grows at one end. */
 export function newCallId(): string {
   const time = Date.now().toString(16).padStart(12, '0');
   return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;

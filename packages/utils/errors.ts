@@ -1,6 +1,6 @@
 export type ErrorDetails = Record<string, unknown>;
 
-/** An error that is meant for the caller: its message and details are shown over HTTP and MCP alike. */
+/** The caller is shown this error's message and details, over HTTP and MCP alike. */
 export class ApplicationError extends Error {
   override name: string = 'ApplicationError';
   status: number = 400;

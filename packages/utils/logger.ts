@@ -1,6 +1,6 @@
 export type LogMethod = (message: unknown, ...details: unknown[]) => void;
 
-/** The shape of `strapi.log`: a message first, then an error or an object of fields. */
+/** Each method takes a message first, then an error or an object of fields. */
 export interface Logger {
   error: LogMethod;
   warn: LogMethod;

@@ -1,6 +1,6 @@
 import ipaddr from 'ipaddr.js';
 
-/** The key under which a rate limit counts an address. One IPv6 customer has a whole /64, so that counts as one. */
+/** Gives the key under which a rate limit counts an address. An IPv6 /64 is one customer, so it counts as one. */
 export function networkOf(ip: string): string {
   if (!ipaddr.isValid(ip)) return 'unknown';
   const address = ipaddr.process(ip);

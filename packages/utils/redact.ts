@@ -1,6 +1,6 @@
 const SECRET_KEY =
   /pass(word|wd|phrase)|secret|token(?!_?(id|name|count))(?!s)|(api|access|private)[-_ ]?key|authorization|cookie|credential/i;
-/** Secrets that give themselves away inside any text: our tokens, bearer headers, a URL's password, JSON in a string. */
+/** Matches secrets inside any text: Mortise tokens, bearer headers, a URL's password, and JSON in a string. */
 const SECRET_TEXT =
   /mrt_[\da-f]+|(\bBearer )[\w.~+/=-]{16,}|(:\/\/[^\s:/@]{0,100}:)[^\s/@]+(?=@)|((?:password|secret|token|key)(?:"\s?:\s?"|=))[^"&\n]+/gi;
 const REDACTED = '[redacted]';
@@ -18,7 +18,7 @@ export function redactText(text: string, limit: number = LONGEST_TEXT): string {
   return `${kept.slice(0, limit).toWellFormed()}… (${text.length} characters)`;
 }
 
-/** A copy that is safe to log: plain JSON of about 8,000 characters at most, without what looks like a secret. */
+/** Makes a copy that is safe to log: about 8,000 characters of plain JSON at most, without apparent secrets. */
 export function redact(value: unknown): unknown {
   let left = BUDGET;
 

@@ -1,6 +1,6 @@
 import { Ambient } from './ambient.ts';
 
-/** What the packages that know nothing of HTTP may know of a request. */
+/** Packages that know nothing of HTTP can read this much of the current request. */
 export interface RequestFacts {
   /** A controller passes the caller's query to the document service, so a caller's limits hold for what it reads. */
   hasCallersQuery?: boolean;
@@ -8,5 +8,5 @@ export interface RequestFacts {
   largeReads?: Promise<unknown>;
 }
 
-/** The request that is being answered, if any. The server keeps its koa context here. */
+/** The server keeps the current request's koa context here. */
 export const currentRequest = new Ambient<RequestFacts>();

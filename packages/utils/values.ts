@@ -19,7 +19,7 @@ export function remember<Key, Value extends {}>(
 
 const LONGEST_COMPARED = 100;
 
-/** The end of a message about an unknown name: the nearest valid one, or else what there is to choose from. */
+/** Ends a message about an unknown name with the nearest valid name, or else with the choices. */
 export function suggest(given: string, valid: readonly string[]): string {
   const typed = given.slice(0, LONGEST_COMPARED).toLowerCase();
   const [nearest] = valid
@@ -30,7 +30,7 @@ export function suggest(given: string, valid: readonly string[]): string {
   return `Use one of: ${valid.slice(0, 40).join(', ')}${valid.length > 40 ? ', …' : ''}.`;
 }
 
-/** For spreading. V8 turns an object that gains many computed keys into a slow hash table, but not a copy of this one. */
+/** Spread this before adding many computed keys, or V8 turns the object into a slow hash table. */
 export const blankRecord = (keys: readonly string[]): Record<string, unknown> =>
   Object.fromEntries(keys.map((key) => [key, null]));
 
@@ -44,3 +44,7 @@ export const merged = <Base extends object, Changes extends object>(
   base: Base,
   changes: Changes,
 ): Omit<Base, keyof Changes> & Changes => ({ ...NOTHING, ...base, ...changes });
+
+/** Makes a Markdown list, leaving out lines that are false. */
+export const bullets = (...lines: (string | false)[]): string =>
+  lines.flatMap((line) => (line ? `- ${line}` : [])).join('\n');

@@ -8,7 +8,7 @@ import {
 } from '../../content/index.ts';
 import type { Strapi } from '../strapi.ts';
 
-/** The payload of an `entry.*` event, as Strapi shapes it. A `media.*` event has `{ media }` instead. */
+/** Strapi gives `entry.*` events the first shape, and `media.*` events the second. */
 export type EntryEvent = { model: string; uid: string; entry: Document } | { media: Document };
 
 const EVERYTHING = [{}];
@@ -16,7 +16,7 @@ const EVERYTHING = [{}];
 const PUBLIC_FIELDS: Guard = { hidesPrivate: true, isForApp: true, grants: () => EVERYTHING };
 const VERBS: Partial<Record<ChangeAction, string>> = { discard: 'draft-discard' };
 
-/** The event that a change stands for. Imports and the types that plugins keep to themselves have none. */
+/** Names the event for a change. Imports and hidden content types have none. */
 export function entryEventName({ model, action, before }: Change): string | undefined {
   if (action === 'import') return undefined;
   const verb = action === 'restore' ? (before ? 'update' : 'create') : (VERBS[action] ?? action);

@@ -15,10 +15,10 @@ export interface ScopedStore {
   delete(params?: StoreKey): Promise<void>;
 }
 
-/** Settings kept as JSON in the database. `store({ type: 'plugin', name: 'shop' })` fills in those parts of each key. */
+/** Keeps JSON settings in the database. `store({ type: 'plugin', name: 'shop' })` fills in those parts of each key. */
 export interface Store extends ScopedStore {
   (defaults: StoreKey): ScopedStore;
-  /** Every setting, under its whole key. */
+  /** Lists every setting under its full key. */
   entries(): Promise<Entry<unknown>[]>;
 }
 

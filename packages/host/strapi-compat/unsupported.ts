@@ -12,7 +12,7 @@ const MISSING_EXPORTS = new Map([
     .map((name): [string, string] => [name, 'Replace it with code of your own.']),
 ]);
 
-/** The exports, but reading one that only Strapi has is an error instead of undefined. */
+/** Wraps the exports, so that reading one that only Strapi has throws instead of giving undefined. */
 export function guardExports(exports: object): object {
   const guarded: object = new Proxy(
     { ...exports },
@@ -37,7 +37,7 @@ export function unsupportedSubsystem(strapi: Strapi): Subsystem {
       `database/migrations/${migration}: Strapi's database migrations are not supported, since the tables differ. ` +
         'Run them in Strapi before you export, then remove them.',
     );
-  // As a getter that is not listed, so that only code which asks for it by name fails.
+  // The getter is not enumerable, so only code that asks for it by name fails.
   const members = Object.defineProperty({}, 'sessionManager', {
     configurable: true,
     get: () => {

@@ -10,11 +10,11 @@ import type { Strapi } from '../strapi.ts';
 export interface ContentMembers {
   readonly content: Content;
   readonly documents: Documents;
-  /** Short for `strapi.db.query`. */
+  /** This is short for `strapi.db.query`. */
   query(uid: string): EntityQuery;
 }
 
-/** What content adds to `strapi.db`. */
+/** The content subsystem adds these to `strapi.db`. */
 export interface ContentQueries {
   query(uid: string): EntityQuery;
   lifecycles: Lifecycles;

@@ -7,7 +7,7 @@ import { workerNumber } from '../settings.ts';
 type Work = (context: { strapi: Strapi }, firedAt: Date) => unknown;
 type Schedule = string | Date | { rule: string; tz?: string; start?: Date | number; end?: Date | number };
 
-/** By name, or for a bare function, by its cron pattern. */
+/** The key is a task's name or, for a bare function, its cron pattern. */
 export type CronTasks = Record<string, Work | { task: Work; options: Schedule }>;
 
 export interface CronMembers {

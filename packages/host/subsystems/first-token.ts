@@ -23,7 +23,7 @@ export function firstTokenSubsystem(strapi: Strapi): Subsystem {
       if (!secret)
         return strapi.log.info('To connect another client: npm run mortise -- token create NAME --preset editor');
       const command = connectCommand(`${strapi.config.get<string>('server.absoluteUrl')}/mcp`, secret);
-      // Not through the log, which is often collected and kept.
+      // The secret bypasses the log, which is often collected and kept.
       console.log(
         `\nYour first token has every permission, and is shown only now:\n\n  ${secret}\n\nConnect a client:\n\n  ${command}\n`,
       );

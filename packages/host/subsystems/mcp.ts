@@ -22,7 +22,7 @@ const { version } = createRequire(import.meta.url)('mortise-cms/package.json') a
 
 const BOOKKEEPING = /^(id|(created|updated|published)(At|By))$/;
 
-/** For a script's report. It names only what the caller may read. */
+/** Describes a change for a script's report, naming only what the caller may read. */
 function describeChange({ content }: Strapi, change: Change, { ability, user }: Caller): object | undefined {
   const { model, action, documentId, locale, before, after } = change;
   const guard = content.guardFor(ability, user.id);

@@ -25,7 +25,7 @@ function createDatabaseProbe({ db }: Strapi): () => Promise<boolean> {
     ));
 }
 
-/** What running a server takes: one bootstrap at a time, readiness, shedding load, and metrics. */
+/** Adds what a deployment needs: a lock around bootstrap, readiness, load shedding and metrics. */
 export async function operationsSubsystem(strapi: Strapi): Promise<Subsystem<OperationsMembers>> {
   const { db, server, access } = strapi;
   const metrics = new Metrics(strapi);

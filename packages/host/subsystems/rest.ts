@@ -25,7 +25,7 @@ export function restSubsystem(strapi: Strapi): Subsystem<RestMembers> {
       strapi.server.routes({ type: 'content-api', routes: [localesRoute(strapi)] });
     },
     start() {
-      // Last, so that a strategy of the app's own sees a request before it counts as anonymous.
+      // This comes last, so that the app's own strategies see a request before it counts as anonymous.
       strapi.auth.register('content-api', anonymousStrategy(strapi));
     },
   };

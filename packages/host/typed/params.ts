@@ -49,7 +49,7 @@ type ListedFilters<Of extends Model> = {
         : (Filters<InnerModel<AttributeOf<Of, Name>>> & Presence) | OneOrList<number> | null;
 };
 
-/** Of a dotted path, and of several names in one string, the first name is checked. */
+/** In a dotted path or a comma-separated list, only the first name is checked. */
 export type Path<Of extends Model> = ScalarNames<Of> | `${NamesOf<Of, Nested>}.${string}`;
 type WithMore<First extends string> = First | `${First},${string}`;
 

@@ -16,7 +16,7 @@ import type {
 
 type Trim<Text> = Text extends ` ${infer Rest}` ? Trim<Rest> : Text;
 
-/** The names in "a,b" or ["a", "b"]. */
+/** Extracts the names from "a,b" or ["a", "b"]. */
 type Entries<Given> = Given extends readonly (infer Entry)[]
   ? Entries<Entry>
   : Given extends `${infer First},${infer Rest}`
@@ -40,7 +40,7 @@ type Populated<Of extends Model, Populate> = [Populate] extends [Paths]
     : Populatable<Of> & Head<Entries<Populate>>
   : Populatable<Of> & { [Name in keyof Populate]-?: false extends Populate[Name] ? never : Name }[keyof Populate];
 
-/** What `populate` asks of one attribute, in the object spelling. */
+/** Gives the `populate` options of one attribute, in their object form. */
 type OptionsFor<Populate, Name extends string> = [Populate] extends [Paths]
   ? { populate: Below<Entries<Populate>, Name>[] }
   : Populate[Name & keyof Populate] extends '*'
@@ -92,7 +92,7 @@ type NestedValue<Attribute, Options, Status, Complete> = Attribute extends Zone
         >
     : Shaped<Attribute, Chosen<InnerModel<Attribute>, Options, Status, Complete>, Missing<Attribute, Complete>>;
 
-/** A document, or an item of a component, with what `fields` and `populate` ask for. */
+/** Types a document or a component item according to `fields` and `populate`. */
 export type Result<Of extends Model, Fields, Populate, Status, Complete> = Of extends Unlisted
   ? Loose.Document
   : {

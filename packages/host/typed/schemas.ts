@@ -13,7 +13,7 @@ export type TypeUid = UidIn<ContentTypes, PluginContentTypes>;
 type SchemaOf<Uid, OfApp, OfPlugins> = Uid extends keyof OfApp ? OfApp[Uid] : OfPlugins[Uid & keyof OfPlugins];
 type TypeSchema<Uid> = SchemaOf<Uid, ContentTypes, PluginContentTypes>;
 
-/** Stands for a type or component that is not listed above. All about it is loosely typed. */
+/** Stands for a type or component that is not listed above, and is therefore loosely typed. */
 export type Unlisted = { unlisted: true; attributes: {} };
 
 interface SystemAttributes<Uid> {
@@ -30,7 +30,7 @@ interface SystemAttributes<Uid> {
 
 export type SystemName = keyof SystemAttributes<never>;
 
-/** A type or a component, as the other types here take it. */
+/** Describes a content type or a component in the form that the other types here take. */
 export interface Model {
   attributes: object;
 }
@@ -59,7 +59,7 @@ export type Zone = { type: 'dynamiczone' };
 export type Nested = Link | { type: 'component' };
 export type Many = { relation: 'oneToMany' | 'manyToMany' | 'manyWay' } | { multiple: true } | { repeatable: true };
 
-/** The attributes that come without `populate`. */
+/** These attributes are returned without `populate`. */
 export type ScalarNames<Of extends Model> = Exclude<
   string & keyof Of['attributes'],
   NamesOf<Of, Nested | Zone | { type: 'password' }>
@@ -85,7 +85,7 @@ export type ScalarValue<Attribute> = Attribute extends { enum: readonly (infer V
           ? Record<string, unknown>[]
           : string;
 
-/** What may be written to a scalar, or compared with it. */
+/** Gives the values that may be written to a scalar, or compared with it. */
 export type ScalarInput<Attribute> =
   | ScalarValue<Attribute>
   | (Attribute extends { type: 'date' | 'time' | 'datetime' | 'timestamp' } ? Date : never)

@@ -15,7 +15,7 @@ interface Typed<Of extends Model, Chosen, Deep, Status> {
   data?: Data<Of>;
 }
 
-/** The document service's own parameters, with those that depend on the schema typed by it. */
+/** Narrows the document service's parameters to what the schema allows. */
 type Params<Own, Of extends Model, Chosen = never, Deep = never, Status = Loose.Status> = {
   [Name in keyof Own]: Name extends keyof Typed<Of, Chosen, Deep, Status>
     ? Typed<Of, Chosen, Deep, Status>[Name]
@@ -77,14 +77,13 @@ interface TypedService<Of extends Model> extends Pick<Loose.DocumentService, 'lo
 }
 
 export interface DocumentsByUid {
-  // An untyped uid would fit here too, and is to stay loose.
+  // An untyped uid would match here too, but must stay loosely typed.
   <Uid extends TypeUid>(uid: Uid): string extends Uid ? Loose.DocumentService : TypedService<TypeModel<Uid>>;
   (uid: string): Loose.DocumentService;
 }
 
-/** `strapi.documents`. */
 export interface TypedDocuments extends DocumentsByUid, Pick<Loose.Documents, 'use'> {
-  /** The same service, held to what one caller may do. */
+  /** Gives the same service, limited to what one caller may do. */
   as(guard: Loose.Guard): DocumentsByUid;
 }
 

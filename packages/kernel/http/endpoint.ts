@@ -57,7 +57,7 @@ async function isVerified(strapi: Kernel, ctx: Context, route: MountedRoute): Pr
   }
 }
 
-/** One route as koa middleware: authenticate, verify, policies, middlewares, handler. */
+/** Turns a route into koa middleware that authenticates, verifies, and runs policies, middlewares and the handler. */
 export function createEndpoint(strapi: Kernel, route: MountedRoute): Middleware {
   const policies = policiesOf(strapi, route);
   const act = compose([...actionsOf(strapi, route)]);
@@ -71,7 +71,7 @@ export function createEndpoint(strapi: Kernel, route: MountedRoute): Middleware 
   const proceed = async (ctx: Context): Promise<void> => {
     if (!(await isVerified(strapi, ctx, route))) return;
     for (const [policy, options] of policies) {
-      // Without ctx's methods: a policy that called ctx.forbidden() and returned nothing would let the request pass.
+      // The copy lacks ctx's methods, or a policy that called ctx.forbidden() and returned nothing would pass.
       const context: PolicyContext = Object.assign({}, ctx, { type: 'koa', is: (type: string) => type === 'koa' });
       const verdict = await policy(context, options, { strapi });
       if (verdict !== true && verdict !== undefined) throw new errors.PolicyError();

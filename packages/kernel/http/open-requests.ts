@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { Context } from 'koa';
 
-const PLAUSIBLE_ID = /^[\w.:=+/@-]{1,128}$/;
+const VALID_ID = /^[\w.:=+/@-]{1,128}$/;
 
 /** Only a trusted proxy may choose the id, so that a client cannot pass its lines off as another request's. */
 export function assignRequestId(ctx: Context): void {
   const given = ctx.app.proxy ? ctx.req.headers['x-request-id'] : undefined;
-  const id = typeof given === 'string' && PLAUSIBLE_ID.test(given) ? given : randomUUID();
+  const id = typeof given === 'string' && VALID_ID.test(given) ? given : randomUUID();
   ctx.state.requestId = id;
   ctx.res.setHeader('X-Request-Id', id);
 }

@@ -31,7 +31,7 @@ export class Routes {
     this.#strapi = strapi;
   }
 
-  /** `defaults` fill in what the group leaves out, without a copy that would lose a core router's getters. */
+  /** `defaults` fill in what the group leaves out. Copying the group would lose a core router's getters. */
   add(group: RouteGroup, defaults: RouteInfo & { prefix?: string } = {}): void {
     const { prefix: defaultPrefix = '', ...origin } = defaults;
     const routes = group?.routes;

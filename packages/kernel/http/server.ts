@@ -19,14 +19,14 @@ import type { Dependency, MountedRoute, Route, RouteGroup, Server } from './type
 const DEFAULT_SHUTDOWN_MS = 25_000;
 const DEFAULT_OPEN_REQUESTS = 1000;
 const SOCKET_DEFAULTS = {
-  // Longer than a load balancer's usual minute, or it would reuse connections just as they close.
+  // This must exceed a load balancer's usual minute, or it would reuse connections just as they close.
   keepAliveTimeout: 65_000,
-  // Frees what a client that stopped reading, or a handler that hangs, is holding.
+  // This frees the socket of a client that stopped reading, or of a handler that hangs.
   timeout: 300_000,
 };
 const READS = new Set(['GET', 'HEAD', 'OPTIONS']);
 const BUSY = new errors.UnavailableError('The server is busy, and has not begun this request. Try again shortly.');
-const CLIENT_FAULTS = /^(ECONNRESET|EPIPE|ERR_STREAM_PREMATURE_CLOSE|HPE_\w+)$/;
+const CLIENT_ERROR_CODES = /^(ECONNRESET|EPIPE|ERR_STREAM_PREMATURE_CLOSE|HPE_\w+)$/;
 
 export class HttpServer implements Server {
   readonly app = new Koa();
@@ -38,7 +38,7 @@ export class HttpServer implements Server {
   readonly #routesOnly = new Set<unknown>();
   readonly #open = new OpenRequests();
   readonly #dependencies: Dependency[] = [];
-  #mostOpen = DEFAULT_OPEN_REQUESTS;
+  #maxOpenRequests = DEFAULT_OPEN_REQUESTS;
   #handle: ReturnType<Koa['callback']> | undefined;
   #inFlight = 0;
   #isClosing = false;
@@ -49,7 +49,7 @@ export class HttpServer implements Server {
     addReplyMethods(this.app);
     this.httpServer.on('connection', (socket) => this.#open.watch(socket));
     this.app.on('error', (error: NodeJS.ErrnoException) => {
-      if (!CLIENT_FAULTS.test(error.code ?? '')) strapi.log.error(error);
+      if (!CLIENT_ERROR_CODES.test(error.code ?? '')) strapi.log.error(error);
     });
   }
 
@@ -93,7 +93,7 @@ export class HttpServer implements Server {
     this.app.proxyIpHeader = config.get('server.proxy.ipHeader', 'X-Forwarded-For');
     // Each proxy appends the address that it saw. Whatever stands before those, the client wrote.
     this.app.maxIpsCount = Number(config.get('server.proxy.maxIpsCount')) || 1;
-    this.#mostOpen = config.get('server.maxOpenRequests', DEFAULT_OPEN_REQUESTS);
+    this.#maxOpenRequests = config.get('server.maxOpenRequests', DEFAULT_OPEN_REQUESTS);
     this.app.keys = config.get('server.app.keys');
     Object.assign(this.httpServer, SOCKET_DEFAULTS, config.get('server.http.serverOptions'));
     for (const { middleware, routesOnly } of await loadStack(this.#strapi)) {
@@ -167,7 +167,7 @@ export class HttpServer implements Server {
   }
 
   #isBusy(forWrites: boolean): boolean {
-    return this.#open.count >= this.#mostOpen || this.#dependencies.some((each) => each.isBacklogged(forWrites));
+    return this.#open.count >= this.#maxOpenRequests || this.#dependencies.some((each) => each.isBacklogged(forWrites));
   }
 
   async #answerReadiness(ctx: Context): Promise<void> {

@@ -34,7 +34,7 @@ const REQUIRED = named('errors query body');
 
 export interface Layer {
   middleware: Middleware;
-  /** Skipped for an intercepted path. */
+  /** Such a layer is skipped for an intercepted path. */
   routesOnly: boolean;
 }
 
@@ -45,7 +45,7 @@ async function factoryOf(strapi: Kernel, { name = '', resolve: path }: NamedEntr
   return (await strapi.importFile(file)) as MiddlewareFactory;
 }
 
-/** The middlewares of `config/middlewares`, in order. */
+/** Loads the middlewares of `config/middlewares`, in order. */
 export async function loadStack(strapi: Kernel): Promise<Layer[]> {
   const registry = strapi.get('middlewares');
   for (const [name, factory] of Object.entries({ ...FOR_EVERY_PATH, ...FOR_ROUTES }))

@@ -6,7 +6,7 @@ import type { Kernel, Provided, Unchecked } from '../types.ts';
 
 export type ErrorReply = (message?: string, details?: object) => void;
 
-/** A file of a multipart request. It is removed when the request ends. */
+/** The file of a multipart request is removed when the request ends. */
 export interface UploadedFile {
   filepath: string;
   originalFilename: string | null;
@@ -17,7 +17,7 @@ export interface UploadedFile {
 declare module 'koa' {
   interface Request {
     body?: Unchecked;
-    /** Set when `strapi::body` has `includeUnparsed`. */
+    /** This is set when `strapi::body` has `includeUnparsed`. */
     rawBody?: string;
     files?: Record<string, UploadedFile | UploadedFile[]>;
   }
@@ -45,7 +45,7 @@ export interface PolicyContext extends Pick<Context, 'request' | 'response' | 's
   is(type: string): unknown;
 }
 
-/** Written as a method, so that a policy may also declare its argument as koa's context. */
+/** This is declared as a method, so that a policy may also type its argument as koa's context. */
 export type PolicyHandler<Host = Kernel> = {
   check(ctx: PolicyContext, config: Unchecked, context: { strapi: Host }): unknown;
 }['check'];
@@ -88,7 +88,7 @@ export interface RouteInfo {
   type?: string;
 }
 
-/** What `ctx.state.route` holds. */
+/** `ctx.state.route` holds this. */
 export interface MountedRoute extends Route {
   config: NonNullable<Route['config']>;
   info: RouteInfo & { type: string };
@@ -110,7 +110,7 @@ export interface AuthResult {
   error?: string | Error | null;
 }
 
-/** What `ctx.state.auth` holds. */
+/** `ctx.state.auth` holds this. */
 export interface AuthState {
   strategy: AuthStrategy;
   credentials: Unchecked;
@@ -133,14 +133,14 @@ export interface Auth {
   verify(auth: AuthState | undefined, config?: false | RouteAuth): Promise<void>;
 }
 
-/** What the server cannot work without. */
+/** A dependency is something that the server cannot work without, such as the database. */
 export interface Dependency {
   isReachable(): Promise<boolean>;
   isBacklogged(forWrites: boolean): boolean;
 }
 
 export interface Server {
-  /** Requests whose answer has not been sent in full. */
+  /** Counts the requests whose answer has not been sent in full. */
   readonly openRequests: number;
   /** The server is not ready while it is out of reach, and answers 503 while it is backlogged. */
   dependOn(dependency: Dependency): void;
@@ -149,7 +149,7 @@ export interface Server {
   readonly httpServer: HttpServer;
   use(middleware: Middleware): Server;
   routes(routes: Route[] | RouteGroup): Server;
-  /** Every route so far. Those of apps and plugins are there from the bootstrap phase on. */
+  /** Lists the mounted routes. Those of apps and plugins are there from the bootstrap phase on. */
   listRoutes(): readonly MountedRoute[];
   /**
    * Gives `handler` every request for exactly `path`, with its body unread. The app's own middlewares run first;

@@ -1,4 +1,4 @@
-/** The names under which app code gets the public entry point. */
+/** App code gets the public entry point under these names. */
 export const ENTRY_NAMES: readonly string[] = ['mortise-cms', '@strapi/strapi', '@strapi/utils', '@strapi/database'];
 export const INTERNAL_NAME = 'mortise-cms/internal';
 

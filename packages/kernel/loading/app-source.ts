@@ -58,7 +58,7 @@ async function loadComponents(strapi: Kernel): Promise<void> {
     }
 }
 
-/** Routes and tools are named after these, so two types cannot share one. */
+/** Routes and tools are named after a type's singular and plural names, so two types cannot share one. */
 function refuseSharedNames(strapi: Kernel): void {
   const files = new Map<string, string>();
   for (const { apiName, info, file } of Object.values(strapi.contentTypes))

@@ -51,7 +51,7 @@ function applyLogConfig({ config, log }: Kernel): void {
   const [winstonOption] = ['transports', 'format'].filter((option) => option in rest);
   if (winstonOption)
     throw new StartError(`config/logger: "${winstonOption}" is not supported. Mortise logs to standard output.`);
-  // A command has made the log quiet already.
+  // A CLI command has already set its own level.
   if (log.level !== 'info') return;
   withLocation(
     'config/logger',

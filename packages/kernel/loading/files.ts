@@ -7,7 +7,7 @@ export const isDirectory = (path: string): boolean => existsSync(path) && statSy
 
 const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 
-/** Drops a byte order mark. */
+/** Reads UTF-8 text, and drops a byte order mark. */
 export function readText(file: string): string {
   const bytes = readFileSync(file);
   try {
@@ -29,7 +29,7 @@ export function readJson<Value>(file: string): Value {
   }
 }
 
-/** The file at `path`, or at `path` with an extension, or the index of that folder. */
+/** Finds the file at `path`, or at `path` with an extension, or the index of that folder. */
 export const findCode = (path: string): string | undefined =>
   [
     path,
@@ -46,7 +46,7 @@ const visibleNames = (dir: string): string[] =>
 
 export const foldersIn = (dir: string): string[] => visibleNames(dir).filter((name) => isDirectory(join(dir, name)));
 
-/** The code and JSON files of one folder, by name without extension. Declarations and tests are left out. */
+/** Maps the code and JSON files of a folder by name without extension, leaving out declarations and tests. */
 export function filesIn(dir: string): Map<string, string> {
   const files = new Map<string, string>();
   for (const base of visibleNames(dir)) {

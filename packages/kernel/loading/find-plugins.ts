@@ -102,7 +102,7 @@ function warnOfUnnamed(strapi: Kernel, owners: readonly Owner[]): void {
   }
 }
 
-/** The app's own plugins in the order that they run: those of `config/plugins`, then its other dependencies. */
+/** Lists the app's plugins in the order that they run: those of `config/plugins`, then other dependencies. */
 export function findPlugins(strapi: Kernel, builtIn: readonly string[]): Owner[] {
   const { root } = strapi.dirs.app;
   const installed = installedPlugins(strapi);
@@ -127,7 +127,7 @@ export function findPlugins(strapi: Kernel, builtIn: readonly string[]): Owner[]
     }
     if (!file)
       throw new StartError(`The plugin "${name}" has no strapi-server file or export in ${relative(root, place.dir)}.`);
-    // A dependency that config/plugins has already loaded under another name.
+    // `config/plugins` may already have loaded this dependency under another name.
     if (seen.has(file) && !declaration.resolve) continue;
     seen.add(file);
     owners.push({ kind: 'plugin', name, dir: place.dir, file });

@@ -33,7 +33,7 @@ export class Importer {
   static #hooksImport = false;
   readonly #appDir: string;
   readonly #entry: Entry;
-  /** What app code gets by name from the running copy, whatever is installed beside it. */
+  /** App code gets these modules from the running copy, whatever is installed beside it. */
   readonly #provided: Record<string, object>;
   #jiti: Jiti | undefined;
 

@@ -4,7 +4,7 @@ import { createRequire, isBuiltin } from 'node:module';
 import { dirname, join, relative, sep } from 'node:path';
 import type { Jiti, TransformOptions } from 'jiti';
 
-const NOTICE = 'mortise:importing';
+const IMPORT_OBSERVER = 'mortise:importing';
 
 /**
  * Runs first in each transpiled module, to tell of each of its imports. Also, jiti hands out each module behind a proxy
@@ -12,13 +12,13 @@ const NOTICE = 'mortise:importing';
  */
 const PREAMBLE = `{
   const [load, loadLater, live] = [require, jitiImport, (module) => module?.__liveExports ?? module];
-  const announce = (id) => (load('${NOTICE}').tell(id, load.resolve), id);
+  const announce = (id) => (load('${IMPORT_OBSERVER}').onImport(id, load.resolve), id);
   require = Object.assign((id) => live(load(announce(id))), load);
   jitiImport = (id, ...rest) => loadLater(announce(id), ...rest).then(live);
   Object.defineProperty(exports, '__liveExports', { get: () => (exports.__esModule ? exports : undefined) });
 }`.replaceAll('\n', '');
 
-/** Whether an import is of the app's own TypeScript or JSON, which jiti never leaves to Node. */
+/** Tells whether an import is of the app's own TypeScript or JSON, which jiti never leaves to Node. */
 function staysWithJiti(id: string, resolve: (id: string) => string): boolean {
   try {
     return id.startsWith('.') && /\.([cm]?ts|json)$/.test(resolve(id));
@@ -46,8 +46,8 @@ export function createTranspiler(appDir: string, provided: Record<string, object
     const preamble = PREAMBLE + (hasOutDir ? builtDirname(appDir, options.filename ?? '') : '');
     return { code: plain.transform(options).replace(/^("use strict";)?/, (directive) => directive + preamble) };
   };
-  provided[NOTICE] = {
-    tell(id: string, resolve: (id: string) => string): void {
+  provided[IMPORT_OBSERVER] = {
+    onImport(id: string, resolve: (id: string) => string): void {
       if (!Object.hasOwn(provided, id) && !isBuiltin(id) && !staysWithJiti(id, resolve)) beforeNative();
     },
   };

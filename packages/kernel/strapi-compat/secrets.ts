@@ -5,7 +5,7 @@ import { StartError } from '../start-error.ts';
 const PLACEHOLDER =
   /^(to-?be-?modified|change[-_ ]?(me|this|it)|replace[-_ ]?me|(my|your)[-_ ]?(key|secret).*|secret|password|x+)\d*$/i;
 
-/** Mortise needs only the first, and only for sessions, but a plugin may sign with any that the config names. */
+/** Mortise uses only the first, for sessions, but a plugin may sign with any secret that the config names. */
 const REQUIRED_IF_NAMED = ['server.app.keys', 'admin.auth.secret', 'admin.apiToken.salt'];
 /** Strapi's template names these, and Strapi starts without them. */
 const OPTIONAL = ['admin.transfer.token.salt', 'admin.secrets.encryptionKey'];

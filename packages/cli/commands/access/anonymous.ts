@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import type { Access } from '../../../access/index.ts';
 import { collect } from '../../options.ts';
-import { printTable } from '../../table.ts';
+import { printTable } from '../../output.ts';
 import { withApp } from '../../with-app.ts';
-import { completeScopes } from './choice.ts';
+import { completeScopes } from './permission-options.ts';
 
 /** Does `work`, then prints what anonymous callers may do. */
-const showAfter = (work?: (contentApi: Access['contentApi']) => Promise<void>): Promise<void> =>
+const printGrantsAfter = (work?: (contentApi: Access['contentApi']) => Promise<void>): Promise<void> =>
   withApp(async ({ access: { contentApi } }) => {
     await work?.(contentApi);
     const rows = (await contentApi.anonymousGrants()).map((scope) => ({ 'Anonymous callers may': scope }));
@@ -19,20 +19,20 @@ export function addAnonymousCommands(program: Command): void {
   anonymous
     .command('list')
     .description('List the grants')
-    .action(() => showAfter());
+    .action(() => printGrantsAfter());
   anonymous
     .command('grant')
     .description('Open actions to everyone')
     .argument(...actions)
     .action((given: string[]) =>
-      showAfter(async (api) => api.grantAnonymous(await completeScopes(given, api.scopes.list()))),
+      printGrantsAfter(async (api) => api.grantAnonymous(await completeScopes(given, api.scopes.list()))),
     );
   anonymous
     .command('revoke')
     .description('Close actions again')
     .argument(...actions)
     .action((given: string[]) =>
-      showAfter(async (api) => {
+      printGrantsAfter(async (api) => {
         const known = new Set([...api.scopes.list(), ...(await api.anonymousGrants())]);
         await api.revokeAnonymous(await completeScopes(given, [...known]));
       }),

@@ -1,9 +1,14 @@
 import type { Command } from 'commander';
 import type { Permission } from '../../../access/index.ts';
 import { collect } from '../../options.ts';
-import { printTable } from '../../table.ts';
+import { printTable } from '../../output.ts';
 import { withApp } from '../../with-app.ts';
-import { addChoiceOptions, chosenPermissions, permissionRow, type ChoiceOptions } from './choice.ts';
+import {
+  addPermissionOptions,
+  chosenPermissions,
+  permissionRow,
+  type PermissionOptions,
+} from './permission-options.ts';
 
 const printPermissions = (permissions: readonly Permission[]): void =>
   printTable(permissions.map(permissionRow), 'The role has no permissions.');
@@ -50,10 +55,10 @@ export function addRoleCommands(program: Command): void {
         console.log(`Created the role ${(await access.roles.create({ name, description })).name}.`),
       ),
     );
-  addChoiceOptions(role.command('grant <role>'))
+  addPermissionOptions(role.command('grant <role>'))
     .description('Add permissions to a role')
     .argument('<actions...>', 'such as read, publish or mcp:use', collect)
-    .action((name: string, action: string[], options: ChoiceOptions) =>
+    .action((name: string, action: string[], options: PermissionOptions) =>
       withApp(async (strapi) => {
         const permissions = await chosenPermissions(strapi, { ...options, action });
         printPermissions(await strapi.access.roles.addPermissions(name, permissions));
@@ -64,7 +69,7 @@ export function addRoleCommands(program: Command): void {
     .description('Take actions away from a role, and so from the tokens of its users')
     .argument('<actions...>', 'such as delete or mcp:use', collect)
     .option('--type <types>', 'only on these content types', collect)
-    .action((name: string, action: string[], options: ChoiceOptions) =>
+    .action((name: string, action: string[], options: PermissionOptions) =>
       withApp(async (strapi) => {
         const permissions = await chosenPermissions(strapi, { ...options, action });
         printPermissions(await strapi.access.roles.removePermissions(name, permissions));

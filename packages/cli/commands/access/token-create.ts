@@ -1,19 +1,19 @@
 import { Option, type Command } from 'commander';
 import type { AdminToken, ContentApiToken, Issued, User } from '../../../access/index.ts';
 import type { Core } from '../../../host/index.ts';
-import { collect, parseMoment } from '../../options.ts';
-import { printJson, printTable, shortTime } from '../../table.ts';
+import { collect, parseTime } from '../../options.ts';
+import { printJson, printTable, shortTime } from '../../output.ts';
 import { withApp } from '../../with-app.ts';
 import {
-  accessPackage,
-  addChoiceOptions,
+  loadAccessPackage,
+  addPermissionOptions,
   chosenPermissions,
   completeScopes,
   permissionRow,
-  type ChoiceOptions,
-} from './choice.ts';
+  type PermissionOptions,
+} from './permission-options.ts';
 
-interface Options extends ChoiceOptions {
+interface Options extends PermissionOptions {
   preset?: string;
   action?: string[];
   scope?: string[];
@@ -39,7 +39,7 @@ Examples:
 
 async function findOwner({ access }: Core.Strapi, email: string | undefined): Promise<User> {
   if (email !== undefined) return access.users.getByEmail(email);
-  const owner = (await access.users.findMany()).find((await accessPackage()).isActiveSuperAdmin);
+  const owner = (await access.users.findMany()).find((await loadAccessPackage()).isActiveSuperAdmin);
   if (!owner)
     throw new Error(
       'A token needs an owner, and there is no super admin. Run "mortise admin:create-user" first, or start the app and open the link that it prints.',
@@ -53,7 +53,7 @@ async function createAdminToken(strapi: Core.Strapi, details: Details, options: 
   const preset = options.preset ?? (options.action ? undefined : 'read-only');
   const adminPermissions = await chosenPermissions(strapi, { ...options, preset }, ability);
   const token = await strapi.access.tokens.create({ ...details, adminPermissions, scopes: options.scope }, owner);
-  if (ability?.cannot((await accessPackage()).MCP_USE, 'all'))
+  if (ability?.cannot((await loadAccessPackage()).MCP_USE, 'all'))
     console.error(`${owner.email} lacks mcp:use, so this token cannot connect until one of their roles is granted it.`);
   return token;
 }
@@ -69,7 +69,7 @@ async function createContentApiToken(
     return contentApi.tokens.create({ ...details, type: 'custom', permissions });
   }
   const names = ['read-only', 'full', 'full-access'];
-  const name = (await accessPackage()).completeName('Content API preset', preset ?? 'read-only', names);
+  const name = (await loadAccessPackage()).completeName('Content API preset', preset ?? 'read-only', names);
   return contentApi.tokens.create({ ...details, type: name === 'read-only' ? name : 'full-access' });
 }
 
@@ -87,7 +87,7 @@ export async function printIssued(
   console.log(`\nThe secret is shown only now:\n\n  ${accessKey}\n`);
   const url = strapi.config.get<string>('server.absoluteUrl');
   if ('type' in token) return console.log(`Send it to ${url}/api in the header "Authorization: Bearer <secret>".`);
-  console.log(`Connect a client:\n\n  ${(await accessPackage()).connectCommand(`${url}/mcp`, accessKey)}`);
+  console.log(`Connect a client:\n\n  ${(await loadAccessPackage()).connectCommand(`${url}/mcp`, accessKey)}`);
 }
 
 export function addTokenCreate(token: Command): void {
@@ -97,11 +97,11 @@ export function addTokenCreate(token: Command): void {
     .option('--preset <name>', 'read-only, editor, publisher or full (default: read-only, unless --action is given)')
     .option('--action <actions>', 'more actions, such as publish or plugin::shop.read', collect);
   const adminOnly = ['type', 'fields', 'locales', 'condition', 'scope', 'owner'];
-  addChoiceOptions(create)
+  addPermissionOptions(create)
     .option('--scope <scopes>', 'domain:read or domain:write (default: *)', collect)
     .option('--owner <email>', 'the admin whose permissions bound it (default: the first super admin)')
     .option('--expires <when>', 'such as 12h, 30d or 2030-01-31 (default: never)', (text) =>
-      text.toLowerCase() === 'never' ? 'never' : parseMoment(text, 1),
+      text.toLowerCase() === 'never' ? 'never' : parseTime(text, 1),
     )
     .option('--description <text>', 'what it is for')
     .addOption(

@@ -1,17 +1,17 @@
 import type { Command } from 'commander';
 import type { Access, AdminToken, ContentApiToken } from '../../../access/index.ts';
-import { printJson, printTable, shortTime } from '../../table.ts';
+import { printJson, printTable, shortTime } from '../../output.ts';
 import { withApp } from '../../with-app.ts';
-import { accessPackage } from './choice.ts';
+import { loadAccessPackage } from './permission-options.ts';
 import { addTokenCreate, printIssued } from './token-create.ts';
 
-// These need no plugin's actions, and revoking must work even when a bootstrap is broken.
-const QUICKLY = { bootstrap: false };
+// These commands need no plugin's actions, and revoking must work even when a bootstrap is broken.
+const WITHOUT_BOOTSTRAP = { bootstrap: false };
 
 async function list(access: Access, { all, json }: { all?: boolean; json?: boolean }): Promise<void> {
   const tokens = (await access.allTokens()).filter(({ revokedAt }) => all || !revokedAt);
   if (json) return printJson(tokens);
-  const { tokenLapse } = await accessPackage();
+  const { tokenLapse } = await loadAccessPackage();
   const owners = new Map((await access.users.findMany()).map((user) => [user.id, user]));
   const row = (token: AdminToken | ContentApiToken): Record<string, string | number> => {
     const owner = owners.get(token.ownerId ?? 0);
@@ -44,7 +44,9 @@ export function addTokenCommands(program: Command): void {
     .description('List tokens, without their secrets')
     .option('--all', 'include revoked ones')
     .option('--json', 'print JSON, with their permissions')
-    .action((options: { all?: boolean; json?: boolean }) => withApp(({ access }) => list(access, options), QUICKLY));
+    .action((options: { all?: boolean; json?: boolean }) =>
+      withApp(({ access }) => list(access, options), WITHOUT_BOOTSTRAP),
+    );
   token
     .command('revoke <token>')
     .description('Stop a token for good, by its id, name or secret')
@@ -52,7 +54,7 @@ export function addTokenCommands(program: Command): void {
       withApp(async ({ access }) => {
         const [service, id] = await locate(access, reference);
         console.log(`Revoked token ${id}, "${(await service.revoke(id)).name}".`);
-      }, QUICKLY),
+      }, WITHOUT_BOOTSTRAP),
     );
   token
     .command('rotate <token>')
@@ -62,6 +64,6 @@ export function addTokenCommands(program: Command): void {
       withApp(async (strapi) => {
         const [service, id] = await locate(strapi.access, reference);
         await printIssued(strapi, await service.regenerate(id), json);
-      }, QUICKLY),
+      }, WITHOUT_BOOTSTRAP),
     );
 }

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { Access, User } from '../../../access/index.ts';
-import { printTable } from '../../table.ts';
+import { printTable } from '../../output.ts';
 import { withApp } from '../../with-app.ts';
 import { ask, askNewPassword, passwordFromStdin } from '../../prompt.ts';
 

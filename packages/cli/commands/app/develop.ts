@@ -4,13 +4,13 @@ import { existsSync, type Stats } from 'node:fs';
 import { basename, join, relative, sep } from 'node:path';
 import { watch } from 'chokidar';
 
-const SETTLE_MS = 100;
+const DEBOUNCE_MS = 100;
 const LONGEST_STOP_MS = 5000;
 const CODE = /\.([cm]?[jt]s|json)$/;
 const WATCHED = ['config', 'src', 'mcp', '.env', 'package.json'];
 const NO_SOURCE = ['public', 'dist', 'build'];
 
-/** Of the app's own folder only its code is watched, so that a file which the app writes does not restart it. */
+/** Only code is watched, so that a file which the app writes does not restart it. */
 function isIgnored(pluginDirs: ReadonlySet<string>, path: string, stats?: Stats): boolean {
   const steps = relative('.', path).split(sep);
   const [top = ''] = steps;
@@ -71,7 +71,7 @@ export async function develop(): Promise<void> {
     timer = setTimeout(() => {
       console.log(`${relative('.', path)} changed. Restarting.`);
       void replace(start);
-    }, SETTLE_MS);
+    }, DEBOUNCE_MS);
   });
 
   await new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));

@@ -6,7 +6,7 @@ import { isRecord } from '../../../utils/index.ts';
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 10_000;
 /** A worker that lived this long was not failing over and over. */
-const STEADY_MS = 30_000;
+const STABLE_AFTER_MS = 30_000;
 
 /** Runs the app in `count` processes on one port, replaces any that ends, and stops them all on a signal. */
 export async function superviseWorkers(count: number): Promise<void> {
@@ -21,7 +21,7 @@ export async function superviseWorkers(count: number): Promise<void> {
     });
 
   const launch = (number: number): Worker => {
-    // A message to a worker that has just died fails, and its exit says all there is to say.
+    // A message to a worker that has just died fails. The exit handler reports that.
     const worker = cluster.fork({ MORTISE_WORKER: number }).on('error', () => {});
     living.add(worker.once('exit', () => living.delete(worker)));
     return worker.on('message', (message) => {
@@ -38,7 +38,7 @@ export async function superviseWorkers(count: number): Promise<void> {
       const began = Date.now();
       const reason = await ending;
       if (signal.aborted) return;
-      if (Date.now() - began > STEADY_MS) pause = FIRST_PAUSE_MS;
+      if (Date.now() - began > STABLE_AFTER_MS) pause = FIRST_PAUSE_MS;
       console.error(`Worker ${number} ended (${reason}). Another starts in ${pause} ms.`);
       await sleep(pause, undefined, { signal }).catch(() => {});
       if (signal.aborted) return;

@@ -1,9 +1,9 @@
 import { Option, type Command } from 'commander';
-import { countUpTo, parseMoment } from '../../options.ts';
+import { countUpTo, parseTime } from '../../options.ts';
 import { withApp } from '../../with-app.ts';
 import type { AuditOptions } from './print.ts';
 
-const past = (text: string): Date => parseMoment(text, -1);
+const past = (text: string): Date => parseTime(text, -1);
 
 export function addAuditCommands(program: Command): void {
   program

@@ -2,7 +2,7 @@ import { pipeline } from 'node:stream/promises';
 import { completeName } from '../../../access/index.ts';
 import { CSV_HEADER, csvLine, type AuditEntry, type AuditFilter } from '../../../audit/index.ts';
 import type { Core } from '../../../host/index.ts';
-import { printable } from '../../table.ts';
+import { printable } from '../../output.ts';
 
 export interface AuditOptions extends Pick<AuditFilter, 'outcome' | 'via' | 'since' | 'until'> {
   tool?: string;
@@ -37,7 +37,7 @@ function textLine(entry: AuditEntry): string {
 
 const FORMATS = { text: textLine, csv: csvLine, jsonl: (entry: AuditEntry): string => `${JSON.stringify(entry)}\n` };
 
-/** An id or a uid is taken as it is, since the trail outlives users, tokens and types. */
+/** An id or a uid is not looked up, because the audit trail outlives users, tokens and types. */
 async function filterOf({ access, contentTypes }: Core.Strapi, options: AuditOptions): Promise<AuditFilter> {
   const { tool: name, outcome, via, since, until, document: documentId, type, token, user } = options;
   const idOf = async (
@@ -63,7 +63,7 @@ async function* entriesFor(
   const { all, limit, follow, format } = options;
   const filter = await filterOf(strapi, options);
   if (all || (format !== 'text' && !limit && !follow)) return yield* audit.all(filter);
-  // Started first, so that nothing falls between the two.
+  // Following starts before the listing, so that no entry is missed between the two.
   const coming = follow ? await audit.follow(filter, signal) : [];
   const newest = await audit.list(filter, { limit });
   if (newest.length === 0 && !follow) console.error('No entries match.');
@@ -82,7 +82,7 @@ export async function printAudit(strapi: Core.Strapi, options: AuditOptions): Pr
       yield FORMATS[options.format]({ ...entry, tokenName: entry.tokenName ?? tokenNames.get(entry.tokenId ?? 0) });
   }
   await pipeline(lines, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
-    // The reader, such as `head`, has had enough.
+    // The reader, such as `head`, has closed the pipe.
     if (error.code !== 'EPIPE') throw error;
   });
 }

@@ -4,7 +4,7 @@ import type { Core } from '../../../host/index.ts';
 import { findCode } from '../../../kernel/index.ts';
 import { suggest } from '../../../utils/index.ts';
 import { addRegistration, type Registration } from './edit-source.ts';
-import { placeOf, type Place } from './place.ts';
+import { locateSource, type SourceLocation } from './place.ts';
 import { Changes, importExtension, parseName, shown } from './project.ts';
 import { capabilityTest, SOURCES, type Kind } from './templates.ts';
 
@@ -26,7 +26,7 @@ function permissionOf({ access }: Core.Strapi, { plugin, permission }: Capabilit
 }
 
 function register(
-  { root, entry }: Place,
+  { root, entry }: SourceLocation,
   file: string,
   { name, call }: Omit<Registration, 'from'>,
   changes: Changes,
@@ -49,7 +49,7 @@ export function generateCapability(strapi: Core.Strapi, kind: Kind, given: strin
   const rival = kind === 'tool' && strapi.ai.mcp.tools().find((tool) => tool.name === name.snake);
   if (rival) throw new Error(`"${rival.owner}" has a tool called ${name.snake} already. Choose another name.`);
   const changes = new Changes();
-  const place = placeOf(strapi, options.plugin);
+  const place = locateSource(strapi, options.plugin);
   const capability = { name, owner: options.plugin ?? 'app', permission: permissionOf(strapi, options, changes) };
   const file = join(place.root, 'mcp', `${kind}s`, `${name.kebab}.ts`);
   const noun = parseName(kind).title;

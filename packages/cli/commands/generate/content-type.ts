@@ -3,7 +3,7 @@ import { defineContent, type Core } from '../../../host/index.ts';
 import { findCode } from '../../../kernel/index.ts';
 import { parseAttribute, type Attribute } from './attributes.ts';
 import { addImported } from './edit-source.ts';
-import { placeOf, type Place } from './place.ts';
+import { locateSource, type SourceLocation } from './place.ts';
 import { asKey, Changes, importExtension, parseName, shown, type Name } from './project.ts';
 import { testFile } from './templates.ts';
 
@@ -24,7 +24,7 @@ interface Definition {
 
 const BUILDER = 'plugin::content-type-builder.builder';
 
-/** A value of each type, as code. Any other type takes text. */
+/** The generated test uses these sample values. Any other type takes text. */
 const SAMPLES = new Map<string, string>([
   ...['integer', 'biginteger', 'decimal', 'float', 'timestamp'].map((type) => [type, '1767225600'] as const),
   ...['date', 'time', 'datetime'].map((type) => [type, 'new Date()'] as const),
@@ -64,7 +64,7 @@ async function addToApp(strapi: Core.Strapi, definition: Definition, changes: Ch
 }
 
 /** Lists a schema in the plugin's `content-types/index`, which is made and wired in if it is the first. */
-function listSchema({ root, entry }: Place, { kebab, camel }: Name, changes: Changes): void {
+function listSchema({ root, entry }: SourceLocation, { kebab, camel }: Name, changes: Changes): void {
   const property = `${asKey(kebab)}: { schema: ${camel}Schema }`;
   const list = (source: string): string | undefined =>
     addImported(source, `${camel}Schema`, `./${kebab}/schema.json`, property);
@@ -87,7 +87,7 @@ async function addToPlugin(
   definition: Definition,
   changes: Changes,
 ): Promise<void> {
-  const place = placeOf(strapi, plugin);
+  const place = locateSource(strapi, plugin);
   const { name } = definition;
   const uid = `plugin::${plugin}.${name}`;
   if (strapi.contentType(uid)) throw new Error(`${uid} exists already. Change it in its schema.`);

@@ -8,7 +8,7 @@ const REGISTERING = ['registerAllMcpTools', 'register'];
 
 function statementsOf(source: string): Statement[] {
   try {
-    // Types become spaces, so positions stay true. So does a byte order mark, which would otherwise be dropped.
+    // Types are replaced by spaces, so positions do not shift. A byte order mark is replaced likewise.
     const { code } = transformSync(source.replace(/^\uFEFF/, ' '), { mode: 'strip-only' });
     return parse(code, { ecmaVersion: 'latest', sourceType: 'module' }).body;
   } catch {
@@ -27,7 +27,7 @@ function declared(statements: Statement[], name: string): Node | undefined {
   return undefined;
 }
 
-/** Looks through a name that the file declares. */
+/** Resolves an identifier to the value that the file declares for it. */
 function unwrap(statements: Statement[], node: Node | null | undefined): Node | undefined {
   return node?.type === 'Identifier' ? unwrap(statements, declared(statements, node.name)) : (node ?? undefined);
 }
@@ -45,7 +45,7 @@ function exported(source: string, statements: Statement[]): Node | undefined {
 const bodyOf = (node: Node | undefined): Node | undefined =>
   node && node.type.includes('Function') && 'body' in node ? (node.body as Node) : undefined;
 
-/** The object that the file exports, or that its exported function returns. */
+/** Finds the object that the file exports, or that its exported function returns. */
 function exportedObject(source: string, statements: Statement[]): ObjectExpression | undefined {
   const value = exported(source, statements);
   const body = bodyOf(value) ?? value;
@@ -108,7 +108,7 @@ function addToRegister(
 }
 
 export interface Registration {
-  /** The export, its file as an import names it, and the statement that registers it. */
+  /** These are the export's name, its import path, and the statement that registers it. */
   name: string;
   from: string;
   call: string;
@@ -116,7 +116,7 @@ export interface Registration {
 
 const mentions = (source: string, name: string): boolean => new RegExp(`\\b${name}\\b`).test(source);
 
-/** In the file's own module style. `binding` is a name, or names in braces. */
+/** Adds an import in the file's own module style. `binding` is a name, or names in braces. */
 function addImport(source: string, binding: string, from: string): string {
   const statements = statementsOf(source);
   const isModule = statements.some(({ type }) => /^(Import|Export)/.test(type));

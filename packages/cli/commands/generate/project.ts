@@ -27,12 +27,12 @@ export function spellings(kebab: string): Name {
   };
 }
 
-/** A name as the key of an object in code. */
+/** Quotes a name if it cannot be a bare object key. */
 export const asKey = (name: string): string => (name.includes('-') ? `'${name}'` : name);
 
 export const shown = (file: string): string => relative('.', file).replaceAll(sep, '/');
 
-/** What a relative import ends in. Only some projects allow ".ts" there. */
+/** Gives the extension for relative imports. Only some projects allow ".ts" there. */
 export const importExtension = (): string =>
   existsSync('tsconfig.json') &&
   /^[^/\n]*"(allowImportingTs|rewriteRelativeImport)Extensions"\s*:\s*true/m.test(readFileSync('tsconfig.json', 'utf8'))

@@ -4,7 +4,7 @@ export type Kind = 'tool' | 'prompt' | 'resource';
 
 export interface Capability {
   name: Name;
-  /** An action's name, which holds no quote. */
+  /** An action's name holds no quote, so it is safe to put in code. */
   permission: string;
   /** The plugin's name, or "app". */
   owner: string;
@@ -68,7 +68,7 @@ export const ${capability.name.camel}Resource = ai.mcp.defineResource({
 `,
 };
 
-/** For each kind: a use of it, and what that gives. */
+/** Each kind of capability has a sample call for its test, and the expected result. */
 const USES: Record<Kind, (capability: Capability) => [string, string]> = {
   tool: ({ name }) => [
     `call('${name.snake}', { name: 'Ada' })`,

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Core, McpHeldCall } from '../../../host/index.ts';
-import { printable, printableLines, printJson, printTable, shortTime } from '../../table.ts';
+import { printable, printableLines, printJson, printTable, shortTime } from '../../output.ts';
 import { withApp } from '../../with-app.ts';
 import { ask, passwordFromStdin } from '../../prompt.ts';
 

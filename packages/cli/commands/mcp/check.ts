@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { printable, printJson } from '../../table.ts';
+import { printable, printJson } from '../../output.ts';
 import { withApp } from '../../with-app.ts';
 
 interface Options {

@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import type { McpCallResult } from '../../../host/index.ts';
 import { suggest } from '../../../utils/index.ts';
 import { parseArguments } from '../../options.ts';
-import { printable, printableLines, printJson, printTable } from '../../table.ts';
+import { printable, printableLines, printJson, printTable } from '../../output.ts';
 
 interface Options {
   url?: string;

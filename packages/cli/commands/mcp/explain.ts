@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Core, McpGateReport } from '../../../host/index.ts';
 import { parseArguments } from '../../options.ts';
-import { printJson, printTable } from '../../table.ts';
+import { printJson, printTable } from '../../output.ts';
 import { withApp } from '../../with-app.ts';
 
 interface Options {

@@ -5,7 +5,7 @@ import { confirm } from '../../prompt.ts';
 
 type Evolution = Core.Strapi['content']['evolution'];
 
-/** Stops short of the step that would apply the schemas to the database. */
+/** Loads the schemas without applying them to the database. */
 const withEvolution = (work: (evolution: Evolution) => Promise<void>): Promise<void> =>
   withApp(
     async (strapi) => {

@@ -1,4 +1,4 @@
-// Given to `module.register`. jiti's own hooks also take over the CommonJS of libraries, and break some.
+// These hooks are for `module.register`. jiti's own would also load libraries' CommonJS, and break some.
 type Next = (url: string, context: object) => unknown;
 
 /** Hands a TypeScript test to jiti, which loads it and what it imports. */

@@ -14,7 +14,7 @@ export interface ExportOptions extends Filters {
   verbose?: boolean;
 }
 
-/** Asked twice, since a slip of the finger would make the archive useless. */
+/** Asks for the key twice, because a typing mistake would make the archive useless. */
 async function askNewKey(): Promise<string> {
   const askKey = (question: string): Promise<string> => ask('--key or --no-encrypt', question, { hidden: true });
   const key = await askKey('Encryption key: ');

@@ -1,6 +1,6 @@
 import { Report, type Progress } from '../../../transfer/index.ts';
 import { errors } from '../../../utils/index.ts';
-import { printable, printableLines, printTable } from '../../table.ts';
+import { printable, printableLines, printTable } from '../../output.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const CLEAR_LINE = '\r\u001B[K';
@@ -11,7 +11,7 @@ function describe({ step, done, total, inBytes }: Progress): string {
   return `${step}: ${amount(done)}${total ? ` of ${amount(total)} (${Math.floor((done / total) * 100)}%)` : ' so far'}`;
 }
 
-/** One line that changes in a terminal. Elsewhere, a line as each step begins and then now and again. */
+/** Rewrites one line in a terminal. Elsewhere it prints a line as each step begins, and then at intervals. */
 function progressPrinter(verbose: boolean): (progress: Progress) => void {
   const { stderr } = process;
   const everyMs = stderr.isTTY ? 100 : verbose ? 1000 : 10_000;
@@ -35,7 +35,7 @@ export async function withReport(
   try {
     await work(report);
   } catch (error) {
-    // A refusal may quote the archive, which must not be able to steer the terminal.
+    // An error may quote the archive, whose control characters must not reach the terminal.
     if (error instanceof errors.ApplicationError)
       error.message = `${printableLines(error.message)}\nNothing was ${heading.toLowerCase()}.`;
     throw error;

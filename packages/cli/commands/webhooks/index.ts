@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Core } from '../../../host/index.ts';
 import { errors, suggest } from '../../../utils/index.ts';
 import { collect } from '../../options.ts';
-import { printJson, printTable } from '../../table.ts';
+import { printJson, printTable } from '../../output.ts';
 import { withApp } from '../../with-app.ts';
 
 interface CreateOptions {

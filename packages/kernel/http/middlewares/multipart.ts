@@ -11,7 +11,7 @@ export type MultipartOptions = Options;
 const MEGABYTE = 1024 * 1024;
 const LIMITS: Options = { maxFileSize: 200 * MEGABYTE, maxFiles: 100, maxFields: 1000, maxFieldsSize: 2 * MEGABYTE };
 
-/** A name that came once gives its value, and one that came several times a list. */
+/** A field that was sent once becomes a value, and a repeated one a list. */
 const unwrap = <Value>(lists: Record<string, Value[] | undefined>): Record<string, Value | Value[]> =>
   Object.fromEntries(Object.entries(lists).map(([name, list = []]) => [name, list.length === 1 ? list[0]! : list]));
 

@@ -6,7 +6,7 @@ import type { MiddlewareFactory } from '../types.ts';
 
 const LIMITS = { depth: 20, arrayLimit: 1000, parameterLimit: 2000 };
 
-/** Past a limit this refuses, since a query that lost a filter would match too much. */
+/** Throws past a limit rather than truncate, because a query that lost a filter would match too much. */
 export function parseQuery(text: string, options?: qs.IParseOptions): object {
   try {
     return qs.parse(text, {
@@ -21,17 +21,17 @@ export function parseQuery(text: string, options?: qs.IParseOptions): object {
   }
 }
 
-type Remembering = Request & { parsedQuery?: { text: string; query: object } };
+type RequestWithQuery = Request & { parsedQuery?: { text: string; query: object } };
 
 export const query: MiddlewareFactory = (config: qs.IParseOptions, { strapi }) => {
   Object.defineProperty(strapi.server.app.request, 'query', {
     configurable: true,
-    get(this: Remembering): object {
+    get(this: RequestWithQuery): object {
       const text = this.querystring;
       if (this.parsedQuery?.text !== text) this.parsedQuery = { text, query: parseQuery(text, config) };
       return this.parsedQuery.query;
     },
-    set(this: Remembering, query: object): void {
+    set(this: RequestWithQuery, query: object): void {
       this.querystring = qs.stringify(query, { strictNullHandling: true });
       this.parsedQuery = { text: this.querystring, query };
     },

@@ -6,7 +6,7 @@ import type { SendOptions } from 'send';
 import type { MiddlewareFactory } from '../types.ts';
 
 /** Anyone who may upload writes these files, so they must not run as our origin. */
-function confine(response: ServerResponse, file: string): void {
+function sandboxUpload(response: ServerResponse, file: string): void {
   response.setHeader('X-Content-Type-Options', 'nosniff');
   if (/\.[mc]?js$/i.test(file)) response.setHeader('Content-Type', 'text/plain; charset=utf-8');
   // Browsers show a PDF in a viewer with an origin of its own, and refuse to show one in a sandbox.
@@ -25,7 +25,7 @@ async function sendFile(ctx: Context, path: string, options: SendOptions, upload
     ctx.res.once('close', done);
     send(ctx.req, path, options)
       .on('headers', (response: ServerResponse, file: string) => {
-        if (uploads && file.toLowerCase().startsWith(uploads)) confine(response, file);
+        if (uploads && file.toLowerCase().startsWith(uploads)) sandboxUpload(response, file);
       })
       .on('directory', () => done({ status: 404 }))
       .on('error', done)

@@ -1,7 +1,7 @@
 import type { Core } from 'mortise-cms';
 import { PAGE_PERMISSIONS } from './content-types.ts';
 
-/** Editors and viewers already hold their content actions on every type. */
+/** Only the SEO action needs a default grant, because roles already hold content actions on every type. */
 export async function bootstrap({ strapi }: { strapi: Core.Strapi }): Promise<void> {
   await strapi.service('admin::permission').actionProvider.register({
     section: 'plugins',

@@ -4,7 +4,7 @@ import { BLOCKS } from './components.ts';
 export const PAGE = 'plugin::pages.page';
 export const REDIRECT = 'plugin::pages.redirect';
 
-/** Those of the content type, so a token means the same in every tool. Only `seo` is this plugin's own. */
+/** These are the content type's own permissions, so a token means the same in every tool. Only `seo` is new. */
 export const PAGE_PERMISSIONS = {
   read: { action: contentAction('read'), subject: PAGE },
   create: { action: contentAction('create'), subject: PAGE },

@@ -2,14 +2,14 @@ import type { Core } from 'mortise-cms';
 import { PAGE } from './content-types.ts';
 import { registerAllMcpTools } from './mcp/index.ts';
 import { previewMigrations } from './services/previews.ts';
-import { watchSite } from './services/watch.ts';
+import { listenForChanges } from './services/change-listener.ts';
 import { settingsOf } from './settings.ts';
 
 export async function register({ strapi }: { strapi: Core.Strapi }): Promise<void> {
   const zone = strapi.contentType(PAGE)!.attributes.blocks!;
   zone.components = [...new Set([...zone.components, ...settingsOf(strapi).blocks])];
   await strapi.db.migrate('pages', previewMigrations);
-  watchSite(strapi);
+  listenForChanges(strapi);
   registerAllMcpTools(strapi);
   if (strapi.contentType('api::page.page'))
     strapi.log.warn(

@@ -15,7 +15,7 @@ const product = {
   },
 } as const;
 
-/** It names its product by SKU and holds what was charged, so it stays true when the product changes or goes. */
+/** An order names its product by SKU and holds what was charged, so it outlasts changes to the product. */
 const line = {
   info: { displayName: 'Order line' },
   attributes: {
@@ -35,7 +35,7 @@ const order = {
     total: { ...money, description: 'What was charged, shipping included, in minor units.' },
     refunded: { ...money, default: 0, description: 'A partial refund. For a full one, set the state to "refunded".' },
   },
-  // It holds all that the key figures read, in the order that they group by.
+  // This index covers every column that the key figures read, in the order that they group by.
   indexes: [{ columns: ['state', 'placedAt', 'total', 'refunded'] }],
 } as const;
 

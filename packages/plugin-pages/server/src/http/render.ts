@@ -9,17 +9,17 @@ const STYLE = `
   h1, h2 { line-height: 1.2 } h2, p { margin: .5rem 0; white-space: pre-wrap }
   small { opacity: .75 } img { max-width: 100% }`;
 
-/** What the engine keeps on items and linked documents, and no reader cares for. */
-const BOOKKEEPING = new Set(['id', 'documentId', '__component', 'locale', 'createdAt', 'updatedAt', 'publishedAt']);
+/** The preview leaves out these system fields. */
+const SYSTEM_FIELDS = new Set(['id', 'documentId', '__component', 'locale', 'createdAt', 'updatedAt', 'publishedAt']);
 
 const shell = (title: string, language: string, body: string): string =>
   `<!doctype html><html lang="${escape(language)}"><meta charset="utf-8">` +
   `<meta name="viewport" content="width=device-width, initial-scale=1">` +
   `<title>${escape(title)}</title><style>${STYLE}</style><body>${body}</body></html>`;
 
-/** Goes by the values alone, so an app's own blocks show too. Markdown and HTML are shown as they were typed. */
+/** Renders values without their schema, so an app's own blocks show too. Markdown and HTML are shown as text. */
 function render(value: unknown, name: string, serverUrl: string): string {
-  if (value == null || BOOKKEEPING.has(name)) return '';
+  if (value == null || SYSTEM_FIELDS.has(name)) return '';
   if (Array.isArray(value)) return value.map((item) => render(item, name, serverUrl)).join('');
   if (typeof value === 'string') return name === 'heading' ? `<h2>${escape(value)}</h2>` : `<p>${escape(value)}</p>`;
   if (typeof value !== 'object') return `<p>${escape(`${name}: ${JSON.stringify(value)}`)}</p>`;

@@ -4,7 +4,7 @@ import { versionFor, type EditArgs } from '../services/editing.ts';
 import { findPage, type Page } from '../services/lookup.ts';
 import { changeLivePage } from '../services/publishing.ts';
 import { deleteRedirect, setRedirect } from '../services/redirects.ts';
-import { changeLiveSite } from '../services/watch.ts';
+import { changeLiveSite } from '../services/change-listener.ts';
 import { expectedVersion, path } from './schemas.ts';
 
 const { read, publish } = PAGE_PERMISSIONS;

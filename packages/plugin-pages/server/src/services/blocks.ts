@@ -4,7 +4,7 @@ import { PAGE } from '../content-types.ts';
 import { editPage, type EditArgs, type Edited } from './editing.ts';
 import { currentCall, guardOf, type Page, type PageId } from './lookup.ts';
 
-/** An item of a page's `blocks`. A new one has no id yet. */
+/** A block is an item of a page's `blocks`. A new one has no id yet. */
 export interface Block extends Content.Values {
   __component: string;
   id?: number;
@@ -26,7 +26,7 @@ const EXCERPT_LENGTH = 80;
 
 const viewOf = (context: McpRequestContext): Content.View => context.strapi.content.view(PAGE, guardOf(context));
 
-/** One component field of a draft, with links as ids. Undefined if it is empty, or hidden from the caller. */
+/** Reads a component field of a draft, with links as ids. It is undefined if empty, or hidden from the caller. */
 export async function readField<Value>(
   context: McpRequestContext,
   { documentId, locale }: PageId,
@@ -42,7 +42,7 @@ export async function readField<Value>(
 }
 
 export async function readBlocks(context: McpRequestContext, page: PageId): Promise<Block[]> {
-  // An empty list would look like an empty page.
+  // This throws if the caller may not read the blocks, since an empty list would look like an empty page.
   viewOf(context).field('blocks', 'the page');
   return (await readField<Block[]>(context, page, 'blocks')) ?? [];
 }
@@ -113,7 +113,7 @@ export async function applyPageEdit(
   return { summary, ...(await editBlocks(currentCall(), { ...options, page: reference }, transform)) };
 }
 
-/** The blocks that the caller can use, each with its fields as the schema gives them. */
+/** Lists the block types that the caller can use, each with its fields as the schema gives them. */
 export function blockTypes(
   context: McpRequestContext,
 ): { type: string; description?: string; fields: Content.Values }[] {

@@ -5,7 +5,7 @@ import { formatPath, isUrl, parsePath } from './paths.ts';
 import { redirectFrom } from './redirects.ts';
 import { pageAt, Tree } from './tree.ts';
 
-/** What a front end's Content API token, or an anonymous caller, is granted. */
+/** Holds the grants of a front end's Content API token, or of an anonymous caller. */
 export interface Visitor {
   can(scope: string): boolean;
 }
@@ -14,7 +14,7 @@ export interface PageAnswer {
   type: 'page';
   path: string;
   page: Content.Document;
-  /** The paths of its other languages, by locale. */
+  /** Maps each other locale to its path. */
   alternates: Record<string, string>;
   tags: string[];
 }
@@ -30,12 +30,12 @@ const PUBLIC: Content.Guard = { hidesPrivate: true, grants: (action) => (action 
 
 /** A link from a block leads only to what the visitor could ask the Content API for, or to a live page. */
 function populateFor(strapi: Core.Strapi, visitor: Visitor, status: Content.Status): Content.Populate {
-  const reaches = ({ uid, draftAndPublish }: Content.Model): boolean =>
+  const mayRead = ({ uid, draftAndPublish }: Content.Model): boolean =>
     (uid === PAGE || visitor.can(`${uid}.find`)) &&
     (status === 'published' || !draftAndPublish || visitor.can(`${uid}.readDrafts`));
   const populate = populateEverything(
     strapi.content.view(PAGE, PUBLIC),
-    (field) => field.kind === 'relation' && (field.media || reaches(field.target)),
+    (field) => field.kind === 'relation' && (field.media || mayRead(field.target)),
   );
   return { ...populate, parent: false };
 }
@@ -61,7 +61,7 @@ export async function deliverPage(
   return { type: 'page', path, page, alternates, tags: [`page:${documentId}`] };
 }
 
-/** What visitors get at a path. It never looks at a draft. */
+/** Finds the published page or the redirect at a path. */
 export async function resolvePath(
   strapi: Core.Strapi,
   visitor: Visitor,
@@ -76,7 +76,7 @@ export async function resolvePath(
   if (!redirect) documentId ??= await livePage();
   if (documentId) return deliverPage(strapi, visitor, { documentId, locale: place.locale }, 'published');
   if (!redirect) throw new errors.NotFoundError('No page or redirect has this path.');
-  // Ready for a Location header, which takes only ASCII.
+  // The target is encoded, because a Location header takes only ASCII.
   const to = isUrl(redirect.to) ? new URL(redirect.to).href : encodeURI(redirect.to);
   return { type: 'redirect', to, status: redirect.permanent ? 301 : 302, tags: ['redirects'] };
 }

@@ -3,7 +3,7 @@ import { PAGE } from '../content-types.ts';
 import { settingsOf } from '../settings.ts';
 import { currentCall, findPage, guardOf, readPage, type Page, type PageArgs, type PageId } from './lookup.ts';
 import { previewUrlFor } from './previews.ts';
-import { reasonOf } from './refusals.ts';
+import { messageForCaller } from './errors.ts';
 
 export interface EditArgs extends PageArgs {
   expectedVersion?: number;
@@ -29,7 +29,7 @@ export async function takeLease(context: McpCallContext, documentId: string): Pr
 export const releaseLease = (strapi: Core.Strapi, documentId: string): Promise<void> =>
   leasesOf(strapi).release({ uid: PAGE, documentId });
 
-/** The documents to lease for a write. A page's languages are one document, and share a lease. */
+/** Lists the documents to lease for a write. A page's languages are one document, and share a lease. */
 export const leasePageIds = (page: PageId, ...otherIds: string[]): string[] => [
   ...new Set([page.documentId, ...otherIds]),
 ];
@@ -48,16 +48,16 @@ export async function guardPageWrite(
     await context.strapi.db.transaction(takeAll, { short: true });
     return null;
   } catch (error) {
-    return `Error: Could not save ${what} of "${title ?? 'this page'}". ${reasonOf(error)}`;
+    return `Error: Could not save ${what} of "${title ?? 'this page'}". ${messageForCaller(error)}`;
   }
 }
 
-export async function showDraft(context: McpCallContext, id: PageId): Promise<Edited> {
+export async function describeDraft(context: McpCallContext, id: PageId): Promise<Edited> {
   const page = await readPage(context, id);
   return { page, previewUrl: await previewUrlFor(context, page) };
 }
 
-/** What a write must still find: the version that the agent read, or else the one that was approved. */
+/** Gives the version that a write expects: the approved one, or else the one that the agent read. */
 export const versionFor = (
   { approvedVersion }: McpCallContext,
   { expectedVersion }: Pick<EditArgs, 'expectedVersion'>,
@@ -77,7 +77,7 @@ export function editPage(
     const data = await change(await readPage(context, page));
     const expectedVersion = versionFor(context, args);
     await context.documents(PAGE).update({ documentId, locale, data, expectedVersion, merge: true, fields: 'id' });
-    return showDraft(context, page);
+    return describeDraft(context, page);
   }
   return context.strapi.db.transaction(edit, { short: true });
 }

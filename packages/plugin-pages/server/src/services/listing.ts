@@ -14,15 +14,15 @@ interface Query {
 /** A space sorts before every character of a slug. */
 const keyOf = (path: string): string => path.replaceAll('/', ' ');
 
-/** In the order of their paths, so that each page follows its parent. */
+/** Lists pages in the order of their paths, so that each follows its parent. */
 export async function listPages(
   context: McpRequestContext,
   query: Query & { locale?: string; under?: string },
 ): Promise<{ pages: Page[]; total: number }> {
   const { strapi, documents } = context;
   const locales = await strapi.content.locales();
-  const usual = strapi.content.access(PAGE, 'read', guardOf(context)).defaultLocale(locales);
-  const root = parsePath(query.under ?? '/', locales, query.locale ?? usual);
+  const defaultLocale = strapi.content.access(PAGE, 'read', guardOf(context)).defaultLocale(locales);
+  const root = parsePath(query.under ?? '/', locales, query.locale ?? defaultLocale);
   const { locale } = root;
   const visible = await documents(PAGE).findMany({ locale, fields: 'id', _q: query.search });
   const ids = new Set(visible.map(({ documentId }) => documentId));

@@ -2,27 +2,25 @@ import { errors, type Content, type McpCallContext, type McpRequestContext } fro
 import { PAGE } from '../content-types.ts';
 import { canonicalPath, foldSlug, parsePath } from './paths.ts';
 import { redirectFrom } from './redirects.ts';
-import { reasonOf } from './refusals.ts';
+import { messageForCaller } from './errors.ts';
 import { pageAt, Tree } from './tree.ts';
 
-/** One language of a page. */
+/** Describes a page in one locale. */
 export interface Page {
   documentId: string;
   locale: string;
   title: string | null;
-  /** Where the draft is. */
+  /** This is the path of the draft. */
   path: string;
-  /** Where visitors find it now. Null if it is not published. */
+  /** This is the published path, or null. */
   livePath: string | null;
   status: Content.DocumentState['status'];
   version: number;
-  /** The other locales that it has. */
   translations: string[];
 }
 
 export type PageId = Pick<Page, 'documentId' | 'locale'>;
 
-/** A page as an agent names it. */
 export interface PageArgs {
   page: string;
   locale?: string;
@@ -96,7 +94,7 @@ async function candidates({ strapi, documents }: McpRequestContext, { page, loca
 
 async function notFound({ strapi }: McpRequestContext, reference: string): Promise<Error> {
   const locales = await strapi.content.locales();
-  // Following it would let "delete /old" remove the page that /old leads to.
+  // A redirect is not followed, or "delete /old" would remove the page that /old leads to.
   const redirect = await redirectFrom(strapi, canonicalPath(reference, locales));
   const advice = redirect ? `That path redirects to ${redirect.to}.` : 'Find it with list_pages.';
   return new errors.NotFoundError(`No page matches "${reference}". ${advice}`);
@@ -119,12 +117,12 @@ export async function findPage(context: McpCallContext, args: PageArgs): Promise
   return page;
 }
 
-/** `findPage` for a plugin's tool, with a failure as a message that its handler can return. */
+/** Works like `findPage`, but gives a failure as a message that a plugin's handler can return. */
 export async function resolvePage(reference: string, { locale }: { locale?: string } = {}): Promise<ResolvedPage> {
   try {
     const page = await findPage(currentCall(), { page: reference, locale });
     return { ok: true, page, targetPageId: page.documentId };
   } catch (error) {
-    return { ok: false, message: `Error: ${reasonOf(error)}` };
+    return { ok: false, message: `Error: ${messageForCaller(error)}` };
   }
 }

@@ -1,9 +1,9 @@
 import { errors, linkedDocuments, type Content, type Core } from 'mortise-cms';
 import { foldSlug, formatPath, HOME, isSlug, localeOfSlug, type Place } from './paths.ts';
 import { lockPaths, redirectMoves, releasePaths } from './redirects.ts';
-import { refuse } from './refusals.ts';
-import { DEEPEST, Tree, type Node } from './tree.ts';
-import type { Touched } from './watch.ts';
+import { rejectField } from './errors.ts';
+import { MAX_DEPTH, Tree, type Node } from './tree.ts';
+import type { Touched } from './change-listener.ts';
 
 interface Position {
   slug: string;
@@ -20,7 +20,7 @@ const tagsOf = (pages: readonly { documentId: string }[]): string[] => [
   ...pages.map(({ documentId }) => `page:${documentId}`),
 ];
 
-/** One change of one page, in the tree of its language and status. */
+/** Checks and applies one change of a page in the tree of its locale and status. */
 class PageChange {
   readonly #strapi: Core.Strapi;
   readonly #locales: Content.Locales;
@@ -40,7 +40,7 @@ class PageChange {
     lockPaths(this.#strapi);
     const place = to && (await this.#checkedPlace(to));
     const below = place ? await this.#tree.below(documentId) : [];
-    if (place) this.#checkRoom(place, below);
+    if (place) this.#checkDepth(place, below);
     else await this.#checkNoChildren();
     if (isDraft) return undefined;
 
@@ -53,7 +53,7 @@ class PageChange {
     return { tags: tagsOf([this.#row, ...below]), paths: [...old, ...current] };
   }
 
-  async inPlace(): Promise<Touched> {
+  async touchedWithoutMove(): Promise<Touched> {
     const path = await this.#tree.pathOf(this.#row.documentId);
     return { tags: tagsOf([this.#row]), paths: path === null ? [] : [path] };
   }
@@ -63,24 +63,27 @@ class PageChange {
     const { slug, parent } = position;
     if (!isSlug(slug)) {
       const example = isSlug(foldSlug(slug)) ? foldSlug(slug) : 'our-story';
-      refuse('slug', `slug must be lower-case letters and digits joined by hyphens, such as "${example}".`);
+      rejectField('slug', `slug must be lower-case letters and digits joined by hyphens, such as "${example}".`);
     }
     if (!parent && localeOfSlug(slug, this.#locales))
-      refuse('slug', `slug "${slug}" is a language's prefix, so a top-level page cannot have it.`);
+      rejectField('slug', `slug "${slug}" is a language's prefix, so a top-level page cannot have it.`);
 
     const ancestors = await this.#ancestors(position);
     const advice = isDraft ? 'Restore it first.' : 'Publish it first.';
     if (parent && ancestors.length === 0)
-      refuse(
+      rejectField(
         'parent',
         `The parent page ${parent} is ${isDraft ? 'deleted' : 'not published'} in "${locale}". ${advice}`,
       );
     if (ancestors.some((page) => page.documentId === documentId))
-      refuse('parent', `A page cannot go under itself.${isDraft ? '' : ' Publish the move of its new parent first.'}`);
+      rejectField(
+        'parent',
+        `A page cannot go under itself.${isDraft ? '' : ' Publish the move of its new parent first.'}`,
+      );
 
     const place = this.#place(ancestors, position);
     if ((await this.#tree.at(place.slugs)).length > 1)
-      refuse(
+      rejectField(
         'slug',
         isDraft
           ? `Another page is at ${this.#path(place)}. Choose another slug, or move that page first.`
@@ -89,11 +92,12 @@ class PageChange {
     return place;
   }
 
-  #checkRoom({ slugs }: Place, below: readonly Node[]): void {
+  #checkDepth({ slugs }: Place, below: readonly Node[]): void {
     const depth = slugs.length + (below.at(-1)?.slugs.length ?? 0);
-    if (depth > DEEPEST) refuse('parent', `Pages nest at most ${DEEPEST} levels deep. Choose a parent nearer the top.`);
+    if (depth > MAX_DEPTH)
+      rejectField('parent', `Pages nest at most ${MAX_DEPTH} levels deep. Choose a parent nearer the top.`);
     if (slugs[0] === HOME && depth > 1)
-      refuse('parent', 'The home page cannot have pages under it. A top-level page has no parent.');
+      rejectField('parent', 'The home page cannot have pages under it. A top-level page has no parent.');
   }
 
   async #checkNoChildren(): Promise<void> {
@@ -106,7 +110,7 @@ class PageChange {
   }
 
   async #ancestors({ parent }: Position): Promise<Content.Document[]> {
-    return parent ? this.#tree.line(parent) : [];
+    return parent ? this.#tree.lineage(parent) : [];
   }
 
   #place(ancestors: readonly Content.Document[], { slug }: Position): Place {
@@ -118,7 +122,7 @@ class PageChange {
   }
 }
 
-/** Keeps each tree a tree with one page at a path, and leaves redirects behind live pages that move. */
+/** Refuses cycles and duplicate paths, and leaves redirects behind live pages that move. */
 export async function afterPageChange(strapi: Core.Strapi, change: Content.Change): Promise<Touched | undefined> {
   const { model, before, after } = change;
   const row = (after ?? before)!;
@@ -126,5 +130,5 @@ export async function afterPageChange(strapi: Core.Strapi, change: Content.Chang
   const stays = from?.slug === to?.slug && from?.parent === to?.parent;
   if (stays && row._draft) return undefined;
   const page = new PageChange(strapi, await strapi.content.locales(), row);
-  return stays ? page.inPlace() : page.relocate(from, to);
+  return stays ? page.touchedWithoutMove() : page.relocate(from, to);
 }

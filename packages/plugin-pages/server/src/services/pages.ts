@@ -1,7 +1,7 @@
 import { errors, suggest, type Content, type McpCallContext } from 'mortise-cms';
 import { PAGE } from '../content-types.ts';
 import { outline, readBlocks, type Block, type EditedBlocks } from './blocks.ts';
-import { editPage, showDraft, type EditArgs, type Edited } from './editing.ts';
+import { editPage, describeDraft, type EditArgs, type Edited } from './editing.ts';
 import { findPage, type PageId } from './lookup.ts';
 import { parsePath, type Place } from './paths.ts';
 import { fieldsFor, Tree } from './tree.ts';
@@ -22,9 +22,12 @@ async function placeIn({ strapi }: McpCallContext, path: string, locale: string 
   throw new errors.ValidationError(`${path} is a path in "${place.locale}", but the page is in "${locale}".`);
 }
 
-async function showNew(context: McpCallContext, { documentId, locale }: Content.Document): Promise<EditedBlocks> {
+async function describeNewPage(
+  context: McpCallContext,
+  { documentId, locale }: Content.Document,
+): Promise<EditedBlocks> {
   const id = { documentId, locale };
-  return { ...(await showDraft(context, id)), blocks: outline(await readBlocks(context, id)) };
+  return { ...(await describeDraft(context, id)), blocks: outline(await readBlocks(context, id)) };
 }
 
 export function createPage(
@@ -34,7 +37,7 @@ export function createPage(
   async function create(): Promise<EditedBlocks> {
     const place = await placeIn(context, path, locale);
     const position = await fieldsFor(context.strapi, place);
-    return showNew(
+    return describeNewPage(
       context,
       await context.documents(PAGE).create({ locale: place.locale, data: { ...data, ...position } }),
     );
@@ -42,9 +45,9 @@ export function createPage(
   return context.strapi.db.transaction(create, { short: true });
 }
 
-/** The source's slug, under the translation of its parent. */
+/** Puts a translation at the source's slug, under the translation of its parent. */
 async function samePosition({ strapi }: McpCallContext, source: PageId, locale: string): Promise<Content.Values> {
-  const [page, parent] = (await new Tree(strapi, source.locale, 'draft').line(source.documentId)).reverse();
+  const [page, parent] = (await new Tree(strapi, source.locale, 'draft').lineage(source.documentId)).reverse();
   if (parent && (await new Tree(strapi, locale, 'draft').pathOf(parent.documentId)) === null)
     throw new errors.ValidationError(`The parent page has no "${locale}" version. Translate it first, or give a path.`);
   return { slug: page!.slug, parent: parent?.documentId ?? null };
@@ -68,7 +71,7 @@ export function translatePage(
       );
     const position = path === undefined ? await samePosition(context, source, locale) : await fieldsFor(strapi, place);
     const data = { ...position, title, blocks: args.blocks ?? (await readBlocks(context, source)) };
-    return showNew(context, (await documents(PAGE).update({ documentId, locale, data }))!);
+    return describeNewPage(context, (await documents(PAGE).update({ documentId, locale, data }))!);
   }
   return strapi.db.transaction(translate, { short: true });
 }

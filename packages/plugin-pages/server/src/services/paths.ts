@@ -1,10 +1,10 @@
 import { unescape } from 'node:querystring';
 import type { Content } from 'mortise-cms';
 
-/** The slug of the top-level page that is served at "/". */
+/** The top-level page with this slug is served at "/". */
 export const HOME = 'index';
 
-/** A place in one language's tree. Its path starts with the locale, unless that is the default. */
+/** Locates a page in one locale's tree. Its path starts with the locale, unless that is the default. */
 export interface Place {
   locale: string;
   slugs: string[];

@@ -6,7 +6,7 @@ import { currentCall, guardOf, type Page, type PageId } from './lookup.ts';
 
 export const previewMigrations: Migration[] = [
   async (knex) => {
-    // Not in `strapi.store`, whose values are part of an export.
+    // The key is not kept in `strapi.store`, whose values are part of an export.
     await knex.schema.createTable('mortise_preview_keys', (table) => table.text('secret').primary());
     await knex('mortise_preview_keys').insert({ secret: randomBytes(32).toString('base64url') });
   },
@@ -29,7 +29,7 @@ export async function previewUrlFor(context: McpRequestContext, page: Page): Pro
   return url.href;
 }
 
-/** A signed, expiring link to the draft of a page that `resolvePage` gave. */
+/** Makes a signed, expiring link to the draft of a page that `resolvePage` gave. */
 export const buildPreviewUrl = (page: Page): Promise<string | null> => previewUrlFor(currentCall(), page);
 
 export async function readPreviewToken(strapi: Core.Strapi, token: string): Promise<PageId> {

@@ -1,11 +1,11 @@
 import { errors, type McpActionContext } from 'mortise-cms';
 import { PAGE } from '../content-types.ts';
 import type { PageId } from './lookup.ts';
-import { changeLiveSite } from './watch.ts';
+import { changeLiveSite } from './change-listener.ts';
 
 type LiveChange = PageId & { expectedVersion?: number };
 
-/** The rules of `watch.ts` refuse what would break the tree, and find the paths to report. */
+/** The listener in `change-listener.ts` refuses what would break the tree, and finds the paths to revalidate. */
 export const changeLivePage =
   (verb: 'publish' | 'unpublish' | 'delete') =>
   (target: LiveChange, context: McpActionContext): Promise<void> =>

@@ -2,9 +2,9 @@ import { errors, type Content, type Core, type McpRequestContext } from 'mortise
 import { REDIRECT } from '../content-types.ts';
 import { settingsOf } from '../settings.ts';
 import { canonicalPath, isUrl, parsePath } from './paths.ts';
-import { refuse } from './refusals.ts';
+import { rejectField } from './errors.ts';
 import { pageAt } from './tree.ts';
-import type { Touched } from './watch.ts';
+import type { Touched } from './change-listener.ts';
 
 export interface Redirect {
   from: string;
@@ -22,7 +22,7 @@ export const redirectFrom = async (
   from: string,
 ): Promise<Stored | undefined> => (await find(documents, { from }))[0];
 
-/** Changes to paths take turns, on every node, so that each is checked against the result of the last. */
+/** Serializes changes to paths across all nodes, so that each is checked against the result of the last. */
 export const lockPaths = (strapi: Core.Strapi): void => strapi.db.lock('pages:paths');
 
 function leavesSite(strapi: Core.Strapi, to: string): boolean {
@@ -33,19 +33,19 @@ function leavesSite(strapi: Core.Strapi, to: string): boolean {
 async function check(strapi: Core.Strapi, { from, to }: Redirect): Promise<void> {
   const locales = await strapi.content.locales();
   if (canonicalPath(from, locales) !== from)
-    refuse('from', `"from" must be written as "${canonicalPath(from, locales)}".`);
+    rejectField('from', `"from" must be written as "${canonicalPath(from, locales)}".`);
   if (!leavesSite(strapi, to) && canonicalPath(to, locales) !== to)
-    refuse(
+    rejectField(
       'to',
       `"to" must be another site's URL, or a path in lower case with no query: "${canonicalPath(to, locales)}".`,
     );
-  if (to === from) refuse('to', '"to" must differ from "from".');
+  if (to === from) rejectField('to', '"to" must differ from "from".');
   if (await pageAt(strapi, parsePath(from, locales), 'published'))
-    refuse('from', `"from" is the path of a live page. Move or unpublish the page at ${from} first.`);
+    rejectField('from', `"from" is the path of a live page. Move or unpublish the page at ${from} first.`);
   const onward = await redirectFrom(strapi, to);
   if (onward?.to === from)
-    refuse('to', `"to" redirects back to ${from}, which would be a loop. Delete that redirect first.`);
-  if (onward) refuse('to', `"to" is itself redirected. Point it at ${onward.to}.`);
+    rejectField('to', `"to" redirects back to ${from}, which would be a loop. Delete that redirect first.`);
+  if (onward) rejectField('to', `"to" is itself redirected. Point it at ${onward.to}.`);
 }
 
 /** Every redirect takes one hop: none starts at a live page, or ends where another starts. */

@@ -1,6 +1,6 @@
 import { errors, type Content, type McpCallContext } from 'mortise-cms';
 import { PAGE } from '../content-types.ts';
-import { showDraft, takeLease, type Edited } from './editing.ts';
+import { describeDraft, takeLease, type Edited } from './editing.ts';
 import { findPage, guardOf } from './lookup.ts';
 
 export function restoreRevision(
@@ -14,7 +14,7 @@ export function restoreRevision(
       throw new errors.NotFoundError(`No page has a revision ${args.revisionId}. Find one with list_page_revisions.`);
     const { documentId, locale } = await documents(PAGE).restore({ ...args, documentId: found.documentId });
     await takeLease(context, documentId);
-    return showDraft(context, { documentId, locale });
+    return describeDraft(context, { documentId, locale });
   }
   return strapi.db.transaction(restore, { short: true });
 }
@@ -23,7 +23,7 @@ interface PageRevision extends Content.ListedRevision {
   title?: string | null;
 }
 
-/** A page's history or, with no page, the deleted pages. Newest first. */
+/** Lists a page's revisions or, without a page, the deleted pages, newest first. */
 export async function listRevisions(
   context: McpCallContext,
   { page, locale, before, limit }: { page?: string; locale?: string; before?: number; limit: number },

@@ -3,7 +3,7 @@ import { PAGE } from '../content-types.ts';
 import { formatPath, type Place } from './paths.ts';
 
 /** A path is found with one filter, which follows a relation for each level. */
-export const DEEPEST: number = LIMITS.relationDepth;
+export const MAX_DEPTH: number = LIMITS.relationDepth;
 
 export interface Node {
   documentId: string;
@@ -12,13 +12,13 @@ export interface Node {
 
 const TOP_LEVEL: Content.Filters = { documentId: { $null: true } };
 
-const ancestry = (levels: number): Content.SelectParams => ({
+const populateParents = (levels: number): Content.SelectParams => ({
   fields: 'slug',
-  ...(levels > 1 && { populate: { parent: ancestry(levels - 1) } }),
+  ...(levels > 1 && { populate: { parent: populateParents(levels - 1) } }),
 });
 
-const lineOf = (page: Content.Document | null | undefined): Content.Document[] =>
-  page ? [...lineOf(page.parent), page] : [];
+const withAncestors = (page: Content.Document | null | undefined): Content.Document[] =>
+  page ? [...withAncestors(page.parent), page] : [];
 
 /**
  * The pages of one language, as drafted or as published. A page stores only its slug and its parent, so no path can
@@ -33,33 +33,33 @@ export class Tree {
     this.#version = { locale, status };
   }
 
-  /** The documentIds at these slugs: at most one, except during a write that is about to be refused. */
+  /** Finds the pages at these slugs. There is at most one, except during a write that is about to be refused. */
   async at(slugs: readonly string[]): Promise<string[]> {
-    if (slugs.length > DEEPEST) return [];
+    if (slugs.length > MAX_DEPTH) return [];
     const filters = slugs.reduce((parent, slug) => ({ slug, parent }), TOP_LEVEL);
     return (await this.#find({ filters, fields: 'id' })).map(({ documentId }) => documentId);
   }
 
-  /** The page's ancestors from the top down, and then itself. Empty if it is not in this tree. */
-  async line(documentId: string): Promise<Content.Document[]> {
-    const [page] = await this.#find({ filters: { documentId }, ...ancestry(DEEPEST) });
-    return lineOf(page);
+  /** Lists a page's ancestors from the top down, and then the page. The list is empty if it is not in this tree. */
+  async lineage(documentId: string): Promise<Content.Document[]> {
+    const [page] = await this.#find({ filters: { documentId }, ...populateParents(MAX_DEPTH) });
+    return withAncestors(page);
   }
 
   async pathOf(documentId: string): Promise<string | null> {
     return (await this.pathsOf([documentId])).get(documentId) ?? null;
   }
 
-  /** By documentId, for those that are in this tree. */
+  /** Maps each documentId that is in this tree to its path. */
   async pathsOf(documentIds: readonly string[]): Promise<Map<string, string>> {
     const { locale } = this.#version;
     const locales = await this.#strapi.content.locales();
-    const pages = await this.#find({ filters: { documentId: { $in: documentIds } }, ...ancestry(DEEPEST) });
-    const slugsOf = (page: Content.Document): string[] => lineOf(page).map(({ slug }): string => slug);
+    const pages = await this.#find({ filters: { documentId: { $in: documentIds } }, ...populateParents(MAX_DEPTH) });
+    const slugsOf = (page: Content.Document): string[] => withAncestors(page).map(({ slug }): string => slug);
     return new Map(pages.map((page) => [page.documentId, formatPath({ locale, slugs: slugsOf(page) }, locales)]));
   }
 
-  /** The page at these slugs and everything under it, with their whole slugs. */
+  /** Lists the page at these slugs and its descendants, with their full slugs. */
   async branch(slugs: string[]): Promise<Node[]> {
     const [documentId] = await this.at(slugs);
     if (!documentId) return [];
@@ -67,13 +67,13 @@ export class Tree {
     return [{ documentId, slugs }, ...below.map((node) => ({ ...node, slugs: [...slugs, ...node.slugs] }))];
   }
 
-  /** Everything under a page, or with none the whole tree. The slugs start below that page. */
+  /** Lists a page's descendants, or without a page the whole tree. The slugs start below that page. */
   async below(documentId?: string): Promise<Node[]> {
     const levels: Node[][] = [];
     let parents = new Map<string | undefined, string[]>([[documentId, []]]);
-    while (parents.size > 0 && levels.length < DEEPEST) {
+    while (parents.size > 0 && levels.length < MAX_DEPTH) {
       const parent = parents.has(undefined) ? TOP_LEVEL : { documentId: { $in: [...parents.keys()] } };
-      const level = (await this.#find({ filters: { parent }, ...ancestry(2) })).map((page): Node => ({
+      const level = (await this.#find({ filters: { parent }, ...populateParents(2) })).map((page): Node => ({
         documentId: page.documentId,
         slugs: [...parents.get(page.parent?.documentId)!, page.slug],
       }));
@@ -83,7 +83,7 @@ export class Tree {
     return levels.flat();
   }
 
-  /** Asks the links themselves, since a filter no longer sees those to a page that has just been removed. */
+  /** Counts the stored links, because a filter no longer sees links to a page that has just been removed. */
   async countChildren(documentId: string): Promise<number> {
     const { content } = this.#strapi;
     const field = content.model(PAGE).fields.get('parent') as Content.RelationField;
@@ -98,7 +98,7 @@ export class Tree {
 export const pageAt = async (strapi: Core.Strapi, place: Place, status: Content.Status): Promise<string | undefined> =>
   (await new Tree(strapi, place.locale, status).at(place.slugs))[0];
 
-/** The fields that put a draft at this place. */
+/** Gives the slug and the parent that put a draft at this place. */
 export async function fieldsFor(strapi: Core.Strapi, place: Place): Promise<{ slug: string; parent: string | null }> {
   const above = { ...place, slugs: place.slugs.slice(0, -1) };
   const parent = above.slugs.length > 0 ? await pageAt(strapi, above, 'draft') : null;

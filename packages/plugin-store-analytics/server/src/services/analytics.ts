@@ -8,7 +8,7 @@ import { stockOf } from './stock.ts';
 
 type State = (typeof ORDER_STATES)[number];
 
-/** Orders that were paid for and kept. */
+/** Orders in these states count as sales. */
 const SOLD: readonly State[] = ['paid', 'shipped'];
 
 /** Each method reads through the `documents` that it is given, so it counts only what their holder may read. */

@@ -4,7 +4,7 @@ export interface Money {
 }
 
 export interface Currency {
-  /** 2 for EUR, whose minor unit is a hundredth, and 0 for JPY. */
+  /** This is 2 for EUR, whose minor unit is a hundredth, and 0 for JPY. */
   decimals: number;
   money: (minorUnits: number) => Money;
 }

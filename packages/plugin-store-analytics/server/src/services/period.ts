@@ -3,7 +3,7 @@ import { errors } from 'mortise-cms';
 
 const DEFAULT_DAYS = 30;
 
-/** Days of the store's calendar, such as "2025-01-31". Both count. */
+/** A period runs between two days of the store's calendar, such as "2025-01-31", and includes both. */
 export interface Days {
   from?: string;
   to?: string;

@@ -3,7 +3,7 @@ import { READ_ANALYTICS } from '../../permissions.ts';
 import { analyticsOf } from '../../services/analytics.ts';
 import { limitSchema, lowStockSchema } from '../schemas.ts';
 
-/** The short form of a definition. */
+/** This tool uses the short form of a definition. */
 export const getLowStockProductsTool = ai.mcp.defineTool({
   name: 'get_low_stock_products',
   title: 'Low stock',

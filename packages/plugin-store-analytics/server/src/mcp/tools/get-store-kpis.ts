@@ -3,7 +3,7 @@ import { READ_ANALYTICS } from '../../permissions.ts';
 import { analyticsOf } from '../../services/analytics.ts';
 import { daysSchema, storeKpisSchema } from '../schemas.ts';
 
-/** Registered inline, where `strapi` is in scope. */
+/** This tool is registered inline, where `strapi` is in scope. */
 export function registerGetStoreKpisTool(strapi: Core.Strapi): void {
   strapi.ai.mcp.registerTool({
     name: 'get_store_kpis',

@@ -8,7 +8,7 @@ const inputSchema = daysSchema.extend({
   limit: limitSchema,
 });
 
-/** Defined by the builder, which needs no `strapi`, and registered later. */
+/** This tool is defined with the builder, which needs no `strapi`, and is registered later. */
 export const getTopProductsTool = ai.mcp.defineTool({
   name: 'get_top_products',
   title: 'Top products',

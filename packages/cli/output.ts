@@ -17,8 +17,7 @@ export function printTable(rows: readonly Record<string, string | number>[], whe
 
 export const printJson = (value: unknown): void => console.log(JSON.stringify(value, null, 2));
 
-/** The same for text that may have lines of its own. */
+/** Works like `printable`, but keeps line breaks. */
 export const printableLines = (text: string): string => text.split('\n').map(printable).join('\n');
 
-/** To the minute, in UTC. */
 export const shortTime = (iso: string): string => `${iso.slice(0, 10)} ${iso.slice(11, 16)}Z`;

@@ -1,7 +1,7 @@
 import { ai, z } from 'mortise-cms';
-import { listRevisions } from '../../services/revisions.ts';
-import { READ } from '../kinds.ts';
-import { limit, pageArgs } from '../schemas.ts';
+import { listRevisions, restoreRevision } from '../../services/revisions.ts';
+import { READ, WRITE } from '../tool-defaults.ts';
+import { edited, expectedVersion, limit, pageArgs } from '../schemas.ts';
 
 export const listPageRevisionsTool = ai.mcp.defineTool({
   name: 'list_page_revisions',
@@ -30,4 +30,14 @@ export const listPageRevisionsTool = ai.mcp.defineTool({
     nextBefore: z.int().optional(),
   },
   handler: (args, context) => listRevisions(context, args),
+});
+
+export const restorePageRevisionTool = ai.mcp.defineTool({
+  name: 'restore_page_revision',
+  description: 'Makes a revision the draft, with its slug and parent. It also brings back a deleted page.',
+  ...WRITE,
+  action: 'restore',
+  inputSchema: { revisionId: z.int().positive().describe('From list_page_revisions'), expectedVersion },
+  outputSchema: edited,
+  handler: (args, context) => restoreRevision(context, args),
 });

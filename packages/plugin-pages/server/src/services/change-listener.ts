@@ -5,24 +5,27 @@ import { afterRedirectChange } from './redirects.ts';
 
 export type Touched = Omit<McpRevalidation, 'action'>;
 
-const gathering = new Ambient<Touched[]>();
+const touchedSoFar = new Ambient<Touched[]>();
 
-/** Reports once for all that `work` touched, unless an enclosing call is going to. */
-async function gather<Result>(work: () => Promise<Result>, report: (touched: Touched) => void): Promise<Result> {
-  if (gathering.get()) return work();
+/** Collects the cache tags and paths that `work` touches. Only the outermost call reports them. */
+async function collectTouched<Result>(
+  work: () => Promise<Result>,
+  report: (touched: Touched) => void,
+): Promise<Result> {
+  if (touchedSoFar.get()) return work();
   const all: Touched[] = [];
-  const result = await gathering.run(all, work);
+  const result = await touchedSoFar.run(all, work);
   const merged = (key: keyof Touched): string[] => [...new Set(all.flatMap((touched) => touched[key]))];
   if (all.length > 0) report({ tags: merged('tags'), paths: merged('paths') });
   return result;
 }
 
-/** For a named action: makes a change whole or not at all, and reports the cache tags and paths that it touched. */
+/** Runs an action's change in a transaction, and reports the cache tags and paths that it touched. */
 export const changeLiveSite = <Result>(context: McpActionContext, work: () => Promise<Result>): Promise<Result> =>
-  gather(() => context.strapi.db.transaction(work, { short: true }), context.revalidate);
+  collectTouched(() => context.strapi.db.transaction(work, { short: true }), context.revalidate);
 
-/** A change from the panel, REST or a content tool has no action, and the front end must hear of it all the same. */
-function announce(strapi: Core.Strapi, touched: Touched): void {
+/** A change from the panel, REST or a content tool has no action, but the front end must still revalidate. */
+function emitRevalidation(strapi: Core.Strapi, touched: Touched): void {
   const event: McpRevalidation = { action: 'CHANGE_PAGES', ...touched };
   const onRevalidate = strapi.config.get<((event: McpRevalidation) => unknown) | undefined>('server.mcp.onRevalidate');
   strapi.db.afterCommit(() => onRevalidate?.(event));
@@ -30,7 +33,7 @@ function announce(strapi: Core.Strapi, touched: Touched): void {
 }
 
 /** The site's rules run inside each write's transaction, so they hold whatever makes the write. */
-export function watchSite(strapi: Core.Strapi): void {
+export function listenForChanges(strapi: Core.Strapi): void {
   const rules = new Map([
     [PAGE, afterPageChange],
     [REDIRECT, afterRedirectChange],
@@ -41,8 +44,8 @@ export function watchSite(strapi: Core.Strapi): void {
     if (!apply || change.action === 'import') return undefined;
     const work = async (): Promise<void> => {
       const touched = await apply(strapi, change);
-      if (touched) gathering.get()?.push(touched);
+      if (touched) touchedSoFar.get()?.push(touched);
     };
-    return gather(work, (touched) => announce(strapi, touched));
+    return collectTouched(work, (touched) => emitRevalidation(strapi, touched));
   });
 }

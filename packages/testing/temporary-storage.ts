@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Core } from '../mortise/index.ts';
 import { mergeConfig, type Config } from '../kernel/index.ts';
+import type { Core } from '../mortise/index.ts';
 import type { TestAppOptions } from './types.ts';
 
 const withAbsolutePaths = (plugins: Core.Config.Plugin): Core.Config.Plugin =>
@@ -14,14 +14,14 @@ const withAbsolutePaths = (plugins: Core.Config.Plugin): Core.Config.Plugin =>
     ]),
   );
 
-async function administer(server: string, statement: string): Promise<void> {
+async function runOnServer(server: string, statement: string): Promise<void> {
   const client = new (await import('pg')).default.Client(server);
   await client.connect();
   await client.query(statement).finally(() => client.end());
 }
 
-/** Where a test app keeps what it writes, and the settings that send it there. */
-export class Scratch {
+/** Owns a test app's temporary folder and database, and points the app's settings at them. */
+export class TemporaryStorage {
   readonly #dir = mkdtempSync(join(tmpdir(), 'mortise-test-'));
   readonly #name = `mortise_test_${randomBytes(8).toString('hex')}`;
   readonly #options: TestAppOptions;
@@ -39,7 +39,7 @@ export class Scratch {
   async create(): Promise<void> {
     const { postgres } = this.#options;
     if (!postgres) return;
-    await administer(postgres, `create database ${this.#name}`);
+    await runOnServer(postgres, `create database ${this.#name}`);
     this.#postgres = Object.assign(new URL(postgres), { pathname: this.#name });
   }
 
@@ -68,6 +68,6 @@ export class Scratch {
 
   async remove(): Promise<void> {
     rmSync(this.#dir, { recursive: true, force: true });
-    if (this.#postgres) await administer(this.#options.postgres!, `drop database ${this.#name} with (force)`);
+    if (this.#postgres) await runOnServer(this.#options.postgres!, `drop database ${this.#name} with (force)`);
   }
 }

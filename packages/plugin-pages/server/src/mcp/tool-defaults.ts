@@ -1,6 +1,6 @@
 import type { McpCallContext, McpPreview } from 'mortise-cms';
 import { PAGE_PERMISSIONS } from '../content-types.ts';
-import { showDraft } from '../services/editing.ts';
+import { describeDraft } from '../services/editing.ts';
 import { findPage, type PageArgs } from '../services/lookup.ts';
 
 /** The content tools reach the same pages, so a scope or an approval rule has to cover both sets to mean anything. */
@@ -10,12 +10,12 @@ const { read, update } = PAGE_PERMISSIONS;
 export const READ = { domain, kind: 'read', permissions: [read] } as const;
 export const WRITE = { domain, kind: 'write', transactional: true, permissions: [read, update] } as const;
 
-/** For a write to one page. Whoever approves it sees the draft, and the approval lapses if that changes. */
+/** Whoever approves a write to one page sees its draft, and the approval lapses if that changes. */
 export const PAGE_WRITE = {
   ...WRITE,
   action: 'update',
   async preview(args: PageArgs, context: McpCallContext): Promise<McpPreview> {
     const page = await findPage(context, args);
-    return { change: await showDraft(context, page), version: `${page.documentId}:${page.version}` };
+    return { change: await describeDraft(context, page), version: `${page.documentId}:${page.version}` };
   },
 } as const;

@@ -3,14 +3,14 @@ import { errors } from '../utils/index.ts';
 import { compileRules, createCaller } from './ability.ts';
 import { createActionProvider, type ActionProvider } from './actions.ts';
 import { AdminTokens, type AdminToken } from './admin-tokens.ts';
-import { Authority } from './authority.ts';
-import { CallerCache, type Loaded } from './caller-cache.ts';
+import { CallerCache, type LoadedCaller } from './caller-cache.ts';
 import { MCP_USE, type Authenticator, type Caller, type Limits } from './caller.ts';
 import type { Catalog, Schemas } from './catalog.ts';
 import { createConditionProvider, STABLE_CONDITIONS, type ConditionProvider } from './conditions.ts';
 import type { ContentApiToken } from './content-api-tokens.ts';
 import { ContentApiAccess } from './content-api.ts';
 import { applyDefaultGrants, assertDefaultsFit, createBuiltInRoles, type DefaultGrants } from './default-grants.ts';
+import { GrantChecker } from './grant-checker.ts';
 import { expand, intersect } from './grants.ts';
 import { isId, type Id } from './input.ts';
 import { createNarrowing } from './narrowing.ts';
@@ -25,7 +25,7 @@ import { Users } from './users.ts';
 /** A plugin's condition may depend on anything, such as the time of day, so it is asked again this often. */
 const CONDITIONS_FRESH_MS = 500;
 
-/** `strapi.access`: who may do what. */
+/** `strapi.access` authenticates callers, and manages users, roles and tokens. */
 export class Access implements Authenticator, Catalog {
   readonly actions: ActionProvider = createActionProvider();
   readonly conditions: ConditionProvider;
@@ -36,21 +36,21 @@ export class Access implements Authenticator, Catalog {
   readonly tokens: AdminTokens;
   readonly contentApi: ContentApiAccess;
   readonly #store: Store;
-  readonly #authority: Authority;
+  readonly #grantChecker: GrantChecker;
   readonly #callers: CallerCache<Caller>;
   readonly #defaults: DefaultGrants[] = [];
 
   constructor(db: Database, schemas: Schemas) {
     this.#store = new Store(db);
-    this.#authority = new Authority(this.#store, this);
+    this.#grantChecker = new GrantChecker(this.#store, this);
     this.#callers = new CallerCache(this.#store);
     this.conditions = createConditionProvider(db);
     this.schemas = schemas;
-    this.users = new Users(this.#store, this.#authority);
-    this.roles = new Roles(this.#store, this, this.#authority);
+    this.users = new Users(this.#store, this.#grantChecker);
+    this.roles = new Roles(this.#store, this, this.#grantChecker);
     this.sessions = new Sessions(db);
-    this.tokens = new AdminTokens(this.#store, this, this.#authority);
-    this.contentApi = new ContentApiAccess(this.#store, schemas, this.#authority);
+    this.tokens = new AdminTokens(this.#store, this, this.#grantChecker);
+    this.contentApi = new ContentApiAccess(this.#store, schemas, this.#grantChecker);
   }
 
   /** Creates the tables and the built-in roles. */
@@ -65,7 +65,7 @@ export class Access implements Authenticator, Catalog {
     await applyDefaultGrants(this.#store, defaults);
   }
 
-  /** Once every action is registered: refuses a default grant that names none. */
+  /** Refuses a default grant of an unknown action. Call it once every action is registered. */
   checkDefaultGrants(): void {
     for (const defaults of this.#defaults) assertDefaultsFit(this, defaults);
   }
@@ -79,7 +79,7 @@ export class Access implements Authenticator, Catalog {
     return this.#cached(`user ${userId}`, false, () => this.#load(userId));
   }
 
-  /** Counts as a use of the token only with `isUse`, for a sign-in that stands on it, such as an OAuth grant. */
+  /** Pass `isUse` to record a use of the token, as an OAuth sign-in does. */
   async callerForToken(reference: Id, { isUse = false }: { isUse?: boolean } = {}): Promise<Caller> {
     const id = isId(reference) ? reference : (await this.tokens.get(reference)).id;
     const caller = await this.#cached(`token ${id}`, isUse, () => this.#loadToken(id));
@@ -89,7 +89,7 @@ export class Access implements Authenticator, Catalog {
     throw new errors.UnauthorizedError(`The token "${token.name}" is ${why}.`);
   }
 
-  /** Who a token of this user would be, to show what it could do before it is issued. */
+  /** Returns the caller that a token would be, to preview it before it is issued. */
   async callerForDraft(
     userId: number,
     permissions: readonly PermissionInput[],
@@ -99,17 +99,17 @@ export class Access implements Authenticator, Catalog {
     return (await this.#load(userId, draft as AdminToken))?.value;
   }
 
-  /** For what hands out content whatever its type, field or locale, such as a webhook. */
+  /** Features that export any content, such as webhooks, need unrestricted read access. */
   assertReadsEverything(user: { id: Id }): Promise<void> {
-    return this.#authority.assertHoldsContent(user, 'read');
+    return this.#grantChecker.assertHoldsContent(user, 'read');
   }
 
-  /** Both kinds, revoked ones too. */
+  /** Lists tokens of both kinds, including revoked ones. */
   async allTokens(): Promise<(AdminToken | ContentApiToken)[]> {
     return [...(await this.tokens.all()), ...(await this.contentApi.tokens.all())].sort((a, b) => a.id - b.id);
   }
 
-  /** A token of either kind, by id, name or secret. Of those that share a name, the one in use comes first. */
+  /** Finds a token of either kind by id, name or secret, and prefers one that is not revoked. */
   async getToken(reference: Id): Promise<AdminToken | ContentApiToken> {
     const found = [await this.tokens.find(reference), await this.contentApi.tokens.find(reference)];
     const token = found.find((each) => each && !each.revokedAt) ?? found.find(Boolean);
@@ -121,22 +121,26 @@ export class Access implements Authenticator, Catalog {
     return createNarrowing(this, limits);
   }
 
-  /** The permissions of a user's roles. A super admin has the one action `*`. */
+  /** Returns the permissions of a user's roles. A super admin has the one action `*`. */
   async permissionsOf(userId: Id): Promise<Permission[]> {
-    return (await this.#authority.holder(userId))?.permissions ?? [];
+    return (await this.#grantChecker.loadUser(userId))?.permissions ?? [];
   }
 
-  #cached(key: string, isUse: boolean, load: () => Promise<Loaded<Caller> | undefined>): Promise<Caller | undefined> {
+  #cached(
+    key: string,
+    isUse: boolean,
+    load: () => Promise<LoadedCaller<Caller> | undefined>,
+  ): Promise<Caller | undefined> {
     return this.#callers.get(`${this.actions.version + this.conditions.version} ${key}`, isUse, load);
   }
 
-  async #loadToken(reference: Id): Promise<Loaded<Caller> | undefined> {
+  async #loadToken(reference: Id): Promise<LoadedCaller<Caller> | undefined> {
     const token = await this.tokens.find(reference);
     return token?.ownerId && !tokenLapse(token) ? this.#load(token.ownerId, token) : undefined;
   }
 
-  async #load(userId: number, token?: AdminToken): Promise<Loaded<Caller> | undefined> {
-    const owner = await this.#authority.holder(userId);
+  async #load(userId: number, token?: AdminToken): Promise<LoadedCaller<Caller> | undefined> {
+    const owner = await this.#grantChecker.loadUser(userId);
     if (!owner) return undefined;
     const { user } = owner;
     const asked = token && expand(this, [...parsePermissions([MCP_USE]), ...token.adminPermissions]);

@@ -8,7 +8,7 @@ const name = z.string().regex(/^[a-z][\w.:-]*$/i, 'must start with a letter and 
 const actionSchema = z
   .object({
     uid: name.optional(),
-    /** The whole name, such as `inventory:read`, in place of `uid` and `pluginName`. */
+    /** A whole name, such as `inventory:read`, replaces `uid` and `pluginName`. */
     actionId: name.regex(/:/, 'must hold a colon, as in inventory:read').optional(),
     pluginName: z.string().optional(),
     displayName: label,

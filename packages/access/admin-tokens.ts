@@ -1,11 +1,17 @@
 import { z } from 'zod';
 import { errors } from '../utils/index.ts';
-import type { Authority, Granter } from './authority.ts';
 import type { Catalog } from './catalog.ts';
+import type { GrantChecker, Granter } from './grant-checker.ts';
 import { coversPath, expand, intersect, type Grant } from './grants.ts';
 import { label, parse, toId, type Id } from './input.ts';
-import { addedTo, assertKnown, describePermission, parsePermissions } from './permissions.ts';
-import type { Permission, PermissionInput } from './permissions.ts';
+import {
+  addedTo,
+  assertKnown,
+  describePermission,
+  parsePermissions,
+  type Permission,
+  type PermissionInput,
+} from './permissions.ts';
 import type { Store } from './store.ts';
 import { Tokens, type Issued, type Token, type TokenDetails } from './tokens.ts';
 
@@ -28,8 +34,8 @@ const scopesSchema = z
   .min(1, 'name at least one, or leave them out for *')
   .max(1000);
 
-/** The part of a permission that the owner cannot give. What it leaves open is simply cut down to what they hold. */
-function excess(catalog: Catalog, permission: Permission, held: readonly Grant[]): string | undefined {
+/** Describes what a permission names that the owner lacks. What it leaves open is limited to what they hold. */
+function beyondOwner(catalog: Catalog, permission: Permission, held: readonly Grant[]): string | undefined {
   const wanted = expand(catalog, [permission]);
   const common = intersect(wanted, held);
   if (wanted.length > 0 && common.length === 0) return describePermission(permission);
@@ -45,12 +51,12 @@ function excess(catalog: Catalog, permission: Permission, held: readonly Grant[]
 /** The service `admin::api-token-admin`. */
 export class AdminTokens extends Tokens<Rights, RightsInput> {
   readonly #catalog: Catalog;
-  readonly #authority: Authority;
+  readonly #grantChecker: GrantChecker;
 
-  constructor(store: Store, catalog: Catalog, authority: Authority) {
+  constructor(store: Store, catalog: Catalog, grantChecker: GrantChecker) {
     super(store, 'admin');
     this.#catalog = catalog;
-    this.#authority = authority;
+    this.#grantChecker = grantChecker;
   }
 
   /** The owner is the granter unless `adminUserOwner` names another. */
@@ -60,21 +66,21 @@ export class AdminTokens extends Tokens<Rights, RightsInput> {
     return this.issue(input, toId(typeof owner === 'object' ? owner.id : owner), by);
   }
 
-  /** The tokens that are not revoked: a user's own, or everyone's for a super admin. */
+  /** Lists a user's tokens that are not revoked, or everyone's for a super admin. */
   async list(by?: Granter): Promise<AdminToken[]> {
-    const user = by && (await this.#authority.holder(by.id))?.user;
+    const user = by && (await this.#grantChecker.loadUser(by.id))?.user;
     const tokens = await this.all();
     return tokens.filter(({ revokedAt, ownerId }) => !revokedAt && (!by || user?.isSuperAdmin || user?.id === ownerId));
   }
 
   protected async checkRights(input: RightsInput, ownerId: number | null, current?: Rights): Promise<Rights> {
-    const owner = await this.#authority.holder(ownerId ?? 0);
+    const owner = await this.#grantChecker.loadUser(ownerId ?? 0);
     if (!owner) throw new errors.ValidationError("A token's owner must be an admin who is active and not blocked.");
     const scopes = parse('scopes', scopesSchema, input.scopes ?? current?.scopes ?? ['*']);
     const adminPermissions = parsePermissions(input.adminPermissions ?? current?.adminPermissions ?? []);
     const added = addedTo(current?.adminPermissions ?? [], adminPermissions);
     for (const permission of added) assertKnown(this.#catalog, permission);
-    const exceeding = added.flatMap((permission) => excess(this.#catalog, permission, owner.grants) ?? []);
+    const exceeding = added.flatMap((permission) => beyondOwner(this.#catalog, permission, owner.grants) ?? []);
     if (exceeding.length > 0)
       throw new errors.ValidationError(
         `A token cannot do more than its owner, and ${owner.user.email} does not hold: ${exceeding.join(', ')}.`,
@@ -83,6 +89,6 @@ export class AdminTokens extends Tokens<Rights, RightsInput> {
   }
 
   protected assertManages(by: Granter, { ownerId }: Pick<Token, 'ownerId'>): Promise<void> {
-    return this.#authority.assertManages(by, ownerId ?? 0);
+    return this.#grantChecker.assertManages(by, ownerId ?? 0);
   }
 }

@@ -4,25 +4,25 @@ import { remember } from '../utils/index.ts';
 import type { Store } from './store.ts';
 import type { Token } from './tokens.ts';
 
-/** Counted in permission rules, which is what a caller's memory grows with. */
+/** The capacity counts permission rules, since a caller's memory grows with them. */
 const CAPACITY = 200_000;
 const SIZE_OF_ENTRY = 20;
 const RECORD_USE_EVERY_MS = 60_000;
 
-export interface Loaded<Value> {
+export interface LoadedCaller<Value> {
   value: Value;
   token?: Token;
   size?: number;
-  /** For a value that depends on more than this package's tables. */
+  /** Set this for a value that depends on more than this package's tables. */
   freshForMs?: number;
 }
 
-interface Entry<Value> extends Loaded<Value> {
+interface Entry<Value> extends LoadedCaller<Value> {
   validUntil: number;
   recordedUseAt: number;
 }
 
-/** Callers that were found, until anything about access changes. Misses are not kept, so guesses take no memory. */
+/** Caches callers until anything about access changes. Misses are not kept, so guesses take no memory. */
 export class CallerCache<Value> {
   readonly #store: Store;
   readonly #entries: SharedCache<LRUCache<string, Entry<Value>>>;
@@ -34,8 +34,12 @@ export class CallerCache<Value> {
     );
   }
 
-  /** With `isUse`, also records that the token was used. */
-  async get(key: string, isUse: boolean, load: () => Promise<Loaded<Value> | undefined>): Promise<Value | undefined> {
+  /** With `isUse`, this also records that the token was used. */
+  async get(
+    key: string,
+    isUse: boolean,
+    load: () => Promise<LoadedCaller<Value> | undefined>,
+  ): Promise<Value | undefined> {
     const entries = await this.#entries.get();
     const now = Date.now();
     let entry = entries.get(key);
@@ -61,7 +65,7 @@ export class CallerCache<Value> {
   }
 }
 
-function toEntry<Value>(loaded: Loaded<Value>, now: number): Entry<Value> {
+function toEntry<Value>(loaded: LoadedCaller<Value>, now: number): Entry<Value> {
   const { token, freshForMs = Infinity } = loaded;
   return {
     ...loaded,

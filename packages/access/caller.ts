@@ -25,44 +25,43 @@ export interface CallerToken {
   readonly scopes: readonly string[];
 }
 
-/** Who is calling and what they may do. The object stays the same until a user, role or token changes. */
+/** A caller stays the same object until a user, role or token changes. */
 export interface Caller {
   readonly user: CallerUser;
   readonly token: CallerToken | undefined;
   readonly ability: Ability;
-  /** Equal for two callers whose abilities and scopes are equal. */
+  /** Callers with equal abilities and scopes have equal fingerprints. */
   readonly fingerprint: string;
-  /** For a narrowed caller: the ability that the resource policy alone would leave to someone who held everything. */
+  /** This ability holds only the endpoint's resource policy, to tell its denials from missing permissions. */
   readonly policy?: Ability;
 }
 
-/** Which content types, as globs over their uids, and which fields an endpoint serves. `!glob` excludes. */
+/** A policy limits the content types and fields that an endpoint serves, by globs. `!glob` excludes. */
 export interface ResourcePolicy {
   /** A type that is not readable is not writable either. Default: all. */
   read?: readonly string[];
   write?: readonly string[];
-  /** Field paths, by a glob over types, that can be neither read nor written. */
+  /** These field paths, keyed by a glob over types, can be neither read nor written. */
   deniedFields?: Readonly<Record<string, readonly string[]>>;
 }
 
 export interface Limits {
-  /** A ceiling: globs over action names, or an action with the one subject that it is allowed on. */
+  /** Callers keep only these actions: globs over names, or an action with its one subject. */
   delegatedPermissions?: readonly (string | { action: string; subject?: string })[];
   resourcePolicy?: ResourcePolicy;
 }
 
-/** What the gate needs of this package. */
 export interface Authenticator {
-  /** Undefined for a secret that is unknown, expired or revoked, or whose owner cannot sign in. */
+  /** Returns undefined if the secret is unknown, expired or revoked, or its owner cannot sign in. */
   authenticate(secret: string): Promise<Caller | undefined>;
   callerForUser(userId: number): Promise<Caller | undefined>;
-  /** By id, name or secret. Throws an error that says why the token cannot be used. */
+  /** Takes an id, name or secret, and throws an error that says why the token cannot be used. */
   callerForToken(reference: number | string): Promise<Caller>;
   /** Call it once for an endpoint. The function it returns remembers its results. */
   narrowing(limits: Limits): (caller: Caller) => Caller;
 }
 
-/** The step that refuses an action, or undefined if the caller may take it. */
+/** Names the check that denies an action, or returns undefined if the caller may take it. */
 export function refusal(caller: Caller, action: string, subject: string = 'all'): 'policy' | 'permission' | undefined {
   if (caller.ability.can(action, subject)) return undefined;
   return caller.policy?.cannot(action, subject) ? 'policy' : 'permission';
@@ -72,3 +71,9 @@ export function refusal(caller: Caller, action: string, subject: string = 'all')
 export function hasScope({ token }: Caller, domain: string, level: 'read' | 'write'): boolean {
   return !token || token.scopes.some((scope) => ['*', `${domain}:write`, `${domain}:${level}`].includes(scope));
 }
+
+export const bearerSecret = (header: string | undefined): string | undefined =>
+  /^bearer +(\S+) *$/i.exec(header ?? '')?.[1];
+
+export const connectCommand = (url: string, secret: string): string =>
+  `claude mcp add --transport http mortise ${url} --header "Authorization: Bearer ${secret}"`;

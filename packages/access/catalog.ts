@@ -6,13 +6,13 @@ export interface TypeSchema {
   pluginOptions?: { i18n?: { localized?: boolean } };
 }
 
-/** The app's schemas by uid. They are read when needed, since plugins add to them while they register. */
+/** Schemas are read when needed, since plugins add to them while they register. */
 export interface Schemas {
   readonly contentTypes: Readonly<Record<string, TypeSchema>>;
   readonly components: Readonly<Record<string, TypeSchema>>;
 }
 
-/** Everything that a permission can name. */
+/** A permission can name these actions, conditions and schemas. */
 export interface Catalog {
   readonly actions: ActionProvider;
   readonly conditions: ConditionProvider;
@@ -22,7 +22,7 @@ export interface Catalog {
 export const isLocalized = ({ contentTypes }: Schemas, uid: string): boolean =>
   contentTypes[uid]?.pluginOptions?.i18n?.localized === true;
 
-/** Every field of a type, and the dotted paths into its components. */
+/** Lists every field of a type, with dotted paths into its components. */
 export function fieldPaths(schemas: Schemas, uid: string): string[] {
   const pathsOf = (schema: TypeSchema | undefined, inside: readonly string[]): string[] =>
     Object.entries(schema?.attributes ?? {}).flatMap(([name, { component }]) => {

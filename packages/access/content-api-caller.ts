@@ -1,6 +1,5 @@
 export type ContentApiTokenType = 'read-only' | 'full-access' | 'custom';
 
-/** Who is calling the Content API. */
 export interface ContentApiCaller {
   /** Undefined for an anonymous caller. */
   readonly token: { readonly id: number; readonly name: string; readonly type: ContentApiTokenType } | undefined;
@@ -10,9 +9,8 @@ export interface ContentApiCaller {
   canReadDrafts(uid: string): boolean;
 }
 
-/** What the Content API needs of this package. */
 export interface ContentApiAuthenticator {
-  /** Without a secret, the anonymous caller. Undefined for a secret that is unknown, expired or revoked. */
+  /** Returns the anonymous caller without a secret, and undefined for a secret that is not valid. */
   authenticate(secret?: string): Promise<ContentApiCaller | undefined>;
   /** Makes routes' scopes known, so that a misspelt grant can be refused. `source` is asked each time. */
   registerScopes(source: () => Iterable<string>): void;

@@ -5,7 +5,7 @@ export const draftsScope = (uid: string): string => `${uid}.readDrafts`;
 
 export const isReadScope = (scope: string): boolean => /\.(find|findOne|readDrafts)$/.test(scope);
 
-/** What a custom token or an anonymous caller can be granted. */
+/** Lists the scopes that a custom token or an anonymous caller can be granted. */
 export class ContentApiScopes {
   readonly #schemas: Schemas;
   readonly #sources: (() => Iterable<string>)[] = [];

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { errors } from '../utils/index.ts';
-import type { Authority, Granter } from './authority.ts';
 import type { ContentApiTokenType } from './content-api-caller.ts';
 import { isReadScope, type ContentApiScopes } from './content-api-scopes.ts';
+import type { GrantChecker, Granter } from './grant-checker.ts';
 import { parse } from './input.ts';
 import type { Store } from './store.ts';
 import { Tokens, type Issued, type Token, type TokenDetails } from './tokens.ts';
@@ -26,19 +26,18 @@ export type ContentApiTokenInput = TokenDetails & RightsInput;
 /** The service `admin::api-token-content-api`. */
 export class ContentApiTokens extends Tokens<Rights, RightsInput> {
   readonly #scopes: ContentApiScopes;
-  readonly #authority: Authority;
+  readonly #grantChecker: GrantChecker;
 
-  constructor(store: Store, scopes: ContentApiScopes, authority: Authority) {
+  constructor(store: Store, scopes: ContentApiScopes, grantChecker: GrantChecker) {
     super(store, 'content-api');
     this.#scopes = scopes;
-    this.#authority = authority;
+    this.#grantChecker = grantChecker;
   }
 
   create(input: ContentApiTokenInput, by?: Granter): Promise<Issued<ContentApiToken>> {
     return this.issue(input, null, by);
   }
 
-  /** The tokens that are not revoked. */
   async list(): Promise<ContentApiToken[]> {
     return (await this.all()).filter(({ revokedAt }) => !revokedAt);
   }
@@ -54,6 +53,6 @@ export class ContentApiTokens extends Tokens<Rights, RightsInput> {
 
   protected assertManages(by: Granter, { type, permissions }: Rights): Promise<void> {
     const onlyReads = type !== 'full-access' && permissions.every(isReadScope);
-    return this.#authority.assertHoldsContent(by, onlyReads ? 'read' : 'write');
+    return this.#grantChecker.assertHoldsContent(by, onlyReads ? 'read' : 'write');
   }
 }

@@ -1,9 +1,9 @@
-import type { Authority, Granter } from './authority.ts';
 import { CallerCache } from './caller-cache.ts';
 import type { Schemas } from './catalog.ts';
 import type { ContentApiAuthenticator, ContentApiCaller } from './content-api-caller.ts';
 import { ContentApiScopes, draftsScope, isReadScope } from './content-api-scopes.ts';
 import { ContentApiTokens, type ContentApiToken } from './content-api-tokens.ts';
+import type { GrantChecker, Granter } from './grant-checker.ts';
 import type { Store } from './store.ts';
 import { hashSecret, isSecret, tokenLapse } from './tokens.ts';
 
@@ -18,19 +18,19 @@ function createCaller(scopes: readonly string[], token?: ContentApiToken): Conte
   };
 }
 
-/** Who may call the Content API: its tokens, and what anonymous callers are granted. */
+/** Manages the Content API's tokens and the grants of anonymous callers. */
 export class ContentApiAccess implements ContentApiAuthenticator {
   readonly scopes: ContentApiScopes;
   readonly tokens: ContentApiTokens;
   readonly #store: Store;
-  readonly #authority: Authority;
+  readonly #grantChecker: GrantChecker;
   readonly #callers: CallerCache<ContentApiCaller>;
 
-  constructor(store: Store, schemas: Schemas, authority: Authority) {
+  constructor(store: Store, schemas: Schemas, grantChecker: GrantChecker) {
     this.scopes = new ContentApiScopes(schemas);
-    this.tokens = new ContentApiTokens(store, this.scopes, authority);
+    this.tokens = new ContentApiTokens(store, this.scopes, grantChecker);
     this.#store = store;
-    this.#authority = authority;
+    this.#grantChecker = grantChecker;
     this.#callers = new CallerCache(store);
   }
 
@@ -56,7 +56,7 @@ export class ContentApiAccess implements ContentApiAuthenticator {
 
   grantAnonymous(scopes: readonly string[], by?: Granter): Promise<void> {
     return this.#store.change(async () => {
-      await this.#authority.assertHoldsContent(by, scopes.every(isReadScope) ? 'read' : 'write');
+      await this.#grantChecker.assertHoldsContent(by, scopes.every(isReadScope) ? 'read' : 'write');
       for (const scope of this.scopes.check(scopes))
         await this.#store.db.write('insert into mortise_anonymous_grants (scope) values (?) on conflict do nothing', [
           scope,

@@ -1,4 +1,4 @@
-// Users and roles in the shape of content types, so that queries and relations reach them. No hash is selected.
+// Users and roles are exposed as content types, so that queries and relations reach them. No hash is selected.
 import type { Dialect } from '../database/index.ts';
 
 const TEXT = { type: 'string' };

@@ -43,7 +43,7 @@ export async function createBuiltInRoles(store: Store): Promise<void> {
   await applyDefaultGrants(store, BUILT_IN);
 }
 
-/** A role that does not exist is passed over until it does. */
+/** A role that does not exist yet is skipped. */
 export async function applyDefaultGrants(store: Store, defaults: DefaultGrants): Promise<void> {
   const roles = await readRoles(store.db);
   const steps = new Map<string, () => Promise<void>>();

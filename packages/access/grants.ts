@@ -3,16 +3,16 @@ import type { Action } from './actions.ts';
 import { isLocalized, type Catalog } from './catalog.ts';
 import { ANY, type Permission } from './permissions.ts';
 
-/** CASL's subject for a rule that is not about one type. */
+/** CASL uses this subject for a rule that is not about one type. */
 export const ALL = 'all';
 
-/** A permission for one action and one subject. The subject `*` stands for the types that do not exist yet. */
+/** A grant has one action and one subject. The subject `*` stands for types that do not exist yet. */
 export interface Grant {
   action: string;
   subject: string;
   fields: readonly string[] | undefined;
   locales: readonly string[] | undefined;
-  /** The permissions with conditions that this was made from. Each must have a condition that holds. */
+  /** Each of these source permissions must have a condition that holds. */
   conditional: readonly Permission[];
 }
 
@@ -56,7 +56,6 @@ function commonPaths(first: Paths, second: Paths): Paths {
   return [...new Set(inBoth)];
 }
 
-/** What both lists allow. */
 export function intersect(first: readonly Grant[], second: readonly Grant[]): Grant[] {
   const byAction = new Map<string, Grant[]>();
   for (const grant of second) remember(byAction, grant.action, () => []).push(grant);
@@ -83,7 +82,7 @@ const conditionsCover = (held: Grant, wanted: Grant): boolean =>
 const pathCovered = (held: Paths, path: string | undefined): boolean =>
   !held || (path !== undefined && coversPath(held, path));
 
-/** Whether `held` allows all that `wanted` does: each field in each locale, under conditions that are no stricter. */
+/** Checks that `held` allows each field and locale of `wanted`, under conditions that are no stricter. */
 export function covers(held: readonly Grant[], wanted: Grant): boolean {
   const candidates = held.filter(
     (grant) =>

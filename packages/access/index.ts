@@ -1,7 +1,7 @@
 export { Access } from './access.ts';
 export type { Action, ActionAttributes } from './actions.ts';
 export type { AdminToken } from './admin-tokens.ts';
-export { hasScope, MCP_USE, refusal, SUPER_ADMIN_ONLY } from './caller.ts';
+export { bearerSecret, connectCommand, hasScope, MCP_USE, refusal, SUPER_ADMIN_ONLY } from './caller.ts';
 export type { Ability, Authenticator, Caller, CallerToken, CallerUser, Limits } from './caller.ts';
 export type { Schemas } from './catalog.ts';
 export type { ConditionAttributes } from './conditions.ts';
@@ -13,5 +13,4 @@ export { choosePermissions, completeName, type PermissionChoice } from './preset
 export type { Role, User } from './records.ts';
 export { tokenLapse, type Issued, type Token } from './tokens.ts';
 export { isActiveSuperAdmin } from './users.ts';
-export { bearerSecret, connectCommand } from './bearer.ts';
 export { accessContentTypes } from './content-types.ts';

@@ -6,8 +6,8 @@ export function parse<Schema extends z.ZodType>(what: string, schema: Schema, in
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   const issues = result.error.issues.map(({ path, message }) => ({ path: path.map(String), message }));
-  const told = issues.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
-  throw new errors.ValidationError(`Invalid ${what}. ${told.join('; ')}`, { errors: issues });
+  const messages = issues.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+  throw new errors.ValidationError(`Invalid ${what}. ${messages.join('; ')}`, { errors: issues });
 }
 
 export const unknownName = (what: string, given: string, valid: Iterable<string>): Error =>
@@ -28,7 +28,7 @@ export type Id = number | string;
 
 export const isId = (reference: Id): boolean => /^\d{1,15}$/.test(String(reference));
 
-/** An id that no row has stands in for what is not an id, so that looking it up finds nothing. */
+/** Turns an invalid id into 0, which matches no row. */
 export const toId = (reference: Id): number => (isId(reference) ? Number(reference) : 0);
 
 export type Where = Record<string, string | number | boolean | null>;

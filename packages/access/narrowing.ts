@@ -7,7 +7,7 @@ import { fieldPaths, type Catalog } from './catalog.ts';
 import { ALL } from './grants.ts';
 import { label, parse, unknownName } from './input.ts';
 
-/** CASL's name for every action. */
+/** CASL uses this name for every action. */
 const EVERY_ACTION = 'manage';
 const READ_ACTION = /[.:]read$/;
 
@@ -53,7 +53,7 @@ function denials({ actions, schemas }: Catalog, { read, write, deniedFields = {}
   ].map((rule) => ({ ...rule, inverted: true }));
 }
 
-function ceiling(delegated: NonNullable<Limits['delegatedPermissions']>): (rule: Rule) => Rule[] {
+function delegationFilter(delegated: NonNullable<Limits['delegatedPermissions']>): (rule: Rule) => Rule[] {
   const allowed = [MCP_USE, ...delegated]
     .map((entry) => (typeof entry === 'string' ? { action: entry } : entry))
     .map(({ action, subject }) => ({ isMatch: picomatch(action), subject }));
@@ -68,14 +68,14 @@ function ceiling(delegated: NonNullable<Limits['delegatedPermissions']>): (rule:
 export function createNarrowing(catalog: Catalog, limits: Limits): (caller: Caller) => Caller {
   const { delegatedPermissions, resourcePolicy } = parse('endpoint', limitsSchema, limits);
   if (!delegatedPermissions && !resourcePolicy) return (caller) => caller;
-  // Fails now on a misspelt name, not at the first request.
+  // This call makes a misspelt name fail at startup, not at the first request.
   if (resourcePolicy) denials(catalog, resourcePolicy);
-  const underCeiling = ceiling(delegatedPermissions ?? ['*']);
+  const keepDelegated = delegationFilter(delegatedPermissions ?? ['*']);
   const narrowed = new WeakMap<Caller, Caller>();
   return (caller) =>
     remember(narrowed, caller, () => {
       const denied = resourcePolicy ? denials(catalog, resourcePolicy) : [];
-      const rules = [...caller.ability.rules.flatMap(underCeiling), ...denied];
+      const rules = [...caller.ability.rules.flatMap(keepDelegated), ...denied];
       const policy = createAbility([{ action: EVERY_ACTION, subject: ALL }, ...rules.filter((rule) => rule.inverted)]);
       return { ...createCaller(caller.user, caller.token, rules), policy };
     });

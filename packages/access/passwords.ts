@@ -1,6 +1,6 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 
-/** One of OWASP's settings for scrypt. Each hash records its own, so these can rise later. */
+/** OWASP recommends this cost for scrypt. Each hash records its own, so it can rise later. */
 const COST = { N: 2 ** 15, r: 8, p: 3 };
 
 const derive = (password: string, salt: string, cost: typeof COST): Promise<Buffer> =>

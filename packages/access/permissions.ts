@@ -3,7 +3,7 @@ import { errors } from '../utils/index.ts';
 import type { Catalog } from './catalog.ts';
 import { label, parse, unknownName } from './input.ts';
 
-/** As an action or a subject: every one, including those that are added later. */
+/** This matches every action or subject, including those that are added later. */
 export const ANY = '*';
 
 const names = z.array(label).max(10_000);
@@ -20,7 +20,7 @@ const permissionSchema = z.strictObject({
 export type Permission = z.output<typeof permissionSchema>;
 export type PermissionInput = string | z.input<typeof permissionSchema>;
 
-/** What Strapi's own permission records carry besides. Any other key is a slip, and ignoring it could grant too much. */
+/** Strapi's records have these keys too. Any other is refused, since ignoring a typo could grant too much. */
 const RECORD_KEYS = ['id', 'documentId', 'actionParameters', 'role', 'createdAt', 'updatedAt'];
 
 const listSchema = z
@@ -43,7 +43,7 @@ export const withoutRepeats = (permissions: readonly Permission[]): Permission[]
   ...new Map(permissions.map((permission) => [permissionKey(permission), permission])).values(),
 ];
 
-/** Only these are checked, so that one whose action is no longer registered does not block every other change. */
+/** Only added permissions are validated, so that an action that is no longer registered blocks no change. */
 export function addedTo(before: readonly Permission[], after: readonly Permission[]): Permission[] {
   const had = new Set(before.map(permissionKey));
   return after.filter((permission) => !had.has(permissionKey(permission)));

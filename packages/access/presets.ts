@@ -8,17 +8,16 @@ import { ANY, parsePermissions, type Permission } from './permissions.ts';
 const READS = ['plugin::upload.read', 'plugin::i18n.locale.read'];
 const UPLOADS = [...READS, 'plugin::upload.assets.create'];
 
-/** `besides` is what goes with the content actions when no type is named. Deleting changes the live site. */
-const PRESETS: Record<string, { verbs: readonly string[]; besides: readonly string[] }> = {
-  'read-only': { verbs: ['read'], besides: READS },
-  editor: { verbs: ['read', 'create', 'update'], besides: UPLOADS },
-  publisher: { verbs: CONTENT_VERBS, besides: [...UPLOADS, 'plugin::upload.assets.update'] },
-  full: { verbs: CONTENT_VERBS, besides: [ANY] },
+/** `extraActions` is added when no type is named. Only a publisher may delete, since that changes the live site. */
+const PRESETS: Record<string, { verbs: readonly string[]; extraActions: readonly string[] }> = {
+  'read-only': { verbs: ['read'], extraActions: READS },
+  editor: { verbs: ['read', 'create', 'update'], extraActions: UPLOADS },
+  publisher: { verbs: CONTENT_VERBS, extraActions: [...UPLOADS, 'plugin::upload.assets.update'] },
+  full: { verbs: CONTENT_VERBS, extraActions: [ANY] },
 };
 
 const PRESET_NAMES: readonly string[] = Object.keys(PRESETS);
 
-/** Permissions as a person asks for them. */
 export interface PermissionChoice {
   preset?: string;
   /** Whole names, or `read`, `create`, `update`, `delete` and `publish` for the content actions. */
@@ -30,7 +29,7 @@ export interface PermissionChoice {
   conditions?: readonly string[];
 }
 
-/** A name in any letter case, or the end of one name alone: `article` for `api::article.article`. */
+/** Completes a name from its end, in any letter case: `article` becomes `api::article.article`. */
 export function completeName(what: string, given: string, names: readonly string[]): string {
   const typed = given.trim().toLowerCase();
   const depth = typed.split('.').length;
@@ -81,12 +80,14 @@ export function choosePermissions(catalog: Catalog, choice: PermissionChoice, ow
   };
 
   const isLimited = types.length > 0 || conditions.length > 0 || fields !== undefined || locales !== undefined;
-  const besides = (preset?.besides ?? []).filter((action) =>
+  const extraActions = (preset?.extraActions ?? []).filter((action) =>
     action === ANY ? !isLimited : types.length === 0 && actions.has(action) && owner?.can(action, 'all') !== false,
   );
   const asked = (choice.actions ?? []).flatMap((action) => grant(actionNamed(catalog, action), true));
-  if (besides.includes(ANY)) return parsePermissions([ANY]);
-  const ofPreset = [...(preset?.verbs.map(contentAction) ?? []), ...besides].flatMap((action) => grant(action, false));
+  if (extraActions.includes(ANY)) return parsePermissions([ANY]);
+  const ofPreset = [...(preset?.verbs.map(contentAction) ?? []), ...extraActions].flatMap((action) =>
+    grant(action, false),
+  );
   const permissions = [...ofPreset, ...asked];
   if (isLimited && permissions.every(({ subject }) => subject === null))
     throw new errors.ValidationError('Types, fields, locales and conditions limit content actions, and none is named.');

@@ -1,6 +1,6 @@
 /** A registry with the methods of Strapi's providers. */
 export class Provider<Attributes, Item> {
-  /** Changes with the contents, so that what was derived from them can be dropped. */
+  /** The version changes with the contents, so that caches can be dropped. */
   version: number = 0;
   readonly #items = new Map<string, Item>();
   readonly #define: (attributes: Attributes) => [id: string, item: Item];

@@ -13,7 +13,7 @@ export interface Role {
   code: string;
   name: string;
   description: string | null;
-  /** Empty for the super admin, who holds everything. */
+  /** The list is empty for the super admin, who holds everything. */
   permissions: Permission[];
   createdAt: string;
   updatedAt: string;
@@ -21,7 +21,6 @@ export interface Role {
 
 type RoleSummary = Pick<Role, 'id' | 'code' | 'name'>;
 
-/** Never holds the password's hash. */
 export interface User {
   id: number;
   documentId: string;
@@ -45,26 +44,25 @@ export async function readRoles(db: Database): Promise<Role[]> {
   return rows.map((row) => ({ ...row, permissions: JSON.parse(row.permissions) as Permission[] }));
 }
 
-const spelling = (text: string): string =>
+const normalizeName = (text: string): string =>
   text
     .trim()
     .toLowerCase()
     .replace(/^strapi-/, '')
     .replace(/[\s_-]+/g, '-');
 
-/** By id, code or name: `strapi-super-admin`, `Super Admin` and `super-admin` are one role. */
+/** Matches an id, code or name: `strapi-super-admin`, `Super Admin` and `super-admin` are one role. */
 export const matchRole = (roles: readonly Role[], reference: Id): Role | undefined =>
   roles.find(({ id }) => String(id) === String(reference)) ??
-  roles.find(({ code, name }) => [code, name].map(spelling).includes(spelling(String(reference))));
+  roles.find(({ code, name }) => [code, name].map(normalizeName).includes(normalizeName(String(reference))));
 
 export function pickRole(roles: readonly Role[], reference: Id): Role {
   const role = matchRole(roles, reference);
   if (role) return role;
-  const names = roles.map(({ name }) => spelling(name));
+  const names = roles.map(({ name }) => normalizeName(name));
   throw new errors.NotFoundError(`Unknown role "${reference}". ${suggest(String(reference), names)}`);
 }
 
-/** Every user, or the one with an id or an email address. */
 export async function readUsers(db: Database, only: { id?: number; email?: string } = {}): Promise<User[]> {
   const [column] = Object.keys(only);
   const rows = await db.select<Omit<User, 'roles'> & { roleId: number | null; code: string; name: string }>(

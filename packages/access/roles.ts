@@ -1,12 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { errors } from '../utils/index.ts';
-import type { Authority, Granter } from './authority.ts';
 import { SUPER_ADMIN_ONLY } from './caller.ts';
 import type { Catalog } from './catalog.ts';
+import type { GrantChecker, Granter } from './grant-checker.ts';
 import { description, filterWhere, label, parse, type Id, type Where } from './input.ts';
-import { addedTo, ANY, assertKnown, describePermission, parsePermissions } from './permissions.ts';
-import { withoutRepeats, type Permission, type PermissionInput } from './permissions.ts';
+import {
+  addedTo,
+  ANY,
+  assertKnown,
+  describePermission,
+  parsePermissions,
+  withoutRepeats,
+  type Permission,
+  type PermissionInput,
+} from './permissions.ts';
 import { includesSuperAdmin, matchRole, pickRole, readRoles, SUPER_ADMIN_CODE, type Role } from './records.ts';
 import type { Store } from './store.ts';
 
@@ -19,12 +27,12 @@ export type RoleInput = z.input<typeof roleSchema>;
 export class Roles {
   readonly #store: Store;
   readonly #catalog: Catalog;
-  readonly #authority: Authority;
+  readonly #grantChecker: GrantChecker;
 
-  constructor(store: Store, catalog: Catalog, authority: Authority) {
+  constructor(store: Store, catalog: Catalog, grantChecker: GrantChecker) {
     this.#store = store;
     this.#catalog = catalog;
-    this.#authority = authority;
+    this.#grantChecker = grantChecker;
   }
 
   async find(where?: Where): Promise<Role[]> {
@@ -130,7 +138,7 @@ export class Roles {
       const permissions = withoutRepeats(change(role.permissions));
       const added = addedTo(role.permissions, permissions);
       for (const permission of added) assertFitsRole(this.#catalog, permission);
-      await this.#authority.assertHolds(by, added);
+      await this.#grantChecker.assertHolds(by, added);
       await this.#store.update('mortise_roles', role.id, { permissions: JSON.stringify(permissions) });
       return permissions;
     });

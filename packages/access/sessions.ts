@@ -5,11 +5,11 @@ import type { User } from './records.ts';
 import { ACCESS_LOCK } from './store.ts';
 import { hashSecret } from './tokens.ts';
 
-const LONGEST_MS = 14 * DAY_MS;
-const LONGEST_IDLE_MS = 3 * DAY_MS;
+const MAX_AGE_MS = 14 * DAY_MS;
+const MAX_IDLE_MS = 3 * DAY_MS;
 const RECORD_USE_EVERY_MS = HOUR_MS / 4;
 
-/** Sign-ins of people. They are never cached, so one that is ended stops on every node at once. */
+/** Admin sessions are never cached, so one that is ended stops on every node at once. */
 export class Sessions {
   readonly #db: Database;
 
@@ -26,14 +26,14 @@ export class Sessions {
       db.lock(ACCESS_LOCK);
       const [same] = await db.select('select 1 from mortise_users where id = ? and updated_at = ?', [id, updatedAt]);
       if (!same) return undefined;
-      db.queue('delete from mortise_sessions where seen_at < ?', [now - LONGEST_IDLE_MS]);
+      db.queue('delete from mortise_sessions where seen_at < ?', [now - MAX_IDLE_MS]);
       db.queue('insert into mortise_sessions (secret_hash, user_id, started_at, seen_at) values (?, ?, ?, ?)', [
         hashSecret(secret),
         id,
         now,
         now,
       ]);
-      return { secret, expiresAt: new Date(now + LONGEST_MS) };
+      return { secret, expiresAt: new Date(now + MAX_AGE_MS) };
     });
   }
 
@@ -41,7 +41,7 @@ export class Sessions {
     const [hash, now] = [hashSecret(secret), Date.now()];
     const [session] = await this.#db.select<{ user_id: number; seen_at: number }>(
       'select user_id, seen_at from mortise_sessions where secret_hash = ? and started_at > ? and seen_at > ?',
-      [hash, now - LONGEST_MS, now - LONGEST_IDLE_MS],
+      [hash, now - MAX_AGE_MS, now - MAX_IDLE_MS],
     );
     if (session && now - session.seen_at > RECORD_USE_EVERY_MS)
       await this.#db.write('update mortise_sessions set seen_at = ? where secret_hash = ?', [now, hash]);

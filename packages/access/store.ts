@@ -4,7 +4,7 @@ export const ACCESS_LOCK = 'mortise:access';
 
 export type Columns = Record<string, SqlValue | undefined>;
 
-/** The tables of this package. Changes take turns, and each drops what every node has cached. */
+/** Writes this package's tables under one lock, and clears every node's caches with each change. */
 export class Store {
   readonly db: Database;
   readonly #marker: SharedCache<null>;

@@ -1,7 +1,7 @@
 import { hash, randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { DAY_MS, errors, suggest } from '../utils/index.ts';
-import type { Granter } from './authority.ts';
+import type { Granter } from './grant-checker.ts';
 import { description, isId, label, parse, toId, type Id } from './input.ts';
 import { TIMESTAMPS } from './records.ts';
 import type { Store } from './store.ts';
@@ -45,13 +45,12 @@ export interface Token {
 /** `accessKey` is the secret. This is the only time that it can be seen. */
 export type Issued<Kind> = Kind & { accessKey: string };
 
-/** Why a token cannot be used, if it cannot. */
 export function tokenLapse({ revokedAt, expiresAt }: Token): 'revoked' | 'expired' | undefined {
   if (revokedAt) return 'revoked';
   return expiresAt && Date.parse(expiresAt) <= Date.now() ? 'expired' : undefined;
 }
 
-/** What the two kinds of token share. `Rights` is what a kind allows, and is stored as JSON. */
+/** Both kinds of token extend this. `Rights` is what a kind allows, and is stored as JSON. */
 export abstract class Tokens<Rights extends object, RightsInput> {
   protected readonly store: Store;
   readonly #kind: Token['kind'];
@@ -65,7 +64,7 @@ export abstract class Tokens<Rights extends object, RightsInput> {
   protected abstract checkRights(input: RightsInput, ownerId: number | null, current?: Rights): Promise<Rights>;
   protected abstract assertManages(by: Granter, token: Rights & Pick<Token, 'ownerId'>): Promise<void>;
 
-  /** Revoked tokens too, which are kept so that the audit trail can name them. */
+  /** The list includes revoked tokens, which are kept so that the audit trail can name them. */
   all(): Promise<(Token & Rights)[]> {
     return this.#read('1 = 1', []);
   }
@@ -82,7 +81,7 @@ export abstract class Tokens<Rights extends object, RightsInput> {
     return (await ('id' in where ? this.getById(where.id) : this.getByName(where.name))) !== null;
   }
 
-  /** By id, secret or name, revoked or not. Of those that share a name, the one in use comes first. */
+  /** Finds a token by id, secret or name, and prefers one that is not revoked. */
   async find(reference: Id): Promise<(Token & Rights) | undefined> {
     const text = String(reference).trim();
     if (isId(text)) return (await this.#read('id = ?', [toId(text)]))[0];
@@ -100,7 +99,7 @@ export abstract class Tokens<Rights extends object, RightsInput> {
   /** Changes the name, description or rights. The secret and the expiry stay. */
   async update(id: Id, input: Partial<TokenDetails> & RightsInput, by?: Granter): Promise<Token & Rights> {
     const details = parse('token', detailsSchema.omit({ lifespan: true, oauthClient: true }).partial(), input);
-    return this.#alter(id, by, async (token) => {
+    return this.#change(id, by, async (token) => {
       if (details.name && details.name !== token.name) await this.#assertNameFree(details.name);
       const rights = await this.checkRights(input, token.ownerId, token);
       await this.assertManages(by, { ...rights, ownerId: token.ownerId });
@@ -111,7 +110,7 @@ export abstract class Tokens<Rights extends object, RightsInput> {
   /** Replaces the secret, and starts the lifespan again. */
   async regenerate(id: Id, by?: Granter): Promise<Issued<Token & Rights>> {
     const accessKey = newSecret();
-    const token = await this.#alter(id, by, (found) => {
+    const token = await this.#change(id, by, (found) => {
       if (found.oauthClient)
         throw new errors.ValidationError(
           `"${found.name}" is an OAuth grant, with no secret to rotate. Revoke it instead.`,
@@ -122,7 +121,7 @@ export abstract class Tokens<Rights extends object, RightsInput> {
   }
 
   revoke(id: Id, by?: Granter): Promise<Token & Rights> {
-    return this.#alter(id, by, (token) =>
+    return this.#change(id, by, (token) =>
       this.store.update('mortise_tokens', token.id, { revoked_at: new Date().toISOString() }),
     );
   }
@@ -150,7 +149,7 @@ export abstract class Tokens<Rights extends object, RightsInput> {
     });
   }
 
-  #alter(id: Id, by: Granter, work: (token: Token & Rights) => Promise<void>): Promise<Token & Rights> {
+  #change(id: Id, by: Granter, work: (token: Token & Rights) => Promise<void>): Promise<Token & Rights> {
     return this.store.change(async () => {
       const token = await this.get(id);
       await this.assertManages(by, token);
@@ -184,7 +183,7 @@ const secretColumns = (secret: string, lifespan: number | null | undefined): Rec
   expires_at: lifespan ? new Date(Date.now() + lifespan).toISOString() : null,
 });
 
-/** Never repeats what may be a secret. */
+/** The message never repeats what may be a secret. */
 export function unknownToken(reference: Id, tokens: readonly Token[]): Error {
   const text = String(reference).trim();
   if (text.startsWith('mrt_')) return new errors.NotFoundError('No token has this secret.');

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import type { SharedCache } from '../database/index.ts';
 import { errors } from '../utils/index.ts';
-import type { Authority, Granter } from './authority.ts';
+import type { GrantChecker, Granter } from './grant-checker.ts';
 import { filterWhere, line, parse, toId, type Id, type Where } from './input.ts';
 import { hashPassword, verifyPassword } from './passwords.ts';
 import { includesSuperAdmin, pickRole, readRoles, readUsers, type User } from './records.ts';
@@ -49,12 +49,12 @@ export const isActiveSuperAdmin = ({ isActive, blocked, roles }: User): boolean 
 /** The service `admin::user`. */
 export class Users {
   readonly #store: Store;
-  readonly #authority: Authority;
+  readonly #grantChecker: GrantChecker;
   readonly #names: SharedCache<Map<number, UserName>>;
 
-  constructor(store: Store, authority: Authority) {
+  constructor(store: Store, grantChecker: GrantChecker) {
     this.#store = store;
-    this.#authority = authority;
+    this.#grantChecker = grantChecker;
     this.#names = store.cache(async () => {
       const rows = await store.db.select<UserName>('select id, firstname, lastname from mortise_users');
       return new Map(rows.map((row) => [row.id, row]));
@@ -77,7 +77,7 @@ export class Users {
     return (await readUsers(this.#store.db, { id: toId(id) }))[0] ?? null;
   }
 
-  /** Cached, for showing who made a document. */
+  /** Names are cached, since every document shows who made it. */
   async nameOf(id: number): Promise<UserName | undefined> {
     const name = (await this.#names.get()).get(id);
     return name && { ...name };
@@ -93,7 +93,7 @@ export class Users {
     return data ? ((await readUsers(this.#store.db, { email: data }))[0] ?? null) : null;
   }
 
-  /** The user, if the password is theirs and they may sign in. The caller throttles attempts. */
+  /** Returns the user if the password is right and they may sign in. The caller throttles attempts. */
   async checkCredentials(address: string, password: string): Promise<User | null> {
     const user = await this.findOneByEmail(address);
     const [row] = await this.#store.db.select<{ password_hash: string | null }>(
@@ -121,7 +121,7 @@ export class Users {
   async updateById(id: Id, input: Partial<UserInput>, by?: Granter): Promise<User> {
     const changes = parse('user', userSchema.partial(), input);
     const columns = await toColumns(changes);
-    return this.#alter(id, by, async (user) => {
+    return this.#change(id, by, async (user) => {
       if (changes.email && changes.email !== user.email) await this.#assertEmailFree(changes.email);
       if (changes.roles) await this.#setRoles(user.id, await this.#roleIds(changes.roles, by));
       await this.#store.update('mortise_users', user.id, columns);
@@ -141,9 +141,9 @@ export class Users {
     return user;
   }
 
-  /** The user's tokens go with them. */
+  /** The user's tokens are deleted too. */
   deleteById(id: Id, by?: Granter): Promise<User> {
-    return this.#alter(id, by, async (user) => {
+    return this.#change(id, by, async (user) => {
       await this.#store.db.write('delete from mortise_users where id = ?', [user.id]);
       return user;
     });
@@ -154,11 +154,11 @@ export class Users {
     return rest;
   }
 
-  #alter(id: Id, by: Granter, work: (user: User) => Promise<User>): Promise<User> {
+  #change(id: Id, by: Granter, work: (user: User) => Promise<User>): Promise<User> {
     return this.#store.change(async () => {
       const user = await this.findOne(id);
       if (!user) throw new errors.NotFoundError(`No admin has the id ${id}.`);
-      // Whoever can set a user's password can act as them, so it takes all that they hold.
+      // Whoever can set a user's password can act as them, so the granter must hold all their permissions.
       const held = user.roles.map((role) => role.id);
       await this.#roleIds(held, by);
       const result = await work(user);
@@ -176,7 +176,7 @@ export class Users {
   async #roleIds(references: readonly Id[], by: Granter): Promise<Set<number>> {
     const all = await readRoles(this.#store.db);
     const roles = references.map((role) => pickRole(all, role));
-    await this.#authority.assertHoldsRoles(by, roles);
+    await this.#grantChecker.assertHoldsRoles(by, roles);
     return new Set(roles.map(({ id }) => id));
   }
 

@@ -5,16 +5,15 @@ import type { Database } from '../database/index.ts';
 import { currentActor, DAY_MS, errors, newCallId, redact, redactText, remember } from '../utils/index.ts';
 import { CallBuffer } from './call-buffer.ts';
 import type { AuditEntry, CallReport, DocumentChange, EntryDetails, Outcome } from './entry.ts';
-import { follow } from './follow.ts';
-import { readEntries, type AuditFilter, type Clause } from './reading.ts';
+import { follow, readEntries, type AuditFilter, type Clause } from './read.ts';
 import { migrations } from './table.ts';
 import { readTotals, type Totals, type TotalsQuery } from './totals.ts';
 
-const LONGEST_PAGE = 1000;
+const MAX_PAGE = 1000;
 const PRUNED_AT_ONCE = 2000;
 const IMPORTED_LISTED = 100;
-const LONGEST_NAME = 200;
-const LONGEST_ERROR = 4000;
+const MAX_NAME = 200;
+const MAX_ERROR = 4000;
 
 const INSERT = `insert into mortise_audit
   (at, via, kind, name, outcome, user_id, token_id, call_id, uid, document_id, locale, action)
@@ -34,7 +33,7 @@ export interface Page {
 }
 
 /** A caller chooses the name of an unknown tool, and PostgreSQL would refuse a whole batch for a NUL in it. */
-const storableName = (name: string): string => redactText(name, LONGEST_NAME).replaceAll('\0', '\uFFFD');
+const storableName = (name: string): string => redactText(name, MAX_NAME).replaceAll('\0', '\uFFFD');
 
 function detailsOf(call: CallReport): EntryDetails {
   const { parentCallId, tokenName, endpoint, client, args, documents, step, message, error, errorId, detail } = call;
@@ -43,11 +42,11 @@ function detailsOf(call: CallReport): EntryDetails {
     named: documents?.length ? redact(documents) : undefined,
     tokenName,
     endpoint,
-    client: client && redactText(client, LONGEST_NAME),
+    client: client && redactText(client, MAX_NAME),
     args: redact(args),
     step,
     message: message && redactText(message),
-    error: error === undefined ? undefined : redactText(describe(error), LONGEST_ERROR),
+    error: error === undefined ? undefined : redactText(describe(error), MAX_ERROR),
     errorId,
     detail: detail === undefined ? undefined : redact(detail),
   };
@@ -60,12 +59,12 @@ function describe(error: unknown, depth: number = 0): string {
   return `${error instanceof errors.ApplicationError ? String(error) : (error.stack ?? String(error))}${cause}`;
 }
 
-/** `strapi.audit`: what was called and what was changed, by whom. */
+/** `strapi.audit` records who called and changed what. */
 export class Audit {
   readonly #db: Database;
   readonly #settings: AuditSettings;
   readonly #buffer: CallBuffer;
-  /** Running calls that another row refers to. Bounded, since work that outlives its call leaves its id here. */
+  /** Other rows refer to these running calls. The cache is bounded, since late work leaves its id here. */
   readonly #linkedCalls = new LRUCache<string, true>({ max: 10_000 });
   readonly #imports = new WeakMap<object, { callId: string; rows: number }>();
   #isClosed = false;
@@ -127,10 +126,10 @@ export class Audit {
     }
   }
 
-  /** Newest first. */
+  /** Entries come newest first by default. */
   async list(filter: AuditFilter = {}, { limit = 50, after, oldestFirst = false }: Page = {}): Promise<AuditEntry[]> {
-    if (!Number.isInteger(limit) || limit < 1 || limit > LONGEST_PAGE)
-      throw new errors.ValidationError(`limit must be a whole number from 1 to ${LONGEST_PAGE}.`);
+    if (!Number.isInteger(limit) || limit < 1 || limit > MAX_PAGE)
+      throw new errors.ValidationError(`limit must be a whole number from 1 to ${MAX_PAGE}.`);
     // On SQLite the flush would wait for the transaction that waits for it.
     if (!this.#db.inTransaction()) await this.#buffer.flush();
     const where: Clause[] = after
@@ -139,17 +138,17 @@ export class Audit {
     return readEntries(this.#db, filter, { where, order: oldestFirst ? 'at, id' : 'at desc, id desc', limit });
   }
 
-  /** How many MCP calls each span of time had, how they ended and how long they took. */
+  /** Counts the MCP calls of each span of time, with their outcomes and durations. */
   async totals(query: TotalsQuery): Promise<Totals[]> {
     if (!this.#db.inTransaction()) await this.#buffer.flush();
     return readTotals(this.#db, query);
   }
 
-  /** Every entry that matches, oldest first, read a page at a time. */
+  /** Yields every matching entry, oldest first. */
   async *all(filter: AuditFilter = {}): AsyncGenerator<AuditEntry> {
     let page: AuditEntry[] = [];
-    do yield* (page = await this.list(filter, { limit: LONGEST_PAGE, after: page.at(-1), oldestFirst: true }));
-    while (page.length === LONGEST_PAGE);
+    do yield* (page = await this.list(filter, { limit: MAX_PAGE, after: page.at(-1), oldestFirst: true }));
+    while (page.length === MAX_PAGE);
   }
 
   /** Resolves to the entries that are added from now on, by any node, until `signal` aborts. */

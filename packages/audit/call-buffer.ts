@@ -1,11 +1,11 @@
 import type { Database, SqlValue } from '../database/index.ts';
-import { addToTotals, type Counted } from './totals.ts';
+import { addToTotals, type CallStats } from './totals.ts';
 
 const FLUSH_AFTER_MS = 100;
 const RETRY_AFTER_MS = 1000;
 /** Bounds how long a batch holds the event loop and SQLite's writer. */
 const BATCH_ROWS = 256;
-const MOST_CHARACTERS = 32_000_000;
+const MAX_CHARACTERS = 32_000_000;
 const ROW_OVERHEAD = 300;
 
 const COLUMNS = 'at, via, kind, name, outcome, duration_ms, user_id, token_id, call_id, details';
@@ -13,10 +13,10 @@ export type CallRow = [...SqlValue[], details: string];
 
 const sizeOf = (row: CallRow): number => (row.at(-1) as string).length + ROW_OVERHEAD;
 
-const countedOf = ([at, , , , outcome, durationMs, userId, tokenId]: CallRow): Counted =>
-  ({ at, outcome, durationMs, userId: userId ?? 0, tokenId: tokenId ?? 0 }) as Counted;
+const statsOf = ([at, , , , outcome, durationMs, userId, tokenId]: CallRow): CallStats =>
+  ({ at, outcome, durationMs, userId: userId ?? 0, tokenId: tokenId ?? 0 }) as CallStats;
 
-/** One statement for each power of two, so that there are few to prepare. */
+/** There is one statement for each power of two, so that few need preparing. */
 const INSERTS = Array.from({ length: Math.log2(BATCH_ROWS) + 1 }, (_, power) => {
   const values = Array.from({ length: 2 ** power }, () => `(${COLUMNS.replace(/\w+/g, '?')})`);
   return `insert into mortise_audit (${COLUMNS}) values ${values.join()}`;
@@ -38,7 +38,7 @@ export class CallBuffer {
   }
 
   add(row: CallRow): void {
-    if (this.#size > MOST_CHARACTERS) {
+    if (this.#size > MAX_CHARACTERS) {
       if (this.#dropped++ === 0) this.#db.log.error('The audit trail is too far behind, and is dropping calls');
       return;
     }
@@ -91,6 +91,6 @@ export class CallBuffer {
       const power = Math.floor(Math.log2(rows.length - start));
       this.#db.queue(INSERTS[power]!, ([] as SqlValue[]).concat(...rows.slice(start, (start += 2 ** power))));
     }
-    addToTotals(this.#db, rows.filter(([, via]) => via === 'mcp').map(countedOf));
+    addToTotals(this.#db, rows.filter(([, via]) => via === 'mcp').map(statsOf));
   }
 }

@@ -4,9 +4,8 @@ import type { Actor } from '../utils/index.ts';
 export const OUTCOMES = ['ok', 'error', 'forbidden', 'invalid', 'not_found', 'unfinished'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
-/** What an interface reports when a call ends. */
 export interface CallReport {
-  /** The one in the call's actor. */
+  /** This must equal the `callId` of the call's actor. */
   callId: string;
   /** The call whose handler made this one. */
   parentCallId?: string;
@@ -26,7 +25,7 @@ export interface CallReport {
   tokenName?: string;
   endpoint?: string;
   client?: string;
-  /** As they came. They are capped and redacted here. */
+  /** The arguments are capped and redacted when they are recorded. */
   args?: unknown;
   /** The step of the gate that refused. */
   step?: string;
@@ -61,7 +60,7 @@ export interface AuditEntry extends EntryDetails {
   durationMs: number | null;
   userId: number | null;
   tokenId: number | null;
-  /** Set when the call changed content, whose revisions carry it too, or made other calls. */
+  /** This is set when the call changed content, whose revisions carry it too, or made other calls. */
   callId: string | null;
   documents: DocumentChange[];
 }

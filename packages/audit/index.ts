@@ -1,4 +1,4 @@
 export { Audit, type AuditSettings } from './audit.ts';
 export { CSV_HEADER, csvLine } from './csv.ts';
 export type { AuditEntry, CallReport, DocumentChange } from './entry.ts';
-export type { AuditFilter } from './reading.ts';
+export type { AuditFilter } from './read.ts';

@@ -22,7 +22,7 @@ export interface TotalsQuery {
   tokenId?: number;
 }
 
-export interface Counted {
+export interface CallStats {
   at: number;
   userId: number;
   tokenId: number;
@@ -36,8 +36,8 @@ const ADD = `insert into mortise_audit_totals as t (at, user_id, token_id, calls
   slowest_ms = case when excluded.slowest_ms > t.slowest_ms then excluded.slowest_ms else t.slowest_ms end`;
 
 /** Running totals spare a chart from reading every entry. Call it in the transaction that writes the entries. */
-export function addToTotals(db: Database, calls: readonly Counted[]): void {
-  const slots = new Map<string, Counted[]>();
+export function addToTotals(db: Database, calls: readonly CallStats[]): void {
+  const slots = new Map<string, CallStats[]>();
   for (const call of calls)
     remember(slots, `${call.at - (call.at % SLOT_MS)} ${call.userId} ${call.tokenId}`, () => []).push(call);
   // Nodes take the rows in one order, so they cannot deadlock.
@@ -56,7 +56,7 @@ export function addToTotals(db: Database, calls: readonly Counted[]): void {
   }
 }
 
-/** Oldest first, without the spans that had no call. */
+/** Returns the oldest span first, and leaves out spans without calls. */
 export function readTotals(db: Database, { since, stepMs, userId, tokenId }: TotalsQuery): Promise<Totals[]> {
   const given = Object.entries({ user_id: userId, token_id: tokenId }).filter(([, id]) => id !== undefined);
   const counts = ['calls', 'refused', 'failed'].map((name) => `cast(sum(${name}) as bigint) as ${name}`);

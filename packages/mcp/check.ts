@@ -16,7 +16,7 @@ type Problem = Omit<McpFinding, 'about'>;
 const MAX_DESCRIPTION = 1024;
 const NOT_AT_THE_TOP = ['anyOf', 'allOf', 'not', 'enum'];
 
-/** Schemas may depend on the caller, and this one is shown the most. */
+/** Schemas may depend on the caller, so they are checked for one who may do everything. */
 const FULL_ACCESS: Caller = {
   user: { ...ANONYMOUS.user, isSuperAdmin: true },
   token: undefined,
@@ -48,7 +48,7 @@ export function warnOfUngrantable(capabilities: readonly Capability[], host: Mcp
   }
 }
 
-/** Every object in a schema, with the path that leads to it. */
+/** Lists every object in a schema with its path. */
 function objectsIn(schema: unknown, path: string = ''): { path: string; object: McpJsonSchema }[] {
   const forms = new Set([...(isRecord(schema) ? [schema] : []), ...alternatives(schema)]);
   return [...forms].flatMap((object) => [
@@ -134,7 +134,7 @@ async function instructionFindings(endpoint: Endpoint): Promise<McpFinding[]> {
   return [{ ...warning(problem), about: `The instructions of ${endpoint.settings.path}` }];
 }
 
-/** Faults in what the app and its plugins have registered. */
+/** Finds faults in what the app and its plugins have registered. */
 export async function check(endpoint: Endpoint): Promise<McpFinding[]> {
   const { catalog, host } = endpoint;
   const findings: McpFinding[] = [];

@@ -61,7 +61,7 @@ const scriptLimits = z.strictObject({
   maxResultBytes: bounded,
 });
 
-// Strict throughout, because a misspelt limit would otherwise be no limit.
+// The schema is strict, because a misspelt limit would otherwise be no limit.
 const configSchema = endpoint
   .extend({
     enabled: z.boolean(),
@@ -74,7 +74,7 @@ const configSchema = endpoint
     extraTools: z.array(z.unknown()),
     excludeInstructionSections: names,
     onRevalidate: hook,
-    // Strapi's limit on a step that does not exist here.
+    // Strapi has this option. It is accepted and ignored.
     connectTimeoutMs: z.unknown(),
   })
   .partial();

@@ -12,7 +12,7 @@ export const RPC = {
   parse: -32700,
 } as const;
 
-/** A JSON-RPC error whose message is safe to send. */
+/** The message of this JSON-RPC error is safe to send. */
 export class RpcError extends Error {
   readonly code: number;
   readonly data: unknown;
@@ -24,7 +24,7 @@ export class RpcError extends Error {
   }
 }
 
-/** The gate's no. The message is for the caller; the step and the cause are for the audit trail. */
+/** The message of this error is for the caller. Its step and cause are for the audit trail. */
 export class CallError extends Error {
   readonly outcome: McpOutcome;
   readonly step: McpGateStep | undefined;
@@ -36,7 +36,7 @@ export class CallError extends Error {
   }
 }
 
-/** Said alike of what does not exist and of what the caller may not know of. */
+/** The caller gets the same error for a name that does not exist and for one that is hidden from them. */
 export class UnknownName extends CallError {
   constructor(message: string, denial?: { step: McpGateStep; reason: string }) {
     super(message, denial ? 'forbidden' : 'not_found', denial?.step, denial?.reason);
@@ -45,14 +45,13 @@ export class UnknownName extends CallError {
 
 export interface Failure {
   outcome: McpOutcome;
-  /** What the caller is told. */
   message: string;
   step?: McpGateStep;
   error?: unknown;
   errorId?: string;
 }
 
-/** A `status` alone is no sign: HTTP clients put their upstream's on errors that hold its address and credentials. */
+/** A `status` alone does not make an error public: HTTP clients set one on errors that hold credentials. */
 function statusForCaller(error: unknown): number | undefined {
   const { status, expose } = (error ?? {}) as { status?: unknown; expose?: unknown };
   if (error instanceof errors.UnavailableError) return error.status;

@@ -6,14 +6,14 @@ import type { McpApp, McpCallRecord, McpDocumentRef, McpDocuments, McpInstructio
 type Essentials = 'callId' | 'via' | 'name' | 'outcome' | 'startedAt' | 'durationMs';
 type AuditReport = Pick<McpCallRecord, Essentials> & Partial<Omit<McpCallRecord, 'kind'>> & { kind: string };
 
-/** A change to a document. `shownTo` gives what a caller may know of it, if anything. */
+/** `shownTo` returns what a caller may know about the change, if anything. */
 export interface DocumentChange extends McpDocumentRef {
-  /** It follows from the caller's edit of a relation in another document. */
+  /** This is true when the change follows from an edit of a relation in another document. */
   isKnockOn: boolean;
   shownTo(caller: Caller): object | undefined;
 }
 
-/** What this package needs of the program around it. */
+/** The host provides these services to this package. */
 export interface McpHost {
   readonly strapi: McpApp;
   readonly version: string;
@@ -21,9 +21,8 @@ export interface McpHost {
   readonly log: Logger;
   readonly access: Authenticator;
   readonly config: McpInstructionsContext['config'];
-  /** The plugin, or "app", whose register hook is running. Undefined outside the register phase. */
+  /** Names the plugin, or "app", whose register hook is running, if any. */
   registering(): string | undefined;
-  /** Whether an owner of capabilities is one of Mortise's own plugins. */
   isBuiltIn(owner: string): boolean;
   isAction(action: string): boolean;
   readonly publicDir: string;

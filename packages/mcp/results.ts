@@ -8,7 +8,7 @@ import type {
   McpToolSuccess,
 } from './types/index.ts';
 
-/** Tells a whole result from a value that happens to look like one, and remembers JSON that is already made. */
+/** This class marks a complete tool result, and keeps its JSON so that it is serialised only once. */
 export class Reply implements McpCallResult {
   content: McpContentBlock[];
   declare structuredContent?: Record<string, unknown>;
@@ -22,7 +22,7 @@ export class Reply implements McpCallResult {
     if (made) this.structuredContent = made.value as Record<string, unknown>;
   }
 
-  /** In pieces, since joining long ones would copy them. */
+  /** Returns chunks, since joining long strings would copy them. */
   static serialise(result: object): string[] {
     if (!(#made in result) || !result.#made || result.#made.value !== result.structuredContent)
       return [JSON.stringify(result)];
@@ -31,7 +31,7 @@ export class Reply implements McpCallResult {
   }
 }
 
-/** A value that is no object, which clients get as text and scripts as it is. */
+/** Wraps a value that is not an object. Clients get it as text, and scripts get the value. */
 export class PlainReply extends Reply {
   readonly #value: unknown;
 
@@ -45,7 +45,7 @@ export class PlainReply extends Reply {
   }
 }
 
-/** For the short form: a result made of content blocks, such as an image, or one that is plainly a failure. */
+/** Makes a result from content blocks, such as an image, or a failure. Short-form handlers return it. */
 export function reply(content: string | McpContentBlock[], options: { isError: true }): McpToolFailure;
 export function reply(content: string | McpContentBlock[], options?: { isError?: boolean }): McpCallResult;
 export function reply(content: string | McpContentBlock[], { isError }: { isError?: boolean } = {}): McpCallResult {
@@ -54,7 +54,7 @@ export function reply(content: string | McpContentBlock[], { isError }: { isErro
   return result;
 }
 
-/** A result whose text is its value as JSON. Pass `json` if you have it already; it is then never made again. */
+/** Makes a result whose text is the value as JSON. Pass `json` if you already have it. */
 export function jsonResult<Value extends object>(
   value: Value,
   json: string = JSON.stringify(value),
@@ -76,7 +76,7 @@ export class InputRequired implements McpInputRequired {
 export const askForInput = (inputRequests: Record<string, McpInputRequest>, state?: unknown): McpInputRequired =>
   new InputRequired(inputRequests, state);
 
-/** The result that the return value of a short handler stands for. */
+/** Converts the return value of a short-form handler to a result. */
 export function fromShortResult(value: unknown, hasOutputSchema: boolean): unknown {
   if (value instanceof Reply || value instanceof InputRequired) return value;
   if (typeof value === 'string') return reply(value, { isError: value.startsWith('Error:') });

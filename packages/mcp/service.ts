@@ -18,12 +18,11 @@ import { Authorization } from './http/authorizer.ts';
 import { RateLimiter } from './http/rate-limiter.ts';
 import { RequestHandler } from './http/request-handler.ts';
 import { SERVER } from './registry/capability.ts';
-import { Catalog, Registry } from './registry/catalog.ts';
-import { inventoryOf } from './registry/inventory.ts';
+import { Catalog, inventoryOf, Registry } from './registry/catalog.ts';
 import { migrations } from './tables.ts';
 import type * as Mcp from './types/index.ts';
 
-/** The service that plugins see, and the lifecycle that only the host drives. */
+/** Plugins see only `service`. The host calls the rest. */
 export interface McpRuntime {
   readonly service: Mcp.McpService;
   /** Ends registration, after the tools of config and then those that `addFiles` adds with `addFile`. */
@@ -36,7 +35,7 @@ export interface McpRuntime {
   linkApprovalReason(uid: string): string | undefined;
   /** Gives a request handler for each path to serve. Every permission action must be registered by now. */
   start(): Map<string, (ctx: Context) => Promise<void>>;
-  /** Logs what only a server should. A command has `check` for it. */
+  /** Logs warnings when a server starts. Commands use `check` instead. */
   listening(): void;
   stop(): Promise<void>;
 }

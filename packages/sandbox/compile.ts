@@ -6,7 +6,7 @@ const ADVICE: [RegExp, string][] = [
   [/strip-only/, ' Use a plain object or function instead.'],
 ];
 
-/** The script as a JavaScript function. Types become spaces, so every line keeps its number. */
+/** Wraps the script in a function and blanks out its types, so every line keeps its number. */
 export function compile(code: string): string | Failure {
   try {
     return transformSync(`(async function () {'use strict';${code}\n})`, { mode: 'strip-only', module: false }).code;

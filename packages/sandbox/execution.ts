@@ -28,7 +28,7 @@ interface Call {
   place: { line?: number };
 }
 
-/** One script in the worker, from its start to its ending. */
+/** Runs one script inside the worker. */
 export class Execution implements HostFunctions {
   readonly #interpreter: Interpreter;
   readonly #limits: Limits;
@@ -120,7 +120,7 @@ export class Execution implements HostFunctions {
     if (this.#failure?.kind !== 'compute') this.#failure = { ...lineIn(stack), ...(this.#failure ?? failure) };
   }
 
-  /** For an error that the prelude could not catch. */
+  /** Handles an error that the prelude could not catch. */
   #uncaught(error: QuickJSHandle, kind: 'thrown' | 'syntax'): void {
     const { context } = this.#interpreter;
     const [name, message, stack = ''] = ['name', 'message', 'stack'].map((key) =>

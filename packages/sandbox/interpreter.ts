@@ -22,20 +22,19 @@ declare const WebAssembly: {
 
 const PAGE_BYTES = 65_536;
 const INITIAL_PAGES = 256;
-/** Of the 5 MiB that the build sets aside. It allows some thousands of nested calls. */
+/** The build sets aside 5 MiB. This part allows some thousands of nested calls. */
 const STACK_BYTES = 2 ** 20;
 
 const wasmFile = createRequire(import.meta.url).resolve('@jitl/quickjs-wasmfile-release-sync/wasm');
 const wasmModule = new WebAssembly.Module(readFileSync(wasmFile));
 
-/** The functions that the prelude is given, in its order. */
+/** The prelude takes these functions in this order. */
 const HOST_FUNCTIONS = ['send', 'log', 'finish', 'fail'] as const;
 export type HostFunctions = Record<(typeof HOST_FUNCTIONS)[number], (...values: QuickJSHandle[]) => void>;
 
-/** QuickJS in a WebAssembly instance of its own, for one script. It is never freed piece by piece, only dropped whole. */
+/** Each script gets QuickJS in its own WebAssembly instance, which is dropped whole afterwards. */
 export interface Interpreter {
   context: QuickJSContext;
-  /** What the prelude returned. */
   exports: QuickJSHandle;
   outOfMemory: boolean;
   listener: HostFunctions | undefined;

@@ -2,19 +2,17 @@ import { LONGEST_TIMEOUT_MS, MEGABYTE, MINUTE_MS } from '../utils/index.ts';
 import type { Failure } from './types.ts';
 
 export interface Limits {
-  /** Time spent in the script itself. */
+  /** This counts only the time spent in the script itself. */
   computeMs: number;
-  /** That, and the time spent waiting for calls. */
+  /** This also counts the time spent waiting for calls. */
   totalMs: number;
-  /** All of the interpreter's memory: at least 16 MiB, and at most 2 GiB. */
+  /** The interpreter can have from 16 MiB to 2 GiB. */
   memoryBytes: number;
   maxCalls: number;
   /** Further calls wait their turn. */
   parallelCalls: number;
   maxCodeBytes: number;
-  /** As JSON, for one call. */
   maxArgumentBytes: number;
-  /** As JSON. */
   maxResultBytes: number;
   /** Console output past this is left out. */
   maxLogBytes: number;

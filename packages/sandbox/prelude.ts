@@ -44,7 +44,7 @@ export const PRELUDE = `(send, log, finish, fail) => {
 
   const tool = (name) => (args = {}) =>
     new Promise((resolve, reject) => {
-      // Made now, so that it has the line of the call.
+      // The error is made now, so that it has the line of the call.
       const error = new Error();
       const json = argumentsAsJson(args);
       waiting.set(++calls, { resolve, reject, error });

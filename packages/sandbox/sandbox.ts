@@ -4,9 +4,9 @@ import { Thread } from './thread.ts';
 import type { Run } from './types.ts';
 
 interface SandboxOptions {
-  /** Each takes a thread. Default: 4. */
+  /** Each run takes a thread. Default: 4. */
   concurrentRuns?: number;
-  /** How many more may wait their turn. Default: 100. */
+  /** Default: 100. */
   waitingRuns?: number;
 }
 
@@ -20,7 +20,7 @@ export class Sandbox {
   readonly #concurrentRuns: number;
   readonly #waitingRuns: number;
   readonly #threads = new Set<Thread>();
-  /** With the timer that ends each. The last is the warmest. */
+  /** Each idle thread has a timer that ends it. The last was used most recently. */
   readonly #idle: { thread: Thread; timer: NodeJS.Timeout }[] = [];
   readonly #waiting = new Set<() => void>();
   #running = 0;
@@ -32,8 +32,8 @@ export class Sandbox {
   }
 
   /**
-   * Waits for a ready worker first, for `work` that takes locks and then runs a script, perhaps again. Whatever the script does is
-   * told in its outcome. This rejects with an `UnavailableError` when too many are waiting.
+   * Reserves a worker before `work` starts, so that `work` never waits for one while it holds locks. A script's failure is
+   * reported in its outcome. This rejects with an `UnavailableError` when too many are waiting.
    */
   async reserve<Result>(work: (run: Run) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
     await this.#takeTurn(signal);

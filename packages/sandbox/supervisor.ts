@@ -10,7 +10,7 @@ const GRACE_MS = 200;
 /** After a longer result, the next query waits until the worker has read it. This bounds the bytes in flight. */
 const LARGE_RESULT = 100_000;
 
-/** One script as the host sees it: its calls, and the limits that a stuck worker could not enforce. */
+/** Serves one script's calls on the main thread, and enforces the limits that a stuck worker could not. */
 class Supervisor {
   readonly outcome: Promise<Outcome>;
   readonly #thread: Thread;

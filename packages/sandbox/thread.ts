@@ -7,7 +7,7 @@ export interface ThreadListener {
   exit(error: Error | undefined): void;
 }
 
-/** A worker that runs one script at a time. */
+/** A worker thread runs one script at a time. */
 export class Thread {
   alive: boolean = true;
   listener: ThreadListener | undefined;
@@ -34,7 +34,7 @@ export class Thread {
     this.#worker.on('message', (message: FromWorker) => this.listener?.message(message));
   }
 
-  /** How long the worker has been busy so far. It can be read while the worker is stuck. */
+  /** The busy time can be read even while the worker is stuck. */
   get busyMs(): number {
     return this.#worker.performance.eventLoopUtilization().active;
   }

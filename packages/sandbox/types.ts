@@ -1,9 +1,9 @@
 import type { Limits } from './limits.ts';
 
 export interface Script {
-  /** JavaScript or TypeScript: the body of an async function. */
+  /** The code is the body of an async function, in JavaScript or TypeScript. */
   code: string;
-  /** What `Object.keys(tools)` gives. A call of any other name reaches `call` as well. */
+  /** `Object.keys(tools)` returns these. A call of any other name reaches `call` too. */
   names?: readonly string[];
   /**
    * Answers `tools[name](args)` with something that JSON can hold. The message of what it throws is shown to the
@@ -21,16 +21,13 @@ type FailureKind =
 
 export interface Failure {
   kind: FailureKind;
-  /** For the script's author. */
   message: string;
-  /** In `code`, counted from 1. */
+  /** Lines are counted from 1. */
   line?: number;
 }
 
 export type Outcome = ({ ok: true; value: unknown } | { ok: false; error: Failure }) & {
-  /** What the script gave to `console`. */
   logs: string[];
-  /** How many calls reached `call`. */
   calls: number;
 };
 
@@ -49,7 +46,7 @@ export interface Answer {
   text: string;
 }
 
-/** `json` is absent where the script returned nothing. A worker that says `discardWorker` must not be used again. */
+/** `json` is absent if the script returned nothing. */
 export type Completion = { json?: string; error?: undefined } | { error: Failure; discardWorker?: boolean };
 
 export type ToWorker = ({ type: 'run' } & Job) | ({ type: 'answer'; acknowledge: boolean } & Answer);

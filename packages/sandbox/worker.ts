@@ -9,7 +9,7 @@ import type { Completion, FromWorker, Job, ToWorker } from './types.ts';
 const port = parentPort as MessagePort;
 const post = (message: FromWorker): void => port.postMessage(message);
 
-/** Made between runs, so that a run does not wait for it. */
+/** The next interpreter is made between runs, so that a run does not wait for it. */
 let next: Promise<Interpreter> = createInterpreter(DEFAULT_LIMITS.memoryBytes);
 let execution: Execution | undefined;
 let memoryBytes = DEFAULT_LIMITS.memoryBytes;

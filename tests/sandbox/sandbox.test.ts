@@ -94,6 +94,31 @@ describe('a script', () => {
     expect(await valueOf(code)).toEqual([[], 'refused']);
   });
 
+  test('runs its queries one at a time, and lets other work run between its calls', async () => {
+    const seen = { running: 0, most: 0, withoutTurn: 0, hadTurn: true };
+    async function query() {
+      if (!seen.hadTurn) seen.withoutTurn++;
+      seen.hadTurn = false;
+      setImmediate(() => (seen.hadTurn = true));
+      seen.most = Math.max(seen.most, ++seen.running);
+      await Promise.resolve();
+      seen.running--;
+      return 'x'.repeat(200_000);
+    }
+    const code = 'return (await Promise.all(Array.from({ length: 12 }, () => tools.page()))).join("").length';
+    expect(await valueOf(code, { call: query, isQuery: () => true })).toBe(2_400_000);
+    expect(seen).toMatchObject({ most: 1, withoutTurn: 0 });
+  });
+
+  test('starts none of its waiting queries once it has run out of memory', async () => {
+    let started = 0;
+    const page = () => (started++, 'x'.repeat(6_000_000));
+    const code = 'await Promise.all(Array.from({ length: 16 }, () => tools.page()))';
+    const limits = { memoryBytes: 16 * 2 ** 20 };
+    expect(await valueOf(code, { call: page, isQuery: () => true, limits })).toMatchObject({ kind: 'memory' });
+    expect(started).toBeLessThan(4);
+  });
+
   test('makes calls in parallel up to the limit, in the async context of its run', async () => {
     const storage = new AsyncLocalStorage();
     const seen = { now: 0, most: 0 };

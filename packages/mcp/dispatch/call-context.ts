@@ -16,7 +16,7 @@ type ToolCaller = (
 const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
 const MAX_DOCUMENTS = 1000;
 
-/** Its functions are getters, so that handlers can destructure them and calls that use none pay for none. */
+/** A handler gets this for one call. Its functions are getters so that handlers can destructure them. */
 export class CallContext extends RequestContext implements McpCallContext {
   readonly callId: string;
   readonly requestId: Member<'requestId'>;
@@ -33,7 +33,7 @@ export class CallContext extends RequestContext implements McpCallContext {
     this.#callTool = callTool;
   }
 
-  /** For this package's own tools, which need more than a handler is given. */
+  /** The gateway tools use this, because they need the whole call. */
   static callOf(this: void, context: McpCallContext): Call {
     return (context as CallContext).#call;
   }
@@ -124,7 +124,7 @@ export const { callOf } = CallContext;
 
 const MAX_DEPTH = 8;
 
-/** A handler may go on calling long after its request was let in, with permissions that have since been taken away. */
+/** A handler may run for so long that its caller loses permissions in the meantime. */
 async function assertUnchanged(callerCtx: CallerContext): Promise<void> {
   const { caller, endpoint, handlerContext } = callerCtx;
   if (!handlerContext.isAuthenticated) return;
@@ -134,7 +134,7 @@ async function assertUnchanged(callerCtx: CallerContext): Promise<void> {
     throw new errors.ForbiddenError('Your permissions changed while this call ran, so it may call nothing more.');
 }
 
-/** The exchange for a call that `outer` makes. Whatever binds the outer call binds the inner one. */
+/** A nested call inherits every restriction of the call that makes it. */
 export async function nestedOptions(outer: Call): Promise<CallOptions> {
   const { client, requestId, meta, readsOnly, scriptLog, depth = 0 } = outer.options;
   if (depth === MAX_DEPTH)

@@ -7,15 +7,14 @@ import type { Handler, Operation, Schemas, Tool } from '../registry/tool.ts';
 import type { McpHandlerContext, McpRequestContext } from '../types/index.ts';
 import type { CallerCache, Endpoint, SharedCache } from './endpoint.ts';
 
-/** The parts of an HTTP request that an app's code may see. */
+/** An app's code may see these parts of an HTTP request. */
 export interface HttpInfo {
   readonly url: URL;
-  /** Without cookies. */
+  /** Cookies are left out. */
   readonly headers: IncomingHttpHeaders;
   readonly request: Request;
 }
 
-/** How a caller came. */
 export interface RequestDetails {
   via: Actor['via'];
   extra: Record<string, unknown>;
@@ -28,14 +27,14 @@ export interface RequestDetails {
   countCall?: () => Promise<void>;
 }
 
-/** One caller at one endpoint, for one request or one job. */
+/** Holds the caller, the endpoint and their caches for one request or in-process job. */
 export class CallerContext {
   readonly endpoint: Endpoint;
-  /** Already under the endpoint's limits. */
+  /** The endpoint's limits are already applied to this caller. */
   readonly caller: Caller;
   readonly request: RequestDetails;
   readonly sharedCache: SharedCache;
-  /** Of the token's or user's own permissions, when one tool first called another. */
+  /** The first nested call records the caller's permissions here, so that later ones notice a change. */
   fingerprint: string | undefined;
   #context: McpRequestContext | undefined;
   #callerCache: CallerCache | undefined;
@@ -60,14 +59,14 @@ export class CallerContext {
     return this.endpoint.contextOf(this.caller);
   }
 
-  /** Which of the gate's first four steps refuses, if any. */
+  /** Returns the cached result of the permission check: why the caller is denied, or undefined. */
   denial(capability: Capability): Denial | undefined {
     const check = (): Denial | false =>
       checkPermissions(this.caller, capability, this.endpoint.catalog.disabled.get(capability)) ?? false;
     return remember(this.sharedCache.denials, capability, check) || undefined;
   }
 
-  /** An endpoint may show what a grant would open. What is off for everyone stays hidden, as does all from strangers. */
+  /** An endpoint may show tools that the caller lacks a grant for, but never to anonymous callers. */
   isShown(operation: Operation): boolean {
     const step = this.denial(operation)?.step;
     if (step === undefined) return true;
@@ -93,7 +92,7 @@ export class CallerContext {
 
 type Member<Name extends keyof McpRequestContext> = McpRequestContext[Name];
 
-/** Whatever costs something to make is a getter, since most handlers read little or none of this. */
+/** Plugins see the request through this. Costly members are getters, since most handlers read none. */
 export class RequestContext implements McpRequestContext {
   readonly userAbility: Member<'userAbility'>;
   readonly user: Member<'user'>;

@@ -13,11 +13,11 @@ import type { McpConfig, McpHandlerContext, McpListedTool } from '../types/index
 const MAX_PERMISSION_SETS = 100;
 const MAX_CALLERS = 500;
 
-/** A tool, with those of its operations that a caller is shown. */
+/** A view is a tool with only the operations that one caller is shown. */
 export interface ToolView {
   readonly tool: Tool;
   readonly operations: readonly Operation[];
-  /** For a gateway that calls other tools: all that it can run for this caller. */
+  /** A gateway lists here every operation that it can run for this caller. */
   readonly targets?: readonly Operation[];
 }
 
@@ -27,7 +27,7 @@ export interface ToolEntry {
   readonly json: string;
 }
 
-/** A caller's tools, parted into those that are listed and those that are found by searching. */
+/** A caller's tools are split into those that are listed and those that are found by search. */
 export interface Partition {
   readonly from: readonly ToolView[];
   readonly listed: readonly ToolView[];
@@ -37,11 +37,11 @@ export interface Partition {
 export interface CachedList {
   readonly views: readonly ToolView[];
   readonly tools: readonly McpListedTool[];
-  /** The tools as JSON, between commas. */
+  /** This holds the tools as JSON, joined by commas. */
   readonly bytes: Buffer;
 }
 
-/** Work that is kept, either for one caller or for everyone with the same permissions. */
+/** Caches schemas and list entries, for one caller or for all callers with equal permissions. */
 export class ToolCache {
   readonly schemas = new Map<Operation, Promise<Schemas>>();
   readonly entries = new WeakMap<ToolView, ToolEntry>();
@@ -85,7 +85,7 @@ function handlerContext(host: McpHost, caller: Caller): McpHandlerContext {
   };
 }
 
-/** One path's settings, and what is kept between its requests. */
+/** Holds the settings and caches of one MCP path. */
 export class Endpoint implements Runtime {
   readonly host: McpHost;
   readonly config: McpConfig;
@@ -107,12 +107,11 @@ export class Endpoint implements Runtime {
     this.#narrow = host.access.narrowing(settings);
   }
 
-  /** The permission for want of which the caller may not connect. */
   missingConnectPermission(caller: Caller): string | undefined {
     return this.settings.connectPermission.find((action) => !caller.ability.can(action, 'all'));
   }
 
-  /** The caller under this endpoint's ceiling and resource policy. */
+  /** Limits the caller by the endpoint's `delegatedPermissions` and `resourcePolicy`. */
   narrow(caller: Caller): Caller {
     return caller === ANONYMOUS ? caller : this.#narrow(caller);
   }
@@ -129,7 +128,7 @@ export class Endpoint implements Runtime {
     return remember(this.#own, caller, () => new CallerCache());
   }
 
-  /** Drops what is kept if anything that schemas vary by has changed. */
+  /** Clears the caches if a value given to `varySchemasBy` has changed. */
   async refresh(): Promise<void> {
     for (const [index, read] of this.catalog.schemaInputs.entries()) {
       const value = await read();

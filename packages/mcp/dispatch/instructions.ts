@@ -57,7 +57,7 @@ export const builtInSections = (asksApproval: () => boolean): McpInstructionSect
   },
 ];
 
-/** The text of each section that concerns this caller. A section that fails is logged and left out. */
+/** Renders each section that applies to this caller. A section that fails is logged and left out. */
 export async function renderSections(callerCtx: CallerContext): Promise<Map<Section, string>> {
   const { catalog, host } = callerCtx.endpoint;
   const { listed, searchable } = await toolPartition(callerCtx);
@@ -84,7 +84,6 @@ export async function renderSections(callerCtx: CallerContext): Promise<Map<Sect
   return texts;
 }
 
-/** The instructions for what this caller can use. */
 export async function renderInstructions(callerCtx: CallerContext): Promise<string> {
   const { settings } = callerCtx.endpoint;
   if (typeof settings.instructions === 'string') return settings.instructions;

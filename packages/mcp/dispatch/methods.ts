@@ -31,7 +31,7 @@ export function withParams<Params>(
 
 const named = z.object({ name: z.string(), arguments: z.unknown().optional() });
 
-/** What every revision of the protocol has in common. */
+/** Every revision of the protocol has these methods. */
 export const METHODS = {
   'tools/list': listTools,
   'tools/call': withParams(named, (callerCtx, params, options) =>

@@ -7,17 +7,17 @@ export function listNames(names: readonly string[], most: number = MAX_NAMED): s
   return names.slice(0, most).join(', ') + (names.length > most ? `, and ${names.length - most} more` : '');
 }
 
-/** By spelling alone, whoever lacks `delete_post` would be pointed to `create_post`. */
+/** Suggests tools of the same content type, since spelling alone would turn `delete_post` into `create_post`. */
 export function suggestTool(given: string, usable: readonly string[]): string {
   const subject = /^[^_]+(_.+)$/.exec(given)?.[1];
   const related = subject ? usable.filter((name) => `${name}_`.includes(`${subject}_`)) : [];
   return related.length > 0 ? `Related tools that you have: ${listNames(related)}.` : suggest(given, usable);
 }
 
-/** `list_TYPE` for `list_article`. */
+/** Turns `list_article` into `list_TYPE`. */
 const patternOf = ({ name, perType }: McpToolInfo): string => (perType ? name.replace(`_${perType}`, '_TYPE') : name);
 
-/** The content types among these tools, grouped by which tools they have. */
+/** Groups content types by the tools that they have. */
 export function typeGroups(tools: readonly McpToolInfo[]): { tools: string[]; types: string[] }[] {
   const patterns = new Map<string, string[]>();
   for (const tool of tools) if (tool.perType) remember(patterns, tool.perType, () => []).push(patternOf(tool));
@@ -26,7 +26,7 @@ export function typeGroups(tools: readonly McpToolInfo[]): { tools: string[]; ty
   return [...groups.values()];
 }
 
-/** Names some of a caller's tools. Where they are many, a pattern stands for them if no other tool fits it. */
+/** Names some tools. A long list is shortened with patterns that match no other tool. */
 export function nameBriefly(some: readonly McpToolInfo[], all: readonly McpToolInfo[]): string {
   if (some.length <= MAX_NAMED) return listNames(some.map(({ name }) => name));
   const chosen = new Set(some);

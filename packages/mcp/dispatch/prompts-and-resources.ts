@@ -99,7 +99,7 @@ function decoded(variables: Record<string, string | string[]> | null): Record<st
   }
 }
 
-/** The first resource, or else template, that has this URI and that the caller can reach. */
+/** Finds the first resource, or else template, that matches the URI and that the caller may use. */
 async function findReader(callerCtx: CallerContext, uri: string): Promise<(context: McpCallContext) => unknown> {
   const { catalog, host } = callerCtx.endpoint;
   let denial: Denial | undefined;
@@ -127,7 +127,7 @@ export async function readResource(
   return runCall(call, ReadResourceResultSchema, async (context) => (await findReader(callerCtx, uri))(context));
 }
 
-/** The protocol's limit. */
+/** The protocol sets this limit. */
 const MAX_VALUES = 100;
 
 const fromEnum =

@@ -4,7 +4,6 @@ import { remember } from '../../utils/index.ts';
 import type { DocumentChange } from '../host.ts';
 import type { McpCallRecord } from '../types/index.ts';
 
-/** One call that wrote, with those of its changes that the caller may know of. */
 export interface WrittenCall {
   tool: string;
   documents?: object[];
@@ -16,10 +15,9 @@ interface LoggedCall {
   hasSucceeded: boolean;
 }
 
-/** What the calls of one script have done. */
+/** Records what the calls of one script have written, for its report and the audit trail. */
 export class ScriptLog {
   readonly isTransactional: boolean;
-  /** The ids of the calls that were held for approval. */
   readonly holds = new Set<string>();
   readonly #db: Database;
   readonly #entries = new Map<McpCallRecord, LoggedCall>();
@@ -51,7 +49,7 @@ export class ScriptLog {
     this.#report();
   }
 
-  /** Forgets an attempt that was rolled back and will run again. Nobody gets to see what its calls gave. */
+  /** Forgets an attempt that was rolled back and will run again. */
   restart(): void {
     this.#entries.clear();
     this.#unreported.clear();
@@ -72,7 +70,7 @@ export class ScriptLog {
   #report(): void {
     for (const [record, report] of this.#unreported) {
       if (this.#result === 'rolledBack') record.detail = { ...record.detail, rolledBack: true };
-      // A call that outlives a rollback may run no statement, but what reports it may.
+      // The rolled-back transaction refuses statements, so the report runs outside it.
       if (this.#result) this.#db.detached(report);
       else report();
     }

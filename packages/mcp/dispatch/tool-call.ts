@@ -35,7 +35,7 @@ async function run(call: Call): Promise<McpCallResult | InputRequired> {
   return result instanceof InputRequired ? checkQuestion(call, result) : checkResult(result, schemas.output);
 }
 
-/** The one path of a tool call: gate, handler, check of the result, audit. Only an unknown tool makes it throw. */
+/** Runs the gate, the handler, the check of the result and the audit. It throws only for an unknown tool. */
 export async function callTool(
   callerCtx: CallerContext,
   name: string,
@@ -57,7 +57,7 @@ export async function callTool(
   }
 }
 
-/** For callers with no client to put a question to, and for whom an unknown tool is a failure like any other. */
+/** Calls a tool without a client, so an unknown tool gives an error result like any other failure. */
 export async function callToolInProcess<Result = McpCallResult>(
   callerCtx: CallerContext,
   name: string,
@@ -72,26 +72,25 @@ export async function callToolInProcess<Result = McpCallResult>(
   }
 }
 
-/** What came with one JSON-RPC request besides its name and arguments, and the way back to its client. */
+/** These options come with a call besides its name and arguments. */
 export interface CallOptions {
   client?: string;
   signal?: AbortSignal;
   requestId?: string | number;
   requestBytes?: number;
   meta?: Record<string, unknown>;
-  /** The least level that the client wants. Without one it gets no log messages. */
+  /** A client that names no level gets no log messages. */
   logLevel?: LoggingLevel;
   notify?: (method: string, params: Record<string, unknown>) => void;
-  /** Set only where the client can be asked for input. */
+  /** This is set only when the client can be asked for input. */
   clientCapabilities?: Record<string, unknown>;
   inputResponses?: Record<string, unknown>;
   requestState?: unknown;
-  /** How many calls enclose this one. */
   depth?: number;
   parentCallId?: string;
-  /** An enclosing call has promised its client that it only reads. */
+  /** A read-only gateway sets this for the calls that it makes. */
   readsOnly?: boolean;
-  /** The script that the call belongs to. */
+  /** This is set when a script makes the call. */
   scriptLog?: ScriptLog;
 }
 
@@ -121,16 +120,15 @@ class CallActor implements Actor {
 
 export const currentCall = CallActor.current;
 
-/** The life of one call of a tool, prompt or resource: its actor, its deadline and its account. */
+/** Holds the actor, the timeout and the audit record of one call of a tool, prompt or resource. */
 export class Call {
   readonly callerCtx: CallerContext;
   readonly record: McpCallRecord;
   readonly context: McpCallContext;
   options: CallOptions;
-  /** What a tool call runs, once the gate has admitted it. */
+  /** The gate sets this once it has checked the arguments. */
   operation: Operation | undefined;
   approvedVersion: string | undefined;
-  /** Set once a write's handler has been started. */
   mayHaveWritten = false;
   readonly #began = performance.now();
   #timeout: AbortController | undefined;
@@ -213,7 +211,7 @@ export class Call {
     });
   }
 
-  /** Notes an error, and gives what the caller may be told of it. */
+  /** Records an error, and returns what the caller may be told about it. */
   fail(error: unknown): Failure {
     const { kind, name, error: caught } = this.record;
     const isCancelled = this.options.signal?.aborted === true && !(error instanceof CallError);

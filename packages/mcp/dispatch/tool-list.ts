@@ -8,7 +8,7 @@ import type { CallerContext } from './caller-context.ts';
 import type { CachedList, Partition, ToolCache, ToolEntry, ToolView } from './endpoint.ts';
 import { partitionTools } from './tool-partition.ts';
 
-/** The result of `tools/list`, in two parts: one for all callers with these permissions, and one for this caller. */
+/** The result of `tools/list` joins a part that equal callers share and a part for this caller alone. */
 export class ToolList {
   readonly #parts: readonly CachedList[];
 
@@ -20,7 +20,7 @@ export class ToolList {
     return this.#parts.flatMap(({ tools }) => tools);
   }
 
-  /** The result as JSON, in pieces that are sent without being copied. */
+  /** These chunks of JSON are sent without being copied. */
   get chunks(): (string | Buffer)[] {
     return ['{"tools":[', ...this.#parts.flatMap(({ bytes }, index) => (index > 0 ? [',', bytes] : [bytes])), ']}'];
   }
@@ -47,11 +47,9 @@ async function available(callerCtx: CallerContext, views: readonly ToolView[]): 
   return kept;
 }
 
-/** The tools that the caller can call now. */
 export const usableTools = (callerCtx: CallerContext): Promise<ToolView[]> =>
   available(callerCtx, viewsFor(callerCtx).usable);
 
-/** The tools that the caller can call now, without those that only lead to the others. */
 export const nonGatewayTools = async (callerCtx: CallerContext): Promise<ToolView[]> =>
   (await usableTools(callerCtx)).filter(({ tool }) => !tool.isGateway);
 
@@ -86,7 +84,7 @@ export async function listTools(callerCtx: CallerContext): Promise<ToolList> {
   ]);
 }
 
-/** For code, which no long list confuses: the searchable tools too. */
+/** Lists the searchable tools too, for callers that are code and not a model. */
 export async function listEveryTool(callerCtx: CallerContext): Promise<McpListedTool[]> {
   const { listed, searchable } = await toolPartition(callerCtx);
   return (await entriesOf(callerCtx, [...listed, ...searchable])).map((entry) => entry.listed);
@@ -96,7 +94,7 @@ type Resolved = Schemas & { operation: Operation };
 
 const CONFIRMATION = { type: 'string', description: 'Leave out until a reply gives you one and the user agrees.' };
 
-/** One flat object, since several clients reject a choice at the top of a schema. */
+/** A router's schema is one flat object, since several clients reject a choice at the top. */
 function routerSchema(resolved: readonly Resolved[]): McpJsonSchema {
   const choices = new Map<string, Map<string, unknown>>();
   for (const [name, schema] of resolved.flatMap(({ input }) => Object.entries(propertiesOf(input.json))))
@@ -114,7 +112,6 @@ function actionLine({ operation, input: { json } }: Resolved): string {
   return `- ${operation.action}(${names.join(', ')}): ${operation.description}`;
 }
 
-/** How `tools/list` shows a tool to this caller. */
 async function toolEntry(
   callerCtx: CallerContext,
   { tool, operations, targets = operations }: ToolView,
@@ -144,7 +141,7 @@ async function toolEntry(
   };
 }
 
-/** The entries of these tools, made once. A tool whose schemas fail is logged and left out. */
+/** Returns cached list entries. A tool whose schemas fail is logged and left out. */
 export async function entriesOf(callerCtx: CallerContext, views: readonly ToolView[]): Promise<ToolEntry[]> {
   const found: ToolEntry[] = [];
   for (const view of views) {

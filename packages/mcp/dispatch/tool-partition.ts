@@ -20,7 +20,7 @@ const isPerType: Test = ({ searchable, info }) => searchable === undefined && in
 const isFromFile: Test = ({ searchable, source }) => searchable === undefined && source !== undefined;
 const onlyReads = ({ operations }: ToolView): boolean => operations.every(({ kind }) => kind === 'read');
 
-/** Hides what `hides` picks, unless the caller would then have no way to find or call it. */
+/** Makes the tools that `hides` picks searchable, unless the caller could then not find or call them. */
 function partition(callerCtx: CallerContext, from: readonly ToolView[], hides: Test): Partition {
   const gateways = from.filter(({ tool }) => tool.isGateway);
   const working = from.filter(({ tool }) => !tool.isGateway);
@@ -34,7 +34,7 @@ function partition(callerCtx: CallerContext, from: readonly ToolView[], hides: T
   const needed: Record<string, Partial<ToolView> | false> = {
     [GATEWAYS.search]: searchable.size > 0 && {},
     [GATEWAYS.execute]: searchable.size > 0 && { targets: usable },
-    // For a caller who can only read, the other relay is marked read-only itself.
+    // A caller who can only read needs no second gateway, since the first is then marked read-only.
     [GATEWAYS.executeRead]: hidesReads &&
       (reads.length < usable.length || !has(GATEWAYS.execute)) && { targets: reads },
     [GATEWAYS.script]: { targets: usable },
@@ -50,7 +50,7 @@ function partition(callerCtx: CallerContext, from: readonly ToolView[], hides: T
   };
 }
 
-/** A list that is too long gives up the tools of each content type, and if need be the file tools after them. */
+/** When the list is too long, the content types' tools become searchable, and then the file tools. */
 export function partitionTools(callerCtx: CallerContext, views: readonly ToolView[]): Partition {
   const { contentTools = 'auto' } = callerCtx.endpoint.settings;
   const hiding = (...tests: Test[]): Partition =>

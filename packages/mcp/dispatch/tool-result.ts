@@ -21,7 +21,7 @@ async function checkStructured(value: unknown, output: Schema | undefined): Prom
   }
 }
 
-/** What a handler gave, made fit to send. Members that a zod schema does not declare are left out. */
+/** Validates a handler's result, and removes members that a zod output schema does not declare. */
 export async function checkResult(result: unknown, output: Schema | undefined): Promise<McpCallResult> {
   if (!isRecord(result)) throw new TypeError('The handler must return { content, structuredContent }.');
   const { content, structuredContent: given, isError, _meta } = result as Partial<McpCallResult>;

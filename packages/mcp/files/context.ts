@@ -5,7 +5,7 @@ import type { McpHost } from '../host.ts';
 import { quoted } from '../schemas/issues.ts';
 import type { McpFileToolContext, McpRequestContext } from '../types/index.ts';
 
-/** The second is what clients of tools written for Redocly send. */
+/** Clients of tools written for Redocly send the second header. */
 const METADATA_HEADERS = ['x-mortise-metadata', 'x-redocly-ai-metadata'];
 
 function metadataOf({ requestInfo }: McpRequestContext): Record<string, unknown> {
@@ -15,7 +15,7 @@ function metadataOf({ requestInfo }: McpRequestContext): Record<string, unknown>
     const value: unknown = JSON.parse(String(requestInfo?.headers[name]));
     if (isRecord(value)) return value;
   } catch {
-    // Refused below, like any other value that is no object.
+    // Invalid JSON is refused below.
   }
   throw new errors.ValidationError(`The header ${name} must hold a JSON object.`);
 }

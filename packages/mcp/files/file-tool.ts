@@ -15,11 +15,10 @@ import type * as Mcp from '../types/index.ts';
 import { fileToolContext } from './context.ts';
 
 export interface ToolFile {
-  /** Relative to the app, for messages. */
+  /** The path is relative to the app, and appears in messages. */
   file: string;
   name: string;
   owner: string;
-  /** The folder of the owner's code. */
   ownerDir: string;
   exported: unknown;
 }
@@ -69,13 +68,13 @@ function toResult(value: unknown, { wrapsResult }: Output): unknown {
   return isRecord(value) ? value : new PlainReply(value);
 }
 
-/** The action that a tool needs if it declares no access. */
+/** A tool that declares no access needs a permission action of its own. */
 export function ownActionOf({ name, exported }: ToolFile): string | undefined {
   const { permissions, auth, devModeOnly } = exported as Mcp.McpFileTool;
   return (permissions ?? auth ?? (devModeOnly || undefined)) === undefined ? `tool:${name}` : undefined;
 }
 
-/** The short form of a tool that a file stands for. It throws if the file is no tool. */
+/** Converts a tool file to a short-form definition, or throws if the file is not a tool. */
 export async function fromFile(host: McpHost, toolFile: ToolFile): Promise<Mcp.McpAnyTool & { source: Source }> {
   const { file, name, ownerDir, exported } = toolFile;
   ensure(
@@ -117,7 +116,7 @@ export async function fromFile(host: McpHost, toolFile: ToolFile): Promise<Mcp.M
   return definition;
 }
 
-/** Their meaning is agreed with clients, so a plugin may bring its own. */
+/** Clients expect these names, so a plugin may replace the built-in tools. */
 const OPEN_TO_PLUGINS = ['search', 'fetch'];
 
 function assertFree({ tools }: Registry, host: McpHost, { name, owner }: ToolFile, overrides: boolean): void {

@@ -19,7 +19,7 @@ function summary({ details: { tool, args, change } }: HoldRequest): string {
   return text.length > MAX_SUMMARY ? `${text.slice(0, MAX_SUMMARY).toWellFormed()}…` : text;
 }
 
-/** The code that came with the call: behind the user's answer to the client's question, or as an argument. */
+/** Reads the confirmation code from the user's answer to an elicitation, or else from the arguments. */
 function codeOf({ options }: Call, { confirmationCode }: CheckedCall): string {
   const answer = options.inputResponses?.[QUESTION];
   if (!isRecord(answer) || !isRecord(options.requestState))
@@ -52,7 +52,7 @@ function waitForAdmin({ id, status }: Hold, preface: string): never {
   );
 }
 
-/** The gate's last step. It gives nothing if the call may run, or a question for the user; otherwise it throws. */
+/** Returns undefined if the call may run, or a question for the user. Otherwise it throws. */
 export async function checkApproval(
   call: Call,
   checked: CheckedCall,

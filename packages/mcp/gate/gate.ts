@@ -21,7 +21,7 @@ export interface CheckedCall {
   tool: Tool;
   operation: Operation;
   schemas: Schemas;
-  /** As they were sent, without a router's action and the confirmation code. */
+  /** These are the raw arguments, without a router's action and the confirmation code. */
   sent: Args;
   args: Args;
   confirmationCode: unknown;
@@ -117,7 +117,7 @@ const invalid = (problem: string): CallError => new CallError(`Invalid arguments
 const asCallError = (error: unknown): unknown =>
   error instanceof errors.ValidationError ? invalid(error.message) : error;
 
-/** Arguments as an object within the endpoint's limits. A request's size spares measuring what it carried. */
+/** Checks the arguments against the endpoint's size limits. A small request needs no measuring. */
 export function readArguments(given: unknown, settings: EndpointSettings, requestBytes: number = Infinity): Args {
   const args = typeof given === 'string' ? repair(given, { type: 'object' }, 0) : (given ?? {});
   if (!isRecord(args)) throw invalid('They must be a JSON object.');

@@ -31,7 +31,7 @@ interface Row extends Hold {
 }
 
 export interface HoldRequest {
-  /** Covers the caller, the endpoint, the tool and the arguments. */
+  /** The hash covers the caller, the endpoint, the tool and the arguments. */
   hash: string;
   caller: string;
   level: McpApprovalLevel;
@@ -50,7 +50,7 @@ const toHeldCall = (row: Row): McpHeldCall => ({
 const hidePasswords = (key: string, value: unknown): unknown =>
   /password/i.test(key) && typeof value === 'string' ? '[redacted]' : value;
 
-/** Calls that wait for a yes. They are in the database, so any node, and the command line, can act on them. */
+/** Stores calls that wait for approval in the database, so that any node or command can act on them. */
 export class HeldCalls implements McpApprovals {
   readonly #host: McpHost;
 
@@ -101,7 +101,7 @@ export class HeldCalls implements McpApprovals {
     return hold;
   }
 
-  /** Holds a call, or gives the hold that it already has. One made for another version of the document is dropped. */
+  /** Holds a call, or returns its existing hold. A hold for another version of the document is dropped. */
   hold({ hash, caller, level, version, details }: HoldRequest): Promise<Hold> {
     const { db } = this.#host;
     const [status, lifetime] = level === 'admin' ? ['pending', WAITS_FOR_ADMIN_MS] : ['unconfirmed', VALID_MS];

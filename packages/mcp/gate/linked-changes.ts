@@ -1,7 +1,7 @@
 import type { Call } from '../dispatch/tool-call.ts';
 import { CallError } from '../failures.ts';
 
-/** The name of the tool for an action on a content type, if that needs more approval than this call was given. */
+/** Names the tool for an action on a content type, if that tool needs more approval than this call. */
 function stricterTool({ callerCtx, operation }: Call, uid: string, wanted: 'update' | 'publish'): string | undefined {
   const { approvalLevels, tools } = callerCtx.endpoint.catalog;
   const given = operation && approvalLevels.get(operation);

@@ -6,7 +6,7 @@ import type { McpAuthPolicy, McpGateStep, McpToolInfo } from '../types/index.ts'
 
 export interface Denial {
   step: McpGateStep;
-  /** For admins. */
+  /** Only admins see the reason. */
   reason: string;
 }
 
@@ -32,7 +32,7 @@ export const callerKey = ({ token, user }: Caller): string => (token ? `token ${
 export const formatPermissions = (permissions: readonly McpAuthPolicy[], joint: 'and' | 'or'): string =>
   permissions.map(({ action, subject }) => (subject ? `${action} on ${subject}` : action)).join(` ${joint} `);
 
-/** The gate's third and fourth steps. */
+/** Checks the endpoint's resource policy and the caller's permissions. */
 export function checkAccess(caller: Caller, { needs, permissions }: AccessRule): Denial | undefined {
   const refusals = permissions.map(({ action, subject }) => refusal(caller, action, subject));
   if (needs === 'any' ? refusals.includes(undefined) : refusals.every((step) => !step)) return undefined;
@@ -46,7 +46,7 @@ export function checkAccess(caller: Caller, { needs, permissions }: AccessRule):
   return { step, reason: `It needs ${lacking}, which the token, its owner or delegatedPermissions does not allow.` };
 }
 
-/** The gate's first four steps, which depend on nothing of the caller but permissions and scopes. */
+/** Checks that a capability is enabled, and that the caller has its scope and permissions. */
 export function checkPermissions(caller: Caller, capability: Capability, disabled?: string): Denial | undefined {
   if (disabled) return { step: 'enabled', reason: disabled };
   if (caller === ANONYMOUS)
@@ -59,11 +59,11 @@ export function checkPermissions(caller: Caller, capability: Capability, disable
   return checkAccess(caller, capability.access);
 }
 
-/** Whether anything has to be asked on each request. Most capabilities are settled by permissions alone. */
+/** Most capabilities depend on permissions alone, and need no check on each request. */
 export const isConditional = ({ endpoint }: CallerContext, { isAvailable }: Capability, tool?: McpToolInfo): boolean =>
   Boolean(isAvailable ?? (tool && endpoint.settings.toolFilter));
 
-/** Asks the definition's `isAvailable`, then for a tool the endpoint's `toolFilter`. One that throws refuses. */
+/** Asks the definition's `isAvailable` and the endpoint's `toolFilter`. A hook that throws denies access. */
 export async function checkAvailability(
   { endpoint, context }: CallerContext,
   { name, isAvailable }: Capability,
@@ -82,7 +82,6 @@ export async function checkAvailability(
   }
 }
 
-/** Every step of the gate that comes before the arguments. */
 export async function checkUsable(
   callerCtx: CallerContext,
   capability: Capability,

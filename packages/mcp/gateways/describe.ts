@@ -13,7 +13,7 @@ import { named, rank } from './ranking.ts';
 import { query, takeFitting } from './search.ts';
 import { LOOKUP_TOOL, REPLY_BYTES } from './shared.ts';
 
-/** For a caller who asked for no tool in particular. */
+/** This limit applies when the caller names no tool. */
 const OVERVIEW_BYTES = 40_000;
 const MAX_FOUND = 8;
 const MAX_DESCRIBED = 100;
@@ -85,7 +85,7 @@ const key = (name: string): string => (/^[a-z_$][\w$]*$/i.test(name) ? name : JS
 const comment = (text: string): string => (text ? `/** ${text.replaceAll('*/', '*\\/')} */ ` : '');
 const union = (types: readonly string[]): string => [...new Set(types)].join(' | ') || 'never';
 
-/** What a type cannot say. */
+/** Describes the constraints that a TypeScript type cannot express. */
 function notesOn(schema: unknown): string {
   if (!isRecord(schema)) return '';
   const rules = NOTED.filter((word) => word in schema).map((word) => `@${word} ${JSON.stringify(schema[word])}`);
@@ -107,7 +107,6 @@ function typeNamed(type: unknown, schema: McpJsonSchema): string {
   return type === 'array' ? `Array<${typeOf(schema.items)}>` : (PLAIN_TYPES[String(type)] ?? 'unknown');
 }
 
-/** The TypeScript type for a schema in the portable subset. */
 export function typeOf(schema: unknown): string {
   if (!isRecord(schema)) return schema === false ? 'never' : 'unknown';
   const values = 'const' in schema ? [schema.const] : schema.enum;
@@ -119,7 +118,6 @@ export function typeOf(schema: unknown): string {
   return union(types.flat().map((type) => typeNamed(type, schema)));
 }
 
-/** A tool as a member of `tools`. */
 export function signatureOf({ view, listed }: ToolEntry, name: string): string {
   const { description = '', inputSchema, outputSchema } = listed;
   const output = view.tool.source?.wrapsResult ? outputSchema?.properties?.result : outputSchema;

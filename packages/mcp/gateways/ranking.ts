@@ -9,7 +9,7 @@ const SHORTEST_PREFIX = 4;
 const LEAST_SHARE = 0.4;
 
 const STOP_WORDS = new Set('a an and by for from in it its my of on or the to tool with'.split(' '));
-/** Words that people use, by the word that tool names have for them. */
+/** Maps the words that people use to the words in tool names. */
 const SYNONYMS = new Map(
   Object.entries({
     list: 'find search browse count filter query',
@@ -57,11 +57,11 @@ function weightIn(vocabulary: Map<string, number>, word: string): number {
 
 const spelling = (name: string): string => camelCase(name).toLowerCase();
 
-/** The tools that a name stands for, however its words are joined. */
+/** Finds tools by name, whether it is written in snake, kebab or camel case. */
 export const named = (views: readonly ToolView[], name: string): ToolView[] =>
   views.filter(({ tool }) => spelling(tool.name) === spelling(name.replace(/^tools\./, '')));
 
-/** Best first. A query that consists of tool names gives those tools alone. */
+/** Returns the best match first. A query that consists of tool names returns only those tools. */
 export function rank(views: readonly ToolView[], query: string): ToolView[] {
   const exact = query.match(/[\w.-]+/g)?.map((name) => named(views, name)) ?? [];
   if (exact.length > 0 && exact.every((found) => found.length > 0)) return [...new Set(exact.flat())];

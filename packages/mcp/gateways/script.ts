@@ -43,13 +43,13 @@ export class ScriptCalls {
     }
   }
 
-  /** Starts no further call, and waits for the writes that are under way, so that the journal is complete. */
+  /** Starts no further call, and waits for running writes so that the log is complete. */
   async finish(): Promise<void> {
     this.#stop.abort();
     await Promise.allSettled(this.#writes);
   }
 
-  /** Rate limits are counted in the database, so a script in a transaction pays once that has ended. */
+  /** Rate limits are counted in the database, so a transactional script's calls are counted after it ends. */
   async countDeferredCalls(): Promise<void> {
     try {
       while (this.#uncounted-- > 0) await this.#outer.callerCtx.request.countCall?.();
@@ -80,7 +80,7 @@ export class ScriptCalls {
     return write;
   }
 
-  /** The gate names a tool as it is registered, which would tell a forbidden one from one that does not exist. */
+  /** The gate's message has the registered name, which would reveal that a forbidden tool exists. */
   async #reword(message: string, member: string, name: string): Promise<string> {
     if (!message.startsWith('Unknown tool ')) return message;
     const { callerCtx } = this.#outer;
@@ -105,7 +105,7 @@ type ScriptResult = Outcome & { written: WrittenCall[] };
 
 class Rollback extends Error {}
 
-/** Gives the script's ending, with its changes as they stood just before any rollback. */
+/** Returns the script's result, with its changes as they were before any rollback. */
 async function inTransaction(
   call: Call,
   scriptLog: ScriptLog,

@@ -12,7 +12,7 @@ const MAX_FURTHER = 20;
 
 export const query = z.string().max(500);
 
-/** As many of the first as fit a reply, and at least one. */
+/** Returns as many leading items as fit in a reply, and at least one. */
 export function takeFitting<Item>(items: readonly Item[], bytes: number = REPLY_BYTES): Item[] {
   return items.filter((item, index) => (bytes -= JSON.stringify(item).length) >= 0 || index === 0);
 }

@@ -8,7 +8,6 @@ import { HttpError } from './responder.ts';
 const JSON_TYPE = /^\s*application\/json\s*(;|$)/i;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** An authenticated POST, as the two protocol adapters get it. */
 export interface Post {
   ctx: Context;
   http: HttpInfo;
@@ -17,7 +16,6 @@ export interface Post {
   bytes: number;
 }
 
-/** Speaks some revisions of the protocol. */
 export interface ProtocolAdapter {
   serve(post: Post): Promise<void>;
   close(): Promise<void>;

@@ -37,7 +37,7 @@ interface Job {
   responder: Responder;
 }
 
-/** What a client says once and expects to hold. Another node does not know it, and falls back to defaults. */
+/** A client sends these settings once. Other nodes do not know them, and use defaults. */
 interface ClientState {
   name?: string;
   logLevel?: LoggingLevel;
@@ -51,7 +51,7 @@ function isMessage(value: unknown): value is Message {
   return typeof method === 'string' && hasGoodId && (params === undefined || isRecord(params));
 }
 
-/** Without sessions, this is as near as one comes to telling clients apart. */
+/** There are no sessions, so clients are told apart by caller and user agent. */
 function clientOf({ ctx, callerCtx: { caller } }: Post): string {
   return `${caller === ANONYMOUS ? ctx.ip : callerKey(caller)} ${ctx.get('user-agent').slice(0, MAX_LABEL)}`;
 }
@@ -67,7 +67,7 @@ function serialise(id: Message['id'], response: JSONRPCResponse, log: Logger): C
   }
 }
 
-/** The methods that 2026-07-28 dropped. */
+/** The 2026-07-28 revision dropped these methods. */
 function sessionMethods({ settings }: Endpoint, state: ClientState): Record<string, Method> {
   // No update is ever pushed without a session, which the capabilities say. Some clients ask all the same.
   const subscription = withParams(SubscribeRequestParamsSchema, async () => ({}));
@@ -93,7 +93,7 @@ function sessionMethods({ settings }: Endpoint, state: ClientState): Record<stri
 const find = (methods: Record<string, Method>, name: string): Method | undefined =>
   Object.hasOwn(methods, name) ? methods[name] : undefined;
 
-/** The 2025 revisions, on one server of the SDK's first major that holds nothing of any client. */
+/** Serves the 2025 revisions with one stateless server from version 1 of the SDK. */
 export async function createAdapter2025(endpoint: Endpoint): Promise<ProtocolAdapter> {
   const clients = new LRUCache<string, ClientState>({ max: 5000 });
   const transport = new SharedTransport<Job>();

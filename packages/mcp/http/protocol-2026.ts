@@ -87,7 +87,7 @@ async function sendResponse(response: Response, { ctx: { res } }: Post): Promise
   res.writeHead(response.status, { ...headers, 'content-length': body.length }).end(body);
 }
 
-/** 2026-07-28, on the SDK's second major. Its server holds one client's capabilities, so each request gets its own. */
+/** Serves 2026-07-28 with version 2 of the SDK. Its server holds client state, so each request gets its own. */
 export async function createAdapter2026({ host }: Endpoint): Promise<ProtocolAdapter> {
   const posts = new WeakMap<Request, Post>();
   let key: string | undefined;

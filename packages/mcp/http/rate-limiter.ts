@@ -3,7 +3,7 @@ import type { Database } from '../../database/index.ts';
 import type { McpRate } from '../types/index.ts';
 import { HttpError } from './responder.ts';
 
-/** A node draws this share of a limit at a time, so a high limit costs few writes and is still never exceeded. */
+/** A node reserves a limit in this many parts, so a high limit costs few writes and is never exceeded. */
 const DRAWS_A_WINDOW = 50;
 const SWEEP_EVERY_MS = 60_000;
 

@@ -44,7 +44,7 @@ function mayWrite(callerCtx: CallerContext, message: unknown): boolean {
   return operations.some((operation) => operation.kind !== 'read' && !callerCtx.denial(operation));
 }
 
-/** An endpoint on HTTP. Each SDK takes a while to load, so it is loaded by the first request that needs it. */
+/** Authenticates and rate-limits an endpoint's requests, and passes them to a lazily loaded protocol adapter. */
 export class RequestHandler {
   readonly #endpoint: Endpoint;
   readonly #limiter: RateLimiter;
@@ -63,7 +63,7 @@ export class RequestHandler {
   }
 
   async serve(ctx: Context): Promise<void> {
-    // Replies are written to the socket directly, so that kept bytes are never copied.
+    // Replies are written to the socket directly, so that cached bytes are never copied.
     ctx.respond = false;
     try {
       if (!this.#checkOriginAndMethod(ctx)) return;
@@ -97,7 +97,7 @@ export class RequestHandler {
     for (const adapter of [this.#adapter2025, this.#adapter2026]) await (await adapter)?.close();
   }
 
-  /** Answers anything else itself. */
+  /** Returns true for a POST from an allowed origin, and answers any other request itself. */
   #checkOriginAndMethod(ctx: Context): boolean {
     const reason = this.#checkOrigin(ctx);
     if (reason) throw this.#refuse(ctx, { status: 403, reason }, ADVICE[reason]);
@@ -155,7 +155,7 @@ export class RequestHandler {
     if (endpoint) await this.#limiter.take(path, endpoint, count);
   }
 
-  /** For a call inside a batch or a script, whose request is already being answered. */
+  /** Counts a nested call. Its request is already being answered, so it cannot get a 429. */
   async #countCall(ctx: Context, caller: Caller): Promise<void> {
     try {
       await this.#countRequests(ctx, caller, 1);

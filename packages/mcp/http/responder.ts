@@ -8,7 +8,7 @@ const MAX_BACKLOG = 2 ** 20;
 /** From this length on, writing a piece by itself costs less than copying it. */
 const LONG_CHUNK = 8192;
 
-/** A refusal of the whole HTTP request, before any message in it is looked at. */
+/** This error refuses the whole HTTP request, before any JSON-RPC message is handled. */
 export class HttpError extends Error {
   readonly status: number;
   readonly headers: Record<string, string>;
@@ -48,7 +48,7 @@ export function sendJson(
   response.end();
 }
 
-/** Answers a POST of the 2025 revisions: as JSON, or as an event stream once there is something to say before the result. */
+/** Answers a 2025 request with JSON, or with an event stream if a notification precedes the result. */
 export class Responder {
   readonly #response: ServerResponse;
 

@@ -24,7 +24,7 @@ export class SharedTransport<Job> implements Transport {
     return this.#open.get(id)?.job;
   }
 
-  /** Cancels the request that fits. Where several do, there is no telling which was meant, and none is cancelled. */
+  /** Cancels the request that matches. If several match, none is cancelled. */
   cancel(fits: (job: Job) => boolean): void {
     const [only, ...others] = [...this.#open].filter(([, { job }]) => fits(job!));
     if (!only || others.length > 0) return;

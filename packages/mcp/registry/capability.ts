@@ -7,7 +7,7 @@ import type {
   McpToolKind,
 } from '../types/index.ts';
 
-/** The owner of what this package registers itself. No plugin can be called so. */
+/** This name owns what the package registers itself. No plugin can have it. */
 export const SERVER = 'Mortise';
 
 export interface AccessRule {
@@ -15,7 +15,7 @@ export interface AccessRule {
   permissions: readonly McpAuthPolicy[];
 }
 
-/** What the gate needs to know of a tool, an action of a router, a prompt or a resource. */
+/** A capability is a tool, a router's action, a prompt or a resource, as the gate sees it. */
 export interface Capability {
   readonly name: string;
   readonly owner: string;
@@ -23,7 +23,7 @@ export interface Capability {
   readonly kind: McpToolKind;
   readonly devModeOnly: boolean;
   readonly allowAnonymous: boolean;
-  /** It only finds or calls other tools, so it adds no power of its own. */
+  /** A gateway only finds or calls other tools, so it needs no permission of its own. */
   readonly isGateway: boolean;
   readonly access: AccessRule;
   readonly isAvailable: McpCapabilityFields['isAvailable'];

@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import { suggest } from '../../utils/index.ts';
-import type { McpApprovalLevel, McpConfig } from '../types/index.ts';
+import type { McpApprovalLevel, McpCapabilityInfo, McpConfig } from '../types/index.ts';
 import type { Capability } from './capability.ts';
 import { DefinitionMap } from './definition-map.ts';
 import {
@@ -18,7 +18,6 @@ import {
 import { ScriptNames } from './script-names.ts';
 import { toTool, type Operation, type Tool } from './tool.ts';
 
-/** What plugins have registered so far. */
 export class Registry {
   readonly tools = new DefinitionMap('tool', 'name', toTool);
   readonly prompts = new DefinitionMap('prompt', 'name', toPrompt);
@@ -29,7 +28,7 @@ export class Registry {
   readonly schemaInputs: (() => unknown)[] = [];
 }
 
-/** A setting that names nothing is a slip, and ignoring it would leave open what the admin meant to close. */
+/** A pattern that matches nothing is refused, since a typo would leave open what the admin meant to close. */
 function matcher(patterns: readonly string[], names: readonly string[], setting: string): (name: string) => boolean {
   const tests = patterns.map((pattern) => {
     const matches = picomatch(pattern);
@@ -41,7 +40,7 @@ function matcher(patterns: readonly string[], names: readonly string[], setting:
   return (name) => tests.some((matches) => matches(name));
 }
 
-/** The words by which an approval rule can name an operation. */
+/** An approval rule can name an operation by any of these words. */
 function approvalNames({ name, action, kind, liveWrite, sessionOnly, isGateway }: Operation): string[] {
   // What a gateway calls is held by its own rules, and nobody should be asked twice.
   if (isGateway) return [name];
@@ -54,12 +53,12 @@ function approvalNames({ name, action, kind, liveWrite, sessionOnly, isGateway }
   ];
 }
 
-/** Everything that is served, once registration has ended and config is applied. It never changes. */
+/** Holds everything that is served, once registration has ended and the configuration is applied. */
 export class Catalog {
   readonly tools: ReadonlyMap<string, Tool>;
   readonly scriptNames: ScriptNames;
   readonly prompts: ReadonlyMap<string, Prompt>;
-  /** By URI. */
+  /** The keys are URIs. */
   readonly resources = new Map<string, Resource>();
   readonly templates: readonly ResourceTemplate[];
   readonly capabilities: readonly Capability[];
@@ -67,7 +66,7 @@ export class Catalog {
   readonly sections: readonly Section[];
   readonly schemaInputs: readonly (() => unknown)[];
   readonly approvalLevels = new Map<Operation, McpApprovalLevel>();
-  /** Why a capability is off for everyone. */
+  /** The values say why a capability is disabled. */
   readonly disabled = new Map<Capability, string>();
 
   constructor(registry: Registry, config: McpConfig, isDevMode: boolean) {
@@ -146,4 +145,32 @@ export class Catalog {
       }
     }
   }
+}
+
+type Details = Pick<McpCapabilityInfo, 'type' | 'description' | 'action' | 'uri' | 'approval'>;
+
+export function inventoryOf(catalog: Catalog): McpCapabilityInfo[] {
+  const describe = (capability: Capability, details: Details): McpCapabilityInfo => {
+    const { name, owner, domain, kind, access } = capability;
+    return { name, owner, domain, kind, ...access, disabled: catalog.disabled.get(capability), ...details };
+  };
+  const tools = [...catalog.tools.values()].flatMap(({ operations, isRouter }) =>
+    operations.map((operation) =>
+      describe(operation, {
+        type: 'tool',
+        description: operation.description,
+        action: isRouter ? operation.action : undefined,
+        approval: catalog.approvalLevels.get(operation),
+      }),
+    ),
+  );
+  const prompts = [...catalog.prompts.values()].map((prompt) =>
+    describe(prompt, { type: 'prompt', description: prompt.definition.description }),
+  );
+  const resources = [...catalog.resources.values(), ...catalog.templates].map((resource) => {
+    const { definition } = resource;
+    const uri = 'uri' in definition ? definition.uri : definition.uriTemplate;
+    return describe(resource, { type: 'resource', description: definition.metadata?.description ?? '', uri });
+  });
+  return [...tools, ...prompts, ...resources];
 }

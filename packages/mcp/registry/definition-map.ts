@@ -7,7 +7,7 @@ interface Registration<Item> {
   replaceable: boolean;
 }
 
-/** Definitions of one kind. A name keeps every claim on it, so withdrawing an override brings back what it hid. */
+/** Keeps every definition registered under a name, so that withdrawing an override restores the earlier one. */
 export class DefinitionMap<Definition extends object, Item> {
   readonly #noun: string;
   readonly #key: string;
@@ -52,7 +52,7 @@ export class DefinitionMap<Definition extends object, Item> {
     for (const definition of definitions) this.add(definition, owner);
   }
 
-  /** The claim that holds each name. */
+  /** Returns the definition that is in effect for each name. */
   resolve(): Map<string, Item> {
     return new Map(
       [...this.#entries].flatMap(([name, entries]) => {

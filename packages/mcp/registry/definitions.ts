@@ -19,7 +19,6 @@ export interface Prompt extends Capability {
 
 export interface Resource extends Capability {
   readonly definition: Mcp.McpResourceDefinition;
-  /** The URI in its normal form. */
   readonly href: string;
 }
 

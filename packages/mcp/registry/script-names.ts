@@ -1,7 +1,7 @@
 export const camelCase = (name: string): string =>
   name.replace(/(?<=[^-_])[-_]+([^-_])/g, (_, letter: string) => letter.toUpperCase());
 
-/** What scripts call tools. A tool answers to its own name, and to that in camelCase unless another tool could too. */
+/** A script calls a tool by its name, or by that name in camelCase if no other tool shares it. */
 export class ScriptNames {
   readonly #tools = new Map<string, string | undefined>();
 

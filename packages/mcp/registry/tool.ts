@@ -14,7 +14,7 @@ export interface Schemas {
 
 export type Handler = (args: Args, call: Mcp.McpCallContext) => unknown;
 
-/** What one call runs: a plain tool has one, and a router one for each action. */
+/** A call runs one operation. A plain tool has one, and a router has one for each action. */
 export interface Operation extends Capability, Mcp.McpArgumentHooks<Args> {
   readonly action: string | undefined;
   readonly description: string;
@@ -26,7 +26,6 @@ export interface Operation extends Capability, Mcp.McpArgumentHooks<Args> {
   createHandler(strapi: Mcp.McpApp, context: Mcp.McpHandlerContext): Handler;
 }
 
-/** What is known of a tool that was read from a file. */
 export interface Source {
   readonly file: string;
   /** The protocol wants an object, so any other value is sent as `{ result }`. A script gets the value itself. */
@@ -124,7 +123,7 @@ function routerOperations(router: Mcp.McpRouterDefinition, owner: string): Opera
   });
 }
 
-/** A hint that reassures holds only if it holds for every operation. */
+/** A hint such as read-only holds only if it holds for every operation. */
 export function combineHints(operations: readonly Operation[]): ToolAnnotations {
   const all = operations.map(({ hints }) => hints);
   const writes = all.filter(({ readOnlyHint }) => !readOnlyHint);
@@ -138,7 +137,6 @@ export function combineHints(operations: readonly Operation[]): ToolAnnotations 
   };
 }
 
-/** What a tool is to a caller who may run these of its operations. */
 export function describeEffects(
   operations: readonly Operation[],
 ): Pick<Mcp.McpToolInfo, 'kind' | 'liveWrite' | 'sessionOnly'> {

@@ -9,7 +9,7 @@ type Path = readonly PropertyKey[];
 export const MAX_SHOWN = 10;
 const MAX_NAME = 100;
 
-/** A name that a caller sent, short enough to repeat. */
+/** Quotes a name from a caller, cut to a length that is safe to repeat. */
 export const quoted = (name: string): string =>
   JSON.stringify(name.length > MAX_NAME ? `${name.slice(0, MAX_NAME)}…` : name);
 
@@ -43,7 +43,7 @@ function unfold(issue: Issue): Issue[] {
   return [{ ...issue, message: [...new Set(issue.errors.map(([first]) => first?.message))].join(', or ') }];
 }
 
-/** Sentences that name each field at fault. */
+/** Returns sentences that name each invalid field. */
 export function describeIssues(issues: readonly Issue[], value: unknown, jsonSchema: McpJsonSchema): string {
   const sentences = issues
     .slice(0, MAX_SHOWN)

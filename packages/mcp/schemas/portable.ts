@@ -42,7 +42,7 @@ function simplify(node: McpJsonSchema, io: 'input' | 'output'): McpJsonSchema {
   return node;
 }
 
-/** The schema in the subset that every client accepts. Where it contains itself, the inner one keeps only its type. */
+/** Converts a schema to the subset that every client accepts. A recursive reference keeps only its type. */
 export function portable(root: McpJsonSchema, io: 'input' | 'output'): McpJsonSchema {
   let inlined = 0;
 
@@ -72,7 +72,7 @@ export function portable(root: McpJsonSchema, io: 'input' | 'output'): McpJsonSc
   return { type: 'object', ...(convert(root, [root]) as McpJsonSchema) };
 }
 
-/** The schemas that a value may satisfy in place of this one. */
+/** Flattens a schema's `anyOf` choices. */
 export function alternatives(schema: unknown): McpJsonSchema[] {
   if (!isRecord(schema)) return [{}];
   const choices = schema.anyOf;

@@ -2,7 +2,6 @@ import { errors, isRecord } from '../../utils/index.ts';
 import type { McpJsonSchema } from '../types/index.ts';
 import { alternatives, propertiesOf, requiredOf } from './portable.ts';
 
-/** Whether the schema says nothing against values of this JSON type. */
 const admits = (schema: unknown, type: string): boolean =>
   alternatives(schema).some((choice) => {
     if (choice.type !== undefined) return [choice.type].flat().includes(type);

@@ -8,9 +8,8 @@ import { repair } from './repair.ts';
 export type Args = Record<string, unknown>;
 type Direction = 'input' | 'output';
 
-/** A schema of either kind, as the gate uses it. */
+/** The gate uses zod and custom schemas through this interface. */
 export interface Schema {
-  /** In the portable subset. */
   readonly json: McpJsonSchema;
   /** Throws a `ValidationError` that names the field. */
   parse(value: Args): Awaitable<Args>;
@@ -89,7 +88,7 @@ class CustomSchema implements Schema {
   }
 }
 
-// What is derived from a schema object holds nothing of a caller, so it serves whoever resolves to that object.
+// A compiled schema holds nothing of a caller, so all callers can share it.
 const compiled = { input: new WeakMap<object, Schema>(), output: new WeakMap<object, Schema>() };
 
 /** Bare fields make an object that refuses unknown arguments. */
@@ -103,5 +102,5 @@ export function toSchema(given: unknown, io: Direction): Schema {
   );
 }
 
-/** For a definition in Strapi's form that declares no input. As in Strapi, whatever is sent is ignored. */
+/** As in Strapi, a definition without an input schema ignores whatever is sent. */
 export const NO_INPUT: Schema = { json: { type: 'object', properties: {} }, parse: () => ({}) };

@@ -23,9 +23,9 @@ export type McpCapabilityAccess = McpDevModeAccess | McpAuthAccess | McpPermissi
 
 export interface McpCapabilityFields {
   name: string;
-  /** What token scopes and approval rules call it. Default: the plugin's name, or "app". */
+  /** Token scopes and approval rules use this name. Default: the plugin's name, or "app". */
   domain?: string;
-  /** Asked on each request, after the permission check. */
+  /** This runs on each request, after the permission check. */
   isAvailable?: (context: McpRequestContext) => Awaitable<boolean>;
   /** Also serves callers without a token, on endpoints that admit them. */
   allowAnonymous?: boolean;
@@ -33,7 +33,7 @@ export interface McpCapabilityFields {
   override?: boolean;
   /** Gives way to any other capability of the same name. */
   replaceable?: boolean;
-  /** Accepted for Strapi's sake. Mortise sends no telemetry. */
+  /** Strapi's option is accepted, but Mortise sends no telemetry. */
   telemetry?: { source?: string; name?: string };
 }
 

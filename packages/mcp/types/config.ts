@@ -23,7 +23,7 @@ export interface McpRateLimits {
   failedSignIns?: McpRate | false;
 }
 
-/** Whom an endpoint's `authenticate` found: an admin user, or the secret of an admin token. */
+/** `authenticate` returns an admin user's id, or the secret of an admin token. */
 export type McpIdentity = ({ userId: number } | { token: string }) & {
   delegatedPermissions?: Limits['delegatedPermissions'];
   claims?: Record<string, unknown>;
@@ -41,7 +41,7 @@ export interface McpAuthFailure {
 
 export interface McpToolCallEvent extends Omit<McpCallRecord, 'kind' | 'name'> {
   toolName: string;
-  /** Capped in size, with secrets redacted. */
+  /** The arguments are capped in size, and secrets are redacted. */
   args: unknown;
   extra: Record<string, unknown>;
 }
@@ -76,14 +76,14 @@ export type McpApprovalLevel = 'confirm' | 'admin';
 
 export interface McpDomainOptions {
   enabled?: boolean;
-  /** By a glob over tool names and actions, or by "write", "publish" or "live". The strictest match counts. */
+  /** A key is a glob over tool names and actions, or "write", "publish" or "live". The strictest match counts. */
   approval?: Record<string, McpApprovalLevel>;
 }
 
 export interface McpScriptLimits {
   computeMs?: number;
   totalMs?: number;
-  /** In place of `totalMs`, for a script that runs in a transaction. */
+  /** This replaces `totalMs` for a script that runs in a transaction. */
   atomicMs?: number;
   memoryBytes?: number;
   maxCalls?: number;

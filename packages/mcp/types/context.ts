@@ -9,7 +9,7 @@ export interface McpHostTypes {}
 export type McpApp = McpHostTypes extends { strapi: infer App } ? App : unknown;
 export type McpDocuments = McpHostTypes extends { documents: infer Documents } ? Documents : unknown;
 
-/** What is known of a caller. It stays the same from one request to the next, until their permissions change. */
+/** This context stays the same between requests, until the caller's permissions change. */
 export interface McpHandlerContext {
   readonly userAbility: Ability;
   /** The token's owner. An anonymous caller has the id 0 and no roles. */
@@ -33,7 +33,7 @@ export interface McpHandlerRequestInfo {
   url?: URL;
 }
 
-/** What is known of one request. The HTTP members are undefined for a call made in-process. */
+/** The HTTP members are undefined for a call made in-process. */
 export interface McpRequestContext extends McpHandlerContext {
   readonly strapi: McpApp;
   /** The endpoint's path. */
@@ -58,7 +58,7 @@ export interface McpDocumentRef {
   locale?: string;
 }
 
-/** The account of one call, as the audit trail gets it. */
+/** The audit trail gets this record of each call. */
 export interface McpCallRecord {
   readonly callId: string;
   /** The call, such as a script's, that made this one. */
@@ -73,7 +73,7 @@ export interface McpCallRecord {
   readonly tokenId: number | undefined;
   readonly tokenName: string | undefined;
   readonly client: string | undefined;
-  /** As they came: neither capped nor redacted. */
+  /** The arguments are neither capped nor redacted. */
   readonly args: unknown;
   readonly documents: McpDocumentRef[];
   durationMs: number;
@@ -88,12 +88,12 @@ export interface McpCallRecord {
   detail?: Record<string, unknown>;
 }
 
-/** What a handler gets for one call: `extra` in Strapi's form of a definition, `context` in the others. */
+/** A handler gets this as `extra` in Strapi's form of a definition, and as `context` in the others. */
 export interface McpCallContext extends McpRequestContext {
   /** Ties the call to its audit entry and its revisions. */
   readonly callId: string;
   readonly requestId: string | number | undefined;
-  /** Always undefined, as the endpoint keeps no sessions. */
+  /** This is always undefined, since the endpoint keeps no sessions. */
   readonly sessionId?: string;
   readonly _meta: Record<string, unknown> | undefined;
   /** Aborts when the client cancels or the call times out. */
@@ -102,7 +102,7 @@ export interface McpCallContext extends McpRequestContext {
   readonly isInScript: boolean;
   /** The `version` of the preview that an approval covered. Refuse to write over any other. */
   readonly approvedVersion: string | undefined;
-  /** What a 2026-07-28 client can be asked for, its answers, and the `state` that went with the questions. */
+  /** Only a 2026-07-28 client sends its capabilities, its answers and the `state` of the questions. */
   readonly clientCapabilities: Record<string, unknown> | undefined;
   readonly inputResponses: Record<string, unknown> | undefined;
   readonly requestState: unknown;

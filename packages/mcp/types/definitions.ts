@@ -81,7 +81,7 @@ export interface McpInstructionSection {
   override?: boolean;
 }
 
-/** What a front end should fetch again. */
+/** A front end should fetch these tags and paths again. */
 export interface McpRevalidation {
   action: string;
   tags: string[];
@@ -93,7 +93,7 @@ export interface McpActionContext extends McpRequestContext {
   readonly revalidate: (touched: { tags?: readonly string[]; paths?: readonly string[] }) => void;
 }
 
-/** Logic that handlers run as their caller, behind permissions of its own. */
+/** Handlers run an action as their caller, and it has permissions of its own. */
 export interface McpActionDefinition<Input = McpSchemaOrShape> {
   name: string;
   /** The caller must hold them all. */

@@ -12,11 +12,10 @@ export type McpPromptMessage = PromptMessage;
 export type McpPromptResult = GetPromptResult;
 export type McpResourceReadResult = ReadResourceResult;
 export type McpResourceListingMetadata = Omit<Resource, 'name' | 'uri'>;
-/** A tool as `tools/list` shows it. */
 export type McpListedTool = Tool;
 
 export interface McpToolSuccess<Structured = Record<string, unknown>> {
-  /** Left out, it is `structuredContent` as JSON text. */
+  /** Default: `structuredContent` as JSON text. */
   content?: McpContentBlock[];
   structuredContent: Structured;
   isError?: false;
@@ -30,7 +29,6 @@ export interface McpToolFailure {
   _meta?: Record<string, unknown>;
 }
 
-/** A result as the caller gets it. */
 export interface McpCallResult {
   content: McpContentBlock[];
   structuredContent?: Record<string, unknown>;

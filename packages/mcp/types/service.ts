@@ -1,8 +1,7 @@
 import type { Caller } from '../../access/index.ts';
 import type { Actor } from '../../utils/index.ts';
-import type { McpAuthorization } from './authorization.ts';
 import type { McpAuthPolicy, McpSchema, McpSchemaOrShape } from './capability.ts';
-import type { McpApprovalLevel } from './config.ts';
+import type { McpApprovalLevel, McpRate } from './config.ts';
 import type { McpCallContext, McpGateStep } from './context.ts';
 import type {
   McpActionDefinition,
@@ -33,23 +32,23 @@ export interface McpCapabilityInfo extends Pick<McpToolInfo, 'name' | 'descripti
 }
 
 export interface McpGateReport {
-  /** In the gate's order, up to the first that refuses. */
+  /** The steps are in the gate's order, up to the first that refuses. */
   steps: { step: McpGateStep | 'connect'; passed: boolean; reason: string }[];
   allowed: boolean;
   action?: string;
   approval?: McpApprovalLevel;
 }
 
-/** One caller's view of one endpoint, without HTTP. It keeps the caller's permissions, so use it for one job. */
+/** A connection calls an endpoint without HTTP. It keeps the caller's permissions, so use it for one job. */
 export interface McpConnection {
-  /** The searchable ones too. */
+  /** The list includes the searchable tools. */
   listTools(): Promise<readonly McpListedTool[]>;
   /** Every failure, an unknown tool included, is a result with `isError`. */
   callTool(name: string, args?: unknown): Promise<McpCallResult>;
   getPrompt(name: string, args?: unknown): Promise<McpPromptResult>;
   readResource(uri: string): Promise<McpResourceReadResult>;
   instructions(): Promise<string>;
-  /** What the gate would say, for each action of a router. It is for admins: it tells forbidden from missing. */
+  /** Reports each step of the gate. Show it only to admins, since it reveals hidden tools. */
   explain(name: string, args?: unknown): Promise<McpGateReport[]>;
 }
 
@@ -62,7 +61,6 @@ export interface McpConnectOptions {
   signal?: AbortSignal;
 }
 
-/** Something that `mortise check` reports. */
 export interface McpFinding {
   level: 'error' | 'warning';
   /** A file, or a capability and its owner. */
@@ -70,7 +68,6 @@ export interface McpFinding {
   problem: string;
 }
 
-/** A call that waits for an admin. */
 export interface McpHeldCall {
   id: string;
   tool: string;
@@ -122,7 +119,7 @@ export interface McpService {
   tools(): McpToolInfo[];
   /** Every tool, prompt and resource, with what it takes to use it. A router is listed once for each action. */
   capabilities(): McpCapabilityInfo[];
-  /** Their paths. */
+  /** Lists the endpoints' paths. */
   endpoints(): string[];
   connect(caller: Caller, options?: McpConnectOptions): McpConnection;
   /** The call whose handler is running, for helpers that are not handed its context. */
@@ -130,4 +127,26 @@ export interface McpService {
   readonly approvals: McpApprovals;
   /** Looks for faults in what the app and its plugins have registered. Ask after bootstrap. */
   check(): Promise<McpFinding[]>;
+}
+
+/** Issues bearer tokens of its own, which endpoints take beside admin tokens. */
+export interface McpAuthorizer {
+  /** Returns parameters for the `WWW-Authenticate` challenge of the endpoint at `path`. */
+  challenge(path: string, host: string): string;
+  authenticate(secret: string, path: string): Promise<Caller | undefined>;
+}
+
+export interface McpProtectedEndpoint {
+  path: string;
+  connectPermission: readonly string[];
+}
+
+/** An authorization server reaches the endpoints through this. */
+export interface McpAuthorization {
+  /** Lists the endpoints that the app does not authenticate itself. */
+  endpoints(): McpProtectedEndpoint[];
+  /** Call it in `bootstrap`. It replaces an earlier one. */
+  use(authorizer: McpAuthorizer): void;
+  /** Counts a request from an address, for all nodes together. Gives 0 while the rate allows it. */
+  secondsToWait(name: string, request: { ip: string }, rate: McpRate): Promise<number>;
 }

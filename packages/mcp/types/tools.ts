@@ -1,13 +1,18 @@
+import type { z } from 'zod';
+import type { CallerUser } from '../../access/index.ts';
 import type {
   Awaitable,
   McpCapabilityAccess,
+  McpCapabilityAuth,
   McpCapabilityFields,
   McpInfer,
+  McpJsonSchema,
   McpPermission,
   McpSchema,
   McpSchemaOrShape,
 } from './capability.ts';
-import type { McpApp, McpCallContext, McpHandlerContext } from './context.ts';
+import type { McpApp, McpCallContext, McpHandlerContext, McpRequestContext } from './context.ts';
+import type { McpInstructionsContext } from './definitions.ts';
 import type { McpInputRequired, McpToolFailure, McpToolSuccess } from './results.ts';
 
 export type McpToolKind = 'read' | 'write' | 'publish';
@@ -18,20 +23,19 @@ export interface McpToolAnnotations {
   openWorldHint?: boolean;
 }
 
-/** What a tool, or one action of a router, does to the site. */
 export interface McpEffects {
-  /** Left out, the tool counts as a destructive write. */
+  /** Default: a destructive write. */
   kind?: McpToolKind;
   /** A write that reaches the live site at once, with no draft between. */
   liveWrite?: boolean;
   /** A write that changes no content, only something like an edit lease. */
   sessionOnly?: boolean;
-  /** A promise that rolling back the database undoes all that it does. Only such writes run in an atomic script. */
+  /** Set this if a rollback undoes all that the tool does. Only such writes run in an atomic script. */
   transactional?: boolean;
   annotations?: McpToolAnnotations;
 }
 
-/** What a call would do, for whoever approves it. `changesNothing` lets a dry run through unasked. */
+/** A preview shows an approver what a call would do. With `changesNothing`, no approval is asked. */
 export type McpPreview =
   | {
       change: unknown;
@@ -43,7 +47,7 @@ export type McpPreview =
 export interface McpArgumentHooks<Args> {
   /** Further permissions that these arguments need. The caller must hold them all. */
   permissionsFor?: (args: Args) => readonly McpPermission[];
-  /** Asked only when the call needs approval. It must write nothing. */
+  /** This runs only when the call needs approval. It must write nothing. */
   preview?: (args: Args, context: McpCallContext) => Awaitable<McpPreview>;
 }
 
@@ -52,12 +56,12 @@ export interface McpToolFields extends McpCapabilityFields {
   description: string;
   /** The named actions that the handler runs. */
   dispatches?: readonly string[];
-  /** Anything that should travel with the tool, for `toolFilter` and instructions. Clients never see it. */
+  /** `toolFilter` and instruction sections can read this. Clients never see it. */
   meta?: Record<string, unknown>;
   timeoutMs?: number;
   /** True: found with `search_tools` instead of being listed. False: always listed. */
   searchable?: boolean;
-  /** For a tool that each content type has one of: that type, as the tool's name spells it. */
+  /** A tool that exists once for each content type names its type here, as the tool's name spells it. */
   perType?: string;
 }
 
@@ -116,11 +120,10 @@ export interface McpRouterDefinition<Inputs = Record<string, McpSchemaOrShape>> 
 
 type AnyFunction = (...args: never[]) => unknown;
 
-/** A tool in any form, whatever its schemas. */
 export type McpAnyTool = McpToolFields &
   ({ createHandler: AnyFunction } | { handler: AnyFunction } | { actions: object });
 
-/** What `toolFilter` and instruction sections know of a tool. A router has the strongest kind of its actions. */
+/** `toolFilter` and instruction sections get this. A router has the strongest kind of its actions. */
 export interface McpToolInfo {
   readonly name: string;
   readonly title: string | undefined;
@@ -133,4 +136,45 @@ export interface McpToolInfo {
   readonly perType: string | undefined;
   readonly dispatches: readonly string[];
   readonly meta: Record<string, unknown>;
+}
+
+export interface McpFileToolUser extends CallerUser {
+  /** The names of the user's roles, in lower case. */
+  readonly teams: readonly string[];
+  readonly isAuthenticated: boolean;
+  /** From the endpoint's `authenticate` option. */
+  readonly claims: Record<string, unknown>;
+  readonly idpAccessToken: string | undefined;
+}
+
+export interface McpFileToolContext extends Pick<McpRequestContext, 'strapi' | 'documents' | 'userAbility'> {
+  readonly user: McpFileToolUser;
+  readonly config: McpInstructionsContext['config'];
+  /** The origin of the request. */
+  readonly baseUrl: string | undefined;
+  /** The bearer token. */
+  readonly accessToken: string | undefined;
+  /** The JSON object in the request's `X-Mortise-Metadata` header. */
+  readonly metadata: Record<string, unknown>;
+  /** Reads text from the public folder, and from nowhere else. */
+  readonly fs: { readFile(path: string): Promise<string> };
+}
+
+export type McpFileToolExtra = Pick<
+  McpCallContext,
+  'requestId' | 'sessionId' | 'authInfo' | 'requestInfo' | '_meta' | 'signal'
+>;
+
+/** The default export of a tool file. Without `permissions`, `auth` or `devModeOnly` it needs `tool:<its name>`. */
+export interface McpFileTool<Args = Record<string, unknown>, Result = unknown>
+  extends Omit<McpToolFields, 'name' | 'isAvailable' | 'dispatches'>, McpEffects, McpArgumentHooks<Args> {
+  inputSchema?: McpJsonSchema | z.ZodType<Args>;
+  outputSchema?: McpJsonSchema | z.ZodType<unknown, Result>;
+  annotations?: McpToolAnnotations & { readOnlyHint?: boolean };
+  permissions?: readonly McpPermission[];
+  auth?: McpCapabilityAuth;
+  devModeOnly?: true;
+  action?: string;
+  isAvailable?: (context: McpFileToolContext) => Awaitable<boolean>;
+  execute(args: Args, context: McpFileToolContext, extra: McpFileToolExtra): Awaitable<Result>;
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Database, SqlValue } from '../database/index.ts';
 import { errors, remember } from '../utils/index.ts';
@@ -25,7 +26,6 @@ const filterSchema = z
 
 export type AuditFilter = z.input<typeof filterSchema>;
 
-/** SQL and the values of its parameters. */
 export type Clause = readonly [sql: string, ...params: SqlValue[]];
 
 const COLUMNS = {
@@ -54,7 +54,7 @@ function clausesOf(db: Database, filter: AuditFilter): Clause[] {
     const unindexed = broad.includes(column) && db.dialect.name === 'sqlite' ? '+' : '';
     if (value !== undefined) clauses.push([`${unindexed}a.${column} = ?`, value]);
   }
-  // Spelt out so that the partial indexes are used.
+  // These redundant conditions let the database use the partial indexes.
   if (via && via !== 'mcp') clauses.push([`a.via <> 'mcp'`]);
   if (outcome && outcome !== 'ok') clauses.push([`a.outcome <> 'ok'`]);
   if (changed)
@@ -120,4 +120,41 @@ export async function readEntries(
       : (changes.get(row.callId ?? '') ?? []),
     ...(JSON.parse(details ?? '{}') as EntryDetails),
   }));
+}
+
+const POLL_MS = 250;
+const PAGE = 1000;
+/** On PostgreSQL a row can commit after one with a higher id, so a gap is looked at again for this long. */
+const GAP_MS = 60_000;
+const MAX_GAPS = 10_000;
+
+/** Yields entries as they are added, until `signal` aborts. A call comes when it ends, with its changes. */
+export async function* follow(
+  db: Database,
+  filter: AuditFilter,
+  afterId: number,
+  signal: AbortSignal,
+): AsyncGenerator<AuditEntry> {
+  const gaps = new Map<number, number>();
+  const among = (ids: readonly number[]): Clause => [db.dialect.inList('id'), db.dialect.list(ids)];
+  const idsWhere = async ([sql, ...params]: Clause): Promise<number[]> =>
+    (await db.select<{ id: number }>(`select id from mortise_audit where ${sql}`, params)).map(({ id }) => id);
+
+  let last = afterId;
+  while (!signal.aborted) {
+    const filled = gaps.size > 0 ? await idsWhere(among([...gaps.keys()])) : [];
+    const added = await idsWhere([`id > ? order by id limit ${PAGE}`, last]);
+    for (const id of filled) gaps.delete(id);
+    for (const [id, since] of gaps) if (Date.now() - since > GAP_MS) gaps.delete(id);
+    for (const id of added) {
+      while (++last < id && gaps.size < MAX_GAPS) gaps.set(last, Date.now());
+      last = id;
+    }
+    const ids = [...filled, ...added];
+    if (ids.length > 0) {
+      const entries = await readEntries(db, filter, { where: [among(ids)], order: 'id', limit: ids.length });
+      yield* entries.filter(({ outcome }) => outcome !== 'unfinished');
+    }
+    if (added.length < PAGE) await sleep(POLL_MS);
+  }
 }

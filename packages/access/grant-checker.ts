@@ -8,17 +8,17 @@ import { ANY, describePermission, parsePermissions, type Permission } from './pe
 import { includesSuperAdmin, readRoles, readUsers, type Role } from './records.ts';
 import type { Store } from './store.ts';
 
-/** The admin who makes a change. Without one, the change is the app's own or the command line's, and is trusted. */
+/** A change without a granting admin comes from the app's code or the command line, and is trusted. */
 export type Granter = { id: Id } | undefined;
 
-export interface Holder {
+export interface UserPermissions {
   user: CallerUser;
   permissions: Permission[];
   grants: Grant[];
 }
 
-/** What users hold now, and the rule that nobody can grant more than that. */
-export class Authority {
+/** Loads users' permissions, and checks that nobody grants more than they hold. */
+export class GrantChecker {
   readonly #store: Store;
   readonly #catalog: Catalog;
 
@@ -27,8 +27,8 @@ export class Authority {
     this.#catalog = catalog;
   }
 
-  /** Undefined for a user who is missing, inactive or blocked. */
-  async holder(userId: Id): Promise<Holder | undefined> {
+  /** Returns undefined for a user who is missing, inactive or blocked. */
+  async loadUser(userId: Id): Promise<UserPermissions | undefined> {
     const [found] = await readUsers(this.#store.db, { id: toId(userId) });
     if (!found?.isActive || found.blocked) return undefined;
     const { id, documentId, email, firstname, lastname, username, roles } = found;
@@ -44,7 +44,7 @@ export class Authority {
     const granter = await this.#limited(by);
     if (!granter) return;
     const exceeding = permissions.filter((permission) => {
-      // What is not registered now may be again, and nothing shows that the granter would hold it.
+      // An unregistered action may be registered later, and the granter might not hold it then.
       const isKnown = this.#catalog.actions.has(permission.action);
       return !isKnown || !expand(this.#catalog, [permission]).every((grant) => covers(granter.grants, grant));
     });
@@ -75,10 +75,10 @@ export class Authority {
       throw new errors.ForbiddenError("Only a super admin can manage another user's tokens.");
   }
 
-  /** Undefined when nothing limits the granter. */
-  async #limited(by: Granter): Promise<Holder | undefined> {
+  /** Returns undefined when nothing limits the granter. */
+  async #limited(by: Granter): Promise<UserPermissions | undefined> {
     if (!by) return undefined;
-    const granter = await this.holder(by.id);
+    const granter = await this.loadUser(by.id);
     if (!granter) throw new errors.ForbiddenError('Your account is not active.');
     return granter.user.isSuperAdmin ? undefined : granter;
   }

@@ -33,6 +33,7 @@ const STATIC_IMPORT = /^(?:import\s+|(?:import|export)\s(type\s)?[^;'"`]*?\bfrom
 const CALLED_IMPORT = /(typeof )?\b(?:import|require|createRequire\(import\.meta\.url\))\(\s*'([^'$]+)'/g;
 const { dependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 const unitOf = (file) => file.split('/')[file.startsWith('packages/') ? 1 : 0];
+const isContentMainPath = (file) => /^packages\/content\/(?!strapi-compat\/|(content|index)\.ts$)/.test(file);
 
 /** `import { type A }` still loads its file, so only `import type` and `typeof import()` count as types. */
 function importsOf(file) {
@@ -46,7 +47,7 @@ function importsOf(file) {
   }));
 }
 
-function faultOf(file, { specifier, target }) {
+function faultOf(file, { specifier, target, isValue }) {
   const unit = unitOf(file);
   const forbids = (other) => (ALLOWED[unit]?.includes(other) ? undefined : `${unit} may not import ${other}`);
   // The panel is bundled, and has dependencies of its own.
@@ -57,6 +58,8 @@ function faultOf(file, { specifier, target }) {
       return specifier.endsWith('.json') ? undefined : forbids(specifier === INTERNAL ? INTERNAL : ENTRY);
     return name in dependencies ? undefined : `${name} is not in "dependencies"`;
   }
+  if (isValue && target.includes('/strapi-compat/') && isContentMainPath(file))
+    return 'in the content engine, only content.ts and index.ts may import values from strapi-compat';
   if (unitOf(target) === unit) return undefined;
   const isIndex = /^(packages\/[^/]+|server\/src)\/index\.ts$/.test(target);
   return forbids(unitOf(target)) ?? (isIndex ? undefined : 'a package is entered through its index.ts');

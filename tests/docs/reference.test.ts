@@ -24,11 +24,10 @@ test('each error that the docs list is in the source', () => {
   ).toEqual([]);
 });
 
-test('each export that the reference lists exists', () => {
+test('the public entry point exports exactly what the reference lists', () => {
   const [, section] = /## Exports([^]*?)## Types/.exec(read('docs/api.md'));
   const names = listedIn(section).map((code) => code.replace(/\(.*/, ''));
-  expect(names).toContain('ai');
-  expect(names.filter((name) => !(name in entry || name in entry.errors))).toEqual([]);
+  expect(new Set(names)).toEqual(new Set([...Object.keys(entry), ...Object.keys(entry.errors)]));
 });
 
 const anchorsOf = (file) =>

@@ -42,6 +42,19 @@ describe('behind a proxy', () => {
     expect(odd.headers['x-request-id']).toMatch(/^[\da-f-]{36}$/);
   });
 
+  test('a log line stays JSON whatever its fields are named', async () => {
+    await node.script((strapi) => strapi.log.warn('odd fields', { constructor: 1, valueOf: 2, level: 3 }));
+    const line = await until(() => linesOf(node).find(({ msg }) => msg.includes('odd fields')));
+    expect(line).toEqual({
+      level: 'warn',
+      time: expect.any(String),
+      msg: 'odd fields',
+      _constructor: 1,
+      _valueOf: 2,
+      _level: 3,
+    });
+  });
+
   test('the log holds no secrets', async () => {
     await node.script(({ log }, token) => {
       const address = 'postgres://app:hunter2@db/cms';

@@ -62,7 +62,7 @@ export interface Authenticator {
 }
 
 /** Names the check that denies an action, or returns undefined if the caller may take it. */
-export function refusal(caller: Caller, action: string, subject: string = 'all'): 'policy' | 'permission' | undefined {
+export function deniedBy(caller: Caller, action: string, subject: string = 'all'): 'policy' | 'permission' | undefined {
   if (caller.ability.can(action, subject)) return undefined;
   return caller.policy?.cannot(action, subject) ? 'policy' : 'permission';
 }

@@ -1,7 +1,7 @@
 export type ContentApiTokenType = 'read-only' | 'full-access' | 'custom';
 
 export interface ContentApiCaller {
-  /** Undefined for an anonymous caller. */
+  /** An anonymous caller has no token. */
   readonly token: { readonly id: number; readonly name: string; readonly type: ContentApiTokenType } | undefined;
   /** Takes a route's scope, such as `api::article.article.find`. */
   can(scope: string): boolean;

@@ -9,7 +9,7 @@ import { Tokens, type Issued, type Token, type TokenDetails } from './tokens.ts'
 
 interface Rights {
   type: ContentApiTokenType;
-  /** The scopes of a custom token. */
+  /** Only a custom token has these scopes. */
   permissions: string[];
 }
 

@@ -1,4 +1,4 @@
-/** A registry with the methods of Strapi's providers. */
+/** This registry has the methods of Strapi's providers. */
 export class Provider<Attributes, Item> {
   /** The version changes with the contents, so that caches can be dropped. */
   version: number = 0;

@@ -32,7 +32,7 @@ export interface Token {
   name: string;
   description: string | null;
   ownerId: number | null;
-  /** For an OAuth grant, the client's id. Nobody is given the secret of such a token. */
+  /** An OAuth grant has its client's id here. Nobody is given the secret of such a token. */
   oauthClient: string | null;
   lifespan: number | null;
   expiresAt: string | null;

@@ -23,7 +23,7 @@ const userSchema = z.object({
   lastname: line.nullish(),
   /** Without one the user can own tokens, and cannot sign in. */
   password: z.string().min(8, 'must have at least 8 characters').max(1024).nullish(),
-  /** False unless given, as in Strapi. */
+  /** Default: false, as in Strapi. */
   isActive: z.boolean().optional(),
   blocked: z.boolean().optional(),
   roles: z.array(z.union([reference, z.object({ id: reference }).transform(({ id }) => id)])).optional(),

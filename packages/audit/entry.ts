@@ -13,7 +13,6 @@ export interface CallReport {
   documents?: readonly object[];
   /** Default: `mcp`. */
   via?: Actor['via'];
-  /** Such as `tool`, `prompt` or `resource`. */
   kind: string;
   name: string;
   outcome: Exclude<Outcome, 'unfinished'>;
@@ -27,11 +26,10 @@ export interface CallReport {
   client?: string;
   /** The arguments are capped and redacted when they are recorded. */
   args?: unknown;
-  /** The step of the gate that refused. */
   step?: string;
-  /** What the caller was told. */
+  /** The caller was told this. */
   message?: string;
-  /** What really went wrong. */
+  /** The caller may not have seen this error. */
   error?: unknown;
   errorId?: string;
   detail?: unknown;

@@ -4,7 +4,7 @@ import { remember } from '../utils/index.ts';
 const SLOT_MS = 300_000;
 
 export interface Totals {
-  /** The start of the span, in milliseconds. */
+  /** The span starts at this time, in milliseconds. */
   at: number;
   calls: number;
   refused: number;

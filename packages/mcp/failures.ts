@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { errors, isRecord, type Logger } from '../utils/index.ts';
+import { errors, isExposed, isRecord, outcomeOf, type Logger } from '../utils/index.ts';
 import type { McpGateStep, McpOutcome } from './types/index.ts';
 
 export const RPC = {
@@ -52,12 +52,8 @@ export interface Failure {
 }
 
 /** A `status` alone does not make an error public: HTTP clients set one on errors that hold credentials. */
-function statusForCaller(error: unknown): number | undefined {
-  const { status, expose } = (error ?? {}) as { status?: unknown; expose?: unknown };
-  if (error instanceof errors.UnavailableError) return error.status;
-  const isMeant = error instanceof errors.ApplicationError || (error instanceof Error && expose === true);
-  return isMeant && typeof status === 'number' && status >= 400 && status < 500 ? status : undefined;
-}
+const isForCaller = (error: unknown): error is Error & { status: number } =>
+  error instanceof errors.UnavailableError || (isExposed(error) && error.status >= 400 && error.status < 500);
 
 function withDetails(error: Error): string {
   const { details } = error as { details?: unknown };
@@ -74,18 +70,15 @@ function withDetails(error: Error): string {
   }
 }
 
-function outcomeOf(error: Error, status: number): McpOutcome {
-  if (status === 401 || status === 403) return 'forbidden';
-  if (status === 404) return 'not_found';
-  return status === 413 || /^(Validation|Pagination)Error$/.test(error.name) ? 'invalid' : 'error';
-}
-
 /** Decides what a caller learns of an error. One that is not meant for them is logged under an id. */
 export function toFailure(error: unknown, log: Logger, what: string): Failure {
   if (error instanceof CallError)
     return { outcome: error.outcome, message: error.message, step: error.step, error: error.cause };
-  const status = statusForCaller(error);
-  if (status) return { outcome: outcomeOf(error as Error, status), message: withDetails(error as Error), error };
+  if (isForCaller(error)) {
+    // A rate limit is recorded as an error, since the caller lacks no permission.
+    const outcome = error.status === 429 ? undefined : outcomeOf(error);
+    return { outcome: outcome ?? 'error', message: withDetails(error), error };
+  }
   const errorId = randomBytes(6).toString('hex');
   log.error(`${what} failed (error id ${errorId})`, error);
   const message = `${what} failed on the server. An admin can find the cause in its log under the error id ${errorId}.`;

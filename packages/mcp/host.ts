@@ -9,7 +9,7 @@ type AuditReport = Pick<McpCallRecord, Essentials> & Partial<Omit<McpCallRecord,
 /** `shownTo` returns what a caller may know about the change, if anything. */
 export interface DocumentChange extends McpDocumentRef {
   /** This is true when the change follows from an edit of a relation in another document. */
-  isKnockOn: boolean;
+  isIndirect: boolean;
   shownTo(caller: Caller): object | undefined;
 }
 

@@ -122,7 +122,7 @@ export function createMcp(host: McpHost): McpRuntime {
       const context = currentCall();
       if (!context) return;
       const call = callOf(context);
-      if (change.isKnockOn) checkLinkedChange(call, change.uid);
+      if (change.isIndirect) checkLinkedChange(call, change.uid);
       call.options.scriptLog?.noteChange(call.record, change);
       context.recordDocument(change);
     },

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { FromWorker, ToWorker } from './types.ts';
 
-export interface ThreadListener {
+interface ThreadListener {
   message(message: FromWorker): void;
   exit(error: Error | undefined): void;
 }

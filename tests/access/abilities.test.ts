@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { subject } from '@casl/ability';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { choosePermissions, MCP_USE, refusal } from '../../packages/access/index.ts';
+import { choosePermissions, MCP_USE, deniedBy } from '../../packages/access/index.ts';
 import { dialects, openScratch } from '../support/databases.ts';
 import {
   addHolder,
@@ -129,7 +129,7 @@ describe.each(dialects)('abilities on %s', (dialect) => {
       [UPDATE, GUIDE],
       [DELETE, ARTICLE],
     ];
-    expect(asked.map((each) => refusal(narrowed, ...each) ?? 'ok')).toEqual([
+    expect(asked.map((each) => deniedBy(narrowed, ...each) ?? 'ok')).toEqual([
       'ok',
       'ok',
       'ok',
@@ -143,9 +143,9 @@ describe.each(dialects)('abilities on %s', (dialect) => {
       false,
     ]);
     const hidden = access.narrowing({ resourcePolicy: { read: [ARTICLE] } })(caller);
-    expect([READ, UPDATE].map((action) => refusal(hidden, action, GUIDE))).toEqual(['policy', 'policy']);
-    expect(refusal(access.narrowing({ resourcePolicy: { write: [] } })(caller), UPDATE, ARTICLE)).toBe('policy');
-    expect(refusal(access.narrowing({ delegatedPermissions: [] })(caller), READ, ARTICLE)).toBe('permission');
+    expect([READ, UPDATE].map((action) => deniedBy(hidden, action, GUIDE))).toEqual(['policy', 'policy']);
+    expect(deniedBy(access.narrowing({ resourcePolicy: { write: [] } })(caller), UPDATE, ARTICLE)).toBe('policy');
+    expect(deniedBy(access.narrowing({ delegatedPermissions: [] })(caller), READ, ARTICLE)).toBe('permission');
   });
 
   test('a ceiling never adds a permission', async () => {

@@ -68,7 +68,7 @@ export async function mcpSubsystem(strapi: Strapi): Promise<Subsystem<McpMembers
       uid: change.model.uid,
       documentId: change.documentId,
       locale: change.locale ?? undefined,
-      isKnockOn: change.isIndirect,
+      isIndirect: change.isIndirect,
       shownTo: (caller) => describeChange(strapi, change, caller),
     }),
   );

@@ -58,7 +58,7 @@ export class CallerCache extends ToolCache {
   readonly handlers = new Map<Operation, Handler>();
 }
 
-export interface Runtime {
+interface Runtime {
   readonly host: McpHost;
   readonly config: McpConfig;
   readonly catalog: Catalog;

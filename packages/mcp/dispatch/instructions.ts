@@ -65,7 +65,7 @@ export async function renderSections(callerCtx: CallerContext): Promise<Map<Sect
   const usable = (await usableTools(callerCtx)).filter(({ tool }) => !tool.isGateway || gateways?.has(tool));
   const tools = usable.map(({ tool, operations }) => ({
     ...tool.info,
-    // What a gateway can do is said of the tools behind it.
+    // A gateway's effects are described by the tools that it calls.
     ...describeEffects(tool.isGateway ? [] : operations),
     isSearchable: hidden?.has(tool) === true,
   }));

@@ -69,13 +69,13 @@ function toResult(value: unknown, { wrapsResult }: Output): unknown {
 }
 
 /** A tool that declares no access needs a permission action of its own. */
-export function ownActionOf({ name, exported }: ToolFile): string | undefined {
+function ownActionOf({ name, exported }: ToolFile): string | undefined {
   const { permissions, auth, devModeOnly } = exported as Mcp.McpFileTool;
   return (permissions ?? auth ?? (devModeOnly || undefined)) === undefined ? `tool:${name}` : undefined;
 }
 
 /** Converts a tool file to a short-form definition, or throws if the file is not a tool. */
-export async function fromFile(host: McpHost, toolFile: ToolFile): Promise<Mcp.McpAnyTool & { source: Source }> {
+async function fromFile(host: McpHost, toolFile: ToolFile): Promise<Mcp.McpAnyTool & { source: Source }> {
   const { file, name, ownerDir, exported } = toolFile;
   ensure(
     isRecord(exported) && 'execute' in exported,
@@ -159,5 +159,5 @@ function isFromToolCode(error: Error, ownerDir: string): boolean {
 }
 
 /** A plain `Error` from a tool file's own code is its message to the caller. */
-export const forCaller = (error: unknown, ownerDir: string): unknown =>
+const forCaller = (error: unknown, ownerDir: string): unknown =>
   error instanceof Error && isFromToolCode(error, ownerDir) ? new errors.ApplicationError(error.message) : error;

@@ -1,5 +1,5 @@
 import { createMongoAbility } from '@casl/ability';
-import { hasScope, refusal, type Caller } from '../../access/index.ts';
+import { hasScope, deniedBy, type Caller } from '../../access/index.ts';
 import type { CallerContext } from '../dispatch/caller-context.ts';
 import type { AccessRule, Capability } from '../registry/capability.ts';
 import type { McpAuthPolicy, McpGateStep, McpToolInfo } from '../types/index.ts';
@@ -34,12 +34,12 @@ export const formatPermissions = (permissions: readonly McpAuthPolicy[], joint: 
 
 /** Checks the endpoint's resource policy and the caller's permissions. */
 export function checkAccess(caller: Caller, { needs, permissions }: AccessRule): Denial | undefined {
-  const refusals = permissions.map(({ action, subject }) => refusal(caller, action, subject));
-  if (needs === 'any' ? refusals.includes(undefined) : refusals.every((step) => !step)) return undefined;
-  const byPolicy = needs === 'any' ? !refusals.includes('permission') : refusals.includes('policy');
+  const steps = permissions.map(({ action, subject }) => deniedBy(caller, action, subject));
+  if (needs === 'any' ? steps.includes(undefined) : steps.every((step) => !step)) return undefined;
+  const byPolicy = needs === 'any' ? !steps.includes('permission') : steps.includes('policy');
   const step = byPolicy ? 'policy' : 'permission';
   const lacking = formatPermissions(
-    permissions.filter((_, index) => refusals[index] === step),
+    permissions.filter((_, index) => steps[index] === step),
     needs === 'any' ? 'or' : 'and',
   );
   if (byPolicy) return { step, reason: `The endpoint's resourcePolicy denies ${lacking}.` };

@@ -107,7 +107,7 @@ function typeNamed(type: unknown, schema: McpJsonSchema): string {
   return type === 'array' ? `Array<${typeOf(schema.items)}>` : (PLAIN_TYPES[String(type)] ?? 'unknown');
 }
 
-export function typeOf(schema: unknown): string {
+function typeOf(schema: unknown): string {
   if (!isRecord(schema)) return schema === false ? 'never' : 'unknown';
   const values = 'const' in schema ? [schema.const] : schema.enum;
   if (Array.isArray(values)) return union(values.map((value) => JSON.stringify(value)));
@@ -118,7 +118,7 @@ export function typeOf(schema: unknown): string {
   return union(types.flat().map((type) => typeNamed(type, schema)));
 }
 
-export function signatureOf({ view, listed }: ToolEntry, name: string): string {
+function signatureOf({ view, listed }: ToolEntry, name: string): string {
   const { description = '', inputSchema, outputSchema } = listed;
   const output = view.tool.source?.wrapsResult ? outputSchema?.properties?.result : outputSchema;
   const takesNothing = Object.keys(propertiesOf(inputSchema)).length === 0 && !inputSchema.additionalProperties;

@@ -22,7 +22,7 @@ function valueOf(result: McpCallResult, tool: Tool | undefined): unknown {
 }
 
 /** Takes the calls of one script through the gate. */
-export class ScriptCalls {
+class ScriptCalls {
   readonly #outer: Call;
   readonly #scriptLog: ScriptLog;
   readonly #stop = new AbortController();
@@ -70,7 +70,7 @@ export class ScriptCalls {
     const tool = catalog.tools.get(name);
     const attempt = async (): Promise<unknown> => {
       const result = await callToolInProcess(callerCtx, name, args, options);
-      if (result.isError) throw new CallError(await this.#reword(textOf(result), member, name), 'error');
+      if (result.isError) throw new CallError(await this.#hideForbidden(textOf(result), member, name), 'error');
       return valueOf(result, tool);
     };
     if (!tool || tool.info.kind === 'read') return attempt();
@@ -81,7 +81,7 @@ export class ScriptCalls {
   }
 
   /** The gate's message has the registered name, which would reveal that a forbidden tool exists. */
-  async #reword(message: string, member: string, name: string): Promise<string> {
+  async #hideForbidden(message: string, member: string, name: string): Promise<string> {
     if (!message.startsWith('Unknown tool ')) return message;
     const { callerCtx } = this.#outer;
     const views = await nonGatewayTools(callerCtx);
@@ -141,7 +141,7 @@ async function runScript(
   let lastCalls: ScriptCalls | undefined;
   const names = (await nonGatewayTools(callerCtx)).map((view) => scriptName(callerCtx, view));
   // A transaction has one connection, so its calls take turns.
-  const held = scriptLog.isTransactional
+  const runLimits = scriptLog.isTransactional
     ? { ...limits, totalMs: limits.atomicMs ?? ATOMIC_MS, parallelCalls: 1 }
     : limits;
 
@@ -154,7 +154,7 @@ async function runScript(
   async function runOn(run: Run): Promise<ScriptResult> {
     const calls = (lastCalls = new ScriptCalls(call, scriptLog));
     const answer = (member: string, args: unknown): Promise<unknown> => calls.call(member, args);
-    const outcome = await run({ code, names, signal, call: answer, isQuery, limits: held }).finally(() =>
+    const outcome = await run({ code, names, signal, call: answer, isQuery, limits: runLimits }).finally(() =>
       calls.finish(),
     );
     const isReported = dryRun ? outcome.ok : !outcome.ok && !atomic;

@@ -1,7 +1,7 @@
 import { LONGEST_TIMEOUT_MS } from '../../utils/index.ts';
 
 /** A gateway needs no grant, since it adds no power. */
-export const GATEWAY = { domain: 'tools', permissions: [] } as const;
+const GATEWAY = { domain: 'tools', permissions: [] } as const;
 
 export const LOOKUP_TOOL = { ...GATEWAY, kind: 'read', annotations: { openWorldHint: false } } as const;
 

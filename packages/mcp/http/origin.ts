@@ -19,7 +19,7 @@ export function createOriginCheck(
   const own = publicUrl && URL.canParse(publicUrl) ? new URL(publicUrl) : undefined;
   const isListed = picomatch((allowedHosts ?? []).map(hostnameOf), { literalBrackets: true });
   const origins = new Set([own, ...allowedOrigins.map((origin) => new URL(origin))].map((url) => url?.origin));
-  // The origin of sandboxed frames and local files, which any page can take on.
+  // Sandboxed frames and local files have this origin, and any page can take it on.
   origins.delete('null');
   const isKnownHost = (name: string): boolean => LOOPBACK_NAME.test(name) || name === own?.hostname || isListed(name);
   const isKnownOrigin = (origin: string): boolean =>

@@ -50,7 +50,7 @@ export class RequestHandler {
   readonly #limiter: RateLimiter;
   readonly #authorizer: McpAuthorizer | undefined;
   readonly #checkOrigin: ReturnType<typeof createOriginCheck>;
-  readonly #ceilings = new LRUCache<string, (caller: Caller) => Caller>({ max: 100 });
+  readonly #delegations = new LRUCache<string, (caller: Caller) => Caller>({ max: 100 });
   #versions2025: readonly string[] | undefined;
   #adapter2025: Promise<ProtocolAdapter> | undefined;
   #adapter2026: Promise<ProtocolAdapter> | undefined;
@@ -188,8 +188,8 @@ export class RequestHandler {
     else if (Number.isSafeInteger(identity.userId)) caller = await host.access.callerForUser(identity.userId);
     if (!caller) throw await this.#unauthorized(ctx);
     if (delegatedPermissions) {
-      const ceiling = (): ((caller: Caller) => Caller) => host.access.narrowing({ delegatedPermissions });
-      caller = remember(this.#ceilings, JSON.stringify(delegatedPermissions), ceiling)(caller);
+      const narrowing = (): ((caller: Caller) => Caller) => host.access.narrowing({ delegatedPermissions });
+      caller = remember(this.#delegations, JSON.stringify(delegatedPermissions), narrowing)(caller);
     }
     return { caller, secret, claims, idpAccessToken };
   }
@@ -206,15 +206,16 @@ export class RequestHandler {
       authenticate,
       rateLimit: { failedSignIns = FAILED_SIGN_IN_RATE } = {},
     } = this.#endpoint.settings;
-    const hasTried = ctx.req.headers.authorization !== undefined;
-    if (failedSignIns && (hasTried || authenticate)) await this.#limiter.take(this.#failureBucket(ctx), failedSignIns);
+    const hasCredentials = ctx.req.headers.authorization !== undefined;
+    if (failedSignIns && (hasCredentials || authenticate))
+      await this.#limiter.take(this.#failureBucket(ctx), failedSignIns);
     const challenge = [
       `Bearer realm="${realm}"`,
-      hasTried && 'error="invalid_token"',
+      hasCredentials && 'error="invalid_token"',
       resourceMetadataUrl && `resource_metadata="${resourceMetadataUrl}"`,
       this.#authorizer?.challenge(path, ctx.get('Host')),
     ];
-    const reason = hasTried ? 'invalid_credentials' : 'missing_credentials';
+    const reason = hasCredentials ? 'invalid_credentials' : 'missing_credentials';
     const message = authenticate ? 'The credentials are missing or not valid.' : ADVICE[reason];
     return this.#refuse(ctx, { status: 401, reason }, message, {
       'www-authenticate': challenge.filter(Boolean).join(', '),

@@ -11,15 +11,15 @@ export interface McpRate {
 }
 
 export interface McpRateLimits {
-  /** For all callers together. */
+  /** All callers share this limit. */
   endpoint?: McpRate;
-  /** For each token, or each user who has none. */
+  /** Each token has this limit, and so has each user without one. */
   perToken?: McpRate;
-  /** For tokens by name, instead of `perToken`. */
+  /** These limits replace `perToken` for the tokens that they name. */
   tokens?: Record<string, McpRate>;
-  /** For each address. Default: 120 a minute. */
+  /** Default: 120 a minute for each address. */
   anonymous?: McpRate | false;
-  /** For each address. Default: 60 a minute. */
+  /** Default: 60 a minute for each address. */
   failedSignIns?: McpRate | false;
 }
 
@@ -55,7 +55,7 @@ export interface McpEndpointOptions extends Limits {
   authenticate?: (request: Request, context: { strapi: McpApp }) => Awaitable<McpIdentity | undefined>;
   toolFilter?: (tool: McpToolInfo, context: McpRequestContext) => Awaitable<boolean>;
   hideUngrantedTools?: boolean;
-  /** Whether the tools of each content type are listed or searched for. Default: `auto`, by the length of the list. */
+  /** Default: `auto`, which makes the content types' tools searchable when the list is long. */
   contentTools?: 'auto' | 'listed' | 'searchable';
   instructions?: string | ((rendered: string, context: McpRequestContext) => Awaitable<string>);
   onToolCall?: (event: McpToolCallEvent) => unknown;

@@ -16,7 +16,7 @@ export interface McpHandlerContext {
   readonly user: CallerUser;
   readonly token: CallerToken | undefined;
   readonly isAuthenticated: boolean;
-  /** The actions that the caller holds on anything, after every ceiling. */
+  /** The caller holds these actions on some subject, within the endpoint's limits. */
   readonly permissions: readonly string[];
   /** The document service, limited to what the caller may read and write. */
   readonly documents: McpDocuments;
@@ -38,13 +38,13 @@ export interface McpRequestContext extends McpHandlerContext {
   readonly strapi: McpApp;
   /** The endpoint's path. */
   readonly endpoint: string;
-  /** From the endpoint's `extra` option. */
+  /** The endpoint's `extra` option provides this. */
   readonly extra: Record<string, unknown>;
   /** The request's URL and headers, without cookies. */
   readonly request: Request | undefined;
   readonly requestInfo: McpHandlerRequestInfo | undefined;
   readonly authInfo: McpHandlerAuthInfo | undefined;
-  /** From the endpoint's `authenticate` option. */
+  /** The endpoint's `authenticate` option provides these. */
   readonly claims: Record<string, unknown> | undefined;
   readonly idpAccessToken: string | undefined;
 }
@@ -66,7 +66,7 @@ export interface McpCallRecord {
   readonly via: Actor['via'];
   readonly startedAt: number;
   readonly kind: 'tool' | 'prompt' | 'resource';
-  /** For a resource, the URI. */
+  /** A resource is named by its URI. */
   readonly name: string;
   readonly endpoint: string;
   readonly userId: number | undefined;
@@ -78,9 +78,8 @@ export interface McpCallRecord {
   readonly documents: McpDocumentRef[];
   durationMs: number;
   outcome: McpOutcome;
-  /** The step of the gate that refused. */
   step?: McpGateStep;
-  /** What the caller was told of a failure. */
+  /** The caller was told this. */
   message?: string;
   /** The real error, which the caller may not have seen. */
   error?: unknown;

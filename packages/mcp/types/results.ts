@@ -45,6 +45,6 @@ export interface McpInputRequest {
 export interface McpInputRequired {
   resultType: 'input_required';
   inputRequests: Record<string, McpInputRequest>;
-  /** Any JSON. It comes back as `requestState`; the client can read it but not change it. */
+  /** Any JSON comes back as `requestState`. The client can read it but not change it. */
   state?: unknown;
 }

@@ -27,7 +27,7 @@ export interface McpCapabilityInfo extends Pick<McpToolInfo, 'name' | 'descripti
   needs: 'any' | 'all';
   permissions: readonly McpAuthPolicy[];
   approval?: McpApprovalLevel;
-  /** Why it is off for everyone. */
+  /** This says why it is disabled. */
   disabled?: string;
 }
 
@@ -115,9 +115,9 @@ export interface McpService {
   /** `read` runs on every request. When what it gives is not identical to the last time, schemas are resolved again. */
   varySchemasBy(read: () => unknown): void;
 
-  /** Every tool, whoever may call it. */
+  /** Lists every tool, whoever may call it. */
   tools(): McpToolInfo[];
-  /** Every tool, prompt and resource, with what it takes to use it. A router is listed once for each action. */
+  /** Lists every tool, prompt and resource with its permissions. A router appears once for each action. */
   capabilities(): McpCapabilityInfo[];
   /** Lists the endpoints' paths. */
   endpoints(): string[];

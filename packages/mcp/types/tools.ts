@@ -26,9 +26,9 @@ export interface McpToolAnnotations {
 export interface McpEffects {
   /** Default: a destructive write. */
   kind?: McpToolKind;
-  /** A write that reaches the live site at once, with no draft between. */
+  /** The tool's change reaches the live site at once, without a draft. */
   liveWrite?: boolean;
-  /** A write that changes no content, only something like an edit lease. */
+  /** The tool changes no content, only something like an edit lease. */
   sessionOnly?: boolean;
   /** Set this if a rollback undoes all that the tool does. Only such writes run in an atomic script. */
   transactional?: boolean;
@@ -66,7 +66,7 @@ export interface McpToolFields extends McpCapabilityFields {
 }
 
 interface SingleToolFields<Input> extends McpToolFields, McpEffects, McpArgumentHooks<McpInfer<NoInfer<Input>>> {
-  /** A verb that approval rules can name, such as "delete". */
+  /** Approval rules can name this verb, such as "delete". */
   action?: string;
 }
 
@@ -113,7 +113,7 @@ export interface McpRouterAction<Input = McpSchemaOrShape> extends McpEffects, M
   handler: (args: McpInfer<Input>, context: McpCallContext) => unknown;
 }
 
-/** One tool whose `action` argument chooses what it does. */
+/** A router is one tool whose `action` argument chooses what it does. */
 export interface McpRouterDefinition<Inputs = Record<string, McpSchemaOrShape>> extends McpToolFields {
   actions: { [Name in keyof Inputs]: McpRouterAction<Inputs[Name]> };
 }
@@ -142,7 +142,7 @@ export interface McpFileToolUser extends CallerUser {
   /** The names of the user's roles, in lower case. */
   readonly teams: readonly string[];
   readonly isAuthenticated: boolean;
-  /** From the endpoint's `authenticate` option. */
+  /** The endpoint's `authenticate` option provides these. */
   readonly claims: Record<string, unknown>;
   readonly idpAccessToken: string | undefined;
 }

@@ -58,7 +58,8 @@ function faultOf(file, { specifier, target, isValue }) {
       return specifier.endsWith('.json') ? undefined : forbids(specifier === INTERNAL ? INTERNAL : ENTRY);
     return name in dependencies ? undefined : `${name} is not in "dependencies"`;
   }
-  if (isValue && target.includes('/strapi-compat/') && isContentMainPath(file))
+  // Strapi's lifecycle hooks run inside each write, so write-hooks.ts is the one file that the main path calls.
+  if (isValue && /\/strapi-compat\/(?!write-hooks\.ts)/.test(target) && isContentMainPath(file))
     return 'in the content engine, only content.ts and index.ts may import values from strapi-compat';
   if (unitOf(target) === unit) return undefined;
   const isIndex = /^(packages\/[^/]+|server\/src)\/index\.ts$/.test(target);

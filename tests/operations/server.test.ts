@@ -46,6 +46,7 @@ describe('behind a proxy', () => {
     await node.script((strapi) => strapi.log.warn('odd fields', { constructor: 1, valueOf: 2, level: 3 }));
     const line = await until(() => linesOf(node).find(({ msg }) => msg.includes('odd fields')));
     expect(line).toEqual({
+      requestId: expect.any(String),
       level: 'warn',
       time: expect.any(String),
       msg: 'odd fields',

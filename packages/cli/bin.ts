@@ -1,10 +1,16 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { addAccessCommands } from './commands/access/index.ts';
+import { addAnonymousCommands } from './commands/access/anonymous.ts';
+import { addRoleCommands } from './commands/access/role.ts';
+import { addTokenCommands } from './commands/access/token.ts';
+import { addUserCommands } from './commands/access/user.ts';
 import { addAppCommands } from './commands/app/index.ts';
 import { addAuditCommands } from './commands/audit/index.ts';
 import { addGenerateCommands } from './commands/generate/index.ts';
-import { addMcpCommands } from './commands/mcp/index.ts';
+import { addApprovalCommands } from './commands/mcp/approvals.ts';
+import { addCheckCommand } from './commands/mcp/check.ts';
+import { addClientCommands } from './commands/mcp/client.ts';
+import { addExplainCommand } from './commands/mcp/explain.ts';
 import { addSchemaCommands } from './commands/schema/index.ts';
 import { addTestCommand } from './commands/test/index.ts';
 import { addTransferCommands } from './commands/transfer/index.ts';
@@ -19,8 +25,14 @@ for (const add of [
   addAppCommands,
   addGenerateCommands,
   addTestCommand,
-  addAccessCommands,
-  addMcpCommands,
+  addTokenCommands,
+  addUserCommands,
+  addRoleCommands,
+  addAnonymousCommands,
+  addCheckCommand,
+  addClientCommands,
+  addApprovalCommands,
+  addExplainCommand,
   addAuditCommands,
   addSchemaCommands,
   addTransferCommands,

@@ -1,6 +1,8 @@
 // This is `mortise-cms/internal`, for the built-in plugins. It may change in any release.
+import { mcpBuilders, type McpBuilders } from '../mcp/index.ts';
+
 export { z } from 'zod';
-export { env, readSettings } from '../kernel/index.ts';
+export { env, readSettings, type KernelOptions } from '../kernel/index.ts';
 export type { Attribute, ComponentSchema, ContentTypeSchema, Env, UploadedFile } from '../kernel/index.ts';
 export {
   Ambient,
@@ -18,11 +20,10 @@ export {
   toArray,
   type Actor,
 } from '../utils/index.ts';
-export { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../utils/index.ts';
+export { DAY_MS, HOUR_MS, MINUTE_MS, repeat, SECOND_MS, type Repeating } from '../utils/index.ts';
 export type * as Core from './core.ts';
 export type * as Modules from './modules.ts';
 export { createHost } from './create.ts';
-export type { KernelOptions } from '../kernel/index.ts';
 export { guardExports } from './strapi-compat/unsupported.ts';
 export { linkedDocuments } from './linked-documents.ts';
 export { planContentTypes } from './plan-schemas.ts';
@@ -30,8 +31,49 @@ export { defineContent } from './subsystems/content.ts';
 export { async, contentTypes, isDatabaseClientKind, policy, setCreatorFields } from './strapi-compat/utils.ts';
 export type { Components, ContentTypes, PluginComponents, PluginContentTypes } from './typed/schemas.ts';
 export type { DocumentInput, DocumentOf } from './typed/service.ts';
-export * from './exports/access.ts';
-export * from './exports/audit.ts';
-export * from './exports/content.ts';
-export * from './exports/mcp.ts';
 export * from './strapi-compat/content-api.ts';
+export { choosePermissions, connectCommand, MCP_USE, SUPER_ADMIN_ONLY, tokenLapse } from '../access/index.ts';
+export type {
+  Ability,
+  ActionAttributes,
+  AdminToken,
+  Caller,
+  ContentApiToken,
+  ConditionAttributes,
+  DefaultGrants,
+  Permission,
+  PermissionChoice,
+  PermissionInput,
+  User,
+} from '../access/index.ts';
+export type { AuditEntry, AuditFilter } from '../audit/index.ts';
+export type * as Content from '../content/index.ts';
+export {
+  allowsPath,
+  contentAction,
+  changedFields,
+  defaultsOf,
+  differenceOf,
+  FILE_UID,
+  FILTER_OPERATORS,
+  FOLDER_UID,
+  itemsOf,
+  LIMITS,
+  maskOf,
+  modelOfItem,
+  decodeNames,
+  decodePopulate,
+  populateEverything,
+  PUBLICATION_FILTERS,
+  referencesIn,
+  referenceTo,
+  SCALARS,
+  storageOf,
+  surelyAllows,
+  targetOf,
+} from '../content/index.ts';
+export { foldCase, quoteName, type Database, type Migration } from '../database/index.ts';
+export { entryEventName, entryEventPayload, type EntryEvent } from './strapi-compat/entry-events.ts';
+export type * from '../mcp/index.ts';
+
+export const ai: { readonly mcp: McpBuilders } = { mcp: mcpBuilders };

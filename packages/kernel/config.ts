@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { isRecord } from '../utils/index.ts';
 import type { Unchecked } from './types.ts';
 
@@ -45,4 +46,16 @@ export function mergeConfig<Value>(base: Value, over: unknown): Value {
   if (!isPlain(base) || !isPlain(over)) return over as Value;
   const changed = Object.entries(over).map(([key, value]) => [key, mergeConfig(child(base, key), value)]);
   return { ...base, ...Object.fromEntries(changed) } as Value;
+}
+
+/** Reads and checks the settings at `path`. An error names `place` as the file to correct. */
+export function readSettings<Schema extends z.ZodType>(
+  { config }: { config: { get(path: string, fallback: object): unknown } },
+  path: string,
+  schema: Schema,
+  place: string,
+): z.output<Schema> {
+  const { data, error } = schema.safeParse(config.get(path, {}));
+  if (error) throw new Error(`${place} is invalid. ${z.prettifyError(error)}`);
+  return data;
 }

@@ -1,4 +1,4 @@
-export { mergeConfig, type Config } from './config.ts';
+export { mergeConfig, readSettings, type Config } from './config.ts';
 export { env, type Env } from './env.ts';
 export { withLocation } from './start-error.ts';
 export { loadEnvFile } from './loading/config-files.ts';
@@ -7,5 +7,4 @@ export type * from './http/types.ts';
 export { createKernel, type KernelOptions } from './kernel.ts';
 export type { Attribute, ComponentSchema, ContentTypeSchema, SchemaDefinition } from './schemas.ts';
 export type * from './types.ts';
-export { readSettings } from './read-settings.ts';
 export type { Assembly } from './lifecycle.ts';

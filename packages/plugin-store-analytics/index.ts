@@ -2,7 +2,7 @@ import type { Core } from 'mortise-cms';
 import { bootstrap } from './server/src/bootstrap.ts';
 import { config } from './server/src/config.ts';
 import { components, contentTypes } from './server/src/content-types.ts';
-import { register } from './server/src/register.ts';
+import { registerAllMcpTools } from './server/src/mcp/index.ts';
 import { analytics } from './server/src/services/analytics.ts';
 
 export { ORDER, PRODUCT } from './server/src/content-types.ts';
@@ -13,7 +13,7 @@ const plugin: Core.PluginDefinition = {
   contentTypes,
   components,
   services: { analytics },
-  register,
+  register: ({ strapi }) => registerAllMcpTools(strapi),
   bootstrap,
 };
 

@@ -4,8 +4,7 @@ import type { Core } from '../../../host/index.ts';
 import { findCode } from '../../../kernel/index.ts';
 import { suggest } from '../../../utils/index.ts';
 import { addRegistration, type Registration } from './edit-source.ts';
-import { locateSource, type SourceLocation } from './place.ts';
-import { Changes, importExtension, parseName, shown } from './project.ts';
+import { Changes, importExtension, locateSource, parseName, shown, type SourceLocation } from './project.ts';
 import { capabilityTest, SOURCES, type Kind } from './templates.ts';
 
 export interface CapabilityOptions {

@@ -3,8 +3,16 @@ import { defineContent, type Core } from '../../../host/index.ts';
 import { findCode } from '../../../kernel/index.ts';
 import { parseAttribute, type Attribute } from './attributes.ts';
 import { addImported } from './edit-source.ts';
-import { locateSource, type SourceLocation } from './place.ts';
-import { asKey, Changes, importExtension, parseName, shown, type Name } from './project.ts';
+import {
+  asKey,
+  Changes,
+  importExtension,
+  locateSource,
+  parseName,
+  shown,
+  type Name,
+  type SourceLocation,
+} from './project.ts';
 import { testFile } from './templates.ts';
 
 export interface ContentTypeOptions {

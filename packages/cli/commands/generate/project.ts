@@ -1,5 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, relative, sep } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
+import type { Core } from '../../../host/index.ts';
+import { findCode } from '../../../kernel/index.ts';
+import { suggest } from '../../../utils/index.ts';
 import slugify from '@sindresorhus/slugify';
 
 export interface Name {
@@ -69,4 +72,20 @@ export class Changes {
     }
     for (const note of this.#notes) console.log(`\n${note}`);
   }
+}
+
+/** Locates the server code of the app, or of one of its local plugins. */
+export interface SourceLocation {
+  root: string;
+  /** An app without `src/index` has no entry. */
+  entry: string | undefined;
+}
+
+export function locateSource({ plugins, dirs }: Core.Strapi, plugin: string | undefined): SourceLocation {
+  if (plugin === undefined) return { root: dirs.app.src, entry: findCode(join(dirs.app.src, 'index')) };
+  const local = Object.keys(plugins).filter((name) => plugins[name]!.owner.dir?.includes('node_modules') === false);
+  if (!local.includes(plugin)) throw new Error(`There is no local plugin "${plugin}". ${suggest(plugin, local)}`);
+  const { dir, file } = plugins[plugin]!.owner;
+  const entry = findCode(join(dir!, 'server', 'src')) ?? file!;
+  return { root: dirname(entry), entry };
 }

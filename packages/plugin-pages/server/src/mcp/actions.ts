@@ -1,11 +1,22 @@
-import { ai, z, type McpCallContext } from 'mortise-cms';
-import { PAGE_PERMISSIONS, REDIRECT_PERMISSIONS } from '../content-types.ts';
-import { versionFor, type EditArgs } from '../services/editing.ts';
-import { findPage, type Page } from '../services/lookup.ts';
-import { changeLivePage } from '../services/publishing.ts';
-import { deleteRedirect, setRedirect } from '../services/redirects.ts';
+import { ai, errors, z, type McpActionContext, type McpCallContext } from 'mortise-cms';
+import { PAGE, PAGE_PERMISSIONS, REDIRECT_PERMISSIONS } from '../content-types.ts';
 import { changeLiveSite } from '../services/change-listener.ts';
+import { versionFor, type EditArgs } from '../services/editing.ts';
+import { findPage, type Page, type PageId } from '../services/lookup.ts';
+import { deleteRedirect, setRedirect } from '../services/redirects.ts';
 import { expectedVersion, path } from './schemas.ts';
+
+type LiveChange = PageId & { expectedVersion?: number };
+
+/** The listener in change-listener.ts refuses what would break the tree, and finds the paths to revalidate. */
+const changeLivePage =
+  (verb: 'publish' | 'unpublish' | 'delete') =>
+  (target: LiveChange, context: McpActionContext): Promise<void> =>
+    changeLiveSite(context, async () => {
+      const { entries } = await context.documents(PAGE)[verb]({ ...target, fields: 'id' });
+      if (entries.length === 0 && verb !== 'unpublish')
+        throw new errors.NotFoundError('The page has just been deleted, so nothing was changed.');
+    });
 
 const { read, publish } = PAGE_PERMISSIONS;
 const inputSchema = { documentId: z.string(), locale: z.string(), expectedVersion };

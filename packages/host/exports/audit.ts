@@ -1,1 +1,0 @@
-export type { AuditEntry, AuditFilter } from '../../audit/index.ts';

@@ -60,9 +60,8 @@ export interface PluginDefinition<Host = Kernel> extends Lifecycles<Host> {
   routes?: RouteInput<Host>;
 }
 
-/** A module is a plugin, or a folder of `src/api`. */
-export interface Module {
-  config<Value = Unchecked>(path: string, fallback?: Value): Value;
+/** `strapi` finds these by uid, and a module by short name. As in Strapi, an unknown name gives undefined. */
+interface Lookups {
   service<Found = Service>(name: string): Found;
   controller<Found = Controller>(name: string): Found;
   policy(name: string): Policy | undefined;
@@ -72,7 +71,13 @@ export interface Module {
   readonly controllers: Record<string, Controller>;
   readonly policies: Record<string, Policy>;
   readonly middlewares: Record<string, MiddlewareFactory>;
+  /** Plugins may change schemas, or add some, until the register phase ends. */
   readonly contentTypes: Record<string, ContentTypeSchema>;
+}
+
+/** A module is a plugin, or a folder of `src/api`. */
+export interface Module extends Lookups {
+  config<Value = Unchecked>(path: string, fallback?: Value): Value;
   readonly owner: Owner;
   routes: RouteInput;
 }
@@ -93,7 +98,7 @@ export interface Registries {
   auth: Auth;
 }
 
-export interface Kernel {
+export interface Kernel extends Lookups {
   readonly config: Config;
   readonly log: Log;
   readonly dirs: Dirs;
@@ -109,22 +114,11 @@ export interface Kernel {
 
   readonly plugins: Record<string, Module>;
   readonly apis: Record<string, Module>;
-  readonly services: Record<string, Service>;
-  readonly controllers: Record<string, Controller>;
-  readonly policies: Record<string, Policy>;
-  readonly middlewares: Record<string, MiddlewareFactory>;
-  /** Plugins may change schemas, or add some, until the register phase ends. */
-  readonly contentTypes: Record<string, ContentTypeSchema>;
   readonly components: Record<string, ComponentSchema>;
 
   /** As in Strapi, these give undefined for an unknown name, although their types do not say so. */
   plugin(name: string): Module;
   api(name: string): Module;
-  service<Found = Service>(uid: string): Found;
-  controller<Found = Controller>(uid: string): Found;
-  policy(uid: string): Policy | undefined;
-  middleware(uid: string): MiddlewareFactory | undefined;
-  contentType(uid: string): ContentTypeSchema | undefined;
   getModel(uid: string): ContentTypeSchema | ComponentSchema | undefined;
   /** `strapi.get('services').set('admin::user', service)` adds a service. */
   get<Name extends keyof Registries>(name: Name): Registries[Name];

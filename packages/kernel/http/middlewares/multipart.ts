@@ -4,11 +4,10 @@ import { join } from 'node:path';
 import type { File, Options } from 'formidable';
 import createHttpError from 'http-errors';
 import type { Context } from 'koa';
-import { errors } from '../../../utils/index.ts';
+import { errors, MEGABYTE } from '../../../utils/index.ts';
 
 export type MultipartOptions = Options;
 
-const MEGABYTE = 1024 * 1024;
 const LIMITS: Options = { maxFileSize: 200 * MEGABYTE, maxFiles: 100, maxFields: 1000, maxFieldsSize: 2 * MEGABYTE };
 
 /** A field that was sent once becomes a value, and a repeated one a list. */

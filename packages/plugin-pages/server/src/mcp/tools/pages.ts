@@ -9,6 +9,13 @@ import { previewUrlFor } from '../../services/previews.ts';
 import { PAGE_WRITE, READ, WRITE } from '../tool-defaults.ts';
 import { blocks, editArgs, edited, limit, locale, outlined, page, pageArgs, path, start, title } from '../schemas.ts';
 
+const CREATE = {
+  ...WRITE,
+  action: 'create',
+  permissions: [PAGE_PERMISSIONS.read, PAGE_PERMISSIONS.create],
+  annotations: { destructiveHint: false },
+} as const;
+
 export const listPagesTool = ai.mcp.defineTool({
   name: 'list_pages',
   description: 'Lists the pages of one language in tree order, with their paths and status.',
@@ -45,10 +52,7 @@ export const getPageOutlineTool = ai.mcp.defineTool({
 export const createPageTool = ai.mcp.defineTool({
   name: 'create_page',
   description: 'Makes a draft page at a path. The page above it must exist.',
-  ...WRITE,
-  action: 'create',
-  permissions: [PAGE_PERMISSIONS.read, PAGE_PERMISSIONS.create],
-  annotations: { destructiveHint: false },
+  ...CREATE,
   inputSchema: {
     path: path.describe('Such as "/about/team", or "/" for the home page'),
     title,
@@ -62,10 +66,7 @@ export const createPageTool = ai.mcp.defineTool({
 export const translatePageTool = ai.mcp.defineTool({
   name: 'translate_page',
   description: 'Adds a language to a page, as a draft. SEO is not copied.',
-  ...WRITE,
-  action: 'create',
-  permissions: [PAGE_PERMISSIONS.read, PAGE_PERMISSIONS.create],
-  annotations: { destructiveHint: false },
+  ...CREATE,
   inputSchema: {
     page: pageArgs.page,
     locale: locale.unwrap().describe('The language to add'),

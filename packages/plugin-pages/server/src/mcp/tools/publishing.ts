@@ -6,35 +6,35 @@ import { runOnPage } from '../actions.ts';
 import { PAGE_WRITE } from '../tool-defaults.ts';
 import { editArgs, page } from '../schemas.ts';
 
+const MOST_USES = 40;
+
+const PUBLISH = {
+  ...PAGE_WRITE,
+  kind: 'publish',
+  permissions: [PAGE_PERMISSIONS.read, PAGE_PERMISSIONS.publish],
+  inputSchema: editArgs,
+  outputSchema: { page },
+} as const;
+
 export const publishPageTool = ai.mcp.defineTool({
   name: 'publish_page',
   description: 'Makes the draft of one language of a page live, with any move. Its parent must be published.',
-  ...PAGE_WRITE,
-  kind: 'publish',
+  ...PUBLISH,
   action: 'publish',
-  permissions: [PAGE_PERMISSIONS.read, PAGE_PERMISSIONS.publish],
   dispatches: ['PUBLISH_PAGE'],
-  inputSchema: editArgs,
-  outputSchema: { page },
   handler: async (args, context) => ({ page: await readPage(context, await runOnPage(context, 'PUBLISH_PAGE', args)) }),
 });
 
 export const unpublishPageTool = ai.mcp.defineTool({
   name: 'unpublish_page',
   description: 'Takes one language of a page off the live site, and keeps its draft.',
-  ...PAGE_WRITE,
-  kind: 'publish',
+  ...PUBLISH,
   action: 'unpublish',
-  permissions: [PAGE_PERMISSIONS.read, PAGE_PERMISSIONS.publish],
   dispatches: ['UNPUBLISH_PAGE'],
-  inputSchema: editArgs,
-  outputSchema: { page },
   handler: async (args, context) => ({
     page: await readPage(context, await runOnPage(context, 'UNPUBLISH_PAGE', args)),
   }),
 });
-
-const MOST_USES = 40;
 
 export const deletePageTool = ai.mcp.defineTool({
   name: 'delete_page',

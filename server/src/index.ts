@@ -23,7 +23,6 @@ export const builtInPlugins: Record<string, Core.PluginDefinition> = {
   'content-type-builder': contentTypeBuilder,
   search,
   webhooks,
-  // Its consent routes lie under the panel's API, so it mounts them first.
   oauth,
   admin,
 };

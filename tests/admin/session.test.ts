@@ -161,6 +161,18 @@ describe('serving', () => {
     ]);
   });
 
+  test("a catch-all route that the app adds in its bootstrap does not hide the panel's API", async () => {
+    app.write({
+      'src/index.js': `module.exports = { bootstrap: ({ strapi }) => void strapi.server.routes([
+        { method: 'GET', path: '/(.*)', config: { auth: false }, handler: () => 'the app' }]) };`,
+    });
+    await configure({});
+    const read = () => panelClient(app).ok('GET', '/session');
+    const replies = [...(await Promise.all([read(), read()])), await read()];
+    expect(replies).toEqual(Array(3).fill({ admin: null, needsSetup: true }));
+    app.write({ 'src/index.js': 'module.exports = {};' });
+  });
+
   test('serveAdminPanel: false turns off its pages and its API', async () => {
     await configure({ serveAdminPanel: false });
     expect([await statusOf('/admin'), await statusOf('/admin/_api/session')]).toEqual([404, 404]);

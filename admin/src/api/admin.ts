@@ -1,4 +1,4 @@
-import type { Admin } from '#shapes/session.ts';
+import type { Admin } from '#api';
 import { createContext, use } from 'react';
 
 export const AdminContext = createContext<Admin | null>(null);

@@ -1,9 +1,9 @@
-export type Query = Record<string, string | number | boolean | null | undefined>;
+import type { Input, Path, Reply } from '#api';
 
 export class ApiError extends Error {
   constructor(
     message: string,
-    /** 0 when the server did not answer. */
+    /** The status is 0 when the server did not answer. */
     readonly status: number,
     readonly details: Record<string, unknown> = {},
   ) {
@@ -11,35 +11,64 @@ export class ApiError extends Error {
   }
 }
 
-function urlOf(path: string, query: Query): URL {
-  const url = new URL(`_api${path}`, document.baseURI);
-  for (const [name, value] of Object.entries(query))
-    if (value != null && value !== '') url.searchParams.set(name, String(value));
-  return url;
+interface Options {
+  signal?: AbortSignal;
+  /** A request with a file is sent as a multipart form. */
+  file?: File;
 }
 
-async function request<Result>(method: string, url: URL, body?: object, signal?: AbortSignal): Promise<Result> {
-  const isJson = body !== undefined && !(body instanceof FormData);
+/** The input may be left out where none of it is required. */
+export type Arguments<Given, More> = object extends Given
+  ? [input?: Given, options?: More]
+  : [input: Given, options?: More];
+
+function formOf(values: object, file: File): FormData {
+  const form = new FormData();
+  for (const [name, value] of Object.entries(values)) if (value != null) form.set(name, String(value));
+  form.set('file', file);
+  return form;
+}
+
+/** Screens call `api`, which checks the types. This is for hooks that are generic over the path. */
+export async function request<Result>(
+  method: string,
+  path: string,
+  input: object = {},
+  { signal, file }: Options = {},
+): Promise<Result> {
+  const rest = new Map(Object.entries(input));
+  const filled = path.replaceAll(/:(\w+)/g, (_match, name: string) => {
+    const value = encodeURIComponent(rest.get(name));
+    rest.delete(name);
+    return value;
+  });
+  const url = new URL(`_api${filled}`, document.baseURI);
+  const hasBody = method === 'POST' || method === 'PUT';
+  for (const [name, value] of hasBody ? [] : rest) if (value != null && value !== '') url.searchParams.set(name, value);
+  const isJson = hasBody && !file;
+  const values = Object.fromEntries(rest);
   const response = await fetch(url, {
     method,
     signal,
-    // So that a tab that is closing can still release its lease.
+    // A tab that is closing must still be able to release its lease.
     keepalive: method === 'DELETE',
     headers: { 'X-Mortise-Panel': '1', ...(isJson && { 'Content-Type': 'application/json' }) },
-    body: isJson ? JSON.stringify(body) : body,
+    body: isJson ? JSON.stringify(values) : file && formOf(values, file),
   }).catch(() => {
     throw new ApiError('The server did not answer. Check your connection and try again.', 0);
   });
   if (response.ok) return (await response.json()) as Result;
-  // A proxy's error page is no JSON.
+  // A proxy's error page is not JSON.
   const { error } = (await response.json().catch(() => ({}))) as { error?: Partial<ApiError> };
   throw new ApiError(error?.message ?? `The server answered ${response.status}.`, response.status, error?.details);
 }
 
-export const api = {
-  get: <Result>(path: string, query: Query = {}, signal?: AbortSignal): Promise<Result> =>
-    request('GET', urlOf(path, query), undefined, signal),
-  post: <Result>(path: string, body: object = {}): Promise<Result> => request('POST', urlOf(path, {}), body),
-  put: <Result>(path: string, body: object): Promise<Result> => request('PUT', urlOf(path, {}), body),
-  delete: <Result>(path: string, query: Query = {}): Promise<Result> => request('DELETE', urlOf(path, query)),
-};
+type Call<Method> = <At extends Path<Method>>(
+  path: At,
+  ...rest: Arguments<Input<At, Method>, Options>
+) => Promise<Reply<At, Method>>;
+
+const call = <Method extends string>(method: Method): Call<Method> => request.bind(null, method) as never;
+
+/** For example, `api.put('/users/:id', { id, email })` fills in the id and sends the rest as the body. */
+export const api = { get: call('GET'), post: call('POST'), put: call('PUT'), delete: call('DELETE') };

@@ -1,3 +1,4 @@
+import type { Input, Path, Reply } from '#api';
 import { notifications } from '@mantine/notifications';
 import {
   MutationCache,
@@ -9,7 +10,7 @@ import {
   type UseQueryOptions,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { api, ApiError, type Query } from './client.ts';
+import { ApiError, request, type Arguments } from './client.ts';
 
 function noticeSignOut(error: Error): void {
   if (error instanceof ApiError && error.status === 401) void queryClient.invalidateQueries({ queryKey: ['/session'] });
@@ -29,22 +30,29 @@ type Options<Result> = Pick<
   'enabled' | 'placeholderData' | 'refetchInterval' | 'refetchOnWindowFocus' | 'staleTime' | 'gcTime'
 >;
 
-export const useApi = <Result>(path: string, query: Query = {}, options?: Options<Result>): UseQueryResult<Result> =>
-  useQuery({ queryKey: [path, query], queryFn: ({ signal }) => api.get<Result>(path, query, signal), ...options });
+export const useApi = <At extends Path>(
+  path: At,
+  ...[input, options]: Arguments<Input<At>, Options<Reply<At>>>
+): UseQueryResult<Reply<At>> =>
+  useQuery({
+    queryKey: [path, input ?? {}],
+    queryFn: ({ signal }) => request<Reply<At>>('GET', path, input, { signal }),
+    ...options,
+  });
 
 interface ActionOptions<Result> {
-  /** Shown when it succeeds. */
+  /** This notification is shown when the action succeeds. */
   done?: string;
   onSuccess?: (result: Result) => unknown;
   /** The caller shows `error` in place, so no notification does. */
   showsError?: boolean;
 }
 
-/** A change. Afterwards everything on screen is read again. */
-export const useAction = <Input = void, Result = unknown>(
-  run: (input: Input) => Promise<Result>,
+/** Runs a change, and then reloads everything that is on screen. */
+export const useAction = <Variables = void, Result = unknown>(
+  run: (variables: Variables) => Promise<Result>,
   { done, onSuccess, showsError }: ActionOptions<Result> = {},
-): UseMutationResult<Result, Error, Input> =>
+): UseMutationResult<Result, Error, Variables> =>
   useMutation({
     mutationFn: run,
     async onSuccess(result) {

@@ -1,4 +1,4 @@
-import type { Admin } from '#shapes/session.ts';
+import type { Admin } from '#api';
 import {
   Activity,
   Files,

@@ -1,4 +1,4 @@
-import type { Admin, SessionState } from '#shapes/session.ts';
+import type { Admin } from '#api';
 import { Modal, Text } from '@mantine/core';
 import { ModalsProvider } from '@mantine/modals';
 import { useEffect, useState, type ReactNode } from 'react';
@@ -12,7 +12,7 @@ import { SignInForm } from './sign-in.tsx';
 
 /** Asks for a sign-in at any address. When a session ends, the screen stays behind the form, so no typing is lost. */
 export function Gate(): ReactNode {
-  const { data: session, error, refetch } = useApi<SessionState>('/session');
+  const { data: session, error, refetch } = useApi('/session');
   const [first, setFirst] = useState<Admin>();
   if (session?.admin && !first) setFirst(session.admin);
   const admin = session?.admin ?? first;

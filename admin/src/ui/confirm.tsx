@@ -1,4 +1,4 @@
-import type { UsesQuestion } from '#shapes/uses.ts';
+import type { UsesQuestion } from '#api';
 import { Text } from '@mantine/core';
 import { modals } from '@mantine/modals';
 import type { ReactNode } from 'react';

@@ -1,10 +1,11 @@
+import type { Input, Path, Reply } from '#api';
 import { Button, Group, Pagination, Text, TextInput } from '@mantine/core';
 import { useDebouncedCallback } from '@mantine/hooks';
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { Search } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
-import { api, type Query } from '../api/client.ts';
+import { request } from '../api/client.ts';
 import { counted } from './format.ts';
 
 export const TYPING_PAUSE_MS = 250;
@@ -83,12 +84,12 @@ interface Older<Page> {
 }
 
 /** A list that is read from the newest back. `cursor` names the parameter that takes a page's `next`. */
-export function useOlder<Page extends { next?: number }>(path: string, query: Query, cursor: string): Older<Page> {
+export function useOlder<At extends Path>(path: At, query: Input<At>, cursor: keyof Input<At>): Older<Reply<At>> {
   const { data, error, refetch, hasNextPage, fetchNextPage, isFetchingNextPage } = useInfiniteQuery({
     queryKey: [path, query],
-    queryFn: ({ pageParam, signal }) => api.get<Page>(path, { ...query, [cursor]: pageParam }, signal),
+    queryFn: ({ pageParam, signal }) => request<Reply<At>>('GET', path, { ...query, [cursor]: pageParam }, { signal }),
     initialPageParam: undefined as number | undefined,
-    getNextPageParam: ({ next }) => next,
+    getNextPageParam: (page) => (page as { next?: number }).next,
     gcTime: 0,
   });
   const more = hasNextPage && (

@@ -1,4 +1,4 @@
-import type { UsedBy, UsesQuestion } from '#shapes/uses.ts';
+import type { UsedBy, UsesQuestion } from '#api';
 import { List, Stack, Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
@@ -27,7 +27,7 @@ export function UsedByList({ usedBy: { documents, andMore } }: { usedBy: UsedBy 
 export function Uses({ of }: { of: UsesQuestion }): ReactNode {
   const { data, error } = useQuery({
     queryKey: ['/uses', of],
-    queryFn: () => api.post<UsedBy>('/uses', of),
+    queryFn: () => api.post('/uses', of),
     gcTime: 0,
   });
   if (data) return <UsedByList usedBy={data} />;

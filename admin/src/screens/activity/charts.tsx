@@ -1,5 +1,5 @@
+import type { Span } from '#api';
 import '@mantine/charts/styles.layer.css';
-import type { Span } from '#shapes/activity.ts';
 import { AreaChart, BarChart } from '@mantine/charts';
 import { Box, Button, Group, SimpleGrid, Text, Title } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
@@ -116,7 +116,7 @@ function Figures({ spans, range }: { spans: Span[]; range: Range }): ReactNode {
 
 export function Charts({ range, tokenId }: { range: Range; tokenId: string | null }): ReactNode {
   const options = { refetchInterval: 15_000, placeholderData: keepPreviousData };
-  const totals = useApi<Span[]>('/activity/totals', { ...RANGES[range], tokenId }, options);
+  const totals = useApi('/activity/totals', { ...RANGES[range], tokenId }, options);
   return (
     <Loaded query={totals}>
       {(spans) =>

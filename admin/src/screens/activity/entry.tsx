@@ -1,4 +1,4 @@
-import type { EntryDetail, VersionChange } from '#shapes/activity.ts';
+import type { EntryDetail, VersionChange } from '#api';
 import { Anchor, Box, Button, Drawer, Group, Stack, Text, Title } from '@mantine/core';
 import { Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -98,7 +98,7 @@ function Details({ entry }: { entry: EntryDetail }): ReactNode {
 }
 
 export function EntryDrawer({ id, onClose }: { id: string | null; onClose: () => void }): ReactNode {
-  const entry = useApi<EntryDetail>(`/activity/${Number(id)}`, {}, { enabled: id !== null });
+  const entry = useApi('/activity/:id', { id: Number(id) }, { enabled: id !== null });
   return (
     <Drawer opened={id !== null} onClose={onClose} size="50rem" title={entry.data?.name ?? 'Entry'}>
       <Loaded query={entry}>{(found) => <Details key={found.id} entry={found} />}</Loaded>

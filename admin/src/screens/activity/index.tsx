@@ -28,7 +28,7 @@ export default function Activity(): ReactNode {
       { replace: true, preventScrollReset: true },
     );
   const setName = useDebouncedCallback((name: string) => set('name', name.trim()), 300);
-  const tokens = useApi<{ id: number; name: string }[]>('/activity/tokens').data ?? [];
+  const tokens = useApi('/activity/tokens').data ?? [];
   const tokenChoices = tokens.map(({ id, name }) => ({ value: String(id), label: name }));
   const choices = {
     tokenId: ['Token', 'Any token', tokenChoices],

@@ -1,9 +1,9 @@
-import type { Entry, EntryPage } from '#shapes/activity.ts';
+import type { Entry, Input } from '#api';
 import { Box, Button, Center, Text, UnstyledButton } from '@mantine/core';
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { api, type Query } from '../../api/client.ts';
+import { api } from '../../api/client.ts';
 import { Aside } from '../../ui/facts.tsx';
 import { counted, duration } from '../../ui/format.ts';
 import { Tag, Time } from '../../ui/labels.tsx';
@@ -62,10 +62,10 @@ const columnsOf = (onOpen: (id: number) => void): Column<Entry>[] => [
   { title: 'When', minor: true, end: true, cell: ({ at }) => quiet(<Time at={at} />) },
 ];
 
-export function Log({ filter, onOpen }: { filter: Query; onOpen: (id: number) => void }): ReactNode {
+export function Log({ filter, onOpen }: { filter: Input<'/activity'>; onOpen: (id: number) => void }): ReactNode {
   const log = useInfiniteQuery({
     queryKey: ['/activity', filter],
-    queryFn: ({ pageParam, signal }) => api.get<EntryPage>('/activity', { ...filter, after: pageParam }, signal),
+    queryFn: ({ pageParam, signal }) => api.get('/activity', { ...filter, after: pageParam }, { signal }),
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
     placeholderData: keepPreviousData,

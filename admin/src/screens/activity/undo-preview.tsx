@@ -1,4 +1,4 @@
-import type { DocumentName, UndoEffect, UndoReport } from '#shapes/activity.ts';
+import type { DocumentName, UndoEffect, UndoReport } from '#api';
 import { Button, Group, ScrollArea, Stack, Table, Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { useId, useState, type ReactNode } from 'react';
@@ -77,12 +77,12 @@ interface BatchProps {
 function Batch({ scope, onNext, onClose }: BatchProps): ReactNode {
   const preview = useQuery({
     queryKey: ['undo', useId()],
-    queryFn: () => api.post<UndoReport>('/undo/preview', scope),
+    queryFn: () => api.post('/undo/preview', scope),
     // What the admin agrees to must not change under them.
     staleTime: 'static',
     gcTime: 0,
   });
-  const undo = useAction((upTo: number) => api.post<UndoReport>('/undo', { ...scope, upTo }), { showsError: true });
+  const undo = useAction((upTo: number) => api.post('/undo', { ...scope, upTo }), { showsError: true });
   return (
     <Loaded query={preview}>
       {(planned) => {

@@ -1,4 +1,4 @@
-import type { Outcome } from '#shapes/activity.ts';
+import type { Outcome } from '#api';
 import type { Tone } from '../../ui/labels.tsx';
 
 export const OUTCOMES: Record<Outcome, { label: string; tone: Tone }> = {

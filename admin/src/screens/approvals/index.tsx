@@ -1,5 +1,4 @@
-import type { HeldCall } from '#shapes/agents.ts';
-import type { UsedBy } from '#shapes/uses.ts';
+import type { HeldCall, UsedBy } from '#api';
 import { Button, Code, Group, Stack, Text, Title } from '@mantine/core';
 import { Check, Stamp, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -59,7 +58,7 @@ function Change({ change, title }: Pick<HeldCall, 'change' | 'title'>): ReactNod
 }
 
 function Decision({ call, isWaiting }: { call: HeldCall; isWaiting: boolean }): ReactNode {
-  const decide = (decision: string) => () => api.post(`/approvals/${call.id}`, { decision });
+  const decide = (decision: 'approved' | 'rejected') => () => api.post('/approvals/:id', { decision, id: call.id });
   const approve = useAction(decide('approved'));
   const reject = useAction(decide('rejected'));
   if (approve.isSuccess) return <Notice tone="good">Approved. The agent has 15 minutes to repeat the call.</Notice>;
@@ -138,7 +137,7 @@ function Queue({ waiting }: { waiting: HeldCall[] }): ReactNode {
 }
 
 export default function Approvals(): ReactNode {
-  const held = useApi<HeldCall[]>('/approvals', {}, { refetchInterval: 5000, gcTime: 0 });
+  const held = useApi('/approvals', {}, { refetchInterval: 5000, gcTime: 0 });
   return (
     <Page
       title="Approvals"

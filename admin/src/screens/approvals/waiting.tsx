@@ -3,6 +3,6 @@ import { useApi } from '../../api/queries.ts';
 import { Tag } from '../../ui/labels.tsx';
 
 export function Waiting(): ReactNode {
-  const { data } = useApi<{ count: number }>('/approvals/count', {}, { refetchInterval: 10_000 });
+  const { data } = useApi('/approvals/count', {}, { refetchInterval: 10_000 });
   return data && data.count > 0 && <Tag tone="warn">{data.count}</Tag>;
 }

@@ -1,5 +1,4 @@
-import type { Catalog } from '#shapes/access.ts';
-import type { Consent, ConsentAnswer } from '#shapes/consent.ts';
+import type { Catalog, Consent } from '#api';
 import { Button, Group, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
@@ -14,19 +13,13 @@ import { PRESETS } from '../tokens/kinds.ts';
 import { Presets } from '../tokens/token-page.tsx';
 import { Particulars } from './particulars.tsx';
 
-function Choice({
-  path,
-  consent,
-  presets,
-}: {
-  path: string;
-  consent: Consent;
-  presets: Catalog['presets'];
-}): ReactNode {
+function Choice({ id, consent, presets }: { id: string; consent: Consent; presets: Catalog['presets'] }): ReactNode {
   const [preset, setPreset] = useState<keyof typeof presets>('read-only');
   const answer = useMutation({
     mutationFn: (verb: 'allow' | 'deny') =>
-      api.post<ConsentAnswer>(`${path}/${verb}`, verb === 'allow' ? { permissions: presets[preset] } : {}),
+      verb === 'allow'
+        ? api.post('/consent/:id/allow', { id, permissions: presets[preset] })
+        : api.post('/consent/:id/deny', { id }),
     onSuccess: ({ url }) => location.replace(url),
   });
   // The page stays open when the address belongs to an app.
@@ -64,15 +57,15 @@ function Choice({
 
 export default function ConsentPage(): ReactNode {
   const { email } = useAdmin();
-  const path = `/consent/${encodeURIComponent(useParams()['*'] ?? '')}`;
-  const consent = useApi<Consent>(path, {}, { refetchOnWindowFocus: false });
-  const catalog = useApi<Catalog>('/catalog');
+  const id = useParams()['*'] ?? '';
+  const consent = useApi('/consent/:id', { id }, { refetchOnWindowFocus: false });
+  const catalog = useApi('/catalog');
   if (consent.error && !consent.data) return <Doorway title="Nothing to connect" description={consent.error.message} />;
   return (
     <Doorway title="Connect this client?" description={`It will act as ${email}.`}>
       <Loaded query={consent}>
         {(asked) => (
-          <Loaded query={catalog}>{({ presets }) => <Choice path={path} consent={asked} presets={presets} />}</Loaded>
+          <Loaded query={catalog}>{({ presets }) => <Choice id={id} consent={asked} presets={presets} />}</Loaded>
         )}
       </Loaded>
     </Doorway>

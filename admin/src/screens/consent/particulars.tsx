@@ -1,4 +1,4 @@
-import type { Consent } from '#shapes/consent.ts';
+import type { Consent } from '#api';
 import { Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Notice } from '../../ui/labels.tsx';

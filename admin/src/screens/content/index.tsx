@@ -1,4 +1,4 @@
-import type { ContentType } from '#shapes/content.ts';
+import type { ContentType } from '#api';
 import { Text, Title } from '@mantine/core';
 import { Compass, FileText, Files } from 'lucide-react';
 import { lazy, Suspense, type ReactNode } from 'react';
@@ -83,7 +83,7 @@ function OfType({ types }: { types: ContentType[] }): ReactNode {
 
 export default function Content(): ReactNode {
   return (
-    <Loaded query={useApi<ContentType[]>('/content')}>
+    <Loaded query={useApi('/content')}>
       {(types) => (
         <Routes>
           <Route index element={<Types types={types} />} />

@@ -1,4 +1,4 @@
-import type { ContentType, Status } from '#shapes/content.ts';
+import type { ContentType, Status } from '#api';
 import type { ReactNode } from 'react';
 import { Tag } from '../../ui/labels.tsx';
 
@@ -22,8 +22,12 @@ export const StatusTag = ({ status }: { status: Status }): ReactNode => (
 export const screenOf = (uid: string, rest: string = '', locale?: string | null): string =>
   `/content/${uid}${rest && `/${rest}`}${locale ? `?locale=${encodeURIComponent(locale)}` : ''}`;
 
-export const documentPath = (uid: string, documentId?: string | null): string =>
-  `/content/${uid}/documents/${encodeURIComponent(documentId ?? 'new')}`;
+export const DOCUMENT = '/content/:uid/documents/:documentId';
+
+export const documentParams = (uid: string, documentId?: string | null): { uid: string; documentId: string } => ({
+  uid,
+  documentId: documentId ?? 'new',
+});
 
 export const localeOf = ({ locales }: ContentType, asked: string | null | undefined): string | undefined =>
   (locales.find(({ code }) => code === asked) ?? locales[0])?.code;

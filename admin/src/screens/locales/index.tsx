@@ -1,4 +1,4 @@
-import type { Locale } from '#shapes/settings.ts';
+import type { Locale } from '#api';
 import { Modal, Switch, TextInput, UnstyledButton } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { useState, type ReactNode } from 'react';
@@ -27,11 +27,14 @@ function LocaleForm({ locale, onClose }: { locale: Partial<Locale>; onClose: () 
   });
   const { code, name: usualName } = understand(form.values.code);
   const body = { ...form.values, code, name: form.values.name || usualName };
-  const save = useAction(() => (locale.id ? api.put(`/locales/${locale.id}`, body) : api.post('/locales', body)), {
-    done: 'Locale saved',
-    showsError: true,
-    onSuccess: onClose,
-  });
+  const save = useAction<void, unknown>(
+    () => (locale.id ? api.put('/locales/:id', { ...body, id: locale.id }) : api.post('/locales', body)),
+    {
+      done: 'Locale saved',
+      showsError: true,
+      onSuccess: onClose,
+    },
+  );
   return (
     <Modal opened onClose={onClose} title={locale.id ? `Edit ${locale.code}` : 'New locale'}>
       <Form action={save} onSubmit={save.mutate} verb="Save locale">
@@ -59,9 +62,9 @@ function LocaleForm({ locale, onClose }: { locale: Partial<Locale>; onClose: () 
 
 export default function Locales(): ReactNode {
   const { can } = useAdmin();
-  const locales = useApi<Locale[]>('/locales');
+  const locales = useApi('/locales');
   const [editing, setEditing] = useState<Partial<Locale>>();
-  const remove = useAction((id: number) => api.delete(`/locales/${id}`), { done: 'Locale deleted' });
+  const remove = useAction((id: number) => api.delete('/locales/:id', { id }), { done: 'Locale deleted' });
   const columns: Column<Locale>[] = [
     {
       title: 'Name',

@@ -1,4 +1,4 @@
-import type { Asset } from '#shapes/media.ts';
+import type { Asset } from '#api';
 import { Anchor, Button, Drawer, Stack, Textarea, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { useState, type ReactNode } from 'react';
@@ -11,7 +11,7 @@ import { ErrorNotice, Notice, Time } from '../../ui/labels.tsx';
 import { FolderSelect } from './folders.tsx';
 import classes from './media.module.css';
 import { describe, familyOf, sourceOf, Thumbnail } from './thumbnail.tsx';
-import { ChooseFiles, formWith, MAY } from './upload.tsx';
+import { ChooseFiles, MAY } from './upload.tsx';
 
 function Preview({ asset }: { asset: Asset }): ReactNode {
   const played = { controls: true, preload: 'metadata', src: sourceOf(asset) };
@@ -37,12 +37,12 @@ export function Details({ opened, onClose, onDelete }: DetailsProps): ReactNode 
     },
   });
   const changed = (): object => Object.fromEntries(Object.entries(form.values).filter(([name]) => form.isDirty(name)));
-  const save = useAction(() => api.put(`/media/${asset.id}`, changed()), {
+  const save = useAction(() => api.put('/media/:id', { ...changed(), id: asset.id }), {
     done: 'Details saved',
     showsError: true,
     onSuccess: onClose,
   });
-  const replace = useAction(([file]: File[]) => api.post<Asset>(`/media/${asset.id}/replace`, formWith(file!)), {
+  const replace = useAction(([file]: File[]) => api.post('/media/:id/replace', { id: asset.id }, { file }), {
     showsError: true,
     onSuccess(replaced) {
       setAsset(replaced);
@@ -86,7 +86,7 @@ export function Details({ opened, onClose, onDelete }: DetailsProps): ReactNode 
   );
   const address = (
     <Anchor href={asset.url} target="_blank" rel="noreferrer" size="sm" style={{ overflowWrap: 'anywhere' }}>
-      {asset.url.split('?')[0]}
+      {asset.url?.split('?')[0]}
     </Anchor>
   );
   return (

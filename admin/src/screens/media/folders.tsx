@@ -1,4 +1,4 @@
-import type { FolderNode } from '#shapes/media.ts';
+import type { FolderNode } from '#api';
 import { Modal, Select, TextInput } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.ts';
@@ -25,7 +25,7 @@ function flatten(nodes: FolderNode[], above: FolderNode[] = []): Folder[] {
   });
 }
 
-export const useFolders = (): Folder[] => flatten(useApi<FolderNode[]>('/media/folders').data ?? []);
+export const useFolders = (): Folder[] => flatten(useApi('/media/folders').data ?? []);
 
 interface FolderSelectProps {
   label: string;
@@ -59,7 +59,7 @@ export function FolderDialog({ folder, onClose }: { folder: Partial<Folder>; onC
   const save = useAction(
     () =>
       folder.id
-        ? api.put(`/media/folders/${folder.id}`, { name, parent: parent === folder.parent ? undefined : parent })
+        ? api.put('/media/folders/:id', { name, parent: parent === folder.parent ? undefined : parent, id: folder.id })
         : api.post('/media/folders', { name, parent }),
     { showsError: true, onSuccess: onClose },
   );

@@ -1,5 +1,4 @@
-import type { Asset } from '#shapes/media.ts';
-import type { UsesQuestion } from '#shapes/uses.ts';
+import type { Asset, UsesQuestion } from '#api';
 import { Button, Group, Menu, Modal, Text } from '@mantine/core';
 import { FolderPlus, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -74,7 +73,7 @@ function Library(): ReactNode {
         c="var(--bad)"
         onClick={() =>
           askToDelete(`${folder.name} and all that is in it`, { folderId: folder.id }, () =>
-            api.delete(`/media/folders/${folder.id}`),
+            api.delete('/media/folders/:id', { id: folder.id }),
           )
         }
       >

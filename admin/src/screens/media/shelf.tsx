@@ -1,4 +1,4 @@
-import type { Asset, AssetPage } from '#shapes/media.ts';
+import type { Asset } from '#api';
 import { ActionIcon, Anchor, Breadcrumbs, Checkbox, Group, Menu, NativeSelect, Text } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import { Ellipsis, FolderClosed, Images, SearchX } from 'lucide-react';
@@ -112,7 +112,7 @@ export function Shelf(props: ShelfProps): ReactNode {
   const { folder, q, sort = '', page, kind = '' } = place.query;
   const folders = useFolders();
   const query = { folder, q, sort, page, kinds: kinds?.join() ?? kind };
-  const assets = useApi<AssetPage>('/media', query, { placeholderData: keepPreviousData });
+  const assets = useApi('/media', query, { placeholderData: keepPreviousData });
   const inside = q ? [] : folders.filter(({ parent }) => parent === folderOf(place));
   const nothing =
     q || kind ? (

@@ -1,4 +1,4 @@
-import type { Asset } from '#shapes/media.ts';
+import type { Asset } from '#api';
 import { File, FileAudio, FileText, FileVideo, Image, type LucideIcon } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import classes from './media.module.css';
@@ -9,12 +9,12 @@ export const familyOf = ({ mime }: Asset): string => mime.split('/')[0]!;
 
 /** A replaced file keeps its URL, so the browser would show its old copy. A signed URL takes no more parameters. */
 export function sourceOf(asset: Asset, format: string = ''): string {
-  const url = asset.formats?.[format]?.url ?? asset.url;
+  const url = asset.formats?.[format]?.url ?? asset.url!;
   const version = asset.provider_metadata?.contentVersion;
-  return version && !url.includes('?') ? `${url}?v=${encodeURIComponent(version)}` : url;
+  return version && !url.includes('?') ? `${url}?v=${encodeURIComponent(version as string)}` : url;
 }
 
-export function describe({ ext, width, height, size }: Asset): string {
+export function describe({ ext, width, height, size = 0 }: Asset): string {
   const weight = size < 1000 ? `${Math.ceil(size)}\u00a0kB` : `${(size / 1000).toFixed(1)}\u00a0MB`;
   return [ext?.slice(1).toUpperCase(), width && `${width} × ${height}`, weight].filter(Boolean).join(' · ');
 }

@@ -1,4 +1,4 @@
-import type { TrashPage } from '#shapes/media.ts';
+import type { TrashPage } from '#api';
 import { Button, Group } from '@mantine/core';
 import { File, FolderClosed, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -17,7 +17,7 @@ type Item = TrashPage['results'][number];
 export function Trash(): ReactNode {
   const place = usePlaceInAddress();
   const { can } = useAdmin();
-  const { query, more } = useOlder<TrashPage>('/media/trash', { name: place.query.q }, 'cursor');
+  const { query, more } = useOlder('/media/trash', { name: place.query.q }, 'cursor');
   const restore = useAction(
     ({ kind, id }: Item) => api.post('/media/restore', { [kind === 'folder' ? 'folderIds' : 'fileIds']: [id] }),
     { done: 'Restored' },

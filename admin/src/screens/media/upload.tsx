@@ -1,4 +1,4 @@
-import type { Asset } from '#shapes/media.ts';
+import type { Asset } from '#api';
 import { Button, FileButton } from '@mantine/core';
 import { notifications } from '@mantine/notifications';
 import { Upload } from 'lucide-react';
@@ -23,12 +23,6 @@ export interface Uploader {
   refusals: string[];
 }
 
-export function formWith(file: File): FormData {
-  const form = new FormData();
-  form.set('file', file);
-  return form;
-}
-
 /** Each file has a request of its own, so one that is refused does not stop the others. */
 export function useUploader(folder: number | null, onUploaded?: (assets: Asset[]) => void): Uploader {
   const [waiting, setWaiting] = useState(0);
@@ -38,9 +32,7 @@ export function useUploader(folder: number | null, onUploaded?: (assets: Asset[]
     setWaiting((count) => count + files.length);
     const assets: Asset[] = [];
     for (const file of files) {
-      const form = formWith(file);
-      if (folder) form.set('folder', String(folder));
-      await api.post<Asset[]>('/media', form).then(
+      await api.post('/media', { folder }, { file }).then(
         (stored) => assets.push(...stored),
         ({ message }: Error) => setRefusals((earlier) => [...earlier, `${file.name} was not uploaded. ${message}`]),
       );

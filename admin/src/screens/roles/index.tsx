@@ -1,4 +1,4 @@
-import type { Catalog, Role } from '#shapes/access.ts';
+import type { Role } from '#api';
 import { Group, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { ShieldCheck } from 'lucide-react';
@@ -19,7 +19,7 @@ const isFixed = ({ code }: Role): boolean => code === 'strapi-super-admin';
 
 function RoleForm({ role }: { role: Role | undefined }): ReactNode {
   const navigate = useNavigate();
-  const catalog = useApi<Catalog>('/catalog');
+  const catalog = useApi('/catalog');
   const form = useForm({
     initialValues: {
       name: role?.name ?? '',
@@ -27,11 +27,14 @@ function RoleForm({ role }: { role: Role | undefined }): ReactNode {
       permissions: role?.permissions ?? [],
     },
   });
-  const save = useAction(() => (role ? api.put(`/roles/${role.id}`, form.values) : api.post('/roles', form.values)), {
-    done: 'Role saved',
-    showsError: true,
-    onSuccess: () => navigate('/roles'),
-  });
+  const save = useAction(
+    () => (role ? api.put('/roles/:id', { ...form.values, id: role.id }) : api.post('/roles', form.values)),
+    {
+      done: 'Role saved',
+      showsError: true,
+      onSuccess: () => navigate('/roles'),
+    },
+  );
   return (
     <Page title={role?.name ?? 'New role'} back={{ to: '/roles', label: 'Roles' }}>
       <Form action={save} onSubmit={save.mutate} verb="Save role">
@@ -64,7 +67,7 @@ function RoleForm({ role }: { role: Role | undefined }): ReactNode {
 function RoleList({ roles }: { roles: Role[] }): ReactNode {
   const { can } = useAdmin();
   const navigate = useNavigate();
-  const remove = useAction((id: number) => api.delete(`/roles/${id}`), { done: 'Role deleted' });
+  const remove = useAction((id: number) => api.delete('/roles/:id', { id }), { done: 'Role deleted' });
   const columns: Column<Role>[] = [
     {
       title: 'Name',
@@ -115,7 +118,7 @@ function RoleList({ roles }: { roles: Role[] }): ReactNode {
 
 export default function Roles(): ReactNode {
   const id = useParams()['*'];
-  const listed = useApi<Role[]>('/roles');
+  const listed = useApi('/roles');
   return (
     <Loaded query={listed}>
       {(roles) => {

@@ -1,5 +1,4 @@
-import type { AgentToken, Catalog } from '#shapes/access.ts';
-import type { SeenTool } from '#shapes/agents.ts';
+import type { AgentToken, Catalog, Input } from '#api';
 import { MultiSelect, Title } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
@@ -19,10 +18,10 @@ import classes from './tokens.module.css';
 const isForTokens = (action: string): boolean =>
   !/^(mcp:|admin::(?!super-admin)|plugin::i18n\.locale\.(?!read))/.test(action);
 
-function SeenTools({ draft }: { draft: object }): ReactNode {
+function SeenTools({ draft }: { draft: Input<'/tokens/tools', 'POST'> }): ReactNode {
   const seen = useQuery({
     queryKey: ['/tokens/tools', draft],
-    queryFn: () => api.post<SeenTool[]>('/tokens/tools', draft),
+    queryFn: () => api.post('/tokens/tools', draft),
     placeholderData: keepPreviousData,
   });
   return (
@@ -101,5 +100,5 @@ function Fields({ catalog, ...editing }: Editing<AgentToken> & { catalog: Catalo
 }
 
 export function AgentForm(editing: Editing<AgentToken>): ReactNode {
-  return <Loaded query={useApi<Catalog>('/catalog')}>{(catalog) => <Fields catalog={catalog} {...editing} />}</Loaded>;
+  return <Loaded query={useApi('/catalog')}>{(catalog) => <Fields catalog={catalog} {...editing} />}</Loaded>;
 }

@@ -1,4 +1,4 @@
-import type { ApiGrants, ApiToken } from '#shapes/access.ts';
+import type { ApiGrants, ApiToken } from '#api';
 import { Checkbox, Fieldset, Group, Stack } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.ts';
@@ -47,13 +47,13 @@ function ScopePicker({
 }
 
 export function ApiForm(editing: Editing<ApiToken>): ReactNode {
-  const grants = useApi<ApiGrants>('/api-grants');
-  const [type, setType] = useState<string>(editing.token?.type ?? 'read-only');
+  const grants = useApi('/api-grants');
+  const [type, setType] = useState(editing.token?.type ?? 'read-only');
   const [permissions, setPermissions] = useState(editing.token?.permissions ?? []);
   return (
     <TokenForm {...editing} rights={{ type, permissions: type === 'custom' ? permissions : [] }}>
       <Section title="Permissions">
-        <Presets presets={API_TYPES} value={type} onChange={setType} />
+        <Presets presets={API_TYPES} value={type} onChange={(name) => setType(name as typeof type)} />
         {type === 'custom' && (
           <Loaded query={grants}>
             {({ scopes }) => <ScopePicker scopes={scopes} value={permissions} onChange={setPermissions} />}
@@ -83,7 +83,7 @@ function AnonymousForm({ scopes, anonymous }: ApiGrants): ReactNode {
 }
 
 export function Anonymous(): ReactNode {
-  const grants = useApi<ApiGrants>('/api-grants');
+  const grants = useApi('/api-grants');
   return (
     <Section title="Open to everyone" description="What the Content API answers without any token.">
       <Loaded query={grants}>{(loaded) => <AnonymousForm key={loaded.anonymous.join()} {...loaded} />}</Loaded>

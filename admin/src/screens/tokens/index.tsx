@@ -1,4 +1,4 @@
-import type { Issued } from '#shapes/access.ts';
+import type { Issued } from '#api';
 import { Tabs } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { Navigate, Route, Routes, useNavigate } from 'react-router';

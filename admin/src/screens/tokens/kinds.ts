@@ -1,5 +1,5 @@
 export interface Kind {
-  api: string;
+  api: '/tokens' | '/api-tokens';
   page: string;
   /** How its permission actions begin. */
   area: string;

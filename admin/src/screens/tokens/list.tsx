@@ -1,4 +1,4 @@
-import type { Catalog, Issued, Token } from '#shapes/access.ts';
+import type { Catalog, Issued, Token } from '#api';
 import { Stack, Switch } from '@mantine/core';
 import { KeyRound } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -15,7 +15,7 @@ import { AGENTS, API_TYPES, PRESETS, type Kind } from './kinds.ts';
 
 function Access({ token, catalog }: { token: Token; catalog: Catalog | undefined }): ReactNode {
   if (token.lapse) return <Tag tone="bad">{token.lapse === 'revoked' ? 'Revoked' : 'Expired'}</Tag>;
-  if (token.kind === 'content-api')
+  if ('type' in token)
     return <Tag tone={token.type === 'full-access' ? 'warn' : 'plain'}>{API_TYPES[token.type].label}</Tag>;
   if (token.adminPermissions.some(({ action }) => action === EVERY)) return <Tag tone="warn">Everything</Tag>;
   return catalog && <Tag>{PRESETS[presetOf(catalog, token.adminPermissions) ?? '']?.label ?? 'Custom'}</Tag>;
@@ -25,10 +25,10 @@ export function TokenList({ kind, onIssued }: { kind: Kind; onIssued: (token: Is
   const { can } = useAdmin();
   const navigate = useNavigate();
   const [showsRevoked, setShowsRevoked] = useState(false);
-  const tokens = useApi<Token[]>(kind.api);
-  const catalog = useApi<Catalog>('/catalog').data;
-  const rotate = useAction((id: number) => api.post<Issued>(`${kind.api}/${id}/rotate`), { onSuccess: onIssued });
-  const revoke = useAction((id: number) => api.delete(`${kind.api}/${id}`), { done: 'Token revoked' });
+  const tokens = useApi(kind.api);
+  const catalog = useApi('/catalog').data;
+  const rotate = useAction((id: number) => api.post(`${kind.api}/:id/rotate`, { id }), { onSuccess: onIssued });
+  const revoke = useAction((id: number) => api.delete(`${kind.api}/:id`, { id }), { done: 'Token revoked' });
   const may = ({ lapse }: Token, verb: string): boolean => lapse !== 'revoked' && can(`${kind.area}.${verb}`);
 
   const owner: Column<Token> = { title: 'Owner', minor: true, cell: (token) => token.kind === 'admin' && token.owner };

@@ -1,5 +1,4 @@
-import type { Issued } from '#shapes/access.ts';
-import type { Addresses } from '#shapes/agents.ts';
+import type { Addresses, Issued } from '#api';
 import { Button, Group, Modal, Select, Stack, Tabs, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useApi } from '../../api/queries.ts';
@@ -55,7 +54,7 @@ export function Secret({
   token: Issued;
   onClose: () => void;
 }): ReactNode {
-  const addresses = useApi<Addresses>('/addresses');
+  const addresses = useApi('/addresses');
   return (
     <Modal opened onClose={onClose} closeOnClickOutside={false} title={`Connect ${name}`} size="46rem">
       <Stack>

@@ -1,4 +1,4 @@
-import type { Issued, Token } from '#shapes/access.ts';
+import type { Input, Issued, Token } from '#api';
 import { Group, Radio, Select, SimpleGrid, Text, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { KeyRound } from 'lucide-react';
@@ -33,14 +33,14 @@ export function TokenForm({
   onIssued,
   rights,
   children,
-}: Editing & { rights: object; children: ReactNode }): ReactNode {
+}: Editing & { rights: Partial<Input<'/tokens', 'POST'>>; children: ReactNode }): ReactNode {
   const navigate = useNavigate();
   const form = useForm({
     initialValues: { name: token?.name ?? '', description: token?.description ?? '', days: '90' },
   });
   async function send(): Promise<void> {
     const { days, ...details } = form.values;
-    if (token) await api.put(`${kind.api}/${token.id}`, { ...details, ...rights });
+    if (token) await api.put(`${kind.api}/:id`, { id: token.id, ...details, ...rights });
     else onIssued(await api.post(kind.api, { ...details, ...rights, lifespan: Number(days) * DAY_MS || null }));
   }
   const save = useAction(send, {
@@ -105,11 +105,11 @@ export function TokenPage<Edited extends Token>({
   ...editing
 }: Omit<Editing, 'token'> & { form: ComponentType<Editing<Edited>> }): ReactNode {
   const { id } = useParams();
-  const tokens = useApi<Edited[]>(editing.kind.api);
+  const tokens = useApi(editing.kind.api);
   return (
     <Loaded query={tokens}>
       {(all) => {
-        const token = all.find((each) => String(each.id) === id);
+        const token = all.find((each): each is Edited => String(each.id) === id);
         if (!token && id !== 'new') return <Empty icon={KeyRound} title="There is no such token" />;
         return (
           <Page

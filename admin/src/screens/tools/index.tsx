@@ -1,4 +1,4 @@
-import type { Capability } from '#shapes/agents.ts';
+import type { Capability } from '#api';
 import { Drawer, Group, SegmentedControl, Stack, Text, TextInput, UnstyledButton } from '@mantine/core';
 import { Search, SearchX } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -53,7 +53,7 @@ const Details = ({ capability }: { capability: Capability }): ReactNode => (
 );
 
 export default function Tools(): ReactNode {
-  const capabilities = useApi<Capability[]>('/tools');
+  const capabilities = useApi('/tools');
   const [type, setType] = useState('tool');
   const [text, setText] = useState('');
   const [chosen, setChosen] = useState<Listed>();

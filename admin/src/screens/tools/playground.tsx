@@ -1,5 +1,4 @@
-import type { AgentToken } from '#shapes/access.ts';
-import type { Addresses, GateReport, Run, Trial } from '#shapes/agents.ts';
+import type { GateReport } from '#api';
 import { Divider, Group, Select, Stack, Textarea, Title } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
@@ -42,7 +41,7 @@ function Gate({ report: { steps, approval } }: { report: GateReport }): ReactNod
   );
 }
 
-function parseArguments(text: string): unknown {
+function parseArguments(text: string): Record<string, unknown> {
   try {
     return JSON.parse(text.trim() || '{}');
   } catch (error) {
@@ -52,17 +51,17 @@ function parseArguments(text: string): unknown {
 
 export function Playground({ name, action }: { name: string; action: string | undefined }): ReactNode {
   const enabled = useAdmin().can('admin::admin-tokens.read');
-  const tokens = useApi<AgentToken[]>('/tokens', {}, { enabled }).data?.filter(({ lapse }) => !lapse) ?? [];
-  const paths = useApi<Addresses>('/addresses').data?.endpoints.map(({ path }) => path) ?? [];
+  const tokens = useApi('/tokens', {}, { enabled }).data?.filter(({ lapse }) => !lapse) ?? [];
+  const paths = useApi('/addresses').data?.endpoints.map(({ path }) => path) ?? [];
   const [who, setWho] = useState(YOURSELF);
   const [endpoint, setEndpoint] = useState<string>();
   const [typed, setTyped] = useState<string>();
   const target = { name, tokenId: who === YOURSELF ? undefined : who, endpoint: endpoint ?? paths[0] };
-  const trial = useApi<Trial>('/playground', target);
+  const trial = useApi('/playground', target);
   const schema = trial.data?.inputSchema;
   const required = Object.fromEntries(schema?.required?.map((key) => [key, key === 'data' ? {} : '']) ?? []);
   const text = typed ?? asText({ ...required, ...(action && { action }) });
-  const run = useAction(() => api.post<Run>('/playground', { ...target, args: parseArguments(text) }), {
+  const run = useAction(() => api.post('/playground', { ...target, args: parseArguments(text) }), {
     showsError: true,
   });
   const reports = run.data?.gate ?? trial.data?.gate;

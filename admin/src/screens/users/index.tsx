@@ -1,4 +1,4 @@
-import type { User } from '#shapes/access.ts';
+import type { Reply, User } from '#api';
 import { Avatar, Group, Modal, MultiSelect, Switch, TextInput, UnstyledButton } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { useState, type ReactNode } from 'react';
@@ -19,7 +19,7 @@ function UserForm({
   onClose,
 }: {
   user: Partial<User>;
-  roles: User['roles'];
+  roles: Reply<'/users'>['roles'];
   onClose: () => void;
 }): ReactNode {
   const isSelf = useAdmin().id === user.id;
@@ -36,7 +36,7 @@ function UserForm({
   function send(): Promise<unknown> {
     const { values } = form;
     const body = { ...values, isActive: true, password: values.password || undefined, roles: values.roles.map(Number) };
-    return user.id ? api.put(`/users/${user.id}`, body) : api.post('/users', body);
+    return user.id ? api.put('/users/:id', { ...body, id: user.id }) : api.post('/users', body);
   }
   const save = useAction(send, { done: 'User saved', showsError: true, onSuccess: onClose });
   return (
@@ -82,9 +82,9 @@ function Standing({ user: { blocked, isActive, hasPassword } }: { user: User }):
 
 export default function Users(): ReactNode {
   const { can, id: ownId } = useAdmin();
-  const listed = useApi<{ users: User[]; roles: User['roles'] }>('/users');
+  const listed = useApi('/users');
   const [editing, setEditing] = useState<Partial<User>>();
-  const remove = useAction((id: number) => api.delete(`/users/${id}`), { done: 'User deleted' });
+  const remove = useAction((id: number) => api.delete('/users/:id', { id }), { done: 'User deleted' });
   const columns: Column<User>[] = [
     {
       title: 'Name',

@@ -1,4 +1,4 @@
-import type { Webhook } from '#shapes/settings.ts';
+import type { Webhook } from '#api';
 import { Button, Checkbox, Group, Modal, SimpleGrid, Stack, Switch, Textarea, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
@@ -39,7 +39,7 @@ export function WebhookForm({ webhook, events, onClose }: WebhookFormProps): Rea
   const form = useForm({ initialValues: { name, url, events: chosen, isEnabled, headers: lines.join('\n') } });
   function send(): Promise<{ secret?: string }> {
     const body = { ...form.values, headers: parseHeaders(form.values.headers) };
-    return id ? api.put(`/webhooks/${id}`, body) : api.post('/webhooks', body);
+    return id ? api.put('/webhooks/:id', { ...body, id }) : api.post('/webhooks', body);
   }
   const save = useAction(send, {
     done: 'Webhook saved',

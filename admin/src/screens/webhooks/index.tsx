@@ -1,4 +1,4 @@
-import type { Webhook, Webhooks as Listed } from '#shapes/settings.ts';
+import type { Webhook } from '#api';
 import { UnstyledButton } from '@mantine/core';
 import { Webhook as WebhookIcon } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -25,9 +25,9 @@ function Delivery({ webhook: { isEnabled, waiting, failed, lastError } }: { webh
 
 export default function Webhooks(): ReactNode {
   const { can } = useAdmin();
-  const listed = useApi<Listed>('/webhooks', {}, { refetchInterval: 10_000 });
+  const listed = useApi('/webhooks', {}, { refetchInterval: 10_000 });
   const [editing, setEditing] = useState<Partial<Webhook>>();
-  const remove = useAction((id: string) => api.delete(`/webhooks/${id}`), { done: 'Webhook deleted' });
+  const remove = useAction((id: string) => api.delete('/webhooks/:id', { id }), { done: 'Webhook deleted' });
   const columns: Column<Webhook>[] = [
     {
       title: 'Name',

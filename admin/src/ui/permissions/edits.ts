@@ -1,4 +1,4 @@
-import type { ActionChoice, Catalog, Permission } from '#shapes/access.ts';
+import type { ActionChoice, Catalog, Permission } from '#api';
 
 export const EVERY = '*';
 

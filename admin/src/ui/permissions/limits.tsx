@@ -1,4 +1,4 @@
-import type { ActionChoice, Catalog, Permission, TypeChoice } from '#shapes/access.ts';
+import type { ActionChoice, Catalog, Permission, TypeChoice } from '#api';
 import { Button, Fieldset, Group, Modal, MultiSelect, Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { EVERY, granting, withdraw } from './edits.ts';

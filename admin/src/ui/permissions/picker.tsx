@@ -1,4 +1,4 @@
-import type { ActionChoice, Catalog, Permission, TypeChoice } from '#shapes/access.ts';
+import type { ActionChoice, Catalog, Permission, TypeChoice } from '#api';
 import { ActionIcon, Checkbox, Fieldset, SimpleGrid, Stack, Table, Text } from '@mantine/core';
 import { SlidersHorizontal } from 'lucide-react';
 import { useState, type ReactNode } from 'react';

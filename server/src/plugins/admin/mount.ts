@@ -1,40 +1,42 @@
-import { unescape } from 'node:querystring';
 import type { Core } from 'mortise-cms/internal';
-import { match } from 'path-to-regexp-6';
-import { placeOf } from './place.ts';
+import { panelAddress } from './address.ts';
 import type { PanelRoute } from './route.ts';
 
-type Handler = (ctx: Core.Context) => Promise<void>;
-
-async function routerOf(strapi: Core.Strapi, base: string, routes: readonly PanelRoute[]): Promise<Handler> {
-  const { serve } = await import('./serve.ts');
-  const table = routes.map((route) => ({ route, matches: match(base + route.path, { decode: unescape }) }));
-  return async (ctx) => {
-    for (const { route, matches } of table) {
-      const found = route.method === ctx.method && matches(ctx.path);
-      if (found) return serve(strapi, route, Object.assign(ctx, { params: found.params }));
-    }
-  };
-}
-
 /**
- * Serves the part of the panel's API that lies under `area`. The first request loads its routes, since many a server
- * never gets one. No authentication strategy applies, so a bearer token never reaches them: only the cookie counts.
+ * Adds routes to the panel's API, under `/admin/_api`. Any plugin may call it in its `bootstrap`:
+ *
+ *     addPanelRoutes(strapi, async () => (await import('./routes.ts')).memberRoutes);
+ *
+ * Many servers never get a request from the panel, so a placeholder stands in the router until the first one arrives.
  */
-export function mountApi(strapi: Core.Strapi, area: string, load: () => Promise<readonly PanelRoute[]>): void {
-  const base = `${placeOf(strapi).mountPath}/_api`;
-  let router: Promise<Handler> | undefined;
-  strapi.server.routes([
-    {
-      method: 'ALL',
-      path: `${base}${area}/:rest+`,
-      async handler(ctx) {
-        router ??= load().then((routes) => routerOf(strapi, base, routes));
-        await (
-          await router
-        )(ctx as Core.Context);
-      },
-      config: { auth: false },
-    },
-  ]);
+export function addPanelRoutes(strapi: Core.Strapi, load: () => Promise<readonly PanelRoute[]>): void {
+  const { server } = strapi;
+  const { stack } = server.router;
+  const prefix = `${panelAddress(strapi).mountPath}/_api`;
+  let loading: Promise<void> | undefined;
+
+  // No authentication strategy applies, so a bearer token never counts. Only the session cookie does.
+  const mount = (
+    { method, path }: Pick<Core.Route, 'method' | 'path'>,
+    handler: (ctx: Core.Context) => unknown,
+  ): void =>
+    void server.routes({
+      prefix,
+      routes: [{ method, path, handler: handler as Core.MiddlewareHandler, config: { auth: false } }],
+    });
+
+  async function replacePlaceholder(): Promise<void> {
+    const [routes, { serve }] = await Promise.all([load(), import('./serve.ts')]);
+    for (const route of routes) mount(route, (ctx) => serve(strapi, route, ctx));
+    // They take the placeholder's position, so that a catch-all route which was added later cannot hide them.
+    const added = stack.splice(stack.length - routes.length);
+    stack.splice(stack.indexOf(placeholder), 1, ...added);
+  }
+
+  mount({ method: 'ALL', path: '/:rest+' }, async (ctx) => {
+    await (loading ??= replacePlaceholder());
+    ctx.params = {};
+    await server.router.routes()(ctx as never, async () => {});
+  });
+  const placeholder = stack.at(-1)!;
 }

@@ -4,7 +4,7 @@ import { extname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { errors, remember, type Core } from 'mortise-cms/internal';
-import { placeOf } from './place.ts';
+import { panelAddress } from './address.ts';
 
 const BUILD = join(createRequire(import.meta.url).resolve('mortise-cms/package.json'), '../admin/dist');
 const ASSETS = join(BUILD, '_assets');
@@ -54,7 +54,7 @@ export function pageRoutes(strapi: Core.Strapi): Core.Route[] {
     const html = await readFile(join(BUILD, 'index.html'), 'utf8');
     ctx.set({ 'Content-Security-Policy': policyFor(ctx), 'Cache-Control': 'no-cache', 'X-Frame-Options': 'DENY' });
     ctx.type = 'html';
-    ctx.body = html.replace('<head>', () => `<head><base href="${placeOf(strapi).publicPath}/" />`);
+    ctx.body = html.replace('<head>', () => `<head><base href="${panelAddress(strapi).publicPath}/" />`);
   }
 
   // The exceptions matter when the panel is served at the root.

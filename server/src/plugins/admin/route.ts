@@ -1,52 +1,57 @@
 import type { Caller, Content, Core, z } from 'mortise-cms/internal';
 
-export interface OpenRequest<Input = unknown> {
+export interface PublicRequest<Input = unknown> {
   strapi: Core.Strapi;
   ctx: Core.Context;
   params: Record<string, string>;
   /** The query of a GET or DELETE and otherwise the body, once it has passed the route's `input`. */
   input: Input;
-  /** Adds to the request's audit entry. */
-  note: (detail: object) => void;
+  addAuditDetail: (detail: object) => void;
 }
 
-export interface PanelRequest<Input = unknown> extends OpenRequest<Input> {
+export interface PanelRequest<Input = unknown> extends PublicRequest<Input> {
   caller: Caller;
   guard: Content.Guard;
-  /** The document service, held to the admin's permissions. */
+  /** The document service, limited to the admin's permissions. */
   documents: ReturnType<Core.Strapi['documents']['as']>;
 }
 
-export interface RouteDefinition<Schema extends z.ZodType, Request> {
-  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
-  /** Under the panel's `/_api`. */
-  path: string;
+export type Method = 'GET' | 'POST' | 'PUT' | 'DELETE';
+export type NoInput = z.ZodType<unknown, object>;
+
+export interface RouteDefinition<Verb, Path, Schema, Request, Reply> {
+  method: Verb;
+  /** The path below the panel's `/_api`. */
+  path: Path;
   /** The name of the audit entry that each request leaves. Every route that changes something has one. */
   audit?: string;
-  /** Keys of the input that the audit entry leaves out. */
+  /** The audit entry leaves out these keys of the input. */
   unrecorded?: readonly string[];
   input?: Schema;
-  /** What it gives is the JSON body. */
-  handle(request: Request): unknown;
+  /** Its result is sent as JSON. */
+  handle(request: Request): Reply;
 }
 
-interface SignedInRoute<Schema extends z.ZodType> extends RouteDefinition<Schema, PanelRequest<z.output<Schema>>> {
-  /** An action that the admin must hold. Null admits every admin, and leaves the checks to the handler. */
-  permission: string | null;
+/** The panel's API client infers its types from these parameters, in `admin/src/api/types.ts`. */
+export interface PanelRoute<Verb = Method, Path = string, Input = unknown, Reply = unknown> extends RouteDefinition<
+  Verb,
+  Path,
+  z.ZodType<unknown, Input>,
+  PublicRequest,
+  Reply
+> {
+  permission?: string | null;
+  isPublic?: true;
 }
 
-type OpenRoute<Schema extends z.ZodType> = RouteDefinition<Schema, OpenRequest<z.output<Schema>>>;
+/** Defines a route for a signed-in admin who holds `permission`. Null admits every admin, and the handler checks the rest. */
+export const route = <Verb extends Method, Path extends string, Reply, Schema extends z.ZodType = NoInput>(
+  definition: RouteDefinition<Verb, Path, Schema, PanelRequest<z.output<Schema>>, Reply> & {
+    permission: string | null;
+  },
+): PanelRoute<Verb, Path, z.input<Schema>, Reply> => definition as never;
 
-export type PanelRoute = (SignedInRoute<z.ZodType> & { isOpen: false }) | (OpenRoute<z.ZodType> & { isOpen: true });
-
-/** A route for an admin who is signed in. */
-export const route = <Schema extends z.ZodType>(definition: SignedInRoute<Schema>): PanelRoute => ({
-  ...definition,
-  isOpen: false,
-});
-
-/** A route that needs no session. */
-export const openRoute = <Schema extends z.ZodType>(definition: OpenRoute<Schema>): PanelRoute => ({
-  ...definition,
-  isOpen: true,
-});
+/** Defines a route that needs no session. */
+export const publicRoute = <Verb extends Method, Path extends string, Reply, Schema extends z.ZodType = NoInput>(
+  definition: RouteDefinition<Verb, Path, Schema, PublicRequest<z.output<Schema>>, Reply>,
+): PanelRoute<Verb, Path, z.input<Schema>, Reply> => ({ ...definition, isPublic: true }) as never;

@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { errors, MCP_USE, z, type Caller, type PermissionInput } from 'mortise-cms/internal';
 import type { Interaction, InteractionResults } from 'oidc-provider';
-import { route, type PanelRoute } from '../admin/route.ts';
-import type { Consent, ConsentAnswer } from '../admin/shapes/consent.ts';
+import { route } from '../admin/route.ts';
 import { digest } from './records.ts';
 import { SCOPE, type OAuthServer } from './server.ts';
 
@@ -10,7 +9,21 @@ import { SCOPE, type OAuthServer } from './server.ts';
 const MAY_GRANT = 'admin::admin-tokens.create';
 const LONGEST_NAME = 60;
 
-const gone = (): Error =>
+/** An OAuth client's request for access. */
+export interface Consent {
+  /** What the client calls itself. */
+  clientName: string;
+  /** The host of its metadata document. A client that registered itself has none. */
+  clientHost?: string;
+  redirectUri: string;
+  endpoint: string;
+  /** Actions that the endpoint asks of whoever connects, which the grant gets beside its preset. */
+  alsoGrants: string[];
+  /** Actions that this admin would need in order to allow it. */
+  lacks: string[];
+}
+
+const requestExpired = (): Error =>
   new errors.NotFoundError('This request has expired or was answered already. Connect again from the client.');
 
 /** A client picks its own name, so characters that hide or reorder text are dropped. */
@@ -22,11 +35,11 @@ function plainName(name: string = ''): string {
 async function describe(server: OAuthServer, id: string, { ability }: Caller): Promise<[Consent, Interaction]> {
   const provider = await server.provider();
   const interaction = await provider.Interaction.find(id);
-  if (!interaction || interaction.result) throw gone();
+  if (!interaction || interaction.result) throw requestExpired();
   const params = interaction.params as { client_id: string; redirect_uri: string; resource: string };
   const client = await provider.Client.find(params.client_id).catch(() => undefined);
   const endpoint = server.addresses.endpointOf(params.resource);
-  if (!client || !endpoint) throw gone();
+  if (!client || !endpoint) throw requestExpired();
   const consent = {
     clientName: plainName(client.clientName),
     clientHost: URL.canParse(client.clientId) ? new URL(client.clientId).host : undefined,
@@ -46,15 +59,16 @@ async function answer(
   { records }: OAuthServer,
   interaction: Interaction,
   result: InteractionResults,
-): Promise<ConsentAnswer> {
-  if (!(await records.use('Interaction', interaction.uid))) throw gone();
+): Promise<{ url: string }> {
+  if (!(await records.use('Interaction', interaction.uid))) throw requestExpired();
   const key = randomBytes(32).toString('base64url');
   interaction.result = { ...result, keyHash: digest(key) };
   await interaction.persist();
   return { url: `${interaction.returnTo}?key=${key}` };
 }
 
-export const consentRoutes = (server: OAuthServer): PanelRoute[] => [
+// oxlint-disable-next-line typescript/explicit-function-return-type -- The panel infers its types from these routes.
+export const consentRoutes = (server: OAuthServer) => [
   route({
     method: 'GET',
     path: '/consent/:id',
@@ -68,7 +82,7 @@ export const consentRoutes = (server: OAuthServer): PanelRoute[] => [
     audit: 'oauth.allow',
     // The token service checks each, and refuses what the admin does not hold.
     input: z.object({ permissions: z.array(z.custom<PermissionInput>()) }),
-    async handle({ strapi, params, input, caller, note }) {
+    async handle({ strapi, params, input, caller, addAuditDetail }) {
       const [consent, interaction] = await describe(server, params.id!, caller);
       if (consent.lacks.length > 0) throw new errors.ForbiddenError(`This needs ${consent.lacks.join(' and ')}.`);
       const { Grant } = await server.provider();
@@ -88,7 +102,7 @@ export const consentRoutes = (server: OAuthServer): PanelRoute[] => [
         grant.addResourceScope(String(interaction.params.resource), SCOPE);
         const result = { login: { accountId, remember: false }, consent: { grantId: await grant.save() } };
         const answered = await answer(server, interaction, result);
-        note({ tokenId: token.id, tokenName: token.name, clientId, redirectUri: consent.redirectUri });
+        addAuditDetail({ tokenId: token.id, tokenName: token.name, clientId, redirectUri: consent.redirectUri });
         return answered;
       });
     },
@@ -98,9 +112,9 @@ export const consentRoutes = (server: OAuthServer): PanelRoute[] => [
     path: '/consent/:id/deny',
     permission: null,
     audit: 'oauth.deny',
-    async handle({ params, caller, note }) {
+    async handle({ params, caller, addAuditDetail }) {
       const [{ clientName, redirectUri }, interaction] = await describe(server, params.id!, caller);
-      note({ clientName, redirectUri });
+      addAuditDetail({ clientName, redirectUri });
       return answer(server, interaction, { error: 'access_denied', error_description: 'The admin declined.' });
     },
   }),

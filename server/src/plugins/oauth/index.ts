@@ -1,6 +1,6 @@
 import { MINUTE_MS, readSettings, repeat, z, type Core, type Repeating } from 'mortise-cms/internal';
 import { allowedHostsSchema } from '../../shared/outbound/allowed-hosts.ts';
-import { mountApi } from '../admin/mount.ts';
+import { addPanelRoutes } from '../admin/mount.ts';
 import { Addresses } from './addresses.ts';
 import { createAuthorizer } from './authorizer.ts';
 import { mountEndpoints } from './endpoints.ts';
@@ -13,7 +13,7 @@ const SWEEP_EVERY_MS = 15 * MINUTE_MS;
 const configSchema = z.strictObject({ allowedHosts: allowedHostsSchema });
 const sweeps = new WeakMap<Core.Strapi, Repeating>();
 
-const isWanted = ({ ai, config, server }: Core.Strapi): boolean =>
+const shouldServe = ({ ai, config, server }: Core.Strapi): boolean =>
   config.get('plugins.oauth.enabled', config.get('plugins.oauth', true)) &&
   ai.mcp.isEnabled() &&
   ai.mcp.authorization.endpoints().length > 0 &&
@@ -26,7 +26,7 @@ export const oauth: Core.PluginDefinition = {
 
   bootstrap({ strapi }) {
     const settings = readSettings(strapi, 'plugin::oauth', configSchema, 'oauth in config/plugins');
-    if (!isWanted(strapi)) return;
+    if (!shouldServe(strapi)) return;
 
     let loading: ReturnType<OAuthServer['provider']> | undefined;
     const server: OAuthServer = {
@@ -44,7 +44,7 @@ export const oauth: Core.PluginDefinition = {
     };
     strapi.ai.mcp.authorization.use(createAuthorizer(server));
     mountEndpoints(server);
-    mountApi(strapi, '/consent', async () => (await import('./consent.ts')).consentRoutes(server));
+    addPanelRoutes(strapi, async () => (await import('./consent.ts')).consentRoutes(server));
     strapi.eventHub.once('server.listening', () =>
       sweeps.set(
         strapi,

@@ -1,4 +1,4 @@
-import type { Asset } from '#shapes/media.ts';
+import type { Asset } from '#api';
 import { Modal, NativeSelect, TextInput } from '@mantine/core';
 import { Bold, Code, Image, Italic, Link, List, ListOrdered, Strikethrough, Underline } from 'lucide-react';
 import { useState, type ReactNode } from 'react';

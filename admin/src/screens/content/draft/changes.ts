@@ -1,4 +1,4 @@
-import type { FieldSpec, Values } from '#shapes/content.ts';
+import type { FieldSpec, Values } from '#api';
 import { ApiError } from '../../../api/client.ts';
 import { componentOf, entriesOf, isSame, newItem, type Entry } from './values.ts';
 

@@ -1,4 +1,4 @@
-import type { OpenDocument, Values } from '#shapes/content.ts';
+import type { OpenDocument, Values } from '#api';
 import { useCallback, useState } from 'react';
 import { merge, type Merged } from '../../../../../packages/content/compare/merge.ts';
 import { isSame, toForm, withValue } from './values.ts';

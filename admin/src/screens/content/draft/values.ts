@@ -1,4 +1,4 @@
-import type { ComponentSpec, FieldSpec, Values } from '#shapes/content.ts';
+import type { ComponentSpec, FieldSpec, Values } from '#api';
 import { localTime } from '../../../ui/format.ts';
 
 /**

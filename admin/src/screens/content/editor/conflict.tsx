@@ -1,4 +1,4 @@
-import type { OpenDocument, OthersChanges } from '#shapes/content.ts';
+import type { OpenDocument } from '#api';
 import { Button, Group, Modal, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useApi } from '../../../api/queries.ts';
@@ -6,7 +6,7 @@ import { Difference } from '../../../ui/difference.tsx';
 import { Notice } from '../../../ui/labels.tsx';
 import { Loaded } from '../../../ui/states.tsx';
 import { versionOf, type Draft } from '../draft/use-draft.ts';
-import { documentPath, labelOf } from '../naming.tsx';
+import { DOCUMENT, documentParams, labelOf } from '../naming.tsx';
 
 interface ConflictProps {
   uid: string;
@@ -18,8 +18,8 @@ interface ConflictProps {
 const listed = (names: string[]): string => new Intl.ListFormat('en').format(names);
 
 export function Conflict({ uid, draft, newer, onClose }: ConflictProps): ReactNode {
-  const query = { locale: newer.locale, since: versionOf(draft.source) };
-  const changes = useApi<OthersChanges>(`${documentPath(uid, newer.documentId)}/changes`, query, { gcTime: 0 });
+  const query = { ...documentParams(uid, newer.documentId), locale: newer.locale, since: versionOf(draft.source) };
+  const changes = useApi(`${DOCUMENT}/changes`, query, { gcTime: 0 });
   const { clashes } = draft.onTopOf(newer);
   const choose = (take: (document: OpenDocument) => void) => () => {
     take(newer);

@@ -1,4 +1,4 @@
-import type { ContentType, OpenDocument, Values } from '#shapes/content.ts';
+import type { ContentType, OpenDocument, Values } from '#api';
 import { Button } from '@mantine/core';
 import { useHotkeys } from '@mantine/hooks';
 import { FileX } from 'lucide-react';
@@ -13,7 +13,7 @@ import classes from '../content.module.css';
 import { useDraft } from '../draft/use-draft.ts';
 import { FormContext } from '../fields/context.ts';
 import { Fields } from '../fields/fields.tsx';
-import { ALL_TYPES, documentPath, localeOf, screenOf } from '../naming.tsx';
+import { ALL_TYPES, DOCUMENT, documentParams, localeOf, screenOf } from '../naming.tsx';
 import { Conflict } from './conflict.tsx';
 import { LeaveWarning } from './leave-warning.tsx';
 import { Refusal, useProblems } from './problems.tsx';
@@ -71,7 +71,7 @@ function Form({ type, latest }: { type: ContentType; latest: OpenDocument }): Re
 export default function Editor({ type }: { type: ContentType }): ReactNode {
   const { documentId } = useParams();
   const locale = localeOf(type, useSearchParams()[0].get('locale'));
-  const query = useApi<OpenDocument>(documentPath(type.uid, documentId), { locale }, { gcTime: 0 });
+  const query = useApi(DOCUMENT, { ...documentParams(type.uid, documentId), locale }, { gcTime: 0 });
   if (!query.data && query.error instanceof ApiError && query.error.status === 404) {
     const history = (
       <Button component={Link} to={screenOf(type.uid, `${documentId}/history`, locale)} variant="default">

@@ -1,4 +1,4 @@
-import type { ContentType, OpenDocument } from '#shapes/content.ts';
+import type { ContentType, OpenDocument } from '#api';
 import { Box, Button, Group, Stack, Text, UnstyledButton } from '@mantine/core';
 import { Copy, EyeOff, History, Languages, Trash2, Undo2, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -11,7 +11,7 @@ import { Tag, Time } from '../../../ui/labels.tsx';
 import classes from '../content.module.css';
 import { versionOf, type Draft } from '../draft/use-draft.ts';
 import { copyOf, toForm } from '../draft/values.ts';
-import { documentPath, screenOf, StatusTag } from '../naming.tsx';
+import { DOCUMENT, documentParams, screenOf, StatusTag } from '../naming.tsx';
 import type { Writes } from './use-writes.ts';
 
 const QUESTIONS = {
@@ -99,7 +99,7 @@ function Saving({ type, latest, draft, writes }: SidebarProps): ReactNode {
 function Locales({ type, latest, draft }: SidebarProps): ReactNode {
   const { documentId, locale, locales, saved, can, fields } = latest;
   const translate = useAction(async (from: string) => {
-    const other = await api.get<OpenDocument>(documentPath(type.uid, documentId), { locale: from });
+    const other = await api.get(DOCUMENT, { ...documentParams(type.uid, documentId), locale: from });
     const own = fields.filter(({ shared }) => !shared);
     // A link between localized types stays within one locale.
     draft.fill(copyOf(own, toForm(other.fields, other.values), ({ link }) => !link!.localized));

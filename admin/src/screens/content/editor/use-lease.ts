@@ -1,35 +1,34 @@
-import type { OpenDocument } from '#shapes/content.ts';
+import type { OpenDocument } from '#api';
 import { randomId } from '@mantine/hooks';
 import { useEffect, useState } from 'react';
 import { api } from '../../../api/client.ts';
-import { documentPath } from '../naming.tsx';
+import { DOCUMENT } from '../naming.tsx';
 
 const RENEW_EVERY_MS = 30_000;
 
-type Rival = 'person' | 'agent' | null;
+type OtherHolder = 'person' | 'agent' | null;
 
 /** Keeps agents from changing the document while it is open, and tells who else holds it. */
-export function useLease(uid: string, { documentId, locale, can }: OpenDocument): Rival {
-  const [rival, setRival] = useState<Rival>(null);
-  const path = documentId && can.save && `${documentPath(uid, documentId)}/lease`;
+export function useLease(uid: string, { documentId, locale, can }: OpenDocument): OtherHolder {
+  const [otherHolder, setOtherHolder] = useState<OtherHolder>(null);
   useEffect(() => {
-    if (!path) return undefined;
-    const tab = randomId('');
-    // Neither failure needs telling: a lease expires by itself, and a save checks the version in any case.
+    if (!documentId || !can.save) return undefined;
+    const lease = { uid, documentId, tab: randomId('') };
+    // Failures are ignored, because a lease expires by itself and a save checks the version in any case.
     const take = (): Promise<void> =>
-      api.put<{ sharedWith: Rival }>(path, { locale, tab }).then(
-        ({ sharedWith }) => setRival(sharedWith),
+      api.put(`${DOCUMENT}/lease`, { ...lease, locale }).then(
+        ({ sharedWith }) => setOtherHolder(sharedWith),
         () => {},
       );
-    const release = (): void => void api.delete(path, { tab }).catch(() => {});
+    const release = (): void => void api.delete(`${DOCUMENT}/lease`, lease).catch(() => {});
     let taken = take();
-    const timer = setInterval(() => (taken = take()), RENEW_EVERY_MS);
+    const timer = setInterval(() => void (taken = take()), RENEW_EVERY_MS);
     addEventListener('pagehide', release);
     return () => {
       clearInterval(timer);
       removeEventListener('pagehide', release);
       void taken.then(release);
     };
-  }, [path, locale]);
-  return rival;
+  }, [uid, documentId, can.save, locale]);
+  return otherHolder;
 }

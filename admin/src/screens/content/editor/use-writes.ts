@@ -1,4 +1,4 @@
-import type { ContentType, OpenDocument } from '#shapes/content.ts';
+import type { ContentType, OpenDocument } from '#api';
 import { notifications } from '@mantine/notifications';
 import { useState, type RefObject } from 'react';
 import { useNavigate } from 'react-router';
@@ -6,7 +6,7 @@ import { api, ApiError } from '../../../api/client.ts';
 import { useAction } from '../../../api/queries.ts';
 import { changesOf } from '../draft/changes.ts';
 import { versionOf, type Draft } from '../draft/use-draft.ts';
-import { ALL_TYPES, documentPath, screenOf } from '../naming.tsx';
+import { ALL_TYPES, DOCUMENT, documentParams, screenOf } from '../naming.tsx';
 
 const DONE = {
   save: 'Saved',
@@ -43,30 +43,34 @@ export function useWrites(type: ContentType, draft: Draft, form: RefObject<HTMLF
   const [newer, setNewer] = useState<OpenDocument>();
   const { source, base, values, isDirty } = draft;
   const { documentId, locale, saved, fields } = source;
-  const path = documentPath(type.uid, documentId);
-  const at = { locale, expectedVersion: saved?.version ?? null };
+  const address = { ...documentParams(type.uid, documentId), locale };
   const leave = (to: string): void => void navigate(to, { replace: true, state: { isSaved: true } });
 
   async function send(write: Write): Promise<void> {
     if (write === 'save' || (write === 'publish' && (isDirty || !saved))) {
       const data = changesOf(fields, base, values);
-      const written = await api.put<OpenDocument>(path, { ...at, data, publish: write === 'publish' });
+      const written = await api.put(DOCUMENT, {
+        ...address,
+        expectedVersion: saved?.version ?? null,
+        data,
+        publish: write === 'publish',
+      });
       warnOfLinks(written);
       draft.rebase(written, values);
       if (!documentId && !type.isSingle) leave(screenOf(type.uid, written.documentId!, locale));
       return;
     }
-    const written = await api.post<OpenDocument>(`${path}/${write}`, at);
+    const written = await api.post(`${DOCUMENT}/${write}`, { ...address, expectedVersion: saved!.version });
+    if (write === 'delete' || !written) return leave(type.isSingle ? ALL_TYPES.to : screenOf(type.uid, '', locale));
     warnOfLinks(written);
-    if (write === 'delete') leave(type.isSingle ? ALL_TYPES.to : screenOf(type.uid, '', locale));
-    else if (write === 'discard') draft.reset(written);
+    if (write === 'discard') draft.reset(written);
     else draft.rebase(written);
   }
 
   /** A conflict may also be about something else, such as a unique value. */
   async function explain(error: unknown): Promise<void> {
     if (!hasStatus(error, 409) && !hasStatus(error, 404)) throw error;
-    const now = await api.get<OpenDocument>(path, { locale }).catch((failure: unknown) => {
+    const now = await api.get(DOCUMENT, address).catch((failure: unknown) => {
       if (!hasStatus(failure, 404)) throw error;
     });
     if (saved && !now?.saved) throw new Error(DELETED);

@@ -1,4 +1,4 @@
-import type { ComponentSpec } from '#shapes/content.ts';
+import type { ComponentSpec } from '#api';
 import { Button, Menu, UnstyledButton } from '@mantine/core';
 import { ChevronDown, ChevronRight, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';

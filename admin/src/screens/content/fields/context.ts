@@ -1,4 +1,4 @@
-import type { FieldSpec } from '#shapes/content.ts';
+import type { FieldSpec } from '#api';
 import { createContext } from 'react';
 
 /** Messages by the server's path to their field, such as "sections.2.title". */

@@ -1,4 +1,4 @@
-import type { FieldSpec, Values } from '#shapes/content.ts';
+import type { FieldSpec, Values } from '#api';
 import { memo, use, type ComponentType, type ReactNode } from 'react';
 import { BlocksInput } from '../blocks/blocks-input.tsx';
 import { componentOf, entriesOf, type Entry } from '../draft/values.ts';

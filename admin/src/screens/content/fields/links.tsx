@@ -1,5 +1,4 @@
-import type { DocumentLink } from '#shapes/content.ts';
-import type { Asset } from '#shapes/media.ts';
+import type { Asset, DocumentLink } from '#api';
 import { Anchor, Button, Select } from '@mantine/core';
 import { useDebouncedValue, useDisclosure } from '@mantine/hooks';
 import { keepPreviousData } from '@tanstack/react-query';
@@ -63,7 +62,7 @@ function LinkSearch(props: LinksProps): ReactNode {
   const [isOpen, { open, close }] = useDisclosure();
   const locale = use(FormContext).locale ?? '*';
   const options = { enabled: isOpen, placeholderData: keepPreviousData };
-  const { data, error } = useApi<DocumentLink[]>(`/content/${field.link!.uid}/links`, { q, locale }, options);
+  const { data, error } = useApi('/content/:uid/links', { uid: field.link!.uid, q, locale }, options);
   const found = (data ?? []).map(asLink).filter(({ __key }) => value.every((one) => one.__key !== __key));
   const labelOf = (link: DocumentLink): string =>
     link.locale && locale === '*' ? `${link.title} (${link.locale})` : link.title;

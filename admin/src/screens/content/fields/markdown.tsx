@@ -1,4 +1,4 @@
-import type { Asset } from '#shapes/media.ts';
+import type { Asset } from '#api';
 import { Textarea } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Bold, Code, Eye, Heading2, Image, Italic, Link, List, Quote } from 'lucide-react';

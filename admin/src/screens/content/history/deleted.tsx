@@ -1,4 +1,4 @@
-import type { ContentType, Deletion, HistoryPage } from '#shapes/content.ts';
+import type { ContentType, Deletion } from '#api';
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
@@ -10,7 +10,7 @@ import { Empty, Loaded } from '../../../ui/states.tsx';
 import { screenOf } from '../naming.tsx';
 
 export function Deleted({ type: { uid, name } }: { type: ContentType }): ReactNode {
-  const { query, more } = useOlder<HistoryPage<Deletion>>(`/content/${uid}/deleted`, {}, 'before');
+  const { query, more } = useOlder('/content/:uid/deleted', { uid }, 'before');
   const columns: Column<Deletion>[] = [
     {
       title: 'Document',

@@ -1,4 +1,4 @@
-import type { Comparison, ContentType, History, HistoryEntry } from '#shapes/content.ts';
+import type { ContentType, History, HistoryEntry } from '#api';
 import { Button, Group, SegmentedControl, UnstyledButton } from '@mantine/core';
 import { History as HistoryIcon, RotateCcw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
@@ -15,7 +15,7 @@ import { Notice, Tag, Time } from '../../../ui/labels.tsx';
 import { Page, Section } from '../../../ui/page.tsx';
 import { Empty, Loaded } from '../../../ui/states.tsx';
 import classes from '../content.module.css';
-import { documentPath, labelOf, localeOf, screenOf } from '../naming.tsx';
+import { DOCUMENT, documentParams, labelOf, localeOf, screenOf } from '../naming.tsx';
 
 const VIEWS = [
   { value: 'change', label: 'What changed' },
@@ -34,10 +34,11 @@ function Revision({ type, entry, current }: Shown): ReactNode {
   const { id, previousId, documentId, locale, action } = entry;
   const isRemoval = action === 'delete' || action === 'unpublish';
   const ends = view === 'now' ? { from: current?.id, to: id } : isRemoval ? { from: id } : { from: previousId, to: id };
-  const comparison = useApi<Comparison>(`/content/${type.uid}/comparison`, ends);
+  const comparison = useApi('/content/:uid/comparison', { uid: type.uid, ...ends });
   const restore = useAction(
     () =>
-      api.post(`${documentPath(type.uid, documentId)}/restore`, {
+      api.post(`${DOCUMENT}/restore`, {
+        ...documentParams(type.uid, documentId),
         revisionId: id,
         expectedVersion: current?.version ?? null,
       }),
@@ -105,7 +106,11 @@ function Timeline({ type, pages, more }: { type: ContentType; pages: History[]; 
 export function DocumentHistory({ type }: { type: ContentType }): ReactNode {
   const { documentId } = useParams();
   const locale = localeOf(type, useSearchParams()[0].get('locale'));
-  const { query, more } = useOlder<History>(`${documentPath(type.uid, documentId)}/history`, { locale }, 'before');
+  const { query, more } = useOlder(
+    `${DOCUMENT}/history`,
+    { ...documentParams(type.uid, documentId), locale },
+    'before',
+  );
   const first = query.data?.[0];
   const back = first?.current
     ? { to: screenOf(type.uid, documentId, locale), label: 'Back to the document' }

@@ -1,4 +1,4 @@
-import type { ContentType, DocumentList, ListField } from '#shapes/content.ts';
+import type { ContentType, DocumentList, ListField, Status } from '#api';
 import { Button, Group, NativeSelect, Stack, Table, UnstyledButton } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import { ArrowDown, ArrowUp, Files, Plus, SearchX, Trash2 } from 'lucide-react';
@@ -88,8 +88,8 @@ export function Documents({ type }: { type: ContentType }): ReactNode {
   const place = usePlaceInAddress();
   const { q, filters, status = '', sort, page } = place.query;
   const locale = localeOf(type, place.query.locale);
-  const query = { q, filters, status, sort, page, locale };
-  const list = useApi<DocumentList>(`/content/${type.uid}/documents`, query, { placeholderData: keepPreviousData });
+  const query = { uid: type.uid, q, filters, status: status as Status, sort, page, locale };
+  const list = useApi('/content/:uid/documents', query, { placeholderData: keepPreviousData });
   const actions = (
     <>
       <Button component={Link} to={screenOf(type.uid, 'deleted')} variant="default" leftSection={<Trash2 size={16} />}>

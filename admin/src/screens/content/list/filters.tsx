@@ -1,4 +1,4 @@
-import type { ListField, ListFilter } from '#shapes/content.ts';
+import type { ListField, ListFilter } from '#api';
 import { Button, Group, NativeSelect, Popover, Stack, TextInput } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { ListFilter as FilterIcon, X } from 'lucide-react';

@@ -2,7 +2,14 @@ import { errors, type Content, type z } from 'mortise-cms/internal';
 import { managedTypes } from '../../../shared/content-types.ts';
 import type { LocalesService } from '../../i18n/index.ts';
 import { displayName } from '../names.ts';
-import { route, type PanelRequest, type PanelRoute, type RouteDefinition } from '../route.ts';
+import {
+  route,
+  type Method,
+  type NoInput,
+  type PanelRequest,
+  type PanelRoute,
+  type RouteDefinition,
+} from '../route.ts';
 import type { ContentType } from '../shapes/content.ts';
 
 /** A request about one content type. */
@@ -17,18 +24,18 @@ const readableModels = ({ strapi, guard }: PanelRequest): Content.Model[] =>
     .filter(({ uid }) => strapi.content.access(uid, 'read', guard).allowed)
     .map(({ uid }) => strapi.content.model(uid));
 
-function aboutType<Input>(request: PanelRequest<Input>): TypeRequest<Input> {
+function withContentType<Input>(request: PanelRequest<Input>): TypeRequest<Input> {
   const { strapi, guard, params, documents } = request;
   const model = readableModels(request).find(({ uid }) => uid === params.uid);
   if (!model) throw new errors.NotFoundError(`There is no content type "${params.uid}" that you may read.`);
   return { ...request, model, view: strapi.content.view(model.uid, guard), service: documents(model.uid) };
 }
 
-/** A route under `/content/:uid`. It admits who may read that type, and the guard checks the rest. */
-export const typeRoute = <Schema extends z.ZodType>(
-  definition: RouteDefinition<Schema, TypeRequest<z.output<Schema>>>,
-): PanelRoute =>
-  route<Schema>({ ...definition, permission: null, handle: (request) => definition.handle(aboutType(request)) });
+/** Defines a route under `/content/:uid`. It admits admins who may read that type, and the guard checks the rest. */
+export const typeRoute = <Verb extends Method, Path extends string, Reply, Schema extends z.ZodType = NoInput>(
+  definition: RouteDefinition<Verb, Path, Schema, TypeRequest<z.output<Schema>>, Reply>,
+): PanelRoute<Verb, Path, z.input<Schema>, Reply> =>
+  route({ ...definition, permission: null, handle: (request) => definition.handle(withContentType(request)) });
 
 export async function listTypes(request: PanelRequest): Promise<ContentType[]> {
   const { strapi, guard } = request;
@@ -54,13 +61,3 @@ export async function listTypes(request: PanelRequest): Promise<ContentType[]> {
 /** The one document of a single type, whoever may see it. */
 export const singleId = async ({ strapi, model }: TypeRequest): Promise<string | undefined> =>
   (await strapi.db.query(model.uid).findOne({ select: 'documentId' }))?.documentId;
-
-/** Runs a write that could add a second document to a single type, under the lock that the other APIs take. */
-export const exclusively = <Result>({ strapi, model }: TypeRequest, write: () => Promise<Result>): Promise<Result> =>
-  strapi.db.transaction(
-    () => {
-      if (model.kind === 'singleType') strapi.content.lockSingle(model.uid);
-      return write();
-    },
-    { short: true },
-  );

@@ -3,8 +3,8 @@ import { READ_AUDIT } from '../actions.ts';
 import { toolNamed, visibleCall } from '../call-values.ts';
 import { changesOf, scopeOf } from '../changes.ts';
 import { documentName, tokenNames, userNames } from '../names.ts';
-import { route, type PanelRequest, type PanelRoute } from '../route.ts';
-import type { Entry, EntryDetail, EntryPage, Span } from '../shapes/activity.ts';
+import { route, type PanelRequest } from '../route.ts';
+import type { Entry } from '../shapes/activity.ts';
 
 const PAGE_SIZE = 50;
 const DOCUMENTS_SHOWN = 20;
@@ -58,7 +58,7 @@ async function summarise({ strapi, guard }: PanelRequest, entries: readonly Audi
   );
 }
 
-export const activityRoutes: PanelRoute[] = [
+export const activityRoutes = [
   route({
     method: 'GET',
     path: '/activity',
@@ -74,7 +74,7 @@ export const activityRoutes: PanelRoute[] = [
         after: z.string().regex(/^\d{1,15}-\d{1,15}$/),
       })
       .partial(),
-    async handle(request): Promise<EntryPage> {
+    async handle(request) {
       const { after: cursor, ...filter } = request.input;
       const [at, lastId] = cursor?.split('-').map(Number) ?? [];
       const after = cursor ? { at: new Date(at!).toISOString(), id: lastId! } : undefined;
@@ -93,7 +93,7 @@ export const activityRoutes: PanelRoute[] = [
       steps: id.min(1).max(100),
       tokenId: id.optional(),
     }),
-    async handle({ strapi, caller, input: { stepMinutes, steps, tokenId } }): Promise<Span[]> {
+    async handle({ strapi, caller, input: { stepMinutes, steps, tokenId } }) {
       const stepMs = stepMinutes * MINUTE_MS;
       const since = (Math.floor(Date.now() / stepMs) - steps + 1) * stepMs;
       const totals = await strapi.audit.totals({ since, stepMs, tokenId, ...visibleTo(caller) });
@@ -107,7 +107,7 @@ export const activityRoutes: PanelRoute[] = [
     method: 'GET',
     path: '/activity/tokens',
     permission: null,
-    async handle({ strapi, caller }): Promise<{ id: number; name: string }[]> {
+    async handle({ strapi, caller }) {
       const tokens = (await strapi.access.allTokens()).filter((token) => seesWorkOf(caller, token));
       return tokens.map((token) => ({ id: token.id, name: token.revokedAt ? `${token.name} (revoked)` : token.name }));
     },
@@ -116,7 +116,7 @@ export const activityRoutes: PanelRoute[] = [
     method: 'GET',
     path: '/activity/:id(\\d{1,15})',
     permission: null,
-    async handle(request): Promise<EntryDetail> {
+    async handle(request) {
       const { strapi, caller, guard, params } = request;
       const entry = await entryAt(request, Number(params.id));
       const { endpoint, kind, name, detail, message, errorId } = entry;

@@ -2,8 +2,7 @@ import { z } from 'mortise-cms/internal';
 import { slugOf } from '../../../shared/content-types.ts';
 import { toolNamed, visibleCall } from '../call-values.ts';
 import { titleField, titleOf, userNames } from '../names.ts';
-import { route, type PanelRequest, type PanelRoute } from '../route.ts';
-import type { HeldCall } from '../shapes/agents.ts';
+import { route, type PanelRequest } from '../route.ts';
 
 const APPROVE = 'mcp:approve';
 
@@ -26,20 +25,18 @@ async function titleOfChanged(
   return document ? titleOf(view, document) : undefined;
 }
 
-export const approvalRoutes: PanelRoute[] = [
+export const approvalRoutes = [
   route({
     method: 'GET',
     path: '/approvals',
     permission: APPROVE,
-    async handle(request): Promise<HeldCall[]> {
+    async handle(request) {
       const owners = await userNames(request.strapi);
       const calls = (await request.strapi.ai.mcp.approvals.pending()).map(async (held) => ({
         ...held,
         ...(await visibleCall(request, { ...held, tool: toolNamed(request.strapi, held.tool), isOwn: false })),
         owner: owners.get(held.userId),
         title: await titleOfChanged(request, held.change),
-        createdAt: held.createdAt.toISOString(),
-        expiresAt: held.expiresAt.toISOString(),
       }));
       return Promise.all(calls);
     },

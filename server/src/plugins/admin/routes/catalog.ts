@@ -1,7 +1,6 @@
 import { choosePermissions, FILE_UID, FOLDER_UID, type Caller, type Content, type Core } from 'mortise-cms/internal';
 import { displayName } from '../names.ts';
-import { route, type PanelRoute } from '../route.ts';
-import type { ActionChoice, Catalog, Permission } from '../shapes/access.ts';
+import { route } from '../route.ts';
 
 /** These have permissions of their own. */
 const BUILT_IN_TYPES = [FILE_UID, FOLDER_UID, 'plugin::i18n.locale'];
@@ -11,6 +10,16 @@ const fieldPaths = (model: Content.Model): string[] =>
     const inner = field.kind === 'component' && !field.zone ? fieldPaths(field.components[0]!) : [];
     return [field.name, ...inner.map((path) => `${field.name}.${path}`)];
   });
+
+export interface ActionChoice {
+  id: string;
+  name: string;
+  group: string;
+  /** If the action is granted type by type, these are the types on which the admin holds it. */
+  subjects?: string[];
+  hasFields: boolean;
+  isHeld: boolean;
+}
 
 function actionsFor({ access }: Core.Strapi, { ability }: Caller): ActionChoice[] {
   return access.actions.values().map(({ actionId, displayName: name, category, pluginName, subjects, options }) => {
@@ -26,17 +35,18 @@ function actionsFor({ access }: Core.Strapi, { ability }: Caller): ActionChoice[
   });
 }
 
-export const catalogRoutes: PanelRoute[] = [
+export const catalogRoutes = [
   route({
     method: 'GET',
+    // The catalog lists everything that a permission can name.
     path: '/catalog',
     permission: null,
-    async handle({ strapi, caller }): Promise<Catalog> {
+    async handle({ strapi, caller }) {
       const { access, content, ai } = strapi;
       const actions = actionsFor(strapi, caller);
       const held = new Set(actions.filter(({ isHeld }) => isHeld).map(({ id }) => id));
       const subjects = new Set(actions.flatMap((action) => action.subjects ?? []));
-      const preset = (name: string): Permission[] =>
+      const preset = (name: string): ReturnType<typeof choosePermissions> =>
         choosePermissions(access, { preset: name }, caller.ability).filter(({ action }) => held.has(action));
       return {
         types: content

@@ -1,9 +1,9 @@
 import { errors, z, type Content } from 'mortise-cms/internal';
 import { listDocuments, listSchema, searchSchema, suggestLinks } from '../content/list.ts';
 import { addressOf, assertUnwritten, gone, openDocument } from '../content/open.ts';
-import { exclusively, listTypes, typeRoute, type TypeRequest } from '../content/types.ts';
+import { listTypes, typeRoute, type TypeRequest } from '../content/types.ts';
 import { describeUnpublishedLinks } from '../content/unpublished-links.ts';
-import { route, type PanelRoute } from '../route.ts';
+import { route } from '../route.ts';
 import type { OpenDocument } from '../shapes/content.ts';
 
 export const DOCUMENT = '/content/:uid/documents/:documentId';
@@ -53,7 +53,7 @@ const PEOPLE = ['admin::user', 'admin::role'];
 
 const ACTIONS = { publish: 'publish', unpublish: 'unpublish', discard: 'discardDraft', delete: 'delete' } as const;
 
-const actionRoutes = Object.entries(ACTIONS).map(([name, method]) =>
+const actionRoutes = (Object.keys(ACTIONS) as (keyof typeof ACTIONS)[]).map((name) =>
   typeRoute({
     method: 'POST',
     path: `${DOCUMENT}/${name}`,
@@ -61,6 +61,7 @@ const actionRoutes = Object.entries(ACTIONS).map(([name, method]) =>
     input: atVersion,
     async handle(request) {
       const { documentId, locale } = await addressOf(request);
+      const method = ACTIONS[name];
       const params = {
         locale,
         expectedVersion: request.input.expectedVersion,
@@ -70,12 +71,12 @@ const actionRoutes = Object.entries(ACTIONS).map(([name, method]) =>
       const done = documentId && (await request.service[method]({ documentId, ...params }));
       if (!done || done.entries.length === 0)
         throw new errors.NotFoundError(`There is nothing to ${name}. Someone may have been quicker: reload the page.`);
-      return method === 'delete' ? {} : openWritten(request, { ...done.entries[0]!, documentId });
+      return method === 'delete' ? undefined : openWritten(request, { ...done.entries[0]!, documentId });
     },
   }),
 );
 
-export const contentRoutes: PanelRoute[] = [
+export const contentRoutes = [
   route({ method: 'GET', path: '/content', permission: null, handle: listTypes }),
   typeRoute({
     method: 'GET',
@@ -112,8 +113,12 @@ export const contentRoutes: PanelRoute[] = [
     unrecorded: ['data'],
     input: saveSchema,
     async handle(request) {
-      request.note({ fields: Object.keys(request.input.data) });
-      return openWritten(request, await exclusively(request, () => save(request)));
+      request.addAuditDetail({ fields: Object.keys(request.input.data) });
+      const { strapi, model } = request;
+      const written = await (model.kind === 'singleType'
+        ? strapi.content.writeSingle(model.uid, () => save(request))
+        : strapi.db.transaction(() => save(request), { short: true }));
+      return openWritten(request, written);
     },
   }),
   ...actionRoutes,

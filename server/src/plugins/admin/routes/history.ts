@@ -1,10 +1,9 @@
-import { errors, z, type Content } from 'mortise-cms/internal';
+import { z, type Content } from 'mortise-cms/internal';
 import { valuesAt } from '../changes.ts';
 import { addressOf, assertUnwritten, gone } from '../content/open.ts';
-import { exclusively, singleId, typeRoute, type TypeRequest } from '../content/types.ts';
+import { typeRoute, type TypeRequest } from '../content/types.ts';
 import { documentName, tokenNames, userNames } from '../names.ts';
-import type { PanelRoute } from '../route.ts';
-import type { Comparison, Deletion, History, HistoryEntry, HistoryPage, OthersChanges } from '../shapes/content.ts';
+import type { Comparison, Deletion, HistoryEntry, HistoryPage } from '../shapes/content.ts';
 import { DOCUMENT, inLocale } from './content.ts';
 
 const PAGE_SIZE = 30;
@@ -42,22 +41,20 @@ async function compare(request: TypeRequest, from?: number | null, to?: number):
 }
 
 async function restore(request: TypeRequest<z.output<typeof restoreSchema>>): Promise<void> {
-  const { strapi, model, guard, service } = request;
+  const { strapi, guard, service } = request;
   const documentId = request.params.documentId!;
   const { revisionId, expectedVersion } = request.input;
-  if (model.kind === 'singleType' && ((await singleId(request)) ?? documentId) !== documentId)
-    throw new errors.ConflictError('A new document was written after this one was deleted. Delete that one first.');
   const revision = await strapi.content.revisions.get(revisionId, { fields: 'id' }, guard);
   if (expectedVersion === null) await assertUnwritten(request, { documentId, locale: revision?.locale ?? undefined });
   await service.restore({ documentId, revisionId, expectedVersion: expectedVersion ?? undefined, fields: 'id' });
 }
 
-export const historyRoutes: PanelRoute[] = [
+export const historyRoutes = [
   typeRoute({
     method: 'GET',
     path: `${DOCUMENT}/history`,
     input: paged,
-    async handle(request): Promise<History> {
+    async handle(request) {
       const address = await addressOf(request);
       if (!address.documentId) throw gone();
       const [latest] = await revisionsOf(request, { ...address, status: workingStatus(request), limit: 1 });
@@ -79,7 +76,7 @@ export const historyRoutes: PanelRoute[] = [
     method: 'GET',
     path: `${DOCUMENT}/changes`,
     input: inLocale.extend({ since: id.default(-1) }),
-    async handle(request): Promise<OthersChanges> {
+    async handle(request) {
       const address = await addressOf(request);
       if (!address.documentId) throw gone();
       const newer: Content.ListedRevision[] = [];
@@ -124,6 +121,6 @@ export const historyRoutes: PanelRoute[] = [
     path: `${DOCUMENT}/restore`,
     audit: 'content.restore',
     input: restoreSchema,
-    handle: (request) => exclusively(request, () => restore(request)),
+    handle: (request) => request.strapi.db.transaction(() => restore(request), { short: true }),
   }),
 ];

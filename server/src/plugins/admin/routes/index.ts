@@ -1,4 +1,3 @@
-import type { PanelRoute } from '../route.ts';
 import { activityRoutes } from './activity.ts';
 import { approvalRoutes } from './approvals.ts';
 import { catalogRoutes } from './catalog.ts';
@@ -12,10 +11,10 @@ import { tokenRoutes } from './tokens.ts';
 import { toolRoutes } from './tools.ts';
 import { undoRoutes } from './undo.ts';
 import { userRoutes } from './users.ts';
-import { useRoutes } from './uses.ts';
+import { usedByRoutes } from './uses.ts';
 import { webhookRoutes } from './webhooks.ts';
 
-export const routes: PanelRoute[] = [
+export const routes = [
   ...activityRoutes,
   ...approvalRoutes,
   ...catalogRoutes,
@@ -29,6 +28,6 @@ export const routes: PanelRoute[] = [
   ...toolRoutes,
   ...undoRoutes,
   ...userRoutes,
-  ...useRoutes,
+  ...usedByRoutes,
   ...webhookRoutes,
 ];

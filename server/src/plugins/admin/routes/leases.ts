@@ -2,14 +2,14 @@ import { errors, z, type Core } from 'mortise-cms/internal';
 import type { Leases } from '../../leases/index.ts';
 import { addressOf, openDocument } from '../content/open.ts';
 import { typeRoute } from '../content/types.ts';
-import { route, type PanelRoute } from '../route.ts';
+import { route } from '../route.ts';
 import { DOCUMENT, inLocale } from './content.ts';
 
 const tab = z.string().regex(/^[\w-]{1,64}$/);
 
 const leasesOf = (strapi: Core.Strapi): Leases => strapi.service<Leases>('plugin::leases.leases');
 
-export const leaseRoutes: PanelRoute[] = [
+export const leaseRoutes = [
   typeRoute({
     method: 'PUT',
     path: `${DOCUMENT}/lease`,

@@ -1,6 +1,6 @@
 import { errors, z, type Core } from 'mortise-cms/internal';
 import type { LocalesService } from '../../i18n/index.ts';
-import { route, type PanelRoute } from '../route.ts';
+import { route } from '../route.ts';
 
 const locales = (strapi: Core.Strapi): LocalesService => strapi.plugin('i18n').service('locales');
 
@@ -9,7 +9,7 @@ function found<Locale>(locale: Locale | null): Locale {
   return locale;
 }
 
-export const localeRoutes: PanelRoute[] = [
+export const localeRoutes = [
   route({
     method: 'GET',
     path: '/locales',

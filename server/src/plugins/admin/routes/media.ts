@@ -2,7 +2,7 @@ import { errors, toArray, z, type Content, type Core, type UploadedFile } from '
 import { CREATE, READ, UPDATE } from '../../upload/access.ts';
 import { inFolder } from '../../upload/folders/tree.ts';
 import { serviceOf } from '../../upload/services.ts';
-import { route, type PanelRoute } from '../route.ts';
+import { route } from '../route.ts';
 
 const PAGE_SIZE = 40;
 const WITH_FOLDER = Object.freeze({ folder: { fields: ['id'] } });
@@ -153,4 +153,4 @@ const trashRoutes = [
   }),
 ];
 
-export const mediaRoutes: PanelRoute[] = [...fileRoutes, ...folderRoutes, ...trashRoutes];
+export const mediaRoutes = [...fileRoutes, ...folderRoutes, ...trashRoutes];

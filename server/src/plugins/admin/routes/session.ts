@@ -1,37 +1,36 @@
 import { errors, z, type Caller, type Core } from 'mortise-cms/internal';
-import { openRoute, route, type PanelRoute } from '../route.ts';
-import { endSession, signedIn, startSession } from '../session/cookie.ts';
+import { publicRoute, route } from '../route.ts';
+import { endSession, sessionCaller, startSession } from '../session/cookie.ts';
 import { createFirstAdmin, needsSetup } from '../session/first-run.ts';
 import { checkPassword } from '../session/throttle.ts';
-import type { Admin, SessionState } from '../shapes/session.ts';
 
 const text = z.string().max(1024);
 const names = { firstname: text.optional(), lastname: text.optional() };
 
-function adminOf({ access }: Core.Strapi, { user, ability }: Caller): Admin {
-  const held = access.actions
+/** Lists the actions that the admin holds on at least one subject. */
+const heldActions = ({ access }: Core.Strapi, { ability }: Caller): string[] =>
+  access.actions
     .values()
-    .filter(({ actionId, subjects = ['all'] }) => subjects.some((subject) => ability.can(actionId, subject)));
-  return { ...user, actions: held.map(({ actionId }) => actionId) };
-}
+    .filter(({ actionId, subjects = ['all'] }) => subjects.some((subject) => ability.can(actionId, subject)))
+    .map(({ actionId }) => actionId);
 
-export const sessionRoutes: PanelRoute[] = [
-  openRoute({
+export const sessionRoutes = [
+  publicRoute({
     method: 'GET',
     path: '/session',
-    async handle({ strapi, ctx }): Promise<SessionState> {
-      const caller = await signedIn(strapi, ctx);
-      if (caller) return { admin: adminOf(strapi, caller), needsSetup: false };
+    async handle({ strapi, ctx }) {
+      const caller = await sessionCaller(strapi, ctx);
+      if (caller) return { admin: { ...caller.user, actions: heldActions(strapi, caller) }, needsSetup: false };
       return { admin: null, needsSetup: await needsSetup(strapi) };
     },
   }),
-  openRoute({
+  publicRoute({
     method: 'POST',
     path: '/session',
     audit: 'session.sign-in',
     input: z.object({ email: text, password: text }),
-    async handle({ strapi, ctx, input, note }) {
-      note({ ip: ctx.ip });
+    async handle({ strapi, ctx, input, addAuditDetail }) {
+      addAuditDetail({ ip: ctx.ip });
       const user = await checkPassword(strapi, ctx, input.email, input.password);
       if (!user) throw new errors.UnauthorizedError('The email address or the password is wrong.');
       await startSession(strapi, ctx, user);
@@ -44,7 +43,7 @@ export const sessionRoutes: PanelRoute[] = [
     audit: 'session.sign-out',
     handle: ({ strapi, ctx }) => endSession(strapi, ctx),
   }),
-  openRoute({
+  publicRoute({
     method: 'POST',
     path: '/setup',
     audit: 'user.create-first',

@@ -7,11 +7,9 @@ import {
   type PermissionInput,
 } from 'mortise-cms/internal';
 import { userNames } from '../names.ts';
-import { route, type PanelRequest, type PanelRoute } from '../route.ts';
-import type { ApiGrants, Token } from '../shapes/access.ts';
-import type { SeenTool } from '../shapes/agents.ts';
+import { route, type PanelRequest } from '../route.ts';
 
-/** The services check each one. */
+/** The token and role services validate each permission. */
 export const permissionsSchema = z.array(z.custom<PermissionInput>());
 
 const tokenSchema = z.object({
@@ -26,57 +24,66 @@ const tokenSchema = z.object({
 
 type Service = Core.Strapi['access']['tokens'] | Core.Strapi['access']['contentApi']['tokens'];
 
-function tokenRoutesAt(path: string, area: string, serviceOf: (strapi: Core.Strapi) => Service): PanelRoute[] {
-  const changing = <Schema extends z.ZodType>(
-    [method, suffix, verb, audit]: readonly ['POST' | 'PUT' | 'DELETE', string, string, string],
-    change: (service: Service, request: PanelRequest<z.output<Schema>>) => Promise<AdminToken | ContentApiToken>,
-    input?: Schema,
-  ): PanelRoute =>
-    route({
-      method,
-      path: path + suffix,
-      permission: `${area}.${verb}`,
-      audit,
-      input,
-      async handle(request) {
-        const token = await change(serviceOf(request.strapi), request);
-        request.note({ tokenId: token.id, tokenName: token.name, kind: token.kind });
-        return token;
-      },
-    });
-  return [
-    route({
-      method: 'GET',
-      path,
-      permission: `${area}.read`,
-      async handle({ strapi, caller: { user } }): Promise<Token[]> {
-        const owners = await userNames(strapi);
-        const all: (AdminToken | ContentApiToken)[] = await serviceOf(strapi).all();
-        return all
-          .filter(({ ownerId }) => ownerId === null || ownerId === user.id || user.isSuperAdmin)
-          .map((token) => ({ ...token, owner: owners.get(token.ownerId), lapse: tokenLapse(token) }) as Token);
-      },
-    }),
-    changing(
-      ['POST', '', 'create', 'token.create'],
-      (service, { input, caller }) => service.create(input, caller.user),
-      tokenSchema,
-    ),
-    changing(
-      ['PUT', '/:id(\\d+)', 'update', 'token.update'],
-      (service, { params, input, caller }) => service.update(params.id!, input, caller.user),
-      tokenSchema,
-    ),
-    changing(['POST', '/:id(\\d+)/rotate', 'regenerate', 'token.rotate'], (service, { params, caller }) =>
-      service.regenerate(params.id!, caller.user),
-    ),
-    changing(['DELETE', '/:id(\\d+)', 'delete', 'token.revoke'], (service, { params, caller }) =>
-      service.revoke(params.id!, caller.user),
-    ),
-  ];
+function audited<Token extends AdminToken | ContentApiToken>(
+  request: Pick<PanelRequest, 'addAuditDetail'>,
+  token: Token,
+): { [Key in keyof Token]: Token[Key] } {
+  request.addAuditDetail({ tokenId: token.id, tokenName: token.name, kind: token.kind });
+  return token;
 }
 
-export const tokenRoutes: PanelRoute[] = [
+/** Agent tokens and Content API tokens have the same routes, at different paths. */
+// oxlint-disable-next-line typescript/explicit-function-return-type -- The panel infers its types from these routes.
+const tokenRoutesAt = <Path extends string>(path: Path, area: string, serviceOf: (strapi: Core.Strapi) => Service) => [
+  route({
+    method: 'GET',
+    path,
+    permission: `${area}.read`,
+    async handle({ strapi, caller: { user } }) {
+      const owners = await userNames(strapi);
+      const all: (AdminToken | ContentApiToken)[] = await serviceOf(strapi).all();
+      return all
+        .filter(({ ownerId }) => ownerId === null || ownerId === user.id || user.isSuperAdmin)
+        .map((token) => ({ ...token, owner: owners.get(token.ownerId), lapse: tokenLapse(token) }));
+    },
+  }),
+  route({
+    method: 'POST',
+    path,
+    permission: `${area}.create`,
+    audit: 'token.create',
+    input: tokenSchema,
+    handle: async (request) =>
+      audited(request, await serviceOf(request.strapi).create(request.input, request.caller.user)),
+  }),
+  route({
+    method: 'PUT',
+    path: `${path}/:id(\\d+)`,
+    permission: `${area}.update`,
+    audit: 'token.update',
+    input: tokenSchema,
+    handle: async ({ strapi, params, input, ...request }) =>
+      audited(request, await serviceOf(strapi).update(params.id!, input, request.caller.user)),
+  }),
+  route({
+    method: 'POST',
+    path: `${path}/:id(\\d+)/rotate`,
+    permission: `${area}.regenerate`,
+    audit: 'token.rotate',
+    handle: async ({ strapi, params, ...request }) =>
+      audited(request, await serviceOf(strapi).regenerate(params.id!, request.caller.user)),
+  }),
+  route({
+    method: 'DELETE',
+    path: `${path}/:id(\\d+)`,
+    permission: `${area}.delete`,
+    audit: 'token.revoke',
+    handle: async ({ strapi, params, ...request }) =>
+      audited(request, await serviceOf(strapi).revoke(params.id!, request.caller.user)),
+  }),
+];
+
+export const tokenRoutes = [
   ...tokenRoutesAt('/tokens', 'admin::admin-tokens', ({ access }) => access.tokens),
   ...tokenRoutesAt('/api-tokens', 'admin::api-tokens', ({ access }) => access.contentApi.tokens),
   route({
@@ -89,7 +96,7 @@ export const tokenRoutes: PanelRoute[] = [
       ownerId: z.int().nullish(),
       endpoint: z.string().optional(),
     }),
-    async handle({ strapi, caller: { user }, input }): Promise<SeenTool[]> {
+    async handle({ strapi, caller: { user }, input }) {
       const ownerId = (user.isSuperAdmin && input.ownerId) || user.id;
       const draft = await strapi.access.callerForDraft(ownerId, input.adminPermissions, input.scopes);
       const tools = draft
@@ -102,7 +109,7 @@ export const tokenRoutes: PanelRoute[] = [
     method: 'GET',
     path: '/api-grants',
     permission: 'admin::api-tokens.read',
-    handle: async ({ strapi: { access } }): Promise<ApiGrants> => ({
+    handle: async ({ strapi: { access } }) => ({
       scopes: access.contentApi.scopes.list(),
       anonymous: await access.contentApi.anonymousGrants(),
     }),
@@ -112,7 +119,7 @@ export const tokenRoutes: PanelRoute[] = [
     path: '/api-grants',
     permission: 'admin::api-tokens.update',
     audit: 'anonymous.update',
-    // A difference, so that a page which has been open for a while cannot bring back what another admin has closed.
+    // The input is a difference, so that a stale page cannot grant again what another admin has revoked.
     input: z.object({ grant: z.array(z.string()), revoke: z.array(z.string()) }),
     handle: ({ strapi: { db, access }, caller, input: { grant, revoke } }) =>
       db.transaction(async () => {

@@ -1,15 +1,18 @@
 import { errors, MCP_USE, z, type McpConnection } from 'mortise-cms/internal';
-import { route, type PanelRequest, type PanelRoute } from '../route.ts';
-import type { Addresses, Capability, Run, Trial } from '../shapes/agents.ts';
+import { route, type PanelRequest } from '../route.ts';
 
-const trialSchema = z.object({
+const playgroundSchema = z.object({
   name: z.string(),
   tokenId: z.coerce.number().int().optional(),
   endpoint: z.string().optional(),
 });
 
 /** A token never holds more than its owner, so an admin's own tokens, or anyone's for a super admin, stay within theirs. */
-async function connect({ strapi, caller, input }: PanelRequest<z.output<typeof trialSchema>>): Promise<McpConnection> {
+async function connect({
+  strapi,
+  caller,
+  input,
+}: PanelRequest<z.output<typeof playgroundSchema>>): Promise<McpConnection> {
   const { access, ai } = strapi;
   const { tokenId, endpoint } = input;
   if (!ai.mcp.isEnabled())
@@ -22,12 +25,13 @@ async function connect({ strapi, caller, input }: PanelRequest<z.output<typeof t
   return ai.mcp.connect(acting, { endpoint, via: 'admin', client: `Playground, by ${caller.user.email}` });
 }
 
-export const toolRoutes: PanelRoute[] = [
+export const toolRoutes = [
   route({
     method: 'GET',
     path: '/addresses',
     permission: null,
-    handle({ strapi: { ai, config } }): Addresses {
+    handle({ strapi: { ai, config } }) {
+      // Each address is absolute if `server.url` is, and otherwise a path on the panel's own host.
       const base = config.get<string>('server.url').replace(/^(?!https?:|\/|$)/i, '/');
       return {
         isMcpEnabled: ai.mcp.isEnabled(),
@@ -40,14 +44,14 @@ export const toolRoutes: PanelRoute[] = [
     method: 'GET',
     path: '/tools',
     permission: MCP_USE,
-    handle: ({ strapi }): Capability[] => strapi.ai.mcp.capabilities(),
+    handle: ({ strapi }) => strapi.ai.mcp.capabilities(),
   }),
   route({
     method: 'GET',
     path: '/playground',
     permission: MCP_USE,
-    input: trialSchema,
-    async handle(request): Promise<Trial> {
+    input: playgroundSchema,
+    async handle(request) {
       const connection = await connect(request);
       const gate = await connection.explain(request.input.name);
       const tools = gate.some(({ allowed }) => allowed) ? await connection.listTools() : [];
@@ -59,8 +63,8 @@ export const toolRoutes: PanelRoute[] = [
     path: '/playground',
     permission: MCP_USE,
     // The gate records the call.
-    input: trialSchema.extend({ args: z.record(z.string(), z.unknown()) }),
-    async handle(request): Promise<Run> {
+    input: playgroundSchema.extend({ args: z.record(z.string(), z.unknown()) }),
+    async handle(request) {
       const { name, args } = request.input;
       const connection = await connect(request);
       const gate = await connection.explain(name, args);

@@ -1,7 +1,7 @@
 import { errors, z, type Content } from 'mortise-cms/internal';
 import { scopeOf } from '../changes.ts';
 import { tokenWithId } from '../names.ts';
-import { route, type PanelRequest, type PanelRoute } from '../route.ts';
+import { route, type PanelRequest } from '../route.ts';
 import type { UndoReport } from '../shapes/activity.ts';
 import { undoOf } from '../undo/undo.ts';
 import { entryAt, seesWorkOf } from './activity.ts';
@@ -15,7 +15,7 @@ const undoSchema = z.intersection(
 );
 
 async function undo(request: PanelRequest<z.output<typeof undoSchema>>, dryRun: boolean): Promise<UndoReport> {
-  const { strapi, caller, guard, input, note } = request;
+  const { strapi, caller, guard, input, addAuditDetail } = request;
   let scope: Content.RevisionScope | undefined;
   if ('entryId' in input) {
     const entry = await entryAt(request, input.entryId);
@@ -29,11 +29,11 @@ async function undo(request: PanelRequest<z.output<typeof undoSchema>>, dryRun: 
   }
   if (!scope) throw new errors.NotFoundError('This entry changed no content, or its revisions are no longer kept.');
   const report = await undoOf(strapi).run(scope, guard, { ...input, dryRun });
-  note({ undone: report.undone.length, skipped: report.skipped.length });
+  addAuditDetail({ undone: report.undone.length, skipped: report.skipped.length });
   return report;
 }
 
-export const undoRoutes: PanelRoute[] = [
+export const undoRoutes = [
   route({
     method: 'POST',
     path: '/undo/preview',

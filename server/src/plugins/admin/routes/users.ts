@@ -1,6 +1,5 @@
 import { errors, z } from 'mortise-cms/internal';
-import { route, type PanelRequest, type PanelRoute } from '../route.ts';
-import type { Role, User } from '../shapes/access.ts';
+import { route, type PanelRequest } from '../route.ts';
 import { permissionsSchema } from './tokens.ts';
 
 const userSchema = z.object({
@@ -25,12 +24,12 @@ function saveRole({ strapi, caller, params, input }: PanelRequest<z.output<typeo
   });
 }
 
-export const userRoutes: PanelRoute[] = [
+export const userRoutes = [
   route({
     method: 'GET',
     path: '/users',
     permission: 'admin::users.read',
-    async handle({ strapi: { access } }): Promise<{ users: User[]; roles: User['roles'] }> {
+    async handle({ strapi: { access } }) {
       const withPassword = new Set(await access.users.idsWithPassword());
       return {
         users: (await access.users.findMany()).map((user) => ({ ...user, hasPassword: withPassword.has(user.id) })),
@@ -65,14 +64,14 @@ export const userRoutes: PanelRoute[] = [
     path: '/users/:id(\\d+)',
     permission: 'admin::users.delete',
     audit: 'user.delete',
-    handle: async ({ strapi, caller, params, note }) =>
-      note({ email: (await strapi.access.users.deleteById(params.id!, caller.user)).email }),
+    handle: async ({ strapi, caller, params, addAuditDetail }) =>
+      addAuditDetail({ email: (await strapi.access.users.deleteById(params.id!, caller.user)).email }),
   }),
   route({
     method: 'GET',
     path: '/roles',
     permission: 'admin::roles.read',
-    handle: async ({ strapi: { access } }): Promise<Role[]> =>
+    handle: async ({ strapi: { access } }) =>
       Promise.all(
         (await access.roles.find()).map(async (role) => ({
           ...role,
@@ -101,7 +100,7 @@ export const userRoutes: PanelRoute[] = [
     path: '/roles/:id(\\d+)',
     permission: 'admin::roles.delete',
     audit: 'role.delete',
-    handle: async ({ strapi, params, note }) =>
-      note({ name: (await strapi.access.roles.deleteByIds([params.id!]))[0]!.name }),
+    handle: async ({ strapi, params, addAuditDetail }) =>
+      addAuditDetail({ name: (await strapi.access.roles.deleteByIds([params.id!]))[0]!.name }),
   }),
 ];

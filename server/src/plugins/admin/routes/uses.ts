@@ -1,10 +1,10 @@
 import { errors, z } from 'mortise-cms/internal';
 import { usedBy } from '../../../shared/used-by.ts';
 import { serviceOf } from '../../upload/services.ts';
-import { route, type PanelRoute } from '../route.ts';
 import type { UsedBy } from '../shapes/uses.ts';
+import { route } from '../route.ts';
 
-const questionSchema = z.union([
+const targetSchema = z.union([
   z.object({ folderId: z.int() }),
   z.object({
     uid: z.string(),
@@ -13,13 +13,13 @@ const questionSchema = z.union([
   }),
 ]);
 
-export const useRoutes: PanelRoute[] = [
+export const usedByRoutes = [
   route({
     // It only reads, but many ids do not fit in a URL.
     method: 'POST',
     path: '/uses',
     permission: null,
-    input: questionSchema,
+    input: targetSchema,
     async handle({ strapi, guard, input }): Promise<UsedBy> {
       if ('folderId' in input) {
         const deletion = await serviceOf(strapi, 'folder').deleteByIds([input.folderId], { guard, dryRun: true });

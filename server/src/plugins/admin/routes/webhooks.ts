@@ -1,8 +1,8 @@
 import { errors, z, type Core } from 'mortise-cms/internal';
+import type { Webhook } from '../../webhooks/definition.ts';
 import type { Outbox } from '../../webhooks/outbox.ts';
 import type { WebhookStore } from '../../webhooks/store.ts';
-import { route, type PanelRequest, type PanelRoute } from '../route.ts';
-import type { Webhooks } from '../shapes/settings.ts';
+import { route, type PanelRequest } from '../route.ts';
 
 const store = (strapi: Core.Strapi): WebhookStore => strapi.service('plugin::webhooks.store');
 
@@ -14,7 +14,12 @@ const webhookSchema = z.object({
   isEnabled: z.boolean(),
 });
 
-async function save({ strapi, caller, params, input }: PanelRequest<z.output<typeof webhookSchema>>): Promise<object> {
+async function save({
+  strapi,
+  caller,
+  params,
+  input,
+}: PanelRequest<z.output<typeof webhookSchema>>): Promise<Webhook & { secret?: string }> {
   await strapi.access.assertReadsEverything(caller.user);
   const saved = await (params.id ? store(strapi).updateWebhook(params.id, input) : store(strapi).createWebhook(input));
   if (!saved) throw new errors.NotFoundError('There is no such webhook.');
@@ -24,13 +29,14 @@ async function save({ strapi, caller, params, input }: PanelRequest<z.output<typ
 // Any header, and the address itself, may be a secret.
 const saving = { input: webhookSchema, unrecorded: ['headers', 'url'], handle: save };
 
-export const webhookRoutes: PanelRoute[] = [
+export const webhookRoutes = [
   route({
     method: 'GET',
     path: '/webhooks',
     permission: 'admin::webhooks.read',
-    async handle({ strapi, caller }): Promise<Webhooks> {
+    async handle({ strapi, caller }) {
       const outbox = strapi.service<Outbox>('plugin::webhooks.outbox');
+      // Paths and headers often hold secrets, so an admin who may not change webhooks gets neither.
       const showsSecrets = caller.ability.can('admin::webhooks.update', 'all');
       const webhooks = (await store(strapi).findWebhooks()).map(async (webhook) => ({
         ...webhook,
@@ -59,6 +65,7 @@ export const webhookRoutes: PanelRoute[] = [
     path: '/webhooks/:id',
     permission: 'admin::webhooks.delete',
     audit: 'webhook.delete',
-    handle: async ({ strapi, params, note }) => note({ name: (await store(strapi).deleteWebhook(params.id!))?.name }),
+    handle: async ({ strapi, params, addAuditDetail }) =>
+      addAuditDetail({ name: (await store(strapi).deleteWebhook(params.id!))?.name }),
   }),
 ];

@@ -1,5 +1,5 @@
 import { errors, type Caller, type Core, type User } from 'mortise-cms/internal';
-import { placeOf } from '../place.ts';
+import { panelAddress } from '../address.ts';
 
 const COOKIE = 'mortise_session';
 
@@ -8,12 +8,12 @@ const secretOf = (ctx: Core.Context): string | undefined => ctx.cookies.get(COOK
 function setCookie(strapi: Core.Strapi, ctx: Core.Context, value: string | null, expires?: Date): void {
   // The Origin header shows TLS even behind a proxy that the server has not been told to trust.
   const secure = ctx.secure || ctx.get('Origin').startsWith('https:');
-  const path = placeOf(strapi).publicPath || '/';
+  const path = panelAddress(strapi).publicPath || '/';
   ctx.cookies.secure = secure;
   ctx.cookies.set(COOKIE, value, { httpOnly: true, sameSite: 'strict', signed: false, secure, path, expires });
 }
 
-export async function signedIn({ access }: Core.Strapi, ctx: Core.Context): Promise<Caller | undefined> {
+export async function sessionCaller({ access }: Core.Strapi, ctx: Core.Context): Promise<Caller | undefined> {
   const secret = secretOf(ctx);
   const userId = secret && (await access.sessions.userIdOf(secret));
   return userId ? access.callerForUser(userId) : undefined;

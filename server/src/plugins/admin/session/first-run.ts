@@ -1,6 +1,6 @@
 import { hash, randomBytes } from 'node:crypto';
 import { DAY_MS, errors, type Core, type User } from 'mortise-cms/internal';
-import { placeOf } from '../place.ts';
+import { panelAddress } from '../address.ts';
 
 const VALID_MS = DAY_MS;
 
@@ -17,7 +17,7 @@ export const needsSetup = async ({ access }: Core.Strapi): Promise<boolean> =>
 
 /** Says where the panel is, with a link that makes the first admin while nobody can sign in. */
 export async function announce(strapi: Core.Strapi): Promise<void> {
-  const { url } = placeOf(strapi);
+  const { url } = panelAddress(strapi);
   if (!(await needsSetup(strapi))) return strapi.log.info(`The admin panel is at ${url}`);
   const secret = randomBytes(24).toString('base64url');
   await strapi.db.write('delete from mortise_setup_links where expires_at < ?', [Date.now()]);

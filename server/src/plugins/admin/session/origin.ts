@@ -1,5 +1,5 @@
 import { errors, type Core } from 'mortise-cms/internal';
-import { placeOf } from '../place.ts';
+import { panelAddress } from '../address.ts';
 
 const HEADER = 'X-Mortise-Panel';
 
@@ -7,7 +7,9 @@ function isFromElsewhere(strapi: Core.Strapi, ctx: Core.Context): boolean {
   const [site, origin] = [ctx.get('Sec-Fetch-Site'), ctx.get('Origin')];
   if (site) return site !== 'same-origin';
   // Browsers leave Sec-Fetch-Site out over plain HTTP.
-  return origin !== '' && ![ctx.host, new URL(placeOf(strapi).url).host].includes(origin.replace(/^https?:\/\//, ''));
+  return (
+    origin !== '' && ![ctx.host, new URL(panelAddress(strapi).url).host].includes(origin.replace(/^https?:\/\//, ''))
+  );
 }
 
 /**

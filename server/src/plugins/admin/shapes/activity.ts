@@ -21,11 +21,6 @@ export interface Entry {
   title?: string;
 }
 
-export interface EntryPage {
-  entries: Entry[];
-  next?: string;
-}
-
 export interface DocumentName {
   uid: string;
   typeName: string;
@@ -39,28 +34,6 @@ export interface VersionChange extends DocumentName {
   action: string;
   before: Record<string, unknown> | null;
   after: Record<string, unknown> | null;
-}
-
-export interface EntryDetail extends Entry {
-  endpoint?: string;
-  args?: unknown;
-  /** Values that the admin may not read are replaced in `args`. */
-  hasHiddenValues: boolean;
-  detail?: unknown;
-  message?: string;
-  error?: string;
-  errorId?: string;
-  changes: VersionChange[];
-  hasMoreChanges: boolean;
-}
-
-export interface Span {
-  at: number;
-  calls: number;
-  refused: number;
-  failed: number;
-  totalMs: number;
-  slowestMs: number;
 }
 
 export interface UndoEffect {

@@ -118,16 +118,6 @@ export interface Comparison {
   after: Values | null;
 }
 
-export interface History extends HistoryPage {
-  title: string;
-  /** The revision of today's draft. Null if the document is deleted. */
-  current: { id: number; version: number } | null;
-}
-
 export interface Deletion extends HistoryEntry {
   title: string;
-}
-
-export interface OthersChanges extends Comparison {
-  by: string[];
 }

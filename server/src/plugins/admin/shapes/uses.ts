@@ -13,6 +13,3 @@ export interface UsedBy {
   /** There are more than `documents` lists. */
   andMore?: true;
 }
-
-/** What is about to be deleted: a media folder, or documents or files of one type. */
-export type UsesQuestion = { folderId: number } | { uid: string; documentIds: string[]; locale?: string | null };

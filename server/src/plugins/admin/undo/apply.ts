@@ -1,7 +1,7 @@
-import { errors, referencesIn, targetOf, type Content, type Core } from 'mortise-cms/internal';
+import { changedFields, errors, referencesIn, targetOf, type Content, type Core } from 'mortise-cms/internal';
 import type { UndoEffect } from '../shapes/activity.ts';
 import { assertInPlace, assertRemovable } from './media.ts';
-import { differingFields, type Target } from './plan.ts';
+import type { Target } from './plan.ts';
 
 export interface Job {
   model: Content.Model;
@@ -71,12 +71,6 @@ export async function applyUndo(
   const working = targets.filter(({ isWorking }) => isWorking);
   const live = targets.filter(({ isWorking }) => !isWorking);
 
-  if (model.kind === 'singleType') {
-    strapi.content.lockSingle(model.uid);
-    const rival = { locale: '*', filters: { documentId: { $ne: documentId } } };
-    if ((await strapi.documents(model.uid).count(rival)) > 0)
-      throw new errors.ConflictError('A new one has been written in its place.');
-  }
   const isRemoved = working.every(({ revision }) => !revision);
   if (isRemoved) await assertRemovable(strapi, model, documentId);
   for (const { locale } of working.filter(({ revision }) => !revision)) {
@@ -94,7 +88,7 @@ export async function applyUndo(
     if (!row !== !revision) throw new errors.ForbiddenError('You may not change this document.');
     if (!row || !revision || !isWorking) continue;
     // A restore leaves alone what the admin may not write, and what a schema change could not convert.
-    for (const field of differingFields(model, row, revision.snapshot))
+    for (const field of changedFields(model.declared, row, revision.snapshot))
       if (!(await hasOnlyDeadLinksMore(strapi, field, row, revision.snapshot)))
         throw new errors.ForbiddenError(
           `"${field.name}" cannot be set back: you may not change it, or its type has changed.`,
@@ -104,7 +98,7 @@ export async function applyUndo(
   for (const { locale } of model.draftAndPublish ? working : []) {
     const [draft, published] = [await rowOf(locale, true), await rowOf(locale, false)];
     const looksModified = draft && published && draft.updatedAt > published.updatedAt;
-    if (!looksModified || differingFields(model, draft, published).length > 0) continue;
+    if (!looksModified || changedFields(model.declared, draft, published).length > 0) continue;
     // A discard would also take back the links that were changed from this side.
     if (!(await strapi.content.storage.hasLinksToPublish(model, draft))) await documents.discardDraft(at(locale));
   }

@@ -1,5 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { Content } from 'mortise-cms/internal';
+import { changedFields, type Content } from 'mortise-cms/internal';
 
 /** One locale and status of a document, and the revision that it must return to. Without one it must go. */
 export interface Target {
@@ -21,13 +20,10 @@ type Row = Content.StoredRow | undefined;
 const keyOf = ({ locale, _draft }: Content.StoredRow): string => `${locale} ${_draft}`;
 export const isRemoval = ({ action }: { action: string }): boolean => action === 'delete' || action === 'unpublish';
 
-export const differingFields = (model: Content.Model, a: Row, b: Row): Content.StoredField[] =>
-  model.declared.filter(({ name }) => !isDeepStrictEqual(a?.[name] ?? null, b?.[name] ?? null));
-
 /** Publishing the same values again is a change too, since sites show and sort by its date. */
 const isSame = (model: Content.Model, a: Row, b: Row): boolean =>
   a && b
-    ? differingFields(model, a, b).length === 0 && (!model.draftAndPublish || a.publishedAt === b.publishedAt)
+    ? changedFields(model.declared, a, b).length === 0 && (!model.draftAndPublish || a.publishedAt === b.publishedAt)
     : a === b;
 
 /** The state before revision `from`. A removal and an import's first revision both hold the state that they found. */

@@ -1,6 +1,6 @@
 import type { Client, Configuration, KoaContextWithOIDC } from 'oidc-provider';
 import { Provider } from 'oidc-provider/lib/provider.js';
-import { placeOf } from '../../admin/place.ts';
+import { panelAddress } from '../../admin/address.ts';
 import { PATHS, PREFIX, type Addresses } from '../addresses.ts';
 import { digest } from '../records.ts';
 import { SCOPE, type OAuthServer } from '../server.ts';
@@ -59,7 +59,7 @@ export async function createProvider(server: OAuthServer): Promise<Provider> {
     pkce: { required: () => true },
     jwks: { keys: [keys.signing] },
     cookies: { keys: [keys.cookies], long: cookie, short: cookie },
-    interactions: { url: (_ctx, { uid }) => `${placeOf(strapi).url}/consent/${uid}` },
+    interactions: { url: (_ctx, { uid }) => `${panelAddress(strapi).url}/consent/${uid}` },
     clientBasedCORS: () => true,
     renderError,
   });

@@ -1,17 +1,16 @@
 import type { Core } from 'mortise-cms/internal';
 
-export interface Place {
-  /** Where people find the panel. */
+export interface PanelAddress {
   url: string;
-  /** Its path in a browser, without a final slash. */
+  /** The panel's path in a browser, without a final slash. */
   publicPath: string;
-  /** Its path on this server, which differs behind a proxy that strips the path of `server.url`. */
+  /** The panel's path on this server, which differs behind a proxy that strips the path of `server.url`. */
   mountPath: string;
 }
 
 const pathOf = (url: string): string => new URL(url).pathname.replace(/\/+$/, '');
 
-export function placeOf({ config }: Core.Strapi): Place {
+export function panelAddress({ config }: Core.Strapi): PanelAddress {
   const server = config.get<string>('server.absoluteUrl');
   const given = config.get<string | null>('admin.url') || '/admin';
   const url = (/^https?:/i.test(given) ? given : `${server}/${given.replace(/^\/+/, '')}`).replace(/\/+$/, '');

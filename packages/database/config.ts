@@ -20,7 +20,7 @@ export interface DatabaseLimits {
 export interface ConnectionSettings extends ClientConfig {
   filename?: string;
   schema?: string;
-  /** Returned by a `connection` function. When it gives true, the function is called again for the next connection. */
+  /** When this gives true, the `connection` function is called again for the next connection. */
   expirationChecker?: (() => boolean) | null;
 }
 
@@ -59,7 +59,7 @@ const LARGEST = 1_000_000_000;
 
 const KEYS = ['client', 'connection', 'pool', 'searchPath', 'preparedStatements', 'useNullAsDefault'];
 const POOL_KEYS = 'min max idleTimeoutMillis acquireTimeoutMillis maxConnectionLifetimeMillis afterCreate'.split(' ');
-/** Without these, an app's statements would go to another database or give other results. */
+/** Ignoring these would send an app's statements to another database, or change their results. */
 const REFUSED: Record<string, string> = {
   connectionPool: 'Give the settings of that pool as "connection" and "pool".',
   wrapIdentifier: 'Remove it, and name tables and columns in your queries as the database does.',

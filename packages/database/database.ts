@@ -2,23 +2,22 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Knex } from 'knex';
 import { Ambient, type Logger } from '../utils/index.ts';
 import type { Dialect } from './dialect.ts';
-import type { Driver, Outcome, Release, Row, SqlValue, Statement, Surroundings, Writer } from './driver.ts';
-import { isDeadlock, nulError } from './errors.ts';
+import type { Driver, QueryResult, Release, Row, SqlValue, Statement, DriverContext, Connection } from './driver.ts';
+import { isDeadlock, mayHaveCommitted, nulError } from './errors.ts';
 import { advisoryLock, runIsolated } from './isolation.ts';
 import { createKnex } from './knex.ts';
 import { Formats, type MigrateOptions, type Migration } from './migrations.ts';
-import { leavesDoubt } from './outages.ts';
 import { Generations, SharedCache } from './shared-cache.ts';
-import { Rehearsed, Transaction, type Callback } from './transaction.ts';
-import { Watchdog } from './idle-timeout.ts';
+import { DryRunRollback, Transaction, type Callback } from './transaction.ts';
+import { IdleTimeout } from './idle-timeout.ts';
 
 const DEADLOCK_ATTEMPTS = 5;
-/** A commit may wait for another transaction, as in SQLite's groups, and that one for this very read. */
+/** A commit in one of SQLite's groups may itself be waiting for the read, so the read waits no longer than this. */
 const LATE_READ_WAIT_MS = 250;
 const START_POLL_MS = 100;
 const START_NOTICE_AFTER = 50;
 
-const rowsOf = <Result>({ rows }: Outcome): Result[] => rows as Result[];
+const rowsOf = <Result>({ rows }: QueryResult): Result[] => rows as Result[];
 
 export interface TransactionTools {
   readonly trx: Knex;
@@ -47,18 +46,18 @@ export class Database {
   readonly #driver: Driver;
   readonly #transactions = new Ambient<Transaction>();
   readonly #generations = new Generations(this);
-  readonly #surroundings: Surroundings;
+  readonly #context: DriverContext;
   #knex: Knex | undefined;
-  #watchdog: Watchdog | undefined;
+  #idleTimeout: IdleTimeout | undefined;
 
-  constructor(driver: Driver, dialect: Dialect, surroundings: Surroundings) {
+  constructor(driver: Driver, dialect: Dialect, context: DriverContext) {
     this.#driver = driver;
     this.dialect = dialect;
-    this.log = surroundings.log;
-    this.#surroundings = surroundings;
+    this.log = context.log;
+    this.#context = context;
   }
 
-  /** knex, on the same connections and transactions as everything else. */
+  /** This knex shares the connections and transactions of everything else. */
   get connection(): Knex {
     return (this.#knex ??= createKnex(this));
   }
@@ -76,7 +75,7 @@ export class Database {
 
   /** Whether the caller runs in a dry run or a preview, and so should cause nothing outside the database. */
   inRehearsal(): boolean {
-    return this.current?.isRehearsal === true;
+    return this.current?.isDryRun === true;
   }
 
   select<Result = Row>(
@@ -101,11 +100,11 @@ export class Database {
     transaction.queue({ sql, params, reusable: true });
   }
 
-  run(statement: Statement, kind: 'read' | 'write'): Promise<Outcome> {
+  run(statement: Statement, kind: 'read' | 'write'): Promise<QueryResult> {
     const refusal = nulError(this.dialect, statement.params);
     if (refusal) return Promise.reject(refusal);
     const level = this.#level();
-    if (level) return level.open ? level.run(statement) : this.#runLate(level, statement, kind);
+    if (level) return level.open ? level.run(statement) : this.#runOnceSettled(level, statement, kind);
     if (kind === 'read') return this.#driver.read(statement);
     return this.transaction(() => this.run(statement, kind), { short: true });
   }
@@ -117,10 +116,11 @@ export class Database {
   ): Promise<Result> {
     if (typeof work !== 'function') throw new TypeError('Pass the work as a function: transaction(async () => { … }).');
     const parent = this.#level();
-    if (parent?.isDeciding) return parent.outcome().then(() => this.transaction(work, { short, isolated }));
-    if (parent) return parent.nest((child) => this.#complete(child, work));
-    const complete = (writer: Writer): Promise<Result> => this.#complete(new Transaction(writer), work);
-    const watched = (writer: Writer): Promise<Result> => this.#watchdog?.watch(writer, complete) ?? complete(writer);
+    if (parent?.isCommitting) return parent.settled().then(() => this.transaction(work, { short, isolated }));
+    if (parent) return parent.nest((child) => this.#runAndCommit(child, work));
+    const complete = (connection: Connection): Promise<Result> => this.#runAndCommit(new Transaction(connection), work);
+    const watched = (connection: Connection): Promise<Result> =>
+      this.#idleTimeout?.watch(connection, complete) ?? complete(connection);
     if (isolated) return runIsolated(this.#driver, this.dialect, watched);
     for (let attempt = 1; ; attempt++) {
       try {
@@ -132,29 +132,29 @@ export class Database {
     }
   }
 
-  /** Tries `work` out: it gives its result, and is rolled back even when it succeeds. */
+  /** Does a dry run: `work` gives its result, and is rolled back even when it succeeds. */
   async rehearse<Result>(work: () => Promise<Result>, options?: TransactionOptions): Promise<Result> {
-    return this.transaction(() => this.current!.rehearse(work), options).catch((error: unknown) => {
-      if (error instanceof Rehearsed) return error.result as Result;
+    return this.transaction(() => this.current!.dryRun(work), options).catch((error: unknown) => {
+      if (error instanceof DryRunRollback) return error.result as Result;
       throw error;
     });
   }
 
-  /** Every read in `work` sees the same moment, while others go on writing. Inside a transaction it cannot. */
+  /** Every read in `work` sees the same moment, while others go on writing. */
   async snapshot<Result>(work: () => Promise<Result>): Promise<Result> {
     if (this.current) throw new Error('db.snapshot() cannot run inside a transaction.');
-    return this.#complete(new Transaction(await this.#driver.beginSnapshot()), work);
+    return this.#runAndCommit(new Transaction(await this.#driver.beginSnapshot()), work);
   }
 
   /** Runs `callback` once the current transaction is on disk, or now if there is none. Its failure is only logged. */
   afterCommit(callback: Callback): void {
     const level = this.#level();
-    if (level?.isDeciding) void level.outcome().then(() => this.afterCommit(callback));
+    if (level?.isCommitting) void level.settled().then(() => this.afterCommit(callback));
     else if (level) level.onCommit.push(callback);
-    else this.#notify([callback]);
+    else this.#runCallbacks([callback]);
   }
 
-  /** Runs `work` outside the current transaction. On SQLite, awaiting a write made so from inside one never ends. */
+  /** Runs `work` outside the current transaction. On SQLite, a transaction that awaits such a write deadlocks. */
   detached<Result>(work: () => Result): Result {
     return this.#transactions.run(undefined, work);
   }
@@ -171,7 +171,7 @@ export class Database {
     return this.formats.migrate(owner, steps, options);
   }
 
-  /** A value derived from the database that every node drops within a second of `invalidate`. */
+  /** Caches a value from the database. Every node drops it within a second of `invalidate`. */
   cache<Value>(name: string, load: () => Value | Promise<Value>): SharedCache<Value> {
     return new SharedCache(this, this.#generations, name, load);
   }
@@ -192,13 +192,13 @@ export class Database {
 
   /** From now on statements and idle transactions have time limits, which a migration or an import must not have. */
   startServing(): void {
-    const { limits, outages, log } = this.#surroundings;
+    const { limits, outages, log } = this.#context;
     outages.isServing = true;
-    this.#watchdog ??= new Watchdog(limits.idleTransactionTimeout, log);
+    this.#idleTimeout ??= new IdleTimeout(limits.idleTransactionTimeout, log);
   }
 
-  get limits(): Surroundings['limits'] {
-    return this.#surroundings.limits;
+  get limits(): DriverContext['limits'] {
+    return this.#context.limits;
   }
 
   get waiting(): Driver['waiting'] {
@@ -213,23 +213,23 @@ export class Database {
   }
 
   close(): Promise<void> {
-    return this.#driver.close().finally(() => this.#watchdog?.stop());
+    return this.#driver.close().finally(() => this.#idleTimeout?.stop());
   }
 
-  /** Like `current`, but stops at a level whose outcome will say where the caller's work belongs. */
+  /** Unlike `current`, this also gives a level that is committing, since its outcome decides where the caller belongs. */
   #level(): Transaction | undefined {
     let level = this.#transactions.get();
-    while (level && !level.open && !level.isDeciding) level = level.parent;
+    while (level && !level.open && !level.isCommitting) level = level.parent;
     return level;
   }
 
-  async #runLate(level: Transaction, statement: Statement, kind: 'read' | 'write'): Promise<Outcome> {
-    if (kind === 'write') return level.outcome().then(() => this.run(statement, kind));
-    await Promise.race([level.outcome(), sleep(LATE_READ_WAIT_MS, undefined, { ref: false })]);
+  async #runOnceSettled(level: Transaction, statement: Statement, kind: 'read' | 'write'): Promise<QueryResult> {
+    if (kind === 'write') return level.settled().then(() => this.run(statement, kind));
+    await Promise.race([level.settled(), sleep(LATE_READ_WAIT_MS, undefined, { ref: false })]);
     return this.current?.run(statement) ?? this.#driver.read(statement);
   }
 
-  async #complete<Result>(
+  async #runAndCommit<Result>(
     transaction: Transaction,
     work: (tools: TransactionTools) => Result | PromiseLike<Result>,
   ): Promise<Result> {
@@ -247,22 +247,22 @@ export class Database {
       await transaction.finish();
       committing = true;
       await transaction.commit();
-      transaction.decided();
-      if (!transaction.parent) this.#notify(transaction.onCommit);
+      transaction.markSettled();
+      if (!transaction.parent) this.#runCallbacks(transaction.onCommit);
       return result;
     } catch (error) {
-      if (transaction.commitsOnError && transaction.parent?.isRehearsal) {
+      if (transaction.commitsOnError && transaction.parent?.isDryRun) {
         transaction.commitsOnError = false;
-        await this.#complete(transaction, () => {});
+        await this.#runAndCommit(transaction, () => {});
         throw error;
       }
       if (!committing) await transaction.rollback();
-      if (!committing || !leavesDoubt(error)) this.#notify(transaction.onRollback);
+      if (!committing || !mayHaveCommitted(error)) this.#runCallbacks(transaction.onRollback);
       throw error;
     }
   }
 
-  #notify(callbacks: readonly Callback[]): void {
+  #runCallbacks(callbacks: readonly Callback[]): void {
     for (const callback of callbacks)
       this.detached(async () => callback()).catch((error: unknown) =>
         this.log.error('A transaction callback failed', error),

@@ -3,7 +3,7 @@ import type { DialectName, SqlValue } from './driver.ts';
 /** The pieces of SQL that the two databases spell differently. Arguments and results are SQL text. */
 export interface Dialect {
   name: DialectName;
-  /** Column definition of a generated key that is never reused. */
+  /** Defines a generated key that is never reused. */
   serialKey: string;
   /** Ends a SELECT that must hold its rows until the transaction ends. SQLite's one writer holds everything. */
   forUpdate: string;
@@ -11,11 +11,11 @@ export interface Dialect {
   inList(expression: string, parameter?: string): string;
   /** The parameter for `inList`. */
   list(values: readonly (string | number | boolean)[]): SqlValue;
-  /** Lower case for every script, as `foldCase` does it. */
+  /** Folds case in every script, as `foldCase` does. */
   fold(expression: string): string;
-  /** What orders text as a dictionary does, as `sortKey` gives it. */
+  /** Orders text as a dictionary does, as `sortKey` does. */
   sortKey(expression: string): string;
-  /** A quick test that ignores the case of ASCII letters alone. The part must hold none of LIKE's wildcards. */
+  /** This quick test ignores the case of ASCII letters alone. The part must hold no LIKE wildcard. */
   holdsInAnyCase(text: string, part: string): string;
   /** The 1-based position of the needle in the text, or 0. */
   position(text: string, needle: string): string;

@@ -1,6 +1,6 @@
 import type { Logger } from '../utils/index.ts';
 import type { DatabaseLimits } from './config.ts';
-import type { Outages } from './outages.ts';
+import type { OutageReporter } from './errors.ts';
 
 export type DialectName = 'sqlite' | 'postgres';
 export type SqlValue = string | number | bigint | boolean | null | Buffer;
@@ -9,13 +9,13 @@ export type Row = Record<string, unknown>;
 export interface Statement {
   sql: string;
   params: readonly SqlValue[];
-  /** Keep the prepared form, because this text will be run again. Such text marks its parameters with `?`. */
+  /** The text will run again, so its prepared form is kept. It marks its parameters with `?`. */
   reusable: boolean;
   /** A caller or a plugin shaped this read, so it is held to a time limit inside a SQLite transaction too. */
   mayBeSlow?: boolean;
 }
 
-export interface Outcome {
+export interface QueryResult {
   rows: Row[];
   /** How many rows a write touched. */
   changes: number;
@@ -23,20 +23,19 @@ export interface Outcome {
   lastId?: number | bigint;
 }
 
-/** An open transaction. Statements run in the order of the calls, whether or not each is awaited. */
-export interface Writer {
+/** A connection in a transaction. Statements run in the order of the calls, whether or not each is awaited. */
+export interface Connection {
   /** The database refuses to commit after a failed statement, so a commit need not wait to hear of one. */
-  readonly guardsCommit?: boolean;
-  run(statement: Statement): Promise<Outcome>;
+  readonly abortsOnError?: boolean;
+  run(statement: Statement): Promise<QueryResult>;
   /** Resolves once the changes are on disk. */
   commit(): Promise<void>;
   rollback(): Promise<void>;
 }
 
-/** What a database and its driver both work with. */
-export interface Surroundings {
+export interface DriverContext {
   limits: DatabaseLimits;
-  outages: Outages;
+  outages: OutageReporter;
   log: Logger;
 }
 
@@ -48,12 +47,12 @@ export interface Driver {
   /** Takes the lock of starting nodes, unless another has it. It is lost with the process. */
   tryStartLock(): Promise<Release | undefined>;
   /** Sees every committed write and no uncommitted one, and never waits for a writer. */
-  read(statement: Statement): Promise<Outcome>;
+  read(statement: Statement): Promise<QueryResult>;
   /** A `short` transaction may share its commit with others. */
-  begin(short: boolean): Promise<Writer>;
-  /** A transaction that only reads, sees one moment throughout, and holds up no writer. */
-  beginSnapshot(): Promise<Writer>;
+  begin(short: boolean): Promise<Connection>;
+  /** A snapshot only reads, sees one moment throughout, and holds up no writer. */
+  beginSnapshot(): Promise<Connection>;
   close(): Promise<void>;
 }
 
-export const control = (sql: string): Statement => ({ sql, params: [], reusable: true });
+export const plainSql = (sql: string): Statement => ({ sql, params: [], reusable: true });

@@ -1,40 +1,40 @@
 import { errors, type Logger } from '../utils/index.ts';
-import type { Outcome, Statement, Writer } from './driver.ts';
+import type { QueryResult, Statement, Connection } from './driver.ts';
 
 /** Idleness is counted in rounds and not by the clock, so that a blocked event loop ends no transaction. */
 const ROUNDS = 10;
 
 /** Once ended, it refuses every statement, so that code which wakes up late writes nothing. */
-class WatchedWriter implements Writer {
-  readonly guardsCommit: boolean | undefined;
-  readonly #writer: Writer;
+class WatchedConnection implements Connection {
+  readonly abortsOnError: boolean | undefined;
+  readonly #connection: Connection;
   readonly #fail: (error: Error) => void;
   #pending = 0;
   #idleRounds = 0;
   #ended: Error | undefined;
 
-  constructor(writer: Writer, fail: (error: Error) => void) {
-    this.guardsCommit = writer.guardsCommit;
-    this.#writer = writer;
+  constructor(connection: Connection, fail: (error: Error) => void) {
+    this.abortsOnError = connection.abortsOnError;
+    this.#connection = connection;
     this.#fail = fail;
   }
 
-  run(statement: Statement): Promise<Outcome> {
+  run(statement: Statement): Promise<QueryResult> {
     if (this.#ended) return Promise.reject(this.#ended);
     this.#pending++;
-    const outcome = this.#writer.run(statement);
-    outcome.then(this.#answered, this.#answered);
-    return outcome;
+    const result = this.#connection.run(statement);
+    result.then(this.#answered, this.#answered);
+    return result;
   }
 
   commit(): Promise<void> {
     this.#pending++;
-    return this.#ended ? Promise.reject(this.#ended) : this.#writer.commit();
+    return this.#ended ? Promise.reject(this.#ended) : this.#connection.commit();
   }
 
   async rollback(): Promise<void> {
     this.#pending++;
-    if (!this.#ended) await this.#writer.rollback();
+    if (!this.#ended) await this.#connection.rollback();
   }
 
   staysIdle(): boolean {
@@ -54,26 +54,26 @@ class WatchedWriter implements Writer {
 }
 
 /** Rolls back transactions whose code has stopped sending statements, which would hold their locks for ever. */
-export class Watchdog {
-  /** No Set: its outgrown tables would keep each finished request alive until a full collection. */
-  #open: WatchedWriter[] = [];
+export class IdleTimeout {
+  /** A Set would keep each finished request alive until a full garbage collection. */
+  #open: WatchedConnection[] = [];
   readonly #timer: NodeJS.Timeout;
 
   constructor(idleMs: number, log: Logger) {
     const message = `A transaction sent no statement for ${idleMs / 1000} seconds, and was rolled back.`;
     this.#timer = setInterval(() => {
-      for (const writer of this.#open) {
-        if (!writer.staysIdle()) continue;
+      for (const connection of this.#open) {
+        if (!connection.staysIdle()) continue;
         log.error(`${message} Move slow work out of it, or raise idleTransactionTimeout in config/database.`);
-        this.#forget(writer);
-        writer.end(new errors.UnavailableError(`${message} Nothing in it was saved.`));
+        this.#forget(connection);
+        connection.end(new errors.UnavailableError(`${message} Nothing in it was saved.`));
       }
     }, idleMs / ROUNDS).unref();
   }
 
-  watch<Result>(writer: Writer, work: (writer: Writer) => Promise<Result>): Promise<Result> {
+  watch<Result>(connection: Connection, work: (connection: Connection) => Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
-      const watched = new WatchedWriter(writer, reject);
+      const watched = new WatchedConnection(connection, reject);
       this.#open.push(watched);
       void work(watched)
         .then(resolve, reject)
@@ -85,7 +85,7 @@ export class Watchdog {
     clearInterval(this.#timer);
   }
 
-  #forget(writer: WatchedWriter): void {
-    this.#open = this.#open.filter((other) => other !== writer);
+  #forget(connection: WatchedConnection): void {
+    this.#open = this.#open.filter((other) => other !== connection);
   }
 }

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { errors } from '../utils/index.ts';
 import type { Dialect } from './dialect.ts';
-import { control, type Driver, type Outcome, type Statement, type Writer } from './driver.ts';
-import { isDeadlock } from './errors.ts';
+import { plainSql, type Driver, type QueryResult, type Statement, type Connection } from './driver.ts';
+import { busyError, isDeadlock } from './errors.ts';
 
 const ATTEMPTS = 6;
 /** Locking whole tables makes their other writers wait, so it is the last resort. */
@@ -15,7 +15,7 @@ const QUOTED = /'[^']*'|"[^"]*"|`[^`]*`/g;
 const QUERY = /^\s*(select|with)\b/i;
 const LOCKING = /\bfor (update|share|no key update|key share)\b|\bpg_advisory_xact_lock\b/gi;
 const WRITING = /\b(insert|update|delete|nextval|setval)\b/i;
-/** A call of any function but the few that query builders write. */
+/** Matches a call of any function but the few that query builders write. */
 const FUNCTION_CALL =
   /\b(?!(?:count|sum|min|max|avg|coalesce|lower|upper|cast|any|exists|in|and|or|not|as|on|from|where|select)\()\w+\(/i;
 const SAVEPOINT = /^(release |rollback to )?savepoint /;
@@ -46,8 +46,8 @@ const toJson = (value: unknown): string =>
 
 const keyOf = ({ sql, params }: Statement): string => toJson([sql, params]);
 
-const digestOf = (outcome: Promise<Outcome>): Promise<string> =>
-  outcome.then(
+const digestOf = (result: Promise<QueryResult>): Promise<string> =>
+  result.then(
     ({ rows }) => hash('sha1', toJson(rows)),
     () => 'failed',
   );
@@ -55,12 +55,11 @@ const digestOf = (outcome: Promise<Outcome>): Promise<string> =>
 const conflict = (): Error =>
   new errors.ConflictError('Others kept changing what this transaction read, so nothing was written. Try again.');
 
-/** What the attempts so far have learned, which lets the next one lock ahead what they met a conflict on. */
-interface History {
+/** Earlier attempts leave this for the next, which locks what they had a conflict on before it starts. */
+interface RetryState {
   attempt: number;
-  /** The locking statements of the last attempt. */
   locks: Statement[];
-  /** The text of the reads whose results others changed. */
+  /** Others changed the results of the reads with this SQL. */
   changedReads: Set<string>;
 }
 
@@ -73,29 +72,29 @@ interface History {
  * PostgreSQL's own serializable level would not do. It ignores transactions at lower levels, and it hides what the
  * previous holder of a lock committed, which every check that is made under a lock has to see.
  */
-class IsolatedWriter implements Writer {
+class IsolatedTransaction implements Connection {
   hasConflict = false;
   readonly locks = new Map<string, Statement>();
   readonly #driver: Driver;
   readonly #dialect: Dialect;
-  readonly #history: History;
-  /** Each read, with a digest of what it gave on committed data. */
+  readonly #retry: RetryState;
+  /** The digest is of what the read gave on committed data. */
   readonly #reads = new Map<string, { statement: Statement; digest: Promise<string> }>();
   readonly #savepoints: Statement[] = [];
-  #writer: Writer | undefined;
+  #connection: Connection | undefined;
   #isWriting = false;
   /** Statements wait for this, which keeps them in order. */
   #ready: Promise<unknown> = Promise.resolve();
 
-  constructor(driver: Driver, dialect: Dialect, history: History) {
+  constructor(driver: Driver, dialect: Dialect, retry: RetryState) {
     this.#driver = driver;
     this.#dialect = dialect;
-    this.#history = history;
+    this.#retry = retry;
   }
 
   async begin(): Promise<this> {
-    this.#isWriting = this.#history.attempt > 1;
-    this.#writer = await (this.#isWriting ? this.#driver.begin(false) : this.#driver.beginSnapshot());
+    this.#isWriting = this.#retry.attempt > 1;
+    this.#connection = await (this.#isWriting ? this.#driver.begin(false) : this.#driver.beginSnapshot());
     try {
       if (this.#isWriting && this.#dialect.name === 'postgres') await this.#lockAhead();
       return this;
@@ -105,21 +104,21 @@ class IsolatedWriter implements Writer {
     }
   }
 
-  run(statement: Statement): Promise<Outcome> {
+  run(statement: Statement): Promise<QueryResult> {
     const kind = kindOf(statement, this.#dialect);
     if (kind === 'lock') this.locks.set(keyOf(statement), statement);
     if (this.#isWriting)
       return kind === 'read' && this.#needsCheck(statement) ? this.#readChecked(statement) : this.#send(statement);
     if (kind === 'lock' || kind === 'write') {
       this.#isWriting = true;
-      const outcome = this.#startWriting(statement);
-      this.#ready = outcome.catch(() => {});
-      return outcome;
+      const result = this.#startWriting(statement);
+      this.#ready = result.catch(() => {});
+      return result;
     }
-    const outcome = this.#send(statement);
+    const result = this.#send(statement);
     if (kind === 'savepoint') this.#savepoints.push(statement);
-    else this.#reads.set(keyOf(statement), { statement, digest: digestOf(outcome) });
-    return outcome;
+    else this.#reads.set(keyOf(statement), { statement, digest: digestOf(result) });
+    return result;
   }
 
   async commit(): Promise<void> {
@@ -130,28 +129,28 @@ class IsolatedWriter implements Writer {
         await this.#send(advisoryLock('mortise:isolated-commit'));
         await this.#checkReads();
       }
-      if (this.hasConflict || !this.#writer) throw conflict();
+      if (this.hasConflict || !this.#connection) throw conflict();
     } catch (error) {
       await this.rollback();
       throw error;
     }
-    await this.#writer.commit();
+    await this.#connection.commit();
   }
 
   async rollback(): Promise<void> {
     await this.#ready;
-    await this.#writer?.rollback();
+    await this.#connection?.rollback();
   }
 
-  async #send(statement: Statement): Promise<Outcome> {
+  async #send(statement: Statement): Promise<QueryResult> {
     await this.#ready;
     return this.#sendNow(statement);
   }
 
-  async #sendNow(statement: Statement): Promise<Outcome> {
+  async #sendNow(statement: Statement): Promise<QueryResult> {
     if (this.hasConflict) throw conflict();
-    if (!this.#writer) throw new errors.UnavailableError('The database is busy with other writes. Try again shortly.');
-    return this.#writer.run(statement).catch((error: unknown) => {
+    if (!this.#connection) throw busyError();
+    return this.#connection.run(statement).catch((error: unknown) => {
       if (!isDeadlock(error)) throw error;
       this.hasConflict = true;
       throw conflict();
@@ -159,24 +158,24 @@ class IsolatedWriter implements Writer {
   }
 
   /** The check follows the first statement, which usually locks a document. A conflict is then found before any hook runs. */
-  async #startWriting(first: Statement): Promise<Outcome> {
+  async #startWriting(first: Statement): Promise<QueryResult> {
     await Promise.all([this.#ready, ...[...this.#reads.values()].map(({ digest }) => digest)]);
-    const snapshot = this.#writer!;
-    this.#writer = undefined;
+    const snapshot = this.#connection!;
+    this.#connection = undefined;
     await snapshot.rollback();
     const began = performance.now();
-    this.#writer = await this.#driver.begin(false);
+    this.#connection = await this.#driver.begin(false);
     await Promise.all(this.#savepoints.map((statement) => this.#sendNow(statement)));
-    const outcome = await this.#sendNow(first).finally(async () => {
+    const result = await this.#sendNow(first).finally(async () => {
       if (performance.now() - began > LONGEST_WAIT_MS) this.hasConflict = true;
       else await this.#checkReads();
     });
     if (this.hasConflict) throw conflict();
-    return outcome;
+    return result;
   }
 
   #needsCheck({ sql }: Statement): boolean {
-    const { attempt, changedReads } = this.#history;
+    const { attempt, changedReads } = this.#retry;
     const hasTablesLocked = attempt >= TABLE_LOCKS_FROM_ATTEMPT && changedReads.has(sql);
     return this.#dialect.name === 'postgres' && !hasTablesLocked;
   }
@@ -188,20 +187,20 @@ class IsolatedWriter implements Writer {
     return this.#reads.get(key)!.digest;
   }
 
-  async #readChecked(statement: Statement): Promise<Outcome> {
+  async #readChecked(statement: Statement): Promise<QueryResult> {
     const committed = this.#watch(statement);
     this.#ready = Promise.all([this.#ready, committed]);
-    const outcome = this.#send(statement);
+    const result = this.#send(statement);
     const table = PAGE_OF_ROWS.exec(statement.sql)?.[1];
-    if (!table) return outcome;
-    const digest = await digestOf(outcome);
-    if (digest === (await committed)) return outcome;
+    if (!table) return result;
+    const digest = await digestOf(result);
+    if (digest === (await committed)) return result;
     // This transaction's writes have moved other rows onto the page, so those rows need a check of their own.
-    const ids = this.#dialect.list((await outcome).rows.flatMap(({ id }) => (typeof id === 'number' ? [id] : [])));
+    const ids = this.#dialect.list((await result).rows.flatMap(({ id }) => (typeof id === 'number' ? [id] : [])));
     const sql = `select id, xmin::text from ${table} where ${this.#dialect.inList('id')} order by id`;
     await this.#watch({ sql, params: [ids], reusable: true });
     if (digest !== (await digestOf(this.#send(statement)))) this.hasConflict = true;
-    return outcome;
+    return result;
   }
 
   async #checkReads(): Promise<void> {
@@ -211,14 +210,14 @@ class IsolatedWriter implements Writer {
         reads.splice(0, CHECKS_AT_ONCE).map(async ({ statement, digest }) => {
           if ((await digestOf(this.#driver.read(statement))) === (await digest)) return;
           this.hasConflict = true;
-          this.#history.changedReads.add(statement.sql);
+          this.#retry.changedReads.add(statement.sql);
         }),
       );
   }
 
   /** Repeated attempts take turns, and hold from the start what the last one locked. */
   async #lockAhead(): Promise<void> {
-    const { attempt, locks, changedReads } = this.#history;
+    const { attempt, locks, changedReads } = this.#retry;
     await this.#send(advisoryLock('mortise:isolated-retry'));
     if (attempt >= TABLE_LOCKS_FROM_ATTEMPT) {
       const names = [...changedReads].flatMap((sql) => [...sql.matchAll(TABLE)].map(([, name]) => name!));
@@ -228,7 +227,7 @@ class IsolatedWriter implements Writer {
         params: [this.#dialect.list(names)],
         reusable: true,
       });
-      for (const { name } of rows) await this.#send(control(`lock table ${name as string} in exclusive mode`));
+      for (const { name } of rows) await this.#send(plainSql(`lock table ${name as string} in exclusive mode`));
     }
     await Promise.all(locks.map((statement) => this.#send(statement)));
   }
@@ -238,16 +237,16 @@ class IsolatedWriter implements Writer {
 export async function runIsolated<Result>(
   driver: Driver,
   dialect: Dialect,
-  complete: (writer: Writer) => Promise<Result>,
+  complete: (connection: Connection) => Promise<Result>,
 ): Promise<Result> {
-  for (const history: History = { attempt: 1, locks: [], changedReads: new Set() }; ; history.attempt++) {
-    const writer = new IsolatedWriter(driver, dialect, history);
+  for (const retry: RetryState = { attempt: 1, locks: [], changedReads: new Set() }; ; retry.attempt++) {
+    const connection = new IsolatedTransaction(driver, dialect, retry);
     try {
-      return await complete(await writer.begin());
+      return await complete(await connection.begin());
     } catch (error) {
-      if (!writer.hasConflict) throw error;
-      if (history.attempt === ATTEMPTS) throw conflict();
-      if (writer.locks.size > 0) history.locks = [...writer.locks.values()];
+      if (!connection.hasConflict) throw error;
+      if (retry.attempt === ATTEMPTS) throw conflict();
+      if (connection.locks.size > 0) retry.locks = [...connection.locks.values()];
     }
   }
 }

@@ -20,8 +20,9 @@ function bindable(value: unknown): SqlValue {
 }
 
 /**
- * A knex with no pool of its own. A second SQLite writer in one process would wait for the first for ever, and on
+ * Makes a knex with no pool of its own. A second SQLite writer in one process would wait for the first for ever, and on
  * either database a plugin's raw SQL must roll back with the content that it was written beside.
+ * It overrides private methods of knex's clients, so package.json pins the version of knex.
  */
 export function createKnex(db: Database): Knex {
   const isSqlite = db.dialect.name === 'sqlite';

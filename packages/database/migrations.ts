@@ -10,7 +10,7 @@ export interface MigrateOptions {
   derived?: boolean;
 }
 
-/** How far one owner's migrations have run, and the tables that they made. */
+/** Records how far one owner's migrations have run, and the tables that they made. */
 export interface Format {
   owner: string;
   version: number;
@@ -20,7 +20,7 @@ export interface Format {
 
 export const FORMATS_TABLE = 'mortise_formats';
 
-/** `db.formats`: the version of each owner's tables. */
+/** `db.formats` keeps the version of each owner's tables. */
 export class Formats {
   readonly #db: Database;
   readonly #known = new Map<string, { steps: readonly Migration[]; derived: boolean }>();
@@ -45,7 +45,7 @@ export class Formats {
   }
 
   /**
-   * For a restore, inside its transaction: makes every owner's tables anew, empty and in the given older formats, lets
+   * A restore calls this in its transaction. It makes every owner's tables anew, empty and in the given older formats, lets
    * `fill` load them, and migrates them to today's.
    */
   async replay(formats: readonly Format[], fill: () => Promise<void>): Promise<void> {
@@ -76,7 +76,7 @@ export class Formats {
     await db.transaction(async () => {
       db.lock('mortise:migrations');
       await db.write(`create table if not exists ${FORMATS_TABLE} (owner text primary key, format text not null)`);
-      // Read again under the lock: another node may have been first.
+      // Another node may have migrated before this one got the lock.
       const { version: from = 0, tables: had = [] } = (await current()) ?? {};
       if (from >= version) return;
       const others = new Set((await listTables(db)).filter((table) => !had.includes(table)));

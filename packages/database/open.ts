@@ -3,7 +3,7 @@ import type { Logger } from '../utils/index.ts';
 import { checkSettings, limitsOf, resolveConnection, type DatabaseConfig } from './config.ts';
 import { Database } from './database.ts';
 import { postgresDialect, sqliteDialect } from './dialect.ts';
-import { Outages } from './outages.ts';
+import { OutageReporter } from './errors.ts';
 import { cacheMigrations } from './shared-cache.ts';
 
 export interface OpenOptions {
@@ -21,11 +21,11 @@ interface Connected {
 async function connect(config: DatabaseConfig, { appDir, log }: OpenOptions): Promise<Connected> {
   checkSettings(config, log);
   const limits = limitsOf(config);
-  const outages = new Outages(log);
-  const shared = { limits, outages, log };
+  const outages = new OutageReporter(log);
+  const context = { limits, outages, log };
   if (['postgres', 'postgresql', 'pg'].includes(config.client)) {
     const { PostgresDriver } = await import('./postgres/driver.ts');
-    return { db: new Database(await PostgresDriver.open(config, shared), postgresDialect, shared) };
+    return { db: new Database(await PostgresDriver.open(config, context), postgresDialect, context) };
   }
   if (!['sqlite', 'sqlite3', 'better-sqlite3'].includes(config.client))
     throw new Error(`config/database: the client "${config.client}" is not supported. Use "sqlite" or "postgres".`);
@@ -37,8 +37,8 @@ async function connect(config: DatabaseConfig, { appDir, log }: OpenOptions): Pr
       'config/database: SQLite needs a file. Set connection.connection.filename, such as ".tmp/data.db".',
     );
   const { SqliteDriver } = await import('./sqlite/driver.ts');
-  const driver = new SqliteDriver(resolve(appDir, filename), config, shared);
-  return { db: new Database(driver, sqliteDialect, shared), configure: () => driver.configure() };
+  const driver = new SqliteDriver(resolve(appDir, filename), config, context);
+  return { db: new Database(driver, sqliteDialect, context), configure: () => driver.configure() };
 }
 
 export async function openDatabase(config: DatabaseConfig, options: OpenOptions): Promise<Database> {

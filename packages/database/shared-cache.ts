@@ -1,7 +1,7 @@
 import type { Database } from './database.ts';
 import type { Migration } from './migrations.ts';
 
-/** How long a node trusts what it last read of the generations. Past that it must read them again, or fail. */
+/** A node trusts the generations that it read for this long. Then it must read them again, or fail. */
 const TRUSTED_MS = 500;
 
 export const cacheMigrations: Migration[] = [
@@ -12,37 +12,36 @@ export const cacheMigrations: Migration[] = [
     }),
 ];
 
-/** Something that is being read from the database, and its value once that has arrived. */
-class Reading<Value> {
+/** Holds a promise, and its value once it has resolved. */
+class Loading<Value> {
   readonly promise: Promise<Value>;
-  arrived: { value: Value } | undefined;
+  loaded: { value: Value } | undefined;
 
   constructor(read: () => Promise<Value>) {
-    this.promise = read().then((value) => (this.arrived = { value }).value);
+    this.promise = read().then((value) => (this.loaded = { value }).value);
   }
 }
 
-/** A counter for each cache, kept in the database, so that other nodes and the command line can invalidate it. */
+/** Keeps a counter for each cache in the database, so that other processes can invalidate the cache. */
 export class Generations {
   readonly #db: Database;
-  #reading: Reading<Map<string, number>> | undefined;
+  #loading: Loading<Map<string, number>> | undefined;
   #readAt = 0;
 
   constructor(db: Database) {
     this.#db = db;
   }
 
-  /** What was last read, if it may still be trusted. */
   get known(): Map<string, number> | undefined {
-    return this.#isTrusted() ? this.#reading?.arrived?.value : undefined;
+    return this.#isTrusted() ? this.#loading?.loaded?.value : undefined;
   }
 
   read(): Promise<Map<string, number>> {
-    if (!this.#reading || !this.#isTrusted()) {
+    if (!this.#loading || !this.#isTrusted()) {
       this.#readAt = performance.now();
-      this.#reading = new Reading(() => this.select());
+      this.#loading = new Loading(() => this.select());
     }
-    return this.#reading.promise;
+    return this.#loading.promise;
   }
 
   async select(): Promise<Map<string, number>> {
@@ -56,7 +55,7 @@ export class Generations {
        on conflict (name) do update set generation = mortise_generations.generation + 1`,
       [name],
     );
-    this.#db.afterCommit(() => (this.#reading = undefined));
+    this.#db.afterCommit(() => (this.#loading = undefined));
   }
 
   #isTrusted(): boolean {
@@ -69,7 +68,7 @@ export class SharedCache<Value> {
   readonly #generations: Generations;
   readonly #name: string;
   readonly #load: () => Value | Promise<Value>;
-  #entry: { generation: number; reading: Reading<Value> } | undefined;
+  #entry: { generation: number; loading: Loading<Value> } | undefined;
 
   constructor(db: Database, generations: Generations, name: string, load: () => Value | Promise<Value>) {
     this.#db = db;
@@ -82,8 +81,8 @@ export class SharedCache<Value> {
     const transaction = this.#db.current;
     const { known } = this.#generations;
     const entry = this.#entry;
-    const isFresh = known && entry?.generation === (known.get(this.#name) ?? 0) && entry.reading.arrived;
-    if (isFresh && !transaction?.staleCaches.has(this.#name)) return entry.reading.promise;
+    const isFresh = known && entry?.generation === (known.get(this.#name) ?? 0) && entry.loading.loaded;
+    if (isFresh && !transaction?.staleCaches.has(this.#name)) return entry.loading.promise;
     return transaction ? this.#getInTransaction() : this.#getShared();
   }
 
@@ -96,10 +95,10 @@ export class SharedCache<Value> {
   async #getShared(): Promise<Value> {
     const generation = (await this.#generations.read()).get(this.#name) ?? 0;
     if (this.#entry?.generation !== generation) {
-      this.#entry = { generation, reading: new Reading(async () => this.#load()) };
-      this.#entry.reading.promise.catch(() => (this.#entry = undefined));
+      this.#entry = { generation, loading: new Loading(async () => this.#load()) };
+      this.#entry.loading.promise.catch(() => (this.#entry = undefined));
     }
-    return this.#entry.reading.promise;
+    return this.#entry.loading.promise;
   }
 
   /**
@@ -110,7 +109,7 @@ export class SharedCache<Value> {
     if (this.#db.current?.staleCaches.has(this.#name)) return this.#load();
     const { known } = this.#generations;
     const generation = (known ?? (await this.#generations.select())).get(this.#name) ?? 0;
-    const kept = this.#entry?.generation === generation ? this.#entry.reading.arrived : undefined;
+    const kept = this.#entry?.generation === generation ? this.#entry.loading.loaded : undefined;
     if (!known || !kept) this.#db.detached(() => this.#getShared()).catch(() => {});
     return kept ? kept.value : this.#load();
   }

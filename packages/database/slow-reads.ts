@@ -1,5 +1,5 @@
 import { errors } from '../utils/index.ts';
-import type { Outcome, Statement, Surroundings } from './driver.ts';
+import type { QueryResult, Statement, DriverContext } from './driver.ts';
 
 /** A read that has run for this long may be stopped, and started again later, to make room for a quicker one. */
 const SHORTEST_RUN_MS = 150;
@@ -9,14 +9,14 @@ export const CHEAPER_READ_ADVICE =
   'Filter on indexed fields, use fewer text comparisons and relations in filters and sort, or populate less.';
 
 export interface RunningRead {
-  outcome: Promise<Outcome>;
-  /** Makes the database stop working on the read. What `outcome` does after that is ignored. */
+  result: Promise<QueryResult>;
+  /** Makes the database stop working on the read, after which `result` is ignored. */
   stop(): void;
 }
 
 interface Job {
   statement: Statement;
-  resolve(outcome: Outcome): void;
+  resolve(result: QueryResult): void;
   reject(error: unknown): void;
   running?: RunningRead;
   startedAt: number;
@@ -34,23 +34,23 @@ const runTimeOf = ({ running, startedAt }: Job): number => (running ? performanc
 export class SlowReads {
   readonly #slots: number;
   readonly #start: (statement: Statement) => RunningRead;
-  readonly #surroundings: Surroundings;
+  readonly #context: DriverContext;
   #waiting: Job[] = [];
   #running: Job[] = [];
   #review: NodeJS.Timeout | undefined;
 
-  constructor(slots: number, start: (statement: Statement) => RunningRead, surroundings: Surroundings) {
+  constructor(slots: number, start: (statement: Statement) => RunningRead, context: DriverContext) {
     this.#slots = slots;
     this.#start = start;
-    this.#surroundings = surroundings;
+    this.#context = context;
   }
 
   get size(): number {
     return this.#waiting.length + this.#running.length;
   }
 
-  run(statement: Statement): Promise<Outcome> {
-    const { limits, outages } = this.#surroundings;
+  run(statement: Statement): Promise<QueryResult> {
+    const { limits, outages } = this.#context;
     return new Promise((resolve, reject) => {
       const job: Job = { statement, resolve, reject, startedAt: 0, triedMs: 0 };
       if (outages.isServing) job.limitTimer = setTimeout(() => this.#expire(job), limits.statementTimeout);
@@ -66,7 +66,7 @@ export class SlowReads {
     }
   }
 
-  /** For each statement, the time that it is known to need at least. Copies are taken to be as slow as each other. */
+  /** Gives the least time that a job is known to need. Jobs with the same SQL count as equally slow. */
   #knownCosts(): (job: Job) => number {
     const costs = new Map<string, number>();
     for (const job of [...this.#running, ...this.#waiting])
@@ -100,14 +100,14 @@ export class SlowReads {
     this.#running.push(job);
     job.startedAt = performance.now();
     const running = (job.running = this.#start(job.statement));
-    running.outcome.then(
-      (outcome) => job.running === running && this.#finish(job).resolve(outcome),
+    running.result.then(
+      (result) => job.running === running && this.#finish(job).resolve(result),
       (error: unknown) => job.running === running && this.#finish(job).reject(error),
     );
   }
 
   #expire(job: Job): void {
-    const limit = this.#surroundings.limits.statementTimeout;
+    const limit = this.#context.limits.statementTimeout;
     const isTooSlow = this.#knownCosts()(job) > limit / 4;
     job.running?.stop();
     const stopped = `A read was stopped at the limit of ${limit} ms (statementTimeout in config/database).`;

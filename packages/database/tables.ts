@@ -1,7 +1,7 @@
 // Reads and fills any table without knowing what it holds, in a form that either database takes.
 import type { Database } from './database.ts';
 import { quoteName } from './dialect.ts';
-import type { Outcome, Row, SqlValue } from './driver.ts';
+import type { QueryResult, Row, SqlValue } from './driver.ts';
 
 export interface TableShape {
   name: string;
@@ -23,7 +23,7 @@ export const PREFIX_COLUMN = 'mortise_sort_';
 const READ_BATCH = 500;
 const INSERT_PARAMETERS = 2000;
 
-/** In the order they were made, so a table comes after those that it refers to. */
+/** Lists tables in the order they were made, so each comes after those that it refers to. */
 export async function listTables(db: Database): Promise<string[]> {
   const rows = await db.select<{ name: string }>(
     db.dialect.name === 'sqlite'
@@ -61,13 +61,13 @@ export async function shapeOf(db: Database, name: string): Promise<TableShape> {
   return { name, columns, lastId: (last?.id as number | undefined) ?? null };
 }
 
-const exactInSqlite = (column: string): string =>
+const losslessInSqlite = (column: string): string =>
   `case when typeof(${column}) = 'integer' and ${column} not between -9e15 and 9e15 then cast(${column} as text) else ${column} end`;
 
 /** Keeps large integers exact, and times in the one spelling that SQLite compares them in. */
-function exactly(db: Database, { name, type }: ColumnInfo): string {
+function losslessColumn(db: Database, { name, type }: ColumnInfo): string {
   const column = `t.${quoteName(name)}`;
-  if (db.dialect.name === 'sqlite') return exactInSqlite(column);
+  if (db.dialect.name === 'sqlite') return losslessInSqlite(column);
   if (type === 'time without time zone') return `to_char(${column}, 'HH24:MI:SS.MS')`;
   return /^(boolean|bytea|smallint|integer|bigint|timestamp with time zone|double precision)$/.test(type)
     ? column
@@ -77,14 +77,14 @@ function exactly(db: Database, { name, type }: ColumnInfo): string {
 const valuesOf = (rows: readonly Row[]): SqlValue[][] => rows.map((row) => Object.values(row) as SqlValue[]);
 
 async function* readByCursor(db: Database, select: string): AsyncGenerator<SqlValue[][]> {
-  const run = (sql: string): Promise<Outcome> => db.run({ sql, params: [], reusable: false }, 'read');
+  const run = (sql: string): Promise<QueryResult> => db.run({ sql, params: [], reusable: false }, 'read');
   await run(`declare whole_table no scroll cursor for ${select}`);
   for (let rows; (rows = (await run(`fetch ${READ_BATCH} from whole_table`)).rows).length > 0;) yield valuesOf(rows);
   await run('close whole_table');
 }
 
 async function* readByKey(db: Database, values: string, table: string, key: string[]): AsyncGenerator<SqlValue[][]> {
-  const select = `select ${key.map((sql, index) => `${exactInSqlite(sql)} as k${index}`).join()}, ${values} from ${table}`;
+  const select = `select ${key.map((sql, index) => `${losslessInSqlite(sql)} as k${index}`).join()}, ${values} from ${table}`;
   for (let after: SqlValue[] | undefined = []; after;) {
     const where: string = after.length > 0 ? `where (${key.join()}) > (${key.map(() => '?').join()})` : '';
     const rows = valuesOf(await db.select(`${select} ${where} order by ${key.join()} limit ${READ_BATCH}`, after));
@@ -93,12 +93,12 @@ async function* readByKey(db: Database, values: string, table: string, key: stri
   }
 }
 
-/** Batches of rows, as lists of values in the order of the shape's columns. Call it inside a snapshot. */
+/** Yields batches of rows, with values in the order of the shape's columns. Call it inside a snapshot. */
 export async function* readTable(db: Database, name: string): AsyncGenerator<SqlValue[][]> {
   const columns = await columnsOf(db, name);
   const primary = columns.filter(({ key }) => key > 0).sort((a, b) => a.key - b.key);
   const key = primary.map((column) => `t.${quoteName(column.name)}`);
-  const values = columns.map((column, index) => `${exactly(db, column)} as c${index}`).join(', ');
+  const values = columns.map((column, index) => `${losslessColumn(db, column)} as c${index}`).join(', ');
   const table = `${quoteName(name)} t`;
   if (db.dialect.name === 'sqlite') yield* readByKey(db, values, table, key.length > 0 ? key : ['t.rowid']);
   else yield* readByCursor(db, `select ${values} from ${table} ${key.length > 0 ? `order by ${key.join()}` : ''}`);

@@ -4,10 +4,10 @@
 
 export type Replacements = readonly (readonly [from: string, to: string])[];
 
-export const ASCII = /^\p{ASCII}*$/u;
+const ASCII = /^\p{ASCII}*$/u;
 
 /** Separates the parts of a sort key. It sorts before any character, so a word comes before its extensions. */
-export const SEPARATOR = '\u0001';
+const SEPARATOR = '\u0001';
 
 /** How many characters of a text's letters an index holds. */
 export const PREFIX_LENGTH = 128;

@@ -92,6 +92,8 @@ describe.each(dialects)('slow reads on %s', (dialect) => {
     const rows = await db.select(`select a.n * 60 + b.n - 61 as place, a.name, ? as mark ${pairs}`, ['é']);
     expect([rows.length, rows.every(({ place }, index) => place === index)]).toEqual([ROWS * 60, true]);
     expect(rows.at(-1)).toEqual({ place: ROWS * 60 - 1, name: `item ${ROWS}`, mark: 'é' });
+    const blob = `select cast(? as ${dialect === 'sqlite' ? 'blob' : 'bytea'}) as bytes from all_items where n = 1`;
+    expect((await db.select(blob, [Buffer.from('é')]))[0].bytes.toString('hex')).toBe('c3a9');
     const failure = await db.select('select missing from all_items').catch((error) => error);
     expect(failure.message).toContain('missing');
   });

@@ -7,22 +7,22 @@ import {
   type DatabaseConfig,
 } from '../config.ts';
 import { quoteName } from '../dialect.ts';
-import type { Statement, Surroundings } from '../driver.ts';
+import type { Statement, DriverContext } from '../driver.ts';
 import { FORMATS_TABLE } from '../migrations.ts';
 import { parserFor } from './values.ts';
 
 const KEEP_ALIVE_AFTER_MS = 10_000;
 const IDLE_CONNECTION_MS = 300_000;
-const WHEREABOUTS = `select pg_backend_pid() as pid, current_schema() as schema,
+const SESSION_INFO = `select pg_backend_pid() as pid, current_schema() as schema,
   exists (select from pg_tables where schemaname = current_schema() and tablename = '${FORMATS_TABLE}') as "hasTables"`;
 
-interface Whereabouts {
+interface SessionInfo {
   pid: number;
   schema: string | null;
   hasTables: boolean;
 }
 
-/** One statement that changes settings, for the session or until the transaction ends. */
+/** Builds one statement that changes settings, for the session or until the transaction ends. */
 export function setConfig(settings: Record<string, string | number | undefined>, isLocal: boolean): Statement {
   const given = Object.entries(settings).filter(([, value]) => value !== undefined);
   const calls = given.map(([name, value]) => `set_config('${name}', ${pg.escapeLiteral(String(value))}, ${isLocal})`);
@@ -34,15 +34,15 @@ export class Connector {
   /** A pooler may run each transaction on another backend, so nothing can be set or prepared for the session. */
   isPooled = false;
   readonly #config: DatabaseConfig;
-  readonly #surroundings: Surroundings;
+  readonly #context: DriverContext;
   readonly #schemas: string[];
   #settings: ConnectionSettings;
   #renewal: Promise<void> | undefined;
 
-  constructor(config: DatabaseConfig, settings: ConnectionSettings, surroundings: Surroundings) {
+  constructor(config: DatabaseConfig, settings: ConnectionSettings, context: DriverContext) {
     this.#config = config;
     this.#settings = settings;
-    this.#surroundings = surroundings;
+    this.#context = context;
     // Strapi's template names "public" by default, which must not undo a search path that the URL or the role sets.
     const { schema } = settings;
     this.#schemas = [...new Set([schema && schema !== 'public' ? schema : [], config.searchPath ?? []].flat())];
@@ -67,13 +67,13 @@ export class Connector {
       throw new Error(`config/database: the connection pooler refused a setting (${error.message}). ${advice}`);
     });
     try {
-      const locate = async (): Promise<Whereabouts> => (await client.query<Whereabouts>(WHEREABOUTS)).rows[0]!;
+      const locate = async (): Promise<SessionInfo> => (await client.query<SessionInfo>(SESSION_INFO)).rows[0]!;
       const before = await locate();
       // A pooler announces a process id of its own making.
       const announced = (client as pg.Client & { processID: number }).processID;
       this.isPooled = before.pid !== announced || this.#config.preparedStatements === false;
       if (this.isPooled && this.#config.pool?.afterCreate)
-        this.#surroundings.log.warn(
+        this.#context.log.warn(
           'config/database: behind a pooler in transaction mode, what pool.afterCreate sets reaches only some ' +
             'statements. Use "alter role … set" for settings.',
         );
@@ -88,7 +88,7 @@ export class Connector {
     }
   }
 
-  /** A connection outside the pools, which the caller must end. */
+  /** Opens a connection outside the pools, which the caller must end. */
   async connect(): Promise<pg.Client> {
     const client = await this.#connectClient();
     await this.#setUp(client).catch((error: unknown) => client.end().then(() => Promise.reject(error)));
@@ -98,7 +98,7 @@ export class Connector {
   createPool(max: number, idleMs: number = IDLE_CONNECTION_MS): pg.Pool {
     const { idleTimeoutMillis, maxConnectionLifetimeMillis: lifetime } = this.#config.pool ?? {};
     const clientConfig = (): pg.ClientConfig => this.#clientConfig();
-    const { log, limits } = this.#surroundings;
+    const { log, limits } = this.#context;
     return (
       new pg.Pool({
         max,
@@ -138,7 +138,7 @@ export class Connector {
       application_name: 'mortise',
       keepAlive: true,
       keepAliveInitialDelayMillis: KEEP_ALIVE_AFTER_MS,
-      connectionTimeoutMillis: this.#surroundings.limits.acquireConnectionTimeout,
+      connectionTimeoutMillis: this.#context.limits.acquireConnectionTimeout,
       ...this.#settings,
       // knex hides the password of a config that it has seen from enumeration.
       password: this.#settings.password,
@@ -160,7 +160,7 @@ export class Connector {
     await runAfterCreate(this.#config, client);
   }
 
-  #checkSchema(before: Whereabouts, after: Whereabouts): void {
+  #checkSchema(before: SessionInfo, after: SessionInfo): void {
     const [wanted] = this.#schemas;
     if (!after.schema || (wanted && wanted !== '$user' && after.schema !== wanted))
       throw new Error(

@@ -2,17 +2,17 @@ import type pg from 'pg';
 import { remember } from '../../utils/index.ts';
 import { resolveConnection, wholeNumber, type DatabaseConfig } from '../config.ts';
 import {
-  control,
+  plainSql,
   type Driver,
-  type Outcome,
+  type QueryResult,
   type Release,
   type Statement,
-  type Surroundings,
-  type Writer,
+  type DriverContext,
+  type Connection,
 } from '../driver.ts';
 import { Connector, setConfig } from './connector.ts';
 import { tryStartLock } from './start-lock.ts';
-import { Session, TooSlowToShare, type SessionSettings } from './session.ts';
+import { Session, SharedReadTimeout, type SessionSettings } from './session.ts';
 import { SlowReads, type RunningRead } from '../slow-reads.ts';
 
 const DEFAULT_CONNECTIONS = 10;
@@ -22,9 +22,8 @@ const SHARED_READ_MS = 50;
 const SLOW_READERS = 3;
 const SLOW_READER_IDLE_MS = 10_000;
 
-interface Lane {
+interface SharedReader {
   client: Promise<pg.PoolClient> | undefined;
-  /** Set while `client` is connected. */
   session?: Session;
   inFlight: number;
 }
@@ -35,27 +34,27 @@ interface Lane {
  */
 export class PostgresDriver implements Driver {
   readonly #connector: Connector;
-  readonly #writers: pg.Pool;
-  readonly #readers: pg.Pool;
+  readonly #writerPool: pg.Pool;
+  readonly #readerPool: pg.Pool;
   /** A transaction may be waiting for a slow read, so those cannot take their connections from the writers. */
-  readonly #slowReaders: pg.Pool;
-  readonly #lanes: Lane[];
+  readonly #slowReaderPool: pg.Pool;
+  readonly #sharedReaders: SharedReader[];
   readonly #slowReads: SlowReads;
   readonly #sessions = new WeakMap<pg.PoolClient, Session>();
   readonly #settings: SessionSettings;
   readonly #limitIdling: Statement;
   readonly #setSearchPath: Statement[];
-  #laneOfThisTurn: Lane | undefined;
+  #readerOfThisTurn: SharedReader | undefined;
   #waitingWrites = 0;
 
-  static async open(config: DatabaseConfig, surroundings: Surroundings): Promise<PostgresDriver> {
-    const connector = new Connector(config, await resolveConnection(config), surroundings);
+  static async open(config: DatabaseConfig, context: DriverContext): Promise<PostgresDriver> {
+    const connector = new Connector(config, await resolveConnection(config), context);
     await connector.inspect();
-    return new PostgresDriver(config, connector, surroundings);
+    return new PostgresDriver(config, connector, context);
   }
 
-  constructor(config: DatabaseConfig, connector: Connector, surroundings: Surroundings) {
-    const { limits, outages } = surroundings;
+  constructor(config: DatabaseConfig, connector: Connector, context: DriverContext) {
+    const { limits, outages } = context;
     const total = wholeNumber('pool.max', config.pool?.max ?? DEFAULT_CONNECTIONS);
     const readers = Math.max(1, Math.floor(total * READER_SHARE));
     this.#connector = connector;
@@ -65,47 +64,51 @@ export class PostgresDriver implements Driver {
       outages,
     };
     // A node that is frozen or cut off cannot end its own transactions, whose locks would hold up every other node.
-    this.#limitIdling = control(`set local idle_in_transaction_session_timeout = ${2 * limits.idleTransactionTimeout}`);
+    this.#limitIdling = plainSql(
+      `set local idle_in_transaction_session_timeout = ${2 * limits.idleTransactionTimeout}`,
+    );
     const { localSearchPath } = connector;
-    this.#setSearchPath = localSearchPath ? [control(`set local search_path = ${localSearchPath}`)] : [];
-    this.#readers = connector.createPool(readers);
-    this.#writers = connector.createPool(Math.max(1, total - readers));
-    this.#slowReaders = connector.createPool(SLOW_READERS, SLOW_READER_IDLE_MS);
-    this.#lanes = Array.from({ length: readers }, () => ({ client: undefined, inFlight: 0 }));
-    this.#slowReads = new SlowReads(SLOW_READERS, (statement) => this.#readAlone(statement), surroundings);
+    this.#setSearchPath = localSearchPath ? [plainSql(`set local search_path = ${localSearchPath}`)] : [];
+    this.#readerPool = connector.createPool(readers);
+    this.#writerPool = connector.createPool(Math.max(1, total - readers));
+    this.#slowReaderPool = connector.createPool(SLOW_READERS, SLOW_READER_IDLE_MS);
+    this.#sharedReaders = Array.from({ length: readers }, () => ({ client: undefined, inFlight: 0 }));
+    this.#slowReads = new SlowReads(SLOW_READERS, (statement) => this.#readAlone(statement), context);
   }
 
   get waiting(): Driver['waiting'] {
-    const reads = this.#lanes.reduce((sum, { inFlight }) => sum + inFlight, this.#slowReads.size);
+    const reads = this.#sharedReaders.reduce((sum, { inFlight }) => sum + inFlight, this.#slowReads.size);
     return { writes: this.#waitingWrites, reads };
   }
 
-  async read(statement: Statement): Promise<Outcome> {
+  async read(statement: Statement): Promise<QueryResult> {
     // Behind a pooler, only a batch can carry the settings of a shared connection, and knex's statements join none.
     if (!statement.reusable && this.#connector.isPooled) return this.#slowReads.run(statement);
-    const lane = this.#pickLane();
-    lane.inFlight++;
+    const reader = this.#pickReader();
+    reader.inFlight++;
     try {
-      return await (lane.session ?? this.#sessionOf(await (lane.client ??= this.#connectLane(lane)))).run(statement);
+      return await (reader.session ?? this.#sessionOf(await (reader.client ??= this.#connectReader(reader)))).run(
+        statement,
+      );
     } catch (error) {
-      if (!(error instanceof TooSlowToShare)) throw error;
-      lane.session?.evict(statement.sql);
+      if (!(error instanceof SharedReadTimeout)) throw error;
+      reader.session?.evict(statement.sql);
     } finally {
-      lane.inFlight--;
+      reader.inFlight--;
     }
     return this.#slowReads.run(statement);
   }
 
-  begin(): Promise<Writer> {
+  begin(): Promise<Connection> {
     return this.#open(
-      this.#writers,
-      control('begin'),
+      this.#writerPool,
+      plainSql('begin'),
       ...(this.#settings.outages.isServing ? [this.#limitIdling] : []),
     );
   }
 
-  beginSnapshot(): Promise<Writer> {
-    return this.#open(this.#writers, control('begin isolation level repeatable read, read only'));
+  beginSnapshot(): Promise<Connection> {
+    return this.#open(this.#writerPool, plainSql('begin isolation level repeatable read, read only'));
   }
 
   tryStartLock(): Promise<Release | undefined> {
@@ -114,25 +117,25 @@ export class PostgresDriver implements Driver {
 
   async close(): Promise<void> {
     this.#slowReads.close();
-    for (const lane of this.#lanes) {
-      const client = await lane.client?.catch(() => undefined);
-      lane.client = lane.session = undefined;
+    for (const reader of this.#sharedReaders) {
+      const client = await reader.client?.catch(() => undefined);
+      reader.client = reader.session = undefined;
       client?.release();
     }
-    await Promise.all([this.#readers.end(), this.#writers.end(), this.#slowReaders.end()]);
+    await Promise.all([this.#readerPool.end(), this.#writerPool.end(), this.#slowReaderPool.end()]);
   }
 
   #readAlone(statement: Statement): RunningRead {
     const { outages, statementTimeout } = this.#settings;
     // The server's own limit stops the read even if this process dies, or its request to cancel is lost.
     const settings = { jit: 'off', statement_timeout: outages.isServing ? statementTimeout + 1000 : undefined };
-    const opening = this.#open(this.#slowReaders, control('begin'), this.#limitIdling, setConfig(settings, true));
+    const opening = this.#open(this.#slowReaderPool, plainSql('begin'), this.#limitIdling, setConfig(settings, true));
     let isOver = false;
-    const outcome = opening.then(async (transaction) => {
+    const result = opening.then(async (transaction) => {
       try {
         if (isOver) throw new Error('The read was stopped before it began.');
-        const result = await transaction.run(statement).finally(() => (isOver = true));
-        return transaction.commit().then(() => result);
+        const answer = await transaction.run(statement).finally(() => (isOver = true));
+        return transaction.commit().then(() => answer);
       } catch (error) {
         await transaction.rollback();
         throw error;
@@ -142,10 +145,10 @@ export class PostgresDriver implements Driver {
       if (!isOver) opening.then((transaction) => transaction.abort()).catch(() => {});
       isOver = true;
     };
-    return { outcome, stop };
+    return { result, stop };
   }
 
-  async #open(pool: pg.Pool, ...opening: Statement[]): Promise<Writer & { abort(): void }> {
+  async #open(pool: pg.Pool, ...opening: Statement[]): Promise<Connection & { abort(): void }> {
     let client: pg.PoolClient;
     this.#waitingWrites++;
     try {
@@ -156,12 +159,12 @@ export class PostgresDriver implements Driver {
       this.#waitingWrites--;
     }
     const session = this.#sessionOf(client);
-    const end = async (sql: string): Promise<Outcome> => {
+    const end = async (sql: string): Promise<QueryResult> => {
       let broken = true;
       try {
-        const outcome = await session.run(control(sql));
+        const result = await session.run(plainSql(sql));
         broken = session.hasRefusedWrite;
-        return outcome;
+        return result;
       } finally {
         client.release(broken);
       }
@@ -169,7 +172,7 @@ export class PostgresDriver implements Driver {
     for (const statement of opening) session.begin(statement);
     for (const statement of this.#setSearchPath) session.begin(statement);
     return {
-      guardsCommit: true,
+      abortsOnError: true,
       run: (statement) => session.run(statement),
       abort: () => session.abort(new Error('The statement was stopped.')),
       async commit() {
@@ -187,36 +190,38 @@ export class PostgresDriver implements Driver {
     return remember(this.#sessions, client, () => new Session(client, settings));
   }
 
-  #pickLane(): Lane {
-    if (!this.#laneOfThisTurn) {
-      this.#laneOfThisTurn = this.#lanes.reduce((best, lane) => (lane.inFlight < best.inFlight ? lane : best));
-      setImmediate(() => (this.#laneOfThisTurn = undefined));
+  #pickReader(): SharedReader {
+    if (!this.#readerOfThisTurn) {
+      this.#readerOfThisTurn = this.#sharedReaders.reduce((best, reader) =>
+        reader.inFlight < best.inFlight ? reader : best,
+      );
+      setImmediate(() => (this.#readerOfThisTurn = undefined));
     }
-    return this.#laneOfThisTurn;
+    return this.#readerOfThisTurn;
   }
 
-  async #connectLane(lane: Lane): Promise<pg.PoolClient> {
+  async #connectReader(reader: SharedReader): Promise<pg.PoolClient> {
     try {
-      const client = await this.#connector.acquire(this.#readers);
+      const client = await this.#connector.acquire(this.#readerPool);
       const { isPooled, localSearchPath } = this.#connector;
       // Compiling a large generated query takes far longer than running it.
       const setUp = setConfig(
         { jit: 'off', statement_timeout: SHARED_READ_MS, search_path: localSearchPath },
         isPooled,
       );
-      lane.session = this.#sessionOf(client, {
+      reader.session = this.#sessionOf(client, {
         ...this.#settings,
         isShared: true,
         prelude: isPooled ? setUp : undefined,
       });
-      if (!isPooled) lane.session.begin(setUp);
+      if (!isPooled) reader.session.begin(setUp);
       return client.once('error', (error: Error) => {
-        if (!lane.client) return;
-        lane.client = lane.session = undefined;
+        if (!reader.client) return;
+        reader.client = reader.session = undefined;
         client.release(error);
       });
     } catch (error) {
-      lane.client = undefined;
+      reader.client = undefined;
       throw this.#settings.outages.explain(error, 'unreachable');
     }
   }

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { LRUCache } from 'lru-cache';
 import type pg from 'pg';
-import type { Outcome, Row, Statement } from '../driver.ts';
+import type { QueryResult, Row, Statement } from '../driver.ts';
 import { numberParameters, parserFor, toWire, type Parser } from './values.ts';
 
 export interface Job {
   statement: Statement;
-  resolve(outcome: Outcome): void;
+  resolve(result: QueryResult): void;
   reject(error: unknown): void;
 }
 
@@ -19,9 +19,9 @@ export interface Prepared {
 }
 
 export interface PreparedStatements {
-  /** By SQL text. Undefined turns naming off. */
+  /** The key is the SQL text. Without this cache, statements are unnamed. */
   known: LRUCache<string, Prepared> | undefined;
-  /** Names that the server should forget. */
+  /** The server should close the statements with these names. */
   stale: string[];
 }
 
@@ -33,10 +33,11 @@ const NAME_PREFIX = `m${randomBytes(6).toString('hex')}_`;
 let lastName = 0;
 
 /**
- * Several statements in one round trip. pg's own queries each end in a Sync and ask for their columns again, and the
+ * Sends several statements in one round trip. pg's own queries each end in a Sync and ask for their columns again, and the
  * server answers each with a write of its own. `done` gets the jobs that were skipped because an earlier one failed.
+ * It uses pg's undocumented connection methods and message handlers, so package.json pins the version of pg.
  */
-export class Batch implements pg.Submittable {
+export class PipelinedBatch implements pg.Submittable {
   readonly #jobs: readonly Job[];
   readonly #statements: PreparedStatements;
   readonly #done: (skipped: Job[]) => void;

@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import pg from 'pg';
-import type { Outcome, Statement } from '../driver.ts';
-import { outageKindOf, type Outages } from '../outages.ts';
-import { Batch, type Job, type Prepared, type PreparedStatements } from './pipelined-batch.ts';
+import type { QueryResult, Statement } from '../driver.ts';
+import { outageKindOf, type OutageReporter } from '../errors.ts';
+import { PipelinedBatch, type Job, type Prepared, type PreparedStatements } from './pipelined-batch.ts';
 
 /** Each costs memory in the connection's backend. */
 const PREPARED_STATEMENTS = 300;
@@ -16,19 +16,19 @@ const POOLER_ADVICE =
   'Set preparedStatements: false beside "client" in config/database.';
 
 /** A read took too long for a shared connection, and should be run again on one of its own. */
-export class TooSlowToShare extends Error {}
+export class SharedReadTimeout extends Error {}
 
 export interface SessionSettings {
   prepares: boolean;
   statementTimeout: number;
-  outages: Outages;
+  outages: OutageReporter;
   /** The connection serves the reads of many callers, and its server cancels any that take long. */
   isShared?: boolean;
-  /** Goes ahead of each batch, in the same implicit transaction. */
+  /** This runs ahead of each batch, in the same implicit transaction. */
   prelude?: Statement;
 }
 
-/** What pg has, and its types leave out. */
+/** pg leaves these members out of its types, so package.json pins its version. */
 type Backend = pg.Client & { processID: number; secretKey: number };
 type Canceller = pg.Connection & {
   connect(portOrPath: number | string, host?: string): void;
@@ -44,7 +44,7 @@ function cancel({ host, port, processID, secretKey }: Backend): void {
   setTimeout(() => connection.stream.destroy(), CANCEL_WITHIN_MS).unref();
 }
 
-/** One connection. Statements run in order, and those that pile up in one turn or one round trip go out together. */
+/** Runs one connection's statements in order, and sends those that pile up together. */
 export class Session {
   /** After a failover the old primary refuses writes, and only a new connection finds the new one. */
   hasRefusedWrite = false;
@@ -64,13 +64,13 @@ export class Session {
     this.#statements = { known, stale };
   }
 
-  run(statement: Statement): Promise<Outcome> {
+  run(statement: Statement): Promise<QueryResult> {
     return new Promise((resolve, reject) =>
       this.#add({ statement, resolve, reject: (error) => reject(this.#explain(error)) }),
     );
   }
 
-  /** Is not waited for. If it fails, so does all that follows, which would otherwise run outside a transaction. */
+  /** Queues a set-up statement. If it fails, so do all later ones, which would otherwise run outside a transaction. */
   begin(statement: Statement): void {
     this.#add({ statement, resolve: () => {}, reject: (error) => this.#refuse(error) });
   }
@@ -91,7 +91,7 @@ export class Session {
   #explain(error: unknown): unknown {
     if (this.#refusal) return this.#refusal.error;
     const { code } = error as { code?: string };
-    if (code === CANCELLED && this.#settings.isShared) return new TooSlowToShare();
+    if (code === CANCELLED && this.#settings.isShared) return new SharedReadTimeout();
     if (code === UNKNOWN_STATEMENT) return new Error(POOLER_ADVICE, { cause: error });
     if (code === READ_ONLY) this.hasRefusedWrite = true;
     const explained = this.#settings.outages.explain(error);
@@ -148,7 +148,7 @@ export class Session {
     if (count > 0) {
       const jobs = this.#waiting.splice(0, count);
       if (prelude) jobs.unshift({ statement: prelude, resolve: () => {}, reject: (error) => this.#refuse(error) });
-      return void this.#client.query(new Batch(jobs, this.#statements, done));
+      return void this.#client.query(new PipelinedBatch(jobs, this.#statements, done));
     }
     // What comes through knex may be several statements, or have values that only pg knows how to send.
     const job = this.#waiting.shift()!;

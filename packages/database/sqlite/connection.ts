@@ -1,7 +1,7 @@
+// A process for slow reads loads this file while a caller waits, so it imports as little as it can.
 import BetterSqlite from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
-import { blankRecord, remember } from '../../utils/index.ts';
-import type { Outcome, Row, SqlValue, Statement } from '../driver.ts';
+import type { QueryResult, Row, SqlValue, Statement } from '../driver.ts';
 import { foldCase, sortKey } from '../text.ts';
 
 const PREPARED_STATEMENTS = 500;
@@ -14,7 +14,7 @@ function bindable(value: SqlValue): Exclude<SqlValue, boolean> {
 
 interface Prepared {
   statement: BetterSqlite.Statement;
-  /** The columns, where they are named one by one and so cannot change with the table. */
+  /** These are known only without `*`, whose columns can change with the table. */
   names: string[] | undefined;
   blank: Row;
 }
@@ -46,7 +46,7 @@ export class SqliteConnection {
     return reader && readonly;
   }
 
-  run({ sql, params }: Statement): Outcome {
+  run({ sql, params }: Statement): QueryResult {
     const prepared = this.#preparedFor(sql);
     const { statement } = prepared;
     const values = params.map(bindable);
@@ -59,10 +59,8 @@ export class SqliteConnection {
   }
 
   #preparedFor(sql: string): Prepared {
-    return remember(this.#prepared, sql, () => this.#prepare(sql));
-  }
-
-  #prepare(sql: string): Prepared {
+    const known = this.#prepared.get(sql);
+    if (known) return known;
     const statement = this.handle.prepare(sql);
     const hasFixedColumns = statement.reader && !sql.includes('*');
     const names = hasFixedColumns
@@ -71,6 +69,8 @@ export class SqliteConnection {
           .columns()
           .map(({ name }) => name)
       : undefined;
-    return { statement, names, blank: blankRecord(names ?? []) };
+    const prepared = { statement, names, blank: Object.fromEntries((names ?? []).map((name) => [name, null])) };
+    this.#prepared.set(sql, prepared);
+    return prepared;
   }
 }

@@ -2,7 +2,7 @@ import type BetterSqlite from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
 import { remember } from '../../utils/index.ts';
 import { quoteName } from '../dialect.ts';
-import type { Outcome, Statement } from '../driver.ts';
+import type { QueryResult, Statement } from '../driver.ts';
 import type { SqliteConnection } from './connection.ts';
 
 /** With more values than this, one row can take too long, and the deadline is checked only between rows. */
@@ -72,7 +72,7 @@ export class DeadlineReader {
   }
 
   /** Gives undefined if the read needs more than `ms`, or could not be stopped if it did. */
-  attempt(statement: Statement, ms: number): Outcome | undefined {
+  tryRun(statement: Statement, ms: number): QueryResult | undefined {
     if (statement.params.length > MOST_PARAMETERS) return undefined;
     const { sql, readsVirtualTable } = this.#rewriteOf(statement);
     if (!sql || (readsVirtualTable && !this.#isSmallFile())) return undefined;
@@ -80,14 +80,14 @@ export class DeadlineReader {
   }
 
   /**
-   * For a read that can run nowhere else. It runs even if it cannot be stopped, and only time on the processor counts,
+   * Runs a read that can run nowhere else, even if it cannot be stopped, and only time on the processor counts,
    * so that a busy machine or a cold disk fails no read. Gives undefined if it was stopped.
    */
-  insist(statement: Statement, ms: number): Outcome | undefined {
+  mustRun(statement: Statement, ms: number): QueryResult | undefined {
     return this.#run(this.#rewriteOf(statement).sql ?? statement.sql, statement, ms, Infinity);
   }
 
-  #run(sql: string, { params, reusable }: Statement, ms: number, longestWaitMs: number): Outcome | undefined {
+  #run(sql: string, { params, reusable }: Statement, ms: number, longestWaitMs: number): QueryResult | undefined {
     this.#startedAt = performance.now();
     this.#limitMs = ms;
     this.#longestWaitMs = longestWaitMs;

@@ -1,18 +1,25 @@
-import { fork, type ChildProcess } from 'node:child_process';
+import { Worker } from 'node:worker_threads';
 import { errors, type Logger } from '../../utils/index.ts';
-import type { Outcome, Row, Statement } from '../driver.ts';
+import type { QueryResult, Row, Statement } from '../driver.ts';
 import { CHEAPER_READ_ADVICE, type RunningRead } from '../slow-reads.ts';
 import type { ReadMessage } from './read-process.ts';
 
 const IDLE_MS = 30_000;
+const LAUNCHER = new URL('./read-launcher.js', import.meta.url);
+
+/** A message between threads turns a Buffer into a Uint8Array. */
+function withBuffers(row: Row): Row {
+  for (const name in row) if (row[name] instanceof Uint8Array) row[name] = Buffer.from(row[name]);
+  return row;
+}
 
 interface Idle {
-  child: ChildProcess;
+  child: Worker;
   timer: NodeJS.Timeout;
 }
 
 /**
- * Child processes that run reads. They start on first need and end when idle. A worker thread would be lighter, but it
+ * Runs reads in child processes, which start on first need and end when idle. A worker thread alone would not do: it
  * cannot be terminated while it is inside SQLite, whereas a process can be killed.
  */
 export class ReadProcessPool {
@@ -26,54 +33,51 @@ export class ReadProcessPool {
   }
 
   start(statement: Statement): RunningRead {
-    let child: ChildProcess | undefined;
-    const outcome = new Promise<Outcome>((resolve, reject) => {
-      const reader = (child = this.#take());
+    const child = this.#take();
+    let isStopped = false;
+    const result = new Promise<QueryResult>((resolve, reject) => {
       const rows: Row[] = [];
       const lost = (cause: unknown): void => {
-        if (!reader.killed) this.#log.error('A process that runs slow SQLite reads has failed', cause);
+        if (!isStopped) this.#log.error('A process that runs slow SQLite reads has failed', cause);
         reject(new errors.UnavailableError(`A slow read ran out of memory or was ended. ${CHEAPER_READ_ADVICE}`));
       };
       const receive = (message: ReadMessage): void => {
-        if ('rows' in message) for (const row of message.rows) rows.push(row);
+        if ('rows' in message) for (const row of message.rows) rows.push(withBuffers(row));
         if ('rows' in message && !message.isLast) return;
-        reader.off('message', receive).off('exit', lost).off('error', lost);
-        this.#keep(reader);
+        child.off('message', receive).off('exit', lost).off('error', lost);
+        if (!isStopped) this.#idle.push({ child, timer: setTimeout(() => this.#end(child), IDLE_MS) });
         if ('error' in message) reject(Object.assign(new Error(message.error.message), message.error));
         else resolve({ rows, changes: rows.length });
       };
-      reader.on('message', receive).on('exit', lost).on('error', lost).send(statement);
+      child.on('message', receive).on('exit', lost).on('error', lost).postMessage(statement);
     });
-    return { outcome, stop: () => child && this.#end(child) };
+    const stop = (): void => {
+      isStopped = true;
+      this.#end(child);
+    };
+    return { result, stop };
   }
 
   close(): void {
     for (const { child } of this.#idle) this.#end(child);
   }
 
-  #take(): ChildProcess {
+  #take(): Worker {
     const idle = this.#idle.pop();
     clearTimeout(idle?.timer);
     if (idle) return idle.child;
-    const child = fork(new URL('./read-process.js', import.meta.url), [this.#filename, String(process.pid)], {
-      serialization: 'advanced',
-      execArgv: [],
-      env: { ...process.env, NODE_OPTIONS: '' },
-      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
-    });
+    // Loading extra certificates would double the time that the process takes to start.
+    const env = { ...process.env, NODE_OPTIONS: '', NODE_EXTRA_CA_CERTS: '' };
+    const child = new Worker(LAUNCHER, { workerData: this.#filename, execArgv: [], env });
     return child.on('exit', () => this.#forget(child)).on('error', () => this.#forget(child));
   }
 
-  #keep(child: ChildProcess): void {
-    if (!child.killed) this.#idle.push({ child, timer: setTimeout(() => this.#end(child), IDLE_MS) });
-  }
-
-  #end(child: ChildProcess): void {
+  #end(child: Worker): void {
     this.#forget(child);
-    child.kill('SIGKILL');
+    child.postMessage(null);
   }
 
-  #forget(child: ChildProcess): void {
+  #forget(child: Worker): void {
     clearTimeout(this.#idle.find((idle) => idle.child === child)?.timer);
     this.#idle = this.#idle.filter((idle) => idle.child !== child);
   }

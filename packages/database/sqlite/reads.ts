@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { errors } from '../../utils/index.ts';
-import type { Outcome, Statement, Surroundings } from '../driver.ts';
+import type { QueryResult, Statement, DriverContext } from '../driver.ts';
 import { SlowReads } from '../slow-reads.ts';
 import type { SqliteConnection } from './connection.ts';
 import { DeadlineReader } from './deadline.ts';
@@ -14,7 +14,6 @@ const QUERY = /^\s*(\/\*.*?\*\/\s*)?(select|with)\b/is;
 /** A temporary table, or something that `pool.afterCreate` added, exists only on the server's own connections. */
 const UNKNOWN_ELSEWHERE = /^no such (function|table|module|collation)/;
 
-/** What the reads of one transaction need to know about it. */
 export interface TransactionState {
   readonly short: boolean;
   hasWritten: boolean;
@@ -30,18 +29,18 @@ export class SqliteReads {
   readonly #onReader: DeadlineReader;
   readonly #processes: ReadProcessPool;
   readonly #slow: SlowReads;
-  readonly #surroundings: Surroundings;
+  readonly #context: DriverContext;
   #busyMs = 0;
   #pause: Promise<void> | undefined;
 
-  constructor(writer: SqliteConnection, reader: SqliteConnection, surroundings: Surroundings) {
+  constructor(writer: SqliteConnection, reader: SqliteConnection, context: DriverContext) {
     this.#writer = writer;
     this.#reader = reader;
     this.#onWriter = new DeadlineReader(writer);
     this.#onReader = new DeadlineReader(reader);
-    this.#processes = new ReadProcessPool(writer.handle.name, surroundings.log);
-    this.#slow = new SlowReads(PROCESSES, (statement) => this.#processes.start(statement), surroundings);
-    this.#surroundings = surroundings;
+    this.#processes = new ReadProcessPool(writer.handle.name, context.log);
+    this.#slow = new SlowReads(PROCESSES, (statement) => this.#processes.start(statement), context);
+    this.#context = context;
   }
 
   get waiting(): number {
@@ -50,58 +49,58 @@ export class SqliteReads {
 
   /** Migrations, bootstrap and commands have no other callers to think of, so their reads run as they are. */
   isLimited({ sql }: Statement): boolean {
-    return this.#surroundings.outages.isServing && QUERY.test(sql);
+    return this.#context.outages.isServing && QUERY.test(sql);
   }
 
-  async read(statement: Statement): Promise<Outcome> {
+  async read(statement: Statement): Promise<QueryResult> {
     while (this.#pause) await this.#pause;
     // Each commit empties the page cache of every connection but its own.
     const isFree = !this.#writer.handle.inTransaction && this.#writer.onlyReads(statement);
     if (!this.isLimited(statement)) return (isFree ? this.#writer : this.#reader).run(statement);
     const here = isFree ? this.#onWriter : this.#onReader;
-    return this.#timed(() => here.attempt(statement, MAIN_THREAD_MS)) ?? this.#readElsewhere(statement);
+    return this.#timed(() => here.tryRun(statement, MAIN_THREAD_MS)) ?? this.#readInChildProcess(statement);
   }
 
   /**
    * Only the writer's connection sees a transaction's changes, so a read that follows a write cannot move. Neither can
    * one in a short transaction, where other callers' commits would wait for it.
    */
-  async readInTransaction(statement: Statement, transaction: TransactionState): Promise<Outcome> {
+  async readInTransaction(statement: Statement, transaction: TransactionState): Promise<QueryResult> {
     const mayMove = !transaction.short && !transaction.hasWritten;
-    const allowedMs = this.#surroundings.limits.transactionReadTimeout - transaction.spentMs;
+    const allowedMs = this.#context.limits.transactionReadTimeout - transaction.spentMs;
     const startedAt = performance.now();
-    const outcome = this.#timed(() =>
+    const result = this.#timed(() =>
       mayMove
-        ? this.#onWriter.attempt(statement, MAIN_THREAD_MS)
-        : this.#onWriter.insist(statement, Math.max(allowedMs, MAIN_THREAD_MS)),
+        ? this.#onWriter.tryRun(statement, MAIN_THREAD_MS)
+        : this.#onWriter.mustRun(statement, Math.max(allowedMs, MAIN_THREAD_MS)),
     );
     const tookMs = performance.now() - startedAt;
-    if (!outcome && mayMove) return this.#readElsewhere(statement);
-    if (!outcome) throw this.#refusal();
+    if (!result && mayMove) return this.#readInChildProcess(statement);
+    if (!result) throw this.#timeoutError();
     if (tookMs > MAIN_THREAD_MS) transaction.spentMs += tookMs;
-    if (transaction.short || !this.#pause) return outcome;
+    if (transaction.short || !this.#pause) return result;
     await this.#pause;
     transaction.spentMs = 0;
-    return outcome;
+    return result;
   }
 
   /** Gives the function that runs statements on `connection`, which is about to begin a snapshot. */
-  forSnapshot(connection: SqliteConnection): (statement: Statement) => Promise<Outcome> {
+  forSnapshot(connection: SqliteConnection): (statement: Statement) => Promise<QueryResult> {
     const here = new DeadlineReader(connection);
     const dataVersion = (): unknown => this.#reader.handle.pragma('data_version', { simple: true });
     const atStart = dataVersion();
     return async (statement) => {
       if (!statement.mayBeSlow || !this.isLimited(statement)) return connection.run(statement);
-      const quick = this.#timed(() => here.attempt(statement, MAIN_THREAD_MS));
+      const quick = this.#timed(() => here.tryRun(statement, MAIN_THREAD_MS));
       await this.#pause;
       if (quick) return quick;
       // Another process sees the same moment only as long as nothing has been committed since.
-      const moved = dataVersion() === atStart && (await this.#readElsewhere(statement));
+      const moved = dataVersion() === atStart && (await this.#readInChildProcess(statement));
       if (moved && dataVersion() === atStart) return moved;
       while (this.#pause) await this.#pause;
-      const outcome = this.#timed(() => here.insist(statement, this.#surroundings.limits.transactionReadTimeout));
-      if (outcome) return outcome;
-      throw this.#refusal();
+      const result = this.#timed(() => here.mustRun(statement, this.#context.limits.transactionReadTimeout));
+      if (result) return result;
+      throw this.#timeoutError();
     };
   }
 
@@ -111,35 +110,35 @@ export class SqliteReads {
   }
 
   /** Reads that await each other never return to the event loop by themselves, so their time adds up to a pause. */
-  #timed(read: () => Outcome | undefined): Outcome | undefined {
+  #timed(read: () => QueryResult | undefined): QueryResult | undefined {
     const startedAt = performance.now();
-    const outcome = read();
+    const result = read();
     this.#busyMs += performance.now() - startedAt;
     if (this.#busyMs >= MAIN_THREAD_MS)
       this.#pause ??= nextTurn().then(() => {
         this.#busyMs = 0;
         this.#pause = undefined;
       });
-    return outcome;
+    return result;
   }
 
-  async #readElsewhere(statement: Statement): Promise<Outcome> {
+  async #readInChildProcess(statement: Statement): Promise<QueryResult> {
     try {
       return await this.#slow.run(statement);
     } catch (error) {
       if (!UNKNOWN_ELSEWHERE.test((error as Error).message)) throw error;
       const here = this.#writer.handle.inTransaction ? this.#onReader : this.#onWriter;
-      const outcome = this.#timed(() => here.insist(statement, this.#surroundings.limits.transactionReadTimeout));
-      if (outcome) return outcome;
-      throw this.#refusal('that needs a temporary table or something from pool.afterCreate', 'Do without that.');
+      const result = this.#timed(() => here.mustRun(statement, this.#context.limits.transactionReadTimeout));
+      if (result) return result;
+      throw this.#timeoutError('that needs a temporary table or something from pool.afterCreate', 'Do without that.');
     }
   }
 
-  #refusal(
+  #timeoutError(
     which: string = 'inside a transaction',
     advice: string = 'Leave the slow filter, sort or populate out of the write or atomic script, and read in a separate call.',
   ): Error {
-    const limit = `${this.#surroundings.limits.transactionReadTimeout} ms (transactionReadTimeout in config/database)`;
+    const limit = `${this.#context.limits.transactionReadTimeout} ms (transactionReadTimeout in config/database)`;
     return new errors.ValidationError(`A read ${which} was stopped at the limit of ${limit}. ${advice}`);
   }
 }

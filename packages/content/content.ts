@@ -3,13 +3,11 @@ import type { Database } from '../database/index.ts';
 import { errors, remember, suggest } from '../utils/index.ts';
 import { documentService, type DocumentMiddleware, type DocumentService } from './documents.ts';
 import type { Engine, LinkPublishCheck, Locales } from './engine.ts';
-import { EntityQuery } from './strapi-compat/entity-query.ts';
 import { Evolution } from './evolution/evolution.ts';
 import { abilityGuard } from './guard/ability-guard.ts';
 import { accessOf, type Access } from './guard/access.ts';
 import type { Action, Guard } from './guard/guard.ts';
 import { Images } from './images/images.ts';
-import { Lifecycles } from './strapi-compat/lifecycles.ts';
 import { findAndCount, hasListHooks } from './operations/find.ts';
 import type { Document, FindParams, SelectParams } from './query/params.ts';
 import { parseQuery } from './query/parse-query.ts';
@@ -20,15 +18,16 @@ import { buildModels } from './schema/build-models.ts';
 import type { SchemaSet } from './schema/definitions.ts';
 import type { Model, StoredRow } from './schema/model.ts';
 import { lockSingleType } from './storage/rows.ts';
-import { Storage } from './storage/storage.ts';
 import type { ChangeListener } from './storage/save.ts';
-import { showRows } from './write/reply.ts';
+import { Storage } from './storage/storage.ts';
+import { EntityQuery } from './strapi-compat/entity-query.ts';
+import { Lifecycles } from './strapi-compat/lifecycles.ts';
+import { prepareReply } from './write/reply.ts';
 
-/** `strapi.documents`. */
 export interface Documents {
   (uid: string): DocumentService;
   use(middleware: DocumentMiddleware): () => void;
-  /** The same service, held to what one caller may do. */
+  /** Gives the same service, limited to what one caller may do. */
   as(guard: Guard): (uid: string) => DocumentService;
 }
 
@@ -53,7 +52,7 @@ export class Content implements Engine {
   readonly documents: Documents;
   readonly creator: Engine['creator'];
   locales: () => Promise<Locales> = async () => ENGLISH_ONLY;
-  /** Apart from `models`, since they have no table to change, export or index. */
+  /** These are kept apart from `models`, since they have no table to change, export or index. */
   readonly #external = new Map<string, Model>();
   readonly #middlewares: DocumentMiddleware[] = [];
 
@@ -69,7 +68,7 @@ export class Content implements Engine {
     };
     const guarded = new WeakMap<Guard, (uid: string) => DocumentService>();
     this.documents = Object.assign(servicesOf(), {
-      use: (middleware: DocumentMiddleware) => enlist(middlewares, middleware),
+      use: (middleware: DocumentMiddleware) => addRemovable(middlewares, middleware),
       as: (guard: Guard) => remember(guarded, guard, () => servicesOf(guard)),
     });
   }
@@ -79,7 +78,7 @@ export class Content implements Engine {
     for (const [uid, model] of buildModels(schemas)) (model.external ? this.#external : this.models).set(uid, model);
   }
 
-  /** A content type. Models exist from bootstrap on, since plugins may still change schemas during register. */
+  /** Models exist from bootstrap on, since plugins may still change schemas during register. */
   model(uid: string): Model {
     const model = this.models.get(uid) ?? this.#external.get(uid);
     if (model && model.kind !== 'component') return model;
@@ -98,19 +97,19 @@ export class Content implements Engine {
   }
 
   onChange(listener: ChangeListener): () => void {
-    return enlist(this.changeListeners, listener);
+    return addRemovable(this.changeListeners, listener);
   }
 
   /** Adds a check that runs before a link from an inverse side goes live in its owner. */
   beforeLinkPublish(check: LinkPublishCheck): () => void {
-    return enlist(this.linkPublishChecks, check);
+    return addRemovable(this.linkPublishChecks, check);
   }
 
   guardFor(ability: AnyAbility, userId?: number | string): Guard {
     return abilityGuard(ability, userId);
   }
 
-  /** The fields, locales and rows that a guard allows for an action. */
+  /** Gives the fields, locales and rows that a guard allows for an action. */
   access(uid: string, action: Action, guard: Guard | undefined): Access {
     return accessOf(guard, action, this.model(uid));
   }
@@ -140,7 +139,7 @@ export class Content implements Engine {
     return Promise.all([service.findMany(params), service.count(counted)]);
   }
 
-  /** What links to some documents or files of one type, as far as the guard may read it. */
+  /** Finds what links to some documents or files of one type, as far as the guard may read it. */
   findUses(uid: string, params: UsesParams, guard?: Guard): Promise<Use[]> {
     return findUses(this, this.model(uid), params, guard);
   }
@@ -158,13 +157,13 @@ export class Content implements Engine {
     return this.db.transaction(async () => write(await lockSingleType(this.db, this.model(uid))), { short: true });
   }
 
-  /** A stored row, such as one from a change, as the document service would give it. */
+  /** Turns a stored row, such as one from a change, into what the document service would give. */
   async present(model: Model, row: StoredRow, params: SelectParams = {}, guard?: Guard): Promise<Document> {
-    return (await showRows({ engine: this, model, guard }, [row], params))[0]!;
+    return (await prepareReply({ engine: this, model, guard }, params)([{ row }]))[0]!;
   }
 }
 
-function enlist<Entry>(list: Entry[], entry: Entry): () => void {
+function addRemovable<Entry>(list: Entry[], entry: Entry): () => void {
   list.push(entry);
   return () => {
     if (list.includes(entry)) list.splice(list.indexOf(entry), 1);

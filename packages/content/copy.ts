@@ -1,6 +1,6 @@
 import { isRecord } from '../utils/index.ts';
 
-/** A copy that app code can change freely. Unlike structuredClone it passes on what it cannot copy. */
+/** Makes a copy that app code can change freely. Unlike structuredClone, it passes on what it cannot copy. */
 export function copyOf<Value>(value: Value): Value {
   if (Array.isArray(value)) return value.map(copyOf) as Value;
   return isRecord(value)
@@ -8,7 +8,6 @@ export function copyOf<Value>(value: Value): Value {
     : value;
 }
 
-/** A copy that is frozen all the way down. */
 export function frozenCopyOf<Value>(value: Value): Value {
   if (Array.isArray(value)) return Object.freeze(value.map(frozenCopyOf)) as Value;
   if (!isRecord(value)) return value;

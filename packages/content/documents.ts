@@ -1,3 +1,4 @@
+import type * as Params from './operations/params.ts';
 import { errors, merged } from '../utils/index.ts';
 import { copyOf } from './copy.ts';
 import { isDryRunWrite, writeInDryRun } from './dry-run.ts';
@@ -18,7 +19,6 @@ import {
   hasListHooks,
   pageOf,
 } from './operations/find.ts';
-import type * as Params from './operations/params.ts';
 import { publish } from './operations/publish.ts';
 import { remove, unpublish } from './operations/remove.ts';
 import { restore } from './operations/restore.ts';
@@ -30,21 +30,20 @@ import { DEFAULT_PAGE_SIZE } from './query/parse-window.ts';
 import type { Schema } from './schema/definitions.ts';
 import type { Model } from './schema/model.ts';
 import { lockDocument } from './storage/rows.ts';
-import { prepareToShow } from './write/reply.ts';
-import { transact } from './write/transact.ts';
+import { transact, type WriteState } from './write/call.ts';
+import { prepareReply } from './write/reply.ts';
 
 /** `strapi.documents(uid)`. */
 export interface DocumentService {
   findMany(params?: FindParams): Promise<Document[]>;
   findFirst(params?: FindParams): Promise<Document | null>;
   findOne(params: Params.FindOneParams): Promise<Document | null>;
-  /** `findMany` for one page, with the total. */
   findPage(params?: FindParams): Promise<Params.Page>;
   count(params?: FindParams): Promise<number>;
-  /** Totals from the database: one row, or one for each group. Counts and totals of numbers are numbers. */
+  /** Gives one row of totals, or one for each group. */
   aggregate<Name extends string>(params: AggregateParams<Name>): Promise<AggregateRow<Name>[]>;
   create(params: Params.CreateParams): Promise<Document>;
-  /** Null if there is no such document. */
+  /** Gives null if there is no such document. */
   update(params: Params.UpdateParams): Promise<Document | null>;
   delete(params: Params.DocumentParams): Promise<Params.Entries>;
   clone(params: Params.CloneParams): Promise<Params.Entries>;
@@ -67,28 +66,25 @@ export interface MiddlewareContext {
 export type DocumentMiddleware = (context: MiddlewareContext, next: () => Promise<unknown>) => unknown;
 
 type Run<Input, Result> = (call: Params.OperationCall, params: Input) => Promise<Result>;
+type Write<Input> = (call: Params.OperationCall, params: Input, state: WriteState) => Promise<Params.Written>;
 
-/** The result is read once the write has let go of its locks. What it asks for is checked before anything is written. */
-function writing<Input extends SelectParams>(write: Run<Input, Params.Written>): Run<Input, Params.Entries> {
+/** Runs an operation in a transaction, and builds its reply after the locks are released. */
+function asWrite<Input extends SelectParams>(write: Write<Input>): Run<Input, Params.Entries> {
   return async (call, params) => {
-    const show = prepareToShow(call, params);
-    const { documentId, rows, isSole, unpublishedLinks } = await transact(call, () => write(call, params));
-    const entries = await show(rows, isSole).catch((error: unknown) => {
+    const reply = prepareReply(call, params);
+    const { documentId, rows } = await transact(call, (state) => write(call, params, state));
+    const entries = await reply(rows).catch((error: unknown) => {
       if (error instanceof errors.ValidationError)
         error.message = `The change was made, but cannot be shown. ${error.message}`;
       throw error;
     });
-    for (const [index, { _state: state }] of entries.entries()) {
-      const links = unpublishedLinks?.get(rows[index]!.locale);
-      if (state && links) state.unpublishedLinks = links;
-    }
     return { documentId, entries };
   };
 }
 
-/** Only an update can come to nothing, and its type says so. */
-function writingOne<Input extends SelectParams>(write: Run<Input, Params.Written>): Run<Input, Document> {
-  const run = writing(write);
+/** Only an update can give null, and its type says so. */
+function asWriteOfOne<Input extends SelectParams>(write: Write<Input>): Run<Input, Document> {
+  const run = asWrite(write);
   return async (call, params) => ((await run(call, params)).entries[0] ?? null) as Document;
 }
 
@@ -100,7 +96,7 @@ export function documentService(
 ): DocumentService {
   const call: Params.OperationCall = { engine, model, guard };
 
-  function expose<Input extends object, Result>(
+  function withMiddlewares<Input extends object, Result>(
     action: MiddlewareContext['action'],
     run: Run<Input, Result>,
   ): (params?: Input) => Promise<Result> {
@@ -131,19 +127,19 @@ export function documentService(
   }
 
   const service: DocumentService = {
-    findMany: expose('findMany', findMany),
-    findFirst: expose('findFirst', findFirst),
-    findOne: expose('findOne', findOne),
-    count: expose('count', count),
-    aggregate: expose('aggregate', aggregate) as DocumentService['aggregate'],
-    create: expose('create', writingOne(create)),
-    update: expose('update', writingOne(update)),
-    delete: expose('delete', writing(remove)),
-    clone: expose('clone', writing(clone)),
-    publish: expose('publish', writing(publish)),
-    unpublish: expose('unpublish', writing(unpublish)),
-    discardDraft: expose('discardDraft', writing(discardDraft)),
-    restore: expose('restore', writingOne(restore)),
+    findMany: withMiddlewares('findMany', findMany),
+    findFirst: withMiddlewares('findFirst', findFirst),
+    findOne: withMiddlewares('findOne', findOne),
+    count: withMiddlewares('count', count),
+    aggregate: withMiddlewares('aggregate', aggregate) as DocumentService['aggregate'],
+    create: withMiddlewares('create', asWriteOfOne(create)),
+    update: withMiddlewares('update', asWriteOfOne(update)),
+    delete: withMiddlewares('delete', asWrite(remove)),
+    clone: withMiddlewares('clone', asWrite(clone)),
+    publish: withMiddlewares('publish', asWrite(publish)),
+    unpublish: withMiddlewares('unpublish', asWrite(unpublish)),
+    discardDraft: withMiddlewares('discardDraft', asWrite(discardDraft)),
+    restore: withMiddlewares('restore', asWriteOfOne(restore)),
     async findPage(params = {}) {
       const paged = merged(params, { page: params.page ?? 1, pageSize: params.pageSize ?? DEFAULT_PAGE_SIZE });
       if (middlewares.length === 0 && !hasListHooks(call)) return pageOf(paged, await findAndCount(call, paged));

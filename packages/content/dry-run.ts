@@ -23,14 +23,13 @@ class DryRunError extends Error {
   }
 }
 
-/** A call of the document service that writes. */
 export interface DryRunWrite {
   action: Action;
   params: CreateParams & { documentId?: unknown };
   middlewares: readonly DocumentMiddleware[];
   /** Makes the write through the given middlewares. */
   run(middlewares: readonly DocumentMiddleware[]): Promise<unknown>;
-  /** The same caller's `findOne`, with every middleware. */
+  /** This is the same caller's `findOne`, with every middleware. */
   findOne: DocumentService['findOne'];
 }
 
@@ -41,7 +40,7 @@ export const isDryRunWrite = ({ engine }: Call, action: Action): boolean =>
  * Lets each middleware run up to its `next()`, makes the write, and then has every `next()` reject. What the
  * middlewares return or throw from then on is ignored, since it only answers that rejection.
  */
-async function writeWithoutSuccessPaths({ engine: { db } }: Call, write: DryRunWrite): Promise<unknown> {
+async function writeAndRejectNext({ engine: { db } }: Call, write: DryRunWrite): Promise<unknown> {
   const outer = db.current;
   let written: { result: unknown } | undefined;
 
@@ -86,7 +85,7 @@ async function readRow({ model }: Call, write: DryRunWrite, row: StoredRow): Pro
  * tell the outside world, does not run. That code may also redact the result, so the result is read with `findOne`.
  */
 export async function writeInDryRun(call: Call, write: DryRunWrite): Promise<unknown> {
-  if (isReadingResult.get()) return writeWithoutSuccessPaths(call, write);
+  if (isReadingResult.get()) return writeAndRejectNext(call, write);
   const rowsOf = async (documentId: unknown): Promise<StoredRow[]> =>
     typeof documentId === 'string' ? lockDocument(call.engine.db, call.model, documentId) : [];
 
@@ -94,7 +93,7 @@ export async function writeInDryRun(call: Call, write: DryRunWrite): Promise<unk
   for (const row of REMOVALS.includes(write.action) ? await rowsOf(write.params.documentId) : [])
     beforeRemoval.set(row.id, await readRow(call, write, row));
 
-  const result = await writeWithoutSuccessPaths(call, write);
+  const result = await writeAndRejectNext(call, write);
 
   async function redacted({ id, documentId, locale, _state }: Document): Promise<Document> {
     const row = (await rowsOf(documentId)).find((version) => version.id === id);

@@ -9,7 +9,7 @@ export interface Locales {
   codes: readonly string[];
 }
 
-/** What a document shows of an admin user. Never an email address. */
+/** A document shows only this of an admin user, and never an email address. */
 export interface Creator {
   id: number;
   firstname: string | null;
@@ -22,7 +22,6 @@ export type LinkPublishCheck = (owner: {
   documentId: string;
 }) => string | undefined | Promise<string | undefined>;
 
-/** What every part of the content engine works with. */
 export interface Engine {
   readonly db: Database;
   readonly models: ReadonlyMap<string, Model>;

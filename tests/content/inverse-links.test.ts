@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { LIMITS } from '../../packages/content/index.ts';
+import { runAs } from '../../packages/utils/index.ts';
 import { dialects } from '../support/databases.ts';
 import { guardOf, loadContent, openContent, own, relation, type, uid } from './support.ts';
 
@@ -283,6 +285,42 @@ describe.each(dialects)('the inverse side of a type without drafts, on %s', (dia
     expect(await titles(book, 'chapters')).toEqual([]);
     await edit('book', book, { chapters: [one] });
     expect(await titles(book, 'chapters')).toEqual(['one']);
+  });
+});
+
+describe.each(dialects)('an inverse side with more owners than one write may change, on %s', (dialect) => {
+  const site = useSite(dialect, { drafts: true }, {});
+
+  test('is limited for callers, who can link in several writes and then publish and delete it whole', async () => {
+    const [book] = await site.published('book', 'book');
+    const chapters = await site.published('chapter', ...Array.from({ length: LIMITS.owners + 1 }, (_, n) => `c${n}`));
+    const refusal = /chapters is stored in the linked documents.*"connect" or "disconnect"/;
+    await expect(site.edit('book', book, { chapters })).rejects.toThrow(refusal);
+    const byApp = (data) => site.docs('book').update({ documentId: book, data });
+    await expect(runAs({ via: 'rest' }, () => byApp({ chapters }))).rejects.toThrow(refusal);
+    expect(await site.titles(book, 'chapters', {})).toEqual([]);
+
+    for (const connect of [chapters.slice(0, -1), chapters.slice(-1)])
+      await site.edit('book', book, { chapters: { connect } });
+    await site.edit('book', book, { chapters: chapters.toReversed() });
+    await site.publish('book', book);
+    expect(await site.titles(book, 'chapters')).toHaveLength(chapters.length);
+    await expect(site.edit('book', book, { chapters: [] })).rejects.toThrow(refusal);
+
+    await site.docs('book', anyone).delete({ documentId: book });
+    const [{ revisionId }] = await site.content.revisions.list({ documentId: book, limit: 1 });
+    await site.docs('book', anyone).restore({ documentId: book, revisionId });
+    expect(await site.titles(book, 'chapters', {})).toHaveLength(chapters.length);
+    await byApp({ chapters: [] });
+    expect(await site.titles(book, 'chapters', {})).toEqual([]);
+  }, 30_000);
+
+  test("each write of the app's own code has a call id, which the owners' revisions share", async () => {
+    const [[book], [one]] = [await site.published('book', 'book'), await site.published('chapter', 'one')];
+    await site.docs('book').update({ documentId: book, data: { chapters: [one] } });
+    const [{ callId }] = await site.content.revisions.list({ documentId: book, limit: 1 });
+    expect(callId).toEqual(expect.any(String));
+    expect((await site.content.revisions.list({ callId })).map(({ documentId }) => documentId)).toEqual([one, book]);
   });
 });
 

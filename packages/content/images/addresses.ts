@@ -1,7 +1,7 @@
 import { isRecord } from '../../utils/index.ts';
 import type { Values } from '../schema/model.ts';
 
-/** What rich text says about an image. Only blocks can have a `hash`, which the editors copy from the file. */
+/** This is an image as rich text stores it. Only blocks can have a `hash`, which editors copy from the file. */
 export interface WrittenImage extends Values {
   url: string;
 }
@@ -12,7 +12,7 @@ const LOOPBACK = /^https?:\/\/(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\d+)?
 
 export const withoutQuery = (url: string): string => url.split(/[?#]/, 1)[0]!;
 
-/** The path of a URL on this site, and any other URL whole. The query is left out, since signatures change. */
+/** Gives the path of a URL on this site, and any other URL whole. The query is left out, since signatures change. */
 function urlAddress(url: string, siteUrl: string): string {
   const bare = withoutQuery(url);
   return bare.startsWith(`${siteUrl}/`) ? bare.slice(siteUrl.length) : bare.replace(LOOPBACK, '');
@@ -21,14 +21,14 @@ function urlAddress(url: string, siteUrl: string): string {
 const isUsable = (address: string): boolean =>
   address !== '' && address.length <= LONGEST_ADDRESS && !/^data:|\0/.test(address);
 
-/** The key by which an image finds its file. The hash is preferred, since it survives a move to another host. */
+/** Gives the key by which an image finds its file. The hash is preferred, since it survives a move to another host. */
 export function addressOf({ url, hash }: WrittenImage, siteUrl: string): string | undefined {
   const hasHash = typeof hash === 'string' && hash !== '' && url.includes(hash);
   const address = hasHash ? `#${hash}` : urlAddress(url, siteUrl);
   return isUsable(address) ? address : undefined;
 }
 
-/** Each address that a file has now, with the name of the format that it leads to. The original's name is empty. */
+/** Maps each address that a file has now to the name of its format. The original's name is empty. */
 export function addressesOfFile(file: Values | undefined, siteUrl: string): Map<string, string> {
   const addresses = new Map<string, string>();
   const formats = Object.entries(isRecord(file?.formats) ? file.formats : {});

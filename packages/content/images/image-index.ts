@@ -11,7 +11,7 @@ import type { Change } from '../storage/save.ts';
 import { addressesOfFile, addressOf } from './addresses.ts';
 import { imagesIn, isRichText } from './rich-text.ts';
 
-const ROWS_A_STATEMENT = 100;
+const ROWS_PER_STATEMENT = 100;
 
 export const imageMigrations: Migration[] = [
   async (_knex, db) => {
@@ -47,8 +47,8 @@ export const indexedPaths = (model: Model): FieldPath[] =>
   remember(storedPaths, model.stored, () => pathsTo(model, isRichText, 'stored'));
 
 function insertAll(db: Database, into: string, rows: readonly SqlValue[][]): void {
-  for (let start = 0; start < rows.length; start += ROWS_A_STATEMENT) {
-    const batch = rows.slice(start, start + ROWS_A_STATEMENT);
+  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
+    const batch = rows.slice(start, start + ROWS_PER_STATEMENT);
     const marks = batch.map((row) => `(${row.map(() => '?').join(', ')})`);
     db.queue(`insert into ${into} values ${marks.join(', ')} on conflict do nothing`, batch.flat());
   }
@@ -62,7 +62,7 @@ export function indexFile(db: Database, siteUrl: string, file: Values, before?: 
   insertAll(db, 'mortise_file_addresses (address, document_id, format)', rows);
 }
 
-/** The field and the address of each image in a row. */
+/** Lists the field and the address of each image in a row. */
 function entriesOf(model: Model, row: StoredRow | undefined, siteUrl: string): string[][] {
   const entries: string[][] = [];
   if (!row) return entries;

@@ -20,7 +20,7 @@ import {
 import { keepHidden } from './keep-hidden.ts';
 import { imagesIn, isRichText, joinParts, mapParts, mayHoldImages, partsOf, type ImageMapper } from './rich-text.ts';
 
-/** What an image takes from its file, besides the URL. The alternative text and the caption are the document's own. */
+/** An image takes these fields and the URL from its file. The alternative text and the caption are its own. */
 const IMAGE_FILE_FIELDS: readonly string[] = [
   'id',
   'name',
@@ -38,18 +38,18 @@ const IMAGE_FILE_FIELDS: readonly string[] = [
   'updatedAt',
 ];
 
-/** About what those fields add to a result, with the usual formats. */
+/** Those fields add about this much to a result, with the usual formats. */
 const IMAGE_BYTES = 1200;
 
 interface FoundFile {
   documentId: string;
-  /** Null when the file is deleted. */
+  /** This is null when the file is deleted. */
   fields: WrittenImage | null;
 }
 
 type FileFinder = (image: WrittenImage) => FoundFile | undefined;
 
-/** A rich text value, as the object that has it and its key there. */
+/** Points to a rich text value by the object that has it and its key there. */
 export type RichTextPlace = [holder: Values, name: string];
 
 /** Adds to `places` those of an output's fields that may hold images. */
@@ -66,7 +66,7 @@ export class Images {
   /** The upload plugin sets this where a provider's URLs need a signature. */
   signUrls: ((file: Values) => Promise<Values>) | undefined;
   readonly #engine: Engine;
-  /** Undefined until `prepare` has made the tables. */
+  /** This is undefined until `prepare` has made the tables. */
   #siteUrl: (() => string) | undefined;
 
   constructor(engine: Engine) {
@@ -89,7 +89,7 @@ export class Images {
     if (isRelevant && this.#siteUrl) indexChange(this.#engine.db, this.#siteUrl(), change);
   }
 
-  /** For an import, before it gives a file other URLs than the archive's rich text names. */
+  /** An import calls this before it gives a file other URLs than the archive's rich text names. */
   noteAddresses(file: StoredRow): void {
     if (this.#siteUrl) indexFile(this.#engine.db, this.#siteUrl(), file);
   }
@@ -99,7 +99,7 @@ export class Images {
     await this.#replace(places, this.signUrls, budget);
   }
 
-  /** For an export, which leaves the former addresses of files behind. It changes the rows. */
+  /** Writes the current URLs into the rows, since an export does not include the former addresses of files. */
   async updateRows(model: Model, rows: readonly StoredRow[]): Promise<void> {
     const places = richTextPaths(model).flatMap((path) =>
       rows.flatMap((row) => holdersAt(row, path).map((holder): RichTextPlace => [holder, path.at(-1)!.name])),
@@ -107,7 +107,7 @@ export class Images {
     await this.#replace(places.filter(([holder, name]) => mayHoldImages(holder[name])));
   }
 
-  /** The value to store when a writer who read `stored` gives `given`. */
+  /** Gives the value to store when a writer who read `stored` sends `given`. */
   async merge(stored: unknown, given: unknown): Promise<unknown> {
     if (partsOf(given).length === 0 || given === '') return given;
     const givenImages = imagesIn(given);

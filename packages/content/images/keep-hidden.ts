@@ -2,7 +2,7 @@ import { remember } from '../../utils/index.ts';
 
 const isBlank = (part: unknown): boolean => typeof part === 'string' && part.trim() === '';
 
-/** For each shown part, the index of the same part among the given ones, if it is still there. */
+/** Gives for each shown part the index of the same part among the given ones, if it is still there. */
 function matchParts(shown: readonly unknown[], given: readonly unknown[]): (number | undefined)[] {
   const indexes = new Map<string, number[]>();
   for (let index = given.length - 1; index >= 0; index--)

@@ -23,7 +23,7 @@ function holdsImageNode(nodes: unknown): boolean {
 export const mayHoldImages = (value: unknown): boolean =>
   typeof value === 'string' ? value.includes('![') || value.includes('<img') : holdsImageNode(value);
 
-/** Undefined when the node is removed. */
+/** Gives undefined when the node is removed. */
 function mapNode(node: unknown, map: ImageMapper): unknown {
   if (!isRecord(node)) return node;
   if (isImageNode(node)) {
@@ -72,7 +72,7 @@ function mapMarkdown(text: string, map: ImageMapper): string {
   });
 }
 
-/** The blocks of a value, or its lines. */
+/** Splits a value into its blocks or its lines. */
 export const partsOf = (value: unknown): unknown[] =>
   typeof value === 'string' ? value.split('\n') : (value as unknown[]);
 
@@ -81,7 +81,7 @@ export const joinParts = (like: unknown, parts: readonly unknown[]): unknown => 
   return typeof like === 'string' ? (kept as string[]).join('\n') : kept;
 };
 
-/** What becomes of each of `partsOf(value)`. A part that was nothing but removed images becomes undefined. */
+/** Maps each of `partsOf(value)`. A part that held nothing but removed images becomes undefined. */
 export function mapParts(value: unknown, map: ImageMapper): unknown[] {
   if (typeof value !== 'string') return partsOf(value).map((node) => mapNode(node, map));
   const lines = value.split('\n');

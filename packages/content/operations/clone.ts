@@ -1,13 +1,12 @@
 import { accessOf } from '../guard/access.ts';
 import { intersect, maskOf } from '../guard/mask.ts';
-import { isDeclared, type Model, type StoredField, type StoredRow } from '../schema/model.ts';
-import { blankRow, demand, isWorking, newDocumentId } from '../write/call.ts';
-import { editRow } from '../write/edit-row.ts';
-import { LinkPublisher } from '../write/inverse-links.ts';
+import { isDeclared, type Model, type StoredField } from '../schema/model.ts';
+import { lockRelations } from '../storage/link-locks.ts';
+import { blankRow, isEditable, newDocumentId, refuseSecondDocument, valuesOf } from '../write/call.ts';
 import { defaultsOf } from '../write/items.ts';
-import { valuesOf } from '../write/knock-on.ts';
-import { lockRelations } from '../write/lock-order.ts';
-import type { CloneParams, Written, OperationCall } from './params.ts';
+import { requirePermission } from '../write/permissions.ts';
+import { writeRow } from '../write/write-row.ts';
+import type { CloneParams, OperationCall, Written, WrittenRow } from './params.ts';
 import { lockTargets } from './targets.ts';
 
 function isCopied(model: Model, field: StoredField): boolean {
@@ -19,26 +18,16 @@ function isCopied(model: Model, field: StoredField): boolean {
 /** Copies the drafts to a new document. Links that only one document can hold stay with the original. */
 export async function clone(call: OperationCall, params: CloneParams): Promise<Written> {
   const { model, guard } = call;
-  lockRelations(call, params.data);
-  const { rows } = await lockTargets(call, 'read', params, (row) => isWorking(model, row));
+  await refuseSecondDocument(call);
+  lockRelations(call.engine.db, model, params.data);
+  const { rows } = await lockTargets(call, 'read', params, (row) => isEditable(model, row));
   const documentId = newDocumentId();
-  const { data, merge, generateSlugs, populate } = params;
-  const callerData = call.original && (call.original.data ?? {});
-  const links = model.draftAndPublish ? undefined : new LinkPublisher(call, params.relinksLive);
-  const options = {
-    data,
-    merge,
-    generateSlugs,
-    populate,
-    callerData,
-    afterInverseEdits: links?.publishEdits.bind(links),
-  };
-  const copies: StoredRow[] = [];
+  const copies: WrittenRow[] = [];
   for (const source of rows) {
-    const mask = intersect(await demand(call, 'read', source), accessOf(guard, 'create', model).mask);
+    const mask = intersect(await requirePermission(call, 'read', source), accessOf(guard, 'create', model).mask);
     const copied = model.stored.filter((field) => maskOf(mask, field) === true && isCopied(model, field));
     const row = { ...defaultsOf(model), ...valuesOf(copied, source), ...blankRow(call, documentId, source.locale) };
-    copies.push(await editRow(call, { ...options, row, versions: [] }));
+    copies.push((await writeRow(call, { ...params, locale: undefined, status: undefined }, { chooseRow: () => row }))!);
   }
-  return { documentId, rows: copies, unpublishedLinks: links?.unpublished };
+  return { documentId, rows: copies };
 }

@@ -1,7 +1,18 @@
-import type { Document, FindParams, SelectParams, Status, UnpublishedLink } from '../query/params.ts';
+import type { Document, FindParams, Populate, SelectParams, Status, UnpublishedLink } from '../query/params.ts';
 import type { StoredRow, Values } from '../schema/model.ts';
+import type { HookResult } from '../strapi-compat/write-hooks.ts';
 import type { Call } from '../write/call.ts';
-import type { WriteOptions } from '../write/edit-row.ts';
+
+export interface WriteOptions {
+  data?: Values;
+  /** Merge a single component even when it is given without its id. */
+  merge?: boolean;
+  /** Fill a uid field that has no value from its target field. */
+  generateSlugs?: boolean;
+  /** Limits the inverse sides whose changes go live in their owners to these fields, or with false to none. */
+  relinksLive?: boolean | readonly string[];
+  populate?: Populate;
+}
 
 export interface FindOneParams extends FindParams {
   documentId: string;
@@ -15,7 +26,7 @@ export interface CreateParams extends SelectParams, WriteOptions {
 
 export interface DocumentParams extends SelectParams {
   documentId: string;
-  /** A code, several, or "*" for all. The default locale when left out. */
+  /** This is a code, several, or "*" for all. The default locale is used when it is left out. */
   locale?: string | readonly string[] | null;
   /** Only versions that match are acted on. */
   filters?: FindParams['filters'];
@@ -24,7 +35,7 @@ export interface DocumentParams extends SelectParams {
 }
 
 export interface PublishParams extends DocumentParams {
-  /** A revision that was live once. It goes live again as it was, and the draft stays as it is. */
+  /** This revision, which was published once, goes live again as it was. The draft stays as it is. */
   revisionId?: number;
 }
 
@@ -41,14 +52,18 @@ export interface RestoreParams extends SelectParams {
   expectedVersion?: number;
 }
 
-/** The rows that an operation wrote or removed. */
+/** A row that an operation wrote or removed, with what the reply needs to know about it. */
+export interface WrittenRow {
+  row: StoredRow;
+  hookResult?: HookResult;
+  unpublishedLinks?: UnpublishedLink[];
+  /** The document is new and has no other row, which saves the reply a statement. */
+  isOnlyRow?: boolean;
+}
+
 export interface Written {
   documentId: string;
-  rows: StoredRow[];
-  /** The document is new, and has no other row. */
-  isSole?: boolean;
-  /** By the locale of the row that was written. */
-  unpublishedLinks?: Map<string, UnpublishedLink[]>;
+  rows: WrittenRow[];
 }
 
 export interface Entries {
@@ -62,6 +77,6 @@ export interface Page {
 }
 
 export interface OperationCall extends Call {
-  /** The parameters as a guarded caller gave them, if the app has middlewares that may have changed them since. */
+  /** These are a guarded caller's own parameters, from before the app's middlewares could change them. */
   original?: FindParams & { data?: Values };
 }

@@ -8,12 +8,13 @@ import { View } from '../query/view.ts';
 import { meets } from '../read/row-checks.ts';
 import type { RelationField, StoredRow } from '../schema/model.ts';
 import type { PendingLink } from '../storage/pending-links.ts';
-import { checkVersion, demand, existsFor, workingRow, type Call } from '../write/call.ts';
+import { checkVersion, editableRow, type Call } from '../write/call.ts';
 import { lockWithPendingLinks } from '../write/inverse-links.ts';
+import { existsForCaller, requirePermission } from '../write/permissions.ts';
 import { documentIdOf } from './find.ts';
 import type { DocumentParams, OperationCall } from './params.ts';
 
-/** The one locale that a write goes to. The app's own code may use one that is not set up yet, as on Strapi. */
+/** Gives the one locale that a write goes to. The app's own code may use one that is not set up yet, as in Strapi. */
 export async function localeToWrite({ engine, model, guard }: Call, locale: unknown): Promise<string> {
   if (!model.localized) return '';
   const { default: defaultLocale, codes } = await engine.locales();
@@ -28,7 +29,6 @@ export interface Targets {
   documentId: string;
   versions: StoredRow[];
   rows: StoredRow[];
-  /** The pending links of the inverse sides that were asked for. */
   pending: PendingLink[];
 }
 
@@ -51,9 +51,9 @@ export async function lockTargets(
   const rows: StoredRow[] = [];
   for (const row of versions) {
     if (!wanted(row) || (locales && !locales.includes(row.locale))) continue;
-    if (!(await existsFor(call, action, row)) || !(await meets(engine.db, model, row, condition))) continue;
-    await demand(call, action, row);
-    checkVersion(workingRow(model, versions, row.locale), params.expectedVersion);
+    if (!(await existsForCaller(call, action, row)) || !(await meets(engine.db, model, row, condition))) continue;
+    await requirePermission(call, action, row);
+    checkVersion(editableRow(model, versions, row.locale), params.expectedVersion);
     rows.push(row);
   }
   return { documentId, versions, rows, pending };

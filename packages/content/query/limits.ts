@@ -21,6 +21,8 @@ export const LIMITS = {
   items: 10_000,
   /** Links in one relation. */
   links: 50_000,
+  /** One write in a request may change this many linked documents from the inverse side of their relation. */
+  owners: 100,
   /** Characters in a unique value, which has to fit an index entry of PostgreSQL. */
   uniqueLength: 800,
 } as const;

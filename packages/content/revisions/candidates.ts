@@ -14,7 +14,7 @@ export interface RevisionFilter {
   status?: Revision['status'];
   action?: Revision['action'];
   callId?: string;
-  /** Only revisions older than this one, for paging. */
+  /** Only revisions older than this one are listed, which allows paging. */
   before?: number;
   limit?: number;
 }
@@ -41,7 +41,7 @@ function hiddenNow(sql: Sql, { model, where }: Access): string {
       and (${compileCondition(sql, { root: model, row: 't' }, where)}) is not true)`;
 }
 
-/** The newest revisions that match a filter, without their snapshots. */
+/** Selects the newest revisions that match a filter, without their snapshots. */
 export async function selectCandidates(
   { db, models }: Engine,
   guard: Guard | undefined,

@@ -11,7 +11,7 @@ import type { Model, StoredRow } from '../schema/model.ts';
 import type { ChangeAction } from '../storage/save.ts';
 import { loadSnapshot } from './snapshots.ts';
 
-/** One change to one version of a document. Its snapshot is the state after it or, for a removal, just before. */
+/** A revision is one change to one row. Its snapshot is the state after the change or, for a removal, before it. */
 export interface Revision {
   revisionId: number;
   type: string;
@@ -24,7 +24,7 @@ export interface Revision {
   via: Actor['via'];
   userId: number | null;
   tokenId: number | null;
-  /** The tool, route or command. */
+  /** This names the tool, route or command. */
   source: string | null;
   callId: string | null;
 }
@@ -33,7 +33,7 @@ export interface ReadRevision {
   revision: Revision;
   model: Model;
   snapshot: StoredRow;
-  /** What the caller may read of the snapshot. */
+  /** The caller may read these fields of the snapshot. */
   mask: Mask;
 }
 
@@ -48,7 +48,7 @@ export const versionKey = ({ documentId, type, locale, status }: Revision): SqlV
   status,
 ];
 
-/** Newest first. */
+/** The newest revision comes first. */
 export async function selectRevisions(
   db: Database,
   where: string,
@@ -70,7 +70,7 @@ export async function selectRevisions(
 }
 
 /** A caller may read a revision as far as they may read both the document as it was and as it last became. */
-export async function admit(
+export async function readableRevision(
   engine: Engine,
   guard: Guard | undefined,
   row: RevisionRow,
@@ -95,7 +95,7 @@ export async function readRevision(
   revisionId: number,
 ): Promise<ReadRevision | undefined> {
   const [row] = Number.isSafeInteger(revisionId) ? await selectRevisions(engine.db, 'id = ?', [revisionId], 1) : [];
-  return row && admit(engine, guard, row);
+  return row && readableRevision(engine, guard, row);
 }
 
 export async function latestVersion(db: Database, model: Model, { documentId, locale }: StoredRow): Promise<number> {
@@ -106,7 +106,7 @@ export async function latestVersion(db: Database, model: Model, { documentId, lo
   return row!.version;
 }
 
-/** How a deleted locale last was. A delete removes the draft last. */
+/** Gives the last state of a deleted locale. That is its draft, which a delete removes last. */
 export async function lastSnapshot(db: Database, model: Model, { documentId, locale }: StoredRow): Promise<StoredRow> {
   const [row] = await selectRevisions(
     db,

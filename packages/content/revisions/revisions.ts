@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { changedFields } from '../compare/difference.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
@@ -8,10 +9,9 @@ import { parseQuery } from '../query/parse-query.ts';
 import { View } from '../query/view.ts';
 import { presentMasked } from '../read/present.ts';
 import { pruneFormerLinks } from '../storage/link-order.ts';
-import { changedFields } from '../write/knock-on.ts';
 import { selectCandidates, type RevisionFilter } from './candidates.ts';
 import {
-  admit,
+  readableRevision,
   readRevision,
   SAME_VERSION,
   selectRevisions,
@@ -22,22 +22,22 @@ import {
 import { deleteRevisions } from './snapshots.ts';
 
 export interface ListedRevision extends Revision {
-  /** The revision before this one of the same locale and status, if it is still kept. */
+  /** This is the previous revision of the same locale and status, if it is still kept. */
   previousId: number | null;
-  /** What differs from that one, as far as the caller may read. Empty when there is none to compare with. */
+  /** These readable fields differ from the previous revision. The list is empty when there is none. */
   changedFields: string[];
 }
 
 export interface RevisionPage {
   revisions: ListedRevision[];
-  /** The `before` of the next page, if there may be one. */
+  /** Pass this as `before` to get the next page. */
   nextBefore?: number;
 }
 
 const DEFAULT_LIMIT = 25;
-/** How many revisions that the caller may not read one page passes over. */
-const MOST_SKIPPED = 20_000;
-/** One that only its snapshot shows to be hidden, as when its document is deleted, counts as this many. */
+/** One page skips at most this many revisions that the caller may not read. */
+const MAX_SKIPPED = 20_000;
+/** A skipped revision whose snapshot had to be read, as when its document is deleted, counts as this many. */
 const SNAPSHOT_COST = 20;
 const LARGEST_BATCH = 2000;
 /** Each revision is compared whole with the one before it, so other callers get a turn after this long. */
@@ -52,21 +52,21 @@ export class Revisions {
     this.#engine = engine;
   }
 
-  /** Newest first. */
+  /** The newest revision comes first. */
   async list(filter: RevisionFilter, guard?: Guard): Promise<ListedRevision[]> {
     return (await this.#scan(filter, guard, Infinity)).revisions;
   }
 
-  /** `list` at a bounded cost: where the caller may read little of the history, a page can be short or empty. */
+  /** Lists at a bounded cost, so a page can be short or empty if the caller may read little of the history. */
   async page({ limit = DEFAULT_LIMIT, ...filter }: RevisionFilter, guard?: Guard): Promise<RevisionPage> {
     // Stopping short in one document's history would tell that it exists.
-    const budget = filter.documentId == null ? MOST_SKIPPED : Infinity;
+    const budget = filter.documentId == null ? MAX_SKIPPED : Infinity;
     const found = await this.#scan({ ...filter, limit: limit + 1 }, guard, budget);
     const revisions = found.revisions.slice(0, limit);
     return found.revisions.length > limit ? { revisions, nextBefore: revisions.at(-1)?.revisionId } : found;
   }
 
-  /** The document as it was, with its links followed to today's documents. */
+  /** Gives the document as it was, with its links followed to today's documents. */
   async get(
     revisionId: number,
     params: SelectParams = {},
@@ -139,7 +139,7 @@ export class Revisions {
       [...versionKey(revision), revision.revisionId],
       1,
     );
-    const previous = row && (await admit(this.#engine, guard, row));
+    const previous = row && (await readableRevision(this.#engine, guard, row));
     if (!previous) return { ...revision, previousId: null, changedFields: [] };
     const both = intersect(mask, previous.mask);
     const view = new View(accessOf(guard, 'read', model));

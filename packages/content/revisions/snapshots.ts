@@ -3,17 +3,17 @@
 import { createHash } from 'node:crypto';
 import type { Database, SqlValue } from '../../database/index.ts';
 
-const LONGEST_WHOLE = 16_384;
+const MAX_UNCHUNKED_LENGTH = 16_384;
 const SHORTEST_CHUNK = 2048;
 const LONGEST_CHUNK = 6144;
 /** The rolling hash depends on this many characters. */
 const WINDOW = 32;
 const HASH_LENGTH = 22;
-const CHUNKS_A_STATEMENT = 10;
-const LISTS_A_READ = 100;
+const CHUNKS_PER_STATEMENT = 10;
+const LISTS_PER_READ = 100;
 const IS_LIST = `substr(snapshot, 1, 1) = '['`;
 
-export const needsChunks = (json: string): boolean => json.length > LONGEST_WHOLE;
+export const needsChunks = (json: string): boolean => json.length > MAX_UNCHUNKED_LENGTH;
 export const isChunkList = (stored: string): boolean => stored.startsWith('[');
 
 const isHighSurrogate = (code: number): boolean => (code & 0xfc00) === 0xd800;
@@ -58,8 +58,8 @@ export async function storeChunks(db: Database, documentId: string, json: string
   }
   const stored = await lockChunks(db, documentId, [...chunks.keys()]);
   const added = [...chunks].filter(([hash]) => !stored.has(hash));
-  for (let start = 0; start < added.length; start += CHUNKS_A_STATEMENT) {
-    const batch = added.slice(start, start + CHUNKS_A_STATEMENT);
+  for (let start = 0; start < added.length; start += CHUNKS_PER_STATEMENT) {
+    const batch = added.slice(start, start + CHUNKS_PER_STATEMENT);
     db.queue(
       `insert into mortise_revision_chunks (document_id, hash, text)
        values ${batch.map(() => '(?, ?, ?)').join(', ')} on conflict do nothing`,
@@ -87,11 +87,11 @@ export async function removeUnusedChunks(db: Database, documentId: string): Prom
   for (let last: number | undefined = 0; last !== undefined && unused.size > 0;) {
     const lists: { id: number; snapshot: string }[] = await db.select(
       `select id, snapshot from mortise_revisions where document_id = ? and id > ? and ${IS_LIST}
-       order by id limit ${LISTS_A_READ}`,
+       order by id limit ${LISTS_PER_READ}`,
       [documentId, last],
     );
     for (const { snapshot } of lists) for (const hash of JSON.parse(snapshot) as string[]) unused.delete(hash);
-    last = lists[LISTS_A_READ - 1]?.id;
+    last = lists[LISTS_PER_READ - 1]?.id;
   }
   if (unused.size > 0)
     db.queue(`delete from mortise_revision_chunks where document_id = ? and ${db.dialect.inList('hash')}`, [

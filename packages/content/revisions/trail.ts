@@ -2,7 +2,7 @@ import type { Database, SqlValue } from '../../database/index.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
 import { SAME_VERSION, selectRevisions, versionKey, type Revision } from './read.ts';
 
-/** The changes of one call, of one token since a time, or of one document within a span of time. */
+/** Selects the changes of one call or one token. The span of time is for old audit entries that have no call id. */
 export type RevisionScope =
   | { callId: string }
   | { tokenId: number; since: number }
@@ -11,7 +11,7 @@ export type RevisionScope =
 export interface Touched {
   type: string;
   documentId: string;
-  /** Ascending. */
+  /** The ids are in ascending order. */
   revisionIds: number[];
 }
 
@@ -26,7 +26,7 @@ function conditionOf(scope: RevisionScope): [sql: string, ...params: SqlValue[]]
   return ['document_id = ? and created_at between ? and ? and action = ?', documentId, since, until, action];
 }
 
-/** The documents that a scope changed, the one that it came to last first. `before` pages by their first revisions. */
+/** Lists the documents that a scope changed, newest first by their first revision, which `before` pages by. */
 export async function touched(db: Database, scope: RevisionScope, before: number, limit: number): Promise<Touched[]> {
   const [where, ...params] = conditionOf(scope);
   const rows = await db.select<Omit<Touched, 'revisionIds'> & { ids: string }>(
@@ -43,7 +43,7 @@ export async function touched(db: Database, scope: RevisionScope, before: number
   }));
 }
 
-/** A document's revisions from one on, oldest first, led by the last earlier one of each version that they change. */
+/** Lists a document's revisions from one on, oldest first, led by the last earlier one of each row that they change. */
 export async function trail(db: Database, model: Model, documentId: string, from: number): Promise<RawRevision[]> {
   const read = async (where: string, params: SqlValue[], limit: number): Promise<RawRevision[]> =>
     (await selectRevisions(db, where, params, limit)).map((row) => ({

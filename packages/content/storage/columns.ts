@@ -4,9 +4,8 @@ import type { Field, Model, StoredRow } from '../schema/model.ts';
 import { storageOf, type Storage } from '../schema/scalars.ts';
 
 export interface Column {
-  /** The key in a row. */
   name: string;
-  /** Quoted for SQL. */
+  /** This is the column's name, quoted for SQL. */
   sql: string;
   storage: Storage;
 }

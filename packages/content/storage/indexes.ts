@@ -5,19 +5,19 @@ import { storageOf, type Storage } from '../schema/scalars.ts';
 import { indexName } from './names.ts';
 import { storedPrefix } from './sort-prefixes.ts';
 
-/** What lists are usually sorted by. Few schemas say so, and without an index each page sorts the table. */
+/** Lists are usually sorted by these types. Few schemas say so, and without an index each page sorts the table. */
 const ORDERED: readonly Storage[] = ['integer', 'biginteger', 'decimal', 'float', 'date', 'datetime'];
 
-const MOST_FACETS = 6;
+const MAX_FACETS = 6;
 
 export const isUnique = (field: Field): field is ScalarField =>
   field.kind === 'scalar' && (field.type === 'uid' || field.attribute.unique === true) && storageOf(field) !== 'json';
 
-/** A field with few values. */
+/** A facet is a field with few values. */
 export const isFacet = (field: Field): boolean =>
   field.kind === 'scalar' && (field.type === 'enumeration' || field.type === 'boolean');
 
-/** Whether a field is text that sorts as in a dictionary. Document ids and locale codes sort by code point. */
+/** Such text sorts as in a dictionary. Document ids and locale codes sort by code point. */
 export const isWords = (field: Field): boolean =>
   field.kind === 'scalar' && storageOf(field) === 'text' && field.name !== 'documentId' && field.name !== 'locale';
 
@@ -25,7 +25,7 @@ const codePointOrder = (a: string, b: string): number => Buffer.compare(Buffer.f
 
 const keyedFields = new WeakMap<Field, boolean>();
 
-/** Whether a field is sorted by its sort key. Most enumerations need none, as their values have the same order without. */
+/** Most enumerations need no sort key, as their values have the same order without one. */
 export const needsSortKey = (field: Field): boolean =>
   remember(keyedFields, field, () => {
     if (field.kind !== 'scalar' || field.type !== 'enumeration') return isWords(field);
@@ -35,7 +35,7 @@ export const needsSortKey = (field: Field): boolean =>
 
 const prefixedFields = new WeakMap<Field, boolean>();
 
-/** Whether a field's indexes hold its sort prefix in place of its value. */
+/** The indexes of such a field hold its sort prefix in place of its value. */
 export const hasPrefixIndex = (field: Field): boolean =>
   remember(prefixedFields, field, () => {
     const { parent, column } = field;
@@ -45,7 +45,7 @@ export const hasPrefixIndex = (field: Field): boolean =>
 
 const uniqueIndexName = (field: ScalarField): string => indexName(field.parent.table, `${field.column}_unique`);
 
-/** The columns of each index that serves filters and sorts, after the status and locale that all of them start with. */
+/** Gives the columns of each index for filters and sorts, without the status and locale that all start with. */
 export function indexedColumns(model: Model): string[][] {
   const automatic = [...model.fields.values()].filter(
     (field) => field.kind === 'scalar' && (isUnique(field) || ORDERED.includes(storageOf(field))),
@@ -60,10 +60,10 @@ export function indexedColumns(model: Model): string[][] {
 const facetsOf = (model: Model): string[] =>
   model.declared
     .filter(isFacet)
-    .slice(0, MOST_FACETS)
+    .slice(0, MAX_FACETS)
     .map(({ column }) => column);
 
-/** The statement that creates each of a table's indexes, by name. */
+/** Gives the statement that creates each of a table's indexes, by name. */
 export function indexesOf(model: Model, dialect: Dialect): Record<string, string> {
   const indexes: Record<string, string> = {};
   const add = (name: string, kind: string, definition: string): void => {
@@ -95,7 +95,7 @@ export function indexesOf(model: Model, dialect: Dialect): Record<string, string
   return indexes;
 }
 
-/** The field whose uniqueness a database error is about. PostgreSQL names the index, and SQLite the columns. */
+/** Finds the unique field that a database error is about. PostgreSQL names the index, and SQLite the columns. */
 export function violatedField(error: unknown, models: Iterable<Model>): ScalarField | undefined {
   if (!isUniqueViolation(error)) return undefined;
   const { constraint } = error as { constraint?: string };
@@ -108,7 +108,7 @@ export function violatedField(error: unknown, models: Iterable<Model>): ScalarFi
     );
 }
 
-/** The text fields of a declared index, if a database error says that their values do not fit PostgreSQL's entries. */
+/** Gives the text fields of declared indexes, if a database error says that their values are too long to index. */
 export function overlongFields(error: unknown, model: Model): string[] {
   const names = isIndexOverflow(error) ? (model.schema.indexes ?? []).flatMap(({ columns }) => columns) : [];
   return [...new Set(names.map((name) => indexableField(model, name)!))]

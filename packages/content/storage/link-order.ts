@@ -1,8 +1,8 @@
-// The order of a relation's inverse side. `field` is the owning side, on a content type.
+// This file keeps the order of a relation's inverse side. `field` is always the owning side.
 import { setImmediate } from 'node:timers/promises';
 import type { Database, SqlValue } from '../../database/index.ts';
 import type { Model, RelationField, StoredRow } from '../schema/model.ts';
-import { keepsOrder, nextLinkedAt, referencesIn, relationName, targetOf, WITHIN_ROW, type Target } from './links.ts';
+import { keepsOrder, nextLinkedAt, referencesIn, relationName, targetOf, LINK_KEY, type Target } from './links.ts';
 
 const PRUNE_BATCH = 1000;
 
@@ -19,12 +19,12 @@ export function linkTimes(db: Database, field: RelationField, rows: readonly Sto
   );
 }
 
-/** The condition that finds one link of a row in `mortise_links`, followed by its parameters. */
+/** Gives the condition that finds one link of a row in `mortise_links`, followed by its parameters. */
 export function isOneLink(db: Database, field: RelationField, rowId: number, target: Target): [string, ...SqlValue[]] {
   const { documentId, locale } = target;
   const [isLink, ...key] =
     db.dialect.name === 'postgres'
-      ? [`${WITHIN_ROW} = ?`, `0 ${documentId} ${locale}`]
+      ? [`${LINK_KEY} = ?`, `0 ${documentId} ${locale}`]
       : ['item = 0 and target = ? and target_locale = ?', documentId, locale];
   return [`relation = ? and row_id = ? and ${isLink}`, relationName(field.parent, field), rowId, ...key];
 }
@@ -58,7 +58,7 @@ export function restoreLinkOrder(
     if (keys.length === 0) continue;
     db.queue(
       `update mortise_links set linked_at = (select f.linked_at ${FORMER} order by f.version < ?, abs(f.version - ?), f.id limit 1)
-       where relation = ? and row_id = ? and ${db.dialect.inList(WITHIN_ROW)} and exists (select 1 ${FORMER})`,
+       where relation = ? and row_id = ? and ${db.dialect.inList(LINK_KEY)} and exists (select 1 ${FORMER})`,
       [...owner, version, version, relationName(model, field), saved.id, db.dialect.list(keys), ...owner],
     );
   }

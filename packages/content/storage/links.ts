@@ -1,4 +1,4 @@
-import type { Database } from '../../database/index.ts';
+import { quoteName, type Database } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
 import {
   itemsOf,
@@ -9,19 +9,20 @@ import {
   type StoredRow,
   type Values,
 } from '../schema/model.ts';
+import { lockDocument } from './rows.ts';
 
-/** A document in one locale. The locale is empty when its type is not localized. */
+/** Names a document in one locale. The locale is empty when its type is not localized. */
 export interface Target {
   documentId: string;
   locale: string;
 }
 
-const ROWS_A_STATEMENT = 10;
+const ROWS_PER_STATEMENT = 10;
 /**
- * Tells a row's links of one relation apart. Given the columns themselves, PostgreSQL may go by the index of targets,
- * and read every link to a popular one.
+ * This expression tells a row's links of one relation apart. Given the columns themselves, PostgreSQL may use the
+ * index of targets, and read every link to a popular one.
  */
-export const WITHIN_ROW = `item || ' ' || target || ' ' || target_locale`;
+export const LINK_KEY = `item || ' ' || target || ' ' || target_locale`;
 
 /**
  * A row stores a link as a reference: the target's documentId. A localized row links within its own locale; a row
@@ -43,7 +44,7 @@ export function targetOf(reference: string, field: RelationField, holderLocale: 
 export const referencesIn = (values: Values | undefined, field: RelationField): string[] =>
   (values?.[field.name] as string[] | null | undefined) ?? [];
 
-/** The name of a field's links in `mortise_links`. */
+/** Gives the name of a field's links in `mortise_links`. */
 export const relationName = (root: Model, field: RelationField): string =>
   field.parent === root ? `${root.uid}/${field.name}` : `${root.uid}/${field.parent.uid}/${field.name}`;
 
@@ -72,10 +73,10 @@ function linksOf(root: Model, row: StoredRow | undefined): Map<string, Link> {
 
 let lastLinkedAt = 0;
 
-/** Microseconds that never repeat in a process, so that the inverse side lists links in the order they were made. */
+/** Gives microseconds that never repeat in a process, so that the inverse side lists links in the order made. */
 export const nextLinkedAt = (): number => (lastLinkedAt = Math.max(Date.now() * 1000, lastLinkedAt + 1));
 
-/** Whether the targets of a type's own field list their owners, in the order in which the links were made. */
+/** The targets of such a field list their owners in the order in which the links were made. */
 export const keepsOrder = (field: StoredField): field is RelationField =>
   field.kind === 'relation' && field.attribute.inversedBy !== undefined && !field.exclusive;
 
@@ -84,7 +85,7 @@ function keepFormerLinks(db: Database, relation: string, id: number, before: Sto
   db.queue(
     `insert into mortise_former_links (document_id, locale, is_draft, version, removed_at, relation, target, target_locale, linked_at)
      select ?, ?, ?, ?, ?, relation, target, target_locale, linked_at
-     from mortise_links where relation = ? and row_id = ? and ${db.dialect.inList(WITHIN_ROW)}`,
+     from mortise_links where relation = ? and row_id = ? and ${db.dialect.inList(LINK_KEY)}`,
     [
       before.documentId,
       before.locale,
@@ -107,19 +108,35 @@ export function indexLinks(db: Database, model: Model, id: number, before?: Stor
   for (const [relation, keys] of removed) {
     if (model.stored.some((field) => keepsOrder(field) && relationName(model, field) === relation))
       keepFormerLinks(db, relation, id, before!, keys);
-    db.queue(`delete from mortise_links where relation = ? and row_id = ? and ${db.dialect.inList(WITHIN_ROW)}`, [
+    db.queue(`delete from mortise_links where relation = ? and row_id = ? and ${db.dialect.inList(LINK_KEY)}`, [
       relation,
       id,
       db.dialect.list(keys),
     ]);
   }
   const added = [...now].filter(([key]) => !old.has(key)).map(([, link]) => [...link, id, nextLinkedAt()]);
-  for (let start = 0; start < added.length; start += ROWS_A_STATEMENT) {
-    const batch = added.slice(start, start + ROWS_A_STATEMENT);
+  for (let start = 0; start < added.length; start += ROWS_PER_STATEMENT) {
+    const batch = added.slice(start, start + ROWS_PER_STATEMENT);
     db.queue(
       `insert into mortise_links (relation, item, target, target_locale, row_id, linked_at)
        values ${batch.map(() => '(?, ?, ?, ?, ?, ?)').join(', ')} on conflict do nothing`,
       batch.flat(),
     );
   }
+}
+
+/** Finds the other documents that link to a target, among the rows that have the status of `row`. */
+export async function otherOwnersOf(
+  db: Database,
+  field: RelationField,
+  row: StoredRow,
+  target: Target,
+): Promise<Target[]> {
+  // Two documents that link to one target at the same time must take turns.
+  await lockDocument(db, field.target, target.documentId);
+  return db.select<Target>(
+    `select t.document_id as "documentId", t.locale from mortise_links l join ${quoteName(field.parent.table)} t on t.id = l.row_id
+     where l.target = ? and l.relation = ? and l.target_locale = ? and t._draft = ? and t.document_id <> ?`,
+    [target.documentId, relationName(field.parent, field), target.locale, row._draft, row.documentId],
+  );
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 
-/** PostgreSQL cuts identifiers at 63 bytes without a word. */
+/** PostgreSQL silently cuts identifiers at 63 bytes. */
 const LONGEST_NAME = 63;
 const DIGEST_LENGTH = 8;
 

@@ -6,14 +6,14 @@ import type { Model, RelationField, StoredRow } from '../schema/model.ts';
 import { isOneLink } from './link-order.ts';
 import { referencesIn, relationName, targetOf, type Target } from './links.ts';
 
-/** The link between a document and one owner. `field` is the inverse side. */
+/** Names the link between a document and one owner. `field` is the inverse side. */
 export interface InverseLink {
   field: RelationField;
   owner: Target;
 }
 
 export interface PendingLink extends InverseLink {
-  /** The locale of the document on the inverse side. */
+  /** This is the locale of the document on the inverse side. */
   locale: string;
   /** The inverse side added the link, rather than removed it. */
   wasAdded: boolean;
@@ -21,7 +21,7 @@ export interface PendingLink extends InverseLink {
 
 type Links = Set<string>;
 
-/** The inverse sides whose links can differ between an owner's draft and its published version. */
+/** Gives the inverse sides whose links can differ between an owner's draft and its published version. */
 export const draftedInverseFields = (model: Model): RelationField[] =>
   model.declared.filter(
     (field): field is RelationField => field.kind === 'relation' && !!field.owningField && field.target.draftAndPublish,
@@ -83,7 +83,7 @@ export async function pendingLinks(
   return (await Promise.all(fields.map(ofField))).flat();
 }
 
-/** Whether an owner's draft has a pending link, or lacks one, that its published version does not match. */
+/** Says whether any owner's draft differs from its published version in a pending link. */
 export async function hasLinksToPublish(db: Database, model: Model, { documentId, locale }: Target): Promise<boolean> {
   for (const field of draftedInverseFields(model)) {
     const table = quoteName(field.target.table);

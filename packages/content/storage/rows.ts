@@ -12,7 +12,6 @@ const SCAN_BATCH = 500;
 /** PostgreSQL has room for only some thousands of named locks, so absent documents share this many. */
 const ABSENCE_LOCKS = 1024;
 
-/** The columns of a whole row, and the statements that name them all. */
 interface RowShape {
   columns: Column[];
   select: string;
@@ -36,7 +35,7 @@ const shapeOf = (model: Model): RowShape =>
     };
   });
 
-/** Every version of a document, held until the transaction ends. */
+/** Reads every row of a document, and locks them until the transaction ends. */
 export async function lockDocument(db: Database, model: Model, documentId: string): Promise<StoredRow[]> {
   const rows = await lockRows(db, model, documentId);
   if (rows.length > 0 || !db.dialect.forUpdate) return rows;
@@ -73,7 +72,7 @@ export async function lockSingleType(db: Database, model: Model): Promise<string
 export const scanRows = (db: Database, model: Model): AsyncGenerator<StoredRow[]> =>
   scanTable(db, model.table, shapeOf(model).columns);
 
-/** Every row in the order of their ids, a batch at a time. */
+/** Yields every row in the order of their ids, a batch at a time. */
 export async function* scanTable(db: Database, table: string, columns: readonly Column[]): AsyncGenerator<StoredRow[]> {
   const sql = `select ${selectList(columns, 't')} from ${quoteName(table)} t where t.id > ? order by t.id limit ${SCAN_BATCH}`;
   for (let last: number | undefined = 0; last !== undefined;) {
@@ -92,7 +91,7 @@ export function lockTables(db: Database, models: readonly { table: string }[]): 
     db.queue(`lock table ${models.map(({ table }) => quoteName(table)).join(', ')} in exclusive mode`);
 }
 
-/** A new row's id ahead of its insert, which then need not be waited for. 0 on SQLite, where waiting costs nothing. */
+/** Gets a new row's id early, so that its insert need not be awaited. It gives 0 on SQLite, where waiting is free. */
 export async function reserveId(db: Database, model: Model): Promise<number> {
   refuseExternal(model);
   if (db.dialect.name === 'sqlite') return 0;
@@ -126,7 +125,7 @@ export function deleteRow(db: Database, model: Model, row: StoredRow): void {
   db.queue(`delete from ${quoteName(model.table)} where id = ?`, [row.id]);
 }
 
-/** After rows were inserted under their own ids. SQLite does this by itself. */
+/** Moves the id sequence past rows that were inserted under their own ids. SQLite does this by itself. */
 export async function advanceIds(db: Database, model: Model): Promise<void> {
   if (db.dialect.name !== 'postgres') return;
   const table = quoteName(model.table);

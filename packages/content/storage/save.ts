@@ -7,7 +7,7 @@ import { deleteRow, insertRow, updateRow } from './rows.ts';
 
 export type ChangeAction = 'create' | 'update' | 'delete' | 'publish' | 'unpublish' | 'discard' | 'restore' | 'import';
 
-/** What happened to one row. `before` is absent for a new row, and `after` for a removed one. */
+/** Describes what happened to one row. `before` is absent for a new row, and `after` for a removed one. */
 export interface Change {
   model: Model;
   action: ChangeAction;
@@ -60,8 +60,8 @@ async function keepRevision(
 }
 
 /**
- * The one way that content changes: the row, its links, its revision and the listeners, in the current transaction.
- * Returns the row as it now is or, when it was removed, as it last was.
+ * Every change to content passes through here. It writes the row, its links and its revision, and notifies the
+ * listeners, in the current transaction. It returns the row as it now is or, when it was removed, as it last was.
  */
 export async function saveRow(
   engine: Engine,

@@ -17,7 +17,7 @@ const prefixColumn = (column: string): string => quoteName(PREFIX_COLUMN + colum
 
 const plainPrefix = (text: string): string => `lower(substr(${text}, 1, ${PREFIX_LENGTH}))`;
 
-/** The expression that a column's indexes hold. An index definition gives no `row`. */
+/** Gives the expression that a column's indexes hold. An index definition passes no `row`. */
 export function storedPrefix(dialect: Dialect, column: string, row?: string): string {
   const qualifier = row ? `${row}.` : '';
   const text = qualifier + quoteName(column);
@@ -26,7 +26,7 @@ export function storedPrefix(dialect: Dialect, column: string, row?: string): st
     : `coalesce(${qualifier}${prefixColumn(column)}, ${plainPrefix(text)})`;
 }
 
-/** The prefix that an index would hold for any text. The database computes both, so that they always agree. */
+/** Gives the prefix that an index would hold for any text. The database computes both, so they always agree. */
 export const computedPrefix = (dialect: Dialect, text: string): string =>
   dialect.name === 'postgres'
     ? `mortise_sort_prefix(${text})`
@@ -37,7 +37,6 @@ const prefixedColumns = ({ fields, indexes }: Layout): string[] =>
     .map(({ column }) => column)
     .filter((column) => Object.values(indexes).some((sql) => sql.includes(prefixColumn(column))));
 
-/** The columns whose prefixes a change of the table leaves as they are. */
 function keptColumns(from: Layout | undefined, to: Layout, rewrites: boolean): string[] {
   if (!from || rewrites || from.table !== to.table) return [];
   const wanted = prefixedColumns(to);

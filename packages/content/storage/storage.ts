@@ -3,7 +3,7 @@ import type { Engine } from '../engine.ts';
 import type { Status } from '../query/params.ts';
 import { touched, trail, type RawRevision, type RevisionScope, type Touched } from '../revisions/trail.ts';
 import type { Model, RelationField, StoredRow } from '../schema/model.ts';
-import { saveAsOwner } from '../write/knock-on.ts';
+import { saveAsOwner } from '../write/related-rows.ts';
 import { linkTimes, placeLink, type LinkTime } from './link-order.ts';
 import { relationName, type Target } from './links.ts';
 import { hasLinksToPublish } from './pending-links.ts';
@@ -18,12 +18,11 @@ export class Storage {
     this.#engine = engine;
   }
 
-  /** Every row of a type in the order of their ids, a batch at a time. */
   scan(model: Model): AsyncGenerator<StoredRow[]> {
     return scanRows(this.#engine.db, model);
   }
 
-  /** Every row of a document, held until the transaction ends. */
+  /** Reads every row of a document, and locks them until the transaction ends. */
   lock(model: Model, documentId: string): Promise<StoredRow[]> {
     return lockDocument(this.#engine.db, model, documentId);
   }
@@ -33,7 +32,7 @@ export class Storage {
     lockTables(this.#engine.db, models);
   }
 
-  /** The highest version in the revisions of these rows' documents, by documentId, for those that have any. */
+  /** Gives the highest version among the revisions of each row's document, by documentId. */
   async latestVersions(model: Model, rows: readonly StoredRow[]): Promise<Map<string, number>> {
     const { db } = this.#engine;
     const found = await db.select<{ document_id: string; version: number }>(
@@ -52,7 +51,7 @@ export class Storage {
     return trail(this.#engine.db, model, documentId, from);
   }
 
-  /** How many rows link to a target through one of their type's own fields, whether or not the target exists. */
+  /** Counts the rows that link to a target through one of their type's own fields, even if the target is gone. */
   async countLinksTo(field: RelationField, target: Target, status: Status): Promise<number> {
     const [found] = await this.#engine.db.select<{ total: number }>(
       `select count(*) as total from mortise_links l join ${quoteName(field.parent.table)} t on t.id = l.row_id
@@ -62,7 +61,7 @@ export class Storage {
     return found!.total;
   }
 
-  /** The rows that have linked to a target since a time, through any field, also inside components. */
+  /** Finds the rows that have linked to a target since a time, through any field, also inside components. */
   async rowsLinkingSince(target: Target, since: Date): Promise<{ type: string; rowId: number }[]> {
     const rows = await this.#engine.db.select<{ relation: string; rowId: number }>(
       'select relation, row_id as "rowId" from mortise_links where target = ? and target_locale = ? and linked_at >= ?',
@@ -71,12 +70,11 @@ export class Storage {
     return rows.map(({ relation, rowId }) => ({ type: relation.split('/')[0]!, rowId }));
   }
 
-  /** Whether links were changed from a document's inverse sides that publishing it would make live. */
   hasLinksToPublish(model: Model, target: Target): Promise<boolean> {
     return hasLinksToPublish(this.#engine.db, model, target);
   }
 
-  /** When each link of these rows was made, which is the order in which its target lists them. */
+  /** Gives the time at which each link of these rows was made, which is the order in which its target lists them. */
   linkTimes(field: RelationField, rows: readonly StoredRow[]): Promise<LinkTime[]> {
     return linkTimes(this.#engine.db, field, rows);
   }
@@ -96,7 +94,7 @@ export class Storage {
     return saveRow(this.#engine, model, action, before, after);
   }
 
-  /** Like `save`, but it also takes each target that can have only one owner from the document that had it. */
+  /** Saves a row, and removes its one-to-one links from the documents that had them. */
   saveAsOwner(model: Model, action: ChangeAction, before: StoredRow | undefined, after: StoredRow): Promise<StoredRow> {
     return saveAsOwner({ engine: this.#engine, model, guard: undefined }, action, before, after);
   }

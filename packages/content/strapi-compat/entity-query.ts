@@ -1,9 +1,8 @@
 import { errors, isRecord } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
-import type { Operation } from './lifecycles.ts';
-import { chosenDocumentId, startingRow } from '../operations/create.ts';
+import { chosenDocumentId } from '../operations/create.ts';
 import { pageOf, queryOf, readDocuments, withReadHooks } from '../operations/find.ts';
-import type { Page } from '../operations/params.ts';
+import type { Page, WrittenRow } from '../operations/params.ts';
 import { removeRow } from '../operations/remove.ts';
 import { localeToWrite } from '../operations/targets.ts';
 import type { Document, Filters, FindParams, Populate, Sort } from '../query/params.ts';
@@ -12,11 +11,12 @@ import { meets } from '../read/row-checks.ts';
 import { countRows, selectRows } from '../read/select.ts';
 import type { Model, StoredRow, Values } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
+import { lockRelations } from '../storage/link-locks.ts';
 import { lockDocument } from '../storage/rows.ts';
-import { newDocumentId, type Call } from '../write/call.ts';
-import { editRow } from '../write/edit-row.ts';
-import { showRows } from '../write/reply.ts';
-import { transact } from '../write/transact.ts';
+import { newDocumentId, startingRow, transact, type Call } from '../write/call.ts';
+import { prepareReply } from '../write/reply.ts';
+import { writeRow } from '../write/write-row.ts';
+import type { Operation } from './lifecycles.ts';
 
 export interface EntityParams {
   where?: Filters;
@@ -109,7 +109,7 @@ export class EntityQuery {
   createMany(params: { data: Values[] }): Promise<{ count: number; ids: number[] }> {
     return this.#inBulk('CreateMany', params, async ({ data }) => {
       const ids: number[] = [];
-      for (const values of data) ids.push((await this.#insert(values, true)).id);
+      for (const values of data) ids.push((await this.#insert(values, true)).row.id);
       return { count: ids.length, ids };
     });
   }
@@ -130,8 +130,8 @@ export class EntityQuery {
     return this.#inBulk('DeleteMany', params, async (hooked) => ({ count: (await this.#remove(hooked, true)).length }));
   }
 
-  async #show(rows: StoredRow[], params: EntityParams): Promise<Document | null> {
-    return (await showRows(this.#call, rows, translate(params)))[0] ?? null;
+  async #show(rows: WrittenRow[], params: EntityParams): Promise<Document | null> {
+    return (await prepareReply(this.#call, translate(params))(rows))[0] ?? null;
   }
 
   #inBulk<Input extends object, Result>(
@@ -149,17 +149,24 @@ export class EntityQuery {
   }
 
   /** As in Strapi, the row is published unless `publishedAt` is null. */
-  async #insert(data: Values, hookless: boolean): Promise<StoredRow> {
+  async #insert(data: Values, skipHooks: boolean): Promise<WrittenRow> {
     const call = this.#call;
     const documentId = chosenDocumentId(call, data.documentId) ?? newDocumentId();
     const row = startingRow(call, documentId, await localeToWrite(call, data.locale), []);
     const publishedAt = data.publishedAt === undefined ? row.createdAt : SCALARS.datetime.read(data.publishedAt);
     if (publishedAt) Object.assign(row, { publishedAt, _draft: false });
-    return editRow(call, { row, versions: [], data, unchecked: true, hookless });
+    return this.#write(row, data, skipHooks);
   }
 
-  #change(params: EntityParams, many: boolean): Promise<StoredRow[]> {
+  /** These writes check types but no schema rules, publish no links, and in bulk run no hooks for single rows. */
+  async #write(row: StoredRow, data: Values, skipHooks: boolean): Promise<WrittenRow> {
+    const target = { chooseRow: () => row, skipValidation: true, skipHooks };
+    return (await writeRow(this.#call, { data, relinksLive: false }, target))!;
+  }
+
+  #change(params: EntityParams, many: boolean): Promise<WrittenRow[]> {
     const { data = {} } = params;
+    lockRelations(this.#call.engine.db, this.#call.model, data);
     return this.#eachRow(params, many, (row) => {
       if (
         this.#call.model.draftAndPublish &&
@@ -169,11 +176,11 @@ export class EntityQuery {
         throw new errors.ValidationError(
           'publishedAt cannot change whether a row is a draft. Use publish() or unpublish() of strapi.documents().',
         );
-      return editRow(this.#call, { row, versions: [], data, unchecked: true, hookless: many });
+      return this.#write(row, data, many);
     });
   }
 
-  #remove(params: EntityParams, many: boolean): Promise<StoredRow[]> {
+  #remove(params: EntityParams, many: boolean): Promise<WrittenRow[]> {
     return this.#eachRow(params, many, (row) => removeRow(this.#call, 'delete', row, many));
   }
 
@@ -181,8 +188,8 @@ export class EntityQuery {
   async #eachRow(
     { where, filters }: EntityParams,
     many: boolean,
-    write: (row: StoredRow) => Promise<StoredRow>,
-  ): Promise<StoredRow[]> {
+    write: (row: StoredRow) => Promise<WrittenRow>,
+  ): Promise<WrittenRow[]> {
     const { engine, model } = this.#call;
     refuseUndefined(where, 'where');
     refuseUndefined(filters, 'filters');
@@ -191,7 +198,7 @@ export class EntityQuery {
       throw new errors.ValidationError(
         '"where" is missing or empty. Say which row to change, or use the call for many.',
       );
-    const written: StoredRow[] = [];
+    const written: WrittenRow[] = [];
     for (const { id, documentId } of await selectRows(engine.db, query, 'any')) {
       const row = (await lockDocument(engine.db, model, documentId)).find((version) => version.id === id);
       if (row && (await meets(engine.db, model, row, query.where))) written.push(await write(row));

@@ -12,7 +12,7 @@ export interface LifecycleEvent {
   params: Record<string, any>;
   // oxlint-disable-next-line typescript/no-explicit-any -- as above
   result?: any;
-  /** Shared by a subscriber's before and after hooks. */
+  /** A subscriber's before and after hooks share this object. */
   state: Record<string, unknown>;
 }
 
@@ -48,7 +48,6 @@ export class Lifecycles {
     this.#enabled = true;
   }
 
-  /** Lets an operation skip building an event that nobody would get. */
   hears(model: Model, operation: Operation): boolean {
     return this.#subscribers.length > 0 && this.#listeners(model, operation).length > 0;
   }

@@ -1,7 +1,9 @@
 import { isRecord, merged, suggest } from '../../utils/index.ts';
+import { sameValue } from '../compare/difference.ts';
 import { maskOf, NO_FIELDS, unite, type Mask } from '../guard/mask.ts';
 import { isRichText, mayHoldImages } from '../images/rich-text.ts';
 import { LIMITS } from '../query/limits.ts';
+import type { Holder } from '../read/holders.ts';
 import {
   itemsOf,
   modelOfItem,
@@ -16,9 +18,11 @@ import {
 } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import { referencesIn } from '../storage/links.ts';
+import { linkContext, type Call } from './call.ts';
 import { editLinks, inverseReferences, linkDifference, type LinkContext } from './edit-links.ts';
-import { itemKey, newItem, retiredValues } from './items.ts';
-import { Problems, type Path } from './problems.ts';
+import { itemKey, newItem, valuesOfRemovedFields } from './items.ts';
+import { ALL_FIELDS, checkWritable, forbiddenField } from './permissions.ts';
+import { Problems, refuse, type Path } from './problems.ts';
 import { readRelationInput, type RelationInput } from './relation-input.ts';
 import { scalarProblem } from './validate.ts';
 
@@ -29,7 +33,7 @@ export interface Masks {
   writable: Mask;
 }
 
-export interface EditOptions extends LinkContext {
+interface EditOptions extends LinkContext {
   /** A key that is no field is refused, not ignored. */
   strict: boolean;
   /** A single component given without its id is merged, not replaced. */
@@ -41,12 +45,11 @@ export interface InverseEdit {
   field: RelationField;
   added: string[];
   removed: string[];
-  /** What was asked for. */
   input: RelationInput;
 }
 
 /** Applies a caller's `data` to a row, giving a new row. Nothing is written. */
-export class DataEdit {
+class DataEdit {
   readonly inverseEdits = new Map<RelationField, InverseEdit>();
   readonly #options: EditOptions;
   readonly #problems = new Problems();
@@ -125,7 +128,6 @@ export class DataEdit {
       let references = await editLinks(this.#options, field, current, input, path);
       if (field.owningField) {
         const [had, has] = [new Set(current), new Set(references)];
-
         this.inverseEdits.set(field, { field, ...linkDifference(current, references), input });
         // What this side stores is only an order, and only when one was asked for.
         const ordered =
@@ -153,7 +155,7 @@ export class DataEdit {
       const key = itemKey(field.zone && component.uid, id);
       const item =
         unclaimed.get(key) ??
-        merged(field.many ? {} : retiredValues(component, current[0]), newItem(component, field.zone, taken));
+        merged(field.many ? {} : valuesOfRemovedFields(component, current[0]), newItem(component, field.zone, taken));
       unclaimed.delete(key);
       return [this.#applyTo(component, item, data, masks, here)];
     });
@@ -180,4 +182,61 @@ export class DataEdit {
     this.#problems.add([...path, '__component'], `must name a component of this zone. ${advice}`);
     return undefined;
   }
+}
+
+/** The app's own code may say who wrote a row and when. */
+function applySystemFields(row: StoredRow, data: Values): void {
+  for (const name of ['createdAt', 'updatedAt'] as const)
+    if (data[name] != null && (row.id === 0 || name === 'createdAt'))
+      row[name] = SCALARS.datetime.read(data[name]) ?? refuse([name], `must be ${SCALARS.datetime.expected}`);
+  for (const name of ['createdBy', 'updatedBy'] as const) {
+    const user = isRecord(data[name]) ? data[name].id : data[name];
+    if (user != null) row[name] = SCALARS.integer.read(user) ?? refuse([name], 'must be the id of an admin user');
+  }
+}
+
+interface Input {
+  callerData: Values;
+  /** This is `callerData` after the app's middlewares and hooks, which may have changed it. */
+  data: Values;
+  merge: boolean;
+}
+
+interface Applied {
+  row: StoredRow;
+  /** This row has only the caller's data applied. */
+  byCaller: StoredRow;
+  inverseEdits: InverseEdit[];
+}
+
+/** Gives the row with the data applied. The guard limits the caller's data, but not what the app changed in it. */
+export async function applyData(
+  call: Call,
+  row: StoredRow,
+  { callerData, data, merge }: Input,
+  masks: Masks,
+): Promise<Applied> {
+  const { model, guard } = call;
+  const byApp = new DataEdit({ strict: false, merge, ...linkContext({ ...call, guard: undefined }, row.locale) });
+  if (!guard) {
+    const edited = await byApp.apply(model, row, data, ALL_FIELDS);
+    applySystemFields(edited, data);
+    return { row: edited, byCaller: edited, inverseEdits: [...byApp.inverseEdits.values()] };
+  }
+  const guarded = new DataEdit({ strict: true, merge, ...linkContext(call, row.locale) });
+  const byCaller = await guarded.apply(model, row, callerData, masks);
+  checkWritable(model, row, byCaller, masks.writable);
+  for (const { field, added, removed } of guarded.inverseEdits.values())
+    if (added.length + removed.length > 0 && !maskOf(masks.writable, field)) throw forbiddenField([field.name]);
+  // Adding or removing a null is a change too, since null clears a field.
+  const isAltered = ({ name }: Field): boolean =>
+    !sameValue(data[name], callerData[name]) || name in data !== name in callerData;
+  const altered = data === callerData ? [] : model.declared.filter(isAltered);
+  const pick = (from: Values): Values => Object.fromEntries(altered.map(({ name }) => [name, from[name]]));
+  const edited = await byApp.apply(model, { ...byCaller, ...pick(row) }, pick(data), ALL_FIELDS);
+  const inverseEdits = [
+    ...[...guarded.inverseEdits.values()].filter(({ field }) => !altered.includes(field)),
+    ...byApp.inverseEdits.values(),
+  ];
+  return { row: edited, byCaller, inverseEdits };
 }

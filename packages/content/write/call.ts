@@ -1,39 +1,21 @@
 import { randomInt } from 'node:crypto';
-import { errors } from '../../utils/index.ts';
+import { Ambient, errors } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
-import type { Action, Guard } from '../guard/guard.ts';
-import type { Mask } from '../guard/mask.ts';
-import { maskForRow } from '../read/row-checks.ts';
-import type { Model, StoredRow } from '../schema/model.ts';
+import type { Guard } from '../guard/guard.ts';
+import type { Model, StoredField, StoredRow } from '../schema/model.ts';
+import { overlongFields, violatedField } from '../storage/indexes.ts';
 import { lockSingleType } from '../storage/rows.ts';
+import { withCallId } from '../storage/save.ts';
 import type { LinkContext } from './edit-links.ts';
+import { defaultsOf } from './items.ts';
+import { refuse } from './problems.ts';
 
-/** One caller working on one type. Without a guard, the caller is the app's own code and may do anything. */
+/** A call is one caller's work on one content type. Without a guard, the caller is the app, which may do anything. */
 export interface Call {
   engine: Engine;
   model: Model;
   guard: Guard | undefined;
-}
-
-export const permitted = ({ engine, model, guard }: Call, action: Action, row: StoredRow): Promise<Mask | undefined> =>
-  maskForRow(engine.db, accessOf(guard, action, model), row);
-
-/** A document that the caller may neither read nor act on does not exist for them. */
-export async function existsFor(call: Call, action: Action, row: StoredRow): Promise<boolean> {
-  return (await permitted(call, action, row)) !== undefined || (await permitted(call, 'read', row)) !== undefined;
-}
-
-export function forbidden({ model }: Call, action: Action, locale: string): Error {
-  return new errors.ForbiddenError(
-    `You may not ${action} this ${model.uid}${locale ? ` in the locale "${locale}"` : ''}.`,
-  );
-}
-
-export async function demand(call: Call, action: Action, row: StoredRow): Promise<Mask> {
-  const mask = await permitted(call, action, row);
-  if (!mask) throw forbidden(call, action, row.locale);
-  return mask;
 }
 
 /** Refuses a caller's write that would give a single type a second document. The app's own code may, as in Strapi. */
@@ -63,7 +45,7 @@ export function checkVersion(row: StoredRow | undefined, expected: number | unde
   );
 }
 
-/** The next state of a row. Its time always moves on, since that is how a draft is known to differ from what is live. */
+/** `updatedAt` always advances, since that is how a draft is known to differ from its published version. */
 export function nextVersion({ guard }: Call, row: StoredRow): StoredRow {
   const updatedAt = new Date(Math.max(Date.now(), Date.parse(row.updatedAt) + 1)).toISOString();
   return { ...row, updatedAt, updatedBy: guard?.userId ?? row.updatedBy, _version: row._version + 1 };
@@ -71,7 +53,7 @@ export function nextVersion({ guard }: Call, row: StoredRow): StoredRow {
 
 const ID_LENGTH = 24;
 
-/** 24 lower-case letters and digits that start with a letter, like Strapi's. */
+/** An id has 24 lower-case letters and digits and starts with a letter, as in Strapi. */
 export function newDocumentId(): string {
   const digits = [randomInt(10, 36)];
   while (digits.length < ID_LENGTH) digits.push(randomInt(36));
@@ -95,11 +77,55 @@ export function blankRow({ model, guard }: Call, documentId: string, locale: str
   };
 }
 
-/** The row that edits go to: the draft, or the only row of a type without drafts. */
-export const isWorking = (model: Model, row: StoredRow): boolean => row._draft === model.draftAndPublish;
+/** Edits go to the draft, or to the only row of a type without drafts. */
+export const isEditable = (model: Model, row: StoredRow): boolean => row._draft === model.draftAndPublish;
 
-export const workingRow = (model: Model, versions: readonly StoredRow[], locale: string): StoredRow | undefined =>
-  versions.find((row) => row.locale === locale && isWorking(model, row));
+export const editableRow = (model: Model, versions: readonly StoredRow[], locale: string): StoredRow | undefined =>
+  versions.find((row) => row.locale === locale && isEditable(model, row));
 
 export const publishedRow = (versions: readonly StoredRow[], locale: string): StoredRow | undefined =>
   versions.find((row) => row.locale === locale && !row._draft);
+
+export const valuesOf = (fields: readonly StoredField[], row: StoredRow): Record<string, unknown> =>
+  Object.fromEntries(fields.map(({ name }) => [name, row[name] ?? null]));
+
+/** A new locale starts with the values that all locales share. */
+export function startingRow(call: Call, documentId: string, locale: string, versions: readonly StoredRow[]): StoredRow {
+  const sibling = versions.find(({ _draft }) => _draft) ?? versions[0];
+  const shared = sibling && valuesOf(sharedFields(call.model), sibling);
+  return Object.assign(defaultsOf(call.model), shared, blankRow(call, documentId, locale));
+}
+
+export const sharedFields = (model: Model): StoredField[] => model.stored.filter(({ shared }) => shared);
+
+export interface WriteState {
+  /** A hook or a change listener has started another write inside this one. */
+  hasNestedWrite: boolean;
+}
+
+const runningWrite = new Ambient<WriteState>();
+
+/** Runs a write in a transaction. Uniqueness is left to the database, which alone can decide it in a race. */
+export async function transact<Result>(
+  { engine, model }: Call,
+  write: (state: WriteState) => Promise<Result>,
+): Promise<Result> {
+  const [outer, state] = [runningWrite.get(), { hasNestedWrite: false }];
+  if (outer) outer.hasNestedWrite = true;
+  let attempts = 0;
+  function attempt(): Promise<Result> {
+    // Writes that run again after a deadlock take turns, so that they cannot deadlock with each other once more.
+    if (attempts++ > 0) engine.db.lock('mortise:retry');
+    return runningWrite.run(state, () => write(state));
+  }
+  try {
+    return await withCallId(() => engine.db.transaction(attempt, { short: true }));
+  } catch (error) {
+    const overlong = overlongFields(error, model).join(' or ');
+    if (overlong)
+      refuse([overlong], 'is too long for the index that its schema declares. Shorten it, or drop the index');
+    const field = violatedField(error, engine.models.values());
+    if (!field) throw error;
+    return refuse([field.name], `must be unique, and another ${field.parent.uid} has this value`);
+  }
+}

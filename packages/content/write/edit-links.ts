@@ -1,7 +1,7 @@
+import { merged, remember } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf, type Access } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
-import { remember } from '../../utils/index.ts';
 import { LIMITS } from '../query/limits.ts';
 import type { Status } from '../query/params.ts';
 import { narrow, parseQuery } from '../query/parse-query.ts';
@@ -11,16 +11,15 @@ import { lookUpRows } from '../read/select.ts';
 import type { Model, RelationField, ScalarField, StoredRow } from '../schema/model.ts';
 import { referenceTo, targetOf } from '../storage/links.ts';
 import { refuse, type Path } from './problems.ts';
-import type { Connection, Identity, RelationInput } from './relation-input.ts';
+import type { Connection, RelationInput, TargetId } from './relation-input.ts';
 
-/** Whose links are being changed, and by whom. */
 export interface LinkContext {
   engine: Engine;
-  /** The caller's read access to the holder's type. */
+  /** This is the caller's read access to the type that holds the links. */
   reader: Access;
-  /** With one, links that the caller cannot see, to hidden or deleted documents, survive a `set`. */
+  /** With a guard, links to documents that the caller cannot see, or that are deleted, survive a `set`. */
   guard: Guard | undefined;
-  /** The holder's. */
+  /** This is the locale of the row that holds the links. */
   locale: string;
 }
 
@@ -43,7 +42,7 @@ function knownFiles({ guard }: LinkContext, files: Model): Condition {
   return anyOf([accessOf(guard, 'read', files).where, uploads ? fieldIs(files, 'createdBy', guard.userId) : NEVER]);
 }
 
-/** The documents that an edit mentions, as far as the caller may read them. */
+/** Holds the documents that an edit mentions, as far as the caller may read them. */
 class Targets {
   readonly #byId = new Map<number, StoredRow>();
   readonly #byReference = new Map<string, StoredRow>();
@@ -64,7 +63,7 @@ class Targets {
   static async load(
     context: LinkContext,
     field: RelationField,
-    identities: Identity[],
+    identities: TargetId[],
     current: readonly string[],
     withCurrent: boolean,
   ): Promise<Targets> {
@@ -91,8 +90,8 @@ class Targets {
     return this.#byReference.get(reference);
   }
 
-  /** Undefined for an id that names nothing. */
-  reference(identity: Identity): string | undefined {
+  /** Gives undefined for an id that names nothing. */
+  reference(identity: TargetId): string | undefined {
     const locale = this.#field.target.localized ? (identity.locale ?? this.#defaultLocale) : '';
     const target = 'id' in identity ? this.#byId.get(identity.id) : { documentId: identity.documentId, locale };
     return target && referenceTo(target, this.#locale);
@@ -108,7 +107,7 @@ function checkFileKind({ attribute }: RelationField, file: StoredRow, path: Path
     refuse(path, `takes only ${allowed.join(', ')}, and file ${file.id} is ${String(file.mime)}`);
 }
 
-function insert(list: string[], reference: string, connection: Connection, find: (identity: Identity) => number): void {
+function insert(list: string[], reference: string, connection: Connection, find: (identity: TargetId) => number): void {
   const { before, after, start } = connection;
   const present = list.indexOf(reference);
   if (present >= 0 && !before && !after && !start) return;
@@ -126,7 +125,7 @@ function withHidden(list: readonly string[], current: readonly string[], targets
   return merged;
 }
 
-/** The references of a relation after an edit. A document that the caller may not read is one that does not exist. */
+/** Gives a relation's references after an edit. A document that the caller may not read counts as missing. */
 export async function editLinks(
   context: LinkContext,
   field: RelationField,
@@ -143,7 +142,7 @@ export async function editLinks(
     current,
     context.guard !== undefined && set !== undefined,
   );
-  const existing = (identity: Identity): string => {
+  const existing = (identity: TargetId): string => {
     const reference = targets.reference(identity);
     const row = reference && targets.row(reference);
     if (row && field.media && context.guard && !current.includes(reference)) checkFileKind(field, row, path);
@@ -174,7 +173,7 @@ export async function editLinks(
   return context.guard && set ? withHidden(list, current, targets) : list;
 }
 
-/** For going back to an earlier list, which must not drop links that the caller cannot see. */
+/** Goes back to an earlier list without dropping the links that the caller cannot see. */
 export async function keepHiddenLinks(
   context: LinkContext,
   field: RelationField,
@@ -193,7 +192,7 @@ export function linkDifference(
   return { added: after.filter((one) => !had.has(one)), removed: before.filter((one) => !has.has(one)) };
 }
 
-/** The documents that link to this row in one status, as far as the caller may read them. */
+/** Finds the documents that link to this row in one status, as far as the caller may read them. */
 export async function inverseReferences(
   { engine, reader }: LinkContext,
   field: RelationField,

@@ -1,10 +1,13 @@
 // The owners of a relation hold its links, so editing, publishing or discarding its inverse side writes to them.
 import { setImmediate } from 'node:timers/promises';
-import { remember } from '../../utils/index.ts';
+import { currentActor, remember } from '../../utils/index.ts';
+import type { WriteOptions } from '../operations/params.ts';
+import { LIMITS } from '../query/limits.ts';
 import type { UnpublishedLink } from '../query/params.ts';
 import type { RelationField, StoredRow } from '../schema/model.ts';
+import { lockOwners, lockPendingRelations } from '../storage/link-locks.ts';
 import { moveLinkToEnd, restoreLinkOrder } from '../storage/link-order.ts';
-import { referencesIn, referenceTo, targetOf, type Target } from '../storage/links.ts';
+import { otherOwnersOf, referencesIn, referenceTo, targetOf, type Target } from '../storage/links.ts';
 import {
   draftedInverseFields,
   markLink,
@@ -14,18 +17,18 @@ import {
 } from '../storage/pending-links.ts';
 import { lockDocument } from '../storage/rows.ts';
 import type { InverseEdit } from './apply-data.ts';
-import { linkContext, permitted, publishedRow, workingRow, type Call } from './call.ts';
+import { editableRow, linkContext, publishedRow, type Call } from './call.ts';
 import { editLinks, inverseReferences, linkDifference } from './edit-links.ts';
-import type { WriteOptions } from './edit-row.ts';
-import { mayRelink, relink, relinkLive, rivalsFor } from './knock-on.ts';
-import { lockOwners, lockPendingRelations } from './lock-order.ts';
+import { permittedFields } from './permissions.ts';
+import { refuse } from './problems.ts';
+import { mayRelink, relinkDraft, relinkPublished } from './related-rows.ts';
 
-const LINKS_A_TURN = 25;
+const LINKS_PER_TURN = 25;
 const NOT_PUBLISHED = 'It is not published itself. The link goes live when it is.';
 const NOT_PERMITTED = 'You may not publish it.';
 
 interface LinkChange extends InverseLink {
-  /** Whether the owner should have the link. When it is left out, the owner's draft decides. */
+  /** This says whether the owner should have the link. When it is left out, the owner's draft decides. */
   isLinked?: boolean;
   wasAdded?: boolean;
 }
@@ -50,11 +53,11 @@ function withLink(field: RelationField, links: string[], link: string, order: re
 
 const without = (links: string[], link: string): string[] => links.filter((other) => other !== link);
 
-/** Locks the owners and goes through the links. A long list gives other requests their turns. */
+/** Locks the owners and yields the links. It pauses in a long list so that other requests can run. */
 async function* lockingOwners<Link extends InverseLink>(call: Call, links: readonly Link[]): AsyncGenerator<Link> {
-  lockOwners(call, links);
+  lockOwners(call.engine.db, links);
   for (const [index, link] of links.entries()) {
-    if (index > 0 && index % LINKS_A_TURN === 0) await setImmediate();
+    if (index > 0 && index % LINKS_PER_TURN === 0) await setImmediate();
     yield link;
   }
 }
@@ -67,8 +70,20 @@ export async function lockWithPendingLinks(
 ): Promise<[versions: StoredRow[], pending: PendingLink[]]> {
   const { db } = call.engine;
   if (fields.length === 0) return [await lockDocument(db, call.model, documentId), []];
-  lockPendingRelations(call, fields, documentId);
+  lockPendingRelations(db, fields, documentId);
   return Promise.all([lockDocument(db, call.model, documentId), pendingLinks(db, fields, documentId)]);
+}
+
+/** Each owner is a write of its own, made while other writers wait. Only the app's code outside a request has no limit. */
+export function limitOwners({ guard }: Call, edits: readonly InverseEdit[]): void {
+  const owners = edits.reduce((sum, { added, removed }) => sum + added.length + removed.length, 0);
+  if (owners <= LIMITS.owners || (!guard && ['code', 'cli'].includes(currentActor().via))) return;
+  const { field } = edits.find(({ added, removed }) => added.length + removed.length > 0)!;
+  refuse(
+    [field.name],
+    `is stored in the linked documents, and this write would change ${owners} of them. The limit is ${LIMITS.owners}. ` +
+      `Nothing was written. Make several writes, each with at most ${LIMITS.owners} documentIds under "connect" or "disconnect"`,
+  );
 }
 
 /** Writes edits of inverse sides to the owners' drafts, and marks the links that then differ from what is live. */
@@ -77,17 +92,17 @@ export async function applyInverseEdits(call: Call, row: StoredRow, edits: reado
   for await (const { field, owner, isLinked } of lockingOwners(call, changes)) {
     const owning = field.owningField!;
     const link = referenceTo(row, owner.locale);
-    const versions = await relink(call, owning, owner, (links) =>
+    const versions = await relinkDraft(call, owning, owner, (links) =>
       isLinked ? withLink(owning, links, link) : without(links, link),
     );
-    const [draft, live] = [workingRow(field.target, versions, owner.locale), publishedRow(versions, owner.locale)];
+    const [draft, live] = [editableRow(field.target, versions, owner.locale), publishedRow(versions, owner.locale)];
     if (!draft?._draft) continue;
     if (live && referencesIn(live, owning).includes(link)) markLink(call.engine.db, owning, live.id, row, !isLinked);
     else if (isLinked) markLink(call.engine.db, owning, draft.id, row, true);
   }
 }
 
-/** What an edit would change if it were made to the live links, which is how Strapi treats a write that publishes. */
+/** Works out what an edit would change in the live links, which is how Strapi treats a write that publishes. */
 async function liveChanges(call: Call, row: StoredRow, { field, input }: InverseEdit): Promise<LinkChange[]> {
   const context = linkContext(call, row.locale);
   const current = await inverseReferences(context, field, row, 'published');
@@ -99,15 +114,16 @@ async function liveChanges(call: Call, row: StoredRow, { field, input }: Inverse
 
 async function rowsOf(call: Call, owner: Target): Promise<Record<'draft' | 'live', StoredRow | undefined>> {
   const versions = await lockDocument(call.engine.db, call.model, owner.documentId);
-  return { draft: workingRow(call.model, versions, owner.locale), live: publishedRow(versions, owner.locale) };
+  return { draft: editableRow(call.model, versions, owner.locale), live: publishedRow(versions, owner.locale) };
 }
 
 /** Says why the caller cannot change what is live of an owner, if they cannot. */
-async function obstacleTo(
+async function reasonNotToPublish(
   call: Call,
   rows: Record<'draft' | 'live', StoredRow | undefined>,
 ): Promise<string | undefined> {
-  for (const row of [rows.draft, rows.live]) if (row && !(await permitted(call, 'publish', row))) return NOT_PERMITTED;
+  for (const row of [rows.draft, rows.live])
+    if (row && !(await permittedFields(call, 'publish', row))) return NOT_PERMITTED;
   for (const check of call.engine.linkPublishChecks) {
     const reason = await check({ uid: call.model.uid, documentId: rows.live!.documentId });
     if (reason) return reason;
@@ -116,14 +132,14 @@ async function obstacleTo(
 }
 
 /** Adding a link to a target that can have only one owner also changes the published row that has it. */
-async function obstacleToTaking(
+async function reasonNotToTakeTarget(
   call: Call,
   field: RelationField,
   live: StoredRow,
   target: Target,
 ): Promise<string | undefined> {
-  for (const rival of field.exclusive ? await rivalsFor(call, field, live, target) : []) {
-    const reason = await obstacleTo(call, await rowsOf(call, rival));
+  for (const otherOwner of field.exclusive ? await otherOwnersOf(call.engine.db, field, live, target) : []) {
+    const reason = await reasonNotToPublish(call, await rowsOf(call, otherOwner));
     if (reason) return `Another published ${call.model.uid} still has this link. ${reason}`;
   }
   return undefined;
@@ -142,10 +158,10 @@ async function publishLink(outer: Call, row: StoredRow, change: LinkChange): Pro
 
   let reason = differs && !live ? NOT_PUBLISHED : undefined;
   if (differs && live) {
-    reason = await obstacleTo(call, { draft, live });
-    if (!reason && isLinked) reason = await obstacleToTaking(call, owning, live, row);
+    reason = await reasonNotToPublish(call, { draft, live });
+    if (!reason && isLinked) reason = await reasonNotToTakeTarget(call, owning, live, row);
     if (!reason)
-      await relinkLive(call, owning, owner, (links) =>
+      await relinkPublished(call, owning, owner, (links) =>
         isLinked ? withLink(owning, links, link, referencesIn(draft, owning)) : without(links, link),
       );
   }
@@ -156,7 +172,7 @@ async function publishLink(outer: Call, row: StoredRow, change: LinkChange): Pro
   }
   if (draft && isLinked && !(reason && live)) markLink(db, owning, draft.id, row, false);
   if (!reason) return undefined;
-  const isReadable = await permitted(call, 'read', (draft ?? live)!);
+  const isReadable = await permittedFields(call, 'read', (draft ?? live)!);
   return {
     field: field.name,
     type: call.model.uid,
@@ -168,9 +184,9 @@ async function publishLink(outer: Call, row: StoredRow, change: LinkChange): Pro
 
 /** Publishes the links of one call's rows, and collects those that stay unpublished. */
 export class LinkPublisher {
-  /** By the locale of the row on the inverse side. */
+  /** The key is the locale of the row on the inverse side. */
   readonly unpublished = new Map<string, UnpublishedLink[]>();
-  /** The inverse sides whose owners this call may change. */
+  /** The call may change the owners of these inverse sides. */
   readonly fields: RelationField[];
   readonly #call: Call;
 
@@ -189,7 +205,9 @@ export class LinkPublisher {
     );
   }
 
-  /** Follows a write that goes live at once. On a type with drafts, the publish after it takes the pending links. */
+  /**
+   * Publishes the links of a write that goes live at once. If the type has drafts, its publish takes the pending ones.
+   */
   async publishEdits(row: StoredRow, allEdits: readonly InverseEdit[]): Promise<void> {
     const call = this.#call;
     const edits = allEdits.filter(({ field }) => this.fields.includes(field));
@@ -227,7 +245,7 @@ export async function discardLinks(outer: Call, row: StoredRow, allPending: read
       ? withLink(owning, draftLinks, link, liveLinks)
       : without(draftLinks, link);
     if (!draft || !(await mayRelink(call, owning, draft))) continue;
-    await relink(call, owning, owner, () => (owning.many ? reverted : liveLinks));
+    await relinkDraft(call, owning, owner, () => (owning.many ? reverted : liveLinks));
     const restored = { ...draft, [owning.name]: owning.many ? reverted : liveLinks };
     restoreLinkOrder(db, call.model, draft, restored, live?._version ?? 0);
     if (live) markLink(db, owning, live.id, row, false);

@@ -33,6 +33,6 @@ export function newItem(component: Model, inZone: boolean, taken: Set<number>): 
 export const itemKey = (component: unknown, id: unknown): string =>
   `${typeof component === 'string' ? component : ''} ${Number(id)}`;
 
-/** What an item holds of fields that have left its schema. Whoever replaces the item cannot mean to erase those. */
-export const retiredValues = (component: Model, item: Item | undefined): Values =>
+/** An item may hold fields that have left its schema. Whoever replaces the item does not mean to erase those. */
+export const valuesOfRemovedFields = (component: Model, item: Item | undefined): Values =>
   Object.fromEntries(Object.entries(item ?? {}).filter(([name]) => !component.fields.has(name)));

@@ -2,7 +2,7 @@ import { errors } from '../../utils/index.ts';
 
 export type Path = readonly (string | number)[];
 
-const MOST_REPORTED = 20;
+const MAX_REPORTED = 20;
 
 export const showPath = (path: Path): string =>
   path
@@ -15,7 +15,7 @@ export class Problems {
 
   /** `problem` completes a sentence that starts with the path. */
   add(path: Path, problem: string): void {
-    if (this.#found.length === MOST_REPORTED) return;
+    if (this.#found.length === MAX_REPORTED) return;
     const message = `${showPath(path)} ${problem}`.trim();
     this.#found.push({
       path: path.map(String),

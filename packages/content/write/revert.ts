@@ -1,16 +1,21 @@
+import { changedFields } from '../compare/difference.ts';
 import { intersect, maskOf, NO_FIELDS } from '../guard/mask.ts';
+import type { WrittenRow } from '../operations/params.ts';
 import { isDeclared, type StoredRow } from '../schema/model.ts';
 import { referencesIn } from '../storage/links.ts';
-import { demand, linkContext, nextVersion, permitted, type Call } from './call.ts';
+import { lockDocument } from '../storage/rows.ts';
+import { beforeRevert, rowAfterHooks } from '../strapi-compat/write-hooks.ts';
+import { linkContext, nextVersion, type Call } from './call.ts';
 import { keepHiddenLinks } from './edit-links.ts';
-import { changedFields } from './knock-on.ts';
+import { permittedFields, requirePermission } from './permissions.ts';
+import { saveAsOwner } from './related-rows.ts';
 
-/** A row with the values of an earlier one. Whatever the caller cannot both read and write stays as it is. */
+/** Gives the row the values of an earlier one. Whatever the caller cannot both read and write stays as it is. */
 export async function revertedTo(call: Call, row: StoredRow, earlier: StoredRow): Promise<StoredRow> {
   const masks = [
-    await demand(call, 'update', row),
-    await permitted(call, 'read', row),
-    await permitted(call, 'read', earlier),
+    await requirePermission(call, 'update', row),
+    await permittedFields(call, 'read', row),
+    await permittedFields(call, 'read', earlier),
   ];
   const mask = masks.map((one) => one ?? NO_FIELDS).reduce(intersect);
   const reverted = nextVersion(call, row);
@@ -29,4 +34,20 @@ export async function revertedTo(call: Call, row: StoredRow, earlier: StoredRow)
     reverted[field.name] = references.length > 0 ? references : null;
   }
   return reverted;
+}
+
+/** Saves a reverted row between its hooks. The reverted values replace whatever the before hooks wrote. */
+export async function saveReverted(
+  call: Call,
+  action: 'restore' | 'discard',
+  before: StoredRow | undefined,
+  after: StoredRow,
+): Promise<WrittenRow> {
+  const hooks = await beforeRevert(call, before);
+  if (hooks && before) {
+    before = rowAfterHooks(call, await lockDocument(call.engine.db, call.model, before.documentId), before);
+    after = { ...after, _version: before._version + 1 };
+  }
+  const row = await saveAsOwner(call, action, before, after);
+  return { row, hookResult: await hooks?.after(row) };
 }

@@ -67,8 +67,8 @@ function listProblem({ attribute }: ComponentField, length: number, complete: bo
 function problemOf(field: StoredField, value: unknown, { complete, requireLinks }: Rules): string | undefined {
   if (field.kind === 'component' && field.many) return listProblem(field, itemsOf(value).length, complete);
   if (value == null) {
-    const insisted = field.kind !== 'relation' || (requireLinks && !field.owningField);
-    return complete && field.attribute.required && insisted ? 'must be defined' : undefined;
+    const isEnforced = field.kind !== 'relation' || (requireLinks && !field.owningField);
+    return complete && field.attribute.required && isEnforced ? 'must be defined' : undefined;
   }
   // A password is checked before it is hashed.
   return field.kind === 'scalar' && field.type !== 'password' ? scalarProblem(field, value, complete) : undefined;

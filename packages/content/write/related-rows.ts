@@ -1,29 +1,23 @@
-// The writes that one write causes in other rows. Each is checked and revisioned like the first.
-import { quoteName } from '../../database/index.ts';
+// These are the writes that one write causes in other rows. Each has its own permission check and revision.
 import { errors } from '../../utils/index.ts';
+import { changedFields } from '../compare/difference.ts';
 import { maskOf } from '../guard/mask.ts';
 import type { Model, RelationField, StoredField, StoredRow } from '../schema/model.ts';
-import { referencesIn, relationName, targetOf, type Target } from '../storage/links.ts';
+import { otherOwnersOf, referencesIn, targetOf, type Target } from '../storage/links.ts';
 import { lockDocument } from '../storage/rows.ts';
-import { sameValue } from '../compare/difference.ts';
 import { saveRow, type ChangeAction } from '../storage/save.ts';
-import { isWorking, nextVersion, permitted, publishedRow, workingRow, type Call } from './call.ts';
-
-export const changedFields = (fields: readonly StoredField[], before: StoredRow, after: StoredRow): StoredField[] =>
-  fields.filter(({ name }) => !sameValue(before[name], after[name]));
-
-export const valuesOf = (fields: readonly StoredField[], row: StoredRow): Record<string, unknown> =>
-  Object.fromEntries(fields.map(({ name }) => [name, row[name] ?? null]));
+import { editableRow, isEditable, nextVersion, publishedRow, valuesOf, type Call } from './call.ts';
+import { permittedFields } from './permissions.ts';
 
 type Relinking = (references: string[]) => string[];
 
 export async function mayRelink(call: Call, field: RelationField, row: StoredRow): Promise<boolean> {
-  const mask = await permitted(call, 'update', row);
+  const mask = await permittedFields(call, 'update', row);
   return mask !== undefined && maskOf(mask, field) !== undefined;
 }
 
 /** Changes one relation in another document's draft. It gives that document's rows as they were before. */
-export async function relink(
+export async function relinkDraft(
   outer: Call,
   field: RelationField,
   owner: Target,
@@ -31,7 +25,7 @@ export async function relink(
 ): Promise<StoredRow[]> {
   const call = { ...outer, model: field.parent };
   const versions = await lockDocument(call.engine.db, call.model, owner.documentId);
-  const before = workingRow(call.model, versions, owner.locale);
+  const before = editableRow(call.model, versions, owner.locale);
   if (!before) return versions;
   if (!(await mayRelink(call, field, before)))
     throw new errors.ForbiddenError(
@@ -39,31 +33,23 @@ export async function relink(
     );
   const references = change(referencesIn(before, field));
   const after = { ...nextVersion(call, before), [field.name]: references.length > 0 ? references : null };
-  await takeTargets(call, before, await saveRow(call.engine, call.model, 'update', before, after, !!call.guard));
+  await takeExclusiveTargets(
+    call,
+    before,
+    await saveRow(call.engine, call.model, 'update', before, after, !!call.guard),
+  );
   return versions;
 }
 
-/** The other rows with the status of `row` that link to the target. */
-export async function rivalsFor(call: Call, field: RelationField, row: StoredRow, target: Target): Promise<Target[]> {
-  const { db } = call.engine;
-  // Two documents that reach for one target at once must take turns.
-  await lockDocument(db, field.target, target.documentId);
-  return db.select<Target>(
-    `select t.document_id as "documentId", t.locale from mortise_links l join ${quoteName(call.model.table)} t on t.id = l.row_id
-     where l.target = ? and l.relation = ? and l.target_locale = ? and t._draft = ? and t.document_id <> ?`,
-    [target.documentId, relationName(call.model, field), target.locale, row._draft, row.documentId],
-  );
-}
-
 async function takeFromOthers(call: Call, field: RelationField, row: StoredRow, reference: string): Promise<void> {
-  const rivals = await rivalsFor(call, field, row, targetOf(reference, field, row.locale));
-  const write = isWorking(call.model, row) ? relink : relinkLive;
-  for (const rival of rivals)
-    await write(call, field, rival, (references) => references.filter((other) => other !== reference));
+  const otherOwners = await otherOwnersOf(call.engine.db, field, row, targetOf(reference, field, row.locale));
+  const write = isEditable(call.model, row) ? relinkDraft : relinkPublished;
+  for (const otherOwner of otherOwners)
+    await write(call, field, otherOwner, (references) => references.filter((other) => other !== reference));
 }
 
-/** Takes each new target that can have only one owner from the row, of the same status, that had it. */
-async function takeTargets(call: Call, before: StoredRow | undefined, saved: StoredRow): Promise<void> {
+/** Removes each new one-to-one link from the row of the same status that had it. */
+export async function takeExclusiveTargets(call: Call, before: StoredRow | undefined, saved: StoredRow): Promise<void> {
   for (const field of call.model.stored) {
     if (!isExclusive(field)) continue;
     const had = new Set(referencesIn(before, field));
@@ -74,7 +60,7 @@ async function takeTargets(call: Call, before: StoredRow | undefined, saved: Sto
 
 const isExclusive = (field: StoredField): field is RelationField => field.kind === 'relation' && field.exclusive;
 
-/** Saves a row, and makes it the only owner of its targets. */
+/** Saves a row, and removes its one-to-one links from the documents that had them. */
 export async function saveAsOwner(
   call: Call,
   action: ChangeAction,
@@ -82,35 +68,40 @@ export async function saveAsOwner(
   after: StoredRow,
 ): Promise<StoredRow> {
   const saved = await saveRow(call.engine, call.model, action, before, after);
-  if (call.model.stored.some(isExclusive)) await takeTargets(call, before, saved);
+  if (call.model.stored.some(isExclusive)) await takeExclusiveTargets(call, before, saved);
   return saved;
 }
 
 /** Changes one relation in another document's published row, and nothing else of it. */
-export async function relinkLive(outer: Call, field: RelationField, owner: Target, change: Relinking): Promise<void> {
+export async function relinkPublished(
+  outer: Call,
+  field: RelationField,
+  owner: Target,
+  change: Relinking,
+): Promise<void> {
   const call = { ...outer, model: field.parent };
   const { engine, model } = call;
   const versions = await lockDocument(engine.db, model, owner.documentId);
   const before = publishedRow(versions, owner.locale);
   if (!before) return;
-  if (!(await permitted(call, 'publish', before)))
+  if (!(await permittedFields(call, 'publish', before)))
     throw new errors.ForbiddenError(
       `This takes the link in "${field.name}" from another published ${model.uid}, which you may not publish.`,
     );
   const references = change(referencesIn(before, field));
   const after = { ...before, [field.name]: references.length > 0 ? references : null };
-  await saveAsOwner(call, 'publish', before, levelWithDraft(model, after, versions));
+  await saveAsOwner(call, 'publish', before, withDraftTimeIfEqual(model, after, versions));
 }
 
 /** A published row that equals its draft takes the draft's time, so that the draft does not count as modified. */
-export function levelWithDraft(model: Model, live: StoredRow, versions: readonly StoredRow[]): StoredRow {
-  const draft = workingRow(model, versions, live.locale);
+export function withDraftTimeIfEqual(model: Model, live: StoredRow, versions: readonly StoredRow[]): StoredRow {
+  const draft = editableRow(model, versions, live.locale);
   const isLevel = draft && changedFields(model.stored, draft, live).length === 0;
   return isLevel ? { ...live, updatedAt: draft.updatedAt } : live;
 }
 
 /** Copies changed fields that all locales share to the document's other drafts. */
-export async function shareWithLocales(
+export async function copySharedFields(
   call: Call,
   row: StoredRow,
   changed: readonly StoredField[],
@@ -120,7 +111,7 @@ export async function shareWithLocales(
   for (const sibling of shared.length > 0 ? versions : []) {
     const differing = changedFields(shared, sibling, row);
     if (sibling.locale === row.locale || sibling._draft !== row._draft || differing.length === 0) continue;
-    const mask = await permitted(call, 'update', sibling);
+    const mask = await permittedFields(call, 'update', sibling);
     const denied = differing.find((field) => !mask || !maskOf(mask, field));
     if (denied)
       throw new errors.ForbiddenError(

@@ -6,12 +6,12 @@ import type { Model, ScalarField, StoredRow, Values } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 
 const LONGEST_SLUG = 200;
-/** Room for "-" and a suffix. */
+/** This leaves room for "-" and a suffix. */
 const SUFFIX_LENGTH = 8;
 
 let slugifier: Promise<typeof import('@sindresorhus/slugify')> | undefined;
 
-/** Writing a slug's row makes rivals wait for this transaction, so the check that follows sees what they did. */
+/** Writing the slug's row makes other writers of that slug wait, so the check that follows sees what they did. */
 async function claim(
   db: Database,
   field: ScalarField,
@@ -52,7 +52,7 @@ async function freeSlug(db: Database, field: ScalarField, row: StoredRow, base: 
   return `${base}-${suffix}`;
 }
 
-/** A slug for each uid field that has never had one and gets none from `data`, made from its target field. */
+/** Makes a slug from the target field for each uid field that has no value and gets none from `data`. */
 export async function claimSlugs(db: Database, model: Model, row: StoredRow, data: Values): Promise<Values> {
   const slugs: Values = {};
   for (const field of model.declared) {

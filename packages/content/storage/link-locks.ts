@@ -1,9 +1,8 @@
 // A write that changes links locks several documents. These rules keep two such writes from deadlocking on PostgreSQL.
-import { quoteName } from '../../database/index.ts';
+import { quoteName, type Database } from '../../database/index.ts';
 import { isRecord } from '../../utils/index.ts';
 import type { Model, RelationField } from '../schema/model.ts';
-import type { InverseLink } from '../storage/pending-links.ts';
-import type { Call } from './call.ts';
+import type { InverseLink } from './pending-links.ts';
 
 /**
  * A write locks its own document first. That breaks any fixed order when the others are of its own type, or when it
@@ -18,7 +17,7 @@ function lockName(field: RelationField): string[] {
 const lockNames = (fields: readonly RelationField[]): string[] => [...new Set(fields.flatMap(lockName))].sort();
 
 /** Call it before the document that `data` is for is locked. */
-export function lockRelations({ engine: { db }, model }: Call, data: unknown): void {
+export function lockRelations(db: Database, model: Model, data: unknown): void {
   if (db.dialect.name !== 'postgres' || !isRecord(data)) return;
   const fields = model.declared.filter(
     (field): field is RelationField => field.kind === 'relation' && data[field.name] !== undefined,
@@ -27,7 +26,7 @@ export function lockRelations({ engine: { db }, model }: Call, data: unknown): v
 }
 
 /** Does the same ahead of a publish or a discard, but only if the document has pending links. */
-export function lockPendingRelations({ engine: { db } }: Call, fields: RelationField[], documentId: string): void {
+export function lockPendingRelations(db: Database, fields: RelationField[], documentId: string): void {
   if (db.dialect.name !== 'postgres') return;
   for (const name of lockNames(fields))
     db.queue(
@@ -38,7 +37,7 @@ export function lockPendingRelations({ engine: { db } }: Call, fields: RelationF
 }
 
 /** Locks the owners in the order of their types and documentIds, whatever order the caller named them in. */
-export function lockOwners({ engine: { db } }: Call, links: readonly InverseLink[]): void {
+export function lockOwners(db: Database, links: readonly InverseLink[]): void {
   if (db.dialect.name !== 'postgres' || links.length < 2) return;
   const models: Model[] = [...new Set(links.map(({ field }) => field.target))];
   for (const model of models.sort((a, b) => (a.uid < b.uid ? -1 : 1)))

@@ -3,7 +3,6 @@ import { sameValue } from '../compare/difference.ts';
 import { maskOf, NO_FIELDS, unite, type Mask } from '../guard/mask.ts';
 import { isRichText, mayHoldImages } from '../images/rich-text.ts';
 import { LIMITS } from '../query/limits.ts';
-import type { Holder } from '../read/holders.ts';
 import {
   itemsOf,
   modelOfItem,

@@ -1,4 +1,4 @@
-import { merged, remember } from '../../utils/index.ts';
+import { remember } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf, type Access } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';

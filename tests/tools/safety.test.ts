@@ -207,7 +207,7 @@ describe.each(dialects)('on %s', (dialect) => {
     await call('delete_home');
     const [{ revisionId }] = (await call('list_revisions', { type: 'home' })).results;
     await call('write_home', { data: { headline: 'New' } });
-    await expect(call('restore_revision', { type: 'home', revisionId })).rejects.toThrow('Delete it first');
+    await expect(call('restore_revision', { type: 'home', revisionId })).rejects.toThrow('delete it first');
   });
 
   test('history and dry runs show no field, type or document that the caller may not read', async () => {

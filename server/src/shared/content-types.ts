@@ -1,17 +1,17 @@
 import { hash } from 'node:crypto';
 import { isRecord, type ContentTypeSchema, type Core } from 'mortise-cms/internal';
 
-/** What a tool name of 64 characters leaves, beside "discard_" and "_draft". */
+/** A tool name has at most 64 characters, which leaves this many beside "discard_" and "_draft". */
 const LONGEST_SLUG = 50;
 
-/** The types that editors work on. A type opts out with `pluginOptions["content-manager"].visible`. */
+/** Lists the types that editors work on. A type opts out with `pluginOptions["content-manager"].visible`. */
 export const managedTypes = (strapi: Core.Strapi): ContentTypeSchema[] =>
   Object.values(strapi.contentTypes).filter(({ pluginOptions }) => {
     const options = pluginOptions?.['content-manager'];
     return !isRecord(options) || options.visible !== false;
   });
 
-/** A type's part of its tools' names: "article", "blog_post" for api::blog.post, "plugin-shop_item" for a plugin's. */
+/** Names a type in tool names: "article", "blog_post" for api::blog.post, "plugin-shop_item" for a plugin's. */
 export function slugOf(uid: string): string {
   const [namespace, owner, name] = uid.toLowerCase().split(/::|\./);
   if (name === undefined) return `${namespace}-${owner}`;

@@ -5,7 +5,7 @@ type Holder = Record<string, unknown>;
 
 export const showPath = (path: Path): string => path.join('.').slice(0, 300);
 
-/** From a JSON Pointer, or from dots and brackets as error messages spell a path. */
+/** Takes a JSON Pointer, or dots and brackets as error messages spell a path. */
 export function parsePath(text: string): string[] {
   if (!text.startsWith('/')) return text.replace(/\[(\d+)\]/g, '.$1').split('.');
   return text
@@ -39,7 +39,7 @@ export function valueAt(root: unknown, path: Path): unknown {
   }, root);
 }
 
-/** The path leads to null or "", or into something that is null. */
+/** Says whether the path leads to null or "", or into something that is null. */
 export function isEmptyAt(root: unknown, path: Path): boolean {
   const follow = (holder: unknown, step: string): unknown =>
     holder === null ? null : has(holder, step) ? holder[step] : undefined;

@@ -3,7 +3,7 @@ import { settingsOf } from './settings.ts';
 
 export type Row = Record<string, unknown>;
 
-/** Tells the caller which fields a result lacks. */
+/** This tells the caller which fields a result lacks. */
 export interface Omitted {
   fields: string[];
   howToRead: string;
@@ -11,23 +11,23 @@ export interface Omitted {
 
 /** Without these, the rest of a row could not be asked for. */
 const IDENTIFYING = new Set(['id', 'documentId', 'locale', 'status', '_partial']);
-/** Room for the sentences of `howToRead`. */
+/** This much is reserved for `howToRead`. */
 const ADVICE_BYTES = 1500;
 
-/** The most bytes of text that a tool's result may have. Every built-in tool asks here. No model reads a script's. */
+/** Gives the most bytes that a tool's result may have. A script's calls have no limit, since no model reads them. */
 export const resultLimit = (strapi: Core.Strapi): number =>
   strapi.ai.mcp.currentCall()?.isInScript ? Infinity : settingsOf(strapi).maxResultBytes;
 
 export const bytesOf = (value: unknown): number => Buffer.byteLength(JSON.stringify(value) ?? '');
 
-/** What these fields of these rows add to a result. */
+/** Counts the bytes that these fields of these rows add to a result. */
 export function weightOf(rows: readonly Row[], fields: readonly string[]): number {
   let bytes = 0;
   for (const row of rows) for (const name of fields) if (name in row) bytes += name.length + 4 + bytesOf(row[name]);
   return bytes;
 }
 
-/** The largest fields, as many as it takes to save `excess` bytes. */
+/** Picks the largest fields, as many as it takes to save `excess` bytes. */
 function heaviestFields(rows: readonly Row[], excess: number): string[] {
   const names = [...new Set(rows.flatMap(Object.keys))].filter((name) => !IDENTIFYING.has(name));
   const weighed = names.map((name) => ({ name, bytes: weightOf(rows, [name]) })).sort((a, b) => b.bytes - a.bytes);
@@ -42,7 +42,7 @@ function heaviestFields(rows: readonly Row[], excess: number): string[] {
 }
 
 /**
- * The result for `value`, within the limit. `rows` are objects inside `value`; their largest fields are removed until it
+ * Makes the result for `value` within the limit. `rows` are objects inside `value`; their largest fields are removed until it
  * fits, and `omitted` says so. Every row stays, so paging skips nothing, and no value is cut short.
  * `howToRead` runs while the rows are still whole.
  */

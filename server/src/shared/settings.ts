@@ -9,7 +9,6 @@ export type Settings = z.output<typeof schema>;
 
 const known = new WeakMap<Core.Strapi, Settings>();
 
-/** The `config` of "content-manager" in config/plugins. */
 export const settingsOf = (strapi: Core.Strapi): Settings =>
   remember(known, strapi, () =>
     readSettings(strapi, 'plugin::content-manager', schema, 'The config of "content-manager" in config/plugins'),

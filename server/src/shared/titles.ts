@@ -5,7 +5,7 @@ const TITLE_NAMES = ['title', 'name', 'headline', 'label'];
 /** A longer text would crowd a list. */
 export const LONGEST_TITLE = 200;
 
-/** The field that names a document: one called "title" or the like, or else the first short text. */
+/** Picks the field that names a document: one called "title" or the like, or else the first short text. */
 export function titleAmong(fields: readonly Content.Field[]): Content.ScalarField | undefined {
   const strings = fields
     .filter((field) => field.kind === 'scalar')

@@ -41,7 +41,7 @@ async function describe(
   };
 }
 
-/** The documents that would lose something if these were deleted. Undefined if the caller can read none. */
+/** Finds the documents that would lose something if these were deleted, or undefined if the caller can read none. */
 export async function usedBy(
   strapi: Core.Strapi,
   { uid, documentIds, locale }: UsedTarget,

@@ -5,7 +5,7 @@ import { settingsOf } from '../../shared/settings.ts';
 import { forgetExpiredKeys, idempotencyMigrations } from './services/idempotency.ts';
 import { crossTypeTools } from './tools/cross-type.ts';
 import { instructions } from './tools/instructions.ts';
-import { typeInfoOf, perTypeTools, type ContentTool, type TypeInfo } from './tools/per-type.ts';
+import { perTypeTools, typeInfoOf, type ContentTool, type TypeInfo } from './tools/per-type.ts';
 
 const registeredTypes = new WeakMap<Core.Strapi, TypeInfo[]>();
 

@@ -8,7 +8,7 @@ import { definitionSchema, type Definition } from './definition.ts';
 export interface Defined {
   uid: string;
   isNew: boolean;
-  /** What happens to the database at the next start. */
+  /** These happen to the database at the next start. */
   changes: string[];
   files: string[];
 }
@@ -26,7 +26,7 @@ function parseDefinition(input: unknown): Definition {
 /** Writes the schema files of the app's own types. */
 export class Builder {
   readonly #strapi: Core.Strapi;
-  /** Written, and not loaded until the next start. */
+  /** These schemas are written, but not loaded until the next start. */
   readonly #pending = new Map<string, AppSchema>();
   #last: Promise<unknown> = Promise.resolve();
 
@@ -42,7 +42,7 @@ export class Builder {
     return defined;
   }
 
-  /** The checked schema of a new type of a plugin. Nothing is written, since a plugin's code says where its types are. */
+  /** Gives the checked schema of a plugin's new type. Nothing is written, since a plugin's code says where its types are. */
   async draft(plugin: string, input: z.input<typeof definitionSchema>): Promise<{ slug: string; schema: SchemaFile }> {
     const definition = parseDefinition(input);
     const made = applyDefinition(newSchema(definition), definition);
@@ -80,10 +80,10 @@ export class Builder {
   #checkNames({ uid, info }: AppSchema, { attributes }: Definition, types: readonly AppSchema[]): void {
     const names = [info?.singularName, info?.pluralName];
     if (names[0] === names[1]) throw new errors.ValidationError('pluralName must differ from name.');
-    const rival = types.find(
+    const other = types.find(
       (type) => type.uid !== uid && [type.info?.singularName, type.info?.pluralName].some((own) => names.includes(own)),
     );
-    if (rival) throw new errors.ValidationError(`${rival.uid} already has one of the names ${names.join(' and ')}.`);
+    if (other) throw new errors.ValidationError(`${other.uid} already has one of the names ${names.join(' and ')}.`);
     // Every type has the same system fields.
     const { fields } = this.#strapi.content.model(FILE_UID);
     const reserved = attributes.find(({ name }) => fields.get(name)?.system);
@@ -98,7 +98,7 @@ export class Builder {
     return changes.filter((change) => change.startsWith(`${schema.uid} `));
   }
 
-  /** Its routes are closed until a token or a grant opens them. A file that the API already has is left alone. */
+  /** The new routes are closed until a token or a grant opens them. A file that the API already has is left alone. */
   #coreFiles(name: string, uid: string): Record<string, string> {
     const files: Record<string, string> = {};
     for (const [folder, factory] of Object.entries(FACTORIES)) {

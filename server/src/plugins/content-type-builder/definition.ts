@@ -1,6 +1,6 @@
 import { SCALARS, z } from 'mortise-cms/internal';
 
-// It becomes a folder's name, so it can hold no dot or slash.
+// A type's name becomes a folder's name, so it can hold no dot or slash.
 const typeName = z
   .string()
   .max(40)

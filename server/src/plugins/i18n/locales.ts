@@ -17,7 +17,7 @@ type Locale = Content.Document;
 type Where = Content.Filters;
 
 export interface LocalesService {
-  /** The codes and the default, from a cache that every node drops when they change. */
+  /** Gives the codes and the default, from a cache that every node drops when they change. */
   current: () => Promise<Content.Locales>;
   find(where?: Where): Promise<Locale[]>;
   findById(id: number): Promise<Locale | null>;

@@ -5,29 +5,29 @@ export interface LeaseTarget {
   uid: string;
   /** A lease covers every locale and status of the document, since they share fields. */
   documentId: string;
-  /** Tells one person's browser tabs apart, so that closing one leaves the other's lease. */
+  /** This tells one person's browser tabs apart, so that closing one leaves the other's lease. */
   tab?: string;
 }
 
 export interface Lease {
   expiresAt: string;
-  /** Who else holds the document. Only a person can get a lease that is shared. */
+  /** This says who else holds the document. Only a person can get a lease that is shared. */
   sharedWith: 'person' | 'agent' | null;
 }
 
-interface Rival {
+interface OtherLease {
   holder: string;
   expires_at: number;
 }
 
 const DEFAULT_SECONDS = 90;
 const WATCH_SLACK_MS = 5 * 60_000;
-/** How long another node may go on trusting its cache. */
+/** Another node may go on trusting its cache for this long. */
 const CACHE_LAG_MS = 500;
 const AGENT = 'agent:';
 
-function refusal({ uid, documentId }: LeaseTarget, rival: Rival): Error {
-  const retryAfterSeconds = Math.ceil((rival.expires_at - Date.now()) / 1000);
+function refusal({ uid, documentId }: LeaseTarget, otherLease: OtherLease): Error {
+  const retryAfterSeconds = Math.ceil((otherLease.expires_at - Date.now()) / 1000);
   return new errors.ConflictError(
     `Someone else is editing the ${uid} ${documentId}, so nothing was changed. ` +
       'Tell the user, and try again once it is closed. Do not try another tool.',
@@ -35,7 +35,7 @@ function refusal({ uid, documentId }: LeaseTarget, rival: Rival): Error {
   );
 }
 
-/** Edit leases, held by the current actor. They stop only agents. Check the caller's permission before you take one. */
+/** A lease stops agents from changing a document that someone else is editing. Check permissions before taking one. */
 export class Leases {
   readonly #strapi: Core.Strapi;
   readonly #watched;
@@ -58,12 +58,12 @@ export class Leases {
     const expiresAt = Date.now() + seconds * 1000;
     const watchedUntil = await this.#watchedUntil(uid);
 
-    const write = async (): Promise<Rival | undefined> => {
-      // Waits for a write that is under way, and for others who reach for the same document.
+    const write = async (): Promise<OtherLease | undefined> => {
+      // The lock waits for a write that is under way, and for others who want a lease on the same document.
       const rows = await content.storage.lock(content.model(uid), documentId);
       if (rows.length === 0) throw new errors.NotFoundError(`There is no ${uid} ${documentId}.`);
-      const rival = await this.#rival(target, holder);
-      if (rival && holder.startsWith(AGENT)) throw refusal(target, rival);
+      const otherLease = await this.#otherLease(target, holder);
+      if (otherLease && holder.startsWith(AGENT)) throw refusal(target, otherLease);
       await db.write(
         `insert into mortise_leases (type, document_id, holder, expires_at, watched_until) values (?, ?, ?, ?, ?)
          on conflict (type, document_id, holder)
@@ -74,13 +74,13 @@ export class Leases {
         await this.#watched.invalidate();
         await db.write('delete from mortise_leases where watched_until < ?', [Date.now()]);
       }
-      return rival;
+      return otherLease;
     };
-    const rival = await db.transaction(write, { short: true });
+    const otherLease = await db.transaction(write, { short: true });
 
     // The first lease on a type is not confirmed before every node knows to look for it.
     if (watchedUntil < Date.now() && db.dialect.name === 'postgres' && !db.inTransaction()) await sleep(CACHE_LAG_MS);
-    const sharedWith = rival ? (rival.holder.startsWith(AGENT) ? 'agent' : 'person') : null;
+    const sharedWith = otherLease ? (otherLease.holder.startsWith(AGENT) ? 'agent' : 'person') : null;
     return { expiresAt: new Date(expiresAt).toISOString(), sharedWith };
   }
 
@@ -94,18 +94,18 @@ export class Leases {
 
   /** Throws if an agent is acting and someone else holds the document. Every change to content passes through it. */
   async assertFree(target: LeaseTarget): Promise<void> {
-    const rival = await this.#obstacle(target);
-    if (rival) throw refusal(target, rival);
+    const otherLease = await this.#blockingLease(target);
+    if (otherLease) throw refusal(target, otherLease);
   }
 
-  /** Whether `assertFree` would throw. */
+  /** Says whether `assertFree` would throw. */
   async isHeld(target: LeaseTarget): Promise<boolean> {
-    return (await this.#obstacle(target)) !== undefined;
+    return (await this.#blockingLease(target)) !== undefined;
   }
 
-  async #obstacle(target: LeaseTarget): Promise<Rival | undefined> {
+  async #blockingLease(target: LeaseTarget): Promise<OtherLease | undefined> {
     if (!this.#isAgent() || (await this.#watchedUntil(target.uid)) < Date.now()) return undefined;
-    return this.#rival(target, this.#holder(target));
+    return this.#otherLease(target, this.#holder(target));
   }
 
   #isAgent(): boolean {
@@ -122,13 +122,13 @@ export class Leases {
   }
 
   /** People come first, and among them the lease that lasts longest. */
-  async #rival({ uid, documentId }: LeaseTarget, holder: string): Promise<Rival | undefined> {
-    const [rival] = await this.#strapi.db.select<Rival>(
+  async #otherLease({ uid, documentId }: LeaseTarget, holder: string): Promise<OtherLease | undefined> {
+    const [otherLease] = await this.#strapi.db.select<OtherLease>(
       `select holder, expires_at from mortise_leases
        where type = ? and document_id = ? and holder <> ? and expires_at > ?
        order by holder like '${AGENT}%', expires_at desc limit 1`,
       [uid, documentId, holder, Date.now()],
     );
-    return rival;
+    return otherLease;
   }
 }

@@ -5,7 +5,7 @@ export const migrations: Migration[] = [
     knex.schema.createTable('mortise_leases', (table) => {
       for (const name of ['type', 'document_id', 'holder']) table.text(name).notNullable();
       table.bigInteger('expires_at').notNullable();
-      // Until then, agents' writes to this type look at this table. It outlasts the lease, so few leases change it.
+      // Until this time, agents' writes to the type check this table. It outlasts the lease, so few leases change it.
       table.bigInteger('watched_until').notNullable();
       table.primary(['type', 'document_id', 'holder']);
     }),

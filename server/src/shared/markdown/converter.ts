@@ -2,7 +2,7 @@ import { errors } from 'mortise-cms/internal';
 import { runJob, type Job, type Outcome } from './jobs.ts';
 import { runInWorker } from './pool.ts';
 
-/** The time that one call has to read all of its values, and again to write them. */
+/** One call has this long to read all of its values, and as long again to write them. */
 const LIMIT_MS = 5_000;
 /** Short text is first tried on the main thread, for this long in one call, which saves starting a worker. */
 const MAIN_THREAD_MS = 20;
@@ -10,9 +10,9 @@ const SHORT_LENGTH = 8_000;
 
 export interface MarkdownValue {
   markdown: string;
-  /** Names the value in an error. */
+  /** Errors name the value by this path. */
   path: string;
-  /** What the field holds now. It is given back untouched if the Markdown says the same. */
+  /** The field's current value is given back untouched if the Markdown says the same. */
   current?: unknown;
 }
 

@@ -16,7 +16,7 @@ function findBlocks(model: Content.Model, values: Content.Values, places: Place[
   }
 }
 
-/** Whether the field is a blocks field, or has one somewhere in its components. */
+/** Says whether the field is a blocks field, or has one somewhere in its components. */
 export function holdsBlocks(field: Content.Field, seen: Set<Content.Field> = new Set()): boolean {
   if (field.kind === 'scalar') return field.type === 'blocks';
   if (field.kind !== 'component' || seen.has(field)) return false;

@@ -1,2 +1,2 @@
-/** Markdown that is refused. A worker thread throws this, so that it need not load the rest of Mortise. */
+/** A worker thread throws this for Markdown that is refused, so that it need not load the rest of Mortise. */
 export class MarkdownError extends Error {}

@@ -25,6 +25,6 @@ export const escapeAttribute = (value: string): string => value.replace(/[\\"<>`
 
 export const escapeUrl = (url: string): string => escapeAttribute(url).replace(/[ ()]/g, asEntities);
 
-/** A run of backticks that is longer than any in the code. */
+/** Gives a run of backticks that is longer than any in the code. */
 export const fenceFor = (code: string, shortest: number): string =>
   '`'.repeat((code.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), shortest));

@@ -1,4 +1,4 @@
-// The work that a converter hands to a worker thread. Values travel as JSON text, which is quicker to copy than objects.
+// A converter hands these jobs to a worker thread. Values travel as JSON text, which is quicker to copy than objects.
 import { isDeepStrictEqual } from 'node:util';
 import { MarkdownError } from './errors.ts';
 import { withTextsMerged, type BlockNode } from './nodes.ts';
@@ -11,17 +11,17 @@ const MOST_NODES = 50_000;
 
 export interface Source {
   markdown: string;
-  /** The JSON of the blocks that the field holds now. */
+  /** This is the JSON of the blocks that the field holds now. */
   current?: string;
 }
 
 export type Job = { timeoutMs: number } & ({ read: Source[] } | { write: string[] });
 
 export interface Outcome {
-  /** Markdown, or the JSON of blocks. Reading gives null where the Markdown says what the field holds already. */
+  /** Writing gives Markdown. Reading gives the JSON of blocks, or null if they equal what the field holds. */
   values: (string | null)[];
   keptAsText: string[];
-  /** Why the value after the last of `values` was refused. */
+  /** This says why the value after the last of `values` was refused. */
   refusal?: string;
   timedOut: boolean;
   elapsedMs: number;

@@ -1,7 +1,7 @@
 import type { Token } from 'marked';
 import { textNode, type BlockNode, type Marks } from './nodes.ts';
 
-/** The kinds of Markdown that were stored as their source text, in words for the caller. */
+/** This names, for the caller, the kinds of Markdown that were stored as their source text. */
 export type KeptAsText = Set<string>;
 
 const KINDS: Record<string, string> = {

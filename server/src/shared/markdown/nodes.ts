@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 
-/** A node of a blocks field. Editors and plugins add types and properties of their own. */
+/** Editors and plugins add node types and properties of their own. */
 export interface BlockNode {
   type: string;
   text?: string;
@@ -8,7 +8,7 @@ export interface BlockNode {
   [property: string]: unknown;
 }
 
-/** The marks of a text node, each with the HTML tag that stands for it where Markdown has no spelling. */
+/** Each mark of a text node has an HTML tag, which is used where Markdown has no spelling for it. */
 export const MARK_TAGS = { bold: 'strong', italic: 'em', strikethrough: 's', underline: 'u', code: 'code' } as const;
 export type Mark = keyof typeof MARK_TAGS;
 export type Marks = Partial<Record<Mark, true>>;
@@ -40,6 +40,6 @@ export function mergeTexts(nodes: readonly BlockNode[]): BlockNode[] {
 export const withTextsMerged = (node: BlockNode): BlockNode =>
   Array.isArray(node?.children) ? { ...node, children: mergeTexts(node.children.map(withTextsMerged)) } : node;
 
-/** The children of a block, which the editor needs at least one of. */
+/** The editor needs every block to have at least one child. */
 export const childrenFrom = (nodes: readonly BlockNode[]): BlockNode[] =>
   nodes.length > 0 ? mergeTexts(nodes) : [textNode('')];

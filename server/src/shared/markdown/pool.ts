@@ -16,9 +16,9 @@ const waiting: (() => void)[] = [];
 let busy = 0;
 
 function acquire(): Worker {
-  const rested = idle.pop();
-  clearTimeout(rested?.timer);
-  const worker = rested?.worker ?? new Worker(SCRIPT, { env: {}, execArgv: [] });
+  const reused = idle.pop();
+  clearTimeout(reused?.timer);
+  const worker = reused?.worker ?? new Worker(SCRIPT, { env: {}, execArgv: [] });
   worker.ref();
   return worker;
 }

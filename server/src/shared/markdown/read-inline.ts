@@ -66,7 +66,7 @@ function readToken(token: MarkedToken, kept: KeptAsText, marks: Marks): BlockNod
   }
 }
 
-/** Where the tag at `index` closes, or -1. */
+/** Finds where the tag at `index` closes, or gives -1. */
 function closingOf(tokens: readonly Token[], index: number, tag: string): number {
   const closing = tag.replace('<', '</');
   for (let at = index + 1; at < tokens.length; at++) if (tokens[at]?.raw.toLowerCase() === closing) return at;

@@ -3,7 +3,7 @@ import { createContext, Script } from 'node:vm';
 const job = new Script('work()');
 let context: { work?: () => unknown } | undefined;
 
-/** Time that several jobs share. Some text makes the lexer's patterns backtrack for minutes. */
+/** Several jobs share one time limit, because some text makes the lexer's patterns backtrack for minutes. */
 export class TimeLimit {
   /** Some work was stopped, or not begun. */
   wasReached: boolean = false;

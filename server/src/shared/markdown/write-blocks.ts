@@ -72,10 +72,10 @@ function writeBlock(node: BlockNode, style: Style, alternate: boolean): string {
   return annotate(lines.map((line) => `> ${line}`.trimEnd()).join('\n'), node);
 }
 
-/** What a read adds to an image from the media library. */
+/** A read adds these properties to an image from the media library. */
 const FROM_FILE = /^(id|name|width|height|formats|hash|ext|mime|size|previewUrl|provider(_metadata)?|(cre|upd)atedAt)$/;
 
-/** Such an image is written without its file's data, which the next read finds by the URL. */
+/** An image from the media library is written without its file's data, which the next read finds by the URL. */
 function withoutFileData(node: BlockNode): BlockNode {
   const image = node.image as Record<string, unknown>;
   if (node.type !== 'image' || typeof image.id !== 'number' || typeof image.hash !== 'string') return node;

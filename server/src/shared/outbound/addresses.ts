@@ -2,10 +2,10 @@ import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 
 const GLOBAL_IPV6 = ipaddr.parseCIDR('2000::/3');
-/** Azure's host agent, which lies in a public range. */
+/** Azure's host agent lies in a public range. */
 const AZURE_HOST = '168.63.129.16';
 
-/** False for every special range, the IPv6 ones that carry an IPv4 address included, and for what is no address. */
+/** Refuses every special range, including the IPv6 ones that carry an IPv4 address, and text that is no address. */
 export function isPublicAddress(text: string): boolean {
   if (isIP(text) === 0 || !ipaddr.isValid(text) || text === AZURE_HOST) return false;
   const address = ipaddr.parse(text);

@@ -11,12 +11,12 @@ const DEFAULT_PORTS: Record<string, string> = { 'http:': '80', 'https:': '443' }
 const IDLE_MS = MINUTE_MS;
 
 export interface UrlRules {
-  /** `host:port` entries that may have a private address. */
+  /** These `host:port` entries may have a private address. */
   allowedHosts: readonly string[];
   signal?: AbortSignal;
 }
 
-/** The same for a name that does not resolve, so that the error tells nobody which internal names exist. */
+/** A name that does not resolve gets the same error, so that it tells nobody which internal names exist. */
 const refusal = (host: string): Error =>
   new errors.ValidationError(`The host "${host}" has no public address. Give a URL on the public internet.`);
 
@@ -36,7 +36,7 @@ function parseUrl(text: string, base?: URL): URL {
   );
 }
 
-/** One GET of a public URL, whatever its answer. */
+/** Sends one GET to a public URL, and gives the response whatever its status. */
 export function requestUrl(url: URL, { allowedHosts, signal }: UrlRules): Promise<IncomingMessage> {
   const hostAndPort = `${url.hostname}:${url.port || DEFAULT_PORTS[url.protocol]}`;
   const isListed = allowedHosts.some((entry) => entry.toLowerCase() === hostAndPort);
@@ -53,7 +53,7 @@ export function requestUrl(url: URL, { allowedHosts, signal }: UrlRules): Promis
   });
 }
 
-/** The response to a GET of a public URL, after its redirects, each of which is held to the same rules. */
+/** Gets a public URL and follows its redirects, each of which is held to the same rules. */
 export async function openUrl(address: string, rules: UrlRules): Promise<{ url: URL; response: IncomingMessage }> {
   let url = parseUrl(address);
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {

@@ -2,9 +2,7 @@ import { SCALARS, type Content, type McpJsonSchema } from 'mortise-cms/internal'
 import { slugOf } from '../../../shared/content-types.ts';
 import type { GuardedType } from '../services/guarded-type.ts';
 import { usableFields, type UsableField } from '../services/usable-fields.ts';
-import { TEXT, TEXTS } from './input.ts';
-
-const INTEGER = { type: 'integer' } as const;
+import { INTEGER, TEXT, TEXTS } from './input.ts';
 
 const BY_STORAGE: Record<(typeof SCALARS)[Content.ScalarType]['storage'], McpJsonSchema> = {
   text: TEXT,
@@ -25,7 +23,6 @@ const BY_TYPE: Partial<Record<Content.ScalarType, McpJsonSchema>> = {
   blocks: { anyOf: [TEXT, { type: 'array', items: { type: 'object' } }], description: 'Markdown, or blocks' },
 };
 
-/** The JSON type of a scalar's values, where it has one. */
 export const jsonTypeOf = ({ type }: Content.ScalarField): unknown => BY_STORAGE[SCALARS[type].storage].type;
 
 function scalarSchema({ type, attribute }: Content.ScalarField): McpJsonSchema {
@@ -76,7 +73,7 @@ function propertiesOf(fields: readonly UsableField[], withIds: boolean): Record<
   return Object.fromEntries(entries);
 }
 
-/** What the caller may write through these actions. The engine checks it; this is for the model to read. */
+/** Describes what the caller may write through these actions. Only the model reads it, since the engine does the checking. */
 export function dataSchema(type: GuardedType, actions: readonly Content.Action[]): McpJsonSchema {
   const fields = usableFields(type, actions).filter(({ writable }) => writable);
   const updates = actions.includes('update');

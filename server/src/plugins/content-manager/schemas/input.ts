@@ -7,23 +7,29 @@ const PUBLICATION_FILTERS = ['modified', 'unmodified', 'never-published'] as con
 const CHANGE_ACTIONS = ['create', 'update', 'delete', 'publish', 'unpublish', 'discard', 'restore'] as const;
 
 export const TEXT = { type: 'string' } as const;
+export const INTEGER = { type: 'integer' } as const;
+export const OBJECT = { type: 'object' } as const;
+const BOOLEAN = { type: 'boolean' } as const;
 export const TEXTS = { type: 'array', items: TEXT } as const;
 
 const object = z.custom<Content.Values>(isRecord, 'Expected an object');
 const names = z.union([z.string(), z.array(z.string())]);
-const whole = (least: number): z.ZodCoercedNumber => z.coerce.number().int().min(least);
+const integerFrom = (least: number): z.ZodCoercedNumber => z.coerce.number().int().min(least);
 const listOf = (properties: object, required: string[]): McpJsonSchema => ({
   type: 'array',
   items: { type: 'object', properties, required },
 });
 
-function argument<Check extends z.ZodType>(
-  check: Check,
-  shown: McpJsonSchema,
-  description: string,
-): { check: Check; shown: McpJsonSchema } {
+type Argument<Check> = { check: Check; shown: McpJsonSchema };
+
+function argument<Check extends z.ZodType>(check: Check, shown: McpJsonSchema, description: string): Argument<Check> {
   return { check, shown: { ...shown, description } };
 }
+
+const choice = <const Values extends readonly string[]>(
+  values: Values,
+  description: string,
+): Argument<z.ZodType<Values[number]>> => argument(z.enum(values), { ...TEXT, enum: values }, description);
 
 /** Every word here is sent once for each tool that has the argument. A tool accepts more spellings than it shows. */
 const ARGUMENTS = {
@@ -35,32 +41,20 @@ const ARGUMENTS = {
     'Document id',
   ),
   locale: argument(z.string(), TEXT, 'Locale code'),
-  status: argument(z.enum(['draft', 'published']), { ...TEXT, enum: ['draft', 'published'] }, 'Default: draft'),
-  publicationFilter: argument(
-    z.enum(PUBLICATION_FILTERS),
-    { ...TEXT, enum: PUBLICATION_FILTERS },
-    'Draft against live',
-  ),
-  filters: argument(object, { type: 'object' }, 'E.g. {"field":{"$gt":1},"relation":{"field":"x"},"$or":[…]}'),
+  status: choice(['draft', 'published'], 'Default: draft'),
+  publicationFilter: choice(PUBLICATION_FILTERS, 'Draft against live'),
+  filters: argument(object, OBJECT, 'E.g. {"field":{"$gt":1},"relation":{"field":"x"},"$or":[…]}'),
   sort: argument(
     z.union([z.string(), object, z.array(z.union([z.string(), object]))]),
     TEXT,
     'E.g. "field:desc,other:asc"',
   ),
-  page: argument(whole(1), { type: 'integer' }, 'From 1'),
-  pageSize: argument(whole(1).max(100), { type: 'integer' }, 'Default 25, max 100'),
+  page: argument(integerFrom(1), INTEGER, 'From 1'),
+  pageSize: argument(integerFrom(1).max(100), INTEGER, 'Default 25, max 100'),
   fields: argument(names, TEXTS, 'Return only these fields'),
-  populate: argument(
-    z.union([names, object]),
-    { type: 'object' },
-    'Expand relations: {"relation":{"fields":["field"]}}',
-  ),
-  richText: argument(
-    z.enum(['blocks', 'markdown']),
-    { ...TEXT, enum: ['blocks', 'markdown'] },
-    'Form of rich text in the reply',
-  ),
-  data: argument(object, { type: 'object' }, 'Field values'),
+  populate: argument(z.union([names, object]), OBJECT, 'Expand relations: {"relation":{"fields":["field"]}}'),
+  richText: choice(['blocks', 'markdown'], 'Form of rich text in the reply'),
+  data: argument(object, OBJECT, 'Field values'),
   clear: argument(names, TEXTS, 'Fields to erase; dots reach inside'),
   patch: argument(
     z
@@ -85,16 +79,16 @@ const ARGUMENTS = {
         z.strictObject({ path: z.string(), find: z.string().min(1), replace: z.string(), all: z.boolean().nullish() }),
       )
       .max(MOST_EDITS),
-    listOf({ path: TEXT, find: TEXT, replace: TEXT, all: { type: 'boolean' } }, ['path', 'find', 'replace']),
+    listOf({ path: TEXT, find: TEXT, replace: TEXT, all: BOOLEAN }, ['path', 'find', 'replace']),
     'Edit text at "/field"; find must match once unless all',
   ),
-  discardDraft: argument(z.boolean(), { type: 'boolean' }, 'Also reset the draft to what was live'),
-  revisionId: argument(whole(1), { type: 'integer' }, 'From list_revisions'),
-  action: argument(z.enum(CHANGE_ACTIONS), { ...TEXT, enum: CHANGE_ACTIONS }, '"delete" finds deleted documents'),
-  before: argument(whole(1), { type: 'integer' }, 'nextBefore of the last page'),
-  expectedVersion: argument(whole(0), { type: 'integer' }, 'meta.version you read'),
+  discardDraft: argument(z.boolean(), BOOLEAN, 'Also reset the draft to what was live'),
+  revisionId: argument(integerFrom(1), INTEGER, 'From list_revisions'),
+  action: choice(CHANGE_ACTIONS, '"delete" finds deleted documents'),
+  before: argument(integerFrom(1), INTEGER, 'nextBefore of the last page'),
+  expectedVersion: argument(integerFrom(0), INTEGER, 'meta.version you read'),
   idempotencyKey: argument(z.string().max(255), TEXT, 'Makes retries safe'),
-  dryRun: argument(z.boolean(), { type: 'boolean' }, 'Preview only'),
+  dryRun: argument(z.boolean(), BOOLEAN, 'Preview only'),
 };
 
 export type ArgumentName = keyof typeof ARGUMENTS;
@@ -103,7 +97,7 @@ export type Args = { [Name in ArgumentName]?: z.output<(typeof ARGUMENTS)[Name][
 export interface ArgumentList {
   required: readonly ArgumentName[];
   optional: readonly ArgumentName[];
-  /** Changes to how an argument is shown. False hides one that is accepted but means nothing for this type. */
+  /** This overrides how arguments are shown. False hides one that is accepted but means nothing for this type. */
   shown?: { [Name in ArgumentName]?: McpJsonSchema | false };
 }
 
@@ -119,7 +113,7 @@ function validatorOf({ required, optional }: ArgumentList): z.ZodType<Args> {
 }
 
 /** Models fill the arguments that they do not use with null or "". */
-function tidy(given: Content.Values): Content.Values {
+function dropUnused(given: Content.Values): Content.Values {
   const used = Object.entries(given).filter(([, value]) => value !== null && value !== '');
   return Object.fromEntries(used.map(([name, value]) => [name, name === 'sort' ? parseIfJson(value) : value]));
 }
@@ -136,6 +130,6 @@ export function inputSchema(list: ArgumentList): McpCustomSchema<Args> {
       properties: Object.fromEntries(properties),
       ...(required.length > 0 && { required }),
     },
-    parse: (given) => (validator ??= validatorOf(list)).parse(tidy(given)),
+    parse: (given) => (validator ??= validatorOf(list)).parse(dropUnused(given)),
   };
 }

@@ -2,15 +2,13 @@ import type { McpCustomSchema, McpJsonSchema } from 'mortise-cms/internal';
 import type { GuardedType } from '../services/guarded-type.ts';
 import { usableFields, type UsableField } from '../services/usable-fields.ts';
 import { jsonTypeOf } from './data.ts';
-import { TEXT, TEXTS } from './input.ts';
+import { INTEGER, OBJECT, TEXT, TEXTS } from './input.ts';
 
-export const OBJECT = { type: 'object' } as const;
 export const OBJECTS = { type: 'array', items: OBJECT } as const;
-const INTEGER = { type: 'integer' } as const;
 
 const META = { ...OBJECT, properties: { version: INTEGER } };
 
-/** Results are built from checked values by the code beside this, so they are not walked a second time. */
+/** Results are built from checked values, so `parse` does not walk them a second time. */
 export const outputSchema = (properties: object, required: string[]): McpCustomSchema<object> => ({
   jsonSchema: { ...OBJECT, properties: { ...properties, omitted: OBJECT }, required },
   parse: (value) => value,

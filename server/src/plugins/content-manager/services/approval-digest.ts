@@ -1,23 +1,25 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Content } from 'mortise-cms/internal';
-import type { Difference } from './difference.ts';
 import type { OtherChange } from './dry-run.ts';
 import type { PlannedWrite } from './writes.ts';
 
-/** What a dry run of a write found. The rows are the stored ones, since a caller may write what they cannot read. */
+/** The rows here are the stored ones, since a caller may write what they cannot read. */
 interface Findings {
   before: readonly Content.StoredRow[];
   after: readonly Content.StoredRow[];
-  changes: readonly Difference[];
+  changes: readonly Content.Difference[];
   alsoChanges: readonly OtherChange[] | undefined;
 }
 
-/** The stored values of the write's locale that it replaces, and those that it copies from another version. */
-function storedValues({ type: { model }, locale = '', changes }: PlannedWrite, { before, after }: Findings): unknown[] {
+/** Collects the stored values that the write replaces in its locale, and those that it copies from another version. */
+function storedValues(
+  { type: { model }, locale = '', changedStatus }: PlannedWrite,
+  { before, after }: Findings,
+): unknown[] {
   const version = (rows: Findings['before'], isDraft: boolean): Content.StoredRow | undefined =>
     rows.find((row) => row.locale === locale && row._draft === isDraft);
-  const isPublish = changes === 'published' && version(after, false) !== undefined;
+  const isPublish = changedStatus === 'published' && version(after, false) !== undefined;
   return [true, false].map((isDraft) => {
     const [was, is, other] = [version(before, isDraft), version(after, isDraft), version(before, !isDraft)];
     if (!was && !is) return null;
@@ -33,7 +35,7 @@ function storedValues({ type: { model }, locale = '', changes }: PlannedWrite, {
 }
 
 /**
- * A digest that changes when the previewed change does, and not when other fields or locales do. It covers what the
+ * Makes a digest that changes when the previewed change does, and not when other fields or locales do. It covers what the
  * write starts from rather than what it makes, which may differ on each run, as new ids and times do.
  */
 export function approvalDigest(write: PlannedWrite, findings: Findings): string {

@@ -57,7 +57,6 @@ export function summariseType(type: GuardedType): Row {
   };
 }
 
-/** Its fields and their rules, as far as the caller may read or write them. */
 export async function describeType(type: GuardedType): Promise<Row & { fields: Row[] }> {
   const locales = type.model.localized && {
     locales: await type.locales(ACTIONS),

@@ -1,9 +1,8 @@
-import { differenceOf, currentActor, errors, type Content } from 'mortise-cms/internal';
+import { currentActor, differenceOf, errors, type Content } from 'mortise-cms/internal';
 import { slugOf } from '../../../shared/content-types.ts';
 import { convertBlocks } from '../../../shared/markdown/index.ts';
 import type { Row } from '../../../shared/result-size.ts';
 import { approvalDigest } from './approval-digest.ts';
-import type { Difference } from './difference.ts';
 import { readVersion } from './reads.ts';
 import type { DocumentReply } from './replies.ts';
 import type { SelectArgs } from './selection.ts';
@@ -11,7 +10,7 @@ import type { PlannedWrite } from './writes.ts';
 
 const MOST_OTHERS = 50;
 
-/** Another document, or another locale of this one, that a write changes too. */
+/** A write may also change another document, or another locale of this one. */
 export interface OtherChange {
   type: string;
   documentId: string;
@@ -23,18 +22,17 @@ export interface OtherChange {
 
 export interface DryRun {
   reply: DocumentReply;
-  changes: Difference[];
-  /** As far as the caller may read them. Undefined if there are none. */
+  changes: Content.Difference[];
+  /** This lists only what the caller may read, and is undefined if that is nothing. */
   alsoChanges: OtherChange[] | undefined;
   /** There are more than `alsoChanges` lists. */
   andMore: true | undefined;
-  /** The draft's version as it still is. */
+  /** This is the draft's version before the write. */
   version: number | undefined;
-  /** Changes when the previewed change does. */
   digest: string;
 }
 
-/** What is read inside the transaction that is rolled back. */
+/** These are read inside the transaction that is rolled back. */
 interface DryRunReads extends Pick<DryRun, 'reply' | 'version'> {
   before: Row | undefined;
   after: Row | undefined;
@@ -71,7 +69,7 @@ async function othersChanged(
 
 /** Makes the change, with every check and before hook of the real one, and rolls it back. */
 export async function dryRun(write: PlannedWrite, { richText }: SelectArgs, callId: string): Promise<DryRun> {
-  const { type, locale, changes: status } = write;
+  const { type, locale, changedStatus: status } = write;
   const fields = type
     .view()
     .visibleFields()

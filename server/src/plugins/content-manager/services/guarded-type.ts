@@ -10,13 +10,13 @@ import {
 } from 'mortise-cms/internal';
 import { managedTypes, slugOf } from '../../../shared/content-types.ts';
 
-/** Names one locale of one document. A single type needs no id. */
+/** A single type needs no `documentId`. */
 export interface DocumentAddress {
   documentId?: string;
   locale?: string;
 }
 
-/** One caller's hold on one content type. It lives as long as their permissions stay the same. */
+/** A guarded type is a content type as one caller's permissions let them use it. It is cached for each guard. */
 export class GuardedType {
   readonly strapi: Core.Strapi;
   readonly model: Content.Model;
@@ -45,14 +45,14 @@ export class GuardedType {
     return this.strapi.content.view(this.model.uid, this.guard);
   }
 
-  /** The locales in which the caller may take one of these actions. */
+  /** Lists the locales in which the caller may take one of these actions. */
   async locales(actions: readonly Content.Action[]): Promise<string[]> {
     const accesses = actions.map((action) => this.access(action)).filter(({ allowed }) => allowed);
     const { codes } = await this.strapi.content.locales();
     return codes.filter((code) => accesses.some(({ locales }) => !locales || locales.includes(code)));
   }
 
-  /** The locale that a call is about, or undefined for a type that has none. */
+  /** Checks the given locale, or the default one. It gives undefined for a type that is not localized. */
   async locale(actions: readonly Content.Action[], given: string | undefined): Promise<string | undefined> {
     if (!this.model.localized) return undefined;
     const code = given ?? (await this.strapi.content.locales()).default;
@@ -64,7 +64,7 @@ export class GuardedType {
     );
   }
 
-  /** Whether or not the caller may see it: a single type must never get a second document. */
+  /** This ignores permissions, because a single type must never get a second document. */
   async singleId(): Promise<string | undefined> {
     return (await this.strapi.db.query(this.model.uid).findOne({ select: 'documentId' }))?.documentId;
   }

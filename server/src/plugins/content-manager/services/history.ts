@@ -19,9 +19,9 @@ export interface HistoryArgs extends DocumentAddress, SelectArgs {
 
 export interface HistoryReply {
   results: Row[];
-  /** The `before` of the next page, if there is one. */
+  /** This is the `before` of the next page, if there is one. */
   nextBefore?: number;
-  /** The document as it was, when one revision is asked for. */
+  /** When one revision is asked for, this is the document as it was. */
   data?: Row;
   omitted?: Omitted;
 }
@@ -45,7 +45,7 @@ async function findRevision(
   params: Content.SelectParams,
 ): Promise<Content.ListedRevision & { document: Content.Document }> {
   const { revisions } = type.strapi.content;
-  // `params` are of this type, and would fail with other words on a revision of another.
+  // The type is checked first, since `params` would fail with a telling error on a revision of another type.
   const head = await revisions.get(revisionId, { fields: 'id' }, type.guard);
   const fits = head?.type === type.model.uid && head.documentId === (documentId ?? head.documentId);
   const found = fits && (await revisions.get(revisionId, params, type.guard));
@@ -76,20 +76,11 @@ export async function listRevisions(type: GuardedType, args: HistoryArgs): Promi
 }
 
 export async function planRestore(type: GuardedType, args: HistoryArgs): Promise<PlannedWrite> {
-  const { db } = type.strapi;
   const { revisionId, documentId, locale } = await findRevision(type, args, { fields: 'id' });
-  async function restore(): Promise<DocumentReply> {
-    if (type.isSingle) {
-      type.strapi.content.lockSingle(type.model.uid);
-      if (((await type.singleId()) ?? documentId) !== documentId)
-        throw new errors.ConflictError(
-          `A new ${type.slug} was written after this one was deleted. Delete it first, or read this revision and write its values.`,
-        );
-    }
+  async function run(): Promise<DocumentReply> {
     const selection = select(type, {});
     const params = { ...selection.params, documentId, revisionId, expectedVersion: args.expectedVersion };
     return documentReply(type, selection, await type.documents.restore(params));
   }
-  const run = (): Promise<DocumentReply> => db.transaction(restore, { short: true });
-  return { type, documentId, locale: locale ?? undefined, changes: 'draft', shows: 'draft', run };
+  return { type, documentId, locale: locale ?? undefined, changedStatus: 'draft', shows: 'draft', run };
 }

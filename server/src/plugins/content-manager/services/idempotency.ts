@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
-import { DAY_MS, errors, HOUR_MS, isRecord, type Content, type Database, type Migration } from 'mortise-cms/internal';
+import { DAY_MS, errors, HOUR_MS, type Content, type Database, type Migration } from 'mortise-cms/internal';
+import { stringify as stableStringify } from 'safe-stable-stringify';
 
 const KEY_LIFE_MS = DAY_MS;
 
@@ -13,16 +14,16 @@ export const idempotencyMigrations: Migration[] = [
     }),
 ];
 
-/** One call, as far as a retry must equal it. */
+/** A retry must equal the first call in all of these. */
 export interface IdempotentCall {
-  /** The token, or the user who has none. */
+  /** This names the token, or the user if there is no token. */
   owner: string;
   tool: string;
   key: string;
   args: object;
 }
 
-/** Only names what was written. A replay reads it anew, so it shows nothing that the caller may no longer read. */
+/** This only names what was written. A replay reads it anew, so it shows nothing that the caller may no longer read. */
 export interface WriteRecord {
   uid: string;
   documentId: string;
@@ -30,25 +31,22 @@ export interface WriteRecord {
   shows: Content.Status | undefined;
 }
 
-const inKeyOrder = (_key: string, value: unknown): unknown =>
-  isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-
 function digests({ owner, tool, key, args }: IdempotentCall): [id: string, args: string] {
-  const digest = (value: unknown): string => hash('sha256', JSON.stringify(value, inKeyOrder), 'base64url');
+  const digest = (value: object): string => hash('sha256', stableStringify(value), 'base64url');
   return [digest([owner, tool, key]), digest([key, args])];
 }
 
 /**
- * Runs `write` unless this key has been used. The key commits with the write, and a rival's insert waits for that, on
+ * Runs `write` unless this key has been used. The key commits with the write, and a concurrent call's insert waits for that, on
  * whichever node it runs. A write that fails leaves its key unused.
  */
 export function runOnce<Reply>(
   db: Database,
-  attempt: IdempotentCall,
-  write: () => Promise<{ reply: Reply; receipt: WriteRecord }>,
-  replay: (receipt: WriteRecord) => Promise<Reply>,
+  idempotent: IdempotentCall,
+  write: () => Promise<{ reply: Reply; record: WriteRecord }>,
+  replay: (record: WriteRecord) => Promise<Reply>,
 ): Promise<Reply> {
-  const [id, args] = digests(attempt);
+  const [id, args] = digests(idempotent);
   async function claimAndWrite(): Promise<Reply> {
     const claimed = await db.write(
       `insert into mortise_idempotency_keys (id, args, created_at) values (?, ?, ?)
@@ -57,8 +55,8 @@ export function runOnce<Reply>(
       [id, args, Date.now(), Date.now() - KEY_LIFE_MS],
     );
     if (claimed.length > 0) {
-      const { reply, receipt } = await write();
-      db.queue('update mortise_idempotency_keys set receipt = ? where id = ?', [JSON.stringify(receipt), id]);
+      const { reply, record } = await write();
+      db.queue('update mortise_idempotency_keys set receipt = ? where id = ?', [JSON.stringify(record), id]);
       return reply;
     }
     const [used] = await db.select<{ receipt: string }>(
@@ -73,9 +71,9 @@ export function runOnce<Reply>(
   return db.transaction(claimAndWrite, { short: true });
 }
 
-/** The call is certain to write nothing. A key that is about to expire is not: the call could outlast it. */
-export async function isKeyUsed(db: Database, attempt: IdempotentCall): Promise<boolean> {
-  const [id] = digests(attempt);
+/** Says whether the call is certain to write nothing. A key about to expire does not count, as the call could outlast it. */
+export async function isKeyUsed(db: Database, idempotent: IdempotentCall): Promise<boolean> {
+  const [id] = digests(idempotent);
   const sql = 'select 1 from mortise_idempotency_keys where id = ? and created_at > ?';
   return (await db.select(sql, [id, Date.now() - KEY_LIFE_MS + HOUR_MS])).length > 0;
 }

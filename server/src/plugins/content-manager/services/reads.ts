@@ -23,7 +23,7 @@ export interface ListReply {
   omitted?: Omitted;
 }
 
-/** Undefined if that version does not exist, or the caller may not read it. */
+/** Gives undefined if that version does not exist, or the caller may not read it. */
 export async function readVersion(
   type: GuardedType,
   documentId: string,

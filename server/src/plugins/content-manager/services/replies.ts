@@ -7,7 +7,7 @@ import type { Selection } from './selection.ts';
 
 const MOST_LISTED = 50;
 
-/** What a tool's reply says of the links that its write could not make live. */
+/** These are the links that a write could not make live. */
 export interface UnpublishedLinks {
   note: string;
   total: number;
@@ -25,20 +25,18 @@ export function unpublishedLinksOf({ _state: state }: Content.Document): Unpubli
 }
 
 export interface DocumentMeta {
-  /** What `expectedVersion` is compared with. */
   version?: number;
   availableLocales: Content.VersionSummary[];
   availableStatus: Content.VersionSummary[];
 }
 
-/** What a tool gives for one document. */
 export interface DocumentReply {
   data: Row;
   meta?: DocumentMeta;
   note?: string;
-  /** Says what in the caller's Markdown was stored as plain text. */
+  /** This says what in the caller's Markdown was stored as plain text. */
   warning?: string;
-  /** The paths at which the caller sent something that was not written. */
+  /** The caller sent values at these paths that were not written. */
   unchanged?: string[];
   omitted?: Omitted;
   unpublishedLinks?: UnpublishedLinks;
@@ -59,7 +57,7 @@ function reduceLinksToIds(model: Content.Model, values: Row, expanded?: Readonly
   }
 }
 
-/** Of each other locale, the version that edits go to. */
+/** Picks the version that edits go to in each other locale. */
 export const otherLocales = (
   { model }: GuardedType,
   versions: readonly Content.VersionSummary[],

@@ -1,16 +1,14 @@
 import { maskOf, type Content } from 'mortise-cms/internal';
 import type { GuardedType } from './guarded-type.ts';
 
-/** A field as one caller meets it. */
 export interface UsableField {
   field: Content.StoredField;
   readable: boolean;
   writable: boolean;
-  /** For a component or a zone, the fields of each component. */
   components: { model: Content.Model; fields: UsableField[] }[];
 }
 
-/** The fields that the caller may read, or write through one of these actions. */
+/** Lists the fields that the caller may read, or write through one of these actions. */
 export function usableFields(type: GuardedType, actions: readonly Content.Action[]): UsableField[] {
   const reading = type.access('read');
 

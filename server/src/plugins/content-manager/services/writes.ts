@@ -1,3 +1,4 @@
+// Each `plan` function checks the arguments of one writing tool, and gives the write without running it yet.
 import { errors, merged, type Content } from 'mortise-cms/internal';
 import { isEmptyAt, showPath, type Path } from '../../../shared/paths.ts';
 import { Edit, type Changes, type EditArgs } from './edits/edit.ts';
@@ -6,23 +7,22 @@ import { readVersion } from './reads.ts';
 import { documentReply, type DocumentReply } from './replies.ts';
 import { select, type SelectArgs, type Selection } from './selection.ts';
 
-/** A change that is ready to be made, rehearsed, or made once for a key. */
+/** A planned write can be run, previewed in a dry run, or run once for an idempotency key. */
 export interface PlannedWrite {
   type: GuardedType;
-  /** Undefined for a document that does not exist yet. */
+  /** This is undefined for a document that does not exist yet. */
   documentId: string | undefined;
   locale: string | undefined;
-  /** The version that it changes. */
-  changes: Content.Status;
-  /** The version that its reply shows, if any. */
+  changedStatus: Content.Status;
+  /** The reply shows the version with this status. After a delete there is none. */
   shows: Content.Status | undefined;
   /** It may run again after a deadlock, so it must not change its arguments. `richText` overrides the caller's. */
   run(richText?: 'blocks'): Promise<DocumentReply>;
 }
 
-const MOST_REPORTED = 50;
+const MOST_UNCHANGED_PATHS = 50;
 
-export interface SaveArgs extends DocumentAddress, EditArgs, SelectArgs {
+interface SaveArgs extends DocumentAddress, EditArgs, SelectArgs {
   expectedVersion?: number;
 }
 
@@ -34,7 +34,6 @@ const localeOf = (
 ): Promise<string | undefined> =>
   type.locale(actions, locale ?? (typeof data?.locale === 'string' && data.locale ? data.locale : undefined));
 
-/** What a write left to make its reply from. */
 interface Saved {
   selection: Selection;
   document: Content.Document;
@@ -61,7 +60,7 @@ async function replyTo(type: GuardedType, { selection, document, skipped, warnin
   if (kept.length === 0) return reply;
   return {
     ...reply,
-    unchanged: [...new Set(kept.slice(0, MOST_REPORTED).map(showPath))],
+    unchanged: [...new Set(kept.slice(0, MOST_UNCHANGED_PATHS).map(showPath))],
     note: 'The fields in "unchanged" were left unchanged: they were null or "", or named in _partial. To erase one, name it in "clear".',
   };
 }
@@ -80,7 +79,7 @@ function editOf(type: GuardedType, args: SaveArgs): Edit {
   throw new errors.ValidationError('Nothing to change. Give "data", "clear", "patch" or "replaceText".');
 }
 
-const toDraft = (
+const draftWrite = (
   type: GuardedType,
   { documentId, locale }: DocumentAddress,
   write: () => Promise<Saved>,
@@ -88,7 +87,7 @@ const toDraft = (
   type,
   documentId,
   locale,
-  changes: 'draft',
+  changedStatus: 'draft',
   shows: 'draft',
   async run(richText) {
     const saved = await write();
@@ -100,7 +99,7 @@ export async function planCreate(type: GuardedType, given: SaveArgs): Promise<Pl
   const args = merged(given, { locale: await localeOf(type, ['create'], given) });
   const edit = new Edit(type, args);
   await edit.prepare(undefined, args.locale);
-  return toDraft(type, args, async () => save(type, args, await edit.changes()));
+  return draftWrite(type, args, async () => save(type, args, await edit.changes()));
 }
 
 /** Writing to a locale that the document lacks creates it. */
@@ -109,47 +108,43 @@ export async function planUpdate(type: GuardedType, given: SaveArgs): Promise<Pl
   const edit = editOf(type, args);
   const documentId = await type.documentId(args);
   await edit.prepare(documentId, args.locale);
-  return toDraft(type, args, () => update(type, documentId, args, edit));
+  return draftWrite(type, args, () => update(type, documentId, args, edit));
 }
 
 /** Updates the document of a single type, or creates it if there is none. */
 export async function planSingleWrite(type: GuardedType, given: SaveArgs): Promise<PlannedWrite> {
-  const { db } = type.strapi;
   const args = merged(given, { locale: await localeOf(type, ['update', 'create'], given) });
   const edit = editOf(type, args);
-  async function createOrUpdate(): Promise<Saved> {
-    // The Content API takes the same lock, so two first writes cannot make two documents.
-    type.strapi.content.lockSingle(type.model.uid);
-    const documentId = await type.singleId();
+  async function createOrUpdate(documentId: string | undefined): Promise<Saved> {
     if (documentId !== undefined) return update(type, documentId, args, edit);
     if (edit.isInPlace || args.expectedVersion !== undefined) throw type.notFound(args);
     return save(type, args, await edit.changes());
   }
   const address = { documentId: await type.singleId(), locale: args.locale };
   await edit.prepare(address.documentId, args.locale);
-  return toDraft(type, address, () => db.transaction(createOrUpdate, { short: true }));
+  return draftWrite(type, address, () => type.strapi.content.writeSingle(type.model.uid, createOrUpdate));
 }
 
-export interface WorkflowArgs extends DocumentAddress {
+interface WorkflowArgs extends DocumentAddress {
   expectedVersion?: number;
   discardDraft?: boolean;
 }
 
-interface Target {
+interface ActionTarget {
   documentId: string;
   locale: string | undefined;
   expectedVersion: number | undefined;
 }
 
-async function targetOf(type: GuardedType, action: Content.Action, args: WorkflowArgs): Promise<Target> {
+async function targetOf(type: GuardedType, action: Content.Action, args: WorkflowArgs): Promise<ActionTarget> {
   const locale = await type.locale([action], args.locale);
   return { documentId: await type.documentId(args), locale, expectedVersion: args.expectedVersion };
 }
 
-async function act(
+async function runAction(
   type: GuardedType,
   method: 'publish' | 'unpublish' | 'discardDraft' | 'delete',
-  target: Target,
+  target: ActionTarget,
   fields?: string[],
 ): Promise<DocumentReply> {
   const selection = select(type, { fields });
@@ -160,12 +155,24 @@ async function act(
 
 export async function planPublish(type: GuardedType, args: WorkflowArgs): Promise<PlannedWrite> {
   const target = await targetOf(type, 'publish', args);
-  return { type, ...target, changes: 'published', shows: 'published', run: () => act(type, 'publish', target) };
+  return {
+    type,
+    ...target,
+    changedStatus: 'published',
+    shows: 'published',
+    run: () => runAction(type, 'publish', target),
+  };
 }
 
 export async function planDiscard(type: GuardedType, args: WorkflowArgs): Promise<PlannedWrite> {
   const target = await targetOf(type, 'update', args);
-  return { type, ...target, changes: 'draft', shows: 'draft', run: () => act(type, 'discardDraft', target) };
+  return {
+    type,
+    ...target,
+    changedStatus: 'draft',
+    shows: 'draft',
+    run: () => runAction(type, 'discardDraft', target),
+  };
 }
 
 /** Its reply shows the draft that remains. */
@@ -173,24 +180,24 @@ export async function planUnpublish(type: GuardedType, args: WorkflowArgs): Prom
   const target = await targetOf(type, 'publish', args);
   const { documentId, locale } = target;
   async function unpublish(): Promise<DocumentReply> {
-    if (args.discardDraft) await act(type, 'discardDraft', target, ['id']);
+    if (args.discardDraft) await runAction(type, 'discardDraft', target, ['id']);
     // Discarding has checked the version, and moved it on.
     const expectedVersion = args.discardDraft ? undefined : target.expectedVersion;
-    await act(type, 'unpublish', { ...target, expectedVersion }, ['id']);
+    await runAction(type, 'unpublish', { ...target, expectedVersion }, ['id']);
     return (await readVersion(type, documentId, { locale })) ?? { data: { documentId } };
   }
   const run = (): Promise<DocumentReply> => type.strapi.db.transaction(unpublish, { short: true });
-  // That the live version goes is plain from the call. What a discarded draft loses is not.
-  return { type, ...target, changes: args.discardDraft ? 'draft' : 'published', shows: 'draft', run };
+  // A preview shows what a discarded draft loses, since the loss of the live version is plain from the call.
+  return { type, ...target, changedStatus: args.discardDraft ? 'draft' : 'published', shows: 'draft', run };
 }
 
 export async function planDelete(type: GuardedType, args: WorkflowArgs): Promise<PlannedWrite> {
   const target = await targetOf(type, 'delete', args);
   async function run(): Promise<DocumentReply> {
-    const { meta } = await act(type, 'delete', target, ['id']);
+    const { meta } = await runAction(type, 'delete', target, ['id']);
     const others = meta?.availableLocales.map(({ locale }) => locale).join(', ');
     const remaining = others ? ` It still exists in these locales: ${others}.` : '';
     return { data: {}, note: `Deleted. list_revisions and restore_revision can bring it back.${remaining}` };
   }
-  return { type, ...target, changes: 'draft', shows: undefined, run };
+  return { type, ...target, changedStatus: 'draft', shows: undefined, run };
 }

@@ -1,14 +1,13 @@
 // These tools serve every content type, and take its name as an argument.
 import { ai, errors, FILE_UID, suggest, type McpCallContext } from 'mortise-cms/internal';
 import { fittedResult } from '../../../shared/result-size.ts';
-import { inputSchema } from '../schemas/input.ts';
-import { OBJECT, OBJECTS, outputSchema } from '../schemas/output.ts';
+import { inputSchema, INTEGER, OBJECT } from '../schemas/input.ts';
+import { OBJECTS, outputSchema } from '../schemas/output.ts';
 import { describeType, summariseType } from '../services/describe.ts';
 import { ACTIONS, findTypeByName, permittedTypes, type GuardedType } from '../services/guarded-type.ts';
 import { getRevision, listRevisions, planRestore } from '../services/history.ts';
-import { authForAnyType, writeToolParts, type ContentTool, type TypeInfo } from './per-type.ts';
+import { authForAnyType, SAFETY_ARGUMENTS, writeToolParts, type ContentTool, type TypeInfo } from './per-type.ts';
 import { asksForOneField, fieldByFieldAdvice } from './results.ts';
-import { SAFETY_ARGUMENTS } from './write-handler.ts';
 
 /** Strapi has none of these tools, so an app may have its own under the same name. */
 const COMMON = {
@@ -84,8 +83,7 @@ const listRevisionsTool = (types: readonly TypeInfo[]): ContentTool => ({
         revisionId: { description: 'Return the document as it was in this revision' },
       },
     }),
-  resolveOutputSchema: () =>
-    outputSchema({ results: OBJECTS, nextBefore: { type: 'integer' }, data: OBJECT }, ['results']),
+  resolveOutputSchema: () => outputSchema({ results: OBJECTS, nextBefore: INTEGER, data: OBJECT }, ['results']),
   createHandler:
     (strapi) =>
     async ({ args, extra }) => {

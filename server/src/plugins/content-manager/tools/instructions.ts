@@ -5,7 +5,7 @@ import {
   type McpInstructionSection,
 } from 'mortise-cms/internal';
 
-/** A plugin's `update_…` is no content tool, so a glob over names would not do. */
+/** A plugin's own `update_…` is no content tool, so matching the name is not enough. */
 const forCallersOf =
   (name: RegExp, body: string) =>
   ({ tools }: McpInstructionsContext): string =>

@@ -31,11 +31,11 @@ import {
   type PlannedWrite,
 } from '../services/writes.ts';
 import { asksForOneField, documentResult, listResult, type Result } from './results.ts';
-import { handleWrite, previewWrite, SAFETY_ARGUMENTS, type WriteTool } from './write-handler.ts';
+import { handleWrite, previewWrite, type WriteTool } from './write-handler.ts';
 
 export type ContentTool = McpToolDefinition<McpCustomSchema<Args>, McpCustomSchema<object>>;
 
-/** What is known of a type during register, before its schema is final. */
+/** This much is known of a type during register, before its schema is final. */
 export interface TypeInfo {
   uid: string;
   slug: string;
@@ -43,45 +43,47 @@ export interface TypeInfo {
   hasDrafts: boolean;
 }
 
-interface Common extends McpEffects, Pick<ContentTool, 'name' | 'description' | 'permissionsFor'> {
+interface CommonSpec extends McpEffects, Pick<ContentTool, 'name' | 'description' | 'permissionsFor'> {
   action: string;
-  /** Any of them admits the caller. */
-  needs: Content.Action[];
+  /** The caller needs any one of these. */
+  permissions: Content.Action[];
   /** A single type has no use for `documentId`, so it is dropped there. */
   required: readonly ArgumentName[];
   optional: readonly ArgumentName[];
 }
 
-interface Reads {
+interface ReadSpec {
   output: (type: GuardedType) => McpCustomSchema<object>;
   read: (type: GuardedType, args: Args, call: McpCallContext) => Promise<Result>;
 }
 
-interface Writes {
+interface WriteSpec {
   plan: (type: GuardedType, args: Args) => Promise<PlannedWrite>;
 }
 
-/** A tool that each content type has one of. */
-type TypeTool = Common & (Reads | Writes);
+type ToolSpec = CommonSpec & (ReadSpec | WriteSpec);
 
-const listTool = ({ slug }: TypeInfo): TypeTool => ({
+/** Every tool that changes an existing document takes these. */
+export const SAFETY_ARGUMENTS: readonly ArgumentName[] = ['expectedVersion', 'idempotencyKey', 'dryRun'];
+
+const listTool = ({ slug }: TypeInfo): ToolSpec => ({
   name: `list_${slug}`,
   description: `Find ${slug} documents, a page at a time.`,
   action: 'list',
   kind: 'read',
-  needs: ['read'],
+  permissions: ['read'],
   required: [],
   optional: ['status', 'publicationFilter', 'filters', 'sort', 'page', 'pageSize', 'fields', 'populate', 'richText'],
   output: listOutput,
   read: async (type, args) => listResult(type, await listDocuments(type, args), args),
 });
 
-const getTool = ({ uid, slug, isSingle }: TypeInfo): TypeTool => ({
+const getTool = ({ uid, slug, isSingle }: TypeInfo): ToolSpec => ({
   name: `get_${slug}`,
   description: `Read ${isSingle ? 'the' : 'one'} ${slug}, with its version.`,
   action: 'get',
   kind: 'read',
-  needs: ['read'],
+  permissions: ['read'],
   required: ['documentId'],
   optional: ['status', 'fields', 'populate', 'richText'],
   output: getOutput,
@@ -93,14 +95,14 @@ const getTool = ({ uid, slug, isSingle }: TypeInfo): TypeTool => ({
   },
 });
 
-const createTool = ({ slug, hasDrafts }: TypeInfo): TypeTool => ({
+const createTool = ({ slug, hasDrafts }: TypeInfo): ToolSpec => ({
   name: `create_${slug}`,
   description: `Create one ${slug}${hasDrafts ? ' as a draft, which may be incomplete' : '. It is live at once'}.`,
   action: 'create',
   kind: 'write',
   liveWrite: !hasDrafts,
   annotations: { destructiveHint: false },
-  needs: ['create'],
+  permissions: ['create'],
   required: ['data'],
   optional: ['fields', 'richText', 'idempotencyKey', 'dryRun'],
   plan: planCreate,
@@ -118,73 +120,73 @@ const EDIT_ARGUMENTS: ArgumentName[] = [
 const EDIT_RULES =
   'Only what you name changes; null and "" are ignored. A list replaces the list; items with an id are merged.';
 
-const updateTool = ({ slug, hasDrafts }: TypeInfo): TypeTool => ({
+const updateTool = ({ slug, hasDrafts }: TypeInfo): ToolSpec => ({
   name: `update_${slug}`,
   description: `Edit one ${slug}${hasDrafts ? ' draft' : ', live at once'}. ${EDIT_RULES}`,
   action: 'update',
   kind: 'write',
   liveWrite: !hasDrafts,
-  needs: ['update'],
+  permissions: ['update'],
   required: ['documentId'],
   optional: EDIT_ARGUMENTS,
   plan: planUpdate,
 });
 
-const writeTool = ({ slug, hasDrafts }: TypeInfo): TypeTool => ({
+const writeTool = ({ slug, hasDrafts }: TypeInfo): ToolSpec => ({
   name: `write_${slug}`,
   description: `Create or edit the ${slug}${hasDrafts ? ' draft' : ', live at once'}. ${EDIT_RULES}`,
   // An approval rule for updates must cover it.
   action: 'update',
   kind: 'write',
   liveWrite: !hasDrafts,
-  needs: ['create', 'update'],
+  permissions: ['create', 'update'],
   required: [],
   optional: EDIT_ARGUMENTS,
   plan: planSingleWrite,
 });
 
-const deleteTool = ({ slug, isSingle }: TypeInfo): TypeTool => ({
+const deleteTool = ({ slug, isSingle }: TypeInfo): ToolSpec => ({
   name: `delete_${slug}`,
   description: `Delete ${isSingle ? 'the' : 'one'} ${slug}, also from the live site.`,
   action: 'delete',
   kind: 'write',
   liveWrite: true,
-  needs: ['delete'],
+  permissions: ['delete'],
   required: ['documentId'],
   optional: SAFETY_ARGUMENTS,
   plan: planDelete,
 });
 
-const publishTool = ({ slug }: TypeInfo): TypeTool => ({
+const publishTool = ({ slug }: TypeInfo): ToolSpec => ({
   name: `publish_${slug}`,
   description: `Validate the ${slug} draft and make it live.`,
   action: 'publish',
   kind: 'publish',
-  needs: ['publish'],
+  permissions: ['publish'],
   required: ['documentId'],
   optional: SAFETY_ARGUMENTS,
   plan: planPublish,
 });
 
-const unpublishTool = ({ uid, slug }: TypeInfo): TypeTool => ({
+const unpublishTool = ({ uid, slug }: TypeInfo): ToolSpec => ({
   name: `unpublish_${slug}`,
   description: `Take the ${slug} off the live site. Its draft stays.`,
   action: 'unpublish',
   kind: 'publish',
-  needs: ['publish'],
+  permissions: ['publish'],
   permissionsFor: ({ discardDraft }) => (discardDraft ? [{ action: contentAction('update'), subject: uid }] : []),
   required: ['documentId'],
   optional: ['discardDraft', ...SAFETY_ARGUMENTS],
   plan: planUnpublish,
 });
 
-const discardDraftTool = ({ slug }: TypeInfo): TypeTool => ({
+const discardDraftTool = ({ slug }: TypeInfo): ToolSpec => ({
   name: `discard_${slug}_draft`,
   description: `Reset the ${slug} draft to what is live.`,
   action: 'discard',
   kind: 'write',
   annotations: { destructiveHint: true },
-  needs: ['update'],
+  permissions: ['update'],
   required: ['documentId'],
   optional: SAFETY_ARGUMENTS,
   plan: planDiscard,
@@ -208,9 +210,9 @@ export const typeInfoOf = ({ uid, kind, options }: ContentTypeSchema): TypeInfo 
 const showsBlocks = ({ field, readable, components }: UsableField): boolean =>
   readable && (field.attribute.type === 'blocks' || components.some(({ fields }) => fields.some(showsBlocks)));
 
-async function localeSchema(type: GuardedType, needs: Content.Action[]): Promise<McpJsonSchema | false> {
+async function localeSchema(type: GuardedType, permissions: Content.Action[]): Promise<McpJsonSchema | false> {
   if (!type.model.localized) return false;
-  const codes = await type.locales(needs);
+  const codes = await type.locales(permissions);
   const { default: usual } = await type.strapi.content.locales();
   return {
     ...(codes.length > 0 && { enum: codes }),
@@ -218,24 +220,24 @@ async function localeSchema(type: GuardedType, needs: Content.Action[]): Promise
   };
 }
 
-async function argumentsOf(type: GuardedType, tool: TypeTool): Promise<ArgumentList> {
+async function argumentsOf(type: GuardedType, tool: ToolSpec): Promise<ArgumentList> {
   const required = tool.required.filter((name) => name !== 'documentId' || !type.isSingle);
   const optional: ArgumentName[] = ['locale', ...tool.optional];
   const readable = usableFields(type, []);
   const shown: ArgumentList['shown'] = {
-    locale: await localeSchema(type, tool.needs),
+    locale: await localeSchema(type, tool.permissions),
     status: type.model.draftAndPublish && {},
     publicationFilter: type.model.draftAndPublish && {},
     richText: readable.some(showsBlocks) && {},
   };
-  if ([...required, ...optional].includes('data')) shown.data = dataSchema(type, tool.needs);
-  // Someone who only reads has no other schema that names the fields.
+  if ([...required, ...optional].includes('data')) shown.data = dataSchema(type, tool.permissions);
+  // A caller who only reads has no other schema that names the fields.
   if (optional.includes('filters'))
     shown.fields = { description: `Return only some of: ${readable.map(({ field }) => field.name).join(', ')}` };
   return { required, optional, shown };
 }
 
-function toDefinition(strapi: Core.Strapi, info: TypeInfo, tool: TypeTool): ContentTool {
+function toDefinition(strapi: Core.Strapi, info: TypeInfo, tool: ToolSpec): ContentTool {
   const { uid, slug } = info;
   const { name, description, action, kind, liveWrite, annotations, permissionsFor } = tool;
   const typeFor = (context: McpHandlerContext): GuardedType => guardedType(strapi, context, uid);
@@ -250,7 +252,7 @@ function toDefinition(strapi: Core.Strapi, info: TypeInfo, tool: TypeTool): Cont
     annotations: { ...annotations, openWorldHint: false },
     meta: { contentType: uid },
     perType: slug,
-    auth: authForAnyType([info], tool.needs),
+    auth: authForAnyType([info], tool.permissions),
     permissionsFor,
     sharedSchemas: true,
     resolveInputSchema: async (context: McpHandlerContext) => inputSchema(await argumentsOf(typeFor(context), tool)),
@@ -267,7 +269,6 @@ function toDefinition(strapi: Core.Strapi, info: TypeInfo, tool: TypeTool): Cont
   return { ...common, ...writeToolParts({ name, plan: (args, call) => tool.plan(typeFor(call), args) }) };
 }
 
-/** The part of a definition that all writing tools share. */
 export const writeToolParts = (
   tool: WriteTool,
 ): Pick<ContentTool, 'name' | 'transactional' | 'resolveOutputSchema' | 'preview' | 'createHandler'> => ({
@@ -281,7 +282,7 @@ export const writeToolParts = (
       handleWrite(tool, args, extra),
 });
 
-/** Admits whoever may take one of these actions on any of these types. */
+/** Admits a caller who may take one of these actions on any of these types. */
 export const authForAnyType = (types: readonly TypeInfo[], actions: readonly Content.Action[]): McpCapabilityAuth => ({
   policies: types.flatMap(({ uid: subject }) => actions.map((action) => ({ action: contentAction(action), subject }))),
 });

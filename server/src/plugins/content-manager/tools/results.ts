@@ -1,5 +1,5 @@
-import type { McpToolSuccess } from 'mortise-cms/internal';
-import { fittedResult, resultLimit, weightOf, type Row } from '../../../shared/result-size.ts';
+import { remember, type Content, type McpToolSuccess } from 'mortise-cms/internal';
+import { bytesOf, fittedResult, resultLimit, weightOf, type Row } from '../../../shared/result-size.ts';
 import type { Args } from '../schemas/input.ts';
 import type { GuardedType } from '../services/guarded-type.ts';
 import type { ListReply } from '../services/reads.ts';
@@ -7,11 +7,11 @@ import type { DocumentReply } from '../services/replies.ts';
 
 export type Result = McpToolSuccess<object>;
 
-/** What a row takes besides the fields that are asked for, and what a page takes besides its rows. */
+/** A row takes this many bytes besides the requested fields, and a page this many besides its rows. */
 const ROW_BYTES = 150;
 const PAGE_BYTES = 500;
 
-/** The caller has asked for one value and nothing else, so there is no smaller way to give it. */
+/** A single field is returned whole, since there is no smaller way to ask for it. */
 export const asksForOneField = ({ fields = [], populate }: Args): boolean =>
   populate === undefined && [fields].flat().length === 1 && /^[^,*]+$/.test(String(fields));
 
@@ -37,7 +37,7 @@ export function documentResult(type: GuardedType, reply: DocumentReply, args: Ar
   );
 }
 
-/** The largest page size that divides this one, so that its pages cover the same rows, and at which each of them fits. */
+/** Finds the largest divisor of `pageSize` at which every page fits, so that its pages cover the same rows. */
 function fittingPageSize(
   type: GuardedType,
   rows: readonly Row[],
@@ -66,5 +66,19 @@ export function listResult(type: GuardedType, reply: ListReply, args: Args): Res
       `No row is missing. For these fields of these rows, repeat the call with fields: ${JSON.stringify(fields)}, ` +
       `pageSize: ${size} and ${pages}.${narrowing(args)}`
     );
+  });
+}
+
+type Difference = Content.Difference | { path: string; tooLargeToShow: true };
+
+/** Keeps the changes that fit in `room` bytes, and says of the other fields only that they change. */
+export function abridged(changes: readonly Difference[], room: number): Difference[] {
+  const byField = new Map<string, Difference[]>();
+  for (const change of changes) remember(byField, change.path.split('.')[0]!, () => []).push(change);
+  return [...byField].flatMap(([path, ofField]): Difference[] => {
+    const bytes = bytesOf(ofField);
+    if (bytes > room) return [{ path, tooLargeToShow: true }];
+    room -= bytes;
+    return ofField;
   });
 }

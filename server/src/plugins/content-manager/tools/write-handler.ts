@@ -1,23 +1,18 @@
 import type { McpCallContext, McpPreview } from 'mortise-cms/internal';
 import { fittedResult, resultLimit } from '../../../shared/result-size.ts';
 import { usedBy, type UsedBy } from '../../../shared/used-by.ts';
-import type { Args, ArgumentName } from '../schemas/input.ts';
-import { abridged } from '../services/difference.ts';
+import type { Args } from '../schemas/input.ts';
 import { dryRun, runIfUnchanged } from '../services/dry-run.ts';
 import { guardedType } from '../services/guarded-type.ts';
 import { isKeyUsed, runOnce, type IdempotentCall, type WriteRecord } from '../services/idempotency.ts';
 import { readVersion } from '../services/reads.ts';
-import type { DocumentReply } from '../services/replies.ts';
 import type { PlannedWrite } from '../services/writes.ts';
-import { documentResult, type Result } from './results.ts';
+import { abridged, documentResult, type Result } from './results.ts';
 
 export interface WriteTool {
   name: string;
   plan: (args: Args, call: McpCallContext) => Promise<PlannedWrite>;
 }
-
-/** The arguments of every tool that changes a document that exists. */
-export const SAFETY_ARGUMENTS: readonly ArgumentName[] = ['expectedVersion', 'idempotencyKey', 'dryRun'];
 
 function idempotentCallOf(tool: string, given: Args, call: McpCallContext): IdempotentCall | undefined {
   if (given.idempotencyKey === undefined) return undefined;
@@ -67,30 +62,28 @@ async function replay(
   return documentResult(type, { ...reply, note }, args);
 }
 
-const run = (write: PlannedWrite, { approvedVersion }: McpCallContext): Promise<DocumentReply> =>
-  approvedVersion === undefined ? write.run() : runIfUnchanged(write, approvedVersion);
-
-/** What every tool that writes does around its own change. */
+/** This is the handler of every tool that writes. `plan` gives the tool's own change. */
 export async function handleWrite({ name, plan }: WriteTool, args: Args, call: McpCallContext): Promise<Result> {
   if (args.dryRun) return dryRunResult(await plan(args, call), args, call);
 
-  async function write(): Promise<{ reply: Result; receipt: WriteRecord }> {
+  async function write(): Promise<{ reply: Result; record: WriteRecord }> {
     const planned = await plan(args, call);
     const { type, locale, shows } = planned;
-    const reply = await run(planned, call);
+    const { approvedVersion } = call;
+    const reply = await (approvedVersion === undefined ? planned.run() : runIfUnchanged(planned, approvedVersion));
     const documentId = (reply.data.documentId ?? planned.documentId) as string;
-    return { reply: documentResult(type, reply, args), receipt: { uid: type.model.uid, documentId, locale, shows } };
+    return { reply: documentResult(type, reply, args), record: { uid: type.model.uid, documentId, locale, shows } };
   }
 
-  const attempt = idempotentCallOf(name, args, call);
-  if (!attempt) return (await write()).reply;
-  return runOnce(call.strapi.db, attempt, write, (receipt) => replay(receipt, args, call));
+  const idempotent = idempotentCallOf(name, args, call);
+  if (!idempotent) return (await write()).reply;
+  return runOnce(call.strapi.db, idempotent, write, (record) => replay(record, args, call));
 }
 
-/** What an admin sees before approving the call. */
+/** Makes the preview that an admin sees before approving the call. */
 export async function previewWrite({ name, plan }: WriteTool, args: Args, call: McpCallContext): Promise<McpPreview> {
-  const attempt = idempotentCallOf(name, args, call);
-  if (args.dryRun || (attempt && (await isKeyUsed(call.strapi.db, attempt)))) return { changesNothing: true };
+  const idempotent = idempotentCallOf(name, args, call);
+  if (args.dryRun || (idempotent && (await isKeyUsed(call.strapi.db, idempotent)))) return { changesNothing: true };
   const write = await plan(args, call);
   const { changes, alsoChanges, andMore, digest } = await dryRun(write, { richText: 'markdown' }, call.callId);
   const { type, documentId, locale } = write;

@@ -11,7 +11,7 @@ import { InputNormalizer, needsCurrent } from './normalize.ts';
 type Values = Content.Values;
 
 /** Each operation may go through a long value, so other callers get a turn after this many. */
-const OPERATIONS_IN_A_TURN = 10;
+const OPERATIONS_BEFORE_YIELD = 10;
 
 export interface EditArgs {
   data?: Values;
@@ -21,26 +21,24 @@ export interface EditArgs {
 }
 
 export interface Changes {
-  /** For the engine. */
   data: Values;
-  /** What the caller sent that is not in it. */
+  /** The caller sent values at these paths, and `data` leaves them out. */
   skipped: Path[];
-  /** Says what in the caller's Markdown was stored as plain text. */
+  /** This says what in the caller's Markdown was stored as plain text. */
   warning?: string;
 }
 
 const pick = (values: Values, wanted: (name: string) => boolean): Values =>
   Object.fromEntries(Object.entries(values).filter(([name]) => wanted(name)));
 
-/** All that one call asks to change in a document. The order is `data`, `clear`, `patch`, `replaceText`. */
+/** An edit turns a call's `data`, `clear`, `patch` and `replaceText`, in that order, into the engine's `data`. */
 export class Edit {
-  /** The fields whose current values `changes` needs. */
+  /** `changes` needs the current values of these fields. */
   readonly reads: string[];
   readonly #type: GuardedType;
   readonly #args: EditArgs;
   readonly #cleared: Path[];
-  /** The fields that are edited in place. */
-  readonly #opened: Set<string>;
+  readonly #inPlaceFields: Set<string>;
   #prepared: { current: Values | undefined; changes: Changes } | undefined;
 
   constructor(type: GuardedType, args: EditArgs) {
@@ -54,13 +52,13 @@ export class Edit {
       if (type.model.fields.get(path[0]!)?.system) refuseAt(path, 'is maintained by the server and cannot be changed.');
     const consulted = patch.flatMap(({ path, from }) => (from ? [path, from] : [path])).map(parsePath);
     const inner = [...this.#cleared.filter((path) => path.length > 1), ...written, ...consulted];
-    this.#opened = new Set(inner.map(([name]) => view.field(name!, 'a path').name));
+    this.#inPlaceFields = new Set(inner.map(([name]) => view.field(name!, 'a path').name));
     const merged = Object.keys(data).filter((name) => needsCurrent(view.find(name), data[name]));
-    this.reads = [...new Set([...this.#opened, ...merged])];
+    this.reads = [...new Set([...this.#inPlaceFields, ...merged])];
   }
 
   get isInPlace(): boolean {
-    return this.#opened.size > 0;
+    return this.#inPlaceFields.size > 0;
   }
 
   /** A locale that does not exist yet starts with what all locales share. */
@@ -79,7 +77,7 @@ export class Edit {
    */
   async prepare(documentId: string | undefined, locale: string | undefined): Promise<void> {
     const { patch = [], replaceText = [] } = this.#args;
-    const isLong = patch.length + replaceText.length > OPERATIONS_IN_A_TURN;
+    const isLong = patch.length + replaceText.length > OPERATIONS_BEFORE_YIELD;
     if (!isLong && !this.reads.some((name) => holdsBlocks(this.#type.model.fields.get(name)!))) return;
     if (documentId === undefined && this.isInPlace) return;
     const current = documentId === undefined ? undefined : await this.readCurrent(documentId, locale);
@@ -109,18 +107,18 @@ export class Edit {
     await merging.readMarkdown(converter);
     const skipped = [...partial.map((name) => [name]), ...merging.skipped];
 
-    const isOpened = (name: string): boolean => this.#opened.has(name);
-    const erased = this.#cleared.filter(([name]) => !isOpened(name!)).map(([name]) => [name, null]);
+    const isEditedInPlace = (name: string): boolean => this.#inPlaceFields.has(name);
+    const erased = this.#cleared.filter(([name]) => !isEditedInPlace(name!)).map(([name]) => [name, null]);
     if (erased.length > 0) data = { ...data, ...Object.fromEntries(erased) };
     if (!this.isInPlace) return { data, skipped, warning: converter.warning };
 
-    const before = pick(current ?? {}, isOpened);
-    const start = { ...before, ...pick(data, (name) => isOpened(name) && !model.fields.get(name)?.system) };
+    const before = pick(current ?? {}, isEditedInPlace);
+    const start = { ...before, ...pick(data, (name) => isEditedInPlace(name) && !model.fields.get(name)?.system) };
     const replacing = new InputNormalizer('whole');
     const edited = replacing.values(model, await this.#editInPlace(start, converter), before, masks, []);
     await replacing.readMarkdown(converter);
     return {
-      data: { ...pick(data, (name) => !isOpened(name)), ...edited },
+      data: { ...pick(data, (name) => !isEditedInPlace(name)), ...edited },
       skipped: [...skipped, ...replacing.skipped],
       warning: converter.warning,
     };
@@ -129,9 +127,9 @@ export class Edit {
   async #editInPlace(start: Values, converter: MarkdownConverter): Promise<Values> {
     const { patch = [], replaceText = [] } = this.#args;
     const edit = new InPlaceEdit(start, converter);
-    for (const path of this.#cleared) if (this.#opened.has(path[0]!)) edit.clear(path);
+    for (const path of this.#cleared) if (this.#inPlaceFields.has(path[0]!)) edit.clear(path);
     for (const [index, operation] of [...patch, ...replaceText].entries()) {
-      if (index > 0 && index % OPERATIONS_IN_A_TURN === 0) await setImmediate();
+      if (index > 0 && index % OPERATIONS_BEFORE_YIELD === 0) await setImmediate();
       if ('op' in operation) edit.patch(operation);
       else await edit.replaceText(operation);
     }

@@ -37,7 +37,7 @@ const isBlocks = (value: unknown): value is unknown[] =>
 export class InPlaceEdit {
   readonly document: Content.Values;
   readonly #converter: MarkdownConverter;
-  /** By pointer, the blocks that are being edited as Markdown. Each is converted once, however many edits it gets. */
+  /** Blocks under edit are kept as Markdown, by JSON Pointer, so that each value is converted only once. */
   readonly #asMarkdown = new Map<string, string>();
   #growth = 0;
 

@@ -1,4 +1,4 @@
-import { isRecord, itemsOf, maskOf, modelOfItem, type Content } from 'mortise-cms/internal';
+import { isRecord, itemsOf, maskOf, modelOfItem, remember, type Content } from 'mortise-cms/internal';
 import type { MarkdownConverter, MarkdownValue } from '../../../../shared/markdown/index.ts';
 import { refuseAt, showPath, type Path } from '../../../../shared/paths.ts';
 
@@ -10,7 +10,7 @@ type Values = Content.Values;
  */
 type Mode = 'changes' | 'merged' | 'whole';
 
-/** An object or list that came as JSON text, or else the value as it is. */
+/** Models sometimes send an object or a list as JSON text. */
 export function parseIfJson(value: unknown): unknown {
   if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
   try {
@@ -36,14 +36,18 @@ function readLinks(value: unknown, path: Path): unknown {
   return links;
 }
 
-/** The item that the engine will merge this one into. */
-function counterpart(field: Content.ComponentField, item: Values, current: unknown): Values | undefined {
+/** Gives a function that finds the current item which the engine will merge a given one into. */
+function itemFinder(field: Content.ComponentField, current: unknown): (item: Values) => Values | undefined {
   const items = itemsOf(current);
-  if (!field.many) return items[0];
-  const matches = items.filter(
-    ({ id, __component }) => id === Number(item.id) && (item.__component || __component) === __component,
-  );
-  return matches.length === 1 ? matches[0] : undefined;
+  if (!field.many) return () => items[0];
+  const byId = new Map<unknown, Values[]>();
+  for (const item of items) remember(byId, item.id, () => []).push(item);
+  return (item) => {
+    const matches = byId
+      .get(Number(item.id))
+      ?.filter(({ __component }) => (item.__component || __component) === __component);
+    return matches?.length === 1 ? matches[0] : undefined;
+  };
 }
 
 /**
@@ -51,24 +55,25 @@ function counterpart(field: Content.ComponentField, item: Values, current: unkno
  * the engine to refuse.
  */
 export class InputNormalizer {
-  /** Where a null or "" was left out. */
+  /** A null or "" was left out at these paths. */
   readonly skipped: Path[] = [];
   readonly #mode: Mode;
-  /** Each Markdown value, with the list that stands for it in the result until `readMarkdown` fills it. */
-  readonly #unread: (MarkdownValue & { blocks: unknown[] })[] = [];
+  /** Each Markdown value has an empty list in the result, which `readMarkdown` fills. */
+  readonly #pendingMarkdown: (MarkdownValue & { blocks: unknown[] })[] = [];
 
   constructor(mode: Mode) {
     this.#mode = mode;
   }
 
-  /** A field that none of the `masks` has gets no other treatment than a name that does not exist. */
+  /** A field that none of the `masks` allows is treated like a name that does not exist. */
   values(model: Content.Model, given: Values, current: Values | undefined, masks: Content.Mask[], path: Path): Values {
     const entries: [string, unknown][] = [];
     for (const [name, sent] of Object.entries(given)) {
       // Models fill optional fields with "" as they do with null. A patch or a replacement means the "" that it leaves.
       const value = sent === '' && this.#mode !== 'whole' ? null : sent;
       const field = model.fields.get(name);
-      if (field?.system || (!field && name === '__component')) {
+      const isPlain = field?.kind === 'scalar' && field.type !== 'blocks' && field.type !== 'json';
+      if (field?.system || (!field && name === '__component') || (isPlain && value !== null)) {
         if (value !== null) entries.push([name, value]);
         continue;
       }
@@ -83,18 +88,19 @@ export class InputNormalizer {
     return Object.fromEntries(entries);
   }
 
-  /** Completes what `values` gave. All values are converted together. */
+  /** Completes the result of `values` by converting all of its Markdown together. */
   async readMarkdown(converter: MarkdownConverter): Promise<void> {
-    if (this.#unread.length === 0) return;
-    const converted = await converter.toBlocks(this.#unread);
-    for (const [index, { blocks }] of this.#unread.entries()) for (const node of converted[index]!) blocks.push(node);
+    if (this.#pendingMarkdown.length === 0) return;
+    const converted = await converter.toBlocks(this.#pendingMarkdown);
+    for (const [index, { blocks }] of this.#pendingMarkdown.entries())
+      for (const node of converted[index]!) blocks.push(node);
   }
 
   #blocks(given: unknown, current: unknown, path: Path): unknown {
     const unpacked = parseIfJson(given);
     if (typeof given !== 'string' || (Array.isArray(unpacked) && unpacked.every(isRecord))) return unpacked;
     const blocks: unknown[] = [];
-    this.#unread.push({ markdown: given, path: showPath(path), current, blocks });
+    this.#pendingMarkdown.push({ markdown: given, path: showPath(path), current, blocks });
     return blocks;
   }
 
@@ -102,7 +108,6 @@ export class InputNormalizer {
     if (given === null || given === current) return given;
     if (field.kind === 'scalar') {
       if (field.type === 'blocks') return this.#blocks(given, current, path);
-      if (field.type !== 'json') return given;
       return this.#mode === 'whole' ? parseIfJson(given) : this.#mergeJson(parseIfJson(given), current, path);
     }
     const value = parseIfJson(given);
@@ -113,10 +118,11 @@ export class InputNormalizer {
   }
 
   #items(field: Content.ComponentField, value: unknown, current: unknown, masks: Content.Mask[], path: Path): unknown {
+    const findCurrent = itemFinder(field, current);
     const convert = (given: unknown, here: Path): unknown => {
       const item = parseIfJson(given);
       if (!isRecord(item)) return item;
-      const before = counterpart(field, item, current);
+      const before = findCurrent(item);
       const component = modelOfItem(field, before ?? item);
       // The engine would find the component by the id even for a caller who cannot read it, and erase with its nulls.
       if (!component && !item.__component)
@@ -144,7 +150,7 @@ export class InputNormalizer {
   }
 }
 
-/** Whether the meaning of this value depends on what the field holds now. */
+/** Says whether the meaning of this value depends on what the field holds now. */
 export function needsCurrent(field: Content.Field | undefined, given: unknown): boolean {
   if (field?.kind === 'scalar')
     return field.type === 'json' ? given !== null : field.type === 'blocks' && typeof given === 'string';

@@ -1,12 +1,29 @@
+import { z } from 'zod';
 import type { Status } from '../content/index.ts';
-import type { AuthState, MountedRoute, Unchecked } from '../kernel/index.ts';
+import { readSettings, type AuthState, type Kernel, type MountedRoute, type Unchecked } from '../kernel/index.ts';
 import { guardsOf } from './guard.ts';
 import type { Host } from './host.ts';
 import { sanitizeInput, validateInput } from './input.ts';
 import { sanitizeOutput } from './output.ts';
-import type { Query } from './strapi-compat/prune-query.ts';
 import { sanitizeQuery, validateQuery, type ApiRequest } from './query.ts';
-import { restSettings, type Settings } from './settings.ts';
+import type { Query } from './strapi-compat/prune-query.ts';
+
+const settingsSchema = z.object({
+  defaultLimit: z.coerce.number().int().positive().default(25),
+  /** As in Strapi, null, 0 and -1 all mean that there is no limit. */
+  maxLimit: z.coerce
+    .number()
+    .int()
+    .default(0)
+    .transform((limit) => (limit > 0 ? limit : Infinity)),
+  withCount: z.union([z.boolean(), z.stringbool()]).default(true),
+  strictParams: z.union([z.boolean(), z.stringbool()]).default(false),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+
+const restSettings = (strapi: Kernel): Settings =>
+  readSettings(strapi, 'api.rest', settingsSchema, 'rest in config/api');
 
 export interface CallOptions {
   /** `ctx.state.auth`. Without it, relations and drafts are not restricted. */

@@ -22,7 +22,7 @@ export interface ControllerHelpers {
   validateQuery(ctx: Context): Promise<void>;
 }
 
-export type CoreActions = Record<string, (this: ControllerHelpers, ctx: Context) => Promise<unknown>>;
+type CoreActions = Record<string, (this: ControllerHelpers, ctx: Context) => Promise<unknown>>;
 
 /** What the core actions of one controller share. `helpers` are the core ones, which the app may have overridden. */
 interface Core {
@@ -76,10 +76,10 @@ async function readQuery(core: Core, controller: ControllerHelpers, ctx: Context
 }
 
 /**
- * Lists with the caller's guard, so that the engine's one parse of the query also validates it. Returns undefined if
- * code of the app's would see the query, since that code gets it validated and may then add what the guard hides.
+ * Lists with the caller's guard, so that the engine parses the query once and returns nothing hidden. Returns undefined
+ * if the app's code would see the query, since that code may add what the guard hides.
  */
-async function findDirectly(
+async function findWithGuard(
   core: Core,
   controller: ControllerHelpers,
   service: CollectionService,
@@ -153,9 +153,9 @@ export function collectionActions(core: Core): CoreActions {
   const service = (): CollectionService => serviceOf(core);
   return {
     async find(ctx) {
-      const { results, pagination } =
-        (await findDirectly(core, this, service(), ctx)) ?? (await service().find(await readQuery(core, this, ctx)));
-      return respond(this, ctx, results, { pagination });
+      const guarded = await findWithGuard(core, this, service(), ctx);
+      const { results, pagination } = guarded ?? (await service().find(await readQuery(core, this, ctx)));
+      return this.transformResponse(guarded ? results : await this.sanitizeOutput(results, ctx), { pagination });
     },
     async findOne(ctx) {
       return respond(this, ctx, await service().findOne(ctx.params.id!, await readQuery(core, this, ctx)));

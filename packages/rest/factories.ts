@@ -10,7 +10,7 @@ const ACTIONS = ['find', 'findOne', 'create', 'update', 'delete'] as const;
 type Action = (typeof ACTIONS)[number];
 type Actions = Record<string, (ctx: Context, next: () => Promise<void>) => unknown>;
 
-export interface RouterOptions<App> {
+interface RouterOptions<App> {
   prefix?: string;
   type?: string;
   only?: readonly string[];
@@ -18,7 +18,7 @@ export interface RouterOptions<App> {
   config?: Partial<Record<Action, Route<App>['config']>>;
 }
 
-export type CoreController = ControllerHelpers & Record<Action, (ctx: Context) => Promise<Unchecked>>;
+type CoreController = ControllerHelpers & Record<Action, (ctx: Context) => Promise<Unchecked>>;
 
 export interface Factories<App> {
   createCoreRouter(uid: string, options?: RouterOptions<App>): RouteGroup<App>;

@@ -1,6 +1,6 @@
 import type { ComponentField, Content, Field, Guard, Model, Status } from '../content/index.ts';
 import { quoteName } from '../database/index.ts';
-import { blankRecord, remember } from '../utils/index.ts';
+import { remember } from '../utils/index.ts';
 import { canReadDrafts, canReadField, type Guards } from './guard.ts';
 import type { ApiRequest } from './query.ts';
 
@@ -9,19 +9,10 @@ type Entry = Record<string, unknown>;
 type IsPublished = (model: Model, id: number) => boolean;
 type Clean = (value: unknown, isPublished: IsPublished) => unknown;
 
-/** What is done to each key of one type's entries. A key without a rule is copied. */
+/** A key without a rule is copied, and one whose rule is null is removed. */
 interface Rules {
   byKey: Map<string, Clean | null>;
   isHidden(entry: Entry, isPublished: IsPublished): boolean;
-  /** The last entry's layout is kept, since the entries of a list nearly always have the same keys. */
-  layout?: Layout;
-}
-
-interface Layout {
-  keys: string[];
-  kept: string[];
-  cleaners: (Clean | undefined)[];
-  blank: Entry;
 }
 
 const CREATOR_KEYS = ['id', 'documentId', 'firstname', 'lastname', 'username'];
@@ -102,23 +93,11 @@ function clean(rules: Rules, value: unknown, isPublished: IsPublished): unknown 
   return shown;
 }
 
-function layoutOf({ byKey }: Rules, keys: string[]): Layout {
-  const kept = keys.filter((key) => byKey.get(key) !== null);
-  return { keys, kept, cleaners: kept.map((key) => byKey.get(key) ?? undefined), blank: blankRecord(kept) };
-}
-
-function cleanEntry(rules: Rules, entry: Entry, isPublished: IsPublished): Entry {
-  const keys = Object.keys(entry);
-  const last = rules.layout;
-  const fits = last?.keys.length === keys.length && keys.every((key, index) => key === last.keys[index]);
-  const { kept, cleaners, blank } = fits ? last : (rules.layout = layoutOf(rules, keys));
-  const isWhole = kept.length === keys.length;
-  const copy = { ...(isWhole ? entry : blank) };
-  for (let index = 0; index < kept.length; index++) {
-    const key = kept[index]!;
-    const cleaner = cleaners[index];
-    if (cleaner) copy[key] = cleaner(entry[key], isPublished);
-    else if (!isWhole) copy[key] = entry[key];
+function cleanEntry({ byKey }: Rules, entry: Entry, isPublished: IsPublished): Entry {
+  const copy: Entry = {};
+  for (const key of Object.keys(entry)) {
+    const rule = byKey.get(key);
+    if (rule !== null && key !== '__proto__') copy[key] = rule ? rule(entry[key], isPublished) : entry[key];
   }
   return copy;
 }

@@ -108,9 +108,7 @@ export function singleService(strapi: Host, contentType: ContentTypeSchema): Sin
       return documents().findFirst(this.getFetchParams(params));
     },
     createOrUpdate(params) {
-      return strapi.db.transaction(async () => {
-        // Two first writes must not both create a document.
-        strapi.content.lockSingle(contentType.uid);
+      return strapi.content.writeSingle(contentType.uid, async () => {
         const documentId = await this.getDocumentId();
         const write = this.getFetchParams(params);
         return documentId ? documents().update({ ...write, documentId }) : documents().create(write);

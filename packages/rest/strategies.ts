@@ -5,11 +5,10 @@ import { errors, remember, runAs, toArray } from '../utils/index.ts';
 import type { Host } from './host.ts';
 
 const REFUSED: AuthResult = { authenticated: false };
-const callers = new WeakSet<object>();
 
 /** Returns undefined where a strategy of the app's own accepted the request. */
-export const callerOf = ({ ability }: AuthState): ContentApiCaller | undefined =>
-  callers.has(ability) ? (ability as ContentApiCaller) : undefined;
+export const callerOf = ({ ability, strategy }: AuthState): ContentApiCaller | undefined =>
+  strategy?.verify === verify ? (ability as ContentApiCaller) : undefined;
 
 const scopesOf = ({ scope }: RouteAuth): readonly string[] => toArray(scope ?? []);
 
@@ -18,11 +17,8 @@ export const routeScopes = (strapi: Host): string[] =>
     .listRoutes()
     .flatMap(({ info, config }) => (info.type === 'content-api' && config.auth ? scopesOf(config.auth) : []));
 
-function accept(caller: ContentApiCaller | undefined): AuthResult {
-  if (!caller) return REFUSED;
-  callers.add(caller);
-  return { authenticated: true, credentials: caller.token ?? null, ability: caller };
-}
+const accept = (caller: ContentApiCaller | undefined): AuthResult =>
+  caller ? { authenticated: true, credentials: caller.token ?? null, ability: caller } : REFUSED;
 
 function verify(auth: AuthState, config: RouteAuth): void {
   const caller = auth.ability as ContentApiCaller;

@@ -1,6 +1,6 @@
 import { createMongoAbility } from '@casl/ability';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
-import { FILTER_OPERATORS } from '../../packages/content/query/parse-operators.ts';
+import { FILTER_OPERATORS } from '../../packages/content/query/parse-filters.ts';
 import { dialects } from '../support/databases.ts';
 import { guardOf, openContent, pluck, uid } from './support.ts';
 

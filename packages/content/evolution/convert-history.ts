@@ -1,4 +1,4 @@
-// What refers to a type's rows from outside its table: the index of links, and revisions.
+// A schema change must also convert the index of links and the revisions, which lie outside the type's table.
 import { quoteName, type Database } from '../../database/index.ts';
 import {
   deleteRevisions,

@@ -6,22 +6,22 @@ import { describeField, type FieldLayout, type ItemsLayout, type LinksLayout, ty
 import type { Plan, Step } from './plan.ts';
 
 /** A value that has no exact equal under the new schema. The message completes "documents where …". */
-class Inexact extends Error {}
+class Lossy extends Error {}
 
 interface Locales {
   from: string;
   to: string;
 }
 
-const BOOLEAN_NUMBERS = new Set(['integer', 'biginteger', 'decimal', 'float']);
+const NUMBER_TYPES = new Set(['integer', 'biginteger', 'decimal', 'float']);
 
-/** Exact means that converting back gives the same value. */
+/** Returns undefined unless converting back gives the same value. */
 function convertScalar(value: unknown, from: ScalarLayout, to: ScalarLayout): unknown {
   if (from.type === to.type) return value;
   // A hash must never become readable, and text is not a hash.
   if (from.type === 'password' || to.type === 'password') return undefined;
   const read = (given: unknown, { type }: ScalarLayout): unknown =>
-    SCALARS[type].read(typeof given === 'boolean' && BOOLEAN_NUMBERS.has(type) ? Number(given) : given);
+    SCALARS[type].read(typeof given === 'boolean' && NUMBER_TYPES.has(type) ? Number(given) : given);
   const converted = read(value, to);
   return converted !== undefined && sameValue(read(converted, from), value) ? converted : undefined;
 }
@@ -40,21 +40,21 @@ export class Converter {
     return to!.localized ? locale || this.#defaultLocale : '';
   }
 
-  /** `onInexact` gets each field that cannot be converted, which is then left out. */
+  /** `onLossy` gets each field that cannot be converted, which is then left out. */
   row<Row extends Values & { locale: string }>(
     step: Step,
     row: Row,
-    onInexact: (name: string, value: unknown, reason: string) => void,
+    onLossy: (name: string, value: unknown, reason: string) => void,
   ): Row {
     const locales = { from: row.locale, to: this.localeOf(step, row.locale) };
-    return { ...this.#values(step, row, locales, onInexact), locale: locales.to } as Row;
+    return { ...this.#values(step, row, locales, onLossy), locale: locales.to } as Row;
   }
 
   #values(
     step: Step,
     values: Values,
     locales: Locales,
-    onInexact?: (name: string, value: unknown, reason: string) => void,
+    onLossy?: (name: string, value: unknown, reason: string) => void,
   ): Values {
     const [from, to] = [step.from!, step.to!];
     const result = Object.fromEntries(Object.entries(values).filter(([name]) => !Object.hasOwn(from.fields, name)));
@@ -64,13 +64,13 @@ export class Converter {
       if (values[source] == null && !displaced) continue;
       try {
         if (displaced && values[source] != null && !sameValue(values[name], values[source]))
-          throw new Inexact(`both "${source}" and "${name}" have a value`);
+          throw new Lossy(`both "${source}" and "${name}" have a value`);
         const holder = values[source] == null ? name : source;
         const converted = this.#field(name, values[holder], from.fields[holder]!, to.fields[name]!, locales);
         if (converted != null) result[name] = converted;
       } catch (error) {
-        if (!onInexact || !(error instanceof Inexact)) throw error;
-        onInexact(name, values[source], error.message);
+        if (!onLossy || !(error instanceof Lossy)) throw error;
+        onLossy(name, values[source], error.message);
       }
     }
     return result;
@@ -83,7 +83,7 @@ export class Converter {
     else if (from.kind === 'links' && to.kind === 'links')
       converted = this.#links(name, value as string[], from, to, locales);
     else if (from.kind === 'links' && from.inverse) converted = null;
-    if (converted === undefined) throw new Inexact(`"${name}" cannot become ${describeField(to)} without loss`);
+    if (converted === undefined) throw new Lossy(`"${name}" cannot become ${describeField(to)} without loss`);
     return converted;
   }
 
@@ -113,7 +113,7 @@ export class Converter {
       const [documentId = '', pinned = locales.from] = reference.split(':');
       const locale = this.localeOf(target, target.from!.localized ? pinned : '');
       if (locale && locales.to && locale !== locales.to && !to.inverse)
-        throw new Inexact(`"${name}" would link from "${locales.to}" to another locale`);
+        throw new Lossy(`"${name}" would link from "${locales.to}" to another locale`);
       return referenceTo({ documentId, locale }, locales.to);
     });
   }

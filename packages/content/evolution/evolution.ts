@@ -13,17 +13,16 @@ import { Plan, type Step } from './plan.ts';
 import { applyLayouts } from './stored-fields.ts';
 
 export interface SchemaPlan {
-  /** A line for each change. */
   changes: string[];
-  /** A line for each reason why they cannot be made. */
+  /** Each line is a reason why the changes cannot be made. */
   obstacles: string[];
 }
 
-const DOCUMENTS_NAMED = 20;
+const MAX_LISTED = 20;
 
 function describe({ uid, reason, documentIds }: Obstacle): string {
-  const more = documentIds.length > DOCUMENTS_NAMED ? ` and ${documentIds.length - DOCUMENTS_NAMED} more` : '';
-  return `${uid} has documents where ${reason}: ${documentIds.slice(0, DOCUMENTS_NAMED).join(', ')}${more}`;
+  const more = documentIds.length > MAX_LISTED ? ` and ${documentIds.length - MAX_LISTED} more` : '';
+  return `${uid} has documents where ${reason}: ${documentIds.slice(0, MAX_LISTED).join(', ')}${more}`;
 }
 
 const withTables = (layouts: readonly unknown[]): Layout[] =>
@@ -31,7 +30,7 @@ const withTables = (layouts: readonly unknown[]): Layout[] =>
 
 const hasTable = ({ from, to }: Step): boolean => (to ?? from)!.kind !== 'component';
 
-/** Takes stored data from the schemas it was written under to today's: exactly, or not at all. */
+/** Migrates stored data to the current schemas, and refuses if that would lose any. */
 export class Evolution {
   readonly #engine: Engine;
   readonly #db: Database;
@@ -41,7 +40,7 @@ export class Evolution {
     this.#db = engine.db;
   }
 
-  /** What `apply` would do. Nothing is written. */
+  /** Reports what `apply` would do. */
   async plan(prune: boolean): Promise<SchemaPlan> {
     return (await this.#examine(await this.#compare(prune))).report;
   }
@@ -54,7 +53,7 @@ export class Evolution {
     const version = await readLayoutVersion(db);
     const first = await this.#compare(prune);
     if (first.isEmpty) {
-      adopt(first, version);
+      updateModels(first, version);
       return [];
     }
     return db.transaction(async () => {
@@ -74,10 +73,10 @@ export class Evolution {
         );
       for (const { to } of rewritten) if (to) to.rewrites++;
       db.queue('update mortise_layout_version set version = version + 1');
-      adopt(plan, await readLayoutVersion(db));
+      updateModels(plan, await readLayoutVersion(db));
       // Tables are dropped and renamed before any is made, since a new type may take an old one's table name.
       for (const step of plan.steps.filter(hasTable).toSorted((a, b) => order(a) - order(b)))
-        await this.#take(step, converter, rewritten.has(step));
+        await this.#applyStep(step, converter, rewritten.has(step));
       writeLayouts(
         db,
         plan.steps.flatMap(({ to }) => to ?? []),
@@ -95,12 +94,12 @@ export class Evolution {
     return withTables(layouts).map(({ table }) => table);
   }
 
-  /** For a restore, inside its transaction. */
+  /** A restore calls this inside its transaction. */
   async dropTables(): Promise<void> {
     for (const table of this.tablesOf(await this.layouts())) await this.#db.write(`drop table ${quoteName(table)}`);
   }
 
-  /** For a restore: makes the tables as a backup had them, for `fill` to load. The next start indexes them. */
+  /** Makes the tables as a backup had them, for `fill` to load. The next start indexes them. */
   async refill(layouts: readonly unknown[], fill: () => Promise<void>): Promise<void> {
     for (const layout of withTables(layouts)) await createTable(this.#db, layout);
     await fill();
@@ -126,7 +125,7 @@ export class Evolution {
     return { report: { changes, obstacles: obstacles.map(describe) }, converter };
   }
 
-  async #take(step: Step, converter: Converter, rewrites: boolean): Promise<void> {
+  async #applyStep(step: Step, converter: Converter, rewrites: boolean): Promise<void> {
     const db = this.#db;
     const { from, to, model } = step;
     if (!to) {
@@ -165,7 +164,7 @@ export class Evolution {
 const order = ({ from, to }: Step): number => (!to ? 0 : from ? 1 : 2);
 
 /** Tells each model what its table holds beyond its schema. */
-function adopt(plan: Plan, version: number): void {
+function updateModels(plan: Plan, version: number): void {
   const layouts = new Map(plan.steps.flatMap(({ to }) => (to ? [[to.uid, to]] : [])));
   for (const { model, to } of plan.steps) {
     if (!model || !to) continue;

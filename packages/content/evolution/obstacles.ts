@@ -4,9 +4,8 @@ import { remember } from '../../utils/index.ts';
 import { LIMITS } from '../query/limits.ts';
 import type { StoredRow } from '../schema/model.ts';
 import type { Converter } from './convert.ts';
-import type { Layout } from './layout.ts';
+import { fieldColumns, scanLayout, type Layout } from './layout.ts';
 import type { Step } from './plan.ts';
-import { fieldColumns, scanLayout } from './stored-rows.ts';
 
 /** Documents that keep a change from being made exactly. */
 export interface Obstacle {
@@ -21,8 +20,8 @@ const fingerprint = (value: unknown): string =>
     .update(JSON.stringify(value ?? null))
     .digest('base64');
 
-/** The rules that hold between rows. */
-class Survey {
+/** Checks the rules that span rows, such as uniqueness. */
+class RowChecker {
   readonly found = new Map<string, Set<string>>();
   readonly #from: Layout;
   readonly #to: Layout;
@@ -41,7 +40,7 @@ class Survey {
   add(row: StoredRow): void {
     const { documentId, locale, _draft } = row;
     if (this.#to.kind === 'singleType' && this.#from.kind !== 'singleType')
-      this.#claim('a single type has room for only one', [], row);
+      this.#requireUnique('a single type has room for only one', [], row);
     for (const [name, field] of Object.entries(this.#to.fields)) {
       const value = row[name];
       if (field.retired) continue;
@@ -51,10 +50,11 @@ class Survey {
       if (field.kind === 'scalar' && field.unique) {
         if (typeof value === 'string' && value.length > LIMITS.uniqueLength)
           this.report(`"${name}" is too long to be unique`, documentId);
-        if (!_draft) this.#claim(`"${name}" is not unique`, [locale, fingerprint(value)], row);
+        if (!_draft) this.#requireUnique(`"${name}" is not unique`, [locale, fingerprint(value)], row);
       }
       if (field.kind === 'links' && field.exclusive && _draft === this.#from.draftAndPublish)
-        for (const reference of value as string[]) this.#claim(`"${name}" shares its target`, [locale, reference], row);
+        for (const reference of value as string[])
+          this.#requireUnique(`"${name}" shares its target`, [locale, reference], row);
     }
     if (!this.#from.draftAndPublish || this.#to.draftAndPublish) return;
     const content = fingerprint(Object.keys(this.#to.fields).map((name) => row[name] ?? null));
@@ -71,7 +71,7 @@ class Survey {
     return remember(this.#seen, key.join(' '), () => value) !== value;
   }
 
-  #claim(reason: string, key: unknown[], { documentId }: StoredRow): void {
+  #requireUnique(reason: string, key: unknown[], { documentId }: StoredRow): void {
     const first = remember(this.#seen, [reason, ...key].join(' '), () => documentId);
     if (first !== documentId) this.report(reason, first, documentId);
   }
@@ -85,13 +85,13 @@ export async function findObstacles(
   defaultLocale: string,
 ): Promise<Obstacle[]> {
   const [from, to] = [step.from!, step.to!];
-  const survey = new Survey(from, to);
+  const checker = new RowChecker(from, to);
   for await (const rows of scanLayout(db, from.table, fieldColumns(from)))
     for (const row of rows) {
       if (from.localized && !to.localized && row.locale !== defaultLocale)
-        survey.report(`there is a locale other than "${defaultLocale}"`, row.documentId);
-      else survey.add(converter.row(step, row, (_name, _value, reason) => survey.report(reason, row.documentId)));
+        checker.report(`there is a locale other than "${defaultLocale}"`, row.documentId);
+      else checker.add(converter.row(step, row, (_name, _value, reason) => checker.report(reason, row.documentId)));
     }
-  survey.finish();
-  return [...survey.found].map(([reason, documentIds]) => ({ uid: to.uid, reason, documentIds: [...documentIds] }));
+  checker.finish();
+  return [...checker.found].map(([reason, documentIds]) => ({ uid: to.uid, reason, documentIds: [...documentIds] }));
 }

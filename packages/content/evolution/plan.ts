@@ -6,12 +6,11 @@ import { describeField, layoutOf, type FieldLayout, type Layout } from './layout
 /** How one type or component gets from what is stored to what the schema says. */
 export interface Step {
   from: Layout | undefined;
-  /** Undefined when it is pruned. */
+  /** A pruned type has none. */
   to: Layout | undefined;
   model: Model | undefined;
   /** For each field that has stored data, the name that the data has now. */
   sources: Map<string, string>;
-  /** What changes, in words. */
   notes: string[];
   /** The step's own changes need its rows to be checked and converted. */
   converts: boolean;

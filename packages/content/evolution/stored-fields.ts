@@ -1,6 +1,7 @@
 // A table can hold more than this node's schemas declare: fields that have left them, and fields that a node with newer
 // schemas has added. Writes must carry those along, so each model gets them from the stored layouts.
 import type { Database } from '../../database/index.ts';
+import { emptyModel } from '../schema/build-models.ts';
 import { FILE_UID, type Model, type RelationField, type StoredField } from '../schema/model.ts';
 import { readLayouts, readLayoutVersion, type FieldLayout, type Layout } from './layout.ts';
 
@@ -9,19 +10,7 @@ type Layouts = ReadonlyMap<string, Layout>;
 /** A type or component that is known by its layout alone, and so declares nothing. */
 function undeclaredModel(uid: string, layouts: Layouts): Model {
   const { kind = 'collectionType', table = '', draftAndPublish = false, localized = false } = layouts.get(uid) ?? {};
-  return {
-    uid,
-    kind,
-    schema: { uid, attributes: {} },
-    table,
-    draftAndPublish,
-    localized,
-    fields: new Map(),
-    declared: [],
-    stored: [],
-    layoutVersion: -1,
-    rewrites: 0,
-  };
+  return { ...emptyModel({ uid, attributes: {} }, kind), table, draftAndPublish, localized };
 }
 
 function componentsOf(layout: FieldLayout | undefined, known: readonly Model[], layouts: Layouts): Model[] {

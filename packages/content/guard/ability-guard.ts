@@ -35,17 +35,17 @@ function conjuncts(query: Record<string, unknown>): Record<string, unknown>[] {
   );
 }
 
-/** A filter drops these, which would turn "the caller's team, of which they have none" into "everything". */
-function hasGap(query: unknown): boolean {
-  if (Array.isArray(query)) return query.some(hasGap);
+/** A filter drops an empty clause, so "the caller's teams" would allow everything to a caller who has none. */
+function hasEmptyClause(query: unknown): boolean {
+  if (Array.isArray(query)) return query.some(hasEmptyClause);
   if (!isRecord(query)) return query === undefined;
   return Object.entries(query).some(
-    ([key, value]) => (key === '$or' && Array.isArray(value) && value.length === 0) || hasGap(value),
+    ([key, value]) => (key === '$or' && Array.isArray(value) && value.length === 0) || hasEmptyClause(value),
   );
 }
 
 function toGrant(conditions: unknown): Grant {
-  if (conditions && hasGap(conditions)) return { filters: { id: { $in: [] } } };
+  if (conditions && hasEmptyClause(conditions)) return { filters: { id: { $in: [] } } };
   let locales: string[] | undefined;
   const others: unknown[] = [];
   for (const term of isRecord(conditions) ? conjuncts(conditions) : []) {
@@ -74,7 +74,6 @@ function grantsOf(ability: AnyAbility, action: Action, model: Model): Grant[] {
 
 const guards = new WeakMap<AnyAbility, Guard>();
 
-/** The guard of an admin user or token. */
 export function abilityGuard(ability: AnyAbility, userId?: number | string): Guard {
   const id = userId === undefined ? undefined : Number(userId);
   const known = guards.get(ability);

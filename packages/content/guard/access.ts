@@ -49,9 +49,9 @@ export class Access {
   readonly mask: Mask;
   /** The rows that are allowed. */
   readonly where: Condition;
-  /** The fields depend on the row. */
+  /** Whether the allowed fields differ from row to row. */
   readonly varies: boolean;
-  /** Undefined for all. */
+  /** This is undefined if all locales are allowed. */
   readonly locales: readonly string[] | undefined;
   readonly #guard: Guard;
 
@@ -77,12 +77,12 @@ export class Access {
     return this.#guard === UNGUARDED ? undefined : !this.#guard.isForApp;
   }
 
-  /** Read access to what a relation leads to. An attached file is part of its document and needs no grant of its own. */
+  /** Gives read access to what a relation leads to. An attached file is part of its document and needs no grant of its own. */
   through(field: RelationField): Access {
     if (!field.media) return accessOf(this.#guard, 'read', field.target);
     // The folder says how the library is arranged, which is no part of the document.
     const grant: Grant = this.#guard === UNGUARDED ? {} : { deniedFields: ['folder', 'folderPath'] };
-    return (slotsOf(this.#guard, field.target).attach ??= new Access(this.#guard, field.target, [grant]));
+    return (cacheOf(this.#guard, field.target).attach ??= new Access(this.#guard, field.target, [grant]));
   }
 
   /** The locale of a read that names none: the site's default, or else the first that the caller is allowed. */
@@ -98,7 +98,7 @@ export class Access {
   }
 }
 
-function slotsOf(guard: Guard, model: Model): Partial<Record<Action | 'attach', Access>> {
+function cacheOf(guard: Guard, model: Model): Partial<Record<Action | 'attach', Access>> {
   return remember(
     remember(compiled, guard, () => new Map()),
     model,
@@ -109,5 +109,21 @@ function slotsOf(guard: Guard, model: Model): Partial<Record<Action | 'attach', 
 /** Without a guard, everything is allowed. */
 export function accessOf(guard: Guard | undefined, action: Action, model: Model): Access {
   guard ??= UNGUARDED;
-  return (slotsOf(guard, model)[action] ??= new Access(guard, model, guard.grants(action, model)));
+  return (cacheOf(guard, model)[action] ??= new Access(guard, model, guard.grants(action, model)));
+}
+
+/**
+ * Whether a field is certain to be allowed on a row of this locale, without looking at the row. An empty path asks about
+ * the row itself, and `all` about every field. `isRowAllowed` says that the row is known to meet one of the grants.
+ */
+export function surelyAllows(
+  access: Access,
+  path: readonly Field[] | 'all',
+  locale: string | undefined,
+  isRowAllowed: boolean = false,
+): boolean {
+  const allows = ({ mask }: CompiledGrant): boolean => (path === 'all' ? mask === true : allowsPath(mask, path));
+  const grants = access.grants.filter(({ locales }) => !locales || (locale !== undefined && locales.includes(locale)));
+  if (grants.some((grant) => grant.condition === ALWAYS && allows(grant))) return true;
+  return isRowAllowed && grants.length > 0 && grants.every(allows);
 }

@@ -5,7 +5,7 @@ export type Action = 'read' | 'create' | 'update' | 'delete' | 'publish';
 
 /** Allows an action on some fields of some documents. What is left out is not restricted. */
 export interface Grant {
-  /** Dotted paths. */
+  /** Fields are named by dotted paths. */
   fields?: readonly string[];
   deniedFields?: readonly string[];
   locales?: readonly string[];
@@ -14,11 +14,11 @@ export interface Grant {
 
 /** What one caller may do. Its answers are kept for as long as the object lives, so they must never change. */
 export interface Guard {
-  /** Recorded as the creator or last editor of what the caller writes. */
+  /** This user is recorded as the creator or last editor of a write. */
   userId?: number;
   /** Fields marked `private` do not exist for this caller. */
   hidesPrivate?: boolean;
-  /** The guard only hides fields from work that the app does itself, which the limits on a caller's reads do not fit. */
+  /** The guard serves the app's own work, so the size limits on a caller's reads do not apply. */
   isForApp?: boolean;
   /** No grants means that the action is not allowed on the type. */
   grants(action: Action, model: Model): readonly Grant[];

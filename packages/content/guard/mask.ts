@@ -15,7 +15,7 @@ export function allowsPath(mask: Mask, path: readonly Field[]): boolean {
   return inner !== undefined;
 }
 
-/** From dotted paths. "seo" stands for all of its fields, and a mask that leaves nothing out becomes `true`. */
+/** Takes dotted paths. "seo" stands for all of its fields, and a mask that leaves nothing out becomes `true`. */
 export function buildMask(
   models: readonly Model[],
   allowed: readonly string[] | undefined,
@@ -23,14 +23,14 @@ export function buildMask(
 ): Mask {
   const below = (paths: readonly string[], name: string): string[] =>
     paths.filter((path) => path.startsWith(`${name}.`)).map((path) => path.slice(name.length + 1));
-  const names = (paths: readonly string[], name: string): boolean =>
+  const lists = (paths: readonly string[], name: string): boolean =>
     paths.includes(name) || paths.includes('*') || paths.includes('**');
   const mask = new Map<string, Mask>();
   const fields = models.flatMap((model) => model.declared);
   for (const field of fields) {
     const { name } = field;
-    if (names(denied, name)) continue;
-    const inside = !allowed || names(allowed, name) ? undefined : below(allowed, name);
+    if (lists(denied, name)) continue;
+    const inside = !allowed || lists(allowed, name) ? undefined : below(allowed, name);
     // Components of a zone may use one name for different things, and one entry has to serve them all.
     const inner = fields.flatMap((other) =>
       other.name === name && other.kind === 'component' ? other.components : [],

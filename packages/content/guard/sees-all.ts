@@ -16,7 +16,7 @@ function seesInside(child: Child, access: Access, mask: Mask): boolean {
 
 /**
  * Whether a caller may read all that an unguarded selection gives of a row with this mask. It looks at no values,
- * since the answer shows in a reply and would tell of them.
+ * since the answer shows in a reply and would leak them.
  */
 export function seesAll({ scalars, children }: Selection, access: Access, mask: Mask): boolean {
   const sees = (field: Field): boolean => maskOf(mask, field) !== undefined && !(field.private && access.hidesPrivate);

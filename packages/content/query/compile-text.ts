@@ -6,17 +6,17 @@ import { hasPrefixIndex } from '../storage/indexes.ts';
 import { computedPrefix, storedPrefix } from '../storage/sort-prefixes.ts';
 import type { Scope, Sql } from './sql.ts';
 
-/** What folds to ASCII letters from outside ASCII, which LIKE does not know. Folding drops a dot above after "i". */
+/** These characters fold to ASCII letters, which LIKE does not know. Folding drops a dot above after "i". */
 const FOLDED_TO_ASCII = 'ßẞſİıŉẚ\u212aﬀﬁﬂﬃﬄﬅﬆ'
   .split('')
   .map((character) => ({ character, letters: foldCase(character) }))
   .concat({ character: '\u0307', letters: 'i' });
 
-/** ASCII that means nothing to LIKE. */
+/** LIKE takes these characters literally. */
 const LITERAL = /[a-z\d ,.@-]{1,100}/g;
 
 /** A quick test that rules out most texts that lack a folded needle, since folding every script is slow. */
-export function mayHold(sql: Sql, text: string, needle: string): string | undefined {
+export function containsPrefilter(sql: Sql, text: string, needle: string): string | undefined {
   const part = (needle.match(LITERAL) ?? []).reduce((best: string, one) => (one.length > best.length ? one : best), '');
   if (!part) return undefined;
   const others = FOLDED_TO_ASCII.filter(({ letters }) => letters.split('').some((letter) => part.includes(letter)));

@@ -3,8 +3,14 @@ import { rowSource } from '../schema/external.ts';
 import type { Field, RelationField } from '../schema/model.ts';
 import { castTo, storageOfField } from '../storage/columns.ts';
 import { isWords, needsSortKey } from '../storage/indexes.ts';
-import { compileTextEquals, compileTextIn, compileTextRange, indexedPrefix, mayHold } from './compile-text.ts';
-import { comparesText } from './parse-operators.ts';
+import {
+  compileTextEquals,
+  compileTextIn,
+  compileTextRange,
+  indexedPrefix,
+  containsPrefilter,
+} from './compile-text.ts';
+import { comparesText } from './parse-filters.ts';
 import { findsByKey, matchesFew } from './selectivity.ts';
 import type { Range, Scope, Sql } from './sql.ts';
 import { allOf, ALWAYS, leadsToMany, type Condition, type SortKey, type SortValue, type Test } from './tree.ts';
@@ -21,7 +27,7 @@ function compileTest(sql: Sql, scope: Scope, test: Test): string {
   if (storage === 'json' || (storage !== 'text' && comparesText(test))) subject = castTo('text', subject, sql.dialect);
   if (test.ignoreCase) {
     const exact = compileComparison(sql, sql.dialect.fold(subject), test);
-    const quick = mayHold(sql, subject, value as string);
+    const quick = containsPrefilter(sql, subject, value as string);
     return quick ? `${quick} and ${exact}` : exact;
   }
   if (!isWords(field) || comparesText(test)) return compileComparison(sql, subject, test);
@@ -48,7 +54,7 @@ function rangeOf(sql: Sql, scope: Scope, field: RangeField, visible: Condition):
   const range = field.kind === 'component' ? sql.items(sql.inside(scope, field)) : sql.linked(scope, field);
   return visible === ALWAYS
     ? range
-    : { ...range, where: `${range.where} and ${compileBehind(sql, scope, field, range, visible)}` };
+    : { ...range, where: `${range.where} and ${compileNested(sql, scope, field, range, visible)}` };
 }
 
 /** SQLite refuses an expression over 1,000 levels deep, which a long flat list is to its parser. */
@@ -59,17 +65,17 @@ function joinTerms(terms: string[], word: string): string {
   return `(${parts.join(` ${word} `)})`;
 }
 
-const hasTwin = ({ root, row }: Scope, anyLocale: boolean, test: string): string =>
-  `exists (select 1 from ${rowSource(root)} twin where twin.document_id = ${row}.document_id
-    ${anyLocale ? '' : `and twin.locale = ${row}.locale`} and ${test})`;
+const hasOtherVersion = ({ root, row }: Scope, anyLocale: boolean, test: string): string =>
+  `exists (select 1 from ${rowSource(root)} other where other.document_id = ${row}.document_id
+    ${anyLocale ? '' : `and other.locale = ${row}.locale`} and ${test})`;
 
 const isList = (field: Field): boolean => leadsToMany(field) || (field.kind === 'component' && field.many);
 
-/** Whether a condition goes through a field that `leadsOn` to many rows or items. */
-function fansOut(condition: Condition, leadsOn: (field: Field) => boolean): boolean {
-  if ('terms' in condition) return condition.terms.some((term) => fansOut(term, leadsOn));
-  if (condition.type === 'some' && (leadsOn(condition.field) || fansOut(condition.visible, leadsOn))) return true;
-  return 'term' in condition && fansOut(condition.term, leadsOn);
+/** Whether a condition goes through a field for which `isMany` holds. */
+function fansOut(condition: Condition, isMany: (field: Field) => boolean): boolean {
+  if ('terms' in condition) return condition.terms.some((term) => fansOut(term, isMany));
+  if (condition.type === 'some' && (isMany(condition.field) || fansOut(condition.visible, isMany))) return true;
+  return 'term' in condition && fansOut(condition.term, isMany);
 }
 
 /** The most relations that a condition goes through in a row. */
@@ -101,7 +107,7 @@ function compileOnce(sql: Sql, { root, row }: Scope, condition: Condition): stri
  * Compiles a condition on the rows that a field leads to. A list of components counts as costly only when the whole
  * table of holders is scanned, since a few holders reach just a few targets.
  */
-function compileBehind(sql: Sql, holder: Scope, field: RangeField, range: Range, condition: Condition): string {
+function compileNested(sql: Sql, holder: Scope, field: RangeField, range: Range, condition: Condition): string {
   if (field.kind === 'component') return compileCondition(sql, range.scope, condition);
   // PostgreSQL plans a chain of relations as one join, and a wrong estimate at each step makes that exponential.
   const isLongChain = sql.dialect.name === 'postgres' && depthOf(condition) > 1;
@@ -130,23 +136,24 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
     case 'row':
       return compileCondition(sql, { root: scope.root, row: scope.row, isInMemory: scope.isInMemory }, condition.term);
     case 'hasVersion':
-      return hasTwin(scope, condition.anyLocale, sql.dialect.unselective(`twin._draft = ${condition.draft}`));
+      return hasOtherVersion(scope, condition.anyLocale, sql.dialect.unselective(`other._draft = ${condition.draft}`));
     case 'modified': {
       const { row } = scope;
-      const newer = `case when ${row}._draft then ${row}.updated_at > twin.updated_at else twin.updated_at > ${row}.updated_at end`;
-      return hasTwin(scope, false, `twin._draft <> ${row}._draft and (${newer}) = ${condition.modified}`);
+      const newer = `case when ${row}._draft then ${row}.updated_at > other.updated_at else other.updated_at > ${row}.updated_at end`;
+      return hasOtherVersion(scope, false, `other._draft <> ${row}._draft and (${newer}) = ${condition.modified}`);
     }
     case 'some': {
       const { field, term, visible, orNone } = condition;
       if (field.kind === 'component' && !field.many) return compileCondition(sql, sql.inside(scope, field), term);
-      const mayTurn = sql.dialect.name === 'sqlite' && sql.visibility !== 'any' && scope.isScanned && !scope.json;
-      if (mayTurn && field.kind === 'relation' && !orNone && matchesFew(term))
+      const mayStartAtTargets =
+        sql.dialect.name === 'sqlite' && sql.visibility !== 'any' && scope.isScanned && !scope.json;
+      if (mayStartAtTargets && field.kind === 'relation' && !orNone && matchesFew(term))
         return compileFromTargets(sql, scope, field, allOf([visible, term]));
       const range = rangeOf(sql, scope, field, visible);
       const any = `select 1 from ${range.from} where ${range.where}`;
       // Without a limit, SQLite joins the items in last, and so reads a target's list again for each of its links.
       const limit = field.kind === 'component' && sql.dialect.name === 'sqlite' ? ' limit 1' : '';
-      const some = `exists (${any} and ${compileBehind(sql, scope, field, range, term)}${limit})`;
+      const some = `exists (${any} and ${compileNested(sql, scope, field, range, term)}${limit})`;
       return orNone ? `(${some} or not exists (${any}))` : some;
     }
   }

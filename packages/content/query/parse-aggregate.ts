@@ -34,9 +34,8 @@ export type AggregateRow<Name extends string> = Record<Name, Document[string]> &
 
 export interface Output {
   name: string;
-  /** Undefined for what is grouped by. */
+  /** A groupBy path has no reducer, and a count of rows has no value. */
   reducer: string | undefined;
-  /** Undefined for counting rows. */
   value: SortValue | undefined;
   storage: Storage;
 }

@@ -1,26 +1,54 @@
-import { LRUCache } from 'lru-cache';
-import { errors, isRecord, remember, toArray } from '../../utils/index.ts';
+import { errors, remember, toArray } from '../../utils/index.ts';
 import type { Access } from '../guard/access.ts';
+import type { Model } from '../schema/model.ts';
+import { SCALARS } from '../schema/scalars.ts';
 import type { FindParams, SelectParams, Status } from './params.ts';
 import { parseFilters, parseSearch } from './parse-filters.ts';
-import { parsePublication } from './parse-publication.ts';
 import { parseSelection } from './parse-selection.ts';
 import { parseSort } from './parse-sort.ts';
 import { parseWindow } from './parse-window.ts';
-import { allOf, type Condition, type Query, type Selection } from './tree.ts';
+import { allOf, ALWAYS, fieldIs, type Condition, type Query, type Selection } from './tree.ts';
 import { View } from './view.ts';
+
+const has = (draft: boolean, anyLocale: boolean): Condition => ({ type: 'hasVersion', draft, anyLocale });
+const not = (term: Condition): Condition => ({ type: 'not', term });
+
+const CONDITIONS = new Map<unknown, (model: Model) => Condition>(
+  Object.entries({
+    'never-published': () => not(has(false, false)),
+    'has-published-version': () => allOf([has(false, false), has(true, false)]),
+    'never-published-document': () => not(has(false, true)),
+    'has-published-version-document': () => allOf([has(false, true), has(true, true)]),
+    modified: (): Condition => ({ type: 'modified', modified: true }),
+    unmodified: (): Condition => ({ type: 'modified', modified: false }),
+    'published-without-draft': () => not(has(true, false)),
+    'published-with-draft': (model: Model) => allOf([not(fieldIs(model, 'publishedAt', null)), has(true, false)]),
+  }),
+);
+
+export const PUBLICATION_FILTERS = [...CONDITIONS.keys()] as string[];
+
+function publicationFilterOf({ publicationFilter, hasPublishedVersion }: FindParams): unknown {
+  if (publicationFilter != null || hasPublishedVersion == null) return publicationFilter;
+  const published = SCALARS.boolean.read(hasPublishedVersion);
+  if (published === undefined) throw new errors.ValidationError('Invalid hasPublishedVersion. Use true or false.');
+  return published ? 'has-published-version-document' : 'never-published-document';
+}
+
+function parsePublication(model: Model, params: FindParams): Condition {
+  const name = publicationFilterOf(params);
+  if (name == null) return ALWAYS;
+  const filter = CONDITIONS.get(name);
+  if (!filter)
+    throw new errors.ValidationError(`Invalid publicationFilter. Use one of: ${PUBLICATION_FILTERS.join(', ')}.`);
+  return model.draftAndPublish ? filter(model) : ALWAYS;
+}
 
 const NO_POPULATE = Object.freeze({});
 const ALL_POPULATE = Object.freeze({});
 const selections = new WeakMap<Access, WeakMap<object, Selection>>();
-const flatSelections = new WeakMap<Access, LRUCache<string, Selection>>();
-const FLAT_SELECTIONS = 20;
 
-/** `{ author: true, tags: true }`, which is what "*" becomes once it has been sanitized. */
-const isFlat = (populate: unknown): populate is object =>
-  isRecord(populate) && Object.values(populate).every((options) => options === true);
-
-/** Freezing leaves the objects inside free to change, and so it does a getter's result and the time in a Date. */
+/** A frozen object can still change through a nested object, a getter or a Date. */
 function isImmutable(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return true;
   if (!Object.isFrozen(value) || value instanceof Date) return false;
@@ -28,15 +56,12 @@ function isImmutable(value: unknown): boolean {
 }
 
 /** A `populate` that is frozen all the way down is parsed once for each caller. */
-function selectionFor(view: View, params: SelectParams): Selection {
+function cachedSelection(view: View, params: SelectParams): Selection {
   const key = params.populate === '*' ? ALL_POPULATE : (params.populate ?? NO_POPULATE);
   const parse = (): Selection => parseSelection(view, params);
   if (params.fields != null || typeof key !== 'object') return parse();
   const known = remember(selections, view.access, () => new WeakMap());
-  if (known.has(key) || isImmutable(key)) return remember(known, key, parse);
-  if (!isFlat(key)) return parse();
-  const flat = remember(flatSelections, view.access, () => new LRUCache({ max: FLAT_SELECTIONS }));
-  return remember(flat, JSON.stringify(key), parse);
+  return known.has(key) || isImmutable(key) ? remember(known, key, parse) : parse();
 }
 
 export function parseStatus(status: unknown): Status {
@@ -53,12 +78,12 @@ export function parseLocales(locale: unknown, defaultLocale: string): string[] |
   throw new errors.ValidationError('Invalid locale. Give a code such as "en" or "fr-CA".');
 }
 
-/** Checks a query against the schema and the caller's access. Locale and status are the caller's to add. */
+/** Checks a query against the schema and the caller's access. It adds no locale or status. */
 export function parseQuery(access: Access, params: FindParams): Query {
   const view = new View(access);
   return {
     access,
-    selection: selectionFor(view, params),
+    selection: cachedSelection(view, params),
     where: allOf([
       access.where,
       parseFilters(view, params.filters),

@@ -4,7 +4,7 @@ import type { JoinField } from './tree.ts';
 import type { View } from './view.ts';
 
 /**
- * A `populate` for all that the view shows, through components of any depth. `optionsFor` says how much to load of
+ * Builds a `populate` for all that the view shows, through components of any depth. `optionsFor` says how much to load of
  * each relation, file or creator, or false for nothing. The result is frozen, so it is parsed only once.
  */
 export function populateEverything(

@@ -18,7 +18,6 @@ export interface Scope {
   isInMemory?: boolean;
 }
 
-/** Rows to range over in a subquery. */
 export interface Range {
   from: string;
   where: string;
@@ -35,8 +34,7 @@ export interface Links extends Range {
 
 interface Shape {
   sql: string;
-  /** Which value each `?` takes. */
-  places: number[];
+  valueIndexes: number[];
 }
 
 const PLACEHOLDER = /\?(\d+)/g;
@@ -44,7 +42,7 @@ const shapes = new LRUCache<string, Shape>({ maxSize: 1_000_000, sizeCalculation
 
 const shapeOf = (text: string): Shape => ({
   sql: text.replace(PLACEHOLDER, '?'),
-  places: Array.from(text.matchAll(PLACEHOLDER), ([, place]) => Number(place)),
+  valueIndexes: Array.from(text.matchAll(PLACEHOLDER), ([, place]) => Number(place)),
 });
 
 /** Collects one statement's parameters, so that its text depends on the query's shape alone and is prepared once. */
@@ -67,8 +65,8 @@ export class Sql {
   }
 
   select(text: string): Promise<Row[]> {
-    const { sql, places } = remember(shapes, text, () => shapeOf(text));
-    const params = places.map((place) => this.#values[place] as SqlValue);
+    const { sql, valueIndexes } = remember(shapes, text, () => shapeOf(text));
+    const params = valueIndexes.map((place) => this.#values[place] as SqlValue);
     return this.#db.select(sql, params, { mayBeSlow: true });
   }
 
@@ -89,7 +87,7 @@ export class Sql {
     return field.name === 'locale' && !field.parent.localized ? `nullif(${column}, '')` : column;
   }
 
-  /** Keeps the rows of the status that is being read. Where both are, links are followed within the holder's. */
+  /** Keeps the rows of the status that is being read. When both are read, a link keeps the status of the row that holds it. */
   versionOf(model: Model, row: string, holder?: Scope): string {
     const status = model.draftAndPublish ? this.visibility : 'published';
     const draft =

@@ -10,20 +10,19 @@ export class View {
   readonly model: Model;
   readonly access: Access;
   readonly #mask: Mask;
-  /** The components between the row and here. */
-  readonly #holders: readonly Field[];
+  readonly #componentPath: readonly Field[];
   readonly #path: string;
   readonly #depth: number;
-  readonly #budget: { terms: number };
+  readonly #counts: { terms: number };
 
   constructor(access: Access, from?: { view: View; field: Field; component?: Model }) {
     this.access = access;
     this.model = from?.component ?? access.model;
     this.#mask = from?.component ? maskOf(from.view.#mask, from.field)! : access.mask;
-    this.#holders = from?.component ? [...from.view.#holders, from.field] : [];
+    this.#componentPath = from?.component ? [...from.view.#componentPath, from.field] : [];
     this.#path = from ? from.view.pathTo(from.field.name) : '';
     this.#depth = from ? from.view.#depth + (from.component ? 0 : 1) : 0;
-    this.#budget = from ? from.view.#budget : { terms: 0 };
+    this.#counts = from ? from.view.#counts : { terms: 0 };
     enforce('relationDepth', this.#depth, `Too many relations in "${this.#path}"`, 'Use a second request.');
   }
 
@@ -44,15 +43,15 @@ export class View {
 
   /** `param` is the part of the query that names the field. */
   field(name: string, param: string): Field {
-    this.spend();
+    this.countTerm();
     const field = this.find(name);
     if (field) return field;
     const names = this.visibleFields().map((visible) => visible.name);
     throw this.invalid(name, param, suggest(name, names));
   }
 
-  spend(): void {
-    enforce('terms', ++this.#budget.terms, 'The query names too many fields', 'Use $in for a list of values.');
+  countTerm(): void {
+    enforce('terms', ++this.#counts.terms, 'The query names too many fields', 'Use $in for a list of values.');
   }
 
   invalid(key: string, param: string, advice: string): Error {
@@ -75,7 +74,7 @@ export class View {
 
   /** The rows on which the caller may read this field, where that is not all the rows that the caller may read. */
   when(field: Field): Condition {
-    const term = this.access.whereReadable([...this.#holders, field]);
+    const term = this.access.whereReadable([...this.#componentPath, field]);
     return term === ALWAYS ? term : { type: 'row', term };
   }
 }

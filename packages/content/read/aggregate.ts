@@ -7,7 +7,7 @@ import { decodeRows } from '../storage/columns.ts';
 import { needsSortKey } from '../storage/indexes.ts';
 import { Select } from './select.ts';
 
-/** What a double holds for certain. SQLite adds decimals as doubles, and this takes the noise off the last places. */
+/** SQLite adds decimals as doubles, so a total is rounded to the digits that a double keeps. */
 const SIGNIFICANT_DIGITS = 15;
 
 const isSortKey = (value: SortValue): boolean =>

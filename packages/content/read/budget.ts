@@ -44,8 +44,7 @@ export class ReadBudget {
     return this.#limits.bytes - this.#loaded;
   }
 
-  /** The most rows that one statement may give. */
-  get rows(): number {
+  get maxRows(): number {
     return this.#limits.rows;
   }
 
@@ -56,8 +55,8 @@ export class ReadBudget {
       throw new errors.ValidationError(`Too many documents in one list or relation: the limit is ${most}. ${advice}`);
   }
 
-  /** The large reads of one request take turns, or a script's parallel calls would all be in memory at once. */
-  inTurn<Result>(load: () => Promise<Result>): Promise<Result> {
+  /** The large reads of one request run one at a time, or a script's parallel calls would all be in memory at once. */
+  queueIfLarge<Result>(load: () => Promise<Result>): Promise<Result> {
     const request = currentRequest.get();
     if (!request || this.#loaded < MEGABYTE) return load();
     const loading = (request.largeReads ?? Promise.resolve()).then(load);

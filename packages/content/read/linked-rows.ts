@@ -1,23 +1,152 @@
+// Loads the rows of one populated relation, for all the documents of a level at once.
 import { setImmediate } from 'node:timers/promises';
 import type { Database } from '../../database/index.ts';
+import { remember } from '../../utils/index.ts';
+import { enforce, LIMITS } from '../query/limits.ts';
 import { narrow } from '../query/parse-query.ts';
-import { ALWAYS, fieldIs, type JoinChild, type Query, type Visibility } from '../query/tree.ts';
-import type { RelationField, StoredRow } from '../schema/model.ts';
-import { referencesIn, targetOf } from '../storage/links.ts';
+import { ALWAYS, fieldIs, type JoinChild, type JoinField, type Query, type Visibility } from '../query/tree.ts';
+import { linkSource } from '../schema/external.ts';
+import type { Model, RelationField, StoredRow, Values } from '../schema/model.ts';
+import { referencesIn, referenceTo, relationName, targetOf } from '../storage/links.ts';
 import type { ReadBudget } from './budget.ts';
-import { distinct, enforcePopulated, groupBy, type Holder, type LinkRead } from './holders.ts';
-import { inverseCounts, inverseRows, isWindowed } from './inverse-rows.ts';
-import { FEW_ROWS, lookUpRows } from './select.ts';
+import { FEW_ROWS, limitTo, lookUpRows, Select, type Statement } from './select.ts';
+
+/** A row, or a component in it, whose links are wanted. */
+export interface Holder {
+  model: Model;
+  row: StoredRow;
+  values: Values;
+}
+
+interface LinkRead<Field extends JoinField = JoinField> {
+  db: Database;
+  field: Field;
+  query: Query;
+  visibility: Visibility;
+  budget: ReadBudget | undefined;
+}
+
+const distinct = <Value>(values: Value[]): Value[] => [...new Set(values)];
+
+export function groupBy<Item>(items: readonly Item[], key: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) remember(groups, key(item), () => []).push(item);
+  return groups;
+}
+
+export const enforcePopulated = (count: number): void =>
+  enforce('populatedRows', count, 'Too many linked documents', 'Ask for a smaller page, a "limit" or a "count".');
+
+// An inverse side stores no links, only the order that it was given for them, if any.
+const TARGET_KEY = `l.target || ':' || l.target_locale`;
+
+type RelationRead = LinkRead<RelationField>;
+
+const atMost = (most: number = Infinity): string => limitTo(Math.min(most, LIMITS.populatedRows + 1));
+
+const keyOf = ({ row }: Holder): string => `${row.documentId}:${row.locale}`;
+const documentIdsOf = (holders: Holder[]): string[] => distinct(holders.map(({ row }) => row.documentId));
+
+/** The FROM and WHERE of links as `l` and their owners as `t`. */
+const rangeOf = ({ sql, table, where }: Select, field: RelationField, isWanted: string): string =>
+  `from ${linkSource(field.target)} l cross join ${table} where ${isWanted}
+   and ${sql.isRelation('l', relationName(field.target, field.owningField!))} and t.id = l.row_id and ${where}`;
+
+/** If two documents link to one exclusive target, the later link wins. */
+const orderOf = (select: Select, field: RelationField): string =>
+  `order by ${select.order(field.many ? 'l.linked_at, l.row_id' : 'l.linked_at desc')}`;
+
+async function selectAll(
+  select: Select,
+  { field, query, budget }: RelationRead,
+  holders: Holder[],
+): Promise<StoredRow[]> {
+  const range = rangeOf(select, field, select.sql.inList('l.target', documentIdsOf(holders)));
+  // Without an order, the database can stop at the limit, and need not go through every link first.
+  const order = query.sort.length > 0 ? orderOf(select, field) : '';
+  const rows = await select.rows((columns, most) => `select ${columns} ${range} ${order}${atMost(most)}`, {
+    budget,
+    extra: { _holder: TARGET_KEY, _linked_at: 'l.linked_at' },
+  });
+  if (order) return rows;
+  const direction = field.many ? 1 : -1;
+  return rows.sort((a, b) => direction * (Number(a._linked_at) - Number(b._linked_at)) || a.id - b.id);
+}
+
+/** Reads only the query's window for each holder, however many documents link to it. The holders share a locale. */
+function selectWindows(
+  select: Select,
+  { field, query, budget }: RelationRead,
+  holders: Holder[],
+): Promise<StoredRow[]> {
+  const { sql, table } = select;
+  const targets = sql.bind(sql.dialect.list(documentIdsOf(holders)));
+  const isOwn = `l.target = h.value and l.target_locale = ${sql.bind(holders[0]!.row.locale)}`;
+  const order = orderOf(select, field);
+  const window = `${rangeOf(select, field, isOwn)} ${order} ${sql.window(query)}`;
+  const statement: Statement = (columns, most) =>
+    sql.dialect.name === 'postgres'
+      ? `select found.* from unnest(cast(${targets} as text[])) h(value), lateral (select ${columns} ${window}) found${atMost(most)}`
+      : // SQLite has no lateral join, so there the subquery gives ids, and their rows and links are found again.
+        `select ${columns} from json_each(${targets}) h cross join ${table} cross join ${linkSource(field.target)} l
+         where t.id in (select l.row_id ${window}) and l.relation = '${relationName(field.target, field.owningField!)}'
+           and l.row_id = t.id and l.item = 0 and ${isOwn} ${order}${atMost(most)}`;
+  return select.rows(statement, { budget, expected: holders.length * query.limit!, extra: { _holder: TARGET_KEY } });
+}
+
+/** The database cannot sort by an order that is stored in the holder. */
+const hasOwnOrder = ({ field, query }: RelationRead, { values }: Holder): boolean =>
+  query.sort.length === 0 && values[field.name] != null;
+
+/** Whether `inverseRows` gives only the query's window for this holder, and not all of its links. */
+const isWindowed = (read: RelationRead, holder: Holder): boolean =>
+  read.query.limit !== undefined && read.visibility !== 'any' && !hasOwnOrder(read, holder);
+
+async function inverseRows(read: RelationRead, holders: Holder[]): Promise<StoredRow[][]> {
+  const { db, field, query, visibility } = read;
+  // Holders that need all their links are read together, and the others by locale.
+  const groupOf = (holder: Holder): string => (isWindowed(read, holder) ? holder.row.locale : '*');
+  const found = new Map<string, Map<string, StoredRow[]>>();
+  let total = 0;
+  for (const [name, group] of groupBy(holders, groupOf)) {
+    const rows = await (name === '*' ? selectAll : selectWindows)(new Select(db, query, visibility), read, group);
+    enforcePopulated((total += rows.length));
+    found.set(
+      name,
+      groupBy(rows, (row) => row._holder as string),
+    );
+  }
+  total = 0;
+  return holders.map((holder) => {
+    const { row, values } = holder;
+    const list = found.get(groupOf(holder))!.get(keyOf(holder)) ?? [];
+    if (!hasOwnOrder(read, holder)) return list;
+    // The same document can be a holder many times, and each time its list is sorted.
+    enforcePopulated((total += list.length));
+    const ranks = new Map(referencesIn(values, field).map((reference, rank) => [reference, rank]));
+    const rankOf = (owner: StoredRow): number => ranks.get(referenceTo(owner, row.locale)) ?? ranks.size;
+    return list.toSorted((a, b) => rankOf(a) - rankOf(b));
+  });
+}
+
+async function inverseCounts({ db, field, query, visibility }: RelationRead, holders: Holder[]): Promise<number[]> {
+  const select = new Select(db, query, visibility);
+  const range = rangeOf(select, field, select.sql.inList('l.target', documentIdsOf(holders)));
+  const rows = await select.sql.select(
+    `select ${TARGET_KEY} as holder, count(*) as total ${range} group by l.target, l.target_locale`,
+  );
+  const totals = new Map(rows.map(({ holder, total }) => [holder, total as number]));
+  return holders.map((holder) => totals.get(keyOf(holder)) ?? 0);
+}
 
 const KEYS_IN_A_STATEMENT = 2 * FEW_ROWS;
 
-/** The query, reading no more of each row than what names it. */
 const withoutFields = (query: Query): Query => ({
   ...query,
   selection: { model: query.selection.model, scalars: [], children: [] },
 });
 
-/** Many keys are looked up in parts, with turns for other callers between them, unless the rows must be sorted. */
+/** Many keys are looked up in parts, with pauses for other requests, unless the rows must be sorted. */
 async function lookUpBy(
   { db, query, visibility, budget }: LinkRead,
   name: 'id' | 'documentId',
@@ -39,7 +168,7 @@ async function lookUpBy(
 const countLinks = (field: RelationField, holders: Holder[]): number =>
   holders.reduce((sum, { values }) => sum + referencesIn(values, field).length, 0);
 
-async function forward(read: LinkRead<RelationField>, holders: Holder[]): Promise<StoredRow[][]> {
+async function ownedRows(read: RelationRead, holders: Holder[]): Promise<StoredRow[][]> {
   const { field, query, visibility } = read;
   const count = countLinks(field, holders);
   if (count === 0) return holders.map(() => []);
@@ -77,16 +206,15 @@ async function localizations(read: LinkRead, holders: Holder[]): Promise<StoredR
   return holders.map(({ row }) => (found.get(row.documentId) ?? []).filter(({ locale }) => locale !== row.locale));
 }
 
-const isRelation = (read: LinkRead): read is LinkRead<RelationField> => read.field.kind === 'relation';
-const isInverse = (read: LinkRead): boolean => isRelation(read) && Boolean(read.field.owningField);
+const isRelation = (read: LinkRead): read is RelationRead => read.field.kind === 'relation';
+const isInverse = (read: LinkRead): read is RelationRead => isRelation(read) && Boolean(read.field.owningField);
 const hasWindow = ({ offset, limit }: Query): boolean => offset > 0 || limit !== undefined;
-const isWindowedInSql = (read: LinkRead, holder: Holder): boolean =>
-  isRelation(read) && isInverse(read) && isWindowed(read, holder);
+const isWindowedInSql = (read: LinkRead, holder: Holder): boolean => isInverse(read) && isWindowed(read, holder);
 
 async function readLists(read: LinkRead, holders: Holder[]): Promise<StoredRow[][]> {
   const { query, visibility } = read;
   let lists = await (isRelation(read)
-    ? (read.field.owningField ? inverseRows : forward)(read, holders)
+    ? (read.field.owningField ? inverseRows : ownedRows)(read, holders)
     : localizations(read, holders));
   if (visibility === 'any' && query.selection.model.draftAndPublish)
     lists = lists.map((list, index) => {
@@ -100,7 +228,6 @@ async function readLists(read: LinkRead, holders: Holder[]): Promise<StoredRow[]
   );
 }
 
-/** For each holder, the rows that its field leads to. */
 export async function linkedRows(
   db: Database,
   { field, query }: JoinChild,
@@ -127,6 +254,6 @@ export async function linkedCounts(
 ): Promise<number[]> {
   const query = withoutFields({ ...given, sort: [], offset: 0, limit: undefined });
   const read: LinkRead = { db, field, query, visibility, budget: undefined };
-  if (isRelation(read) && isInverse(read) && visibility !== 'any') return inverseCounts(read, holders);
+  if (isInverse(read) && visibility !== 'any') return inverseCounts(read, holders);
   return (await readLists(read, holders)).map(({ length }) => length);
 }

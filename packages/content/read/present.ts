@@ -1,16 +1,185 @@
-import { merged } from '../../utils/index.ts';
+import type { Database } from '../../database/index.ts';
+import { blankRecord, merged, remember } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
-import { NO_FIELDS, type Mask } from '../guard/mask.ts';
-import type { Document } from '../query/params.ts';
-import type { Query, Visibility } from '../query/tree.ts';
-import type { StoredRow } from '../schema/model.ts';
+import type { Access } from '../guard/access.ts';
+import { maskOf, NO_FIELDS, type Mask } from '../guard/mask.ts';
+import { collectRichText, type RichTextPlace } from '../images/images.ts';
+import type { Document, DocumentState, VersionSummary } from '../query/params.ts';
+import { narrow, parseQuery } from '../query/parse-query.ts';
+import {
+  fieldIs,
+  narrowsItems,
+  type Child,
+  type ComponentChild,
+  type JoinChild,
+  type Query,
+  type Selection,
+  type Visibility,
+} from '../query/tree.ts';
+import { itemsOf, modelOfItem, type Item, type ScalarField, type StoredRow, type Values } from '../schema/model.ts';
 import { ReadBudget } from './budget.ts';
-import { Presenter } from './presenter.ts';
-import { maskForRow } from './row-checks.ts';
-import { maskOfSelected } from './select.ts';
-import { statesOf } from './state.ts';
+import { enforcePopulated, groupBy, linkedCounts, linkedRows, type Holder } from './linked-rows.ts';
+import { maskForRow, selectItems } from './row-checks.ts';
+import { lookUpRows, maskOfSelected, sizeOf } from './select.ts';
+import { Turns } from './turns.ts';
 
-export interface Presentation {
+interface PendingField extends Holder {
+  output: Values;
+  mask: Mask;
+}
+
+/** With more fields than this, a document is quicker to copy from a blank than to build. */
+const WIDE = 12;
+/** Only this many fields are read at once, since each may load rows before the budget has counted the others. */
+const FIELDS_AT_ONCE = 8;
+/** Filtering the items of one list counts as this many bytes of work. */
+const STATEMENT_BYTES = 5000;
+const blanks = new WeakMap<Selection, Values>();
+
+const blankOf = (selection: Selection): Values =>
+  remember(blanks, selection, () =>
+    blankRecord([...selection.scalars, ...selection.children.map(({ field }) => field)].map(({ name }) => name)),
+  );
+
+/** Turns rows into documents. Relations are filled a level at a time, with one statement for each populated field. */
+class Presenter {
+  readonly #engine: Engine;
+  readonly #visibility: Visibility;
+  readonly #budget: ReadBudget | undefined;
+  readonly #turns = new Turns();
+  readonly #richText: RichTextPlace[] = [];
+  #waiting = new Map<Child, PendingField[]>();
+  #populated = 0;
+
+  constructor(engine: Engine, visibility: Visibility, budget: ReadBudget | undefined) {
+    this.#budget = budget;
+    this.#engine = engine;
+    this.#visibility = visibility;
+  }
+
+  /** `masks` has the readable fields of each row. */
+  async present(selection: Selection, rows: readonly StoredRow[], masks: readonly Mask[]): Promise<Document[]> {
+    const documents: Document[] = [];
+    for (const row of rows) {
+      if (this.#count(row)) await this.#turns.next();
+      documents.push(this.#toDocument(selection, row, masks[documents.length]!));
+    }
+    while (this.#waiting.size > 0) {
+      const level = [...this.#waiting];
+      this.#waiting = new Map();
+      for (let start = 0; start < level.length; start += FIELDS_AT_ONCE) {
+        if (start > 0) await this.#turns.next();
+        await Promise.all(
+          level
+            .slice(start, start + FIELDS_AT_ONCE)
+            .map(([child, pending]) =>
+              'query' in child ? this.#fillLinks(child, pending) : this.#fill(child, pending),
+            ),
+        );
+      }
+    }
+    if (this.#richText.length > 0) await this.#engine.images.show(this.#richText, this.#budget);
+    return documents;
+  }
+
+  /** Counts a row that is about to be shown, and says whether to pause for other requests first. */
+  #count(row: StoredRow): boolean {
+    const bytes = sizeOf(row);
+    this.#budget?.show(bytes);
+    return this.#turns.isOver(bytes);
+  }
+
+  #toDocument(selection: Selection, row: StoredRow, mask: Mask): Document {
+    const document = this.#toOutput(selection, { model: selection.model, row, values: row }, mask);
+    if (document.locale === '') document.locale = null;
+    return document as Document;
+  }
+
+  #toOutput(selection: Selection, holder: Holder, mask: Mask): Values {
+    const { scalars, children } = selection;
+    const isWide = mask === true && scalars.length + children.length > WIDE;
+    const output: Values = isWide ? { ...blankOf(selection) } : {};
+    const { model, row, values } = holder;
+    for (const field of scalars) if (maskOf(mask, field)) output[field.name] = values[field.name] ?? null;
+    collectRichText(scalars, output, this.#richText);
+    for (const child of children) {
+      const { field } = child;
+      const inner = maskOf(mask, field);
+      if (!inner) continue;
+      output[field.name] = null;
+      if (field.kind === 'creator' && values[field.name] == null) continue;
+      const slot: PendingField = { model, row, values, output, mask: inner };
+      if ('items' in child && !child.narrowed) this.#setItems(child, slot, itemsOf(values[field.name]));
+      else remember(this.#waiting, child, () => []).push(slot);
+    }
+    return output;
+  }
+
+  #setItems(
+    { field, items: queries, count }: ComponentChild,
+    { model, row, output, mask }: PendingField,
+    items: readonly Item[],
+  ): void {
+    const shaped: Values[] = [];
+    for (const values of items) {
+      const component = modelOfItem(field, values);
+      const query = component && queries.get(component);
+      if (!query) continue;
+      const item = this.#toOutput(query.selection, { model, row, values }, mask);
+      if (field.zone) item.__component = component.uid;
+      shaped.push(item);
+    }
+    output[field.name] = count ? { count: shaped.length } : field.many ? shaped : (shaped[0] ?? null);
+  }
+
+  async #fill(child: Exclude<Child, JoinChild>, pending: PendingField[]): Promise<void> {
+    const { name } = child.field;
+    for (const slot of pending) {
+      if ('items' in child && this.#turns.isOver(STATEMENT_BYTES + sizeOf(slot.row))) await this.#turns.next();
+      if ('items' in child) this.#setItems(child, slot, await this.#filterItems(child, slot));
+      else slot.output[name] = (await this.#engine.creator(slot.values[name] as number)) ?? null;
+    }
+  }
+
+  /** A zone keeps its own order; its components' filters only leave items out. */
+  async #filterItems({ field, items: queries }: ComponentChild, { model, row, values }: PendingField): Promise<Item[]> {
+    const items = itemsOf(values[field.name]);
+    const kept: Item[] = [];
+    for (const [component, query] of queries) {
+      const own = items.filter((item) => modelOfItem(field, item) === component);
+      const holder = { model, row, visibility: this.#visibility };
+      kept.push(
+        ...(own.length > 0 && narrowsItems(query) ? await selectItems(this.#engine.db, holder, own, query) : own),
+      );
+    }
+    const chosen = new Set(kept);
+    return field.zone ? items.filter((item) => chosen.has(item)) : kept;
+  }
+
+  async #fillLinks(child: JoinChild, pending: PendingField[]): Promise<void> {
+    const { field, query } = child;
+    const { db } = this.#engine;
+    if (child.count) {
+      const counts = await linkedCounts(db, child, pending, this.#visibility);
+      pending.forEach(({ output }, index) => (output[field.name] = { count: counts[index] }));
+      return;
+    }
+    const found = await linkedRows(db, child, pending, this.#visibility, this.#budget);
+    const many = field.kind === 'localizations' || field.many;
+    const lists = many ? found : found.map((list) => list.slice(0, 1));
+    enforcePopulated((this.#populated += lists.reduce((sum, { length }) => sum + length, 0)));
+    for (const [index, { output }] of pending.entries()) {
+      const documents: Document[] = [];
+      for (const row of lists[index]!) {
+        if (this.#count(row)) await this.#turns.next();
+        documents.push(this.#toDocument(query.selection, row, maskOfSelected(query.access, row)));
+      }
+      output[field.name] = many ? documents : (documents[0] ?? null);
+    }
+  }
+}
+
+interface Presentation {
   query: Query;
   visibility: Visibility;
   withState?: boolean;
@@ -34,7 +203,7 @@ export async function presentMasked(
     : documents;
 }
 
-/** For rows that the query itself selected. */
+/** Presents rows that the query itself selected. */
 export const presentSelected = (engine: Engine, how: Presentation, rows: readonly StoredRow[]): Promise<Document[]> =>
   presentMasked(
     engine,
@@ -43,9 +212,55 @@ export const presentSelected = (engine: Engine, how: Presentation, rows: readonl
     rows.map((row) => maskOfSelected(how.query.access, row)),
   );
 
-/** For whole rows in memory. Of a row that the caller may write but not read, it gives only ids and times. */
+/** Presents whole rows from memory. Of a row that the caller may write but not read, it gives only ids and times. */
 export async function presentWhole(engine: Engine, how: Presentation, rows: readonly StoredRow[]): Promise<Document[]> {
   const masks: Mask[] = [];
   for (const row of rows) masks.push((await maskForRow(engine.db, how.query.access, row)) ?? NO_FIELDS);
   return presentMasked(engine, how, rows, masks);
+}
+
+const summaryQueries = new WeakMap<Access, Query>();
+
+function summaryQuery(access: Access): Query {
+  const query = parseQuery(access, { fields: 'id' });
+  const scalars = ['createdAt', 'publishedAt'].map((name) => access.model.fields.get(name) as ScalarField);
+  return { ...query, selection: { ...query.selection, scalars } };
+}
+
+function statusOf(row: StoredRow, versions: readonly StoredRow[]): DocumentState['status'] {
+  if (!row._draft) return 'published';
+  const published = versions.find(({ locale, _draft }) => locale === row.locale && !_draft);
+  if (!published) return 'draft';
+  return row.updatedAt > published.updatedAt ? 'modified' : 'published';
+}
+
+function summarise(row: StoredRow, versions: readonly StoredRow[]): VersionSummary {
+  const { id, documentId, locale, createdAt, updatedAt, publishedAt } = row;
+  return { id, documentId, locale: locale || null, status: statusOf(row, versions), createdAt, updatedAt, publishedAt };
+}
+
+/** The version comes from the row itself, so it can never be newer than the content that was read with it. */
+async function statesOf(
+  db: Database,
+  access: Access,
+  rows: readonly StoredRow[],
+  isSole: boolean = false,
+): Promise<DocumentState[]> {
+  const { model } = access;
+  let found: StoredRow[] = [];
+  if (!isSole && rows.length > 0 && (model.localized || model.draftAndPublish)) {
+    const query = remember(summaryQueries, access, () => summaryQuery(access));
+    const ofRows = fieldIs(
+      model,
+      'documentId',
+      rows.map(({ documentId }) => documentId),
+    );
+    found = (await lookUpRows(db, narrow(query, ofRows), 'any')).sort((a, b) => a.id - b.id);
+  }
+  const byDocument = groupBy(found, ({ documentId }) => documentId);
+  return rows.map((row) => {
+    const versions = byDocument.get(row.documentId) ?? [];
+    const others = versions.filter(({ id }) => id !== row.id).map((other) => summarise(other, versions));
+    return { version: row._version, status: statusOf(row, versions), others };
+  });
 }

@@ -7,7 +7,7 @@ import { ALWAYS, type Condition, type ItemQuery, type Visibility } from '../quer
 import type { Item, Model, StoredRow } from '../schema/model.ts';
 import { castTo, columnsOf, encode } from '../storage/columns.ts';
 
-/** A row in memory as a table `t`, so that the database is the only thing that ever evaluates a condition. */
+/** Makes a table `t` of a row in memory, so that only the database ever evaluates a condition. */
 function asTable(sql: Sql, model: Model, row: StoredRow): string {
   const columns = columnsOf(model).map(
     (column) =>
@@ -35,7 +35,6 @@ export async function maskForRow(db: Database, access: Access, row: StoredRow): 
   return allowed;
 }
 
-/** Filters and sorts the items of one list. */
 export async function selectItems(
   db: Database,
   holder: { model: Model; row: StoredRow; visibility: Visibility },

@@ -1,17 +1,92 @@
 import type { Database, Row } from '../../database/index.ts';
+import { remember } from '../../utils/index.ts';
 import type { Access } from '../guard/access.ts';
 import { NO_FIELDS, unite, type Mask } from '../guard/mask.ts';
 import { compileCondition, compileSort } from '../query/compile.ts';
 import { findsByKey } from '../query/selectivity.ts';
 import { Sql, type Scope } from '../query/sql.ts';
-import type { Query, Visibility } from '../query/tree.ts';
+import type { Query, Selection, Visibility } from '../query/tree.ts';
 import { rowSource } from '../schema/external.ts';
 import type { StoredRow } from '../schema/model.ts';
-import { decodeRows } from '../storage/columns.ts';
+import { columnsOf, decodeRows, selectList, type Column } from '../storage/columns.ts';
 import { ReadBudget } from './budget.ts';
-import { Projection } from './projection.ts';
-import { watched } from './slow-queries.ts';
+import { logIfSlow } from './slow-queries.ts';
 import { Turns, USUAL_ROW_BYTES } from './turns.ts';
+
+const ALWAYS_READ = ['id', 'documentId', 'locale', 'updatedAt', '_draft', '_version'];
+/** About what a short value and its punctuation take in JSON, besides the field's name. */
+const SHORT_VALUE_BYTES = 16;
+/** Stands for a value that was too long to load before its size was known. Text that equals it only costs a statement. */
+const TOO_LONG = '(too long)';
+
+const projections = new WeakMap<Selection, Projection>();
+
+const filtersItems = ({ children }: Selection): boolean =>
+  children.some(
+    (child) =>
+      'items' in child &&
+      (child.narrowed || [...child.items.values()].some(({ selection }) => filtersItems(selection))),
+  );
+
+const bytesIn = (value: string): string => `octet_length(cast(${value} as text))`;
+
+/** The columns of `t` that a selection needs, and the size of a row of them. */
+class Projection {
+  readonly columns: Column[];
+  readonly list: string;
+  /** The columns whose values can have any length. */
+  readonly long: Column[];
+  /** The size of a row apart from those values. */
+  readonly fixedBytes: number;
+  readonly #capped = new Map<string, string>();
+
+  private constructor(selection: Selection) {
+    const { model, scalars, children } = selection;
+    const fields = [...scalars, ...children.map(({ field }) => field)];
+    const names = new Set([...ALWAYS_READ, ...fields.map(({ name }) => name)]);
+    // Filtering items may have to check a grant's condition, which can be about any column.
+    this.columns = columnsOf(model).filter(({ name }) => names.has(name) || filtersItems(selection));
+    this.list = selectList(this.columns, 't');
+    this.long = this.columns.filter(
+      ({ name, storage }) => (storage === 'text' || storage === 'json') && !ALWAYS_READ.includes(name),
+    );
+    this.fixedBytes = fields.reduce((sum, { name }) => sum + name.length + SHORT_VALUE_BYTES, SHORT_VALUE_BYTES);
+  }
+
+  static of(selection: Selection): Projection {
+    return remember(projections, selection, () => new Projection(selection));
+  }
+
+  /** SQL for the size of a row's long values. SQLite knows the length of a bare column without loading it. */
+  longBytes(isSqlite: boolean): string {
+    const sizes = this.long.map(
+      ({ sql }) => `coalesce(${isSqlite ? `octet_length(t.${sql})` : bytesIn(`t.${sql}`)}, 0)`,
+    );
+    return sizes.join(' + ') || '0';
+  }
+
+  /** Like `list`, with a marker for each value over `cap` bytes. On PostgreSQL, `t` is a subquery that selects `list`. */
+  capped(cap: number, isSqlite: boolean): string {
+    const entryFor = (column: Column): string => {
+      const name = `"${column.name}"`;
+      if (!this.long.includes(column)) return isSqlite ? selectList([column], 't') : `t.${name}`;
+      const value = isSqlite ? `t.${column.sql}` : `cast(t.${name} as text)`;
+      return `case when octet_length(${value}) > ${cap} then '${TOO_LONG}' else ${value} end as ${name}`;
+    };
+    return remember(this.#capped, `${cap} ${isSqlite}`, () => this.columns.map(entryFor).join(', '));
+  }
+
+  hasMarker(rows: readonly Row[]): boolean {
+    return this.long.some(({ name }) => rows.some((row) => row[name] === TOO_LONG));
+  }
+
+  /** For a row as the driver gave it, in which JSON is still text. */
+  sizeOf(row: Row): number {
+    let bytes = this.fixedBytes;
+    for (const { name } of this.long) bytes += (row[name] as string | null)?.length ?? 0;
+    return bytes;
+  }
+}
 
 /** Up to this many rows are loaded before their size is known. */
 export const FEW_ROWS = 500;
@@ -19,7 +94,7 @@ export const FEW_ROWS = 500;
 /** A SELECT of these columns. If `most` is given, it must stop at that many rows. */
 export type Statement = (columns: string, most?: number) => string;
 
-export interface RowOptions {
+interface RowOptions {
   budget: ReadBudget | undefined;
   /** How many rows there can be, if that is known. */
   expected?: number;
@@ -75,14 +150,14 @@ export class Select {
       return this.#decode(small);
     }
     await this.#measure(statement, budget);
-    return budget.inTurn(async () => {
+    return budget.queueIfLarge(async () => {
       const rows = await selectAll();
       this.#noteSizes(rows);
       return this.#decode(rows);
     });
   }
 
-  /** Gives the total. */
+  /** Sets each row's `_bytes`, and returns their sum. */
   #noteSizes(rows: Row[]): number {
     const projection = this.#projection;
     let bytes = 0;
@@ -139,7 +214,7 @@ export class Select {
 
   async #measure(statement: Statement, budget: ReadBudget): Promise<void> {
     const projection = this.#projection;
-    const sizes = statement(`${projection.longBytes(this.#isSqlite)} as bytes`, budget.rows + 1);
+    const sizes = statement(`${projection.longBytes(this.#isSqlite)} as bytes`, budget.maxRows + 1);
     const [sum] = await this.sql.select(
       `select count(*) as total, coalesce(sum(bytes), 0) as bytes from (${sizes}) sizes`,
     );
@@ -171,10 +246,10 @@ export function selectRows(db: Database, query: Query, visibility: Visibility): 
   }
   // One document can always be read, however large it is.
   const budget = limit === 1 ? undefined : ReadBudget.of(query.access);
-  return watched(db, query, () => select.rows(statement, { budget, expected: limit }));
+  return logIfSlow(db, query, () => select.rows(statement, { budget, expected: limit }));
 }
 
-/** For lookups by id. Asking for no order leaves the database free to use the index that finds the rows. */
+/** Finds rows by key. Asking for no order leaves the database free to use that key's index. */
 export function lookUpRows(
   db: Database,
   query: Query,
@@ -191,7 +266,7 @@ export function lookUpRows(
 
 export async function countRows(db: Database, query: Query, visibility: Visibility): Promise<number> {
   const { sql, table, where } = new Select(db, query, visibility, true);
-  const [row] = await watched(db, { ...query, sort: [] }, () =>
+  const [row] = await logIfSlow(db, { ...query, sort: [] }, () =>
     sql.select(`select count(*) as total from ${table} where ${where}`),
   );
   return row!.total as number;

@@ -14,7 +14,7 @@ const conjuncts = (condition: Condition): Condition[] =>
 const isLong = (field: Field): boolean =>
   field.kind === 'scalar' && (field.type === 'text' || field.type === 'richtext' || storageOf(field) === 'json');
 
-/** The usual rule: fields tested for equality, then the sort keys or else one range. */
+/** An index should have the fields that are tested for equality, then the sort keys or else one range. */
 function helpfulIndex({ where, sort, selection }: Query): string[] | undefined {
   const tested = (...comparisons: string[]): string[] =>
     conjuncts(where).flatMap((term) =>
@@ -58,7 +58,7 @@ function describe({ selection, where, sort }: Query): string {
 }
 
 /** Logs a slow read once a minute for each shape, with no values in it. */
-export async function watched<Result>(db: Database, query: Query, read: () => Promise<Result>): Promise<Result> {
+export async function logIfSlow<Result>(db: Database, query: Query, read: () => Promise<Result>): Promise<Result> {
   const began = performance.now();
   const result = await read();
   const milliseconds = Math.ceil(performance.now() - began);

@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 
 /** This much content takes a few milliseconds to decode or to shape. */
-const BYTES_IN_A_TURN = 250_000;
-/** What a row counts as when it was read without a budget, and so has no known size. */
+const BYTES_BETWEEN_PAUSES = 250_000;
+/** A row that was read without a budget has no known size, and counts as this. */
 export const USUAL_ROW_BYTES = 500;
 
 /** Tells long work when to let the event loop run. It counts work and not time, so that small reads never wait. */
@@ -10,7 +10,7 @@ export class Turns {
   #bytes = 0;
 
   isOver(bytes: number): boolean {
-    return (this.#bytes += bytes) > BYTES_IN_A_TURN;
+    return (this.#bytes += bytes) > BYTES_BETWEEN_PAUSES;
   }
 
   next(): Promise<void> {

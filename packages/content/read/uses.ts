@@ -38,13 +38,10 @@ interface Source {
   condition: (sql: Sql) => string;
 }
 
-const among = (sql: Sql, column: string, { documentIds }: UsesParams): string =>
-  sql.dialect.inList(column, sql.bind(sql.dialect.list(documentIds)));
-
 function linksTo(model: Model, path: FieldPath, params: UsesParams): Source {
   const field = path.at(-1) as RelationField;
   const condition = (sql: Sql): string =>
-    `t.id in (select l.row_id from mortise_links l where ${among(sql, 'l.target', params)}
+    `t.id in (select l.row_id from mortise_links l where ${sql.inList('l.target', params.documentIds)}
      and l.relation = ${sql.bind(relationName(model, field))}
      ${params.locale && field.target.localized ? `and l.target_locale = ${sql.bind(params.locale)}` : ''})`;
   return { model, path, condition };
@@ -57,7 +54,7 @@ function inverseListsOf(model: Model, path: FieldPath, params: UsesParams): Sour
   const condition = (sql: Sql): string =>
     `(t.document_id, t.locale${hasDrafts ? ', t._draft' : ''}) in (
      select l.target, l.target_locale${hasDrafts ? ', o._draft' : ''} from ${quoteName(target.table)} o
-     cross join mortise_links l where ${among(sql, 'o.document_id', params)}
+     cross join mortise_links l where ${sql.inList('o.document_id', params.documentIds)}
      and l.relation = ${sql.bind(relationName(target, owningField!))} and l.row_id = o.id
      ${params.locale && target.localized ? `and o.locale = ${sql.bind(params.locale)}` : ''})`;
   return { model, path, condition };
@@ -66,7 +63,7 @@ function inverseListsOf(model: Model, path: FieldPath, params: UsesParams): Sour
 function imagesOf(model: Model, path: FieldPath, params: UsesParams): Source {
   const condition = (sql: Sql): string =>
     `t.id in (select i.row_id from mortise_file_addresses a cross join mortise_images i
-     where ${among(sql, 'a.document_id', params)} and i.address = a.address
+     where ${sql.inList('a.document_id', params.documentIds)} and i.address = a.address
      and ${sql.dialect.unselective(`i.type = ${sql.bind(model.uid)}`)} and i.field = ${sql.bind(pathName(path))})`;
   return { model, path, condition };
 }
@@ -75,7 +72,7 @@ function imagesOf(model: Model, path: FieldPath, params: UsesParams): Source {
 function sourcesOf(engine: Engine, target: Model, params: UsesParams): Source[] {
   const [direct, inverse]: [Source[], Source[]] = [[], []];
   for (const model of engine.models.values()) {
-    // That a file is in a folder is no use of it.
+    // A folder that holds a file does not count as using it.
     if (model.kind === 'component' || model.uid === FOLDER_UID) continue;
     for (const path of pathsTo(model, (field) => field.kind === 'relation' && field.target === target))
       if ((path.at(-1) as RelationField).owningField) inverse.push(inverseListsOf(model, path, params));

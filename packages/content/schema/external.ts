@@ -2,11 +2,10 @@ import { quoteName } from '../../database/index.ts';
 import { errors } from '../../utils/index.ts';
 import type { Model } from './model.ts';
 
-/** What a query selects a type's rows from. */
+/** An external type gives a SELECT in place of a table. */
 export const rowSource = (model: Model): string =>
   model.external ? `(${model.external.rows})` : quoteName(model.table);
 
-/** What a query selects the links that a type holds from. */
 export const linkSource = (model: Model): string =>
   model.external?.links ? `(${model.external.links})` : 'mortise_links';
 

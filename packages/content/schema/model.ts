@@ -34,11 +34,11 @@ interface BaseField {
   parent: Model;
   attribute: Attribute;
   column: string;
-  /** Maintained by Mortise: ids, timestamps, locale and creators. */
+  /** Mortise sets it, as it does ids, timestamps and creators. */
   system: boolean;
-  /** Hidden from the Content API. */
+  /** The Content API hides it. */
   private: boolean;
-  /** Has one value for all locales of a document. */
+  /** All locales of a document share one value. */
   shared: boolean;
 }
 
@@ -89,7 +89,7 @@ export interface Item extends Values {
 export interface StoredRow extends Values {
   id: number;
   documentId: string;
-  /** Empty when the type is not localized. */
+  /** This is empty when the type is not localized. */
   locale: string;
   createdAt: string;
   updatedAt: string;
@@ -108,7 +108,7 @@ export function itemsOf(value: unknown): Item[] {
   return Array.isArray(value) ? (value as Item[]) : [value as Item];
 }
 
-/** Undefined for an item whose component has since left the zone. Such an item is kept, but never shown. */
+/** Returns undefined for an item whose component has since left the zone. Such an item is kept, but never shown. */
 export const modelOfItem = (field: ComponentField, item: Values): Model | undefined =>
   field.zone ? field.components.find(({ uid }) => uid === item.__component) : field.components[0];
 

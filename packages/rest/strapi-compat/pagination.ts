@@ -1,6 +1,6 @@
 import { SCALARS, type PageParams } from '../../content/index.ts';
 import { errors, isRecord } from '../../utils/index.ts';
-import type { Settings } from '../settings.ts';
+import type { Settings } from '../content-api.ts';
 
 function readNumber(given: Record<string, unknown>, name: string): number | undefined {
   if (given[name] == null) return undefined;

@@ -97,6 +97,7 @@ export class QueryPruner {
 
   #populate(model: Model, populate: unknown): unknown {
     if (populate === '*' || populate === true) {
+      if (this.mode === 'validate') return populate;
       const all: Query = {};
       for (const field of model.fields.values())
         if (field.kind !== 'scalar' && canReadField(this.#guard, field)) all[field.name] = true;

@@ -1,9 +1,7 @@
-import { quoteName, type Database, type Dialect } from '../../database/index.ts';
-import type { Model, StoredField, StoredRow } from '../schema/model.ts';
+import type { Database, Dialect } from '../../database/index.ts';
+import type { Model, StoredField } from '../schema/model.ts';
 import { storageOf, type ScalarType, type Storage } from '../schema/scalars.ts';
-import type { Column } from '../storage/columns.ts';
 import { indexesOf, isUnique } from '../storage/indexes.ts';
-import { scanTable } from '../storage/rows.ts';
 
 export interface ScalarLayout {
   kind: 'scalar';
@@ -50,7 +48,7 @@ export interface Layout {
   rewrites: number;
 }
 
-const storageOfLayout = (field: FieldLayout): Storage => (field.kind === 'scalar' ? storageOf(field) : 'json');
+export const storageOfLayout = (field: FieldLayout): Storage => (field.kind === 'scalar' ? storageOf(field) : 'json');
 
 function fieldLayout(field: StoredField): FieldLayout {
   const common = { column: field.column, shared: field.shared, retired: false };
@@ -107,21 +105,3 @@ export function describeField(field: FieldLayout): string {
   const links = `${field.many ? 'links' : 'one link'} to ${field.target}`;
   return field.inverse ? `the inverse of ${links}` : field.exclusive ? `${links}, exclusive` : links;
 }
-
-const IDENTITY: Column[] = [
-  { name: 'id', sql: 'id', storage: 'integer' },
-  { name: 'documentId', sql: 'document_id', storage: 'text' },
-  { name: 'locale', sql: 'locale', storage: 'text' },
-  { name: '_draft', sql: '_draft', storage: 'boolean' },
-];
-
-export const fieldColumns = (layout: Layout): Column[] =>
-  Object.entries(layout.fields).map(([name, field]) => ({
-    name,
-    sql: quoteName(field.column),
-    storage: storageOfLayout(field),
-  }));
-
-/** A table's rows as a layout describes them, which need not be as any schema does. */
-export const scanLayout = (db: Database, table: string, columns: readonly Column[]): AsyncGenerator<StoredRow[]> =>
-  scanTable(db, table, [...IDENTITY, ...columns]);

@@ -4,8 +4,9 @@ import { remember } from '../../utils/index.ts';
 import { LIMITS } from '../query/limits.ts';
 import type { StoredRow } from '../schema/model.ts';
 import type { Converter } from './convert.ts';
-import { fieldColumns, scanLayout, type Layout } from './layout.ts';
+import type { Layout } from './layout.ts';
 import type { Step } from './plan.ts';
+import { fieldColumns, scanLayout } from './stored-rows.ts';
 
 /** Documents that keep a change from being made exactly. */
 export interface Obstacle {

@@ -16,7 +16,13 @@ const IMPORTER = {
       for (const version of [{ title: 'imported draft', _draft: true, publishedAt: null }, { title: 'imported', _draft: false, publishedAt: at }])
         await strapi.content.storage.save(strapi.content.model('api::article.article'), 'import', undefined, { ...row, ...version });
       return {};
-    }) }] };`,
+    }) }, { method: 'GET', path: '/rename-without-call-id/:documentId', config: { auth: false },
+    async handler({ params: { documentId } }) {
+      await strapi.documents('api::tag.tag').update({ documentId, data: { name: 'renamed' } });
+      for (const table of ['mortise_audit', 'mortise_revisions'])
+        await strapi.db.connection(table).where({ document_id: documentId, action: 'update' }).update({ call_id: null });
+      return {};
+    } }] };`,
 };
 
 describe.each(dialects)('undo on %s', (dialect) => {
@@ -148,6 +154,15 @@ describe.each(dialects)('undo on %s', (dialect) => {
     });
     await owner.ok('POST', '/undo', { entryId: (await changesOf(token))[0].id });
     expect(await content()).toEqual(before);
+  });
+
+  test('an entry without a call id, as the first release stored it, shows its change and can be undone', async () => {
+    const documentId = await other.create('tag', { name: 'original' });
+    await site.app.fetch(`/api/rename-without-call-id/${documentId}`);
+    const [{ id }] = (await owner.ok('GET', `/activity?via=rest&documentId=${documentId}`)).entries;
+    const { changes } = await owner.ok('GET', `/activity/${id}`);
+    expect(changes).toMatchObject([{ before: { name: 'original' }, after: { name: 'renamed' } }]);
+    expect(effects(await owner.ok('POST', '/undo', { entryId: id }))).toEqual({ renamed: ['revert'] });
   });
 
   test("takes no link, unique value or single type's place from someone else", async () => {

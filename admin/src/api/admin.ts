@@ -3,7 +3,7 @@ import { createContext, use } from 'react';
 
 export const AdminContext = createContext<Admin | null>(null);
 
-/** Who is signed in. `can` only decides what to show: the server checks every request. */
+/** Gives the signed-in admin. `can` only decides what to show, since the server checks every request. */
 export function useAdmin(): Admin & { can: (action: string) => boolean } {
   const admin = use(AdminContext)!;
   return { ...admin, can: (action) => admin.actions.includes(action) };

@@ -12,13 +12,13 @@ import {
 } from '@tanstack/react-query';
 import { ApiError, request, type Arguments } from './client.ts';
 
-function noticeSignOut(error: Error): void {
+function checkSession(error: Error): void {
   if (error instanceof ApiError && error.status === 401) void queryClient.invalidateQueries({ queryKey: ['/session'] });
 }
 
 export const queryClient = new QueryClient({
-  queryCache: new QueryCache({ onError: noticeSignOut }),
-  mutationCache: new MutationCache({ onError: noticeSignOut }),
+  queryCache: new QueryCache({ onError: checkSession }),
+  mutationCache: new MutationCache({ onError: checkSession }),
   defaultOptions: {
     queries: { networkMode: 'always', retry: (count, error) => count < 2 && (error as ApiError).status === 0 },
     mutations: { networkMode: 'always', gcTime: 0 },

@@ -18,17 +18,17 @@ import { Waiting } from './approvals/waiting.tsx';
 export const GROUPS = ['Agents', 'Content', 'Settings'] as const;
 
 export interface Screen {
-  /** It also gets every address below this one. */
+  /** The screen also gets every address below this one. */
   path: string;
   menu?: { group: (typeof GROUPS)[number]; label: string; icon: LucideIcon; badge?: ComponentType };
-  /** One of these actions opens it. Without any, every admin may. */
+  /** An admin needs one of these actions. If there are none, every admin may open the screen. */
   needs?: readonly string[];
-  /** Shown without the navigation. */
+  /** The screen is shown without the navigation. */
   bare?: boolean;
   load: () => Promise<{ default: ComponentType }>;
 }
 
-/** The first that an admin may use is their home. */
+/** The first screen that an admin may use is their home page. */
 export const screens: Screen[] = [
   {
     path: 'activity',

@@ -22,7 +22,7 @@ export function Layout(): ReactNode {
         </div>
       </header>
       <Drawer opened={isOpen} onClose={close} title="Menu" size="18rem">
-        <Navigation onChoose={close} />
+        <Navigation onNavigate={close} />
       </Drawer>
       <main className={classes.main} ref={main} tabIndex={-1}>
         <Outlet />

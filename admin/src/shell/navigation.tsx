@@ -15,11 +15,11 @@ const SCHEMES = [
   ['auto', 'As the system', Monitor],
 ] as const;
 
-interface Choosing {
-  onChoose?: () => void;
+interface NavigationProps {
+  onNavigate?: () => void;
 }
 
-function AccountMenu({ onChoose }: Choosing): ReactNode {
+function AccountMenu({ onNavigate }: NavigationProps): ReactNode {
   const admin = useAdmin();
   const { colorScheme, setColorScheme } = useMantineColorScheme();
   const signOut = useAction(() => api.delete('/session'), { onSuccess: () => location.assign(document.baseURI) });
@@ -51,7 +51,7 @@ function AccountMenu({ onChoose }: Choosing): ReactNode {
           </Menu.Item>
         ))}
         <Menu.Divider />
-        <Menu.Item component={Link} to="/account" leftSection={<UserRound size={16} />} onClick={onChoose}>
+        <Menu.Item component={Link} to="/account" leftSection={<UserRound size={16} />} onClick={onNavigate}>
           Your account
         </Menu.Item>
         <Menu.Item leftSection={<LogOut size={16} />} onClick={() => signOut.mutate()}>
@@ -62,7 +62,7 @@ function AccountMenu({ onChoose }: Choosing): ReactNode {
   );
 }
 
-export function Navigation({ onChoose }: Choosing): ReactNode {
+export function Navigation({ onNavigate }: NavigationProps): ReactNode {
   const admin = useAdmin();
   const groups = GROUPS.map((name) => ({
     name,
@@ -81,7 +81,7 @@ export function Navigation({ onChoose }: Choosing): ReactNode {
                 {name}
               </div>
               {links.map(({ path, label, icon: Icon, badge: Badge }) => (
-                <NavLink key={path} to={`/${path}`} className={classes.link} onClick={onChoose}>
+                <NavLink key={path} to={`/${path}`} className={classes.link} onClick={onNavigate}>
                   <Icon size={17} />
                   <span>{label}</span>
                   {Badge && <Badge />}
@@ -90,7 +90,7 @@ export function Navigation({ onChoose }: Choosing): ReactNode {
             </div>
           ))}
       </nav>
-      <AccountMenu onChoose={onChoose} />
+      <AccountMenu onNavigate={onNavigate} />
     </div>
   );
 }

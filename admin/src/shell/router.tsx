@@ -4,7 +4,7 @@ import { createBrowserRouter, Navigate, useRouteError, type RouteObject } from '
 import { useAdmin } from '../api/admin.ts';
 import { isAllowed, screens, type Screen } from '../screens/index.ts';
 import { Empty, Failed, Loading } from '../ui/states.tsx';
-import { Gate } from './gate.tsx';
+import { RequireSignIn } from './require-sign-in.tsx';
 import { Layout } from './layout.tsx';
 
 function routeOf(screen: Screen): RouteObject {
@@ -42,7 +42,7 @@ const notFound = (
 export const router = createBrowserRouter(
   [
     {
-      Component: Gate,
+      Component: RequireSignIn,
       ErrorBoundary: Crashed,
       children: [
         ...screens.filter(({ bare }) => bare).map(routeOf),

@@ -5,7 +5,7 @@ import { useLocation } from 'react-router';
 import { api } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
 import { Form, NewPassword } from '../ui/form.tsx';
-import { Doorway } from './doorway.tsx';
+import { CardPage } from './card-page.tsx';
 
 export function Setup(): ReactNode {
   const secret = useLocation().hash.slice(1);
@@ -13,17 +13,17 @@ export function Setup(): ReactNode {
   const create = useAction(() => api.post('/setup', { ...form.values, secret }), { showsError: true });
   if (!secret)
     return (
-      <Doorway
+      <CardPage
         title="Nobody can sign in yet"
         description="Open the one-time link that the server printed at its start."
       >
         <Text size="sm">
           If it is gone, restart the server for a new one, or run <Code>mortise admin:create-user</Code>.
         </Text>
-      </Doorway>
+      </CardPage>
     );
   return (
-    <Doorway title="Create your account" description="You will be this site's first super admin.">
+    <CardPage title="Create your account" description="You will be this site's first super admin.">
       <Form action={create} onSubmit={create.mutate} verb="Create account" wide>
         <Group grow>
           <TextInput label="First name" autoComplete="given-name" {...form.getInputProps('firstname')} />
@@ -32,6 +32,6 @@ export function Setup(): ReactNode {
         <TextInput label="Email" type="email" autoComplete="username" required {...form.getInputProps('email')} />
         <NewPassword label="Password" required {...form.getInputProps('password')} />
       </Form>
-    </Doorway>
+    </CardPage>
   );
 }

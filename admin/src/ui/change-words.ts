@@ -1,4 +1,3 @@
-/** What each kind of revision did to its document. */
 export const CHANGE_WORDS: Record<string, string> = {
   create: 'Created',
   update: 'Edited',

@@ -6,7 +6,9 @@ import classes from './code.module.css';
 export const asText = (value: unknown): string =>
   typeof value === 'string' ? value : (JSON.stringify(value, null, 2) ?? '');
 
-/** Text, or anything else as JSON. Browsers have no clipboard over plain HTTP, so there it has no copy button. */
+/**
+ * Shows text, or any other value as JSON. Browsers have no clipboard over plain HTTP, so it has no copy button there.
+ */
 export function CodeBlock({ label, value }: { label: string; value: unknown }): ReactNode {
   const text = asText(value);
   return (

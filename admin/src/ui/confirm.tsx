@@ -7,9 +7,9 @@ import { Uses } from './uses.tsx';
 export interface Question {
   title: string;
   message: ReactNode;
-  /** The button, such as "Revoke". */
+  /** This labels the button, such as "Revoke". */
   verb: string;
-  /** For a delete: the question then names the documents that use this. */
+  /** With this, the dialog lists the documents that use what is being deleted. */
   usesOf?: UsesQuestion;
   onConfirm: () => void;
 }

@@ -29,7 +29,7 @@ function changesOf(before: unknown, after: unknown, path: string): [string, unkn
   );
 }
 
-/** Only what stayed the same is ever shortened. */
+/** Only unchanged text is shortened. */
 const shortened = (text: string): string =>
   text.length > 3 * CONTEXT ? `${text.slice(0, CONTEXT)}\n⋯\n${text.slice(-CONTEXT)}` : text;
 
@@ -77,7 +77,7 @@ function Row({
   );
 }
 
-/** The fields that differ, side by side, or one above the other where it is narrow. */
+/** Shows the fields that differ, side by side or, on a narrow screen, one above the other. */
 export function Difference({ before, after, labels = ['Before', 'After'] }: DifferenceProps): ReactNode {
   const changes = useMemo(() => changesOf(before, after, ''), [before, after]);
   if (changes.length === 0)

@@ -2,7 +2,7 @@ import { Text } from '@mantine/core';
 import { Fragment, type ReactNode } from 'react';
 import classes from './facts.module.css';
 
-/** Labels and their values. One without a value is left out. */
+/** Lists labels and their values, and leaves out a label that has no value. */
 export const Facts = ({ facts }: { facts: Record<string, ReactNode> }): ReactNode => (
   <dl className={classes.facts}>
     {Object.entries(facts).map(
@@ -17,8 +17,7 @@ export const Facts = ({ facts }: { facts: Record<string, ReactNode> }): ReactNod
   </dl>
 );
 
-/** A quiet second line. */
-export const Aside = ({ children }: { children: ReactNode }): ReactNode => (
+export const Subtext = ({ children }: { children: ReactNode }): ReactNode => (
   <Text component="div" size="xs" c="dimmed" style={{ overflowWrap: 'anywhere' }}>
     {children}
   </Text>

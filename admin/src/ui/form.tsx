@@ -5,16 +5,15 @@ import { ErrorNotice } from './labels.tsx';
 interface FormProps {
   action: { isPending: boolean; error: Error | null };
   onSubmit: () => void;
-  /** The button's text. */
+  /** This labels the submit button. */
   verb: string;
   /** Makes the button as wide as the form. */
   wide?: boolean;
-  /** Other buttons. */
   beside?: ReactNode;
   children: ReactNode;
 }
 
-/** Fields, then what the server refused, then the button. Give its action `showsError`. */
+/** Shows the fields, the server's error and the submit button. Give its action `showsError`. */
 export const Form = ({ action, onSubmit, verb, wide, beside, children }: FormProps): ReactNode => (
   <form
     onSubmit={(event) => {

@@ -16,13 +16,13 @@ export function fromNow(time: string | number): string {
 export const exactTime = (time: string | number): string =>
   new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
-/** As a datetime-local input spells it, to the millisecond. Empty for an invalid date. */
+/** Formats a time for a datetime-local input, to the millisecond. An invalid date gives an empty string. */
 export function localTime(moment: Date): string {
   const shifted = new Date(moment.getTime() - moment.getTimezoneOffset() * 60_000);
   return Number.isNaN(shifted.getTime()) ? '' : shifted.toISOString().slice(0, -1);
 }
 
-/** The choices of a select, from their labels by value. */
+/** Turns labels by value into the options of a select. */
 export const optionsOf = (labels: Record<string, string>): { value: string; label: string }[] =>
   Object.entries(labels).map(([value, label]) => ({ value, label }));
 

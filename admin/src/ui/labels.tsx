@@ -4,20 +4,20 @@ import { exactTime, fromNow } from './format.ts';
 
 export type Tone = 'plain' | 'good' | 'bad' | 'warn';
 
-interface Toned {
+interface ToneProps {
   tone?: Tone;
   children: ReactNode;
 }
 
 const ICONS = { plain: Info, good: CircleCheck, bad: CircleAlert, warn: CircleAlert };
 
-export const Tag = ({ tone = 'plain', children }: Toned): ReactNode => (
+export const Tag = ({ tone = 'plain', children }: ToneProps): ReactNode => (
   <span className="tag" data-tone={tone}>
     {children}
   </span>
 );
 
-export function Notice({ tone = 'plain', children }: Toned): ReactNode {
+export function Notice({ tone = 'plain', children }: ToneProps): ReactNode {
   const Icon = ICONS[tone];
   return (
     <div className="notice" data-tone={tone} role={tone === 'bad' ? 'alert' : undefined}>

@@ -6,7 +6,7 @@ import { confirm, type Question } from './confirm.tsx';
 export interface Column<Item> {
   title: string;
   cell: (item: Item) => ReactNode;
-  /** Left out on a narrow screen. */
+  /** The column is left out on a narrow screen. */
   minor?: boolean;
   width?: string;
   end?: boolean;
@@ -18,7 +18,7 @@ export interface RowAction {
   isDangerous?: boolean;
 }
 
-/** An action that asks first, under the name of its question's button. */
+/** Makes a row action that asks for confirmation, and is labelled like the dialog's button. */
 export const confirmed = (question: Question, isDangerous: boolean = true): RowAction => ({
   label: question.verb,
   isDangerous,

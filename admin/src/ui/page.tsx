@@ -3,14 +3,14 @@ import { ChevronLeft } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 
-interface Headed {
+interface HeadingProps {
   title: string;
   description?: ReactNode;
   actions?: ReactNode;
   children: ReactNode;
 }
 
-export const Page = ({ back, ...page }: Headed & { back?: { to: string; label: string } }): ReactNode => (
+export const Page = ({ back, ...page }: HeadingProps & { back?: { to: string; label: string } }): ReactNode => (
   <Stack gap="lg">
     <title>{`${page.title} · Mortise`}</title>
     <Group justify="space-between" align="flex-end">
@@ -33,8 +33,7 @@ export const Page = ({ back, ...page }: Headed & { back?: { to: string; label: s
   </Stack>
 );
 
-/** A card with a heading. */
-export const Section = ({ title, description, actions, children }: Headed): ReactNode => (
+export const Section = ({ title, description, actions, children }: HeadingProps): ReactNode => (
   <section className="card" aria-label={title}>
     <Group justify="space-between" p="md" pb={0}>
       <Box miw={0} flex="1 1 14rem">

@@ -23,7 +23,7 @@ export function UsedByList({ usedBy: { documents, andMore } }: { usedBy: UsedBy 
   );
 }
 
-/** The documents that use what is about to be deleted. */
+/** Lists the documents that use what is about to be deleted. */
 export function Uses({ of }: { of: UsesQuestion }): ReactNode {
   const { data, error } = useQuery({
     queryKey: ['/uses', of],

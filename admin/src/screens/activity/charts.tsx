@@ -8,7 +8,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useAdmin } from '../../api/admin.ts';
 import { useApi } from '../../api/queries.ts';
-import { Aside } from '../../ui/facts.tsx';
+import { Subtext } from '../../ui/facts.tsx';
 import { duration } from '../../ui/format.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
 
@@ -38,7 +38,7 @@ const Figure = ({ title, figure, note, children }: FigureProps): ReactNode => (
       <Text className="display" fz={30} lh={1.3}>
         {figure}
       </Text>
-      <Aside>{note}</Aside>
+      <Subtext>{note}</Subtext>
     </Group>
     {children}
   </Box>
@@ -65,7 +65,7 @@ function Figures({ spans, range }: { spans: Span[]; range: Range }): ReactNode {
     withYAxis: false,
     gridAxis: 'none',
     tickLine: 'none',
-    // Below the chart, which is too small to share with it.
+    // The tooltip goes below the chart, which is too small to hold it.
     tooltipProps: { position: { y: 84 }, wrapperStyle: { zIndex: 5 } },
     textColor: 'var(--muted)',
     xAxisProps: { tickFormatter, interval: 'preserveStartEnd', minTickGap: 48, axisLine: { stroke: 'var(--line)' } },
@@ -120,13 +120,13 @@ export function Charts({ range, tokenId }: { range: Range; tokenId: string | nul
   return (
     <Loaded query={totals}>
       {(spans) =>
-        spans.some(({ calls }) => calls > 0) ? <Figures spans={spans} range={range} /> : <Quiet range={range} />
+        spans.some(({ calls }) => calls > 0) ? <Figures spans={spans} range={range} /> : <NoCalls range={range} />
       }
     </Loaded>
   );
 }
 
-function Quiet({ range }: { range: Range }): ReactNode {
+function NoCalls({ range }: { range: Range }): ReactNode {
   const connect = useAdmin().can('admin::admin-tokens.create') && (
     <Button component={Link} to="/tokens/new">
       Connect an agent

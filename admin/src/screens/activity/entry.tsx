@@ -7,13 +7,13 @@ import { useApi } from '../../api/queries.ts';
 import { CHANGE_WORDS } from '../../ui/change-words.ts';
 import { CodeBlock } from '../../ui/code.tsx';
 import { Difference } from '../../ui/difference.tsx';
-import { Aside, Facts } from '../../ui/facts.tsx';
+import { Subtext, Facts } from '../../ui/facts.tsx';
 import { duration, exactTime } from '../../ui/format.ts';
 import { Notice, Tag } from '../../ui/labels.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { OutcomeTag } from './log.tsx';
 import { UndoPreview } from './undo-preview.tsx';
-import { OUTCOMES, WAYS } from './words.ts';
+import { OUTCOMES, CHANNELS } from './labels.ts';
 
 function Change({ change }: { change: VersionChange }): ReactNode {
   const { uid, documentId, title, typeName, locale, status, action, before, after } = change;
@@ -31,7 +31,7 @@ function Change({ change }: { change: VersionChange }): ReactNode {
             title
           )}
         </Text>
-        <Aside>{[typeName, locale, status === 'draft' ? 'draft' : 'live'].filter(Boolean).join(' · ')}</Aside>
+        <Subtext>{[typeName, locale, status === 'draft' ? 'draft' : 'live'].filter(Boolean).join(' · ')}</Subtext>
       </Group>
       <Difference before={before} after={after} />
     </Stack>
@@ -60,7 +60,7 @@ function Changes({ entry }: { entry: EntryDetail }): ReactNode {
       {entry.changes.map((change) => (
         <Change key={`${change.documentId} ${change.locale} ${change.status}`} change={change} />
       ))}
-      {entry.hasMoreChanges && <Aside>It changed more documents than these. An undo covers them all.</Aside>}
+      {entry.hasMoreChanges && <Subtext>It changed more documents than these. An undo covers them all.</Subtext>}
     </Stack>
   );
 }
@@ -76,7 +76,7 @@ function Details({ entry }: { entry: EntryDetail }): ReactNode {
           Took: entry.durationMs !== null && duration(entry.durationMs),
           Token: entry.tokenName,
           [entry.tokenName ? 'Its owner' : 'Admin']: entry.user,
-          Through: [WAYS[entry.via], entry.endpoint, entry.client].filter(Boolean).join(' · '),
+          Through: [CHANNELS[entry.via], entry.endpoint, entry.client].filter(Boolean).join(' · '),
           'Stopped at': entry.step && `The gate's ${entry.step} step`,
           'Error id': entry.errorId,
         }}

@@ -11,7 +11,7 @@ import { Charts, RANGES, type Range } from './charts.tsx';
 import { EntryDrawer } from './entry.tsx';
 import { Log } from './log.tsx';
 import { UndoToken } from './undo-token.tsx';
-import { OUTCOMES, WAYS } from './words.ts';
+import { OUTCOMES, CHANNELS } from './labels.ts';
 
 const FILTERS = ['tokenId', 'name', 'outcome', 'via', 'changed', 'documentId'];
 
@@ -33,7 +33,7 @@ export default function Activity(): ReactNode {
   const choices = {
     tokenId: ['Token', 'Any token', tokenChoices],
     outcome: ['Outcome', 'Any outcome', Object.entries(OUTCOMES).map(([value, { label }]) => ({ value, label }))],
-    via: ['Way in', 'Any way in', optionsOf(WAYS)],
+    via: ['Way in', 'Any way in', optionsOf(CHANNELS)],
   } as const;
 
   return (

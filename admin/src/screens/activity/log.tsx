@@ -4,14 +4,14 @@ import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import { SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.ts';
-import { Aside } from '../../ui/facts.tsx';
+import { Subtext } from '../../ui/facts.tsx';
 import { counted, duration } from '../../ui/format.ts';
 import { Tag, Time } from '../../ui/labels.tsx';
 import { List, type Column } from '../../ui/list.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
-import { OUTCOMES, WAYS } from './words.ts';
+import { OUTCOMES, CHANNELS } from './labels.ts';
 
-const whoOf = ({ tokenName, user, via }: Entry): string => tokenName ?? user ?? WAYS[via]!;
+const whoOf = ({ tokenName, user, via }: Entry): string => tokenName ?? user ?? CHANNELS[via]!;
 const changeOf = ({ title, changed }: Entry): string => title ?? (changed > 0 ? counted(changed, 'document') : '');
 
 export function OutcomeTag({ entry: { outcome, step, decision } }: { entry: Entry }): ReactNode {
@@ -19,7 +19,7 @@ export function OutcomeTag({ entry: { outcome, step, decision } }: { entry: Entr
   return <Tag tone={OUTCOMES[outcome].tone}>{step === 'approval' ? 'Held' : OUTCOMES[outcome].label}</Tag>;
 }
 
-const quiet = (content: ReactNode): ReactNode => (
+const dimmed = (content: ReactNode): ReactNode => (
   <Text component="span" size="sm" c="dimmed" style={{ whiteSpace: 'nowrap' }}>
     {content}
   </Text>
@@ -34,9 +34,9 @@ const columnsOf = (onOpen: (id: number) => void): Column<Entry>[] => [
           {entry.name || entry.kind}
         </UnstyledButton>
         <Box hiddenFrom="md">
-          <Aside>
+          <Subtext>
             {[changeOf(entry), whoOf(entry)].filter(Boolean).join(' · ')} · <Time at={entry.at} />
-          </Aside>
+          </Subtext>
         </Box>
       </>
     ),
@@ -57,9 +57,9 @@ const columnsOf = (onOpen: (id: number) => void): Column<Entry>[] => [
     title: 'Took',
     minor: true,
     end: true,
-    cell: ({ durationMs }) => durationMs !== null && quiet(duration(durationMs)),
+    cell: ({ durationMs }) => durationMs !== null && dimmed(duration(durationMs)),
   },
-  { title: 'When', minor: true, end: true, cell: ({ at }) => quiet(<Time at={at} />) },
+  { title: 'When', minor: true, end: true, cell: ({ at }) => dimmed(<Time at={at} />) },
 ];
 
 export function Log({ filter, onOpen }: { filter: Input<'/activity'>; onOpen: (id: number) => void }): ReactNode {

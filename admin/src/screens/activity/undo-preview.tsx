@@ -4,7 +4,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useId, useState, type ReactNode } from 'react';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
-import { Aside } from '../../ui/facts.tsx';
+import { Subtext } from '../../ui/facts.tsx';
 import { counted } from '../../ui/format.ts';
 import { ErrorNotice, Notice, Tag } from '../../ui/labels.tsx';
 import { Loaded } from '../../ui/states.tsx';
@@ -23,7 +23,7 @@ const Row = ({ document, children }: { document: DocumentName; children: ReactNo
   <Table.Tr>
     <Table.Td style={{ overflowWrap: 'anywhere' }} w="50%">
       {document.title}
-      <Aside>{document.typeName}</Aside>
+      <Subtext>{document.typeName}</Subtext>
     </Table.Td>
     <Table.Td ta="end">{children}</Table.Td>
   </Table.Tr>
@@ -44,7 +44,7 @@ function Report({ report: { undone, skipped, unchanged, hidden } }: { report: Un
               {skipped.map((document) => (
                 <Row key={document.documentId} document={document}>
                   <Tag tone="warn">Skipped</Tag>
-                  <Aside>{document.reason}</Aside>
+                  <Subtext>{document.reason}</Subtext>
                 </Row>
               ))}
               {undone.map((document) => (
@@ -62,8 +62,8 @@ function Report({ report: { undone, skipped, unchanged, hidden } }: { report: Un
           </Table>
         </ScrollArea.Autosize>
       )}
-      {unchanged > 0 && <Aside>Already as before: {counted(unchanged, 'document')}.</Aside>}
-      {hidden > 0 && <Aside>Left alone, since you may not read them: {counted(hidden, 'document')}.</Aside>}
+      {unchanged > 0 && <Subtext>Already as before: {counted(unchanged, 'document')}.</Subtext>}
+      {hidden > 0 && <Subtext>Left alone, since you may not read them: {counted(hidden, 'document')}.</Subtext>}
     </>
   );
 }
@@ -78,7 +78,7 @@ function Batch({ scope, onNext, onClose }: BatchProps): ReactNode {
   const preview = useQuery({
     queryKey: ['undo', useId()],
     queryFn: () => api.post('/undo/preview', scope),
-    // What the admin agrees to must not change under them.
+    // The preview must not change while the admin decides.
     staleTime: 'static',
     gcTime: 0,
   });
@@ -113,7 +113,7 @@ function Batch({ scope, onNext, onClose }: BatchProps): ReactNode {
               <Button variant="default" onClick={onClose}>
                 {canUndo ? 'Cancel' : 'Done'}
               </Button>
-              {planned.next !== undefined && <Aside>More documents follow in another batch.</Aside>}
+              {planned.next !== undefined && <Subtext>More documents follow in another batch.</Subtext>}
             </Group>
           </Stack>
         );

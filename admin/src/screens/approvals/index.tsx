@@ -6,7 +6,7 @@ import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { CodeBlock } from '../../ui/code.tsx';
 import { Difference } from '../../ui/difference.tsx';
-import { Aside } from '../../ui/facts.tsx';
+import { Subtext } from '../../ui/facts.tsx';
 import { Notice, Tag, Time } from '../../ui/labels.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
@@ -18,7 +18,7 @@ interface DocumentChange {
   documentId?: string;
   locale?: string;
   changes: { path: string; before: unknown; after: unknown }[];
-  /** Text where it is hidden from this admin. */
+  /** This is a string where it is hidden from the admin. */
   usedBy?: UsedBy | string;
 }
 
@@ -47,7 +47,7 @@ function Change({ change, title }: Pick<HeldCall, 'change' | 'title'>): ReactNod
             {title}
           </Title>
         )}
-        <Aside>{[change.type, change.locale, change.documentId ?? 'new'].filter(Boolean).join(' · ')}</Aside>
+        <Subtext>{[change.type, change.locale, change.documentId ?? 'new'].filter(Boolean).join(' · ')}</Subtext>
       </Group>
       <Difference before={side('before')} after={side('after')} labels={['Now', 'After']} />
       {typeof change.usedBy === 'object' && Array.isArray(change.usedBy?.documents) && (
@@ -85,7 +85,7 @@ function Decision({ call, isWaiting }: { call: HeldCall; isWaiting: boolean }): 
   );
 }
 
-const Held = ({ call, isWaiting }: { call: HeldCall; isWaiting: boolean }): ReactNode => (
+const PendingCall = ({ call, isWaiting }: { call: HeldCall; isWaiting: boolean }): ReactNode => (
   <article className={`card ${classes.held}`} aria-label={`${call.tool}, ${call.id}`}>
     <Stack p="md">
       <div>
@@ -95,10 +95,10 @@ const Held = ({ call, isWaiting }: { call: HeldCall; isWaiting: boolean }): Reac
           </Title>
           <Tag>{call.id}</Tag>
         </Group>
-        <Aside>
+        <Subtext>
           Asked <Time at={call.createdAt} /> by <b>{call.tokenName ?? call.owner}</b>
           {call.tokenName && `, a token of ${call.owner}`}, on {call.endpoint}
-        </Aside>
+        </Subtext>
       </div>
       {call.hasHiddenValues && (
         <Notice tone="warn">This call holds values that you may not read. They are shown as [hidden].</Notice>
@@ -121,7 +121,8 @@ function Queue({ waiting }: { waiting: HeldCall[] }): ReactNode {
   const isIn = (calls: HeldCall[], { id }: HeldCall): boolean => calls.some((call) => call.id === id);
   const arrived = waiting.filter((call) => !isIn(shown, call));
   if (arrived.length > 0) setShown([...shown, ...arrived]);
-  if (shown.length > 0) return shown.map((call) => <Held key={call.id} call={call} isWaiting={isIn(waiting, call)} />);
+  if (shown.length > 0)
+    return shown.map((call) => <PendingCall key={call.id} call={call} isWaiting={isIn(waiting, call)} />);
   return (
     <div className="card">
       <Empty icon={Stamp} title="Nothing is waiting">

@@ -6,12 +6,12 @@ import { useParams } from 'react-router';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useApi } from '../../api/queries.ts';
-import { Doorway } from '../../shell/doorway.tsx';
+import { CardPage } from '../../shell/card-page.tsx';
 import { ErrorNotice, Notice } from '../../ui/labels.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { PRESETS } from '../tokens/kinds.ts';
 import { Presets } from '../tokens/token-page.tsx';
-import { Particulars } from './particulars.tsx';
+import { RequestDetails } from './request-details.tsx';
 
 function Choice({ id, consent, presets }: { id: string; consent: Consent; presets: Catalog['presets'] }): ReactNode {
   const [preset, setPreset] = useState<keyof typeof presets>('read-only');
@@ -27,7 +27,7 @@ function Choice({ id, consent, presets }: { id: string; consent: Consent; preset
   const mayAllow = consent.lacks.length === 0;
   return (
     <>
-      <Particulars consent={consent} />
+      <RequestDetails consent={consent} />
       {mayAllow ? (
         <Presets presets={PRESETS} value={preset} onChange={(name) => setPreset(name as typeof preset)} stacked />
       ) : (
@@ -60,14 +60,15 @@ export default function ConsentPage(): ReactNode {
   const id = useParams()['*'] ?? '';
   const consent = useApi('/consent/:id', { id }, { refetchOnWindowFocus: false });
   const catalog = useApi('/catalog');
-  if (consent.error && !consent.data) return <Doorway title="Nothing to connect" description={consent.error.message} />;
+  if (consent.error && !consent.data)
+    return <CardPage title="Nothing to connect" description={consent.error.message} />;
   return (
-    <Doorway title="Connect this client?" description={`It will act as ${email}.`}>
+    <CardPage title="Connect this client?" description={`It will act as ${email}.`}>
       <Loaded query={consent}>
         {(asked) => (
           <Loaded query={catalog}>{({ presets }) => <Choice id={id} consent={asked} presets={presets} />}</Loaded>
         )}
       </Loaded>
-    </Doorway>
+    </CardPage>
   );
 }

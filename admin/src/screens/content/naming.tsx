@@ -18,7 +18,7 @@ export const StatusTag = ({ status }: { status: Status }): ReactNode => (
   <Tag tone={TONES[status]}>{STATUSES[status]}</Tag>
 );
 
-/** A screen about a type. `rest` is a documentId, "new" or "deleted", and what follows it. */
+/** Builds the address of a type's screen. `rest` is a documentId, "new" or "deleted", and what follows it. */
 export const screenOf = (uid: string, rest: string = '', locale?: string | null): string =>
   `/content/${uid}${rest && `/${rest}`}${locale ? `?locale=${encodeURIComponent(locale)}` : ''}`;
 

@@ -11,8 +11,8 @@ import { AddButton, confirmed, List, type Column, type RowAction } from '../../u
 import { Page } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
-/** "pt_br" is pt-BR. What is no language tag is left for the server to judge. */
-function understand(typed: string): { code: string; name: string } {
+/** "pt_br" becomes "pt-BR". Text that is not a language tag is left for the server to refuse. */
+function parseLocale(typed: string): { code: string; name: string } {
   try {
     const [code = ''] = Intl.getCanonicalLocales(typed.trim().replaceAll('_', '-'));
     return { code, name: `${new Intl.DisplayNames('en', { type: 'language' }).of(code)} (${code})` };
@@ -25,7 +25,7 @@ function LocaleForm({ locale, onClose }: { locale: Partial<Locale>; onClose: () 
   const form = useForm({
     initialValues: { code: locale.code ?? '', name: locale.name ?? '', isDefault: locale.isDefault ?? false },
   });
-  const { code, name: usualName } = understand(form.values.code);
+  const { code, name: usualName } = parseLocale(form.values.code);
   const body = { ...form.values, code, name: form.values.name || usualName };
   const save = useAction<void, unknown>(
     () => (locale.id ? api.put('/locales/:id', { ...body, id: locale.id }) : api.post('/locales', body)),

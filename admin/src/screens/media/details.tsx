@@ -11,7 +11,7 @@ import { ErrorNotice, Notice, Time } from '../../ui/labels.tsx';
 import { FolderSelect } from './folders.tsx';
 import classes from './media.module.css';
 import { describe, familyOf, sourceOf, Thumbnail } from './thumbnail.tsx';
-import { ChooseFiles, MAY } from './upload.tsx';
+import { ChooseFiles, MEDIA_ACTIONS } from './upload.tsx';
 
 function Preview({ asset }: { asset: Asset }): ReactNode {
   const played = { controls: true, preload: 'metadata', src: sourceOf(asset) };
@@ -27,7 +27,7 @@ interface DetailsProps {
 
 export function Details({ opened, onClose, onDelete }: DetailsProps): ReactNode {
   const [asset, setAsset] = useState(opened);
-  const disabled = !useAdmin().can(MAY.update);
+  const disabled = !useAdmin().can(MEDIA_ACTIONS.update);
   const form = useForm({
     initialValues: {
       name: opened.name,

@@ -11,7 +11,7 @@ export interface Folder {
   id: number;
   name: string;
   parent: number | null;
-  /** From the top down to this one. */
+  /** This leads from the root to this folder. */
   trail: FolderNode[];
 }
 
@@ -31,7 +31,7 @@ interface FolderSelectProps {
   label: string;
   value: number | null;
   onChange: (folder: number | null) => void;
-  /** Left out, with all that is inside it. */
+  /** This folder and its descendants are left out. */
   except?: number;
   disabled?: boolean;
 }

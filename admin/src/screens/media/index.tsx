@@ -7,15 +7,15 @@ import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
 import { confirm } from '../../ui/confirm.tsx';
-import { usePlaceInAddress } from '../../ui/finding.tsx';
+import { useListStateInUrl } from '../../ui/list-controls.tsx';
 import { Form } from '../../ui/form.tsx';
 import { counted } from '../../ui/format.ts';
 import { Page } from '../../ui/page.tsx';
 import { Details } from './details.tsx';
 import { FolderDialog, FolderSelect, type Folder } from './folders.tsx';
-import { folderOf, Shelf, toggled } from './shelf.tsx';
+import { folderOf, MediaBrowser, toggled } from './browser.tsx';
 import { Trash } from './trash.tsx';
-import { MAY, UploadButton, useUploader } from './upload.tsx';
+import { MEDIA_ACTIONS, UploadButton, useUploader } from './upload.tsx';
 
 const CONSEQUENCE =
   'Deleted files are no longer served, and documents stop showing them. The trash can bring them back.';
@@ -41,8 +41,8 @@ function MoveDialog(props: { assets: Asset[]; onClose: () => void; onMoved: () =
 
 function Library(): ReactNode {
   const { can } = useAdmin();
-  const place = usePlaceInAddress();
-  const uploader = useUploader(folderOf(place));
+  const listing = useListStateInUrl();
+  const uploader = useUploader(folderOf(listing));
   const [selected, setSelected] = useState<Asset[]>([]);
   const [dialog, setDialog] = useState<{ asset?: Asset; folder?: Partial<Folder>; isMove?: true }>({});
   const close = (): void => setDialog({});
@@ -100,11 +100,11 @@ function Library(): ReactNode {
       <Button component={Link} to="/media/trash" variant="default" leftSection={<Trash2 size={16} />}>
         Trash
       </Button>
-      {can(MAY.create) && (
+      {can(MEDIA_ACTIONS.create) && (
         <Button
           variant="default"
           leftSection={<FolderPlus size={16} />}
-          onClick={() => setDialog({ folder: { parent: folderOf(place) } })}
+          onClick={() => setDialog({ folder: { parent: folderOf(listing) } })}
         >
           New folder
         </Button>
@@ -116,9 +116,9 @@ function Library(): ReactNode {
   const { asset, folder, isMove } = dialog;
   return (
     <Page title="Media library" actions={actions}>
-      <Shelf
-        {...{ place, uploader, selected }}
-        {...(can(MAY.update) && editing)}
+      <MediaBrowser
+        {...{ listing, uploader, selected }}
+        {...(can(MEDIA_ACTIONS.update) && editing)}
         actions={forSelection}
         onOpen={(opened) => setDialog({ asset: opened })}
       />

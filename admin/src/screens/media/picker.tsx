@@ -1,15 +1,15 @@
 import type { Asset } from '#api';
 import { Button, Group, Modal } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import { usePlaceInMemory } from '../../ui/finding.tsx';
+import { useListState } from '../../ui/list-controls.tsx';
 import { counted } from '../../ui/format.ts';
-import { folderOf, Shelf, toggled } from './shelf.tsx';
+import { folderOf, MediaBrowser, toggled } from './browser.tsx';
 import { familyOf } from './thumbnail.tsx';
 import { UploadButton, useUploader } from './upload.tsx';
 
 interface PickerProps {
   many?: boolean;
-  /** A media field's `allowedTypes`. */
+  /** These are a media field's `allowedTypes`. */
   kinds?: string[];
   onPick: (assets: Asset[]) => void;
   onClose: () => void;
@@ -19,14 +19,14 @@ const kindOf = (asset: Asset): string =>
   ['image', 'video', 'audio'].includes(familyOf(asset)) ? `${familyOf(asset)}s` : 'files';
 
 export function MediaPicker({ many, kinds, onPick, onClose }: PickerProps): ReactNode {
-  const place = usePlaceInMemory();
+  const listing = useListState();
   const [selected, setSelected] = useState<Asset[]>([]);
   function pick(assets: Asset[]): void {
     onPick(assets);
     onClose();
   }
   const toggle = (asset: Asset): void => (many ? setSelected(toggled(selected, asset)) : pick([asset]));
-  const uploader = useUploader(folderOf(place), (uploaded) => {
+  const uploader = useUploader(folderOf(listing), (uploaded) => {
     const fitting = uploaded.filter((asset) => kinds?.includes(kindOf(asset)) ?? true);
     setSelected((earlier) => (many ? [...earlier, ...fitting] : fitting.slice(0, 1)));
   });
@@ -38,7 +38,11 @@ export function MediaPicker({ many, kinds, onPick, onClose }: PickerProps): Reac
   );
   return (
     <Modal opened onClose={onClose} title={many ? 'Choose files' : 'Choose a file'} size="62rem">
-      <Shelf {...{ place, uploader, kinds, selected, actions }} onOpen={toggle} onToggle={many ? toggle : undefined} />
+      <MediaBrowser
+        {...{ listing, uploader, kinds, selected, actions }}
+        onOpen={toggle}
+        onToggle={many ? toggle : undefined}
+      />
     </Modal>
   );
 }

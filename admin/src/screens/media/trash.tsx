@@ -5,19 +5,19 @@ import type { ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
-import { SearchBox, useOlder, usePlaceInAddress } from '../../ui/finding.tsx';
+import { SearchBox, usePagedApi, useListStateInUrl } from '../../ui/list-controls.tsx';
 import { Time } from '../../ui/labels.tsx';
 import { List, type Column } from '../../ui/list.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
-import { MAY } from './upload.tsx';
+import { MEDIA_ACTIONS } from './upload.tsx';
 
 type Item = TrashPage['results'][number];
 
 export function Trash(): ReactNode {
-  const place = usePlaceInAddress();
+  const listing = useListStateInUrl();
   const { can } = useAdmin();
-  const { query, more } = useOlder('/media/trash', { name: place.query.q }, 'cursor');
+  const { query, more } = usePagedApi('/media/trash', { name: listing.query.q }, 'cursor');
   const restore = useAction(
     ({ kind, id }: Item) => api.post('/media/restore', { [kind === 'folder' ? 'folderIds' : 'fileIds']: [id] }),
     { done: 'Restored' },
@@ -41,7 +41,7 @@ export function Trash(): ReactNode {
           size="xs"
           variant="default"
           aria-label={`Restore ${item.name}`}
-          disabled={!can(MAY.create) || !can(MAY.update) || restore.isPending}
+          disabled={!can(MEDIA_ACTIONS.create) || !can(MEDIA_ACTIONS.update) || restore.isPending}
           onClick={() => restore.mutate(item)}
         >
           Restore
@@ -56,14 +56,14 @@ export function Trash(): ReactNode {
       back={{ to: '/media', label: 'Media library' }}
     >
       <Group>
-        <SearchBox label="Search the trash" place={place} />
+        <SearchBox label="Search the trash" listing={listing} />
       </Group>
       <div className="card">
         <Loaded query={query}>
           {(pages) => {
             const items = pages.flatMap(({ results }) => results).map((item) => ({ id: item.kind + item.id, item }));
             if (items.length === 0)
-              return <Empty icon={Trash2} title={place.query.q ? 'Nothing matches' : 'The trash is empty'} />;
+              return <Empty icon={Trash2} title={listing.query.q ? 'Nothing matches' : 'The trash is empty'} />;
             return <List label="Deleted media" items={items} columns={columns} />;
           }}
         </Loaded>

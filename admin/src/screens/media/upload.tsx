@@ -10,7 +10,7 @@ import { counted } from '../../ui/format.ts';
 import { Notice } from '../../ui/labels.tsx';
 import classes from './media.module.css';
 
-export const MAY = {
+export const MEDIA_ACTIONS = {
   read: 'plugin::upload.read',
   create: 'plugin::upload.assets.create',
   update: 'plugin::upload.assets.update',
@@ -42,7 +42,7 @@ export function useUploader(folder: number | null, onUploaded?: (assets: Asset[]
     notifications.show({ message: `${counted(assets.length, 'file')} uploaded` });
     onUploaded?.(assets);
   });
-  return { isAllowed: useAdmin().can(MAY.create), send: upload.mutate, waiting, refusals };
+  return { isAllowed: useAdmin().can(MEDIA_ACTIONS.create), send: upload.mutate, waiting, refusals };
 }
 
 interface ChooseFilesProps {
@@ -51,7 +51,7 @@ interface ChooseFilesProps {
   children: (props: { onClick: () => void }) => ReactNode;
 }
 
-/** Forgets its choice, so that the same file can be chosen again. */
+/** The input is reset after each choice, so that the same file can be chosen again. */
 export function ChooseFiles({ onFiles, multiple, children }: ChooseFilesProps): ReactNode {
   const reset = useRef<() => void>(null);
   function choose(chosen: File | File[] | null): void {

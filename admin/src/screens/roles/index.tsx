@@ -7,7 +7,7 @@ import { Link, useNavigate, useParams } from 'react-router';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
-import { Aside } from '../../ui/facts.tsx';
+import { Subtext } from '../../ui/facts.tsx';
 import { Form } from '../../ui/form.tsx';
 import { counted } from '../../ui/format.ts';
 import { AddButton, confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
@@ -80,7 +80,7 @@ function RoleList({ roles }: { roles: Role[] }): ReactNode {
               {role.name}
             </Link>
           )}
-          <Aside>{role.description}</Aside>
+          <Subtext>{role.description}</Subtext>
         </>
       ),
     },

@@ -14,11 +14,11 @@ import { PRESETS } from './kinds.ts';
 import { Presets, TokenForm, type Editing } from './token-page.tsx';
 import classes from './tokens.module.css';
 
-/** The rest open the panel's own screens, which no token can call. */
+/** The other actions open the panel's own screens, which no token can call. */
 const isForTokens = (action: string): boolean =>
   !/^(mcp:|admin::(?!super-admin)|plugin::i18n\.locale\.(?!read))/.test(action);
 
-function SeenTools({ draft }: { draft: Input<'/tokens/tools', 'POST'> }): ReactNode {
+function VisibleTools({ draft }: { draft: Input<'/tokens/tools', 'POST'> }): ReactNode {
   const seen = useQuery({
     queryKey: ['/tokens/tools', draft],
     queryFn: () => api.post('/tokens/tools', draft),
@@ -94,7 +94,7 @@ function Fields({ catalog, ...editing }: Editing<AgentToken> & { catalog: Catalo
           />
         </Section>
       </TokenForm>
-      <SeenTools draft={{ ...rights, ownerId: token?.ownerId }} />
+      <VisibleTools draft={{ ...rights, ownerId: token?.ownerId }} />
     </div>
   );
 }

@@ -6,7 +6,7 @@ export interface Client {
 
 const bearer = (secret: string): { Authorization: string } => ({ Authorization: `Bearer ${secret}` });
 
-/** Each names the user's own file, not the project's, so that the secret is not committed. */
+/** Each entry names the user's own config file, not the project's, so that the secret is not committed. */
 export const CLIENTS: Client[] = [
   {
     name: 'Claude Code',

@@ -7,7 +7,7 @@ import { AddButton } from '../../ui/list.tsx';
 import { Page } from '../../ui/page.tsx';
 import { AgentForm } from './agent-form.tsx';
 import { Anonymous, ApiForm } from './content-api.tsx';
-import { AGENTS, CONTENT_API, type Kind } from './kinds.ts';
+import { AGENTS, CONTENT_API, type TokenKind } from './kinds.ts';
 import { TokenList } from './list.tsx';
 import { Secret } from './secret.tsx';
 import { TokenPage } from './token-page.tsx';
@@ -18,7 +18,7 @@ const TABS = [
   { to: '/tokens/anonymous', label: 'Anonymous', kind: CONTENT_API },
 ];
 
-function Overview({ at, creates, children }: { at: string; creates?: Kind; children: ReactNode }): ReactNode {
+function Overview({ at, creates, children }: { at: string; creates?: TokenKind; children: ReactNode }): ReactNode {
   const { can } = useAdmin();
   const navigate = useNavigate();
   const tabs = TABS.filter(({ kind }) => can(`${kind.area}.read`));
@@ -53,7 +53,7 @@ function Overview({ at, creates, children }: { at: string; creates?: Kind; child
 export default function Tokens(): ReactNode {
   // The secret is kept here alone: not in the address, the history or the cache of queries.
   const [issued, setIssued] = useState<Issued>();
-  const listOf = (kind: Kind): ReactNode => (
+  const listOf = (kind: TokenKind): ReactNode => (
     <Overview at={kind.page} creates={kind}>
       <TokenList kind={kind} onIssued={setIssued} />
     </Overview>

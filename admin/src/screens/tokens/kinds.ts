@@ -1,19 +1,19 @@
-export interface Kind {
+export interface TokenKind {
   api: '/tokens' | '/api-tokens';
   page: string;
-  /** How its permission actions begin. */
+  /** This is the prefix of its permission actions. */
   area: string;
   purpose: string;
 }
 
-export const AGENTS: Kind = {
+export const AGENTS: TokenKind = {
   api: '/tokens',
   page: '/tokens',
   area: 'admin::admin-tokens',
   purpose: 'An agent token connects an AI client over MCP. It can never do more than its owner.',
 };
 
-export const CONTENT_API: Kind = {
+export const CONTENT_API: TokenKind = {
   api: '/api-tokens',
   page: '/tokens/api',
   area: 'admin::api-tokens',

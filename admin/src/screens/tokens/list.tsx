@@ -6,12 +6,12 @@ import { Link, useNavigate } from 'react-router';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
-import { Aside } from '../../ui/facts.tsx';
+import { Subtext } from '../../ui/facts.tsx';
 import { Tag, Time } from '../../ui/labels.tsx';
 import { confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
 import { EVERY, presetOf } from '../../ui/permissions/edits.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
-import { AGENTS, API_TYPES, PRESETS, type Kind } from './kinds.ts';
+import { AGENTS, API_TYPES, PRESETS, type TokenKind } from './kinds.ts';
 
 function Access({ token, catalog }: { token: Token; catalog: Catalog | undefined }): ReactNode {
   if (token.lapse) return <Tag tone="bad">{token.lapse === 'revoked' ? 'Revoked' : 'Expired'}</Tag>;
@@ -21,7 +21,7 @@ function Access({ token, catalog }: { token: Token; catalog: Catalog | undefined
   return catalog && <Tag>{PRESETS[presetOf(catalog, token.adminPermissions) ?? '']?.label ?? 'Custom'}</Tag>;
 }
 
-export function TokenList({ kind, onIssued }: { kind: Kind; onIssued: (token: Issued) => void }): ReactNode {
+export function TokenList({ kind, onIssued }: { kind: TokenKind; onIssued: (token: Issued) => void }): ReactNode {
   const { can } = useAdmin();
   const navigate = useNavigate();
   const [showsRevoked, setShowsRevoked] = useState(false);
@@ -45,7 +45,7 @@ export function TokenList({ kind, onIssued }: { kind: Kind; onIssued: (token: Is
           ) : (
             token.name
           )}
-          <Aside>{token.description}</Aside>
+          <Subtext>{token.description}</Subtext>
         </>
       ),
     },

@@ -6,11 +6,11 @@ import type { ComponentType, ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
-import { Aside } from '../../ui/facts.tsx';
+import { Subtext } from '../../ui/facts.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Page, Section } from '../../ui/page.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
-import type { Kind } from './kinds.ts';
+import type { TokenKind } from './kinds.ts';
 import classes from './tokens.module.css';
 
 const DAY_MS = 86_400_000;
@@ -20,13 +20,13 @@ const LIFESPANS = [
 ];
 
 export interface Editing<Edited extends Token = Token> {
-  kind: Kind;
-  /** Undefined for a new one. */
+  kind: TokenKind;
+  /** This is undefined for a new token. */
   token: Edited | undefined;
   onIssued: (token: Issued) => void;
 }
 
-/** What both kinds share: the name, the expiry and saving. `rights` is what the fields inside it have chosen. */
+/** Edits what both kinds of token share, and saves. `rights` holds what the child fields have chosen. */
 export function TokenForm({
   kind,
   token,
@@ -93,7 +93,7 @@ export const Presets = ({ presets, value, onChange, stacked }: PresetsProps): Re
               {label}
             </Text>
           </Group>
-          <Aside>{summary}</Aside>
+          <Subtext>{summary}</Subtext>
         </Radio.Card>
       ))}
     </SimpleGrid>

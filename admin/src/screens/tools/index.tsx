@@ -3,7 +3,7 @@ import { Drawer, Group, SegmentedControl, Stack, Text, TextInput, UnstyledButton
 import { Search, SearchX } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useApi } from '../../api/queries.ts';
-import { Aside, Facts } from '../../ui/facts.tsx';
+import { Subtext, Facts } from '../../ui/facts.tsx';
 import { Notice, Tag } from '../../ui/labels.tsx';
 import { List, type Column } from '../../ui/list.tsx';
 import { Page } from '../../ui/page.tsx';
@@ -77,11 +77,11 @@ export default function Tools(): ReactNode {
       title: 'Needs',
       minor: true,
       cell: (capability) => (
-        <Aside>
+        <Subtext>
           {capability.permissions.length > 2
             ? `${capability.needs === 'any' ? 'One' : 'All'} of ${capability.permissions.length} permissions`
             : spellNeeds(capability, short)}
-        </Aside>
+        </Subtext>
       ),
     },
     { title: 'Effect', width: '9.5rem', cell: (capability) => <Effects capability={capability} /> },

@@ -5,7 +5,7 @@ import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
 import { asText, CodeBlock } from '../../ui/code.tsx';
-import { Aside } from '../../ui/facts.tsx';
+import { Subtext } from '../../ui/facts.tsx';
 import { Form } from '../../ui/form.tsx';
 import { duration } from '../../ui/format.ts';
 import { ErrorNotice, Notice, Tag } from '../../ui/labels.tsx';
@@ -77,7 +77,7 @@ export function Playground({ name, action }: { name: string; action: string | un
         <Title order={3} fz="md">
           Playground
         </Title>
-        <Aside>A real call through the real gate: what it writes is written, and logged.</Aside>
+        <Subtext>A real call through the real gate: what it writes is written, and logged.</Subtext>
       </div>
       <Form action={run} onSubmit={run.mutate} verb="Run">
         <Group grow>
@@ -120,7 +120,7 @@ export function Playground({ name, action }: { name: string; action: string | un
           <Group gap={8}>
             <Title order={3}>What the agent gets</Title>
             <Tag tone={run.data.isError ? 'bad' : 'good'}>{run.data.isError ? 'Error' : 'Done'}</Tag>
-            <Aside>{duration(run.data.durationMs)}</Aside>
+            <Subtext>{duration(run.data.durationMs)}</Subtext>
           </Group>
           <CodeBlock label="Result" value={run.data.output} />
         </Stack>

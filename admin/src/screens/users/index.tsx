@@ -5,7 +5,7 @@ import { useState, type ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
-import { Aside } from '../../ui/facts.tsx';
+import { Subtext } from '../../ui/facts.tsx';
 import { Form, NewPassword } from '../../ui/form.tsx';
 import { nameOf } from '../../ui/format.ts';
 import { Tag } from '../../ui/labels.tsx';
@@ -75,7 +75,7 @@ function UserForm({
   );
 }
 
-function Standing({ user: { blocked, isActive, hasPassword } }: { user: User }): ReactNode {
+function UserStatus({ user: { blocked, isActive, hasPassword } }: { user: User }): ReactNode {
   if (blocked || !isActive) return <Tag tone="bad">{blocked ? 'Blocked' : 'Inactive'}</Tag>;
   return hasPassword ? <Tag tone="good">Active</Tag> : <Tag>No password</Tag>;
 }
@@ -99,13 +99,13 @@ export default function Users(): ReactNode {
             >
               {nameOf(user)}
             </UnstyledButton>
-            <Aside>{nameOf(user) !== user.email && user.email}</Aside>
+            <Subtext>{nameOf(user) !== user.email && user.email}</Subtext>
           </div>
         </Group>
       ),
     },
     { title: 'Roles', minor: true, cell: ({ roles }) => roles.map(({ name }) => name).join(', ') || 'None' },
-    { title: 'Status', cell: (user) => <Standing user={user} /> },
+    { title: 'Status', cell: (user) => <UserStatus user={user} /> },
   ];
   const actions = (user: User): (RowAction | false)[] => [
     can('admin::users.delete') &&

@@ -5,7 +5,7 @@ import { useState, type ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
-import { Aside } from '../../ui/facts.tsx';
+import { Subtext } from '../../ui/facts.tsx';
 import { Tag } from '../../ui/labels.tsx';
 import { AddButton, confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
 import { Page } from '../../ui/page.tsx';
@@ -18,7 +18,7 @@ function Delivery({ webhook: { isEnabled, waiting, failed, lastError } }: { webh
   return (
     <>
       {waiting > 0 && <Tag tone="warn">{waiting} waiting</Tag>} {failed > 0 && <Tag tone="bad">{failed} given up</Tag>}
-      <Aside>{lastError}</Aside>
+      <Subtext>{lastError}</Subtext>
     </>
   );
 }
@@ -41,7 +41,7 @@ export default function Webhooks(): ReactNode {
           >
             {webhook.name}
           </UnstyledButton>
-          <Aside>{webhook.url}</Aside>
+          <Subtext>{webhook.url}</Subtext>
         </>
       ),
     },
@@ -49,7 +49,7 @@ export default function Webhooks(): ReactNode {
       title: 'Events',
       minor: true,
       cell: ({ events, contentTypeEvents }) => (
-        <Aside>{[...new Set([...events, ...Object.values(contentTypeEvents).flat()])].join(', ') || 'None'}</Aside>
+        <Subtext>{[...new Set([...events, ...Object.values(contentTypeEvents).flat()])].join(', ') || 'None'}</Subtext>
       ),
     },
     { title: 'Delivery', cell: (webhook) => <Delivery webhook={webhook} /> },

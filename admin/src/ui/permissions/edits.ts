@@ -5,7 +5,7 @@ export const EVERY = '*';
 export const isLimited = ({ properties, conditions }: Permission): boolean =>
   Boolean(properties.fields ?? properties.locales) || conditions.length > 0;
 
-/** The permissions that give an action on a subject, one for every type included. */
+/** Finds the permissions that give an action on a subject, including one for every type. */
 export const granting = (permissions: readonly Permission[], action: string, subject: string): Permission[] =>
   permissions.filter((each) => each.action === action && (each.subject === subject || each.subject === EVERY));
 

@@ -2,7 +2,7 @@ import type { ActionChoice, Catalog, Permission, TypeChoice } from '#api';
 import { ActionIcon, Checkbox, Fieldset, SimpleGrid, Stack, Table, Text } from '@mantine/core';
 import { SlidersHorizontal } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { Aside } from '../facts.tsx';
+import { Subtext } from '../facts.tsx';
 import { EVERY, grant, granting, isLimited, withdraw } from './edits.ts';
 import { Limits } from './limits.tsx';
 import classes from './picker.module.css';
@@ -56,7 +56,7 @@ function TypeGrid({ catalog, value, onChange }: PickerProps): ReactNode {
                     </Text>
                   )}
                   {limits.map((line, index) => (
-                    <Aside key={index}>{line}</Aside>
+                    <Subtext key={index}>{line}</Subtext>
                   ))}
                 </Table.Th>
                 {actions.map((action) => {

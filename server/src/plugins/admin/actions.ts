@@ -2,7 +2,7 @@ import type { ActionAttributes } from 'mortise-cms/internal';
 
 export const READ_AUDIT = 'admin::audit-logs.read';
 
-const managing = (category: string, prefix: string): ActionAttributes[] =>
+const crudActions = (category: string, prefix: string): ActionAttributes[] =>
   ['create', 'read', 'update', 'delete'].map((verb) => ({
     actionId: `${prefix}.${verb}`,
     section: 'settings',
@@ -10,9 +10,9 @@ const managing = (category: string, prefix: string): ActionAttributes[] =>
     displayName: `${category}: ${verb}`,
   }));
 
-/** They have the names that Strapi gives them. */
+/** These actions have the names that Strapi gives them. */
 export const ACTIONS: ActionAttributes[] = [
   { actionId: READ_AUDIT, section: 'settings', category: 'Activity', displayName: "See everyone's activity" },
-  ...managing('Webhooks', 'admin::webhooks'),
-  ...managing('Locales', 'plugin::i18n.locale'),
+  ...crudActions('Webhooks', 'admin::webhooks'),
+  ...crudActions('Locales', 'plugin::i18n.locale'),
 ];

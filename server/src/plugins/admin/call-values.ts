@@ -3,7 +3,6 @@ import { managedTypes, slugOf } from '../../shared/content-types.ts';
 import { parsePath } from '../../shared/paths.ts';
 import type { PanelRequest } from './route.ts';
 
-/** What stands in for a value that the admin may not read. */
 const HIDDEN = '[hidden]';
 
 /** These arguments of the content tools say where and how to act, and hold no content. */
@@ -12,11 +11,10 @@ const PLAIN_ARGUMENTS = new Set(
    revisionId action before expectedVersion dryRun`.split(/\s+/),
 );
 
-/** A call as the audit trail or the list of held calls keeps it. */
 export interface RecordedCall {
   tool: McpToolInfo | undefined;
   args?: unknown;
-  /** The preview of a held call. */
+  /** A call that waits for approval has a preview of its change. */
   change?: unknown;
   /** The admin or one of their tokens made the call, and so has seen its reply. */
   isOwn: boolean;
@@ -30,13 +28,13 @@ export interface VisibleCall {
   hasHiddenValues: boolean;
 }
 
-export const toolNamed = (strapi: Core.Strapi, name: string | null): McpToolInfo | undefined =>
+export const findTool = (strapi: Core.Strapi, name: string | null): McpToolInfo | undefined =>
   strapi.ai.mcp.tools().find((tool) => tool.name === name);
 
 const mapValues = (record: object, map: (key: string, value: unknown) => unknown): object =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(key, value)]));
 
-/** The values of one document that one admin may read. */
+/** Hides the values of one document that the admin may not read. */
 class DocumentValues {
   readonly #access: Content.Access;
   readonly #locale: string | undefined;
@@ -52,7 +50,7 @@ class DocumentValues {
     return surelyAllows(this.#access, 'all', this.#locale, this.#isReadable);
   }
 
-  /** The readable part of a value that stands at `path`, below the components in `holders`. */
+  /** Gives the readable part of the value at `path`, which lies inside the components in `holders`. */
   at(path: readonly string[], value: unknown, holders: readonly Content.ComponentField[] = []): unknown {
     const [name, ...rest] = path;
     if (name === undefined) {
@@ -78,7 +76,7 @@ class DocumentValues {
     return surelyAllows(this.#access, [...holders, field], this.#locale, this.#isReadable);
   }
 
-  /** A list of edits or differences, each of which names its place in `path`. */
+  /** Hides values in a list of edits or differences, each of which has a `path`. */
   inEdits(edits: unknown): unknown {
     if (!Array.isArray(edits)) return HIDDEN;
     return edits.map((edit: unknown) => {
@@ -106,8 +104,8 @@ async function documentValues(request: PanelRequest, uid: string, address: unkno
 }
 
 /**
- * What an admin may see of a call. A content tool's values are shown field by field. What other tools are sent can hold
- * any content, so it is shown only to an admin who may read all content, or who sent it in a call that only reads.
+ * Hides what an admin may not see of a call. A content tool's values are shown field by field. Other tools' arguments can
+ * hold any content, so they are shown only to an admin who may read all content, or who sent them in a read-only call.
  */
 export async function visibleCall(request: PanelRequest, call: RecordedCall): Promise<VisibleCall> {
   const { strapi, guard } = request;

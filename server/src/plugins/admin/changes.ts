@@ -12,16 +12,22 @@ import { documentName, titleField } from './names.ts';
 import type { VersionChange } from './shapes/activity.ts';
 import { isRemoval } from './undo/plan.ts';
 
-/** How long after its revision an entry may be stamped. */
+/** An audit entry's time is at most this much later than its revision's. */
 const LAG_MS = 1000;
 
-/** An entry without a call is one change, whose revision was written just before it. */
-export async function scopeOf({ content }: Core.Strapi, entry: AuditEntry): Promise<Content.RevisionScope | undefined> {
-  const [change] = entry.documents;
-  if (!change) return undefined;
-  if (entry.callId) return { callId: entry.callId };
-  const { documentId, action } = change;
-  const until = Date.parse(entry.at);
+export async function revisionScopeOf(
+  strapi: Core.Strapi,
+  { documents: [change], callId, at }: AuditEntry,
+): Promise<Content.RevisionScope | undefined> {
+  return change && (callId ? { callId } : scopeByTime(strapi, change, Date.parse(at)));
+}
+
+/** Entries that the first release stored may lack a call id. Each is one change, whose revision was written just before it. */
+async function scopeByTime(
+  { content }: Core.Strapi,
+  { documentId, action }: AuditEntry['documents'][number],
+  until: number,
+): Promise<Content.RevisionScope | undefined> {
   const near = { documentId, action, since: until - LAG_MS, until };
   // A delete removes the draft and the published version, and each has an entry.
   if (action === 'delete') return { ...near, until: until + LAG_MS };
@@ -30,17 +36,17 @@ export async function scopeOf({ content }: Core.Strapi, entry: AuditEntry): Prom
   return revision && { ...near, since: Date.parse(revision.createdAt) };
 }
 
-/** A link becomes its target's title, which is how people compare them. */
-function readable(view: Content.View, model: Content.Model, values: Content.Values): Content.Values {
+/** Prepares values for a comparison on screen, in which a link shows as its target's title. */
+function forDisplay(view: Content.View, model: Content.Model, values: Content.Values): Content.Values {
   const valueOf = (field: Content.StoredField, value: unknown): unknown => {
     if (field.kind === 'scalar') return value;
     const items = itemsOf(value).map((item) => {
       if (field.kind === 'relation') return item[titleField(view.across(field))] ?? item.documentId;
       const inner = modelOfItem(field, item)!;
-      return { ...(field.zone && { component: inner.uid }), ...readable(view.inside(field, inner), inner, item) };
+      return { ...(field.zone && { component: inner.uid }), ...forDisplay(view.inside(field, inner), inner, item) };
     });
     if (field.kind === 'relation') return items.map(String).join('\n');
-    // Keyed by place, so that a change inside one item is shown as just that.
+    // Items are keyed by position, so that a change inside one item is shown as only that.
     return field.many ? Object.fromEntries(items.map((item, index) => [index + 1, item])) : items[0];
   };
   const present = model.declared.filter(({ name, attribute }) =>
@@ -49,7 +55,7 @@ function readable(view: Content.View, model: Content.Model, values: Content.Valu
   return Object.fromEntries(present.map((field) => [field.name, valueOf(field, values[field.name])]));
 }
 
-/** A removal's revision holds the state just before it, and leaves nothing after it. */
+/** Reads a revision's values. The revision of a removal holds the state before it, and has no state after it. */
 export async function valuesAt(
   { content }: Core.Strapi,
   guard: Content.Guard,
@@ -64,10 +70,10 @@ export async function valuesAt(
   if (!revision || (side === 'after' && isRemoval(revision))) return null;
   const { document } = revision;
   await convertBlocks(view.model, [document], converter);
-  return readable(view, view.model, document);
+  return forDisplay(view, view.model, document);
 }
 
-/** Each version of each document before and after, as far as the guard shows them. */
+/** Lists each changed version with its values before and after, as far as the guard allows. */
 export async function changesOf(
   strapi: Core.Strapi,
   guard: Content.Guard,

@@ -3,7 +3,7 @@ import { ACTIONS } from './actions.ts';
 import { addPanelRoutes } from './mount.ts';
 import { pageRoutes } from './pages.ts';
 import { panelAddress } from './address.ts';
-import { announce } from './session/first-run.ts';
+import { printPanelUrl } from './session/first-run.ts';
 import { migrations } from './tables.ts';
 
 export const admin: Core.PluginDefinition = {
@@ -17,6 +17,6 @@ export const admin: Core.PluginDefinition = {
     if (!strapi.config.get('admin.serveAdminPanel', true)) return;
     addPanelRoutes(strapi, async () => (await import('./routes/index.ts')).routes);
     strapi.server.routes({ prefix: panelAddress(strapi).mountPath, routes: pageRoutes(strapi) });
-    strapi.eventHub.once('server.listening', () => announce(strapi));
+    strapi.eventHub.once('server.listening', () => printPanelUrl(strapi));
   },
 };

@@ -9,34 +9,33 @@ export async function userNames({ access }: Core.Strapi): Promise<Map<number | n
   );
 }
 
-/** A token of either kind, revoked or not. */
-export const tokenWithId = async (
+/** Finds a token of either kind, even a revoked one. */
+export const findToken = async (
   { access }: Core.Strapi,
   id: number,
 ): Promise<AdminToken | ContentApiToken | undefined> =>
   (await access.tokens.find(id)) ?? access.contentApi.tokens.find(id);
 
-/** Of only the tokens that these name, since a site collects thousands. */
+/** Looks up only the tokens that the records name, since a site can have thousands. */
 export async function tokenNames(
   strapi: Core.Strapi,
   records: readonly { tokenId: number | null }[],
 ): Promise<Map<number | null, string | undefined>> {
   const ids = [...new Set(records.flatMap(({ tokenId }) => tokenId ?? []))];
-  return new Map(await Promise.all(ids.map(async (id) => [id, (await tokenWithId(strapi, id))?.name] as const)));
+  return new Map(await Promise.all(ids.map(async (id) => [id, (await findToken(strapi, id))?.name] as const)));
 }
 
 export const displayName = ({ schema, uid }: Content.Model): string => schema.info?.displayName ?? uid;
 
-/** The field that people know a document by, among those that the view shows. */
+/** Picks the field that serves as a document's title, among those that the view shows. */
 export const titleField = (view: Content.View): string => titleAmong(view.visibleFields())?.name ?? 'id';
 
-/** Undefined if the document has none. */
 export function titleOf(view: Content.View, document: Content.Values): string | undefined {
   const title = document[titleField(view)];
   return (typeof title === 'string' && title.slice(0, LONGEST_TITLE)) || undefined;
 }
 
-/** What a document was called at a revision. Undefined if the guard hides it. */
+/** Names a document as it was at a revision, or gives undefined if the guard hides it. */
 export async function documentName(
   { content }: Core.Strapi,
   guard: Content.Guard,

@@ -30,9 +30,9 @@ function policyFor(ctx: Core.Context): string {
   return [...POLICY, ...media].join('; ');
 }
 
-async function loadAsset(name: string): Promise<{ plain: Buffer; packed: Buffer }> {
+async function loadAsset(name: string): Promise<{ plain: Buffer; gzipped: Buffer }> {
   const plain = await readFile(join(ASSETS, name));
-  return { plain, packed: await promisify(gzip)(plain) };
+  return { plain, gzipped: await promisify(gzip)(plain) };
 }
 
 export function pageRoutes(strapi: Core.Strapi): Core.Route[] {
@@ -41,13 +41,13 @@ export function pageRoutes(strapi: Core.Strapi): Core.Route[] {
   async function asset(ctx: Core.Context): Promise<void> {
     const { name = '' } = ctx.params;
     if (!assets.has(name) && !(await readdir(ASSETS)).includes(name)) throw new errors.NotFoundError('Not Found');
-    const { plain, packed } = await remember(assets, name, () => loadAsset(name));
-    const isPacked = ctx.acceptsEncodings('gzip', 'identity') === 'gzip';
-    if (isPacked) ctx.set('Content-Encoding', 'gzip');
+    const { plain, gzipped } = await remember(assets, name, () => loadAsset(name));
+    const acceptsGzip = ctx.acceptsEncodings('gzip', 'identity') === 'gzip';
+    if (acceptsGzip) ctx.set('Content-Encoding', 'gzip');
     ctx.vary('Accept-Encoding');
     ctx.set('Cache-Control', 'public, max-age=31536000, immutable');
     ctx.type = extname(name);
-    ctx.body = isPacked ? packed : plain;
+    ctx.body = acceptsGzip ? gzipped : plain;
   }
 
   async function page(ctx: Core.Context): Promise<void> {

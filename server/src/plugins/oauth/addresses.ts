@@ -17,10 +17,10 @@ const canonical = (url: string): string => new URL(url).href.replace(/\/+$/, '')
 
 const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
 
-/** Public URLs. They come from the config: a request can only choose between the names of loopback. */
+/** Builds public URLs from the config. A request can only choose among the names of the loopback address. */
 export class Addresses {
   readonly endpoints: readonly McpProtectedEndpoint[];
-  /** The path of `server.url`, which a proxy strips. */
+  /** This is the path of `server.url`, which a proxy strips. */
   readonly basePath: string;
   readonly #strapi: Core.Strapi;
 
@@ -30,7 +30,7 @@ export class Addresses {
     this.basePath = new URL(this.issuer).pathname.replace(/\/$/, '');
   }
 
-  /** With port 0, it is final only once the server listens. */
+  /** With port 0, the issuer is final only once the server listens. */
   get issuer(): string {
     return canonical(this.#strapi.config.get('server.absoluteUrl'));
   }

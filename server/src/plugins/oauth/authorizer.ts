@@ -4,7 +4,7 @@ import { RESOURCE_METADATA } from './addresses.ts';
 import { digest } from './records.ts';
 import { SCOPE, type OAuthServer } from './server.ts';
 
-/** 256 bits in base64url. */
+/** An access token is 256 bits in base64url. */
 const ACCESS_TOKEN = /^[\w-]{43}$/;
 
 interface Binding {
@@ -13,7 +13,7 @@ interface Binding {
   expiresAt: number;
 }
 
-/** Lets access tokens in at the endpoint that each was issued for, as the admin token of its grant. */
+/** Accepts an access token at the endpoint that it was issued for, and treats it as the admin token of its grant. */
 export function createAuthorizer({ strapi, addresses, records }: OAuthServer): McpAuthorizer {
   // A binding never changes, and ends early only with its admin token, so no node has to be told to forget one.
   const bindings = new LRUCache<string, Binding>({ maxSize: 10_000, sizeCalculation: () => 1 });
@@ -41,7 +41,7 @@ export function createAuthorizer({ strapi, addresses, records }: OAuthServer): M
   };
 }
 
-/** Undefined once the grant's token is revoked, or its owner is blocked or deleted. */
+/** Gives undefined once the grant's token is revoked, or its owner is blocked or deleted. */
 export async function callerOfGrant(
   { access }: Core.Strapi,
   tokenId: number,

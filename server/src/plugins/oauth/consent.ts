@@ -9,17 +9,16 @@ import { SCOPE, type OAuthServer } from './server.ts';
 const MAY_GRANT = 'admin::admin-tokens.create';
 const LONGEST_NAME = 60;
 
-/** An OAuth client's request for access. */
 export interface Consent {
-  /** What the client calls itself. */
+  /** The client chooses this name itself. */
   clientName: string;
-  /** The host of its metadata document. A client that registered itself has none. */
+  /** This is the host of the client's metadata document. A client that registered itself has none. */
   clientHost?: string;
   redirectUri: string;
   endpoint: string;
-  /** Actions that the endpoint asks of whoever connects, which the grant gets beside its preset. */
+  /** The endpoint requires these actions, so the grant gets them beside its preset. */
   alsoGrants: string[];
-  /** Actions that this admin would need in order to allow it. */
+  /** The admin would need these actions in order to allow the request. */
   lacks: string[];
 }
 
@@ -80,7 +79,7 @@ export const consentRoutes = (server: OAuthServer) => [
     path: '/consent/:id/allow',
     permission: MAY_GRANT,
     audit: 'oauth.allow',
-    // The token service checks each, and refuses what the admin does not hold.
+    // The token service validates each permission, and refuses those that the admin does not hold.
     input: z.object({ permissions: z.array(z.custom<PermissionInput>()) }),
     async handle({ strapi, params, input, caller, addAuditDetail }) {
       const [consent, interaction] = await describe(server, params.id!, caller);

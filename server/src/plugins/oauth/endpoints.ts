@@ -6,10 +6,13 @@ import { SCOPE, type OAuthServer } from './server.ts';
 
 type Handler = (ctx: Context) => Promise<void>;
 
-/** Requests a minute from one address. A hosted client sends those of all its users from a few. */
+/**
+ * These limits count requests a minute from one address. A hosted client sends all its users' requests from a few
+ * addresses.
+ */
 const LIMITS = { registration: 30, authorization: 120, token: 600 };
 
-/** The rest, such as `scope` and `prompt`, could only make a sign-in fail: each one asks the admin the same. */
+/** Other parameters, such as `scope` and `prompt`, are dropped. They could only make a sign-in fail. */
 const AUTHORIZATION_PARAMETERS = [
   'response_type',
   'client_id',
@@ -21,21 +24,21 @@ const AUTHORIZATION_PARAMETERS = [
 ];
 
 /** No cookie counts at these endpoints, so a page can do there only what any program can. */
-const allowPages = cors({
+const allowAnyOrigin = cors({
   origin: '*',
   allowMethods: 'GET,POST',
   exposeHeaders: 'Retry-After,WWW-Authenticate',
   maxAge: 3600,
 });
-const forPages =
+const withCors =
   (handler: Handler): Handler =>
   (ctx) =>
-    allowPages(ctx, () => handler(ctx));
+    allowAnyOrigin(ctx, () => handler(ctx));
 
 function serveMetadata({ strapi, addresses }: OAuthServer, toProvider: Handler): void {
   const { basePath, endpoints } = addresses;
   const serve = (paths: string[], handler: Handler): void => {
-    for (const path of new Set(paths)) strapi.server.intercept(path, forPages(handler));
+    for (const path of new Set(paths)) strapi.server.intercept(path, withCors(handler));
   };
   // Under a base path, clients look at the root of the host first, and last for OpenID's name below the base.
   const others = basePath ? [SERVER_METADATA + basePath, '/.well-known/openid-configuration'] : [];
@@ -81,10 +84,10 @@ export function mountEndpoints(server: OAuthServer): void {
 
   serveMetadata(server, toProvider);
   strapi.server
-    .intercept(PATHS.jwks, forPages(toProvider))
-    .intercept(PATHS.registration, forPages(limited('registration')))
-    .intercept(PATHS.token, forPages(limited('token')))
-    .intercept(PATHS.revocation, forPages(limited('token')))
+    .intercept(PATHS.jwks, withCors(toProvider))
+    .intercept(PATHS.registration, withCors(limited('registration')))
+    .intercept(PATHS.token, withCors(limited('token')))
+    .intercept(PATHS.revocation, withCors(limited('token')))
     .intercept(PATHS.authorization, (ctx) => {
       const kept = [...new URLSearchParams(ctx.querystring)].filter(([name]) =>
         AUTHORIZATION_PARAMETERS.includes(name),

@@ -10,8 +10,8 @@ export const digest = (secret: string): string => hash('sha256', secret);
 const inSeconds = (seconds: number): number => Date.now() + seconds * 1000;
 
 /**
- * Clients, sign-ins under way, grants, codes and tokens. Each is found by the hash of its id, since most ids are secrets.
- * A grant's id is that of the admin token which it stands on.
+ * Stores clients, pending sign-ins, grants, codes and tokens. Each is keyed by the hash of its id, since most ids are
+ * secrets. A grant has the id of its admin token.
  */
 export class Records {
   readonly #strapi: Core.Strapi;
@@ -43,7 +43,7 @@ export class Records {
     );
   }
 
-  /** True for only one of those who try, on whatever node. */
+  /** Marks a record as used. Only the first caller, on any node, gets true. */
   async use(kind: string, id: string): Promise<boolean> {
     const rows = await this.#strapi.db.write(
       `update ${TABLE} set used_at = ? where kind = ? and id_hash = ? and used_at is null returning kind`,
@@ -52,7 +52,7 @@ export class Records {
     return rows.length > 0;
   }
 
-  async keepFor(kind: string, id: string, seconds: number): Promise<void> {
+  async extendExpiry(kind: string, id: string, seconds: number): Promise<void> {
     const until = inSeconds(seconds);
     await this.#strapi.db.write(
       `update ${TABLE} set expires_at = ? where kind = ? and id_hash = ? and expires_at < ?`,
@@ -64,7 +64,7 @@ export class Records {
     await this.#strapi.db.write(`delete from ${TABLE} where kind = ? and id_hash = ?`, [kind, digest(id)]);
   }
 
-  /** Of the records of a kind that were never used, drops the oldest beyond `most`. */
+  /** Deletes the oldest unused records of a kind, and keeps at most `most`. */
   async trimUnused(kind: string, most: number): Promise<void> {
     await this.#strapi.db.write(
       `delete from ${TABLE} where kind = ? and used_at is null and expires_at <=

@@ -27,7 +27,7 @@ const definitionSchema = z.object({
     .refine(hasNoLogin, 'Send the user name and password in an Authorization header.'),
   headers: headersSchema.default({}),
   events: eventsSchema.default([]),
-  /** Events that count only for one type, by its uid. */
+  /** These events are sent for one content type only, whose uid is the key. */
   contentTypeEvents: z.record(z.string(), eventsSchema).default({}),
   isEnabled: z.boolean().default(true),
 });
@@ -42,7 +42,11 @@ export function readDefinition(input: unknown): Definition {
   throw new errors.ValidationError(`The webhook is invalid. ${z.prettifyError(result.error)}`);
 }
 
-export function wants({ isEnabled, events, contentTypeEvents }: Definition, event: string, uid: unknown): boolean {
+export function isSubscribed(
+  { isEnabled, events, contentTypeEvents }: Definition,
+  event: string,
+  uid: unknown,
+): boolean {
   const isOwnType = typeof uid === 'string' && Object.hasOwn(contentTypeEvents, uid);
   return isEnabled && (events.includes(event) || (isOwnType && contentTypeEvents[uid]!.includes(event)));
 }

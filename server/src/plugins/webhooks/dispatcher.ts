@@ -5,15 +5,15 @@ import type { SigningWebhook, WebhookStore } from './store.ts';
 
 const POLL_MS = 1000;
 const PRUNE_EVERY_MS = HOUR_MS;
-const AT_ONCE = 5;
+const CONCURRENCY = 5;
 
-/** Sends what is due. Each webhook has a lane of its own, so that a slow receiver holds up no other. */
+/** Sends the messages that are due. Each webhook has its own worker, so that a slow receiver delays no other. */
 export class Dispatcher {
   readonly #strapi: Core.Strapi;
   readonly #store: WebhookStore;
   readonly #outbox: Outbox;
   readonly #settings: SendSettings;
-  readonly #lanes = new Map<string, Promise<void>>();
+  readonly #workers = new Map<string, Promise<void>>();
   readonly #jobs: Repeating[];
   #isStopped = false;
 
@@ -22,9 +22,9 @@ export class Dispatcher {
     this.#settings = settings;
     this.#store = strapi.service('plugin::webhooks.store');
     this.#outbox = strapi.service('plugin::webhooks.outbox');
-    this.#outbox.onAdded = () => strapi.db.detached(() => this.#openLanes());
+    this.#outbox.onAdded = () => strapi.db.detached(() => this.#startWorkers());
     this.#jobs = [
-      repeat(strapi.log, 'Looking for webhook messages', POLL_MS, () => this.#openLanes()),
+      repeat(strapi.log, 'Looking for webhook messages', POLL_MS, () => this.#startWorkers()),
       repeat(strapi.log, 'Removing old webhook messages', PRUNE_EVERY_MS, () => this.#outbox.prune()),
     ];
   }
@@ -33,16 +33,16 @@ export class Dispatcher {
   async stop(): Promise<void> {
     this.#isStopped = true;
     await Promise.all(this.#jobs.map((job) => job.stop()));
-    await Promise.all(this.#lanes.values());
+    await Promise.all(this.#workers.values());
   }
 
-  async #openLanes(): Promise<void> {
+  async #startWorkers(): Promise<void> {
     for (const { id, isEnabled } of await this.#store.current()) {
-      if (!isEnabled || this.#isStopped || this.#lanes.has(id)) continue;
-      const lane = this.#drain(id)
+      if (!isEnabled || this.#isStopped || this.#workers.has(id)) continue;
+      const worker = this.#drain(id)
         .catch((error: unknown) => this.#strapi.log.warn(`Sending to webhook ${id} failed`, error))
-        .finally(() => this.#lanes.delete(id));
-      this.#lanes.set(id, lane);
+        .finally(() => this.#workers.delete(id));
+      this.#workers.set(id, worker);
     }
   }
 
@@ -50,7 +50,7 @@ export class Dispatcher {
     while (!this.#isStopped) {
       const webhook = (await this.#store.current()).find((one) => one.id === id);
       if (!webhook?.isEnabled) return;
-      const deliveries = await this.#outbox.claim(id, AT_ONCE, 3 * this.#settings.timeout);
+      const deliveries = await this.#outbox.claim(id, CONCURRENCY, 3 * this.#settings.timeout);
       if (deliveries.length === 0) return;
       await Promise.all(deliveries.map((delivery) => this.#deliver(webhook, delivery)));
     }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, type Core } from 'mortise-cms/internal';
-import { wants } from './definition.ts';
+import { isSubscribed } from './definition.ts';
 import type { WebhookStore } from './store.ts';
 
 const RETRY_AFTER_MS = [
@@ -25,9 +25,9 @@ export interface Backlog {
   lastError: string | null;
 }
 
-/** The service `plugin::webhooks.outbox`: messages that are yet to be delivered, shared by all nodes. */
+/** The service `plugin::webhooks.outbox` stores undelivered messages, which all nodes share. */
 export class Outbox {
-  /** Called once new messages are on disk. */
+  /** This is called once new messages are on disk. */
   onAdded: (() => Promise<void>) | undefined;
   readonly #db: Core.Strapi['db'];
   readonly #store: WebhookStore;
@@ -39,7 +39,7 @@ export class Outbox {
 
   /** Joins the caller's transaction, so a message exists exactly if its change does. */
   async add(event: string, uid: string | undefined, payload: () => object | undefined): Promise<void> {
-    const webhooks = (await this.#store.current()).filter((webhook) => wants(webhook, event, uid));
+    const webhooks = (await this.#store.current()).filter((webhook) => isSubscribed(webhook, event, uid));
     if (webhooks.length === 0) return;
     const now = new Date();
     const body = JSON.stringify({ event, createdAt: now, ...(await Promise.resolve(payload())) });

@@ -7,7 +7,7 @@ export interface SendSettings {
   timeout: number;
 }
 
-/** As the Standard Webhooks specification has it, so that receivers can use its libraries. */
+/** These headers follow the Standard Webhooks specification, so that receivers can use its libraries. */
 function signatureHeaders(secret: string, { message_id: id, body }: Delivery): Record<string, string> {
   const timestamp = String(Math.floor(Date.now() / 1000));
   const key = Buffer.from(secret.slice(SECRET_PREFIX.length), 'base64');

@@ -23,7 +23,7 @@ const toWebhook = ({ id, definition }: Row): Webhook => ({ id: String(id), ...(J
 const withSecret = (row: Row): SigningWebhook => ({ ...toWebhook(row), secret: row.secret });
 const rowId = (id: string | number): number => (/^\d{1,15}$/.test(String(id)) ? Number(id) : 0);
 
-/** The service `plugin::webhooks.store`, with the methods of Strapi's `webhookStore`. */
+/** The service `plugin::webhooks.store` has the methods of Strapi's `webhookStore`. */
 export class WebhookStore {
   readonly allowedEvents = new Map(CHANGE_EVENTS.map((event) => [keyOf(event), event]));
   readonly #strapi: Core.Strapi;
@@ -59,7 +59,7 @@ export class WebhookStore {
     return this.allowedEvents.get(key);
   }
 
-  /** All webhooks with their secrets, from a cache that every node drops when one changes. */
+  /** Reads all webhooks with their secrets, from a cache that every node drops when a webhook changes. */
   current(): Promise<SigningWebhook[]> {
     return this.#cache.get();
   }
@@ -73,7 +73,7 @@ export class WebhookStore {
     return row ? toWebhook(row) : null;
   }
 
-  /** The one result that holds the signing secret. */
+  /** Only this method returns the signing secret. */
   async createWebhook(input: WebhookInput): Promise<SigningWebhook> {
     const values = [JSON.stringify(readDefinition(input)), SECRET_PREFIX + randomBytes(32).toString('base64')];
     return withSecret((await this.#change('insert into mortise_webhooks (definition, secret) values (?, ?)', values))!);
@@ -95,7 +95,7 @@ export class WebhookStore {
     });
   }
 
-  /** What is still waiting for it is not sent. */
+  /** The webhook's undelivered messages are deleted too. */
   deleteWebhook(id: string | number): Promise<Webhook | null> {
     const { db } = this.#strapi;
     return db.transaction(async () => {

@@ -13,7 +13,7 @@ export const migrations: Migration[] = [
       for (const name of ['message_id', 'event', 'body']) table.text(name).notNullable();
       table.bigInteger('created_at').notNullable();
       table.integer('attempts').notNullable();
-      // When any node may next claim it, which is also how a lease ends. Null once it has been given up.
+      // Any node may claim the message from this time on. It is null once delivery has been given up.
       table.bigInteger('due_at');
       table.text('error');
       table.index(['webhook_id', 'due_at', 'id'], 'mortise_webhook_deliveries_due');

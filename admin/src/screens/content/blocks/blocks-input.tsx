@@ -15,15 +15,15 @@ const HOTKEYS = { 'mod+B': 'bold', 'mod+I': 'italic', 'mod+U': 'underline', 'mod
 
 type Blocks = unknown[] | null;
 
-interface Session {
+interface EditorState {
   number: number;
   editor: Editor;
   initial: Descendant[];
-  /** The form's value, as the editor last got or gave it. */
+  /** This is the form's value as the editor last received or emitted it. */
   known: Blocks;
 }
 
-const open = (known: Blocks, number: number): Session => ({
+const open = (known: Blocks, number: number): EditorState => ({
   number,
   editor: newEditor(),
   initial: toEditor(known),

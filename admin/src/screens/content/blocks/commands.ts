@@ -3,7 +3,7 @@ import { withHistory } from 'slate-history';
 import { withReact } from 'slate-react';
 import { emptyParagraph, emptyText, SEALED, SEALED_INLINE, type Block, type Mark } from './nodes.ts';
 
-/** "paragraph", "quote", "code", "h1" to "h6", "ordered" or "unordered". */
+/** A style is "paragraph", "quote", "code", "h1" to "h6", "ordered" or "unordered". */
 export type Style = string;
 
 const TEXT_BLOCKS = ['paragraph', 'heading', 'quote', 'code', 'list-item'];
@@ -49,7 +49,7 @@ export function setStyle(editor: Editor, style: Style): void {
   });
 }
 
-/** Moves a list item a level in or out. False where it cannot go, so that Tab then leaves the editor. */
+/** Indents or outdents a list item. It gives false where that is impossible, so that Tab then leaves the editor. */
 export function indent(editor: Editor, isInward: boolean): boolean {
   const [, path] = around(editor, 'list-item') ?? [];
   if (!path || (isInward ? !Path.hasPrevious(path) : path.length < 3)) return false;
@@ -77,13 +77,13 @@ export function setLink(editor: Editor, url: string): void {
   else Transforms.insertNodes(editor, { type: 'link', url, children: [{ ...emptyText(), text: url }] });
 }
 
-/** After the top-level block that the caret is in, with a paragraph to go on in. */
+/** Inserts after the top-level block that has the caret, and adds a paragraph to continue in. */
 export function insertAfter(editor: Editor, blocks: Block[]): void {
   const at = [(editor.selection?.focus.path[0] ?? editor.children.length - 1) + 1];
   Transforms.insertNodes(editor, [...blocks, emptyParagraph()], { at, select: true });
 }
 
-/** The text block that a caret is in, with the text on either side of the caret. */
+/** Finds the text block that has the caret, and the text on either side of it. */
 function caret(editor: Editor): { block: Block; path: Path; before: string; after: string } | undefined {
   const { selection } = editor;
   const [block, path] = around(editor, ...TEXT_BLOCKS) ?? [];

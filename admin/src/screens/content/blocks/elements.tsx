@@ -15,7 +15,7 @@ const TAGS: Record<string, string> = { paragraph: 'p', quote: 'blockquote', code
 /** An agent may have stored anything in any property. */
 export const textOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 
-function Whole({ element, attributes, children }: RenderElementProps): ReactNode {
+function VoidElement({ element, attributes, children }: RenderElementProps): ReactNode {
   const [isSelected, isFocused] = [useSelected(), useFocused()];
   const { type, image, original } = element;
   const Box = type === SEALED_INLINE ? 'span' : 'figure';
@@ -40,8 +40,8 @@ function Whole({ element, attributes, children }: RenderElementProps): ReactNode
 export function renderElement(props: RenderElementProps): React.JSX.Element {
   const { element, attributes, children } = props;
   const { type, level, format, url } = element;
-  if (['image', SEALED, SEALED_INLINE].includes(type)) return <Whole {...props} />;
-  // Never a real link, so that no stored address can be followed from here.
+  if (['image', SEALED, SEALED_INLINE].includes(type)) return <VoidElement {...props} />;
+  // This is not a real link, so that no stored address can be followed from the editor.
   if (type === 'link')
     return (
       <span {...attributes} data-link title={textOf(url)}>

@@ -14,7 +14,7 @@ export interface Block {
   format?: string;
   url?: string;
   image?: { url?: string; alternativeText?: string | null; name?: string };
-  /** In a sealed node, the stored node that it stands for. */
+  /** A sealed node keeps the stored node that it represents here. */
   original?: unknown;
 }
 
@@ -31,7 +31,7 @@ export const SEALED_INLINE = 'sealed-inline';
 
 const INLINE = ['text', 'link'];
 const TOP = ['paragraph', 'heading', 'quote', 'code', 'list', 'image'];
-/** The children that the editor understands in each type of node. */
+/** The editor understands these children in each type of node. */
 const CHILDREN = new Map([
   ...['paragraph', 'heading', 'quote', 'code', 'list-item'].map((type) => [type, INLINE] as const),
   ['list', ['list-item', 'list']],
@@ -71,7 +71,7 @@ function stored(node: Block | Leaf): unknown {
   return { ...node, children: node.children.map(stored) };
 }
 
-/** Null when nothing is written, so that a required field counts as empty. */
+/** Gives null for an empty editor, so that a required field counts as empty. */
 export function toStored(nodes: readonly (Block | Leaf)[]): unknown[] | null {
   const blocks = nodes.map(stored);
   return JSON.stringify(blocks) === JSON.stringify([emptyParagraph()]) ? null : blocks;

@@ -8,9 +8,9 @@ import { ReactEditor, useSlate } from 'slate-react';
 import { useAdmin } from '../../../api/admin.ts';
 import { Form } from '../../../ui/form.tsx';
 import { MediaPicker } from '../../media/picker.tsx';
-import { MAY } from '../../media/upload.tsx';
+import { MEDIA_ACTIONS } from '../../media/upload.tsx';
 import classes from '../fields/fields.module.css';
-import { Tool } from '../fields/frame.tsx';
+import { ToolButton } from '../fields/frame.tsx';
 import { around, hasMark, insertAfter, setLink, setStyle, styleOf, toggleMark } from './commands.ts';
 import { textOf } from './elements.tsx';
 import { emptyText, type Block } from './nodes.ts';
@@ -33,7 +33,7 @@ const STYLES = [
   { value: 'code', label: 'Code block' },
 ];
 
-/** The folder is private, and this is served with the document. */
+/** The folder is left out, because it is private and this block is served with the document. */
 const imageBlock = ({ folder: _folder, ...file }: Asset): Block => {
   const image = Object.fromEntries(Object.entries(file).filter(([name]) => name !== 'folderPath'));
   return { type: 'image', image, children: [emptyText()] };
@@ -62,7 +62,7 @@ function LinkDialog(props: { url: string; onSet: (url: string) => void; onClose:
 export function Toolbar(): ReactNode {
   const editor = useSlate();
   const [dialog, setDialog] = useState<'link' | 'image'>();
-  const mayBrowse = useAdmin().can(MAY.read);
+  const mayBrowse = useAdmin().can(MEDIA_ACTIONS.read);
   const style = styleOf(editor);
   const [link] = around(editor, 'link') ?? [];
   function run(command?: () => void): void {
@@ -82,7 +82,7 @@ export function Toolbar(): ReactNode {
       />
       <hr />
       {MARKS.map(([mark, label, icon]) => (
-        <Tool
+        <ToolButton
           key={mark}
           {...{ label, icon }}
           pressed={hasMark(editor, mark)}
@@ -91,15 +91,15 @@ export function Toolbar(): ReactNode {
       ))}
       <hr />
       {LISTS.map(([list, label, icon]) => (
-        <Tool
+        <ToolButton
           key={list}
           {...{ label, icon }}
           pressed={style === list}
           onClick={() => run(() => setStyle(editor, style === list ? 'paragraph' : list))}
         />
       ))}
-      <Tool label="Link" icon={Link} pressed={link !== undefined} onClick={() => setDialog('link')} />
-      {mayBrowse && <Tool label="Image" icon={Image} onClick={() => setDialog('image')} />}
+      <ToolButton label="Link" icon={Link} pressed={link !== undefined} onClick={() => setDialog('link')} />
+      {mayBrowse && <ToolButton label="Image" icon={Image} onClick={() => setDialog('image')} />}
       {dialog === 'link' && (
         <LinkDialog
           url={textOf(link?.url) ?? ''}

@@ -16,7 +16,9 @@ function scalarToData({ type }: FieldSpec, value: unknown, path: string[]): unkn
 
 const identityOf = ({ documentId, locale }: Entry): Values => ({ documentId, locale: locale ?? undefined });
 
-/** As steps rather than a new list, which would drop the links that were not loaded or were added from the other side. */
+/**
+ * Links are sent as steps, since a whole list would drop those that were not loaded or were added from the other side.
+ */
 function linkChanges(before: Entry[], after: Entry[]): Values {
   const [had, has] = [before, after].map((list) => new Set(list.map(({ __key }) => __key)));
   const added = after.filter(({ __key }) => !had!.has(__key));
@@ -56,7 +58,7 @@ function fieldChange(field: FieldSpec, before: unknown, after: unknown, path: st
   return field.many ? items : (items[0] ?? null);
 }
 
-/** The `data` of a save: only what differs, also inside components, whose other items are named by their id alone. */
+/** Builds the `data` of a save from what differs. Unchanged component items are sent as their id alone. */
 export function changesOf(fields: readonly FieldSpec[], before: Values, after: Values, path: string[] = []): Values {
   const changed = fields.filter(({ name }) => name in after && !isSame(before[name], after[name]));
   return Object.fromEntries(

@@ -4,7 +4,7 @@ import { merge, type Merged } from '../../../../../packages/content/compare/merg
 import { isSame, toForm, withValue } from './values.ts';
 
 interface State {
-  /** The document that the edits were made to. */
+  /** The edits were made to this document. */
   source: OpenDocument;
   base: Values;
   values: Values;
@@ -14,9 +14,9 @@ export interface Draft extends State {
   isDirty: boolean;
   set: (path: string, value: unknown) => void;
   fill: (values: Values) => void;
-  /** What `rebase` would give. */
+  /** Previews the result of `rebase`. */
   onTopOf: (document: OpenDocument) => Merged;
-  /** Takes a newer document, and keeps the edits. With `sent`, only those made since that was saved. */
+  /** Takes a newer document, and keeps the edits. With `sent`, it keeps only those made since that was saved. */
   rebase: (document: OpenDocument, sent?: Values) => void;
   /** Takes a newer document, and drops the edits. */
   reset: (document: OpenDocument) => void;
@@ -30,12 +30,13 @@ function startAt(source: OpenDocument, sent?: Values): State {
 }
 
 function rebased(state: State, source: OpenDocument, sent?: Values): State & Merged {
-  // An unsaved item of mine must not be taken for one that they added, so only a save of my own names items by place.
+  // An unsaved item must not be mistaken for one that someone else added, so items match by position only after the
+  // admin's own save.
   const { base: theirs } = startAt(source, sent ?? state.base);
   return { source, base: theirs, ...merge(source.fields, { base: sent ?? state.base, mine: state.values, theirs }) };
 }
 
-/** The form's values. While there are no edits, it follows the document as that is read again. */
+/** Holds the form's values. While there are no edits, they follow the document as it is reloaded. */
 export function useDraft(latest: OpenDocument, copied?: Values): Draft {
   const [state, setState] = useState(() => {
     const start = startAt(latest);

@@ -6,10 +6,10 @@ import { localTime } from '../../../ui/format.ts';
  * lists of entries, also where the field takes only one.
  */
 export interface Entry extends Values {
-  /** A component item that is not saved yet has none. */
+  /** A component item has no id until it is saved. */
   id?: number;
   __component?: string;
-  /** Tells it from its neighbours, while it is edited and moved. */
+  /** The key identifies the entry while it is edited and moved. */
   __key: string;
 }
 
@@ -68,7 +68,7 @@ export function toForm(fields: readonly FieldSpec[], values: Values, sent?: Valu
 }
 
 /**
- * The values that a new document or locale can take over. A slug is made anew, and a link that only one document can
+ * Copies the values that a new document or locale can take over. A slug is made anew, and a link that only one document can
  * hold stays with the original.
  */
 export function copyOf(fields: readonly FieldSpec[], values: Values, keepsLink: (field: FieldSpec) => boolean): Values {
@@ -88,7 +88,7 @@ export function copyOf(fields: readonly FieldSpec[], values: Values, keepsLink: 
   );
 }
 
-/** A copy with one value replaced. All else is shared, so that only the fields along the path are drawn again. */
+/** Copies the values with one replaced. The rest is shared, so that only the fields along the path render again. */
 export function withValue<Holder>(holder: Holder, [step, ...rest]: string[], value: unknown): Holder {
   if (step === undefined) return value as Holder;
   if (Array.isArray(holder)) return holder.with(Number(step), withValue(holder[Number(step)], rest, value)) as Holder;

@@ -16,7 +16,7 @@ import { Fields } from '../fields/fields.tsx';
 import { ALL_TYPES, DOCUMENT, documentParams, localeOf, screenOf } from '../naming.tsx';
 import { Conflict } from './conflict.tsx';
 import { LeaveWarning } from './leave-warning.tsx';
-import { Refusal, useProblems } from './problems.tsx';
+import { SaveError, useProblems } from './problems.tsx';
 import { Sidebar } from './sidebar.tsx';
 import { useLease } from './use-lease.ts';
 import { useWrites } from './use-writes.ts';
@@ -26,7 +26,7 @@ function Form({ type, latest }: { type: ContentType; latest: OpenDocument }): Re
   const draft = useDraft(latest, latest.saved ? undefined : arrival?.copied);
   const form = useRef<HTMLFormElement>(null);
   const writes = useWrites(type, draft, form);
-  const { problems, set } = useProblems(writes.refusal, draft.set, form);
+  const { problems, set } = useProblems(writes.error, draft.set, form);
   const { fields, locale, titleField } = draft.source;
   const sharedWith = useLease(type.uid, latest);
   const context = useMemo(() => ({ set, problems, locale }), [set, problems, locale]);
@@ -40,7 +40,7 @@ function Form({ type, latest }: { type: ContentType; latest: OpenDocument }): Re
       title={isBlank ? 'New document' : title}
       back={type.isSingle ? ALL_TYPES : { to: screenOf(type.uid, '', locale), label: type.name }}
     >
-      <Refusal error={writes.refusal} problems={problems} />
+      <SaveError error={writes.error} problems={problems} />
       {!latest.can.save && <Notice>Your roles do not let you change this document.</Notice>}
       {sharedWith && (
         <Notice tone="warn">

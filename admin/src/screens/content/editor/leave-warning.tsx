@@ -4,7 +4,7 @@ import { useBeforeUnload, useBlocker } from 'react-router';
 
 export function LeaveWarning({ isDirty }: { isDirty: boolean }): ReactNode {
   const blocker = useBlocker(
-    // The editor's own step after a write replaces the address, and going back to that step later does not.
+    // The editor's own navigation after a write replaces the address. Going back to it later does not, and still warns.
     ({ nextLocation, historyAction }) =>
       isDirty && !(String(historyAction) === 'REPLACE' && (nextLocation.state as { isSaved?: true } | null)?.isSaved),
   );

@@ -6,20 +6,20 @@ import { labelOf } from '../naming.tsx';
 
 type SetValue = (path: string, value: unknown) => void;
 
-/** The server's sentence starts with the path, which the field's label stands for. */
+/** The server's message starts with the path, which the field's label replaces. */
 function atField(message: string, path: string[]): string {
   const rest = message.startsWith(path[0]!) ? message.slice(message.indexOf(' ') + 1) : message;
   return rest === 'must be defined.' ? 'Must be filled in.' : rest.charAt(0).toUpperCase() + rest.slice(1);
 }
 
-/** Empty unless every problem is about a field, since the error's own message is then the only place to see it. */
+/** Gives nothing unless every problem is about a field, so that the error's own message is shown instead. */
 function problemsIn(error: Error | null): Problems {
   const listed = (error instanceof ApiError && error.details.errors) as { path: string[]; message: string }[];
   if (!Array.isArray(listed) || listed.some(({ path }) => !path?.length)) return new Map();
   return new Map(listed.map(({ path, message }) => [path.join('.'), atField(message, path)]));
 }
 
-/** What the server refused, by field. The `set` that it gives also clears the problems of the field that it changes. */
+/** Gives the server's errors by field, and a `set` that clears the errors of the field that it changes. */
 export function useProblems(
   error: Error | null,
   setValue: SetValue,
@@ -28,7 +28,7 @@ export function useProblems(
   const [state, setState] = useState({ error, problems: problemsIn(error) });
   if (state.error !== error) setState({ error, problems: problemsIn(error) });
   useEffect(() => {
-    // After the items that hold a problem have opened.
+    // This waits until the items that have an error have opened.
     const frame = requestAnimationFrame(() =>
       form.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus(),
     );
@@ -37,7 +37,7 @@ export function useProblems(
   const set = useCallback(
     (path: string, value: unknown) => {
       setValue(path, value);
-      // The server's path to a field of a single component has no place in it.
+      // The server's path to a field of a single component has no index.
       const changed = [path, path.replaceAll('.0.', '.')];
       setState((now) => {
         const left = [...now.problems].filter(([at]) => !changed.some((one) => `${at}.`.startsWith(`${one}.`)));
@@ -49,17 +49,17 @@ export function useProblems(
   return { problems: state.problems, set };
 }
 
-const placeOf = (path: string): string =>
+const serverPathOf = (path: string): string =>
   labelOf(path.replace(/(?<=\.)\d+(?=\.|$)/g, (index) => String(Number(index) + 1)));
 
-export function Refusal({ error, problems }: { error: Error | null; problems: Problems }): ReactNode {
+export function SaveError({ error, problems }: { error: Error | null; problems: Problems }): ReactNode {
   const notice = useRef<HTMLDivElement>(null);
   const isAboutFields = problemsIn(error).size > 0;
   useEffect(() => {
     if (!isAboutFields) notice.current?.scrollIntoView({ block: 'center' });
   }, [error, isAboutFields]);
   if (!error || (isAboutFields && problems.size === 0)) return null;
-  const lines = [...problems].map(([path, message]) => `${placeOf(path)}: ${message}`);
+  const lines = [...problems].map(([path, message]) => `${serverPathOf(path)}: ${message}`);
   return (
     <div ref={notice}>
       <Notice tone="bad">{isAboutFields ? ['Nothing was written.', ...lines].join('\n') : error.message}</Notice>

@@ -6,7 +6,7 @@ import { Link, useNavigate } from 'react-router';
 import { api } from '../../../api/client.ts';
 import { useAction } from '../../../api/queries.ts';
 import { confirm } from '../../../ui/confirm.tsx';
-import { Aside } from '../../../ui/facts.tsx';
+import { Subtext } from '../../../ui/facts.tsx';
 import { Tag, Time } from '../../../ui/labels.tsx';
 import classes from '../content.module.css';
 import { versionOf, type Draft } from '../draft/use-draft.ts';
@@ -58,17 +58,17 @@ function Saving({ type, latest, draft, writes }: SidebarProps): ReactNode {
       </Group>
       {saved && (
         <div>
-          <Aside>
+          <Subtext>
             Saved <Time at={saved.updatedAt} /> {saved.updatedBy && `by ${saved.updatedBy}`}
-          </Aside>
-          <Aside>
+          </Subtext>
+          <Subtext>
             {saved.publishedAt && (
               <>
                 Published <Time at={saved.publishedAt} />
               </>
             )}
             {!type.hasDrafts && 'Every save is live at once.'}
-          </Aside>
+          </Subtext>
         </div>
       )}
       <div className={classes.saving}>

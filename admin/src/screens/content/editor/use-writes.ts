@@ -24,8 +24,8 @@ export interface Writes {
   save: () => void;
   run: (write: Write) => void;
   running: Write | undefined;
-  refusal: Error | null;
-  /** The document as someone else has left it, once a write has met their change. */
+  error: Error | null;
+  /** After a conflict, this is the document as someone else saved it. */
   newer: OpenDocument | undefined;
   forgetNewer: () => void;
 }
@@ -91,7 +91,7 @@ export function useWrites(type: ContentType, draft: Draft, form: RefObject<HTMLF
     run,
     save: () => (isDirty || !saved ? run('save') : undefined),
     running: action.isPending ? action.variables : undefined,
-    refusal: action.error,
+    error: action.error,
     newer,
     forgetNewer: () => setNewer(undefined),
   };

@@ -2,13 +2,13 @@ import type { ComponentSpec } from '#api';
 import { Button, Menu, UnstyledButton } from '@mantine/core';
 import { ChevronDown, ChevronRight, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { Aside } from '../../../ui/facts.tsx';
+import { Subtext } from '../../../ui/facts.tsx';
 import { componentOf, newItem, type Entry } from '../draft/values.ts';
 import type { InputProps } from './context.ts';
 import classes from './fields.module.css';
-import { Frame, Order } from './frame.tsx';
+import { Frame, ReorderButtons } from './frame.tsx';
 
-/** A longer list starts folded, so that it can be taken in and is quick to draw. */
+/** A longer list starts folded, so that it is easy to scan and quick to render. */
 const MOST_UNFOLDED = 3;
 
 interface ComponentsProps extends InputProps<Entry[]> {
@@ -43,7 +43,12 @@ function Item({ item, index, ...props }: ComponentsProps & { item: Entry; index:
           <span>{summaryOf(component, item)}</span>
         </UnstyledButton>
         {!disabled && (
-          <Order entries={value} {...{ name, index, onChange }} canMove canRemove={isNew || !field.keepsItems} />
+          <ReorderButtons
+            entries={value}
+            {...{ name, index, onChange }}
+            canMove
+            canRemove={isNew || !field.keepsItems}
+          />
         )}
       </div>
       {isOpen && fieldsOf(item, index)}
@@ -80,7 +85,7 @@ function Add({ field, value, onChange }: ComponentsProps): ReactNode {
   );
 }
 
-/** A single component, a repeatable one or a dynamic zone. */
+/** Edits a single component, a repeatable one or a dynamic zone. */
 export function ComponentsInput(props: ComponentsProps): ReactNode {
   const { field, value, disabled } = props;
   return (
@@ -93,7 +98,7 @@ export function ComponentsInput(props: ComponentsProps): ReactNode {
             ))}
           </ul>
         )}
-        {disabled && value.length === 0 && <Aside>None</Aside>}
+        {disabled && value.length === 0 && <Subtext>None</Subtext>}
         {!disabled && value.length < (field.many ? Number(field.max ?? Infinity) : 1) && <Add {...props} />}
       </div>
     </Frame>

@@ -1,7 +1,7 @@
 import type { FieldSpec } from '#api';
 import { createContext } from 'react';
 
-/** Messages by the server's path to their field, such as "sections.2.title". */
+/** Messages are keyed by the server's path to their field, such as "sections.2.title". */
 export type Problems = ReadonlyMap<string, string>;
 
 export const FormContext = createContext<{
@@ -10,7 +10,6 @@ export const FormContext = createContext<{
   locale: string | null;
 }>(null!);
 
-/** What every kind of input gets. */
 export interface InputProps<Value> {
   field: FieldSpec;
   label: string;

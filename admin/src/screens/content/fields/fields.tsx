@@ -22,10 +22,10 @@ const INPUTS: Record<string, ComponentType<never>> = {
 };
 const WIDE = ['text', 'json', 'richtext', 'blocks', 'component', 'dynamiczone'];
 
-interface Located {
-  /** In the form's values. */
+interface FieldPaths {
+  /** This is the path in the form's values. */
   path: string;
-  /** In the server's messages, where a single component is no list. */
+  /** This is the path in the server's messages, where a single component is not a list. */
   serverPath?: string;
 }
 
@@ -51,7 +51,7 @@ function descriptionOf(field: FieldSpec): string | undefined {
   return hints.filter(Boolean).join(' · ') || undefined;
 }
 
-const Field = memo(function Field(props: Required<Located> & { field: FieldSpec; value: unknown }): ReactNode {
+const Field = memo(function Field(props: Required<FieldPaths> & { field: FieldSpec; value: unknown }): ReactNode {
   const { field, value, path, serverPath } = props;
   const { set, problems } = use(FormContext);
   const input: InputProps<unknown> = {
@@ -91,7 +91,7 @@ export const Fields = ({
   values,
   path,
   serverPath = path,
-}: Located & { fields: FieldSpec[]; values: Values }): ReactNode => (
+}: FieldPaths & { fields: FieldSpec[]; values: Values }): ReactNode => (
   <div className={classes.fields}>
     {fields.map((field) => (
       <Field

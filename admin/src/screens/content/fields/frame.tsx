@@ -7,7 +7,7 @@ import classes from './fields.module.css';
 
 type FrameProps = Pick<InputProps<unknown>, 'label' | 'description' | 'error'> & { children: ReactNode };
 
-/** The label and messages of a field that is made of several controls. */
+/** Shows the label and messages of a field that has several controls. */
 export function Frame({ label, description, error, children }: FrameProps): ReactNode {
   const id = useId();
   return (
@@ -26,17 +26,17 @@ export function Frame({ label, description, error, children }: FrameProps): Reac
   );
 }
 
-interface ToolProps {
+interface ToolButtonProps {
   label: string;
   icon: LucideIcon;
   onClick: (event: MouseEvent<HTMLElement>) => void;
   pressed?: boolean;
-  /** Unlike a disabled button, it keeps the focus. */
+  /** An idle button does nothing but, unlike a disabled one, keeps the focus. */
   idle?: boolean;
 }
 
 /** A click leaves the focus, and so the selection, in the text that it acts on. */
-export const Tool = ({ label, icon: Icon, onClick, pressed, idle }: ToolProps): ReactNode => (
+export const ToolButton = ({ label, icon: Icon, onClick, pressed, idle }: ToolButtonProps): ReactNode => (
   <Tooltip label={label} openDelay={600}>
     <ActionIcon
       className={classes.tool}
@@ -53,7 +53,7 @@ export const Tool = ({ label, icon: Icon, onClick, pressed, idle }: ToolProps): 
   </Tooltip>
 );
 
-interface OrderProps {
+interface ReorderProps {
   name: string;
   index: number;
   entries: Entry[];
@@ -62,7 +62,7 @@ interface OrderProps {
   canRemove?: boolean;
 }
 
-export function Order({ name, index, entries, onChange, canMove, canRemove = true }: OrderProps): ReactNode {
+export function ReorderButtons({ name, index, entries, onChange, canMove, canRemove = true }: ReorderProps): ReactNode {
   const others = (): Entry[] => entries.toSpliced(index, 1);
   const move = (by: number) => () => onChange(others().toSpliced(index + by, 0, entries[index]!));
   function remove({ currentTarget }: MouseEvent<HTMLElement>): void {
@@ -73,11 +73,16 @@ export function Order({ name, index, entries, onChange, canMove, canRemove = tru
     <div className={classes.order}>
       {canMove && entries.length > 1 && (
         <>
-          <Tool label={`Move ${name} up`} icon={ArrowUp} idle={index === 0} onClick={move(-1)} />
-          <Tool label={`Move ${name} down`} icon={ArrowDown} idle={index === entries.length - 1} onClick={move(1)} />
+          <ToolButton label={`Move ${name} up`} icon={ArrowUp} idle={index === 0} onClick={move(-1)} />
+          <ToolButton
+            label={`Move ${name} down`}
+            icon={ArrowDown}
+            idle={index === entries.length - 1}
+            onClick={move(1)}
+          />
         </>
       )}
-      {canRemove && <Tool label={`Remove ${name}`} icon={X} onClick={remove} />}
+      {canRemove && <ToolButton label={`Remove ${name}`} icon={X} onClick={remove} />}
     </div>
   );
 }

@@ -7,16 +7,16 @@ import { use, useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useAdmin } from '../../../api/admin.ts';
 import { useApi } from '../../../api/queries.ts';
-import { Aside } from '../../../ui/facts.tsx';
-import { TYPING_PAUSE_MS } from '../../../ui/finding.tsx';
+import { Subtext } from '../../../ui/facts.tsx';
+import { TYPING_PAUSE_MS } from '../../../ui/list-controls.tsx';
 import { MediaPicker } from '../../media/picker.tsx';
 import { describe, Thumbnail } from '../../media/thumbnail.tsx';
-import { MAY } from '../../media/upload.tsx';
+import { MEDIA_ACTIONS } from '../../media/upload.tsx';
 import { asLink, type Entry } from '../draft/values.ts';
 import { screenOf } from '../naming.tsx';
 import { FormContext, type InputProps } from './context.ts';
 import classes from './fields.module.css';
-import { Frame, Order } from './frame.tsx';
+import { Frame, ReorderButtons } from './frame.tsx';
 
 const SHOWN_AT_ONCE = 100;
 
@@ -35,13 +35,15 @@ interface RowsProps<Target> extends LinksProps {
 
 function Rows<Target>({ value, onChange, disabled, canMove, nameOf, show }: RowsProps<Target>): ReactNode {
   const [limit, setLimit] = useState(SHOWN_AT_ONCE);
-  if (value.length === 0) return disabled && <Aside>None</Aside>;
+  if (value.length === 0) return disabled && <Subtext>None</Subtext>;
   return (
     <ul className={classes.rows}>
       {value.slice(0, limit).map((entry, index) => (
         <li key={entry.__key}>
           {show(entry as Target)}
-          {!disabled && <Order name={nameOf(entry as Target)} entries={value} {...{ index, onChange, canMove }} />}
+          {!disabled && (
+            <ReorderButtons name={nameOf(entry as Target)} entries={value} {...{ index, onChange, canMove }} />
+          )}
         </li>
       ))}
       {value.length > limit && (
@@ -108,7 +110,9 @@ export function RelationInput(props: LinksProps): ReactNode {
     <Frame {...props}>
       <div className={classes.stack}>
         <Rows {...props} canMove={!isCut} nameOf={({ title }) => title} show={show} />
-        {isCut && <Aside>Only the first {inverse!.limit} are shown. Unlink the others from their own documents.</Aside>}
+        {isCut && (
+          <Subtext>Only the first {inverse!.limit} are shown. Unlink the others from their own documents.</Subtext>
+        )}
         {!disabled && <LinkSearch {...props} />}
       </div>
     </Frame>
@@ -122,7 +126,7 @@ const showAsset = (asset: Asset): ReactNode => (
     </div>
     <div className={classes.name}>
       {asset.name}
-      <Aside>{describe(asset)}</Aside>
+      <Subtext>{describe(asset)}</Subtext>
     </div>
   </>
 );
@@ -130,12 +134,12 @@ const showAsset = (asset: Asset): ReactNode => (
 export function MediaInput(props: LinksProps): ReactNode {
   const { field, value, disabled } = props;
   const [isOpen, { open, close }] = useDisclosure();
-  const mayBrowse = useAdmin().can(MAY.read);
+  const mayBrowse = useAdmin().can(MEDIA_ACTIONS.read);
   return (
     <Frame {...props}>
       <div className={classes.stack}>
         <Rows {...props} canMove nameOf={({ name }) => name} show={showAsset} />
-        {!disabled && !mayBrowse && <Aside>Choosing a file needs access to the media library.</Aside>}
+        {!disabled && !mayBrowse && <Subtext>NavigationProps a file needs access to the media library.</Subtext>}
         {!disabled && mayBrowse && (
           <Button className={classes.add} variant="default" leftSection={<ImagePlus size={16} />} onClick={open}>
             {field.many ? 'Add files' : value.length > 0 ? 'Choose another file' : 'Choose a file'}

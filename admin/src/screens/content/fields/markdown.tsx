@@ -7,10 +7,10 @@ import Markdown, { type Components } from 'react-markdown';
 import remarkGfm from 'remark-gfm';
 import { useAdmin } from '../../../api/admin.ts';
 import { MediaPicker } from '../../media/picker.tsx';
-import { MAY } from '../../media/upload.tsx';
+import { MEDIA_ACTIONS } from '../../media/upload.tsx';
 import type { InputProps } from './context.ts';
 import classes from './fields.module.css';
-import { Frame, Tool } from './frame.tsx';
+import { Frame, ToolButton } from './frame.tsx';
 
 const WRAPPERS = [
   ['Bold', Bold, '**', '**'],
@@ -44,7 +44,7 @@ export function MarkdownInput(props: InputProps<string>): ReactNode {
   const area = useRef<HTMLTextAreaElement>(null);
   const [isPreview, preview] = useDisclosure();
   const [isPicking, picker] = useDisclosure();
-  const mayBrowse = useAdmin().can(MAY.read);
+  const mayBrowse = useAdmin().can(MEDIA_ACTIONS.read);
 
   function replace(edit: (selected: string) => string, wholeLines?: true): void {
     const box = area.current!;
@@ -63,18 +63,18 @@ export function MarkdownInput(props: InputProps<string>): ReactNode {
   const tools = !disabled && !isPreview && (
     <>
       {WRAPPERS.map(([name, icon, before, after]) => (
-        <Tool key={name} label={name} icon={icon} onClick={() => wrap(before, after)} />
+        <ToolButton key={name} label={name} icon={icon} onClick={() => wrap(before, after)} />
       ))}
       <hr />
       {PREFIXES.map(([name, icon, prefix]) => (
-        <Tool
+        <ToolButton
           key={name}
           label={name}
           icon={icon}
           onClick={() => replace((text) => text.replace(/^/gm, prefix), true)}
         />
       ))}
-      {mayBrowse && <Tool label="Image" icon={Image} onClick={picker.open} />}
+      {mayBrowse && <ToolButton label="Image" icon={Image} onClick={picker.open} />}
     </>
   );
   return (
@@ -83,7 +83,7 @@ export function MarkdownInput(props: InputProps<string>): ReactNode {
         <div className={classes.toolbar}>
           {tools}
           <span className={classes.format}>Markdown</span>
-          <Tool label="Preview" icon={Eye} pressed={isPreview} onClick={preview.toggle} />
+          <ToolButton label="Preview" icon={Eye} pressed={isPreview} onClick={preview.toggle} />
         </div>
         {isPreview ? (
           <div className={classes.prose}>

@@ -2,7 +2,7 @@ import type { ContentType, Deletion } from '#api';
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import { useOlder } from '../../../ui/finding.tsx';
+import { usePagedApi } from '../../../ui/list-controls.tsx';
 import { Tag, Time } from '../../../ui/labels.tsx';
 import { List, type Column } from '../../../ui/list.tsx';
 import { Page } from '../../../ui/page.tsx';
@@ -10,7 +10,7 @@ import { Empty, Loaded } from '../../../ui/states.tsx';
 import { screenOf } from '../naming.tsx';
 
 export function Deleted({ type: { uid, name } }: { type: ContentType }): ReactNode {
-  const { query, more } = useOlder('/content/:uid/deleted', { uid }, 'before');
+  const { query, more } = usePagedApi('/content/:uid/deleted', { uid }, 'before');
   const columns: Column<Deletion>[] = [
     {
       title: 'Document',

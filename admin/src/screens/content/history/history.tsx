@@ -8,8 +8,8 @@ import { useAction, useApi } from '../../../api/queries.ts';
 import { CHANGE_WORDS } from '../../../ui/change-words.ts';
 import { confirm } from '../../../ui/confirm.tsx';
 import { Difference } from '../../../ui/difference.tsx';
-import { Aside } from '../../../ui/facts.tsx';
-import { useOlder } from '../../../ui/finding.tsx';
+import { Subtext } from '../../../ui/facts.tsx';
+import { usePagedApi } from '../../../ui/list-controls.tsx';
 import { exactTime } from '../../../ui/format.ts';
 import { Notice, Tag, Time } from '../../../ui/labels.tsx';
 import { Page, Section } from '../../../ui/page.tsx';
@@ -22,13 +22,13 @@ const VIEWS = [
   { value: 'now', label: 'Compare with now' },
 ];
 
-interface Shown {
+interface RevisionProps {
   type: ContentType;
   entry: HistoryEntry;
   current: History['current'];
 }
 
-function Revision({ type, entry, current }: Shown): ReactNode {
+function Revision({ type, entry, current }: RevisionProps): ReactNode {
   const navigate = useNavigate();
   const [view, setView] = useState('change');
   const { id, previousId, documentId, locale, action } = entry;
@@ -89,10 +89,10 @@ function Timeline({ type, pages, more }: { type: ContentType; pages: History[]; 
                 <b>{CHANGE_WORDS[action] ?? action}</b>
                 {id === current?.id && <Tag tone="good">Current</Tag>}
               </Group>
-              <Aside>
+              <Subtext>
                 <Time at={at} /> · {by}
-              </Aside>
-              <Aside>{changedFields.map(labelOf).join(', ')}</Aside>
+              </Subtext>
+              <Subtext>{changedFields.map(labelOf).join(', ')}</Subtext>
             </UnstyledButton>
           ))}
           {more}
@@ -106,7 +106,7 @@ function Timeline({ type, pages, more }: { type: ContentType; pages: History[]; 
 export function DocumentHistory({ type }: { type: ContentType }): ReactNode {
   const { documentId } = useParams();
   const locale = localeOf(type, useSearchParams()[0].get('locale'));
-  const { query, more } = useOlder(
+  const { query, more } = usePagedApi(
     `${DOCUMENT}/history`,
     { ...documentParams(type.uid, documentId), locale },
     'before',

@@ -5,7 +5,7 @@ import { ArrowDown, ArrowUp, Files, Plus, SearchX, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useApi } from '../../../api/queries.ts';
-import { Pager, SearchBox, usePlaceInAddress, type Place } from '../../../ui/finding.tsx';
+import { Pager, SearchBox, useListStateInUrl, type ListState } from '../../../ui/list-controls.tsx';
 import { exactTime, optionsOf } from '../../../ui/format.ts';
 import { Time } from '../../../ui/labels.tsx';
 import { Page } from '../../../ui/page.tsx';
@@ -25,16 +25,16 @@ function cellText({ type }: ListField, value: unknown): string {
   return String(value as string);
 }
 
-function Sortable(props: { place: Place; path: string; label?: string; from?: 'sm' | 'md' }): ReactNode {
-  const { place, path, label = labelOf(path), from } = props;
-  const [sortedBy, direction] = (place.query.sort ?? NEWEST_FIRST).split(':');
+function Sortable(props: { listing: ListState; path: string; label?: string; from?: 'sm' | 'md' }): ReactNode {
+  const { listing, path, label = labelOf(path), from } = props;
+  const [sortedBy, direction] = (listing.query.sort ?? NEWEST_FIRST).split(':');
   const order = sortedBy !== path ? undefined : direction === 'desc' ? 'descending' : 'ascending';
   const Arrow = order === 'descending' ? ArrowDown : ArrowUp;
   return (
     <Table.Th aria-sort={order} visibleFrom={from}>
       <UnstyledButton
         className={classes.sort}
-        onClick={() => place.go({ sort: `${path}:${order === 'ascending' ? 'desc' : 'asc'}` })}
+        onClick={() => listing.update({ sort: `${path}:${order === 'ascending' ? 'desc' : 'asc'}` })}
       >
         {label} <Arrow size={13} visibility={order ? undefined : 'hidden'} />
       </UnstyledButton>
@@ -42,18 +42,18 @@ function Sortable(props: { place: Place; path: string; label?: string; from?: 's
   );
 }
 
-function Rows({ type, list, place }: { type: ContentType; list: DocumentList; place: Place }): ReactNode {
+function Rows({ type, list, listing }: { type: ContentType; list: DocumentList; listing: ListState }): ReactNode {
   const { titleField, columns, rows } = list;
   return (
     <Table aria-label={type.name}>
       <Table.Thead>
         <Table.Tr>
-          <Sortable place={place} path={titleField} />
+          <Sortable listing={listing} path={titleField} />
           {columns.map(({ path }) => (
-            <Sortable key={path} place={place} path={path} from="md" />
+            <Sortable key={path} listing={listing} path={path} from="md" />
           ))}
           {type.hasDrafts && <Table.Th>Status</Table.Th>}
-          <Sortable place={place} path="updatedAt" label="Updated" from="sm" />
+          <Sortable listing={listing} path="updatedAt" label="Updated" from="sm" />
         </Table.Tr>
       </Table.Thead>
       <Table.Tbody>
@@ -85,9 +85,9 @@ function Rows({ type, list, place }: { type: ContentType; list: DocumentList; pl
 }
 
 export function Documents({ type }: { type: ContentType }): ReactNode {
-  const place = usePlaceInAddress();
-  const { q, filters, status = '', sort, page } = place.query;
-  const locale = localeOf(type, place.query.locale);
+  const listing = useListStateInUrl();
+  const { q, filters, status = '', sort, page } = listing.query;
+  const locale = localeOf(type, listing.query.locale);
   const query = { uid: type.uid, q, filters, status: status as Status, sort, page, locale };
   const list = useApi('/content/:uid/documents', query, { placeholderData: keepPreviousData });
   const actions = (
@@ -116,13 +116,13 @@ export function Documents({ type }: { type: ContentType }): ReactNode {
     <Page title={type.name} description={type.description} back={ALL_TYPES} actions={actions}>
       <Stack gap="sm">
         <Group gap="xs">
-          <SearchBox label="Search" place={place} />
+          <SearchBox label="Search" listing={listing} />
           {type.locales.length > 1 && (
             <NativeSelect
               aria-label="Locale"
               data={type.locales.map(({ code, name }) => ({ value: code, label: name }))}
               value={locale}
-              onChange={({ target }) => place.go({ locale: target.value })}
+              onChange={({ target }) => listing.update({ locale: target.value })}
             />
           )}
           {type.hasDrafts && (
@@ -130,18 +130,18 @@ export function Documents({ type }: { type: ContentType }): ReactNode {
               aria-label="Status"
               data={BY_STATUS}
               value={status}
-              onChange={({ target }) => place.go({ status: target.value })}
+              onChange={({ target }) => listing.update({ status: target.value })}
             />
           )}
-          <AddFilter place={place} fields={list.data?.filterable} />
+          <AddFilter listing={listing} fields={list.data?.filterable} />
         </Group>
-        <ActiveFilters place={place} />
+        <ActiveFilters listing={listing} />
         <div className={`card ${classes.results}`} aria-busy={list.isPlaceholderData}>
           <Loaded query={list}>
-            {(data) => (data.rows.length > 0 ? <Rows {...{ type, place }} list={data} /> : nothing)}
+            {(data) => (data.rows.length > 0 ? <Rows {...{ type, listing }} list={data} /> : nothing)}
           </Loaded>
         </div>
-        {list.data && <Pager place={place} noun="document" {...list.data} />}
+        {list.data && <Pager listing={listing} noun="document" {...list.data} />}
       </Stack>
     </Page>
   );

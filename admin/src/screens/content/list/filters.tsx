@@ -3,7 +3,7 @@ import { Button, Group, NativeSelect, Popover, Stack, TextInput } from '@mantine
 import { useDisclosure } from '@mantine/hooks';
 import { ListFilter as FilterIcon, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Place } from '../../../ui/finding.tsx';
+import type { ListState } from '../../../ui/list-controls.tsx';
 import { exactTime } from '../../../ui/format.ts';
 import { labelOf } from '../naming.tsx';
 
@@ -32,8 +32,8 @@ function operatorsFor({ type }: ListField): string[] {
   return ['$containsi', '$notContainsi', '$startsWithi', '$eq', '$ne'];
 }
 
-/** The server has judged the text by the time that these are shown, and has said so if it is no JSON. */
-function filtersAt({ query }: Place): ListFilter[] {
+/** The server reports filters that are not JSON, so they are ignored here. */
+function filtersAt({ query }: ListState): ListFilter[] {
   try {
     return (JSON.parse(query.filters ?? '[]') as ListFilter[]).filter(({ path }) => typeof path === 'string');
   } catch {
@@ -41,8 +41,8 @@ function filtersAt({ query }: Place): ListFilter[] {
   }
 }
 
-const setFilters = (place: Place, filters: ListFilter[]): void =>
-  place.go({ filters: filters.length > 0 ? JSON.stringify(filters) : '' });
+const setFilters = (listing: ListState, filters: ListFilter[]): void =>
+  listing.update({ filters: filters.length > 0 ? JSON.stringify(filters) : '' });
 
 function FilterForm({ fields, onAdd }: { fields: ListField[]; onAdd: (filter: ListFilter) => void }): ReactNode {
   const [chosen, setChosen] = useState<Partial<ListFilter>>({});
@@ -87,10 +87,16 @@ function FilterForm({ fields, onAdd }: { fields: ListField[]; onAdd: (filter: Li
   );
 }
 
-export function AddFilter({ place, fields = [] }: { place: Place; fields: ListField[] | undefined }): ReactNode {
+export function AddFilter({
+  listing,
+  fields = [],
+}: {
+  listing: ListState;
+  fields: ListField[] | undefined;
+}): ReactNode {
   const [isOpen, { toggle, close }] = useDisclosure();
   function add(filter: ListFilter): void {
-    setFilters(place, [...filtersAt(place), filter]);
+    setFilters(listing, [...filtersAt(listing), filter]);
     close();
   }
   return (
@@ -115,8 +121,8 @@ function describe({ path, operator, value }: ListFilter): string {
   return `${labelOf(path)} ${OPERATORS[operator] ?? operator} ${WITHOUT_VALUE.includes(operator) ? '' : shown}`.trim();
 }
 
-export function ActiveFilters({ place }: { place: Place }): ReactNode {
-  const filters = filtersAt(place);
+export function ActiveFilters({ listing }: { listing: ListState }): ReactNode {
+  const filters = filtersAt(listing);
   if (filters.length === 0) return null;
   return (
     <Group gap="xs">
@@ -129,7 +135,7 @@ export function ActiveFilters({ place }: { place: Place }): ReactNode {
           maw="100%"
           rightSection={<X size={13} />}
           aria-label={`Remove the filter ${describe(filter)}`}
-          onClick={() => setFilters(place, filters.toSpliced(index, 1))}
+          onClick={() => setFilters(listing, filters.toSpliced(index, 1))}
         >
           {describe(filter)}
         </Button>

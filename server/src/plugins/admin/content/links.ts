@@ -2,7 +2,7 @@ import { itemsOf, modelOfItem, type Content } from 'mortise-cms/internal';
 import { titleField, titleOf } from '../names.ts';
 import type { DocumentLink } from '../shapes/content.ts';
 
-/** The fields that `linkTo` needs. */
+/** Lists the fields that `linkTo` needs. */
 export const linkFields = (view: Content.View): string[] => [
   titleField(view),
   ...(view.model.localized ? ['locale'] : []),
@@ -13,7 +13,7 @@ export function linkTo(view: Content.View, document: Content.Values): DocumentLi
   return { documentId, locale, title: titleOf(view, document) ?? documentId };
 }
 
-/** The declared fields of a document or an item, with each linked document cut down to what names it. */
+/** Copies the declared fields of a document or component, and reduces each linked document to its id and title. */
 export function withLinks(view: Content.View, values: Content.Values): Content.Values {
   function valueOf(field: Content.StoredField): unknown {
     if (field.kind === 'scalar' || (field.kind === 'relation' && field.media)) return values[field.name];

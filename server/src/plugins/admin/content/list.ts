@@ -33,7 +33,7 @@ export const listSchema = searchSchema.extend({
 const toFilter = ({ path, operator, value }: ListFilter): Content.Filters =>
   path.split('.').reduceRight<Content.Filters>((inner, name) => ({ [name]: inner }), { [operator]: value });
 
-/** Scalars, also inside components, and linked documents by their title. */
+/** A list can be filtered by scalars, also inside components, and by the titles of linked documents. */
 function filterable(view: Content.View): ListField[] {
   return view.visibleFields().flatMap((field): ListField[] => {
     const path = view.pathTo(field.name);
@@ -85,7 +85,7 @@ export async function listDocuments(request: TypeRequest, input: z.output<typeof
   return { titleField: title, columns, filterable: fields, rows, total, pageCount: Math.ceil(total / PAGE_SIZE) };
 }
 
-/** Documents to link to, by their title. */
+/** Searches by title for documents to link to. */
 export async function suggestLinks(
   { view, service }: Pick<TypeRequest, 'view' | 'service'>,
   { q = '', locale }: z.output<typeof searchSchema>,

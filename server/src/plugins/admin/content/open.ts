@@ -11,7 +11,7 @@ export interface Address {
   locale: string | undefined;
 }
 
-/** "new" in a path stands for no document yet. */
+/** The documentId "new" means that there is no document yet. */
 export async function addressOf(request: TypeRequest<{ locale?: string | null }>): Promise<Address> {
   const { strapi, model, params, input } = request;
   const named = params.documentId === 'new' ? undefined : params.documentId;
@@ -21,11 +21,14 @@ export async function addressOf(request: TypeRequest<{ locale?: string | null }>
   };
 }
 
-export const gone = (): Error =>
+export const documentNotFound = (): Error =>
   new errors.NotFoundError('This document does not exist, or has been deleted. Its history can bring it back.');
 
-/** What `expectedVersion` is to a change, for the first write in a locale. Call it inside that write's transaction. */
-export async function assertUnwritten({ service }: TypeRequest, at: Address & { documentId: string }): Promise<void> {
+/**
+ * Checks that the locale has no version yet, as `expectedVersion` checks later writes. Call it in the write's
+ * transaction.
+ */
+export async function assertLocaleIsNew({ service }: TypeRequest, at: Address & { documentId: string }): Promise<void> {
   await service.lock(at);
   if (await service.findOne({ ...at, fields: 'id' }))
     throw new errors.ConflictError('Someone else has written this document in the meantime. Nothing was saved.', {
@@ -34,7 +37,7 @@ export async function assertUnwritten({ service }: TypeRequest, at: Address & { 
 }
 
 /**
- * The fields of each grant that covers this document. Reading with one grant alone lets the engine judge its condition.
+ * Lists the fields of each grant that covers this document. Reading with one grant alone makes the engine test its condition.
  * This only decides what the form offers: every write is checked again.
  */
 async function masksFor(request: TypeRequest, action: Content.Action, address: Address): Promise<Content.Mask[]> {
@@ -75,7 +78,7 @@ function localesOf({ model }: TypeRequest, document: Content.Document | null): O
   return Object.fromEntries([{ locale: document.locale, status }, ...drafts].map((one) => [one.locale, one.status]));
 }
 
-/** A document with the form for it. In a locale that it does not have yet, it starts with what all locales share. */
+/** Loads a document and its form. A locale that does not exist yet starts with the fields that all locales share. */
 export async function openDocument(request: TypeRequest, address: Address): Promise<OpenDocument> {
   const { model, view, service } = request;
   const { documentId, locale } = address;
@@ -83,7 +86,7 @@ export async function openDocument(request: TypeRequest, address: Address): Prom
     documentId ? service.findOne({ documentId, locale: where, ...selectionOf(request) }) : null;
   const document = await find(locale);
   const source = document ?? (model.localized ? await find('*') : null);
-  if (documentId && !source && model.kind !== 'singleType') throw gone();
+  if (documentId && !source && model.kind !== 'singleType') throw documentNotFound();
 
   const masks = (action: Content.Action): Promise<Content.Mask[]> =>
     masksFor(request, action, { documentId: document?.documentId, locale });

@@ -3,7 +3,7 @@ import { MOST_INVERSE_LINKS } from '../../../shared/content-types.ts';
 import { displayName } from '../names.ts';
 import type { FieldSpec } from '../shapes/content.ts';
 
-/** Each holds the masks of the grants that apply to the document. */
+/** Each list holds the field masks of the grants that apply to the document. */
 interface Masks {
   shown: Content.Mask[];
   editable: Content.Mask[];
@@ -14,13 +14,13 @@ function linkOf({ target, exclusive, owningField }: Content.RelationField): Fiel
   return { uid: target.uid, localized: target.localized, exclusive, inverse };
 }
 
-/** The defaults of these fields only, since those of a hidden field are not the admin's to see. */
+/** Gives the defaults of these fields only, since the admin may not see those of a hidden field. */
 export function defaultsFor(model: Content.Model, fields: readonly FieldSpec[]): Content.Values {
   const defaults = defaultsOf(model);
   return Object.fromEntries(fields.map(({ name }) => [name, defaults[name]]));
 }
 
-/** What the form is built from. A password is never read, so it is there only for those who may set it. */
+/** Describes the fields of the form. A password is never read, so only admins who may set it get its field. */
 export function specsOf(reading: Content.Access, model: Content.Model, masks: Masks): FieldSpec[] {
   return model.declared.flatMap((field): FieldSpec[] => {
     const inside = (outer: Content.Mask[]): Content.Mask[] => outer.flatMap((mask) => maskOf(mask, field) ?? []);

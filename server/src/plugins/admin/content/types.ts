@@ -12,7 +12,6 @@ import {
 } from '../route.ts';
 import type { ContentType } from '../shapes/content.ts';
 
-/** A request about one content type. */
 export interface TypeRequest<Input = unknown> extends PanelRequest<Input> {
   model: Content.Model;
   view: Content.View;
@@ -58,6 +57,6 @@ export async function listTypes(request: PanelRequest): Promise<ContentType[]> {
   return types.sort((a, b) => a.name.localeCompare(b.name));
 }
 
-/** The one document of a single type, whoever may see it. */
+/** Finds the document of a single type, without a permission check. */
 export const singleId = async ({ strapi, model }: TypeRequest): Promise<string | undefined> =>
   (await strapi.db.query(model.uid).findOne({ select: 'documentId' }))?.documentId;

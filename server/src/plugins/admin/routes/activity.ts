@@ -1,7 +1,7 @@
 import { errors, MINUTE_MS, z, type AuditEntry, type Caller, type Content, type Core } from 'mortise-cms/internal';
 import { READ_AUDIT } from '../actions.ts';
-import { toolNamed, visibleCall } from '../call-values.ts';
-import { changesOf, scopeOf } from '../changes.ts';
+import { findTool, visibleCall } from '../call-values.ts';
+import { changesOf, revisionScopeOf } from '../changes.ts';
 import { documentName, tokenNames, userNames } from '../names.ts';
 import { route, type PanelRequest } from '../route.ts';
 import type { Entry } from '../shapes/activity.ts';
@@ -11,21 +11,22 @@ const DOCUMENTS_SHOWN = 20;
 
 const id = z.coerce.number().int();
 
-const seesAll = ({ ability }: Caller): boolean => ability.can(READ_AUDIT, 'all');
+const canReadAllActivity = ({ ability }: Caller): boolean => ability.can(READ_AUDIT, 'all');
 /** Without the permission, an admin sees what they and their own tokens did. */
-const visibleTo = (caller: Caller): { userId?: number } => (seesAll(caller) ? {} : { userId: caller.user.id });
+const visibleTo = (caller: Caller): { userId?: number } =>
+  canReadAllActivity(caller) ? {} : { userId: caller.user.id };
 
-export const seesWorkOf = (caller: Caller, { ownerId }: { ownerId: number | null }): boolean =>
-  seesAll(caller) || ownerId === caller.user.id;
+export const canReadActivityOf = (caller: Caller, { ownerId }: { ownerId: number | null }): boolean =>
+  canReadAllActivity(caller) || ownerId === caller.user.id;
 
-export async function entryAt({ strapi, caller }: PanelRequest, entryId: number): Promise<AuditEntry> {
+export async function findEntry({ strapi, caller }: PanelRequest, entryId: number): Promise<AuditEntry> {
   const [entry] = await strapi.audit.list({ id: entryId, ...visibleTo(caller) });
   if (!entry) throw new errors.NotFoundError('There is no such entry. It may be past the retention period.');
   return entry;
 }
 
 async function documentsOf(strapi: Core.Strapi, entry: AuditEntry, limit: number): Promise<Content.Touched[]> {
-  const scope = await scopeOf(strapi, entry);
+  const scope = await revisionScopeOf(strapi, entry);
   return scope ? strapi.content.storage.touched(scope, Number.MAX_SAFE_INTEGER, limit) : [];
 }
 
@@ -108,7 +109,7 @@ export const activityRoutes = [
     path: '/activity/tokens',
     permission: null,
     async handle({ strapi, caller }) {
-      const tokens = (await strapi.access.allTokens()).filter((token) => seesWorkOf(caller, token));
+      const tokens = (await strapi.access.allTokens()).filter((token) => canReadActivityOf(caller, token));
       return tokens.map((token) => ({ id: token.id, name: token.revokedAt ? `${token.name} (revoked)` : token.name }));
     },
   }),
@@ -118,9 +119,9 @@ export const activityRoutes = [
     permission: null,
     async handle(request) {
       const { strapi, caller, guard, params } = request;
-      const entry = await entryAt(request, Number(params.id));
+      const entry = await findEntry(request, Number(params.id));
       const { endpoint, kind, name, detail, message, errorId } = entry;
-      const tool = ['tool', 'approval'].includes(kind) ? toolNamed(strapi, name) : undefined;
+      const tool = ['tool', 'approval'].includes(kind) ? findTool(strapi, name) : undefined;
       // The entry of an approval holds the arguments of someone else's call, and a removed tool may have been a write.
       const isOwn = entry.userId === caller.user.id && kind !== 'approval' && (kind !== 'tool' || tool !== undefined);
       const { args, showsReply, hasHiddenValues } = await visibleCall(request, { tool, args: entry.args, isOwn });
@@ -132,8 +133,8 @@ export const activityRoutes = [
         hasHiddenValues,
         ...(showsReply && { detail, message }),
         errorId,
-        // It may hold a stack, or tell a forbidden document from a missing one.
-        error: seesAll(caller) && showsReply && !hasHiddenValues ? entry.error : undefined,
+        // The error may hold a stack trace, or reveal whether a forbidden document exists.
+        error: canReadAllActivity(caller) && showsReply && !hasHiddenValues ? entry.error : undefined,
         changes: await changesOf(strapi, guard, documents.slice(0, DOCUMENTS_SHOWN).reverse()),
         hasMoreChanges: documents.length > DOCUMENTS_SHOWN,
       };

@@ -1,6 +1,6 @@
 import { z } from 'mortise-cms/internal';
 import { slugOf } from '../../../shared/content-types.ts';
-import { toolNamed, visibleCall } from '../call-values.ts';
+import { findTool, visibleCall } from '../call-values.ts';
 import { titleField, titleOf, userNames } from '../names.ts';
 import { route, type PanelRequest } from '../route.ts';
 
@@ -34,7 +34,7 @@ export const approvalRoutes = [
       const owners = await userNames(request.strapi);
       const calls = (await request.strapi.ai.mcp.approvals.pending()).map(async (held) => ({
         ...held,
-        ...(await visibleCall(request, { ...held, tool: toolNamed(request.strapi, held.tool), isOwn: false })),
+        ...(await visibleCall(request, { ...held, tool: findTool(request.strapi, held.tool), isOwn: false })),
         owner: owners.get(held.userId),
         title: await titleOfChanged(request, held.change),
       }));
@@ -51,7 +51,7 @@ export const approvalRoutes = [
     method: 'POST',
     path: '/approvals/:id(\\w+)',
     permission: APPROVE,
-    // The service records the decision.
+    // The approvals service writes the audit entry.
     input: z.object({ decision: z.enum(['approved', 'rejected']) }),
     async handle({ strapi, params, input, caller }): Promise<void> {
       await strapi.ai.mcp.approvals.decide(params.id!, input.decision, caller);

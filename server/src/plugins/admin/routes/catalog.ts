@@ -2,7 +2,7 @@ import { choosePermissions, FILE_UID, FOLDER_UID, type Caller, type Content, typ
 import { displayName } from '../names.ts';
 import { route } from '../route.ts';
 
-/** These have permissions of their own. */
+/** These types have permission actions of their own. */
 const BUILT_IN_TYPES = [FILE_UID, FOLDER_UID, 'plugin::i18n.locale'];
 
 const fieldPaths = (model: Content.Model): string[] =>

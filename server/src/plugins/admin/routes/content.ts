@@ -1,6 +1,6 @@
 import { errors, z, type Content } from 'mortise-cms/internal';
 import { listDocuments, listSchema, searchSchema, suggestLinks } from '../content/list.ts';
-import { addressOf, assertUnwritten, gone, openDocument } from '../content/open.ts';
+import { addressOf, assertLocaleIsNew, documentNotFound, openDocument } from '../content/open.ts';
 import { listTypes, typeRoute, type TypeRequest } from '../content/types.ts';
 import { describeUnpublishedLinks } from '../content/unpublished-links.ts';
 import { route } from '../route.ts';
@@ -18,7 +18,7 @@ export const inLocale = z.object({
 const atVersion = inLocale.extend({ expectedVersion: z.int() });
 
 const saveSchema = inLocale.extend({
-  /** Null when the admin means to write the first version in this locale. */
+  /** It is null when the admin means to write the first version in this locale. */
   expectedVersion: z.int().nullable(),
   data: z.record(z.string(), z.unknown()),
   publish: z.boolean().optional(),
@@ -31,12 +31,12 @@ async function save(request: TypeRequest<z.output<typeof saveSchema>>): Promise<
   const status: Content.Status | undefined = publish ? 'published' : undefined;
   const params = { data, locale, status, generateSlugs: true, fields: 'id', withState: true };
   if (!documentId) {
-    if (expectedVersion !== null) throw gone();
+    if (expectedVersion !== null) throw documentNotFound();
     return service.create(params);
   }
-  if (expectedVersion === null) await assertUnwritten(request, { documentId, locale });
+  if (expectedVersion === null) await assertLocaleIsNew(request, { documentId, locale });
   const updated = await service.update({ ...params, documentId, expectedVersion: expectedVersion ?? undefined });
-  if (!updated) throw gone();
+  if (!updated) throw documentNotFound();
   return updated;
 }
 
@@ -49,7 +49,7 @@ async function openWritten(
   return { ...opened, unpublishedLinks: await describeUnpublishedLinks(request, written) };
 }
 
-const PEOPLE = ['admin::user', 'admin::role'];
+const ADMIN_TYPES = ['admin::user', 'admin::role'];
 
 const ACTIONS = { publish: 'publish', unpublish: 'unpublish', discard: 'discardDraft', delete: 'delete' } as const;
 
@@ -91,7 +91,7 @@ export const contentRoutes = [
     input: searchSchema,
     // A relation may lead to a type that has no screen of its own.
     handle({ strapi: { content }, params: { uid = '' }, guard, documents, input }) {
-      const isType = PEOPLE.includes(uid) || content.contentTypes().some((model) => model.uid === uid);
+      const isType = ADMIN_TYPES.includes(uid) || content.contentTypes().some((model) => model.uid === uid);
       if (!isType || !content.access(uid, 'read', guard).allowed)
         throw new errors.NotFoundError(`There is no content type "${uid}" that you may read.`);
       return suggestLinks({ view: content.view(uid, guard), service: documents(uid) }, input);
@@ -109,7 +109,7 @@ export const contentRoutes = [
     method: 'PUT',
     path: DOCUMENT,
     audit: 'content.save',
-    // Any field may be a password. The revision has the values.
+    // The data is not audited, because any field may be a password. The revision has the values.
     unrecorded: ['data'],
     input: saveSchema,
     async handle(request) {

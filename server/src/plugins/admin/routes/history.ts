@@ -1,6 +1,6 @@
 import { z, type Content } from 'mortise-cms/internal';
 import { valuesAt } from '../changes.ts';
-import { addressOf, assertUnwritten, gone } from '../content/open.ts';
+import { addressOf, assertLocaleIsNew, documentNotFound } from '../content/open.ts';
 import { typeRoute, type TypeRequest } from '../content/types.ts';
 import { documentName, tokenNames, userNames } from '../names.ts';
 import type { Comparison, Deletion, HistoryEntry, HistoryPage } from '../shapes/content.ts';
@@ -12,8 +12,8 @@ const id = z.coerce.number().int();
 const paged = inLocale.extend({ before: id.optional() });
 const restoreSchema = z.object({ revisionId: z.int(), expectedVersion: z.int().nullable() });
 
-/** That of the version which edits go to. */
-const workingStatus = ({ model }: TypeRequest): Content.Status => (model.draftAndPublish ? 'draft' : 'published');
+/** Gives the status of the version that edits are written to. */
+const editedStatus = ({ model }: TypeRequest): Content.Status => (model.draftAndPublish ? 'draft' : 'published');
 
 const revisionsOf = (
   { strapi, model, guard }: TypeRequest,
@@ -45,7 +45,7 @@ async function restore(request: TypeRequest<z.output<typeof restoreSchema>>): Pr
   const documentId = request.params.documentId!;
   const { revisionId, expectedVersion } = request.input;
   const revision = await strapi.content.revisions.get(revisionId, { fields: 'id' }, guard);
-  if (expectedVersion === null) await assertUnwritten(request, { documentId, locale: revision?.locale ?? undefined });
+  if (expectedVersion === null) await assertLocaleIsNew(request, { documentId, locale: revision?.locale ?? undefined });
   await service.restore({ documentId, revisionId, expectedVersion: expectedVersion ?? undefined, fields: 'id' });
 }
 
@@ -56,16 +56,16 @@ export const historyRoutes = [
     input: paged,
     async handle(request) {
       const address = await addressOf(request);
-      if (!address.documentId) throw gone();
-      const [latest] = await revisionsOf(request, { ...address, status: workingStatus(request), limit: 1 });
+      if (!address.documentId) throw documentNotFound();
+      const [latest] = await revisionsOf(request, { ...address, status: editedStatus(request), limit: 1 });
       const revisions = await revisionsOf(request, { ...address, before: request.input.before });
       const { entries, next } = await pageOf(request, revisions);
       // A delete has a revision for the published version too, which would show as a second one.
-      const isEcho = ({ action, status }: Content.Revision): boolean =>
-        action === 'delete' && status !== workingStatus(request);
+      const isDuplicateDelete = ({ action, status }: Content.Revision): boolean =>
+        action === 'delete' && status !== editedStatus(request);
       const name = latest && (await documentName(request.strapi, request.guard, latest.type, latest.revisionId));
       return {
-        entries: entries.filter((_entry, index) => !isEcho(revisions[index]!)),
+        entries: entries.filter((_entry, index) => !isDuplicateDelete(revisions[index]!)),
         next,
         title: name?.title ?? address.documentId,
         current: latest && latest.action !== 'delete' ? { id: latest.revisionId, version: latest.version } : null,
@@ -78,10 +78,10 @@ export const historyRoutes = [
     input: inLocale.extend({ since: id.default(-1) }),
     async handle(request) {
       const address = await addressOf(request);
-      if (!address.documentId) throw gone();
+      if (!address.documentId) throw documentNotFound();
       const newer: Content.ListedRevision[] = [];
       for (let full = 0; newer.length === full; full += PAGE_SIZE) {
-        const filter = { ...address, status: workingStatus(request), before: newer.at(-1)?.revisionId };
+        const filter = { ...address, status: editedStatus(request), before: newer.at(-1)?.revisionId };
         newer.push(...(await revisionsOf(request, filter)).filter(({ version }) => version > request.input.since));
       }
       const by = [...new Set((await pageOf(request, newer)).entries.map((entry) => entry.by))];
@@ -99,7 +99,7 @@ export const historyRoutes = [
     path: '/content/:uid/deleted',
     input: paged,
     async handle(request): Promise<HistoryPage<Deletion>> {
-      const status = workingStatus(request);
+      const status = editedStatus(request);
       const { revisions, nextBefore } = await request.strapi.content.revisions.page(
         { type: request.model.uid, action: 'delete', status, before: request.input.before, limit: PAGE_SIZE },
         request.guard,
@@ -108,7 +108,7 @@ export const historyRoutes = [
       const entries: Deletion[] = [];
       for (const entry of page.entries) {
         const filter = { documentId: entry.documentId, locale: entry.locale ?? undefined, status, limit: 1 };
-        // Else it has been restored since.
+        // A later revision means that the document has been restored.
         if ((await revisionsOf(request, filter))[0]?.revisionId !== entry.id) continue;
         const name = await documentName(request.strapi, request.guard, request.model.uid, entry.id);
         entries.push({ ...entry, title: name?.title ?? entry.documentId });

@@ -9,13 +9,13 @@ const WITH_FOLDER = Object.freeze({ folder: { fields: ['id'] } });
 
 const id = z.coerce.number().int().min(1);
 const ids = z.array(z.int()).max(1000);
-/** Null is the root. */
+/** Null means the root folder. */
 const folder = z.int().nullable();
 
 const listSchema = z.object({
   folder: id.optional(),
   q: z.string().trim().normalize().optional(),
-  /** As in a media field's `allowedTypes`, with commas between them. */
+  /** It lists kinds as a media field's `allowedTypes` does, with commas between them. */
   kinds: z.string().optional(),
   sort: z.string().default('createdAt:desc'),
   page: id.default(1),

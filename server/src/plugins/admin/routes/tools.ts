@@ -62,7 +62,7 @@ export const toolRoutes = [
     method: 'POST',
     path: '/playground',
     permission: MCP_USE,
-    // The gate records the call.
+    // The MCP server writes the audit entry.
     input: playgroundSchema.extend({ args: z.record(z.string(), z.unknown()) }),
     async handle(request) {
       const { name, args } = request.input;

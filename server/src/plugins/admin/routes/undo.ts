@@ -1,10 +1,10 @@
 import { errors, z, type Content } from 'mortise-cms/internal';
-import { scopeOf } from '../changes.ts';
-import { tokenWithId } from '../names.ts';
+import { revisionScopeOf } from '../changes.ts';
+import { findToken } from '../names.ts';
 import { route, type PanelRequest } from '../route.ts';
 import type { UndoReport } from '../shapes/activity.ts';
-import { undoOf } from '../undo/undo.ts';
-import { entryAt, seesWorkOf } from './activity.ts';
+import { undoChanges } from '../undo/undo.ts';
+import { findEntry, canReadActivityOf } from './activity.ts';
 
 const id = z.coerce.number().int().min(0);
 const time = z.iso.datetime().transform((text) => new Date(text));
@@ -18,17 +18,17 @@ async function undo(request: PanelRequest<z.output<typeof undoSchema>>, dryRun: 
   const { strapi, caller, guard, input, addAuditDetail } = request;
   let scope: Content.RevisionScope | undefined;
   if ('entryId' in input) {
-    const entry = await entryAt(request, input.entryId);
+    const entry = await findEntry(request, input.entryId);
     if (entry.kind === 'import')
       throw new errors.ValidationError('An import cannot be undone. Import a backup instead.');
-    scope = await scopeOf(strapi, entry);
+    scope = await revisionScopeOf(strapi, entry);
   } else {
-    const token = await tokenWithId(strapi, input.tokenId);
-    if (!token || !seesWorkOf(caller, token)) throw new errors.NotFoundError('There is no such token.');
+    const token = await findToken(strapi, input.tokenId);
+    if (!token || !canReadActivityOf(caller, token)) throw new errors.NotFoundError('There is no such token.');
     scope = { tokenId: token.id, since: input.since.getTime() };
   }
   if (!scope) throw new errors.NotFoundError('This entry changed no content, or its revisions are no longer kept.');
-  const report = await undoOf(strapi).run(scope, guard, { ...input, dryRun });
+  const report = await undoChanges(strapi, scope, guard, { ...input, dryRun });
   addAuditDetail({ undone: report.undone.length, skipped: report.skipped.length });
   return report;
 }

@@ -15,7 +15,7 @@ const targetSchema = z.union([
 
 export const usedByRoutes = [
   route({
-    // It only reads, but many ids do not fit in a URL.
+    // This route only reads, but many ids do not fit in a URL.
     method: 'POST',
     path: '/uses',
     permission: null,

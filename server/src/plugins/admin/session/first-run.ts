@@ -11,12 +11,12 @@ export interface FirstAdmin {
   lastname?: string;
 }
 
-/** Users without a password, who only own tokens, do not count. */
+/** A user without a password only owns tokens, and so does not count as an admin. */
 export const needsSetup = async ({ access }: Core.Strapi): Promise<boolean> =>
   (await access.users.idsWithPassword()).length === 0;
 
 /** Says where the panel is, with a link that makes the first admin while nobody can sign in. */
-export async function announce(strapi: Core.Strapi): Promise<void> {
+export async function printPanelUrl(strapi: Core.Strapi): Promise<void> {
   const { url } = panelAddress(strapi);
   if (!(await needsSetup(strapi))) return strapi.log.info(`The admin panel is at ${url}`);
   const secret = randomBytes(24).toString('base64url');
@@ -25,7 +25,7 @@ export async function announce(strapi: Core.Strapi): Promise<void> {
     hash('sha256', secret),
     Date.now() + VALID_MS,
   ]);
-  // Not through the log, which is often collected and kept. A fragment stays out of proxies' logs too.
+  // The link bypasses the log, which is often collected and kept. The secret is a fragment, which proxies never see.
   console.log(`\nCreate your admin account with this link, which works once:\n\n  ${url}/setup#${secret}\n`);
 }
 

@@ -7,16 +7,16 @@ export interface Entry {
   kind: string;
   name: string | null;
   outcome: Outcome;
-  /** The step of the gate that stopped it. */
+  /** This names the permission check that refused the call. */
   step?: string;
-  /** For an admin's answer to a held call. */
+  /** Only the entry of an approval has a decision. */
   decision?: string;
   durationMs: number | null;
   tokenId: number | null;
   tokenName?: string;
   user?: string;
   client?: string;
-  /** How many documents it changed, and what the first is called. */
+  /** This counts the changed documents. If there is only one, `title` names it. */
   changed: number;
   title?: string;
 }
@@ -44,12 +44,12 @@ export interface UndoEffect {
 export interface UndoReport {
   undone: (DocumentName & { effects: UndoEffect[] })[];
   skipped: (DocumentName & { reason: string })[];
-  /** Documents that are already as they were. */
+  /** This counts the documents that need no undo. */
   unchanged: number;
-  /** Documents that the admin may not read. */
+  /** This counts the documents that the admin may not read. */
   hidden: number;
-  /** The newest revision that was looked at. Passing it on keeps an undo to what its preview showed. */
+  /** This is the newest revision examined. Passing it on limits an undo to what its preview showed. */
   upTo: number;
-  /** The `before` of the next batch, if there is one. */
+  /** The next batch, if there is one, takes this as its `before`. */
   next?: number;
 }

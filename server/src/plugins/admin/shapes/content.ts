@@ -7,19 +7,18 @@ export interface ContentType {
   description?: string;
   isSingle: boolean;
   hasDrafts: boolean;
-  /** Those that the admin may read, the default first. Empty if the type is not localized. */
+  /** These are the locales that the admin may read, the default first. A type that is not localized has none. */
   locales: { code: string; name: string }[];
   canCreate: boolean;
 }
 
-/** An attribute, as one admin meets it in one document. */
+/** Describes a field of the form, for one admin and one document. */
 export interface FieldSpec {
   name: string;
-  /** The schema's type. */
   type: string;
   editable: boolean;
   many: boolean;
-  /** Has one value for all locales. */
+  /** The field has one value for all locales. */
   shared: boolean;
   required?: boolean;
   description?: string;
@@ -34,7 +33,7 @@ export interface FieldSpec {
     localized: boolean;
     /** A target can be linked from one document only. */
     exclusive: boolean;
-    /** On the inverse side, the target's field that holds the links, and how many of them are loaded. */
+    /** On the inverse side, this names the target's field that holds the links, and how many links are loaded. */
     inverse?: { name: string; limit: number };
   };
   components?: ComponentSpec[];
@@ -49,7 +48,6 @@ export interface ComponentSpec {
   defaults: Values;
 }
 
-/** The value of a relation. */
 export interface DocumentLink {
   documentId: string;
   locale: string | null;
@@ -62,19 +60,19 @@ export interface OpenDocument {
   titleField: string;
   fields: FieldSpec[];
   values: Values;
-  /** Null until it is first saved in this locale. */
+  /** This is null until the document is first saved in this locale. */
   saved: { version: number; status: Status; updatedAt: string; updatedBy?: string; publishedAt?: string } | null;
-  /** Its status in each locale that has it. */
+  /** This has the document's status in each of its locales. */
   locales: Record<string, Status>;
   can: Record<'save' | 'publish' | 'delete', boolean>;
   /** Links were changed from this document's side, and publishing it would make them live. */
   hasLinksToPublish: boolean;
-  /** After a write, a sentence for each link that it could not make live. */
+  /** After a write, this has a sentence for each link that could not be published. */
   unpublishedLinks?: string[];
 }
 
 export interface ListField {
-  /** Dotted, where it leads into a relation or a component. */
+  /** The path has dots where it leads into a relation or a component. */
   path: string;
   type: string;
   enum?: string[];
@@ -102,14 +100,14 @@ export interface HistoryEntry {
   locale: string | null;
   action: string;
   at: string;
-  /** A person, a token, or else the way that it came. */
+  /** This names a person, a token, or else the API that made the change. */
   by: string;
   changedFields: string[];
 }
 
 export interface HistoryPage<Entry = HistoryEntry> {
   entries: Entry[];
-  /** The `before` of the next page. */
+  /** The next page takes this as its `before`. */
   next?: number;
 }
 

@@ -3,27 +3,27 @@ import type { UndoEffect } from '../shapes/activity.ts';
 import { assertInPlace, assertRemovable } from './media.ts';
 import type { Target } from './plan.ts';
 
-export interface Job {
+export interface UndoJob {
   model: Content.Model;
   documentId: string;
   targets: Target[];
-  /** The time of the first change that is being taken back. */
+  /** This is the time of the first change that is being undone. */
   since: Date;
 }
 
-export const effectsOf = ({ targets }: Job, rows: readonly Content.StoredRow[]): UndoEffect[] =>
-  targets.flatMap(({ locale, isWorking, revision }): UndoEffect[] => {
+export const effectsOf = ({ targets }: UndoJob, rows: readonly Content.StoredRow[]): UndoEffect[] =>
+  targets.flatMap(({ locale, isEditable, revision }): UndoEffect[] => {
     const as = (effect: UndoEffect['effect']): UndoEffect[] => [{ effect, locale: locale || null }];
-    if (isWorking && !revision) return as('remove');
-    if (isWorking) return as(rows.some((row) => row.locale === locale) ? 'revert' : 'bring-back');
+    if (isEditable && !revision) return as('remove');
+    if (isEditable) return as(rows.some((row) => row.locale === locale) ? 'revert' : 'bring-back');
     if (revision) return as('republish');
-    return targets.some((other) => other.locale === locale && other.isWorking && !other.revision)
+    return targets.some((other) => other.locale === locale && other.isEditable && !other.revision)
       ? []
       : as('unpublish');
   });
 
-/** A restore keeps a link to a deleted document, which shows nowhere. */
-async function hasOnlyDeadLinksMore(
+/** A restore keeps links to deleted documents. Nobody sees them, so they do not count as a difference. */
+async function differsOnlyByDeadLinks(
   { documents }: Core.Strapi,
   field: Content.StoredField,
   row: Content.StoredRow,
@@ -39,27 +39,27 @@ async function hasOnlyDeadLinksMore(
   return true;
 }
 
-/** A link to a removed document shows nowhere, so removing one would undo the work of whoever has linked to it. */
+/** Removing a document hides the links to it, which would undo the work of whoever added them since. */
 async function assertUnlinked(
   strapi: Core.Strapi,
-  job: Job,
+  job: UndoJob,
   locale: string,
-  leaving: ReadonlySet<string>,
+  removedRows: ReadonlySet<string>,
 ): Promise<void> {
   const rows = await strapi.content.storage.rowsLinkingSince({ documentId: job.documentId, locale }, job.since);
-  if (rows.some(({ type, rowId }) => !leaving.has(`${type} ${rowId}`)))
+  if (rows.some(({ type, rowId }) => !removedRows.has(`${type} ${rowId}`)))
     throw new errors.ConflictError('Another document has linked to it since. Remove that link first.');
 }
 
 /**
- * Makes the changes as the guard's admin, in the current transaction. It throws rather than undo a part. `leaving` has
+ * Makes the changes as the guard's admin, in the current transaction. It throws rather than undo a part. `removedRows` has
  * the type and id of each row that the whole undo means to remove.
  */
 export async function applyUndo(
   strapi: Core.Strapi,
   guard: Content.Guard,
-  job: Job,
-  leaving: ReadonlySet<string>,
+  job: UndoJob,
+  removedRows: ReadonlySet<string>,
 ): Promise<void> {
   const { model, documentId, targets } = job;
   const documents = strapi.documents.as(guard)(model.uid);
@@ -68,34 +68,34 @@ export async function applyUndo(
     (await strapi.content.storage.lock(model, documentId)).find(
       (row) => row.locale === locale && row._draft === isDraft,
     );
-  const working = targets.filter(({ isWorking }) => isWorking);
-  const live = targets.filter(({ isWorking }) => !isWorking);
+  const editable = targets.filter(({ isEditable }) => isEditable);
+  const live = targets.filter(({ isEditable }) => !isEditable);
 
-  const isRemoved = working.every(({ revision }) => !revision);
+  const isRemoved = editable.every(({ revision }) => !revision);
   if (isRemoved) await assertRemovable(strapi, model, documentId);
-  for (const { locale } of working.filter(({ revision }) => !revision)) {
-    await assertUnlinked(strapi, job, locale, leaving);
+  for (const { locale } of editable.filter(({ revision }) => !revision)) {
+    await assertUnlinked(strapi, job, locale, removedRows);
     await documents.delete(at(locale));
   }
-  for (const { revision } of working)
+  for (const { revision } of editable)
     if (revision) await documents.restore({ documentId, revisionId: revision.revisionId, fields: 'id' });
   for (const { locale, revision } of live)
     if (revision) await documents.publish({ ...at(locale), revisionId: revision.revisionId });
     else if (await rowOf(locale, false)) await documents.unpublish(at(locale));
 
-  for (const { locale, isWorking, revision } of targets) {
-    const row = await rowOf(locale, isWorking && model.draftAndPublish);
+  for (const { locale, isEditable, revision } of targets) {
+    const row = await rowOf(locale, isEditable && model.draftAndPublish);
     if (!row !== !revision) throw new errors.ForbiddenError('You may not change this document.');
-    if (!row || !revision || !isWorking) continue;
+    if (!row || !revision || !isEditable) continue;
     // A restore leaves alone what the admin may not write, and what a schema change could not convert.
     for (const field of changedFields(model.declared, row, revision.snapshot))
-      if (!(await hasOnlyDeadLinksMore(strapi, field, row, revision.snapshot)))
+      if (!(await differsOnlyByDeadLinks(strapi, field, row, revision.snapshot)))
         throw new errors.ForbiddenError(
           `"${field.name}" cannot be set back: you may not change it, or its type has changed.`,
         );
   }
   // A draft that equals what is live would otherwise still count as modified.
-  for (const { locale } of model.draftAndPublish ? working : []) {
+  for (const { locale } of model.draftAndPublish ? editable : []) {
     const [draft, published] = [await rowOf(locale, true), await rowOf(locale, false)];
     const looksModified = draft && published && draft.updatedAt > published.updatedAt;
     if (!looksModified || changedFields(model.declared, draft, published).length > 0) continue;

@@ -1,18 +1,18 @@
 import { changedFields, type Content } from 'mortise-cms/internal';
 
-/** One locale and status of a document, and the revision that it must return to. Without one it must go. */
+/** One locale and status of a document must return to `revision`, or be removed if there is none. */
 export interface Target {
   locale: string;
-  isWorking: boolean;
+  isEditable: boolean;
   revision: Content.RawRevision | undefined;
 }
 
 export type Plan =
   | { verdict: 'undo'; targets: Target[] }
   | { verdict: 'unchanged' }
-  | { verdict: 'forgotten' }
+  | { verdict: 'expired' }
   /** `by` is missing after an import, which leaves no revision. */
-  | { verdict: 'overtaken'; by: Content.RawRevision | undefined };
+  | { verdict: 'conflict'; by: Content.RawRevision | undefined };
 
 type State = Map<string, Content.RawRevision | undefined>;
 type Row = Content.StoredRow | undefined;
@@ -26,7 +26,7 @@ const isSame = (model: Content.Model, a: Row, b: Row): boolean =>
     ? changedFields(model.declared, a, b).length === 0 && (!model.draftAndPublish || a.publishedAt === b.publishedAt)
     : a === b;
 
-/** The state before revision `from`. A removal and an import's first revision both hold the state that they found. */
+/** Finds the state before revision `from`. A removal and an import's first revision both hold the earlier state. */
 function stateBefore(trail: readonly Content.RawRevision[], from: number): State {
   const earlier = trail.filter((revision) => revision.revisionId < from && !isRemoval(revision));
   const state: State = new Map();
@@ -40,8 +40,8 @@ function stateBefore(trail: readonly Content.RawRevision[], from: number): State
 }
 
 /**
- * Decides how to take the revisions `own` out of a document. What others did in between or afterwards stands in the
- * way, unless it ended in a state that the document had already been in, as an earlier undo does.
+ * Decides how to take the revisions `own` out of a document. A change that others made in between or afterwards is a
+ * conflict, unless it ended in a state that the document had already been in, as an earlier undo does.
  */
 export function planUndo(
   model: Content.Model,
@@ -58,28 +58,28 @@ export function planUndo(
   const isNew = (): boolean => seen.every((earlier) => differences(earlier, state).length > 0);
   const ownIds = new Set(own);
   let other: Content.RawRevision | undefined;
-  let overtakenBy: Content.RawRevision | undefined;
+  let conflicting: Content.RawRevision | undefined;
   for (const revision of trail) {
     if (revision.revisionId < own[0]! || revision.action === 'import') continue;
     const key = keyOf(revision.snapshot);
     const isOwn = ownIds.has(revision.revisionId);
-    if (isOwn && revision.action === 'update' && !state.get(key)) return { verdict: 'forgotten' };
-    if (isOwn && other && isNew()) overtakenBy = other;
+    if (isOwn && revision.action === 'update' && !state.get(key)) return { verdict: 'expired' };
+    if (isOwn && other && isNew()) conflicting = other;
     state.set(key, isRemoval(revision) ? undefined : revision);
     if (isOwn) seen.push(new Map(state));
     other = isOwn ? undefined : revision;
   }
-  if (other && isNew()) overtakenBy = other;
+  if (other && isNew()) conflicting = other;
 
   const rowAt = (key: string): Row => rows.find((row) => keyOf(row) === key);
   if (keys.some((key) => rowAt(key)?._version !== state.get(key)?.version))
-    return { verdict: 'overtaken', by: undefined };
+    return { verdict: 'conflict', by: undefined };
   const changed = differences(base, state);
   if (changed.length === 0) return { verdict: 'unchanged' };
-  if (overtakenBy) return { verdict: 'overtaken', by: overtakenBy };
+  if (conflicting) return { verdict: 'conflict', by: conflicting };
   const targets = changed.map((key): Target => {
     const { locale, _draft } = (base.get(key) ?? state.get(key))!.snapshot;
-    return { locale, isWorking: _draft === model.draftAndPublish, revision: base.get(key) };
+    return { locale, isEditable: _draft === model.draftAndPublish, revision: base.get(key) };
   });
   return { verdict: 'undo', targets };
 }

@@ -13,7 +13,7 @@ const REUSED = 'A code or refresh token was used twice, so one of them may have 
 
 const nothing = async (): Promise<undefined> => undefined;
 
-/** The library's storage for one kind of record. */
+/** Stores one kind of record for oidc-provider. */
 export function adapterFor({ strapi, records }: OAuthServer, kind: string): Adapter {
   async function save(id: string, payload: AdapterPayload, seconds: number = 0): Promise<void> {
     const { client_secret: secret, grantId, clientId } = payload;
@@ -21,9 +21,9 @@ export function adapterFor({ strapi, records }: OAuthServer, kind: string): Adap
     await records.save(kind, id, stored, UNUSED_LIFETIMES[kind] ?? seconds);
     if (MOST_UNUSED[kind]) await records.trimUnused(kind, MOST_UNUSED[kind]);
     if (!kind.endsWith('Token')) return;
-    await records.keepFor('Grant', grantId!, seconds);
+    await records.extendExpiry('Grant', grantId!, seconds);
     const clientKind = URL.canParse(clientId!) ? 'ClientDocument' : 'Client';
-    await records.keepFor(clientKind, clientId!, USED_CLIENT_LIFETIME);
+    await records.extendExpiry(clientKind, clientId!, USED_CLIENT_LIFETIME);
     await records.use(clientKind, clientId!);
   }
 
@@ -35,7 +35,7 @@ export function adapterFor({ strapi, records }: OAuthServer, kind: string): Adap
   }
 
   return {
-    // Who is signed in is the panel's matter. Without sessions here, every request reaches the consent page.
+    // The panel keeps the sign-in. Sessions are not stored here, so every request reaches the consent page.
     upsert: kind === 'Session' ? nothing : (...record) => strapi.db.transaction(() => save(...record), { short: true }),
     find,
     destroy(id) {
@@ -45,7 +45,7 @@ export function adapterFor({ strapi, records }: OAuthServer, kind: string): Adap
         Provider.ctx?.oidc.route === 'revocation' ? 'The client signed out.' : REUSED,
       );
     },
-    /** The library has found it unused, but another request may have come between. */
+    /** The library found the record unused, but another request may have used it since. */
     async consume(id) {
       if (await records.use(kind, id)) return;
       const record = await find(id);
@@ -53,7 +53,7 @@ export function adapterFor({ strapi, records }: OAuthServer, kind: string): Adap
       if (record) await records.endGrant(Number(record.grantId), REUSED);
       throw new InvalidGrant('used twice');
     },
-    // The library destroys the grant too, which takes these with it.
+    // The library also destroys the grant, which deletes its tokens.
     revokeByGrantId: nothing,
     findByUid: nothing,
     findByUserCode: nothing,

@@ -27,10 +27,10 @@ const metadataSchema = z.object({
   grant_types: z.array(z.string()).default(GRANT_TYPES),
 });
 
-/** The rest is dropped, so that no other URL of a client's is ever fetched or shown. */
+/** Other metadata is dropped, so that no other URL of a client is ever fetched or shown. */
 const KEPT = /^(client_(id|secret)|token_endpoint_auth_method|response_types$)/;
 
-function tidy(metadata: Record<string, unknown>): void {
+function sanitizeMetadata(metadata: Record<string, unknown>): void {
   const { data, error } = metadataSchema.safeParse(metadata);
   if (error) throw new InvalidClientMetadata(`${error.issues[0]!.path[0]?.toString()}: ${error.issues[0]!.message}`);
   for (const key of Object.keys(metadata)) if (!KEPT.test(key)) delete metadata[key];
@@ -38,7 +38,7 @@ function tidy(metadata: Record<string, unknown>): void {
     client_name: data.client_name || undefined,
     redirect_uris: data.redirect_uris,
     grant_types: data.grant_types.filter((type) => GRANT_TYPES.includes(type)),
-    // Few clients say which they are. A native one may use loopback on any port or its own scheme, but no other http.
+    // Few clients state their type. A native one may use loopback on any port or its own scheme, but no other http URL.
     application_type: data.redirect_uris.every((uri) => uri.startsWith('https:')) ? 'web' : 'native',
   });
 }
@@ -73,11 +73,14 @@ async function fetchDocument(server: OAuthServer, id: string, signal?: AbortSign
   }
 }
 
-/** How clients become known: by registering, or by a metadata document at the URL that is their id. */
+/** A client either registers, or publishes a metadata document at the URL that is its id. */
 export const clientSettings = (server: OAuthServer): Configuration => ({
   clientAuthMethods: ['none', 'client_secret_basic', 'client_secret_post'],
   clientDefaults: { grant_types: GRANT_TYPES, id_token_signed_response_alg: 'ES256' },
-  extraClientMetadata: { properties: ['redirect_uris'], validator: (_ctx, _key, _value, metadata) => tidy(metadata) },
+  extraClientMetadata: {
+    properties: ['redirect_uris'],
+    validator: (_ctx, _key, _value, metadata) => sanitizeMetadata(metadata),
+  },
   // The library's signal ends a request after 2.5 seconds.
   fetch: (url, init) => fetchDocument(server, url as string, init?.signal ?? undefined),
   fetchResponseBodyLimits: { 'client_id metadata document': LARGEST_DOCUMENT },

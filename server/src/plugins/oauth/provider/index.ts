@@ -18,7 +18,7 @@ const featuresOf = (server: OAuthServer): Configuration['features'] => ({
   revocation: { enabled: true, allowedPolicy: (_ctx, client, token) => token.clientId === client.clientId },
   resourceIndicators: {
     enabled: true,
-    // Clients of the first revisions name none.
+    // Clients of early MCP revisions name no resource.
     defaultResource: () => server.addresses.urlOf('/mcp'),
     useGrantedResource: () => true,
     getResourceServerInfo: (ctx, resource) => resourceServerOf(server, ctx, resource),
@@ -36,7 +36,7 @@ const renderError: Configuration['renderError'] = (ctx, { error, error_descripti
   ctx.body = `This sign-in cannot go on: ${description ?? 'the request is not valid'} (${error}).\n\nConnect again from the client. If that fails too, remove this server there and add it anew.\n`;
 };
 
-/** The library builds URLs, and marks cookies as secure, by what a request says of itself. */
+/** The library would take the host and protocol for URLs and secure cookies from the request, so both are fixed here. */
 function pinOrigin(provider: Provider, { issuer, basePath }: Addresses): void {
   const { origin, protocol } = new URL(issuer);
   Object.defineProperties(provider.request, { href: { value: origin }, protocol: { value: protocol.slice(0, -1) } });

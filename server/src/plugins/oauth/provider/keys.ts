@@ -8,7 +8,7 @@ interface Keys {
   signing: JWK;
 }
 
-/** The first node to ask makes them. */
+/** The first node that asks generates the keys. */
 export async function loadKeys(db: Database): Promise<Keys> {
   const fresh: Keys = {
     cookies: randomBytes(32).toString('base64url'),

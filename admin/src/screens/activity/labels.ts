@@ -10,7 +10,7 @@ export const OUTCOMES: Record<Outcome, { label: string; tone: Tone }> = {
   unfinished: { label: 'Unfinished', tone: 'plain' },
 };
 
-export const WAYS: Record<string, string> = {
+export const CHANNELS: Record<string, string> = {
   mcp: 'MCP',
   rest: 'Content API',
   admin: 'Admin panel',

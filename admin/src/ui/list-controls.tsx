@@ -12,33 +12,33 @@ export const TYPING_PAUSE_MS = 250;
 
 type Settings = Record<string, string | undefined>;
 
-/** Where someone is in a list: its search, order, page and the like. Any change but the page's goes back to the first. */
-export interface Place {
+/** Holds a list's search, order, page and the like. Changing anything but the page goes back to the first page. */
+export interface ListState {
   query: Settings;
-  go: (changes: Settings) => void;
+  update: (changes: Settings) => void;
 }
 
-export function usePlaceInAddress(): Place {
+export function useListStateInUrl(): ListState {
   const [params, setParams] = useSearchParams();
   const query = Object.fromEntries(params);
-  function go(changes: Settings): void {
+  function update(changes: Settings): void {
     const entries = Object.entries({ ...query, page: '', ...changes }).filter(([, value]) => value);
     setParams(entries, { replace: 'q' in changes });
   }
-  return { query, go };
+  return { query, update };
 }
 
-export function usePlaceInMemory(): Place {
+export function useListState(): ListState {
   const [query, setQuery] = useState<Settings>({});
-  return { query, go: (changes) => setQuery({ ...query, page: '', ...changes }) };
+  return { query, update: (changes) => setQuery({ ...query, page: '', ...changes }) };
 }
 
-export function SearchBox({ label, place }: { label: string; place: Place }): ReactNode {
-  /** What is typed but not yet searched for. */
+export function SearchBox({ label, listing }: { label: string; listing: ListState }): ReactNode {
+  /** This holds text that is typed but not yet searched for. */
   const [typed, setTyped] = useState<string | null>(null);
-  const { q = '' } = place.query;
+  const { q = '' } = listing.query;
   if (typed === q) setTyped(null);
-  const search = useDebouncedCallback((text: string) => place.go({ q: text }), TYPING_PAUSE_MS);
+  const search = useDebouncedCallback((text: string) => listing.update({ q: text }), TYPING_PAUSE_MS);
   return (
     <TextInput
       type="search"
@@ -55,9 +55,9 @@ export function SearchBox({ label, place }: { label: string; place: Place }): Re
   );
 }
 
-export function Pager(props: { place: Place; noun: string; total: number; pageCount: number }): ReactNode {
-  const { place, noun, total, pageCount } = props;
-  const page = Number(place.query.page) || 1;
+export function Pager(props: { listing: ListState; noun: string; total: number; pageCount: number }): ReactNode {
+  const { listing, noun, total, pageCount } = props;
+  const page = Number(listing.query.page) || 1;
   if (total === 0) return null;
   return (
     <Group justify="space-between" gap="xs">
@@ -69,7 +69,7 @@ export function Pager(props: { place: Place; noun: string; total: number; pageCo
           size="sm"
           total={pageCount}
           value={page}
-          onChange={(next) => place.go({ page: String(next) })}
+          onChange={(next) => listing.update({ page: String(next) })}
           getControlProps={(name) => ({ 'aria-label': `${name} page` })}
         />
       )}
@@ -77,14 +77,18 @@ export function Pager(props: { place: Place; noun: string; total: number; pageCo
   );
 }
 
-interface Older<Page> {
+interface PagedQuery<Page> {
   query: { data: Page[] | undefined; error: Error | null; refetch: () => unknown };
-  /** The button that loads the next page, while there is one. */
+  /** This button loads the next page, while there is one. */
   more: ReactNode;
 }
 
-/** A list that is read from the newest back. `cursor` names the parameter that takes a page's `next`. */
-export function useOlder<At extends Path>(path: At, query: Input<At>, cursor: keyof Input<At>): Older<Reply<At>> {
+/** Loads a list page by page, newest first. `cursor` names the parameter that takes a page's `next`. */
+export function usePagedApi<At extends Path>(
+  path: At,
+  query: Input<At>,
+  cursor: keyof Input<At>,
+): PagedQuery<Reply<At>> {
   const { data, error, refetch, hasNextPage, fetchNextPage, isFetchingNextPage } = useInfiniteQuery({
     queryKey: [path, query],
     queryFn: ({ pageParam, signal }) => request<Reply<At>>('GET', path, { ...query, [cursor]: pageParam }, { signal }),

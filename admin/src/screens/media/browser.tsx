@@ -4,8 +4,8 @@ import { keepPreviousData } from '@tanstack/react-query';
 import { Ellipsis, FolderClosed, Images, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useApi } from '../../api/queries.ts';
-import { Aside } from '../../ui/facts.tsx';
-import { Pager, SearchBox, type Place } from '../../ui/finding.tsx';
+import { Subtext } from '../../ui/facts.tsx';
+import { Pager, SearchBox, type ListState } from '../../ui/list-controls.tsx';
 import { optionsOf } from '../../ui/format.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { ROOT_NAME, useFolders, type Folder } from './folders.tsx';
@@ -16,25 +16,25 @@ import { DropArea, type Uploader } from './upload.tsx';
 const KINDS = { '': 'All types', images: 'Images', videos: 'Videos', audios: 'Audio', files: 'Other files' };
 const ORDERS = { '': 'Newest first', createdAt: 'Oldest first', name: 'By name', 'size:desc': 'Largest first' };
 
-export const folderOf = ({ query }: Place): number | null => Number(query.folder) || null;
+export const folderOf = ({ query }: ListState): number | null => Number(query.folder) || null;
 
 export const toggled = (assets: Asset[], asset: Asset): Asset[] =>
   assets.some(({ id }) => id === asset.id) ? assets.filter(({ id }) => id !== asset.id) : [...assets, asset];
 
-interface ShelfProps {
-  place: Place;
+interface MediaBrowserProps {
+  listing: ListState;
   uploader: Uploader;
-  /** Shows only these, in place of the choice of a type. */
+  /** Only these kinds are shown, and the filter by kind is hidden. */
   kinds?: string[];
   selected: Asset[];
   onToggle?: (asset: Asset) => void;
   onOpen: (asset: Asset) => void;
   folderMenu?: (folder: Folder) => ReactNode;
-  /** Beside the path. */
+  /** These are shown beside the breadcrumbs. */
   actions?: ReactNode;
 }
 
-function Tile({ asset, selected, onToggle, onOpen }: ShelfProps & { asset: Asset }): ReactNode {
+function Tile({ asset, selected, onToggle, onOpen }: MediaBrowserProps & { asset: Asset }): ReactNode {
   const isSelected = selected.some(({ id }) => id === asset.id);
   return (
     <li className={`card ${classes.tile}`} data-selected={isSelected || undefined}>
@@ -43,7 +43,7 @@ function Tile({ asset, selected, onToggle, onOpen }: ShelfProps & { asset: Asset
         <button type="button" className={classes.open} title={asset.name} onClick={() => onOpen(asset)}>
           {asset.name}
         </button>
-        <Aside>{describe(asset)}</Aside>
+        <Subtext>{describe(asset)}</Subtext>
       </div>
       {onToggle && (
         <Checkbox
@@ -57,11 +57,11 @@ function Tile({ asset, selected, onToggle, onOpen }: ShelfProps & { asset: Asset
   );
 }
 
-function FolderTile({ folder, place, folderMenu }: ShelfProps & { folder: Folder }): ReactNode {
+function FolderTile({ folder, listing, folderMenu }: MediaBrowserProps & { folder: Folder }): ReactNode {
   return (
     <li className={`card ${classes.folder}`}>
       <FolderClosed size={18} color="var(--oak)" />
-      <button type="button" className={classes.open} onClick={() => place.go({ folder: String(folder.id) })}>
+      <button type="button" className={classes.open} onClick={() => listing.update({ folder: String(folder.id) })}>
         {folder.name}
       </button>
       {folderMenu && (
@@ -78,14 +78,14 @@ function FolderTile({ folder, place, folderMenu }: ShelfProps & { folder: Folder
   );
 }
 
-function Trail({ place, folders }: { place: Place; folders: Folder[] }): ReactNode {
-  if (place.query.q)
+function FolderPath({ listing, folders }: { listing: ListState; folders: Folder[] }): ReactNode {
+  if (listing.query.q)
     return (
       <Text c="dimmed" size="sm">
         Found in all folders
       </Text>
     );
-  const steps = [{ id: 0, name: ROOT_NAME }, ...(folders.find(({ id }) => id === folderOf(place))?.trail ?? [])];
+  const steps = [{ id: 0, name: ROOT_NAME }, ...(folders.find(({ id }) => id === folderOf(listing))?.trail ?? [])];
   return (
     <Breadcrumbs role="navigation" aria-label="Folder" separatorMargin={6} style={{ rowGap: 8 }}>
       {steps.slice(0, -1).map(({ id, name }) => (
@@ -94,7 +94,7 @@ function Trail({ place, folders }: { place: Place; folders: Folder[] }): ReactNo
           component="button"
           type="button"
           size="sm"
-          onClick={() => place.go({ folder: id ? String(id) : '' })}
+          onClick={() => listing.update({ folder: id ? String(id) : '' })}
         >
           {name}
         </Anchor>
@@ -106,14 +106,14 @@ function Trail({ place, folders }: { place: Place; folders: Folder[] }): ReactNo
   );
 }
 
-/** The folders and files at one place, for the library and for the picker. */
-export function Shelf(props: ShelfProps): ReactNode {
-  const { place, uploader, kinds, actions } = props;
-  const { folder, q, sort = '', page, kind = '' } = place.query;
+/** Shows the contents of one folder, for the library and for the picker. */
+export function MediaBrowser(props: MediaBrowserProps): ReactNode {
+  const { listing, uploader, kinds, actions } = props;
+  const { folder, q, sort = '', page, kind = '' } = listing.query;
   const folders = useFolders();
   const query = { folder, q, sort, page, kinds: kinds?.join() ?? kind };
   const assets = useApi('/media', query, { placeholderData: keepPreviousData });
-  const inside = q ? [] : folders.filter(({ parent }) => parent === folderOf(place));
+  const inside = q ? [] : folders.filter(({ parent }) => parent === folderOf(listing));
   const nothing =
     q || kind ? (
       <Empty icon={SearchX} title="No file matches" />
@@ -125,24 +125,24 @@ export function Shelf(props: ShelfProps): ReactNode {
   return (
     <DropArea uploader={uploader}>
       <Group gap="xs">
-        <SearchBox label="Search media" place={place} />
+        <SearchBox label="Search media" listing={listing} />
         {!kinds && (
           <NativeSelect
             aria-label="Type"
             data={optionsOf(KINDS)}
             value={kind}
-            onChange={({ target }) => place.go({ kind: target.value })}
+            onChange={({ target }) => listing.update({ kind: target.value })}
           />
         )}
         <NativeSelect
           aria-label="Order"
           data={optionsOf(ORDERS)}
           value={sort}
-          onChange={({ target }) => place.go({ sort: target.value })}
+          onChange={({ target }) => listing.update({ sort: target.value })}
         />
       </Group>
       <Group justify="space-between" mih={30} gap="xs">
-        <Trail place={place} folders={folders} />
+        <FolderPath listing={listing} folders={folders} />
         {actions}
       </Group>
       {inside.length > 0 && (
@@ -164,7 +164,7 @@ export function Shelf(props: ShelfProps): ReactNode {
                 ))}
               </ul>
             )}
-            <Pager place={place} noun="file" {...pagination} />
+            <Pager listing={listing} noun="file" {...pagination} />
           </>
         )}
       </Loaded>

@@ -5,7 +5,7 @@ import { Notice } from '../../ui/labels.tsx';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
-const Particular = ({ label, value, note }: { label: string; value: string; note?: string }): ReactNode => (
+const Detail = ({ label, value, note }: { label: string; value: string; note?: string }): ReactNode => (
   <div>
     <Text component="dt" size="xs" c="dimmed">
       {label}
@@ -21,8 +21,8 @@ const Particular = ({ label, value, note }: { label: string; value: string; note
   </div>
 );
 
-/** Who asks, and where the access goes. The client wrote most of it, so none of it is a link or a picture. */
-export function Particulars({ consent }: { consent: Consent }): ReactNode {
+/** Shows who asks for access. The client wrote most of this, so nothing is shown as a link or a picture. */
+export function RequestDetails({ consent }: { consent: Consent }): ReactNode {
   const { clientName, clientHost, redirectUri, endpoint, alsoGrants } = consent;
   const { protocol, host, hostname } = new URL(redirectUri);
   const isWeb = ['http:', 'https:'].includes(protocol);
@@ -37,17 +37,17 @@ export function Particulars({ consent }: { consent: Consent }): ReactNode {
         bg="var(--sunken)"
         style={{ overflow: 'hidden', overflowWrap: 'anywhere' }}
       >
-        <Particular
+        <Detail
           label="Client"
           value={clientName}
           note={clientHost ? `As named by ${clientHost}` : 'Its own choice of name, unchecked'}
         />
-        <Particular
+        <Detail
           label="Access goes to"
           value={isWeb ? host : `The app that opens ${protocol} links`}
           note={redirectUri}
         />
-        <Particular
+        <Detail
           label="Endpoint"
           value={endpoint}
           note={alsoGrants.length > 0 ? `Connecting there also grants ${alsoGrants.join(', ')}` : undefined}

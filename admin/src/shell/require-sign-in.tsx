@@ -6,12 +6,12 @@ import { Outlet } from 'react-router';
 import { AdminContext } from '../api/admin.ts';
 import { useApi } from '../api/queries.ts';
 import { Failed } from '../ui/states.tsx';
-import { Doorway } from './doorway.tsx';
+import { CardPage } from './card-page.tsx';
 import { Setup } from './setup.tsx';
 import { SignInForm } from './sign-in.tsx';
 
 /** Asks for a sign-in at any address. When a session ends, the screen stays behind the form, so no typing is lost. */
-export function Gate(): ReactNode {
+export function RequireSignIn(): ReactNode {
   const { data: session, error, refetch } = useApi('/session');
   const [first, setFirst] = useState<Admin>();
   if (session?.admin && !first) setFirst(session.admin);
@@ -26,9 +26,9 @@ export function Gate(): ReactNode {
   if (session.needsSetup) return <Setup />;
   if (!admin)
     return (
-      <Doorway title="Sign in" description="Manage your content, and the agents that work on it.">
+      <CardPage title="Sign in" description="Manage your content, and the agents that work on it.">
         <SignInForm />
-      </Doorway>
+      </CardPage>
     );
   return (
     <AdminContext value={admin}>

@@ -3,15 +3,14 @@ import type { ReactNode } from 'react';
 import { Logo } from './logo.tsx';
 import classes from './shell.module.css';
 
-interface DoorwayProps {
+interface CardPageProps {
   title: string;
   description?: ReactNode;
   children?: ReactNode;
 }
 
-/** A page of one card and no navigation. */
-export const Doorway = ({ title, description, children }: DoorwayProps): ReactNode => (
-  <main className={classes.doorway}>
+export const CardPage = ({ title, description, children }: CardPageProps): ReactNode => (
+  <main className={classes.cardPage}>
     <title>{`${title} · Mortise`}</title>
     <Logo />
     <Stack className="card" p={{ base: 'lg', xs: 32 }} w="100%" maw="27rem" gap="lg">

@@ -69,6 +69,7 @@ describe('ordinary Markdown', () => {
     ['front matter', '---\ntitle: Oak\n---'],
     ['an alert', '> [!NOTE]\n> Sand first.', '[!NOTE]\nSand first.'],
     ['a task list', '- [x] done', '[x] done'],
+    ['a task list', '- [x] done\n\n- [ ] open', '[x] done[ ] open'],
     ['a list inside a quote', '> # Title\n> - item', '# Title\n\n- item'],
     ['a code block inside', '- a\n  ```\n  b\n  ```', 'a\n\nb'],
     ['an image inside', '# See ![alt](/a.png)', 'See ![alt](/a.png)'],

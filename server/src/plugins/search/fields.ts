@@ -38,10 +38,7 @@ export function searchedPaths(view: Content.View, prefix: string = ''): string[]
     );
 }
 
-const titles = new WeakMap<Content.Model, { field?: Content.ScalarField }>();
-
-export const titleFieldOf = (model: Content.Model): Content.ScalarField | undefined =>
-  remember(titles, model, () => ({ field: titleAmong(model.declared) })).field;
+export const titleFieldOf = (model: Content.Model): Content.ScalarField | undefined => titleAmong(model.declared);
 
 export function toSearchedType(unguarded: Content.View): SearchedType {
   const { model } = unguarded;

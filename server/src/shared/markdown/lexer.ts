@@ -8,6 +8,10 @@ const FOOTNOTE_DEFINITION = /^ {0,3}\[\^/;
 const FORMULA = /^\$\$(?:[^$\n]|\n(?!\n))+\$\$ *(?=\n|$)/;
 const MARKUP = /[\\*_~`<[]/g;
 
+/** The lexer may leave the last line break in a code block for its HTML renderer. It is no part of the code. */
+const withoutLastBreak = (token: Tokens.Code | undefined): Tokens.Code | undefined =>
+  token && { ...token, text: token.text.replace(/\n$/, '') };
+
 class BlocksTokenizer extends Tokenizer {
   /** A bare address stays text, as it is in the editor. */
   override url(): undefined {
@@ -26,7 +30,11 @@ class BlocksTokenizer extends Tokenizer {
   /** A formula's signs would be read as emphasis and escapes, so it is passed on whole, as HTML is. */
   override fences(source: string): Tokens.Code | undefined {
     const raw = FORMULA.exec(source)?.[0];
-    return raw ? ({ type: 'formula', raw } as unknown as Tokens.Code) : super.fences(source);
+    return raw ? ({ type: 'formula', raw } as unknown as Tokens.Code) : withoutLastBreak(super.fences(source));
+  }
+
+  override code(source: string): Tokens.Code | undefined {
+    return withoutLastBreak(super.code(source));
   }
 }
 

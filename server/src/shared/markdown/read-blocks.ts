@@ -49,7 +49,7 @@ const annotates = (token: Token, next: Token | undefined): Record<string, unknow
 
 /** A nested list is a sibling of the item that it stands under. */
 function readItem(item: Tokens.ListItem, kept: KeptAsText): BlockNode[] {
-  const tokens = item.tokens.filter((token) => token.type !== 'space');
+  const tokens = item.tokens.filter((token) => token.type !== 'space' && token.type !== 'checkbox');
   if (item.task) kept.add('a task list');
   const nodes: BlockNode[] = [];
   let content: Token[] = [];

@@ -51,6 +51,8 @@ function readToken(token: MarkedToken, kept: KeptAsText, marks: Marks): BlockNod
       return readInline(token.tokens, kept, { ...marks, [MARK_OF_TOKEN[token.type]]: true });
     case 'codespan':
       return [textNode(token.text, { ...marks, code: true })];
+    case 'checkbox':
+      return [];
     case 'br':
       return [textNode('\n', marks)];
     case 'escape':

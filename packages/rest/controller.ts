@@ -12,7 +12,6 @@ import { toV4Format } from './strapi-compat/v4-format.ts';
 
 type Params = Record<string, Unchecked>;
 
-/** What a core controller has on `this`. */
 export interface ControllerHelpers {
   transformResponse(data: unknown, meta?: object): Unchecked;
   sanitizeOutput(data: unknown, ctx: Context): Promise<Unchecked>;

@@ -4,7 +4,6 @@ import { currentRequest, errors, suggest } from '../utils/index.ts';
 import { canReadDrafts, type Guards } from './guard.ts';
 import { QueryPruner, type Query } from './strapi-compat/prune-query.ts';
 
-/** One caller's request about one type. */
 export interface ApiRequest {
   content: Content;
   guards: Guards;
@@ -37,7 +36,6 @@ export function statusToGuard(request: ApiRequest, query: Query): Status {
   throw new errors.ForbiddenError(`Drafts need the grant ${request.model.uid}.readDrafts.`);
 }
 
-/** Leaves out of a query what `mode` says, without parsing the rest. */
 export function prune(request: ApiRequest, query: Query, mode: QueryPruner['mode']): Query {
   return new QueryPruner(request.guards(statusToGuard(request, query)), mode).query(request.model, query);
 }

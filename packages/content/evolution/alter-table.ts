@@ -2,10 +2,9 @@ import { quoteName, type Database } from '../../database/index.ts';
 import type { Storage } from '../schema/scalars.ts';
 import { encode, sqlType, type Column } from '../storage/columns.ts';
 import { sameValue } from '../compare/difference.ts';
-import type { Converter } from './convert.ts';
+import { fieldColumns, scanLayout, type Converter } from './convert.ts';
 import type { Layout } from './layout.ts';
 import type { Step } from './plan.ts';
-import { fieldColumns, scanLayout } from './stored-rows.ts';
 
 const SYSTEM_COLUMNS: [name: string, storage: Storage, rule?: string][] = [
   ['_draft', 'boolean', 'not null'],

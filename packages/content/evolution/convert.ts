@@ -1,9 +1,38 @@
-import { itemsOf, type Item, type Values } from '../schema/model.ts';
-import { SCALARS } from '../schema/scalars.ts';
-import { referenceTo } from '../storage/links.ts';
+import { quoteName, type Database } from '../../database/index.ts';
 import { sameValue } from '../compare/difference.ts';
-import { describeField, type FieldLayout, type ItemsLayout, type LinksLayout, type ScalarLayout } from './layout.ts';
+import { itemsOf, type Item, type StoredRow, type Values } from '../schema/model.ts';
+import { SCALARS } from '../schema/scalars.ts';
+import type { Column } from '../storage/columns.ts';
+import { referenceTo } from '../storage/links.ts';
+import { scanTable } from '../storage/rows.ts';
+import {
+  describeField,
+  storageOfLayout,
+  type FieldLayout,
+  type ItemsLayout,
+  type Layout,
+  type LinksLayout,
+  type ScalarLayout,
+} from './layout.ts';
 import type { Plan, Step } from './plan.ts';
+
+const IDENTITY: Column[] = [
+  { name: 'id', sql: 'id', storage: 'integer' },
+  { name: 'documentId', sql: 'document_id', storage: 'text' },
+  { name: 'locale', sql: 'locale', storage: 'text' },
+  { name: '_draft', sql: '_draft', storage: 'boolean' },
+];
+
+export const fieldColumns = (layout: Layout): Column[] =>
+  Object.entries(layout.fields).map(([name, field]) => ({
+    name,
+    sql: quoteName(field.column),
+    storage: storageOfLayout(field),
+  }));
+
+/** A table's rows as a layout describes them, which need not be as any schema does. */
+export const scanLayout = (db: Database, table: string, columns: readonly Column[]): AsyncGenerator<StoredRow[]> =>
+  scanTable(db, table, [...IDENTITY, ...columns]);
 
 /** A value that has no exact equal under the new schema. The message completes "documents where …". */
 class Lossy extends Error {}

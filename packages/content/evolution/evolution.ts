@@ -40,7 +40,6 @@ export class Evolution {
     this.#db = engine.db;
   }
 
-  /** Reports what `apply` would do. */
   async plan(prune: boolean): Promise<SchemaPlan> {
     return (await this.#examine(await this.#compare(prune))).report;
   }
@@ -163,7 +162,6 @@ export class Evolution {
 
 const order = ({ from, to }: Step): number => (!to ? 0 : from ? 1 : 2);
 
-/** Tells each model what its table holds beyond its schema. */
 function updateModels(plan: Plan, version: number): void {
   const layouts = new Map(plan.steps.flatMap(({ to }) => (to ? [[to.uid, to]] : [])));
   for (const { model, to } of plan.steps) {

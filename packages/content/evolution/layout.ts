@@ -30,7 +30,7 @@ export interface ItemsLayout {
 export type FieldLayout = (ScalarLayout | LinksLayout | ItemsLayout) & {
   column: string;
   shared: boolean;
-  /** No longer in the schema. Its data is kept until it is pruned. */
+  /** The field has left the schema. Its data stays until it is pruned. */
   retired: boolean;
 };
 
@@ -44,7 +44,6 @@ export interface Layout {
   retired: boolean;
   fields: Record<string, FieldLayout>;
   indexes: Record<string, string>;
-  /** How often the rows have been converted. */
   rewrites: number;
 }
 

@@ -3,12 +3,10 @@ import type { Database } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
 import { LIMITS } from '../query/limits.ts';
 import type { StoredRow } from '../schema/model.ts';
-import type { Converter } from './convert.ts';
+import { fieldColumns, scanLayout, type Converter } from './convert.ts';
 import type { Layout } from './layout.ts';
 import type { Step } from './plan.ts';
-import { fieldColumns, scanLayout } from './stored-rows.ts';
 
-/** Documents that keep a change from being made exactly. */
 export interface Obstacle {
   uid: string;
   /** Completes "documents where …". */

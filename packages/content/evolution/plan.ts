@@ -156,7 +156,6 @@ export class Plan {
   }
 }
 
-/** The stored type or component that a model with a new uid continues. */
 function predecessor(model: Model, orphans: readonly Layout[]): Layout | undefined {
   const isComponent = model.kind === 'component';
   const candidates = orphans.filter(({ kind }) => (kind === 'component') === isComponent);

@@ -5,7 +5,7 @@ import { allOf, ALWAYS, anyOf, fieldIs, NEVER, type Condition } from '../query/t
 import { View } from '../query/view.ts';
 import type { Field, Model, RelationField } from '../schema/model.ts';
 import type { Action, Grant, Guard } from './guard.ts';
-import { allowsPath, buildMask, NO_FIELDS, unite, type Mask } from './mask.ts';
+import { allowsPath, buildMask, NO_FIELDS, union, type Mask } from './mask.ts';
 
 export interface CompiledGrant {
   mask: Mask;
@@ -47,7 +47,6 @@ export class Access {
   readonly hidesPrivate: boolean;
   /** The fields that are allowed on at least some rows. */
   readonly mask: Mask;
-  /** The rows that are allowed. */
   readonly where: Condition;
   /** Whether the allowed fields differ from row to row. */
   readonly varies: boolean;
@@ -61,7 +60,7 @@ export class Access {
     this.hidesPrivate = guard.hidesPrivate === true;
     this.grants = grants.map((grant) => compile(model, grant));
     this.allowed = grants.length > 0;
-    this.mask = this.grants.reduce((all, { mask }) => unite(all, mask), NO_FIELDS);
+    this.mask = this.grants.reduce((all, { mask }) => union(all, mask), NO_FIELDS);
     this.where = anyOf(this.grants.map(({ where }) => where));
     this.varies =
       grants.length > 1 &&

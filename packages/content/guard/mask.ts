@@ -42,10 +42,10 @@ export function buildMask(
   return fields.every(({ name }) => mask.get(name) === true) ? true : mask;
 }
 
-export function unite(a: Mask, b: Mask): Mask {
+export function union(a: Mask, b: Mask): Mask {
   if (a === true || b === true) return true;
   const united = new Map(a);
-  for (const [name, inner] of b) united.set(name, unite(united.get(name) ?? NO_FIELDS, inner));
+  for (const [name, inner] of b) united.set(name, union(united.get(name) ?? NO_FIELDS, inner));
   return united;
 }
 

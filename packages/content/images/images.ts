@@ -3,7 +3,7 @@ import { isRecord } from '../../utils/index.ts';
 import { copyOf } from '../copy.ts';
 import type { Engine } from '../engine.ts';
 import type { ReadBudget } from '../read/budget.ts';
-import { Turns } from '../read/turns.ts';
+import { Yielder } from '../read/yielder.ts';
 import { FILE_UID, type Model, type ScalarField, type StoredRow, type Values } from '../schema/model.ts';
 import { holdersAt } from '../schema/paths.ts';
 import { columnsOf, decodeRows, selectList } from '../storage/columns.ts';
@@ -123,7 +123,7 @@ export class Images {
   }
 
   async #replace(places: readonly RichTextPlace[], sign?: Images['signUrls'], budget?: ReadBudget): Promise<void> {
-    const turns = new Turns();
+    const yielder = new Yielder();
     const images: WrittenImage[][] = [];
     const sizes: number[] = [];
     for (const [holder, name] of places) {
@@ -131,14 +131,14 @@ export class Images {
       const found = imagesIn(value);
       images.push(found);
       sizes.push(typeof value === 'string' ? value.length : found.length * IMAGE_BYTES);
-      if (turns.isOver(sizes.at(-1)!)) await turns.next();
+      if (yielder.isDue(sizes.at(-1)!)) await yielder.pause();
     }
     const find = await this.#lookUp(images.flat(), sign);
     if (!find) return;
     const map: ImageMapper = (image) => this.#shown(image, find);
     for (const [index, [holder, name]] of places.entries()) {
       if (typeof holder[name] !== 'string') budget?.show(sizes[index]!);
-      if (turns.isOver(sizes[index]!)) await turns.next();
+      if (yielder.isDue(sizes[index]!)) await yielder.pause();
       holder[name] = joinParts(holder[name], mapParts(holder[name], map));
     }
   }

@@ -5,7 +5,7 @@ import { parseMarkedFilters } from '../query/caller-filters.ts';
 import { parseFilters } from '../query/parse-filters.ts';
 import { parseLocales } from '../query/parse-query.ts';
 import { View } from '../query/view.ts';
-import { meets } from '../read/row-checks.ts';
+import { rowMatches } from '../read/row-checks.ts';
 import type { RelationField, StoredRow } from '../schema/model.ts';
 import type { PendingLink } from '../storage/pending-links.ts';
 import { checkVersion, editableRow, type Call } from '../write/call.ts';
@@ -51,7 +51,7 @@ export async function lockTargets(
   const rows: StoredRow[] = [];
   for (const row of versions) {
     if (!wanted(row) || (locales && !locales.includes(row.locale))) continue;
-    if (!(await existsForCaller(call, action, row)) || !(await meets(engine.db, model, row, condition))) continue;
+    if (!(await existsForCaller(call, action, row)) || !(await rowMatches(engine.db, model, row, condition))) continue;
     await requirePermission(call, action, row);
     checkVersion(editableRow(model, versions, row.locale), params.expectedVersion);
     rows.push(row);

@@ -1,5 +1,5 @@
 import { accessOf } from '../guard/access.ts';
-import { meets } from '../read/row-checks.ts';
+import { rowMatches } from '../read/row-checks.ts';
 import type { StoredRow } from '../schema/model.ts';
 import { checkVersion, editableRow, publishedRow, startingRow, valuesOf, type Call } from '../write/call.ts';
 import { existsForCaller } from '../write/permissions.ts';
@@ -15,7 +15,7 @@ import { localeToWrite } from './targets.ts';
 async function mayTranslate({ engine, model, guard }: Call, versions: readonly StoredRow[]): Promise<boolean> {
   const { grants } = accessOf(guard, 'read', model);
   for (const { condition } of grants.length > 0 ? grants : accessOf(guard, 'create', model).grants)
-    for (const row of versions) if (await meets(engine.db, model, row, condition)) return true;
+    for (const row of versions) if (await rowMatches(engine.db, model, row, condition)) return true;
   return false;
 }
 

@@ -25,7 +25,6 @@ export function containsPrefilter(sql: Sql, text: string, needle: string): strin
   return `(${sql.dialect.holdsInAnyCase(text, sql.bind(part))} or ${unlessAscii})`;
 }
 
-/** The field's sort prefix, if an index holds it. */
 export const indexedPrefix = (sql: Sql, { json, row, isInMemory }: Scope, field: Field): string | undefined =>
   !json && !isInMemory && hasPrefixIndex(field) ? storedPrefix(sql.dialect, field.column, row) : undefined;
 

@@ -71,14 +71,12 @@ const hasOtherVersion = ({ root, row }: Scope, anyLocale: boolean, test: string)
 
 const isList = (field: Field): boolean => leadsToMany(field) || (field.kind === 'component' && field.many);
 
-/** Whether a condition goes through a field for which `isMany` holds. */
 function fansOut(condition: Condition, isMany: (field: Field) => boolean): boolean {
   if ('terms' in condition) return condition.terms.some((term) => fansOut(term, isMany));
   if (condition.type === 'some' && (isMany(condition.field) || fansOut(condition.visible, isMany))) return true;
   return 'term' in condition && fansOut(condition.term, isMany);
 }
 
-/** The most relations that a condition goes through in a row. */
 function depthOf(condition: Condition): number {
   if ('terms' in condition) return condition.terms.reduce((most, term) => Math.max(most, depthOf(term)), 0);
   if (!('term' in condition)) return 0;

@@ -3,7 +3,6 @@ export type Status = 'draft' | 'published';
 export type Sort = string | Record<string, unknown> | readonly (string | Record<string, unknown>)[];
 export type Populate = string | readonly string[] | Record<string, unknown>;
 
-/** What to return of each document. */
 export interface SelectParams {
   fields?: string | readonly string[];
   populate?: Populate;
@@ -25,7 +24,7 @@ export interface FindParams extends SelectParams, PageParams {
   _q?: string;
   /** A code, several, or "*" for all. The default locale when left out. */
   locale?: string | readonly string[] | null;
-  /** Draft when left out. */
+  /** The default is "draft". */
   status?: Status;
   /** Such as "never-published" or "modified". */
   publicationFilter?: string;
@@ -34,7 +33,6 @@ export interface FindParams extends SelectParams, PageParams {
   pagination?: PageParams;
 }
 
-/** A document as callers get it. */
 export interface Document {
   id: number;
   documentId: string;
@@ -50,7 +48,7 @@ export interface VersionSummary {
   status: Status | 'modified';
   createdAt: string;
   updatedAt: string;
-  /** Null for a draft. */
+  /** A draft has null. */
   publishedAt: string | null;
 }
 

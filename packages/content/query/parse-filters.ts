@@ -47,7 +47,6 @@ const TEXT_LIKE: readonly Storage[] = ['text', 'json', 'integer', 'biginteger', 
 export const comparesText = ({ comparison, ignoreCase }: Operator): boolean =>
   ignoreCase === true || comparison === 'contains' || comparison === 'startsWith' || comparison === 'endsWith';
 
-/** Parses one operator with its operand, such as `$gt: 5`. */
 function parseOperator(
   view: View,
   field: ScalarField | CreatorField,
@@ -116,7 +115,6 @@ interface Position {
   /** There is a `$not` further out, even if it has been applied to a whole list already. */
   isUnderNot?: boolean;
   depth: number;
-  /** The clauses are those under `$caller`. */
   isCallers?: boolean;
 }
 
@@ -237,7 +235,7 @@ export function parseFilters(view: View, filters: unknown, callerView?: View): C
 
 const SEARCHED_TYPES = new Set(['string', 'text', 'richtext', 'uid', 'email', 'enumeration', 'integer', 'biginteger']);
 
-/** `_q`: the text appears in any field that is not private. */
+/** `_q` looks for the text in every field that is not private. */
 export function parseSearch(view: View, text: unknown): Condition {
   if (text == null || text === '') return ALWAYS;
   const searched = view

@@ -30,7 +30,6 @@ export function parseWindow(given: FindParams): Window {
   return { offset: Math.min(((page ?? 1) - 1) * size, Number.MAX_SAFE_INTEGER), limit: size };
 }
 
-/** The `pagination` of a response, in pages or as an offset. */
 export function describeWindow({ offset, limit = -1 }: Window, inPages: boolean, total?: number): Pagination {
   if (!inPages) return total === undefined ? { start: offset, limit } : { start: offset, limit, total };
   const page = offset / limit + 1;

@@ -114,7 +114,6 @@ export class Sql {
     return { from, where: 'true', position: `${item}.key`, scope: { ...scope, json } };
   }
 
-  /** The rows that the one at `scope` leads to. */
   linked(scope: Scope, field: JoinField): Range {
     if (field.kind === 'relation') {
       const { from, where, key, linkKey, scope: inner } = this.links(scope, field);

@@ -12,7 +12,6 @@ import type { Status } from './params.ts';
 
 export type Comparison = 'eq' | 'lt' | 'lte' | 'gt' | 'gte' | 'in' | 'null' | 'contains' | 'startsWith' | 'endsWith';
 
-/** A field that leads to other rows. */
 export type JoinField = RelationField | LocalizationsField;
 
 export const leadsToMany = (field: Field): boolean =>
@@ -53,7 +52,6 @@ function combine(type: 'and' | 'or', neutral: Condition, decisive: Condition, co
 export const allOf = (conditions: Condition[]): Condition => combine('and', ALWAYS, NEVER, conditions);
 export const anyOf = (conditions: Condition[]): Condition => combine('or', NEVER, ALWAYS, conditions);
 
-/** Tests a system field against one value, a list or null. */
 export function fieldIs(model: Model, name: string, value: unknown): Condition {
   const field = model.fields.get(name) as ScalarField;
   const single = Array.isArray(value) && value.length === 1 ? (value[0] as unknown) : value;
@@ -107,7 +105,6 @@ export interface JoinChild {
 export interface ComponentChild {
   field: ComponentField;
   items: Map<Model, ItemQuery>;
-  /** Some of the items are filtered or sorted. */
   narrowed: boolean;
   count: boolean;
 }

@@ -1,7 +1,8 @@
 import { errors, suggest } from '../../utils/index.ts';
+import { frozenCopyOf } from '../copy.ts';
 import type { Access } from '../guard/access.ts';
 import { maskOf, type Mask } from '../guard/mask.ts';
-import { isPassword, type ComponentField, type Field, type Model } from '../schema/model.ts';
+import { isPassword, type ComponentField, type CreatorField, type Field, type Model } from '../schema/model.ts';
 import { enforce } from './limits.ts';
 import { ALWAYS, type Condition, type JoinField } from './tree.ts';
 
@@ -41,7 +42,6 @@ export class View {
     return field && this.sees(field) ? field : undefined;
   }
 
-  /** `param` is the part of the query that names the field. */
   field(name: string, param: string): Field {
     this.countTerm();
     const field = this.find(name);
@@ -77,4 +77,24 @@ export class View {
     const term = this.access.whereReadable([...this.#componentPath, field]);
     return term === ALWAYS ? term : { type: 'row', term };
   }
+}
+
+/**
+ * Builds a `populate` for all that the view shows, through components of any depth. `optionsFor` says how much to load of
+ * each relation, file or creator, or false for nothing. The result is frozen, so it is parsed only once.
+ */
+export function populateEverything(
+  view: View,
+  optionsFor: (field: JoinField | CreatorField) => boolean | object,
+): Readonly<Record<string, unknown>> {
+  const entries = view.visibleFields().flatMap((field): [string, unknown][] => {
+    if (field.kind === 'scalar') return [];
+    if (field.kind !== 'component') return [[field.name, optionsFor(field)]];
+    const components = field.components.map(
+      (component) =>
+        [component.uid, { populate: populateEverything(view.inside(field, component), optionsFor) }] as const,
+    );
+    return [[field.name, field.zone ? { on: Object.fromEntries(components) } : components[0]![1]]];
+  });
+  return frozenCopyOf(Object.fromEntries(entries));
 }

@@ -21,7 +21,7 @@ import { ReadBudget } from './budget.ts';
 import { enforcePopulated, groupBy, linkedCounts, linkedRows, type Holder } from './linked-rows.ts';
 import { maskForRow, selectItems } from './row-checks.ts';
 import { lookUpRows, maskOfSelected, sizeOf } from './select.ts';
-import { Turns } from './turns.ts';
+import { Yielder } from './yielder.ts';
 
 interface PendingField extends Holder {
   output: Values;
@@ -46,7 +46,7 @@ class Presenter {
   readonly #engine: Engine;
   readonly #visibility: Visibility;
   readonly #budget: ReadBudget | undefined;
-  readonly #turns = new Turns();
+  readonly #yielder = new Yielder();
   readonly #richText: RichTextPlace[] = [];
   #waiting = new Map<Child, PendingField[]>();
   #populated = 0;
@@ -57,18 +57,17 @@ class Presenter {
     this.#visibility = visibility;
   }
 
-  /** `masks` has the readable fields of each row. */
   async present(selection: Selection, rows: readonly StoredRow[], masks: readonly Mask[]): Promise<Document[]> {
     const documents: Document[] = [];
     for (const row of rows) {
-      if (this.#count(row)) await this.#turns.next();
+      if (this.#count(row)) await this.#yielder.pause();
       documents.push(this.#toDocument(selection, row, masks[documents.length]!));
     }
     while (this.#waiting.size > 0) {
       const level = [...this.#waiting];
       this.#waiting = new Map();
       for (let start = 0; start < level.length; start += FIELDS_AT_ONCE) {
-        if (start > 0) await this.#turns.next();
+        if (start > 0) await this.#yielder.pause();
         await Promise.all(
           level
             .slice(start, start + FIELDS_AT_ONCE)
@@ -86,7 +85,7 @@ class Presenter {
   #count(row: StoredRow): boolean {
     const bytes = sizeOf(row);
     this.#budget?.show(bytes);
-    return this.#turns.isOver(bytes);
+    return this.#yielder.isDue(bytes);
   }
 
   #toDocument(selection: Selection, row: StoredRow, mask: Mask): Document {
@@ -135,7 +134,7 @@ class Presenter {
   async #fill(child: Exclude<Child, JoinChild>, pending: PendingField[]): Promise<void> {
     const { name } = child.field;
     for (const slot of pending) {
-      if ('items' in child && this.#turns.isOver(STATEMENT_BYTES + sizeOf(slot.row))) await this.#turns.next();
+      if ('items' in child && this.#yielder.isDue(STATEMENT_BYTES + sizeOf(slot.row))) await this.#yielder.pause();
       if ('items' in child) this.#setItems(child, slot, await this.#filterItems(child, slot));
       else slot.output[name] = (await this.#engine.creator(slot.values[name] as number)) ?? null;
     }
@@ -171,7 +170,7 @@ class Presenter {
     for (const [index, { output }] of pending.entries()) {
       const documents: Document[] = [];
       for (const row of lists[index]!) {
-        if (this.#count(row)) await this.#turns.next();
+        if (this.#count(row)) await this.#yielder.pause();
         documents.push(this.#toDocument(query.selection, row, maskOfSelected(query.access, row)));
       }
       output[field.name] = many ? documents : (documents[0] ?? null);
@@ -203,7 +202,6 @@ export async function presentMasked(
     : documents;
 }
 
-/** Presents rows that the query itself selected. */
 export const presentSelected = (engine: Engine, how: Presentation, rows: readonly StoredRow[]): Promise<Document[]> =>
   presentMasked(
     engine,

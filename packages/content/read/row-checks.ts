@@ -1,6 +1,6 @@
 import type { Database } from '../../database/index.ts';
 import type { Access } from '../guard/access.ts';
-import { unite, type Mask } from '../guard/mask.ts';
+import { union, type Mask } from '../guard/mask.ts';
 import { compileCondition, compileSort } from '../query/compile.ts';
 import { Sql } from '../query/sql.ts';
 import { ALWAYS, type Condition, type ItemQuery, type Visibility } from '../query/tree.ts';
@@ -16,7 +16,7 @@ function asTable(sql: Sql, model: Model, row: StoredRow): string {
   return `(select ${columns.join(', ')}) t`;
 }
 
-export async function meets(db: Database, model: Model, row: StoredRow, condition: Condition): Promise<boolean> {
+export async function rowMatches(db: Database, model: Model, row: StoredRow, condition: Condition): Promise<boolean> {
   if (condition === ALWAYS) return true;
   const sql = new Sql(db, row._draft || !model.draftAndPublish ? 'draft' : 'published');
   const where = compileCondition(sql, { root: model, row: 't', isInMemory: true }, condition);
@@ -29,8 +29,8 @@ export async function maskForRow(db: Database, access: Access, row: StoredRow): 
   for (const { mask, locales, condition } of access.grants) {
     if (allowed === true) break;
     if (locales && !locales.includes(row.locale)) continue;
-    if (condition === ALWAYS || (await meets(db, access.model, row, condition)))
-      allowed = allowed ? unite(allowed, mask) : mask;
+    if (condition === ALWAYS || (await rowMatches(db, access.model, row, condition)))
+      allowed = allowed ? union(allowed, mask) : mask;
   }
   return allowed;
 }

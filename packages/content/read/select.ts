@@ -1,7 +1,7 @@
 import type { Database, Row } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
 import type { Access } from '../guard/access.ts';
-import { NO_FIELDS, unite, type Mask } from '../guard/mask.ts';
+import { NO_FIELDS, union, type Mask } from '../guard/mask.ts';
 import { compileCondition, compileSort } from '../query/compile.ts';
 import { findsByKey } from '../query/selectivity.ts';
 import { Sql, type Scope } from '../query/sql.ts';
@@ -11,7 +11,7 @@ import type { StoredRow } from '../schema/model.ts';
 import { columnsOf, decodeRows, selectList, type Column } from '../storage/columns.ts';
 import { ReadBudget } from './budget.ts';
 import { logIfSlow } from './slow-queries.ts';
-import { Turns, USUAL_ROW_BYTES } from './turns.ts';
+import { Yielder, USUAL_ROW_BYTES } from './yielder.ts';
 
 const ALWAYS_READ = ['id', 'documentId', 'locale', 'updatedAt', '_draft', '_version'];
 /** About what a short value and its punctuation take in JSON, besides the field's name. */
@@ -34,13 +34,12 @@ const bytesIn = (value: string): string => `octet_length(cast(${value} as text))
 class Projection {
   readonly columns: Column[];
   readonly list: string;
-  /** The columns whose values can have any length. */
   readonly long: Column[];
-  /** The size of a row apart from those values. */
+  /** This is the size of a row without its text and JSON values. */
   readonly fixedBytes: number;
   readonly #capped = new Map<string, string>();
 
-  private constructor(selection: Selection) {
+  constructor(selection: Selection) {
     const { model, scalars, children } = selection;
     const fields = [...scalars, ...children.map(({ field }) => field)];
     const names = new Set([...ALWAYS_READ, ...fields.map(({ name }) => name)]);
@@ -51,10 +50,6 @@ class Projection {
       ({ name, storage }) => (storage === 'text' || storage === 'json') && !ALWAYS_READ.includes(name),
     );
     this.fixedBytes = fields.reduce((sum, { name }) => sum + name.length + SHORT_VALUE_BYTES, SHORT_VALUE_BYTES);
-  }
-
-  static of(selection: Selection): Projection {
-    return remember(projections, selection, () => new Projection(selection));
   }
 
   /** SQL for the size of a row's long values. SQLite knows the length of a bare column without loading it. */
@@ -80,7 +75,7 @@ class Projection {
     return this.long.some(({ name }) => rows.some((row) => row[name] === TOO_LONG));
   }
 
-  /** For a row as the driver gave it, in which JSON is still text. */
+  /** Takes a row from the driver, in which JSON is still text. */
   sizeOf(row: Row): number {
     let bytes = this.fixedBytes;
     for (const { name } of this.long) bytes += (row[name] as string | null)?.length ?? 0;
@@ -96,7 +91,6 @@ export type Statement = (columns: string, most?: number) => string;
 
 interface RowOptions {
   budget: ReadBudget | undefined;
-  /** How many rows there can be, if that is known. */
   expected?: number;
   /** SQL for further columns, by name. */
   extra?: Record<string, string>;
@@ -126,7 +120,8 @@ export class Select {
   }
 
   get #projection(): Projection {
-    return Projection.of(this.#query.selection);
+    const { selection } = this.#query;
+    return remember(projections, selection, () => new Projection(selection));
   }
 
   order(tieBreak: string): string {
@@ -167,13 +162,13 @@ export class Select {
 
   async #decode(rows: Row[]): Promise<StoredRow[]> {
     const projection = this.#projection;
-    const turns = new Turns();
+    const yielder = new Yielder();
     let start = 0;
     for (let index = 0; index < rows.length; index++)
-      if (turns.isOver(sizeOf(rows[index]!))) {
+      if (yielder.isDue(sizeOf(rows[index]!))) {
         decodeRows(projection.columns, rows.slice(start, index));
         start = index;
-        await turns.next();
+        await yielder.pause();
       }
     decodeRows(projection.columns, start === 0 ? rows : rows.slice(start));
     return rows as StoredRow[];
@@ -225,10 +220,9 @@ export class Select {
 
 export const sizeOf = (row: Row): number => (row._bytes as number | undefined) ?? USUAL_ROW_BYTES;
 
-/** The fields that the caller may read of a row that `Select` gave. */
 export function maskOfSelected(access: Access, row: StoredRow): Mask {
   if (!access.varies) return access.mask;
-  return access.grants.reduce((all, { mask }, index) => (row[`_grant${index}`] ? unite(all, mask) : all), NO_FIELDS);
+  return access.grants.reduce((all, { mask }, index) => (row[`_grant${index}`] ? union(all, mask) : all), NO_FIELDS);
 }
 
 export function selectRows(db: Database, query: Query, visibility: Visibility): Promise<StoredRow[]> {

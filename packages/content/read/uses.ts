@@ -14,9 +14,8 @@ import { referencesIn, relationName, targetOf } from '../storage/links.ts';
 import { Select } from './select.ts';
 
 export interface UsesParams {
-  /** The documents or files that are asked about. */
   documentIds: readonly string[];
-  /** For a localized type. Without it, links to any locale count. */
+  /** Without it, links to any locale count. */
   locale?: string;
   limit: number;
 }

@@ -1,4 +1,3 @@
-/** An attribute of a `schema.json`, as Strapi spells it. */
 export interface Attribute {
   type: string;
   required?: boolean;
@@ -43,7 +42,6 @@ export interface Schema {
   pluginOptions?: { i18n?: { localized?: boolean }; [plugin: string]: unknown };
   attributes: Record<string, Attribute>;
   indexes?: { columns: string[]; type?: string | null }[];
-  /** The former uid. */
   renamedFrom?: string;
 }
 
@@ -64,6 +62,5 @@ export interface SchemaSet {
   components: readonly Schema[];
   /** Names that the Content API hides on every type. */
   privateAttributes?: readonly string[];
-  /** Where a schema came from, for error messages. */
   fileOf?(uid: string): string | undefined;
 }

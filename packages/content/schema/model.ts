@@ -14,7 +14,6 @@ export interface Model {
   localized: boolean;
   /** Every field in the order of output, those that Mortise maintains included. */
   fields: Map<string, Field>;
-  /** The fields that the schema declares. */
   declared: StoredField[];
   /**
    * The declared fields, and those that only the table has, because they left the schema or a node with newer schemas
@@ -30,7 +29,6 @@ export interface Model {
 
 interface BaseField {
   name: string;
-  /** The model that has the field. */
   parent: Model;
   attribute: Attribute;
   column: string;

@@ -1,6 +1,5 @@
 import { parseDate, parseDateTime, parseTime, parseTimestamp } from './temporal.ts';
 
-/** How a value is stored and compared. */
 export type Storage =
   'text' | 'integer' | 'biginteger' | 'decimal' | 'float' | 'boolean' | 'date' | 'time' | 'datetime' | 'json';
 

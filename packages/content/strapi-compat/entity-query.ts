@@ -7,7 +7,7 @@ import { removeRow } from '../operations/remove.ts';
 import { localeToWrite } from '../operations/targets.ts';
 import type { Document, Filters, FindParams, Populate, Sort } from '../query/params.ts';
 import { DEFAULT_PAGE_SIZE } from '../query/parse-window.ts';
-import { meets } from '../read/row-checks.ts';
+import { rowMatches } from '../read/row-checks.ts';
 import { countRows, selectRows } from '../read/select.ts';
 import type { Model, StoredRow, Values } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
@@ -201,7 +201,7 @@ export class EntityQuery {
     const written: WrittenRow[] = [];
     for (const { id, documentId } of await selectRows(engine.db, query, 'any')) {
       const row = (await lockDocument(engine.db, model, documentId)).find((version) => version.id === id);
-      if (row && (await meets(engine.db, model, row, query.where))) written.push(await write(row));
+      if (row && (await rowMatches(engine.db, model, row, query.where))) written.push(await write(row));
     }
     return written;
   }

@@ -1,6 +1,6 @@
 import { isRecord, merged, suggest } from '../../utils/index.ts';
 import { sameValue } from '../compare/difference.ts';
-import { maskOf, NO_FIELDS, unite, type Mask } from '../guard/mask.ts';
+import { maskOf, NO_FIELDS, union, type Mask } from '../guard/mask.ts';
 import { isRichText, mayHoldImages } from '../images/rich-text.ts';
 import { LIMITS } from '../query/limits.ts';
 import {
@@ -67,7 +67,7 @@ class DataEdit {
 
   #applyTo<Holder extends Values>(model: Model, current: Holder, data: Values, masks: Masks, path: Path): Holder {
     const result: Values = merged(current, {});
-    const known = unite(masks.readable, masks.writable);
+    const known = union(masks.readable, masks.writable);
     for (const [name, value] of Object.entries(data)) {
       const field = model.fields.get(name);
       if (value === undefined || field?.system || (!field && name === '__component')) continue;

@@ -2,7 +2,7 @@ import { errors } from '../../utils/index.ts';
 import { sameValue } from '../compare/difference.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Action } from '../guard/guard.ts';
-import { maskOf, NO_FIELDS, unite, type Mask } from '../guard/mask.ts';
+import { maskOf, NO_FIELDS, union, type Mask } from '../guard/mask.ts';
 import { maskForRow } from '../read/row-checks.ts';
 import { itemsOf, modelOfItem, type Model, type StoredRow, type Values } from '../schema/model.ts';
 import type { Masks } from './apply-data.ts';
@@ -52,7 +52,7 @@ export async function fieldsToWrite(call: Call, row: StoredRow): Promise<Masks> 
       !locales || locales.includes(row.locale) ? [mask] : [],
     );
   if (inLocale('create').length === 0) throw forbidden(call, 'create', row.locale);
-  return { writable: inLocale('create').reduce(unite), readable: inLocale('read').reduce(unite, NO_FIELDS) };
+  return { writable: inLocale('create').reduce(union), readable: inLocale('read').reduce(union, NO_FIELDS) };
 }
 
 export const forbiddenField = (path: Path): Error =>

@@ -1,7 +1,7 @@
 // The write pipeline, which every create, update and clone goes through.
 import { errors, isRecord } from '../../utils/index.ts';
 import { changedFields } from '../compare/difference.ts';
-import { unite } from '../guard/mask.ts';
+import { union } from '../guard/mask.ts';
 import type { CreateParams, OperationCall, WrittenRow } from '../operations/params.ts';
 import { publishRow } from '../operations/publish.ts';
 import { parseStatus } from '../query/parse-query.ts';
@@ -68,7 +68,7 @@ export async function writeRow(
   const changed = changedFields(model.declared, before, row);
 
   // 5. Validate.
-  const rules = { complete: !row._draft, requireLinks: !!guard, visible: unite(masks.readable, masks.writable) };
+  const rules = { complete: !row._draft, requireLinks: !!guard, visible: union(masks.readable, masks.writable) };
   if (!target.skipValidation) validate(isNew ? model.declared : changed, row, rules);
   limitOwners(call, inverseEdits);
 

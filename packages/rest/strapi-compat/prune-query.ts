@@ -49,7 +49,6 @@ export class QueryPruner {
     return field === undefined || field.private || canFollow(this.#guard, field);
   }
 
-  /** The start of a dotted path, as far as it may be followed. */
   #allowedPart(models: readonly Model[], path: readonly string[]): string[] {
     const [name, ...rest] = path;
     if (name === undefined) return [];

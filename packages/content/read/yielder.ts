@@ -6,14 +6,14 @@ const BYTES_BETWEEN_PAUSES = 250_000;
 export const USUAL_ROW_BYTES = 500;
 
 /** Tells long work when to let the event loop run. It counts work and not time, so that small reads never wait. */
-export class Turns {
+export class Yielder {
   #bytes = 0;
 
-  isOver(bytes: number): boolean {
+  isDue(bytes: number): boolean {
     return (this.#bytes += bytes) > BYTES_BETWEEN_PAUSES;
   }
 
-  next(): Promise<void> {
+  pause(): Promise<void> {
     this.#bytes = 0;
     return setImmediate();
   }

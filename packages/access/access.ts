@@ -19,7 +19,7 @@ import { Roles } from './roles.ts';
 import { Sessions } from './sessions.ts';
 import { Store } from './store.ts';
 import { migrations } from './tables.ts';
-import { hashSecret, isSecret, tokenLapse, unknownToken } from './tokens.ts';
+import { hashSecret, isSecret, inactiveReason, unknownToken } from './tokens.ts';
 import { Users } from './users.ts';
 
 /** A plugin's condition may depend on anything, such as the time of day, so it is asked again this often. */
@@ -85,7 +85,7 @@ export class Access implements Authenticator, Catalog {
     const caller = await this.#cached(`token ${id}`, isUse, () => this.#loadToken(id));
     if (caller) return caller;
     const token = await this.tokens.get(id);
-    const why = tokenLapse(token) ?? 'owned by an admin who is inactive or blocked';
+    const why = inactiveReason(token) ?? 'owned by an admin who is inactive or blocked';
     throw new errors.UnauthorizedError(`The token "${token.name}" is ${why}.`);
   }
 
@@ -136,7 +136,7 @@ export class Access implements Authenticator, Catalog {
 
   async #loadToken(reference: Id): Promise<LoadedCaller<Caller> | undefined> {
     const token = await this.tokens.find(reference);
-    return token?.ownerId && !tokenLapse(token) ? this.#load(token.ownerId, token) : undefined;
+    return token?.ownerId && !inactiveReason(token) ? this.#load(token.ownerId, token) : undefined;
   }
 
   async #load(userId: number, token?: AdminToken): Promise<LoadedCaller<Caller> | undefined> {

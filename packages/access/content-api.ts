@@ -5,7 +5,7 @@ import { ContentApiScopes, draftsScope, isReadScope } from './content-api-scopes
 import { ContentApiTokens, type ContentApiToken } from './content-api-tokens.ts';
 import type { GrantChecker, Granter } from './grant-checker.ts';
 import type { Store } from './store.ts';
-import { hashSecret, isSecret, tokenLapse } from './tokens.ts';
+import { hashSecret, isSecret, inactiveReason } from './tokens.ts';
 
 function createCaller(scopes: readonly string[], token?: ContentApiToken): ContentApiCaller {
   const granted = new Set(scopes);
@@ -40,7 +40,7 @@ export class ContentApiAccess implements ContentApiAuthenticator {
     if (!isSecret(secret)) return undefined;
     return this.#callers.get(hashSecret(secret), true, async () => {
       const token = await this.tokens.find(secret);
-      if (!token || tokenLapse(token)) return undefined;
+      if (!token || inactiveReason(token)) return undefined;
       return { value: createCaller(token.permissions, token), token, size: token.permissions.length };
     });
   }

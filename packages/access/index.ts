@@ -11,6 +11,6 @@ export type { DefaultGrants } from './default-grants.ts';
 export { type Permission, type PermissionInput } from './permissions.ts';
 export { choosePermissions, completeName, type PermissionChoice } from './presets.ts';
 export type { Role, User } from './records.ts';
-export { tokenLapse, type Issued, type Token } from './tokens.ts';
+export { inactiveReason, type Issued, type Token } from './tokens.ts';
 export { isActiveSuperAdmin } from './users.ts';
 export { accessContentTypes } from './content-types.ts';

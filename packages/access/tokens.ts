@@ -45,7 +45,7 @@ export interface Token {
 /** `accessKey` is the secret. This is the only time that it can be seen. */
 export type Issued<Kind> = Kind & { accessKey: string };
 
-export function tokenLapse({ revokedAt, expiresAt }: Token): 'revoked' | 'expired' | undefined {
+export function inactiveReason({ revokedAt, expiresAt }: Token): 'revoked' | 'expired' | undefined {
   if (revokedAt) return 'revoked';
   return expiresAt && Date.parse(expiresAt) <= Date.now() ? 'expired' : undefined;
 }

@@ -32,7 +32,7 @@ export { async, contentTypes, isDatabaseClientKind, policy, setCreatorFields } f
 export type { Components, ContentTypes, PluginComponents, PluginContentTypes } from './typed/schemas.ts';
 export type { DocumentInput, DocumentOf } from './typed/service.ts';
 export * from './strapi-compat/content-api.ts';
-export { choosePermissions, connectCommand, MCP_USE, SUPER_ADMIN_ONLY, tokenLapse } from '../access/index.ts';
+export { choosePermissions, connectCommand, MCP_USE, SUPER_ADMIN_ONLY, inactiveReason } from '../access/index.ts';
 export type {
   Ability,
   ActionAttributes,

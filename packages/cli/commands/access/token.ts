@@ -129,7 +129,7 @@ const WITHOUT_BOOTSTRAP = { bootstrap: false };
 async function list(access: Access, { all, json }: { all?: boolean; json?: boolean }): Promise<void> {
   const tokens = (await access.allTokens()).filter(({ revokedAt }) => all || !revokedAt);
   if (json) return printJson(tokens);
-  const { tokenLapse } = await loadAccessPackage();
+  const { inactiveReason } = await loadAccessPackage();
   const owners = new Map((await access.users.findMany()).map((user) => [user.id, user]));
   const row = (token: AdminToken | ContentApiToken): Record<string, string | number> => {
     const owner = owners.get(token.ownerId ?? 0);
@@ -138,7 +138,7 @@ async function list(access: Access, { all, json }: { all?: boolean; json?: boole
       name: token.name,
       for: 'type' in token ? `Content API, ${token.type}` : `MCP, ${token.scopes.join(' ')}`,
       owner: owner?.email ?? '',
-      state: tokenLapse(token) ?? (owner && (owner.blocked || !owner.isActive) ? 'owner blocked' : 'active'),
+      state: inactiveReason(token) ?? (owner && (owner.blocked || !owner.isActive) ? 'owner blocked' : 'active'),
       expires: token.expiresAt ? shortTime(token.expiresAt) : 'never',
       'last used': token.lastUsedAt ? shortTime(token.lastUsedAt) : 'never',
     };

@@ -1,5 +1,5 @@
 import {
-  tokenLapse,
+  inactiveReason,
   z,
   type AdminToken,
   type ContentApiToken,
@@ -44,7 +44,7 @@ const tokenRoutesAt = <Path extends string>(path: Path, area: string, serviceOf:
       const all: (AdminToken | ContentApiToken)[] = await serviceOf(strapi).all();
       return all
         .filter(({ ownerId }) => ownerId === null || ownerId === user.id || user.isSuperAdmin)
-        .map((token) => ({ ...token, owner: owners.get(token.ownerId), lapse: tokenLapse(token) }));
+        .map((token) => ({ ...token, owner: owners.get(token.ownerId), lapse: inactiveReason(token) }));
     },
   }),
   route({

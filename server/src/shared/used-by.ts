@@ -1,7 +1,7 @@
 import { errors, remember, type Content, type Core } from 'mortise-cms/internal';
-import type { UsedBy, UsingDocument } from '../plugins/admin/shapes/uses.ts';
 import { slugOf } from './content-types.ts';
 import { LONGEST_TITLE, titleAmong } from './titles.ts';
+import type { UsedBy, UsingDocument } from './used-by-types.ts';
 
 export type { UsedBy };
 

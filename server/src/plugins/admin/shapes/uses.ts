@@ -1,15 +1,1 @@
-export interface UsingDocument {
-  type: string;
-  documentId: string;
-  locale?: string;
-  title?: string;
-  fields: string[];
-  /** The published version has the use, and not only the draft. */
-  live: boolean;
-}
-
-export interface UsedBy {
-  documents: UsingDocument[];
-  /** There are more than `documents` lists. */
-  andMore?: true;
-}
+export type * from '../../../shared/used-by-types.ts';

@@ -94,11 +94,10 @@ async function findWithGuard(
   return findList(strapi, uid, service.getFetchParams(query), guard);
 }
 
-async function respond(controller: ControllerHelpers, ctx: Context, data: unknown, meta?: object): Promise<unknown> {
-  return controller.transformResponse(await controller.sanitizeOutput(data, ctx), meta);
-}
+const respond = async (controller: ControllerHelpers, ctx: Context, data: unknown): Promise<unknown> =>
+  controller.transformResponse(await controller.sanitizeOutput(data, ctx));
 
-async function checkLocale(strapi: Host, uid: string, locale: unknown): Promise<void> {
+async function checkLocale({ strapi, uid }: Core, locale: unknown): Promise<void> {
   if (typeof locale !== 'string' || locale === '' || !strapi.content.model(uid).localized) return;
   const { codes } = await strapi.content.locales();
   if (!codes.includes(locale))
@@ -106,7 +105,7 @@ async function checkLocale(strapi: Host, uid: string, locale: unknown): Promise<
 }
 
 /** An inverse side is stored in its owners, and their live versions change only for a caller who may publish them. */
-async function publishableInverseSides(strapi: Host, uid: string, ctx: Context): Promise<Params | undefined> {
+async function inverseLinkLimit({ strapi, uid }: Core, ctx: Context): Promise<Params | undefined> {
   const inverseSides = strapi.content
     .model(uid)
     .declared.filter((field): field is RelationField => field.kind === 'relation' && field.owningField !== undefined);
@@ -118,18 +117,13 @@ async function publishableInverseSides(strapi: Host, uid: string, ctx: Context):
 
 /** The actions that write name their own actor, since a route may have no authentication, or that of the app. */
 function writeAction(core: Core, save: (ctx: Context, params: Params) => Promise<unknown>): CoreActions[string] {
-  const { strapi, uid } = core;
   return async function write(ctx) {
     const query = await readQuery(core, this, ctx);
     const data: unknown = ctx.request.body?.data;
     if (!isRecord(data)) throw new errors.ValidationError('Missing "data" payload in the request body');
     await this.validateInput(data, ctx);
-    await checkLocale(strapi, uid, query.locale);
-    const params = {
-      ...query,
-      data: await this.sanitizeInput(data, ctx),
-      ...(await publishableInverseSides(strapi, uid, ctx)),
-    };
+    await checkLocale(core, query.locale);
+    const params = { ...query, data: await this.sanitizeInput(data, ctx), ...(await inverseLinkLimit(core, ctx)) };
     return respond(this, ctx, await asRestCall(ctx, () => save(ctx, params)));
   };
 }

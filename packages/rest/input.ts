@@ -55,11 +55,8 @@ function adviceFor(request: ApiRequest, model: Model, key: string): string {
   if (field?.system) return 'The server sets it, so leave it out.';
   if (field?.kind === 'relation' && !field.private && !canFollow(request.guards('published'), field))
     return `Linking needs the grant ${field.target.uid}.find.`;
-  const open = model.declared.filter((other) => !other.private && isWritable(request, other));
-  return suggest(
-    key,
-    open.map(({ name }) => name),
-  );
+  const names = model.declared.flatMap((other) => (!other.private && isWritable(request, other) ? other.name : []));
+  return suggest(key, names);
 }
 
 export function validateInput(request: ApiRequest, data: unknown): void {

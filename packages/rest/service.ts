@@ -72,9 +72,10 @@ export async function findList(strapi: Host, uid: string, params: Params, guard?
 }
 
 export function collectionService(strapi: Host, contentType: ContentTypeSchema): CollectionService {
-  const documents = (): DocumentService => strapi.documents(contentType.uid);
+  const { uid } = contentType;
+  const documents = (): DocumentService => strapi.documents(uid);
   async function find(this: CollectionService, params?: Params): Promise<List> {
-    return findList(strapi, contentType.uid, this.getFetchParams(params));
+    return findList(strapi, uid, this.getFetchParams(params));
   }
   return {
     contentType,
@@ -91,24 +92,25 @@ export function collectionService(strapi: Host, contentType: ContentTypeSchema):
       return documents().update(merged(this.getFetchParams(params), { documentId }));
     },
     delete(documentId, params) {
-      return remove(strapi, contentType.uid, documentId, this.getFetchParams(params));
+      return remove(strapi, uid, documentId, this.getFetchParams(params));
     },
   };
 }
 
 export function singleService(strapi: Host, contentType: ContentTypeSchema): SingleService {
-  const documents = (): DocumentService => strapi.documents(contentType.uid);
+  const { uid } = contentType;
+  const documents = (): DocumentService => strapi.documents(uid);
   return {
     contentType,
     getFetchParams,
     async getDocumentId() {
-      return (await strapi.content.query(contentType.uid).findOne({ select: ['documentId'] }))?.documentId;
+      return (await strapi.content.query(uid).findOne({ select: ['documentId'] }))?.documentId;
     },
     find(params) {
       return documents().findFirst(this.getFetchParams(params));
     },
     createOrUpdate(params) {
-      return strapi.content.writeSingle(contentType.uid, async () => {
+      return strapi.content.writeSingle(uid, async () => {
         const documentId = await this.getDocumentId();
         const write = this.getFetchParams(params);
         return documentId ? documents().update({ ...write, documentId }) : documents().create(write);
@@ -116,9 +118,7 @@ export function singleService(strapi: Host, contentType: ContentTypeSchema): Sin
     },
     async delete(params) {
       const documentId = await this.getDocumentId();
-      return documentId
-        ? remove(strapi, contentType.uid, documentId, this.getFetchParams(params))
-        : { deletedEntries: 0 };
+      return documentId ? remove(strapi, uid, documentId, this.getFetchParams(params)) : { deletedEntries: 0 };
     },
   };
 }

@@ -240,6 +240,14 @@ describe.each(dialects)("beside an app's own code on %s", (dialect) => {
     expect(pluck(await within('fr', 'en').findMany(), 'title')).toEqual(['Planes']);
   });
 
+  test('findPage reports the page that `pagination` asked for', async () => {
+    for (const name of ['paged a', 'paged b', 'paged c']) await add('tag', { name });
+    const params = { filters: { name: { $startsWith: 'paged' } }, sort: 'name', pagination: { page: 2, pageSize: 2 } };
+    const { results, pagination } = await docs('tag').findPage(params);
+    expect(pluck(results, 'name')).toEqual(['paged c']);
+    expect(pagination).toEqual({ page: 2, pageSize: 2, pageCount: 2, total: 3 });
+  });
+
   test('db.query refuses an undefined value in where, which would match every row', async () => {
     await add('tag', { name: 'kept' });
     await expect(rows('tag').deleteMany({ where: { id: undefined } })).rejects.toThrow('where.id is undefined');

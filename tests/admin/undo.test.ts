@@ -158,8 +158,9 @@ describe.each(dialects)('undo on %s', (dialect) => {
 
   test('an entry without a call id, as the first release stored it, shows its change and can be undone', async () => {
     const documentId = await other.create('tag', { name: 'original' });
-    await site.app.fetch(`/api/rename-without-call-id/${documentId}`);
-    const [{ id }] = (await owner.ok('GET', `/activity?via=rest&documentId=${documentId}`)).entries;
+    expect((await site.app.fetch(`/api/rename-without-call-id/${documentId}`)).status).toBe(200);
+    const { entries } = await owner.ok('GET', `/activity?documentId=${documentId}`);
+    const { id } = entries.find(({ tokenId }) => tokenId === null);
     const { changes } = await owner.ok('GET', `/activity/${id}`);
     expect(changes).toMatchObject([{ before: { name: 'original' }, after: { name: 'renamed' } }]);
     expect(effects(await owner.ok('POST', '/undo', { entryId: id }))).toEqual({ renamed: ['revert'] });

@@ -1,13 +1,10 @@
-import type * as Params from './operations/params.ts';
 import { errors, merged } from '../utils/index.ts';
 import { copyOf } from './copy.ts';
 import { isDryRunWrite, writeInDryRun } from './dry-run.ts';
 import type { Engine } from './engine.ts';
 import { accessOf } from './guard/access.ts';
 import type { Guard } from './guard/guard.ts';
-import { clone } from './operations/clone.ts';
-import { create } from './operations/create.ts';
-import { discardDraft } from './operations/discard-draft.ts';
+import { clone, create } from './operations/create.ts';
 import {
   aggregate,
   count,
@@ -20,8 +17,9 @@ import {
   pageOf,
 } from './operations/find.ts';
 import { publish } from './operations/publish.ts';
+import type * as Params from './operations/params.ts';
 import { remove, unpublish } from './operations/remove.ts';
-import { restore } from './operations/restore.ts';
+import { discardDraft, restore } from './operations/revert.ts';
 import { update } from './operations/update.ts';
 import { markCallerFilters, withoutAbsentFilter } from './query/caller-filters.ts';
 import type { Document, FindParams, SelectParams } from './query/params.ts';

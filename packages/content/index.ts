@@ -20,10 +20,10 @@ export { describeWindow, parseWindow, type Pagination } from './query/parse-wind
 export { decodeNames, decodePopulate } from './query/spellings.ts';
 export { populateEverything, type View } from './query/view.ts';
 export type { Use, UsesParams } from './read/uses.ts';
-export type { Revision } from './revisions/read.ts';
+export type { RawRevision, Revision } from './revisions/read.ts';
 export type { RevisionFilter } from './revisions/candidates.ts';
 export type { ListedRevision, RevisionPage } from './revisions/revisions.ts';
-export type { RawRevision, RevisionScope, Touched } from './revisions/trail.ts';
+export type { RevisionScope, Touched } from './revisions/trail.ts';
 export type * from './schema/definitions.ts';
 export * from './schema/model.ts';
 export { pathName, pathsTo } from './schema/paths.ts';

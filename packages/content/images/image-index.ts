@@ -1,17 +1,15 @@
 // Two tables tie rich text to the media library: the addresses that rows name, and the addresses that files have had.
-import type { Database, Migration, SqlValue } from '../../database/index.ts';
+import type { Database, Migration } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import { trail } from '../revisions/trail.ts';
 import { FILE_UID, type Model, type StoredRow, type Values } from '../schema/model.ts';
 import { holdersAt, pathName, pathsTo, type FieldPath } from '../schema/paths.ts';
 import { sqlType } from '../storage/columns.ts';
-import { scanRows } from '../storage/rows.ts';
+import { insertAll, scanRows } from '../storage/rows.ts';
 import type { Change } from '../storage/save.ts';
 import { addressesOfFile, addressOf } from './addresses.ts';
 import { imagesIn, isRichText } from './rich-text.ts';
-
-const ROWS_PER_STATEMENT = 100;
 
 export const imageMigrations: Migration[] = [
   async (_knex, db) => {
@@ -45,14 +43,6 @@ const storedPaths = new WeakMap<Model['stored'], FieldPath[]>();
 /** The index also covers the fields that a node with newer schemas has added, since writes carry their values along. */
 export const indexedPaths = (model: Model): FieldPath[] =>
   remember(storedPaths, model.stored, () => pathsTo(model, isRichText, 'stored'));
-
-function insertAll(db: Database, into: string, rows: readonly SqlValue[][]): void {
-  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
-    const batch = rows.slice(start, start + ROWS_PER_STATEMENT);
-    const marks = batch.map((row) => `(${row.map(() => '?').join(', ')})`);
-    db.queue(`insert into ${into} values ${marks.join(', ')} on conflict do nothing`, batch.flat());
-  }
-}
 
 /** Notes the addresses that `file` has and `before` did not. */
 export function indexFile(db: Database, siteUrl: string, file: Values, before?: Values): void {

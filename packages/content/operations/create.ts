@@ -1,17 +1,24 @@
 import { errors } from '../../utils/index.ts';
-import type { StoredRow } from '../schema/model.ts';
+import { accessOf } from '../guard/access.ts';
+import { intersect, maskOf } from '../guard/mask.ts';
+import { isDeclared, type Model, type StoredField, type StoredRow } from '../schema/model.ts';
+import { lockRelations } from '../storage/link-locks.ts';
 import { isDocumentId } from '../storage/links.ts';
 import {
+  blankRow,
   isEditable,
   newDocumentId,
   refuseSecondDocument,
   startingRow,
+  valuesOf,
   type Call,
   type WriteState,
 } from '../write/call.ts';
+import { defaultsOf } from '../write/items.ts';
+import { requirePermission } from '../write/permissions.ts';
 import { writeRow } from '../write/write-row.ts';
-import type { CreateParams, OperationCall, Written } from './params.ts';
-import { localeToWrite } from './targets.ts';
+import type { CloneParams, CreateParams, OperationCall, Written, WrittenRow } from './params.ts';
+import { localeToWrite, lockTargets } from './targets.ts';
 
 /** The app's own code may choose a document's id. */
 export function chosenDocumentId({ guard }: Call, given: unknown): string | undefined {
@@ -35,4 +42,27 @@ export async function create(call: OperationCall, params: CreateParams, state: W
   const written = (await writeRow(call, params, { documentId: chosenId, chooseRow }))!;
   written.isOnlyRow = !chosenId && isEditable(call.model, written.row) && !state.hasNestedWrite;
   return { documentId, rows: [written] };
+}
+
+function isCopied(model: Model, field: StoredField): boolean {
+  if (field.kind === 'relation') return !field.exclusive && !field.owningField;
+  // The caller has no way to give the copy another value for a unique field that this node does not declare.
+  return isDeclared(field) || model.draftAndPublish || !field.attribute.unique;
+}
+
+/** Copies the drafts to a new document. Links that only one document can hold stay with the original. */
+export async function clone(call: OperationCall, params: CloneParams): Promise<Written> {
+  const { model, guard } = call;
+  await refuseSecondDocument(call);
+  lockRelations(call.engine.db, model, params.data);
+  const { rows } = await lockTargets(call, 'read', params, (row) => isEditable(model, row));
+  const documentId = newDocumentId();
+  const copies: WrittenRow[] = [];
+  for (const source of rows) {
+    const mask = intersect(await requirePermission(call, 'read', source), accessOf(guard, 'create', model).mask);
+    const copied = model.stored.filter((field) => maskOf(mask, field) === true && isCopied(model, field));
+    const row = { ...defaultsOf(model), ...valuesOf(copied, source), ...blankRow(call, documentId, source.locale) };
+    copies.push((await writeRow(call, { ...params, locale: undefined, status: undefined }, { chooseRow: () => row }))!);
+  }
+  return { documentId, rows: copies };
 }

@@ -86,13 +86,8 @@ export async function publish(call: Call, given: PublishParams): Promise<Written
   const params = earlier ? { ...given, locale: earlier.locale } : given;
   // An earlier revision goes live as it was, without the links that were changed since.
   const links = new LinkPublisher(call, !earlier);
-  const { documentId, versions, rows, pending } = await lockTargets(
-    call,
-    'publish',
-    params,
-    ({ _draft }) => _draft,
-    links.fields,
-  );
+  const isDraft = (row: StoredRow): boolean => row._draft;
+  const { documentId, versions, rows, pending } = await lockTargets(call, 'publish', params, isDraft, links.fields);
   const published: WrittenRow[] = [];
   for (const draft of rows) {
     const before = publishedRow(versions, draft.locale);

@@ -29,6 +29,10 @@ export interface Revision {
   callId: string | null;
 }
 
+export interface RawRevision extends Revision {
+  snapshot: StoredRow;
+}
+
 export interface ReadRevision {
   revision: Revision;
   model: Model;
@@ -54,17 +58,17 @@ export async function selectRevisions(
   where: string,
   params: SqlValue[],
   limit: number,
-): Promise<RevisionRow[]> {
+): Promise<RawRevision[]> {
   const rows = await db.select<RevisionRow>(
     `select id as "revisionId", type, document_id as "documentId", nullif(locale, '') as locale, status, action, version,
        created_at as "createdAt", via, user_id as "userId", token_id as "tokenId", source, call_id as "callId", snapshot
      from mortise_revisions where ${where} order by id desc limit ?`,
     [...params, limit],
   );
-  const loaded: RevisionRow[] = [];
+  const loaded: RawRevision[] = [];
   for (const row of rows) {
-    const snapshot = await loadSnapshot(db, row.documentId, row.snapshot);
-    if (snapshot !== undefined) loaded.push({ ...row, snapshot });
+    const json = await loadSnapshot(db, row.documentId, row.snapshot);
+    if (json) loaded.push({ ...row, createdAt: new Date(row.createdAt).toISOString(), snapshot: JSON.parse(json) });
   }
   return loaded;
 }
@@ -73,19 +77,16 @@ export async function selectRevisions(
 export async function readableRevision(
   engine: Engine,
   guard: Guard | undefined,
-  row: RevisionRow,
+  { snapshot, ...revision }: RawRevision,
 ): Promise<ReadRevision | undefined> {
-  const model = engine.models.get(row.type);
+  const model = engine.models.get(revision.type);
   if (!model) return undefined;
-  const { snapshot: text, ...rest } = row;
-  const revision: Revision = { ...rest, createdAt: new Date(row.createdAt).toISOString() };
-  const snapshot = JSON.parse(text) as StoredRow;
   const access = accessOf(guard, 'read', model);
   const then = await maskForRow(engine.db, access, snapshot);
   if (!then || access.grants.every(({ condition }) => condition === ALWAYS))
     return then && { revision, model, snapshot, mask: then };
   const [latest] = await selectRevisions(engine.db, SAME_VERSION, versionKey(revision), 1);
-  const now = await maskForRow(engine.db, access, JSON.parse(latest?.snapshot ?? text) as StoredRow);
+  const now = await maskForRow(engine.db, access, latest?.snapshot ?? snapshot);
   return now && { revision, model, snapshot, mask: intersect(then, now) };
 }
 
@@ -108,11 +109,6 @@ export async function latestVersion(db: Database, model: Model, { documentId, lo
 
 /** Gives the last state of a deleted locale. That is its draft, which a delete removes last. */
 export async function lastSnapshot(db: Database, model: Model, { documentId, locale }: StoredRow): Promise<StoredRow> {
-  const [row] = await selectRevisions(
-    db,
-    'document_id = ? and type = ? and locale = ?',
-    [documentId, model.uid, locale],
-    1,
-  );
-  return JSON.parse(row!.snapshot) as StoredRow;
+  const where = 'document_id = ? and type = ? and locale = ?';
+  return (await selectRevisions(db, where, [documentId, model.uid, locale], 1))[0]!.snapshot;
 }

@@ -75,12 +75,8 @@ export class Revisions {
     const found = await readRevision(this.#engine, guard, revisionId);
     if (!found) return undefined;
     const query = parseQuery(accessOf(guard, 'read', found.model), params);
-    const [document] = await presentMasked(
-      this.#engine,
-      { query, visibility: 'draft' },
-      [found.snapshot],
-      [found.mask],
-    );
+    const presentation = { query, visibility: 'draft' } as const;
+    const [document] = await presentMasked(this.#engine, presentation, [found.snapshot], [found.mask]);
     return { ...(await this.#compare(found, guard)), document: document! };
   }
 
@@ -133,12 +129,8 @@ export class Revisions {
   }
 
   async #compare({ revision, model, snapshot, mask }: ReadRevision, guard: Guard | undefined): Promise<ListedRevision> {
-    const [row] = await selectRevisions(
-      this.#engine.db,
-      `${SAME_VERSION} and id < ?`,
-      [...versionKey(revision), revision.revisionId],
-      1,
-    );
+    const params = [...versionKey(revision), revision.revisionId];
+    const [row] = await selectRevisions(this.#engine.db, `${SAME_VERSION} and id < ?`, params, 1);
     const previous = row && (await readableRevision(this.#engine, guard, row));
     if (!previous) return { ...revision, previousId: null, changedFields: [] };
     const both = intersect(mask, previous.mask);

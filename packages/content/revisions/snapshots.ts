@@ -2,6 +2,7 @@
 // the revision then holds the list of their hashes. An edit adds only the chunks around what it changed.
 import { createHash } from 'node:crypto';
 import type { Database, SqlValue } from '../../database/index.ts';
+import { insertAll } from '../storage/rows.ts';
 
 const MAX_UNCHUNKED_LENGTH = 16_384;
 const SHORTEST_CHUNK = 2048;
@@ -9,7 +10,6 @@ const LONGEST_CHUNK = 6144;
 /** The rolling hash depends on this many characters. */
 const WINDOW = 32;
 const HASH_LENGTH = 22;
-const CHUNKS_PER_STATEMENT = 10;
 const LISTS_PER_READ = 100;
 const IS_LIST = `substr(snapshot, 1, 1) = '['`;
 
@@ -57,15 +57,8 @@ export async function storeChunks(db: Database, documentId: string, json: string
     start += text.length;
   }
   const stored = await lockChunks(db, documentId, [...chunks.keys()]);
-  const added = [...chunks].filter(([hash]) => !stored.has(hash));
-  for (let start = 0; start < added.length; start += CHUNKS_PER_STATEMENT) {
-    const batch = added.slice(start, start + CHUNKS_PER_STATEMENT);
-    db.queue(
-      `insert into mortise_revision_chunks (document_id, hash, text)
-       values ${batch.map(() => '(?, ?, ?)').join(', ')} on conflict do nothing`,
-      batch.flatMap((chunk) => [documentId, ...chunk]),
-    );
-  }
+  const added = [...chunks].filter(([hash]) => !stored.has(hash)).map((chunk) => [documentId, ...chunk]);
+  insertAll(db, 'mortise_revision_chunks (document_id, hash, text)', added);
   return JSON.stringify(hashes);
 }
 

@@ -1,6 +1,6 @@
 import type { Database, SqlValue } from '../../database/index.ts';
-import type { Model, StoredRow } from '../schema/model.ts';
-import { SAME_VERSION, selectRevisions, versionKey, type Revision } from './read.ts';
+import type { Model } from '../schema/model.ts';
+import { SAME_VERSION, selectRevisions, versionKey, type RawRevision } from './read.ts';
 
 /** Selects the changes of one call or one token. The span of time is for old audit entries that have no call id. */
 export type RevisionScope =
@@ -13,10 +13,6 @@ export interface Touched {
   documentId: string;
   /** The ids are in ascending order. */
   revisionIds: number[];
-}
-
-export interface RawRevision extends Revision {
-  snapshot: StoredRow;
 }
 
 function conditionOf(scope: RevisionScope): [sql: string, ...params: SqlValue[]] {
@@ -45,15 +41,10 @@ export async function touched(db: Database, scope: RevisionScope, before: number
 
 /** Lists a document's revisions from one on, oldest first, led by the last earlier one of each row that they change. */
 export async function trail(db: Database, model: Model, documentId: string, from: number): Promise<RawRevision[]> {
-  const read = async (where: string, params: SqlValue[], limit: number): Promise<RawRevision[]> =>
-    (await selectRevisions(db, where, params, limit)).map((row) => ({
-      ...row,
-      createdAt: new Date(row.createdAt).toISOString(),
-      snapshot: JSON.parse(row.snapshot) as StoredRow,
-    }));
-  const later = await read('document_id = ? and type = ? and id >= ?', [documentId, model.uid, from], 2 ** 31);
+  const where = 'document_id = ? and type = ? and id >= ?';
+  const later = await selectRevisions(db, where, [documentId, model.uid, from], 2 ** 31);
   const earlier: RawRevision[] = [];
   for (const key of new Map(later.map(versionKey).map((each) => [each.join(), each])).values())
-    earlier.push(...(await read(`${SAME_VERSION} and id < ?`, [...key, from], 1)));
+    earlier.push(...(await selectRevisions(db, `${SAME_VERSION} and id < ?`, [...key, from], 1)));
   return [...earlier, ...later.reverse()];
 }

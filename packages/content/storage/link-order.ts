@@ -2,21 +2,13 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Database, SqlValue } from '../../database/index.ts';
 import type { Model, RelationField, StoredRow } from '../schema/model.ts';
-import { keepsOrder, nextLinkedAt, referencesIn, relationName, targetOf, LINK_KEY, type Target } from './links.ts';
+import { keepsOrder, LINK_KEY, nextLinkedAt, referencesIn, relationName, targetOf, type Target } from './links.ts';
 
 const PRUNE_BATCH = 1000;
 
 export interface LinkTime extends Target {
   rowId: number;
   at: number;
-}
-
-export function linkTimes(db: Database, field: RelationField, rows: readonly StoredRow[]): Promise<LinkTime[]> {
-  return db.select<LinkTime>(
-    `select row_id as "rowId", target as "documentId", target_locale as locale, linked_at as at
-     from mortise_links where relation = ? and ${db.dialect.inList('row_id')}`,
-    [relationName(field.parent, field), db.dialect.list(rows.map(({ id }) => id))],
-  );
 }
 
 /** Gives the condition that finds one link of a row in `mortise_links`, followed by its parameters. */

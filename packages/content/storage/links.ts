@@ -9,7 +9,7 @@ import {
   type StoredRow,
   type Values,
 } from '../schema/model.ts';
-import { lockDocument } from './rows.ts';
+import { insertAll, lockDocument } from './rows.ts';
 
 /** Names a document in one locale. The locale is empty when its type is not localized. */
 export interface Target {
@@ -17,7 +17,6 @@ export interface Target {
   locale: string;
 }
 
-const ROWS_PER_STATEMENT = 10;
 /**
  * This expression tells a row's links of one relation apart. Given the columns themselves, PostgreSQL may use the
  * index of targets, and read every link to a popular one.
@@ -82,20 +81,12 @@ export const keepsOrder = (field: StoredField): field is RelationField =>
 
 /** Notes the place that links have on their inverse side, so that a restore can put them back there. */
 function keepFormerLinks(db: Database, relation: string, id: number, before: StoredRow, keys: string[]): void {
+  const owner = [before.documentId, before.locale, Number(before._draft), before._version];
   db.queue(
     `insert into mortise_former_links (document_id, locale, is_draft, version, removed_at, relation, target, target_locale, linked_at)
      select ?, ?, ?, ?, ?, relation, target, target_locale, linked_at
      from mortise_links where relation = ? and row_id = ? and ${db.dialect.inList(LINK_KEY)}`,
-    [
-      before.documentId,
-      before.locale,
-      Number(before._draft),
-      before._version,
-      Date.now(),
-      relation,
-      id,
-      db.dialect.list(keys),
-    ],
+    [...owner, Date.now(), relation, id, db.dialect.list(keys)],
   );
 }
 
@@ -115,14 +106,7 @@ export function indexLinks(db: Database, model: Model, id: number, before?: Stor
     ]);
   }
   const added = [...now].filter(([key]) => !old.has(key)).map(([, link]) => [...link, id, nextLinkedAt()]);
-  for (let start = 0; start < added.length; start += ROWS_PER_STATEMENT) {
-    const batch = added.slice(start, start + ROWS_PER_STATEMENT);
-    db.queue(
-      `insert into mortise_links (relation, item, target, target_locale, row_id, linked_at)
-       values ${batch.map(() => '(?, ?, ?, ?, ?, ?)').join(', ')} on conflict do nothing`,
-      batch.flat(),
-    );
-  }
+  insertAll(db, 'mortise_links (relation, item, target, target_locale, row_id, linked_at)', added);
 }
 
 /** Finds the other documents that link to a target, among the rows that have the status of `row`. */

@@ -19,8 +19,6 @@ export interface PendingLink extends InverseLink {
   wasAdded: boolean;
 }
 
-type Links = Set<string>;
-
 /** Gives the inverse sides whose links can differ between an owner's draft and its published version. */
 export const draftedInverseFields = (model: Model): RelationField[] =>
   model.declared.filter(
@@ -46,11 +44,8 @@ export function markUndoneLinks(
 ): void {
   for (const field of model.declared) {
     if (field.kind !== 'relation' || field.attribute.inversedBy === undefined) continue;
-    const [wanted, had, has] = [draft, before, live].map((row) => new Set(referencesIn(row, field))) as [
-      Links,
-      Links,
-      Links,
-    ];
+    const linksIn = (row: StoredRow): Set<string> => new Set(referencesIn(row, field));
+    const [wanted, had, has] = [linksIn(draft), linksIn(before), linksIn(live)];
     const mark = (row: StoredRow, link: string): void =>
       markLink(db, field, row.id, targetOf(link, field, row.locale), true);
     for (const link of had) if (wanted.has(link) && !has.has(link)) mark(draft, link);

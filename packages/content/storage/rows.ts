@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { quoteName, type Database } from '../../database/index.ts';
+import { quoteName, type Database, type SqlValue } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
 import { changedFields } from '../compare/difference.ts';
 import { LAYOUT_VERSION } from '../evolution/layout.ts';
@@ -9,6 +9,7 @@ import { isDeclared, type Model, type StoredRow } from '../schema/model.ts';
 import { columnsOf, decodeRows, encode, selectList, storageOfField, type Column } from './columns.ts';
 
 const SCAN_BATCH = 500;
+const ROWS_PER_STATEMENT = 10;
 /** PostgreSQL has room for only some thousands of named locks, so absent documents share this many. */
 const ABSENCE_LOCKS = 1024;
 
@@ -112,6 +113,15 @@ export async function insertRow(db: Database, model: Model, row: StoredRow): Pro
   return id;
 }
 
+/** Inserts rows into a side table in small batches, since each size of batch is a prepared statement. */
+export function insertAll(db: Database, into: string, rows: readonly SqlValue[][]): void {
+  for (let start = 0; start < rows.length; start += ROWS_PER_STATEMENT) {
+    const batch = rows.slice(start, start + ROWS_PER_STATEMENT);
+    const marks = batch.map((row) => `(${row.map(() => '?').join(', ')})`);
+    db.queue(`insert into ${into} values ${marks.join(', ')} on conflict do nothing`, batch.flat());
+  }
+}
+
 export function updateRow(db: Database, model: Model, before: StoredRow, after: StoredRow): void {
   const changed = changedFields(shapeOf(model).columns, before, after);
   if (changed.length === 0) return;
@@ -123,14 +133,4 @@ export function updateRow(db: Database, model: Model, before: StoredRow, after: 
 
 export function deleteRow(db: Database, model: Model, row: StoredRow): void {
   db.queue(`delete from ${quoteName(model.table)} where id = ?`, [row.id]);
-}
-
-/** Moves the id sequence past rows that were inserted under their own ids. SQLite does this by itself. */
-export async function advanceIds(db: Database, model: Model): Promise<void> {
-  if (db.dialect.name !== 'postgres') return;
-  const table = quoteName(model.table);
-  await db.write(
-    `select setval(name, greatest((select max(id) from ${table}), nextval(name))) from pg_get_serial_sequence(?, 'id') name`,
-    [table],
-  );
 }

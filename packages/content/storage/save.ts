@@ -1,7 +1,8 @@
+import type { Database } from '../../database/index.ts';
+import { currentActor, merged, newCallId, runAs, type Actor } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import { needsChunks, storeChunks } from '../revisions/snapshots.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
-import { currentActor, merged, newCallId, runAs, type Actor } from '../../utils/index.ts';
 import { indexLinks } from './links.ts';
 import { deleteRow, insertRow, updateRow } from './rows.ts';
 
@@ -29,7 +30,7 @@ export function withCallId<Result>(write: () => Result): Result {
 }
 
 async function keepRevision(
-  { db }: Engine,
+  db: Database,
   model: Model,
   action: ChangeAction,
   row: StoredRow,
@@ -37,25 +38,13 @@ async function keepRevision(
 ): Promise<void> {
   const json = JSON.stringify(row);
   const snapshot = needsChunks(json) ? await storeChunks(db, row.documentId, json) : json;
+  const document = [model.uid, row.documentId, row.locale, row._draft ? 'draft' : 'published'];
+  const { via, userId = null, tokenId = null, name = null, callId = null } = actor;
   db.queue(
     `insert into mortise_revisions
       (type, document_id, locale, status, action, version, created_at, via, user_id, token_id, source, call_id, snapshot)
      values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    [
-      model.uid,
-      row.documentId,
-      row.locale,
-      row._draft ? 'draft' : 'published',
-      action,
-      row._version,
-      Date.now(),
-      actor.via,
-      actor.userId ?? null,
-      actor.tokenId ?? null,
-      actor.name ?? null,
-      actor.callId ?? null,
-      snapshot,
-    ],
+    [...document, action, row._version, Date.now(), via, userId, tokenId, name, callId, snapshot],
   );
 }
 
@@ -80,18 +69,11 @@ export async function saveRow(
   const row = (after ?? before)!;
   indexLinks(db, model, row.id, before, after);
   // An import would double in size with a revision for each row, so a row gets that one when it first changes.
-  if (before?._version === 0 && after) await keepRevision(engine, model, 'import', before, { via: 'cli' });
+  if (before?._version === 0 && after) await keepRevision(db, model, 'import', before, { via: 'cli' });
   if (action !== 'import' || row._version > 0 || !after)
-    await keepRevision(engine, model, after ? action : removal(action), row, actor);
-  const change: Change = {
-    model,
-    action,
-    documentId: row.documentId,
-    locale: row.locale || null,
-    before,
-    after,
-    isIndirect,
-  };
+    await keepRevision(db, model, after ? action : removal(action), row, actor);
+  const { documentId, locale } = row;
+  const change: Change = { model, action, documentId, locale: locale || null, before, after, isIndirect };
   for (const listener of engine.changeListeners) {
     const pending = listener(change);
     if (pending) await pending;

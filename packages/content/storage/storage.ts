@@ -1,13 +1,14 @@
 import { quoteName } from '../../database/index.ts';
 import type { Engine } from '../engine.ts';
 import type { Status } from '../query/params.ts';
-import { touched, trail, type RawRevision, type RevisionScope, type Touched } from '../revisions/trail.ts';
+import type { RawRevision } from '../revisions/read.ts';
+import { touched, trail, type RevisionScope, type Touched } from '../revisions/trail.ts';
 import type { Model, RelationField, StoredRow } from '../schema/model.ts';
 import { saveAsOwner } from '../write/related-rows.ts';
-import { linkTimes, placeLink, type LinkTime } from './link-order.ts';
+import { placeLink, type LinkTime } from './link-order.ts';
 import { relationName, type Target } from './links.ts';
 import { hasLinksToPublish } from './pending-links.ts';
-import { advanceIds, lockDocument, lockTables, scanRows } from './rows.ts';
+import { lockDocument, lockTables, scanRows } from './rows.ts';
 import { saveRow, type ChangeAction } from './save.ts';
 
 /** `strapi.content.storage`: rows exactly as they are stored, for import, export and repairs. Nothing is checked. */
@@ -76,7 +77,12 @@ export class Storage {
 
   /** Gives the time at which each link of these rows was made, which is the order in which its target lists them. */
   linkTimes(field: RelationField, rows: readonly StoredRow[]): Promise<LinkTime[]> {
-    return linkTimes(this.#engine.db, field, rows);
+    const { db } = this.#engine;
+    return db.select<LinkTime>(
+      `select row_id as "rowId", target as "documentId", target_locale as locale, linked_at as at
+     from mortise_links where relation = ? and ${db.dialect.inList('row_id')}`,
+      [relationName(field.parent, field), db.dialect.list(rows.map(({ id }) => id))],
+    );
   }
 
   /** Gives a link a place in its target's list, ahead of every link that has none. */
@@ -100,7 +106,14 @@ export class Storage {
   }
 
   /** Call it after saving rows under ids of their own, so that new rows get higher ones. */
-  advanceIds(model: Model): Promise<void> {
-    return advanceIds(this.#engine.db, model);
+  async advanceIds(model: Model): Promise<void> {
+    const { db } = this.#engine;
+    // SQLite does this by itself.
+    if (db.dialect.name !== 'postgres') return;
+    const table = quoteName(model.table);
+    await db.write(
+      `select setval(name, greatest((select max(id) from ${table}), nextval(name))) from pg_get_serial_sequence(?, 'id') name`,
+      [table],
+    );
   }
 }

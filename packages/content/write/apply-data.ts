@@ -18,11 +18,17 @@ import {
 import { SCALARS } from '../schema/scalars.ts';
 import { referencesIn } from '../storage/links.ts';
 import { linkContext, type Call } from './call.ts';
-import { editLinks, inverseReferences, linkDifference, type LinkContext } from './edit-links.ts';
+import {
+  editLinks,
+  inverseReferences,
+  linkDifference,
+  readRelationInput,
+  type LinkContext,
+  type RelationInput,
+} from './edit-links.ts';
 import { itemKey, newItem, valuesOfRemovedFields } from './items.ts';
 import { ALL_FIELDS, checkWritable, forbiddenField } from './permissions.ts';
 import { Problems, refuse, type Path } from './problems.ts';
-import { readRelationInput, type RelationInput } from './relation-input.ts';
 import { scalarProblem } from './validate.ts';
 
 const BCRYPT_ROUNDS = 10;
@@ -79,13 +85,8 @@ class DataEdit {
       else if (field.kind === 'relation') this.#setLinks(field, result, value, here);
       else if (field.kind === 'component') {
         const inner = (mask: Mask): Mask => maskOf(mask, field) ?? NO_FIELDS;
-        this.#setItems(
-          field,
-          result,
-          value,
-          { readable: inner(masks.readable), writable: inner(masks.writable) },
-          here,
-        );
+        const innerMasks = { readable: inner(masks.readable), writable: inner(masks.writable) };
+        this.#setItems(field, result, value, innerMasks, here);
       }
     }
     return result as Holder;

@@ -1,4 +1,4 @@
-import { remember } from '../../utils/index.ts';
+import { isRecord, remember, toArray } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf, type Access } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
@@ -11,7 +11,59 @@ import { lookUpRows } from '../read/select.ts';
 import type { Model, RelationField, ScalarField, StoredRow } from '../schema/model.ts';
 import { referenceTo, targetOf } from '../storage/links.ts';
 import { refuse, type Path } from './problems.ts';
-import type { Connection, RelationInput, TargetId } from './relation-input.ts';
+
+type TargetId = ({ id: number } | { documentId: string }) & { locale?: string };
+
+interface Connection {
+  target: TargetId;
+  before?: TargetId;
+  after?: TargetId;
+  start?: boolean;
+}
+
+/** Every way to write a relation's new value is parsed into this shape. */
+export interface RelationInput {
+  set: TargetId[] | undefined;
+  connect: Connection[];
+  disconnect: TargetId[];
+}
+
+const VERBS = ['set', 'connect', 'disconnect'];
+const EXPECTED_INPUT = 'must be a documentId, a list of them, or { "set" | "connect" | "disconnect": […] }';
+
+function readIdentity(value: unknown, path: Path, locale?: unknown): TargetId {
+  if (isRecord(value)) return readIdentity(value.documentId ?? value.id, path, value.locale);
+  const pinned = typeof locale === 'string' ? locale : undefined;
+  if (Number.isSafeInteger(value) || (typeof value === 'string' && /^\d{1,15}$/.test(value)))
+    return { id: Number(value), locale: pinned };
+  if (typeof value === 'string' && value !== '' && !value.includes('\0')) return { documentId: value, locale: pinned };
+  return refuse(path, EXPECTED_INPUT);
+}
+
+function readConnection(value: unknown, path: Path): Connection {
+  const target = readIdentity(value, path);
+  const position = isRecord(value) && isRecord(value.position) ? value.position : {};
+  const anchor = (name: string): TargetId | undefined =>
+    position[name] == null ? undefined : readIdentity(position[name], path, position.locale ?? target.locale);
+  return { target, before: anchor('before'), after: anchor('after'), start: position.start === true };
+}
+
+export function readRelationInput(value: unknown, path: Path): RelationInput {
+  const list = (entries: unknown): readonly unknown[] => {
+    const items = entries == null ? [] : toArray(entries);
+    return items.length <= LIMITS.links ? items : refuse(path, `may have at most ${LIMITS.links} links`);
+  };
+  const identities = (entries: unknown): TargetId[] => list(entries).map((entry) => readIdentity(entry, path));
+  if (!isRecord(value) || !VERBS.some((verb) => verb in value))
+    return { set: identities(value), connect: [], disconnect: [] };
+  const stray = Object.keys(value).find((key) => !VERBS.includes(key) && key !== 'options');
+  if (stray !== undefined) refuse([...path, stray], 'is not known. Use set, connect or disconnect');
+  return {
+    set: value.set === undefined ? undefined : identities(value.set),
+    connect: list(value.connect).map((entry) => readConnection(entry, path)),
+    disconnect: identities(value.disconnect),
+  };
+}
 
 export interface LinkContext {
   engine: Engine;
@@ -42,60 +94,46 @@ function knownFiles({ guard }: LinkContext, files: Model): Condition {
   return anyOf([accessOf(guard, 'read', files).where, uploads ? fieldIs(files, 'createdBy', guard.userId) : NEVER]);
 }
 
-/** Holds the documents that an edit mentions, as far as the caller may read them. */
-class Targets {
-  readonly #byId = new Map<number, StoredRow>();
-  readonly #byReference = new Map<string, StoredRow>();
-  readonly #field: RelationField;
-  readonly #locale: string;
-  readonly #defaultLocale: string;
-
-  constructor(field: RelationField, rows: StoredRow[], locale: string, defaultLocale: string) {
-    this.#field = field;
-    this.#locale = locale;
-    this.#defaultLocale = defaultLocale;
-    for (const row of rows) {
-      this.#byId.set(row.id, row);
-      if (!locale || !row.locale || row.locale === locale) this.#byReference.set(referenceTo(row, locale), row);
-    }
-  }
-
-  static async load(
-    context: LinkContext,
-    field: RelationField,
-    identities: TargetId[],
-    current: readonly string[],
-    withCurrent: boolean,
-  ): Promise<Targets> {
-    const { engine, reader, locale } = context;
-    const ids = identities.flatMap((identity) => ('id' in identity ? identity.id : []));
-    const documentIds = [
-      ...identities.flatMap((identity) => ('documentId' in identity ? identity.documentId : [])),
-      ...(withCurrent ? current : []).map((reference) => targetOf(reference, field, locale).documentId),
-    ];
-    const among = (name: string, values: unknown[]): Condition =>
-      values.length > 0 ? fieldIs(field.target, name, values) : NEVER;
-    const numbered = field.media
-      ? anyOf([knownFiles(context, field.target), among('documentId', [...current])])
-      : ALWAYS;
-    const mentioned = anyOf([allOf([among('id', ids), numbered]), among('documentId', documentIds)]);
-    const rows =
-      mentioned === NEVER
-        ? []
-        : await lookUpRows(engine.db, narrow(identityQuery(reader.through(field)), mentioned), 'any');
-    return new Targets(field, rows, locale, field.target.localized ? (await engine.locales()).default : '');
-  }
-
-  row(reference: string): StoredRow | undefined {
-    return this.#byReference.get(reference);
-  }
-
+interface Targets {
+  row(reference: string): StoredRow | undefined;
   /** Gives undefined for an id that names nothing. */
-  reference(identity: TargetId): string | undefined {
-    const locale = this.#field.target.localized ? (identity.locale ?? this.#defaultLocale) : '';
-    const target = 'id' in identity ? this.#byId.get(identity.id) : { documentId: identity.documentId, locale };
-    return target && referenceTo(target, this.#locale);
-  }
+  reference(identity: TargetId): string | undefined;
+}
+
+/** Loads the documents that an edit mentions and those in `current` if asked, as far as the caller may read them. */
+async function loadTargets(
+  context: LinkContext,
+  field: RelationField,
+  identities: TargetId[],
+  current: readonly string[],
+  withCurrent: boolean,
+): Promise<Targets> {
+  const { engine, reader, locale } = context;
+  const ids = identities.flatMap((identity) => ('id' in identity ? identity.id : []));
+  const documentIds = [
+    ...identities.flatMap((identity) => ('documentId' in identity ? identity.documentId : [])),
+    ...(withCurrent ? current : []).map((reference) => targetOf(reference, field, locale).documentId),
+  ];
+  const among = (name: string, values: unknown[]): Condition =>
+    values.length > 0 ? fieldIs(field.target, name, values) : NEVER;
+  const numbered = field.media ? anyOf([knownFiles(context, field.target), among('documentId', [...current])]) : ALWAYS;
+  const mentioned = anyOf([allOf([among('id', ids), numbered]), among('documentId', documentIds)]);
+  const rows =
+    mentioned === NEVER
+      ? []
+      : await lookUpRows(engine.db, narrow(identityQuery(reader.through(field)), mentioned), 'any');
+  const defaultLocale = field.target.localized ? (await engine.locales()).default : '';
+  const byId = new Map(rows.map((row) => [row.id, row]));
+  const inLocale = rows.filter((row) => !locale || !row.locale || row.locale === locale);
+  const byReference = new Map(inLocale.map((row) => [referenceTo(row, locale), row]));
+  return {
+    row: (reference) => byReference.get(reference),
+    reference(identity) {
+      const named = field.target.localized ? (identity.locale ?? defaultLocale) : '';
+      const target = 'id' in identity ? byId.get(identity.id) : { documentId: identity.documentId, locale: named };
+      return target && referenceTo(target, locale);
+    },
+  };
 }
 
 const FILE_KINDS: Record<string, string> = { image: 'images', video: 'videos', audio: 'audios' };
@@ -135,13 +173,8 @@ export async function editLinks(
 ): Promise<string[]> {
   const { set, connect, disconnect } = input;
   const anchored = connect.flatMap(({ target, before, after }) => [target, before ?? target, after ?? target]);
-  const targets = await Targets.load(
-    context,
-    field,
-    [...(set ?? []), ...anchored, ...disconnect],
-    current,
-    context.guard !== undefined && set !== undefined,
-  );
+  const mentioned = [...(set ?? []), ...anchored, ...disconnect];
+  const targets = await loadTargets(context, field, mentioned, current, !!context.guard && set !== undefined);
   const existing = (identity: TargetId): string => {
     const reference = targets.reference(identity);
     const row = reference && targets.row(reference);
@@ -181,7 +214,7 @@ export async function keepHiddenLinks(
   earlier: readonly string[],
 ): Promise<string[]> {
   if (!context.guard || (!field.many && earlier.length > 0)) return [...earlier];
-  return withHidden(earlier, current, await Targets.load(context, field, [], current, true));
+  return withHidden(earlier, current, await loadTargets(context, field, [], current, true));
 }
 
 export function linkDifference(

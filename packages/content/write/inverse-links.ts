@@ -112,16 +112,15 @@ async function liveChanges(call: Call, row: StoredRow, { field, input }: Inverse
   return changesOf(field, row, linkDifference(current, wanted));
 }
 
-async function rowsOf(call: Call, owner: Target): Promise<Record<'draft' | 'live', StoredRow | undefined>> {
+type OwnerRows = Record<'draft' | 'live', StoredRow | undefined>;
+
+async function rowsOf(call: Call, owner: Target): Promise<OwnerRows> {
   const versions = await lockDocument(call.engine.db, call.model, owner.documentId);
   return { draft: editableRow(call.model, versions, owner.locale), live: publishedRow(versions, owner.locale) };
 }
 
 /** Says why the caller cannot change what is live of an owner, if they cannot. */
-async function reasonNotToPublish(
-  call: Call,
-  rows: Record<'draft' | 'live', StoredRow | undefined>,
-): Promise<string | undefined> {
+async function reasonNotToPublish(call: Call, rows: OwnerRows): Promise<string | undefined> {
   for (const row of [rows.draft, rows.live])
     if (row && !(await permittedFields(call, 'publish', row))) return NOT_PERMITTED;
   for (const check of call.engine.linkPublishChecks) {
@@ -160,10 +159,9 @@ async function publishLink(outer: Call, row: StoredRow, change: LinkChange): Pro
   if (differs && live) {
     reason = await reasonNotToPublish(call, { draft, live });
     if (!reason && isLinked) reason = await reasonNotToTakeTarget(call, owning, live, row);
-    if (!reason)
-      await relinkPublished(call, owning, owner, (links) =>
-        isLinked ? withLink(owning, links, link, referencesIn(draft, owning)) : without(links, link),
-      );
+    const relinked = (links: string[]): string[] =>
+      isLinked ? withLink(owning, links, link, referencesIn(draft, owning)) : without(links, link);
+    if (!reason) await relinkPublished(call, owning, owner, relinked, draft ? [draft, live] : [live]);
   }
   if (!differs && isLinked && live) {
     // An owner that went live with the link earlier takes its turn now, so that the live list has the draft's order.
@@ -199,10 +197,8 @@ export class LinkPublisher {
 
   /** Makes live those of a document's pending links that belong to this row. */
   publishPending(row: StoredRow, pending: readonly PendingLink[]): Promise<void> {
-    return this.#publish(
-      row,
-      pending.filter(({ locale }) => locale === row.locale),
-    );
+    const ofRow = pending.filter(({ locale }) => locale === row.locale);
+    return this.#publish(row, ofRow);
   }
 
   /**

@@ -33,32 +33,24 @@ export async function relinkDraft(
     );
   const references = change(referencesIn(before, field));
   const after = { ...nextVersion(call, before), [field.name]: references.length > 0 ? references : null };
-  await takeExclusiveTargets(
-    call,
-    before,
-    await saveRow(call.engine, call.model, 'update', before, after, !!call.guard),
-  );
+  const saved = await saveRow(call.engine, call.model, 'update', before, after, !!call.guard);
+  await takeExclusiveTargets(call, before, saved);
   return versions;
-}
-
-async function takeFromOthers(call: Call, field: RelationField, row: StoredRow, reference: string): Promise<void> {
-  const otherOwners = await otherOwnersOf(call.engine.db, field, row, targetOf(reference, field, row.locale));
-  const write = isEditable(call.model, row) ? relinkDraft : relinkPublished;
-  for (const otherOwner of otherOwners)
-    await write(call, field, otherOwner, (references) => references.filter((other) => other !== reference));
 }
 
 /** Removes each new one-to-one link from the row of the same status that had it. */
 export async function takeExclusiveTargets(call: Call, before: StoredRow | undefined, saved: StoredRow): Promise<void> {
   for (const field of call.model.stored) {
-    if (!isExclusive(field)) continue;
+    if (field.kind !== 'relation' || !field.exclusive) continue;
     const had = new Set(referencesIn(before, field));
-    for (const reference of referencesIn(saved, field).toSorted())
-      if (!had.has(reference)) await takeFromOthers(call, field, saved, reference);
+    const relink = isEditable(call.model, saved) ? relinkDraft : relinkPublished;
+    for (const link of referencesIn(saved, field)
+      .filter((one) => !had.has(one))
+      .sort())
+      for (const owner of await otherOwnersOf(call.engine.db, field, saved, targetOf(link, field, saved.locale)))
+        await relink(call, field, owner, (links) => links.filter((other) => other !== link));
   }
 }
-
-const isExclusive = (field: StoredField): field is RelationField => field.kind === 'relation' && field.exclusive;
 
 /** Saves a row, and removes its one-to-one links from the documents that had them. */
 export async function saveAsOwner(
@@ -68,7 +60,7 @@ export async function saveAsOwner(
   after: StoredRow,
 ): Promise<StoredRow> {
   const saved = await saveRow(call.engine, call.model, action, before, after);
-  if (call.model.stored.some(isExclusive)) await takeExclusiveTargets(call, before, saved);
+  await takeExclusiveTargets(call, before, saved);
   return saved;
 }
 
@@ -78,10 +70,11 @@ export async function relinkPublished(
   field: RelationField,
   owner: Target,
   change: Relinking,
+  locked?: readonly StoredRow[],
 ): Promise<void> {
   const call = { ...outer, model: field.parent };
   const { engine, model } = call;
-  const versions = await lockDocument(engine.db, model, owner.documentId);
+  const versions = locked ?? (await lockDocument(engine.db, model, owner.documentId));
   const before = publishedRow(versions, owner.locale);
   if (!before) return;
   if (!(await permittedFields(call, 'publish', before)))

@@ -18,7 +18,7 @@ import { checkWritable, fieldsToWrite, requirePermission } from './permissions.t
 import { copySharedFields, takeExclusiveTargets } from './related-rows.ts';
 import { validate } from './validate.ts';
 
-export interface WriteTarget {
+interface WriteTarget {
   /** The pipeline locks this document. It is left out if the document is new or already locked. */
   documentId?: string;
   /** Chooses the row to change, given the document's rows. A new row has the id 0, and undefined cancels the write. */

@@ -144,11 +144,6 @@ export class Content implements Engine {
     return findUses(this, this.model(uid), params, guard);
   }
 
-  /** Until the transaction ends, keeps others from giving a single type its document, so that it cannot get two. */
-  lockSingle(uid: string): void {
-    this.db.lock(`single:${uid}`);
-  }
-
   /**
    * Runs a write to a single type that depends on whether its document exists. Such writes take turns, so two first
    * writes cannot both create one.

@@ -23,7 +23,7 @@ export type { Use, UsesParams } from './read/uses.ts';
 export type { RawRevision, Revision } from './revisions/read.ts';
 export type { RevisionFilter } from './revisions/candidates.ts';
 export type { ListedRevision, RevisionPage } from './revisions/revisions.ts';
-export type { RevisionScope, Touched } from './revisions/trail.ts';
+export type { RevisionScope, ChangedDocument } from './revisions/trail.ts';
 export type * from './schema/definitions.ts';
 export * from './schema/model.ts';
 export { pathName, pathsTo } from './schema/paths.ts';

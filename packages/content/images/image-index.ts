@@ -2,7 +2,7 @@
 import type { Database, Migration } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
-import { trail } from '../revisions/trail.ts';
+import { revisionsSince } from '../revisions/trail.ts';
 import { FILE_UID, type Model, type StoredRow, type Values } from '../schema/model.ts';
 import { holdersAt, pathName, pathsTo, type FieldPath } from '../schema/paths.ts';
 import { sqlType } from '../storage/columns.ts';
@@ -84,7 +84,7 @@ async function indexFileHistory(db: Database, siteUrl: string, model: Model): Pr
     [model.uid],
   );
   for (const { document_id: documentId } of changed)
-    for (const { snapshot } of await trail(db, model, documentId, 0)) indexFile(db, siteUrl, snapshot);
+    for (const { snapshot } of await revisionsSince(db, model, documentId, 0)) indexFile(db, siteUrl, snapshot);
 }
 
 /** Indexes each type that has not been indexed yet, or whose rich text fields or rows a schema change has altered. */

@@ -59,7 +59,7 @@ export async function withReadHooks<Result>(
   read: (query: Query) => Promise<Result>,
 ): Promise<Result> {
   const { lifecycles } = call.engine;
-  if (!lifecycles.hears(call.model, operation)) return read(queryOf(call, params));
+  if (!lifecycles.hasHooks(call.model, operation)) return read(queryOf(call, params));
   const needsMarking = call.guard && !call.original;
   const where = needsMarking
     ? markCallerFilters(accessOf(call.guard, 'read', call.model), params.filters)
@@ -126,7 +126,7 @@ export function count(call: OperationCall, params: FindParams): Promise<number> 
 }
 
 export const hasListHooks = ({ engine, model }: Call): boolean =>
-  engine.lifecycles.hears(model, 'FindMany') || engine.lifecycles.hears(model, 'Count');
+  engine.lifecycles.hasHooks(model, 'FindMany') || engine.lifecycles.hasHooks(model, 'Count');
 
 /** Does `findMany` and `count` with one parse of the query. It runs no hooks, so callers check `hasListHooks` first. */
 export async function findAndCount(call: OperationCall, params: FindParams): Promise<[Document[], number]> {

@@ -8,7 +8,7 @@ export type RevisionScope =
   | { tokenId: number; since: number }
   | { documentId: string; since: number; until: number; action: string };
 
-export interface Touched {
+export interface ChangedDocument {
   type: string;
   documentId: string;
   /** The ids are in ascending order. */
@@ -23,9 +23,14 @@ function conditionOf(scope: RevisionScope): [sql: string, ...params: SqlValue[]]
 }
 
 /** Lists the documents that a scope changed, newest first by their first revision, which `before` pages by. */
-export async function touched(db: Database, scope: RevisionScope, before: number, limit: number): Promise<Touched[]> {
+export async function changedDocuments(
+  db: Database,
+  scope: RevisionScope,
+  before: number,
+  limit: number,
+): Promise<ChangedDocument[]> {
   const [where, ...params] = conditionOf(scope);
-  const rows = await db.select<Omit<Touched, 'revisionIds'> & { ids: string }>(
+  const rows = await db.select<Omit<ChangedDocument, 'revisionIds'> & { ids: string }>(
     `select type, document_id as "documentId", string_agg(cast(id as text), ',') as ids from mortise_revisions
      where ${where} group by type, document_id having min(id) < ? order by min(id) desc limit ?`,
     [...params, before, limit],
@@ -40,7 +45,12 @@ export async function touched(db: Database, scope: RevisionScope, before: number
 }
 
 /** Lists a document's revisions from one on, oldest first, led by the last earlier one of each row that they change. */
-export async function trail(db: Database, model: Model, documentId: string, from: number): Promise<RawRevision[]> {
+export async function revisionsSince(
+  db: Database,
+  model: Model,
+  documentId: string,
+  from: number,
+): Promise<RawRevision[]> {
   const where = 'document_id = ? and type = ? and id >= ?';
   const later = await selectRevisions(db, where, [documentId, model.uid, from], 2 ** 31);
   const earlier: RawRevision[] = [];

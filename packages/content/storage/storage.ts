@@ -2,7 +2,7 @@ import { quoteName } from '../../database/index.ts';
 import type { Engine } from '../engine.ts';
 import type { Status } from '../query/params.ts';
 import type { RawRevision } from '../revisions/read.ts';
-import { touched, trail, type RevisionScope, type Touched } from '../revisions/trail.ts';
+import { changedDocuments, revisionsSince, type RevisionScope, type ChangedDocument } from '../revisions/trail.ts';
 import type { Model, RelationField, StoredRow } from '../schema/model.ts';
 import { saveAsOwner } from '../write/related-rows.ts';
 import { placeLink, type LinkTime } from './link-order.ts';
@@ -44,12 +44,12 @@ export class Storage {
     return new Map(found.map(({ document_id, version }) => [document_id, version]));
   }
 
-  touched(scope: RevisionScope, before: number, limit: number): Promise<Touched[]> {
-    return touched(this.#engine.db, scope, before, limit);
+  changedDocuments(scope: RevisionScope, before: number, limit: number): Promise<ChangedDocument[]> {
+    return changedDocuments(this.#engine.db, scope, before, limit);
   }
 
-  trail(model: Model, documentId: string, from: number): Promise<RawRevision[]> {
-    return trail(this.#engine.db, model, documentId, from);
+  revisionsSince(model: Model, documentId: string, from: number): Promise<RawRevision[]> {
+    return revisionsSince(this.#engine.db, model, documentId, from);
   }
 
   /** Counts the rows that link to a target through one of their type's own fields, even if the target is gone. */

@@ -48,7 +48,7 @@ export class Lifecycles {
     this.#enabled = true;
   }
 
-  hears(model: Model, operation: Operation): boolean {
+  hasHooks(model: Model, operation: Operation): boolean {
     return this.#subscribers.length > 0 && this.#listeners(model, operation).length > 0;
   }
 

@@ -35,7 +35,7 @@ type EventParams = LifecycleEvent['params'];
 /** Gives undefined if the app has no hooks for the write, in which case no event is built. */
 function runBefore(call: Call, operation: Operation, params: () => EventParams): Promise<Hooks> | undefined {
   const { lifecycles } = call.engine;
-  if (!lifecycles.hears(call.model, operation) && !lifecycles.hears(call.model, 'FindOne')) return undefined;
+  if (!lifecycles.hasHooks(call.model, operation) && !lifecycles.hasHooks(call.model, 'FindOne')) return undefined;
   const event = params();
   return lifecycles.before(call.model, operation, event).then((afterWrite) => ({
     data: event.data as Values | undefined,

@@ -31,7 +31,7 @@ async function scopeByTime(
   const near = { documentId, action, since: until - LAG_MS, until };
   // A delete removes the draft and the published version, and each has an entry.
   if (action === 'delete') return { ...near, until: until + LAG_MS };
-  const [touched] = await content.storage.touched(near, Number.MAX_SAFE_INTEGER, 1);
+  const [touched] = await content.storage.changedDocuments(near, Number.MAX_SAFE_INTEGER, 1);
   const revision = touched && (await content.revisions.get(touched.revisionIds.at(-1)!, { fields: 'id' }));
   return revision && { ...near, since: Date.parse(revision.createdAt) };
 }
@@ -77,7 +77,7 @@ export async function valuesAt(
 export async function changesOf(
   strapi: Core.Strapi,
   guard: Content.Guard,
-  documents: readonly Content.Touched[],
+  documents: readonly Content.ChangedDocument[],
 ): Promise<VersionChange[]> {
   const changes: VersionChange[] = [];
   const converter = new MarkdownConverter();

@@ -25,9 +25,9 @@ export async function findEntry({ strapi, caller }: PanelRequest, entryId: numbe
   return entry;
 }
 
-async function documentsOf(strapi: Core.Strapi, entry: AuditEntry, limit: number): Promise<Content.Touched[]> {
+async function documentsOf(strapi: Core.Strapi, entry: AuditEntry, limit: number): Promise<Content.ChangedDocument[]> {
   const scope = await revisionScopeOf(strapi, entry);
-  return scope ? strapi.content.storage.touched(scope, Number.MAX_SAFE_INTEGER, limit) : [];
+  return scope ? strapi.content.storage.changedDocuments(scope, Number.MAX_SAFE_INTEGER, limit) : [];
 }
 
 async function summarise({ strapi, guard }: PanelRequest, entries: readonly AuditEntry[]): Promise<Entry[]> {

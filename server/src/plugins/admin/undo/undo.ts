@@ -34,7 +34,7 @@ export async function undoChanges(
 ): Promise<UndoReport> {
   const { db, content } = strapi;
   const { dryRun, upTo = Infinity, before = Number.MAX_SAFE_INTEGER } = options;
-  const found = await content.storage.touched(scope, before, BATCH + 1);
+  const found = await content.storage.changedDocuments(scope, before, BATCH + 1);
   const batch = found
     .slice(0, BATCH)
     .map((touched) => ({ ...touched, revisionIds: touched.revisionIds.filter((id) => id <= upTo) }))
@@ -57,7 +57,7 @@ export async function undoChanges(
 
 async function planJobs(
   strapi: Core.Strapi,
-  batch: readonly Content.Touched[],
+  batch: readonly Content.ChangedDocument[],
   guard: Content.Guard,
   report: UndoReport,
 ): Promise<PlannedJob[]> {
@@ -78,7 +78,7 @@ async function planJobs(
     }
     const model = content.model(type);
     const rows = await content.storage.lock(model, documentId);
-    const trail = await content.storage.trail(model, documentId, revisionIds[0]!);
+    const trail = await content.storage.revisionsSince(model, documentId, revisionIds[0]!);
     const first = trail.find(({ revisionId }) => revisionId === revisionIds[0]);
     const isKept = first && Date.parse(first.createdAt) >= keptSince;
     const plan = isKept ? planUndo(model, trail, revisionIds, rows) : ({ verdict: 'expired' } as const);

@@ -35,7 +35,6 @@ export class Transaction {
   open = true;
   /** The work is done, and the commit has not succeeded or failed yet. */
   isCommitting = false;
-  hasNested = false;
   /** A savepoint inside a dry run keeps its writes although its work throws. The dry run still rolls them back. */
   commitsOnError = false;
 
@@ -46,6 +45,7 @@ export class Transaction {
   #lastChild: Promise<unknown> = Promise.resolve();
   #settleListeners: (() => void)[] | undefined;
   #isRolledBack = false;
+  #hasSavepoints = false;
   readonly #depth: number = 0;
   #openChild: Transaction | undefined;
   /** These outer levels wrote while this savepoint was open, so rolling it back undoes their writes too. */
@@ -85,7 +85,7 @@ export class Transaction {
     if (this.#isRolledBack) throw new errors.ConflictError(OUTLIVED);
     if (this.#depth === MAX_DEPTH)
       throw new Error(`Transactions nest more than ${MAX_DEPTH} deep. A lifecycle hook probably sets itself off.`);
-    this.hasNested = true;
+    this.#hasSavepoints = true;
     const result = this.#lastChild.then(async () => {
       await this.#awaitQueued();
       return work(new Transaction(this.#connection, this));
@@ -110,7 +110,8 @@ export class Transaction {
     this.open = false;
     this.isCommitting = true;
     // Rolling back to a savepoint makes the database forget a failure, so only a flat transaction can rely on it.
-    if (this.parent || this.hasNested || this.#failure || !this.#connection.abortsOnError) await this.#awaitQueued();
+    if (this.parent || this.#hasSavepoints || this.#failure || !this.#connection.abortsOnError)
+      await this.#awaitQueued();
   }
 
   async commit(): Promise<void> {

@@ -5,7 +5,7 @@ import type { FileObject, FileStorage, Site } from './site.ts';
 
 export const fileNameOf = ({ hash, ext }: FileObject): string => `${hash}${ext ?? ''}`;
 
-/** The objects of a file's row, to be read or changed in place. The row itself comes first, and has no format. */
+/** Lists a file's row and then its formats, which the caller may change in place. */
 export function objectsOf(row: Values): { format?: string; object: FileObject }[] {
   const formats = Object.entries(isRecord(row.formats) ? row.formats : {}).filter(([, object]) => isRecord(object));
   return [

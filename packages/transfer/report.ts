@@ -9,11 +9,10 @@ const add = (counts: Map<string, number>, key: string, amount: number): void => 
   if (amount > 0) counts.set(key, (counts.get(key) ?? 0) + amount);
 };
 
-/** What a transfer tells its caller, and the caller's way to stop it. */
+/** Collects a transfer's progress and results, and lets the caller stop it. */
 export class Report {
-  /** How many of each thing were transferred. */
   readonly counts = new Map<string, number>();
-  /** What was left out or changed on the way, and how often. */
+  /** Notes count what was left out or changed on the way. */
   readonly notes = new Map<string, number>();
   readonly #signal: AbortSignal;
   readonly #onProgress: (progress: Progress) => void;

@@ -1,7 +1,6 @@
 import { FILE_UID, FOLDER_UID, type Content } from '../content/index.ts';
 import { errors, suggest } from '../utils/index.ts';
 
-/** The command's filters. */
 export interface Filters {
   only?: string[];
   exclude?: string[];
@@ -9,11 +8,11 @@ export interface Filters {
   excludeContentTypes?: string[];
 }
 
-/** What a transfer covers. The rest is left as it is. */
+/** A transfer leaves whatever is outside its scope as it is. */
 export interface Scope {
   files: boolean;
   config: boolean;
-  /** The types that the filters name. */
+  /** The filters name these types. */
   named: string[];
   covers(uid: string): boolean;
 }

@@ -3,7 +3,7 @@ import { remember } from '../utils/index.ts';
 
 type Value = string | number | Buffer | null;
 
-/** A database on disk that keeps a transfer's memory flat. SQLite unlinks it at once, so not even a kill leaves it. */
+/** A temporary database keeps a transfer's memory flat. SQLite unlinks it at once, so even a kill leaves nothing. */
 export class Scratch {
   readonly #handle = new BetterSqlite('');
   readonly #statements = new Map<string, BetterSqlite.Statement>();

@@ -23,25 +23,25 @@ export interface FileStorage {
   write(object: FileObject, bytes: Readable): Promise<FileObject>;
 }
 
-/** What the media library keeps of files that were deleted or replaced. */
+/** The media library keeps the bytes of deleted and replaced files. */
 export interface FileRetention {
-  /** A copy of the bytes that this state of a file's row has. It exists before those at its address are changed. */
+  /** Finds the copy of this row's bytes, which is made before those at its address change. */
   copyOf(file: Values, format?: string): Promise<FileObject | undefined>;
-  /** The last rows of deleted and replaced files whose bytes are still only at their addresses. */
+  /** Lists deleted and replaced files whose bytes have no copy yet. */
   uncopied(): Promise<Values[]>;
 }
 
-/** Bytes that are stored ahead of their file's row. */
+/** These bytes are stored ahead of their file's row. */
 export interface PendingUpload {
   fileHash: string;
   object: FileObject;
 }
 
 export interface PendingUploads {
-  /** Outside the transaction, so that the note outlives a kill. */
-  expect(pendingUploads: PendingUpload[]): Promise<void>;
+  /** Call it outside the transaction, so that the record survives a crash. */
+  register(pendingUploads: PendingUpload[]): Promise<void>;
   /** Keeps every sweep waiting until the transaction ends. */
-  hold(): void;
+  lock(): void;
   /** Removes those whose file has no row. A running server does this too. */
   sweep(): Promise<void>;
 }
@@ -70,7 +70,6 @@ export interface WebhookStore {
   deleteWebhook(id: string): Promise<unknown>;
 }
 
-/** All that a transfer reads or changes. */
 export interface Site {
   db: Database;
   content: Content;

@@ -59,7 +59,7 @@ test('refuses what is past a limit', async () => {
   expect(await outcomeOf(longLine)).toContain('Line 1 of entities/entities_00002.jsonl is past the limit of 32 MB');
   const bomb = gzipSync(await pack({ 'filler.bin': Buffer.alloc(100 * MEGABYTE) }));
   expect(await outcomeOf(bomb)).toContain('expands past the limit');
-  expect(await outcomeOf(await withEntry('é'.repeat(3 * MEGABYTE), 'x'))).toContain('a tar header is too long');
+  expect(await outcomeOf(await withEntry('é'.repeat(3 * MEGABYTE), 'x'))).toContain('Header exceeds max size');
 });
 
 test('names the line that is wrong', async () => {

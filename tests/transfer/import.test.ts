@@ -55,7 +55,9 @@ describe.each(dialects)('mortise import on %s', (dialect) => {
     ]);
   });
 
-  test('new documents get ids above the imported ones', async () => {
+  test('new documents get ids above the imported ones, and PostgreSQL has statistics', async () => {
+    if (dialect === 'postgres')
+      expect(await run(app, ({ db }) => db.select("select 1 from pg_stats where tablename = 'books'"))).not.toEqual([]);
     const highest = Math.max(...expected['writer draft '].map(({ id }) => id));
     expect((await create(app, 'writer', { name: 'New' })).id).toBeGreaterThan(highest);
   });
@@ -207,7 +209,7 @@ describe.each(dialects)('mortise import on %s', (dialect) => {
         ),
       );
     const { results } = await run(app, (strapi) => strapi.plugin('upload').service('trash').list());
-    expect(results.map((item) => item.name)).toEqual(['first', name]);
+    expect(results.slice(0, 2).map((item) => item.name)).toEqual(['first', name]);
     await run(
       app,
       (strapi, id) =>
@@ -219,6 +221,24 @@ describe.each(dialects)('mortise import on %s', (dialect) => {
     );
     expect(await served((await call(app, FILE, 'findOne', { documentId })).url)).toEqual(bytes);
     expect((await call(app, FILE, 'findOne', { documentId: 'second' })).id).toBe(id);
+  });
+
+  test.each([[[]], [['--merge']]])('a file that gets other bytes is in the trash, with the flags %j', async (flags) => {
+    await mustImport(app, STRAPI_TAR);
+    const { name, url, documentId } = expected.files[0];
+    const bytes = await served(url);
+    const trash = (method, params) =>
+      run(app, (strapi, method, params) => strapi.plugin('upload').service('trash')[method](params), method, params);
+    const newest = async () => (await trash('list', { name })).results;
+    const current = async () => served((await call(app, FILE, 'findOne', { documentId })).url);
+    // The second import finds the address unused, but must not take it from the file in the trash.
+    for (const text of ['second', 'third'])
+      await mustImport(app, await altered(({ entries }) => (entries[`assets${url}`] = text)), ...flags);
+    expect(String(await current())).toBe('third');
+    await trash('restore', { fileIds: [(await newest())[1].id] });
+    expect([await current(), await served(url)]).toEqual([bytes, bytes]);
+    await trash('restore', { fileIds: [(await newest())[0].id] });
+    expect(String(await current())).toBe('third');
   });
 
   test('a merge adds and updates by document id, and deletes nothing', async () => {

@@ -10,8 +10,7 @@ import {
   type DriverContext,
   type Connection,
 } from '../driver.ts';
-import { Connector, setConfig } from './connector.ts';
-import { tryStartLock } from './start-lock.ts';
+import { Connector, setConfig, tryStartLock } from './connector.ts';
 import { Session, SharedReadTimeout, type SessionSettings } from './session.ts';
 import { SlowReads, type RunningRead } from '../slow-reads.ts';
 

@@ -4,7 +4,7 @@ import { stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { errors } from '../../utils/index.ts';
 
-// Strapi's choices, which the format fixes.
+// Strapi's format fixes these choices.
 const ALGORITHM = 'aes-128-ecb';
 const stretch = (key: string): Buffer => scryptSync(key, '', 16);
 
@@ -15,7 +15,7 @@ const headOf = (path: string): Promise<Buffer> => buffer(createReadStream(path, 
 const isGzip = (head: Buffer): boolean => head.toString('hex', 0, 3) === '1f8b08';
 const isReadable = (head: Buffer): boolean => isGzip(head) || head.toString('latin1', 257, 262) === 'ustar';
 
-/** Judged by the first bytes, since a download often loses its extensions. */
+/** The first bytes decide, since a download often loses its extensions. */
 export async function isEncrypted(path: string): Promise<boolean> {
   const found = await stat(path).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'ENOENT' ? new errors.NotFoundError(`There is no file "${path}". Check its name.`) : error;
@@ -23,7 +23,6 @@ export async function isEncrypted(path: string): Promise<boolean> {
   return !found.isDirectory() && !isReadable(await headOf(path));
 }
 
-/** The layers round a file's tar. */
 export async function layersOf(path: string, key: string = ''): Promise<{ encrypted: boolean; compressed: boolean }> {
   const head = await headOf(path);
   if (isReadable(head)) return { encrypted: false, compressed: isGzip(head) };

@@ -18,13 +18,12 @@ export interface Source {
   isBackup?: boolean;
 }
 
-/** Must read the content to its end. */
-type Visit = (name: string, content: AsyncIterable<Buffer>) => Promise<void>;
-type TarHeader = { name: string; type?: string | null; size?: number };
-type TarContent = PassThrough & { offset: number };
+/** It must read the content to its end. */
+type OnFile = (name: string, content: AsyncIterable<Buffer>) => Promise<void>;
 type Stage = (chunks: AsyncIterable<Buffer>) => AsyncGenerator<Buffer>;
 
 const STEP = 'Reading the archive';
+const HEADER_BYTES = 512;
 const END_OF_TAR_BYTES = 1024;
 const CHUNK_BYTES = 64 * 1024;
 
@@ -45,14 +44,14 @@ const measuring = (measure: (bytes: number) => void): Stage =>
     }
   };
 
-async function readDirectory(root: string, visit: Visit, measure: Stage): Promise<void> {
+async function readDirectory(root: string, onFile: OnFile, measure: Stage): Promise<void> {
   for await (const [name, entry] of walk(root, (folder) => !folder.startsWith('.'))) {
     if (!entry.isFile()) throw unsafe(name, 'is a link or a device');
-    await visit(name, measure(createReadStream(join(root, name))));
+    await onFile(name, measure(createReadStream(join(root, name))));
   }
 }
 
-async function readTar({ path, key, isBackup }: Source, size: number, visit: Visit, measure: Stage): Promise<void> {
+async function readTar({ path, key, isBackup }: Source, size: number, onFile: OnFile, measure: Stage): Promise<void> {
   const { encrypted, compressed } = await layersOf(path, key);
   let expanded = 0;
   let endOfFile = 0;
@@ -63,27 +62,23 @@ async function readTar({ path, key, isBackup }: Source, size: number, visit: Vis
         `The archive expands past the limit of ${LIMITS.expansionRatio} times its size plus ` +
           `${LIMITS.expansionBytes / MEGABYTE} MB. If you trust it, export it with --no-compress.`,
       );
-    if (expanded - endOfFile > LIMITS.gapBytes) throw damaged('a tar header is too long');
   });
-
-  async function enter(header: TarHeader, content: TarContent): Promise<void> {
-    const { type, size: length = 0 } = header;
-    const name = safeName(header.name);
-    if (type !== 'file' && type !== 'directory') throw unsafe(name, 'is a link or a device');
-    if (!Number.isSafeInteger(length) || length < 0) throw damaged(`${quoted(name)} has no valid size`);
-    endOfFile = content.offset + (type === 'file' ? length : 0);
-    // A loop that throws closes its stream, and the parser would then report that in place of the cause.
-    if (type === 'file') await visit(name, content.pipe(new PassThrough()));
-  }
 
   let failure: unknown;
   const parser = tar.extract().on('entry', (header, content, next) => {
-    enter(header, content as unknown as TarContent).then(
-      () => next(),
-      (error: unknown) => parser.destroy((failure = error) as Error),
-    );
+    const enter = async (): Promise<void> => {
+      const { type, size: length } = header;
+      const name = safeName(header.name);
+      if (type !== 'file' && type !== 'directory') throw unsafe(name, 'is a link or a device');
+      if (!Number.isSafeInteger(length)) throw damaged(`${quoted(name)} has no valid size`);
+      endOfFile = content.offset + HEADER_BYTES + (type === 'file' ? length : 0);
+      // A loop that throws closes its stream, and the parser would then report that in place of the cause.
+      if (type === 'file') await onFile(name, (content as unknown as PassThrough).pipe(new PassThrough()));
+      next();
+    };
+    enter().catch((error: unknown) => parser.destroy((failure = error) as Error));
   });
-  // The parser reads on after a bad header, and may complain again.
+  // The parser itself refuses a header of more than 4 MB.
   parser.on('error', (error: Error) => (failure ??= isRefusal(error) ? error : damaged(error.message)));
   try {
     await pipeline([
@@ -104,9 +99,64 @@ async function readTar({ path, key, isBackup }: Source, size: number, visit: Vis
 const isRefusal = (error: unknown): boolean => error instanceof errors.ApplicationError;
 
 /** Visits each file of a tar, encrypted or compressed or neither, or of an unpacked export. Nothing is unpacked. */
-export async function readArchive(source: Source, report: Report, visit: Visit): Promise<void> {
+export async function readArchive(source: Source, report: Report, onFile: OnFile): Promise<void> {
   const { path } = source;
   const found = await stat(path);
-  if (found.isDirectory()) return readDirectory(path, visit, measuring(report.step(STEP, { inBytes: true })));
-  return readTar(source, found.size, visit, measuring(report.step(STEP, { total: found.size, inBytes: true })));
+  if (found.isDirectory()) return readDirectory(path, onFile, measuring(report.step(STEP, { inBytes: true })));
+  return readTar(source, found.size, onFile, measuring(report.step(STEP, { total: found.size, inBytes: true })));
+}
+
+const NEWLINE = 10;
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+export interface Line {
+  text: string;
+  value: unknown;
+  /** Messages name the file and line with this. */
+  place: string;
+}
+
+/** Hands over each line of a JSON Lines file. `readline` would hold a line of any length, and mend broken UTF-8. */
+export async function readLines(
+  name: string,
+  content: AsyncIterable<Buffer>,
+  take: (line: Line) => void,
+  longest: number = LIMITS.lineBytes,
+): Promise<void> {
+  let pieces: Buffer[] = [];
+  let length = 0;
+  let number = 1;
+
+  function extend(piece: Buffer): void {
+    pieces.push(piece);
+    if ((length += piece.length) > longest)
+      throw new errors.PayloadTooLargeError(
+        `Line ${number} of ${name} is past the limit of ${longest / MEGABYTE} MB. Shorten that entry and export again.`,
+      );
+  }
+
+  function finish(): void {
+    const place = `line ${number++} of ${name}`;
+    const bytes = pieces.length === 1 ? pieces[0]! : Buffer.concat(pieces);
+    [pieces, length] = [[], 0];
+    let line: Line;
+    try {
+      const text = utf8.decode(bytes);
+      if (text.trim() === '') return;
+      line = { text, value: JSON.parse(text), place };
+    } catch {
+      throw damaged(`${place} is not JSON in UTF-8`);
+    }
+    take(line);
+  }
+
+  for await (const chunk of content) {
+    let start = 0;
+    for (let end; (end = chunk.indexOf(NEWLINE, start)) >= 0; start = end + 1) {
+      extend(chunk.subarray(start, end));
+      finish();
+    }
+    extend(chunk.subarray(start));
+  }
+  finish();
 }

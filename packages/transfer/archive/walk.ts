@@ -3,7 +3,7 @@ import { opendir } from 'node:fs/promises';
 import { join } from 'node:path';
 
 /**
- * Everything under `root` but its folders, with "/" in each name. On Node 20, `opendir` with `recursive` stops after 32
+ * Yields everything under `root` but its folders, with "/" in each name. On Node 20, `opendir` with `recursive` stops after 32
  * entries of a subfolder, and `readdir` would hold every name.
  */
 export async function* walk(

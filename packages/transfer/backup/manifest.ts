@@ -4,15 +4,15 @@ import type { Site } from '../site.ts';
 export const MANIFEST = 'mortise-backup.json';
 export const BACKUP_VERSION = 1;
 export const UPLOADS = 'uploads';
-/** Of the folder, among the uploads, where a restore unpacks them. */
+/** A restore unpacks uploads into a folder with this prefix. */
 export const STAGING_PREFIX = '.restoring-';
 
-/** The first file of a backup. The rows of its nth table follow as JSON Lines in the folder `table<n>`, then the uploads. */
+/** A backup starts with this. Its nth table follows as JSON Lines in the folder `table<n>`, and then the uploads. */
 export interface Manifest {
   version: number;
   createdAt: string;
   formats: Format[];
-  /** How the content tables are laid out, which only the content engine can read. */
+  /** Only the content engine can read these table layouts. */
   layouts: unknown[];
   tables: TableShape[];
 }

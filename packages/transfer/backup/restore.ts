@@ -1,4 +1,7 @@
 import { json } from 'node:stream/consumers';
+import { mkdirSync, mkdtempSync } from 'node:fs';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import {
   continueIds,
   insertRows,
@@ -9,23 +12,55 @@ import {
 } from '../../database/index.ts';
 import { errors } from '../../utils/index.ts';
 import { isEncrypted } from '../archive/encryption.ts';
-import { readLines } from '../archive/lines.ts';
+import { readLines, readArchive } from '../archive/read.ts';
 import { damaged } from '../archive/limits.ts';
-import { readArchive } from '../archive/read.ts';
 import type { Report } from '../report.ts';
+import { Scratch } from '../scratch.ts';
 import {
   BACKUP_VERSION,
   fromPortable,
   MANIFEST,
   UPLOADS,
+  STAGING_PREFIX,
   type Installation,
   type Manifest,
   type Portable,
 } from './manifest.ts';
-import { StagedUploads } from './staged-uploads.ts';
+
+/** Unpacks a backup's uploads into a hidden folder on their disk, until the tables have loaded. */
+export class StagedUploads {
+  readonly #uploadsDir: string;
+  readonly #staging: string;
+  readonly #names = new Scratch('create table names (id integer primary key, name text);');
+  #count = 0;
+
+  constructor(uploadsDir: string) {
+    mkdirSync(uploadsDir, { recursive: true });
+    this.#uploadsDir = uploadsDir;
+    this.#staging = mkdtempSync(join(uploadsDir, STAGING_PREFIX));
+  }
+
+  add(name: string, content: AsyncIterable<Buffer>): Promise<void> {
+    this.#names.run('insert into names values (?, ?)', ++this.#count, name);
+    return writeFile(join(this.#staging, String(this.#count)), content, { flush: true });
+  }
+
+  async moveIn(): Promise<void> {
+    for (const { id, name } of this.#names.each<{ id: number; name: string }>('select id, name from names')) {
+      const path = join(this.#uploadsDir, name);
+      await mkdir(dirname(path), { recursive: true });
+      await rename(join(this.#staging, String(id)), path);
+    }
+  }
+
+  close(): Promise<void> {
+    this.#names.close();
+    return rm(this.#staging, { recursive: true, force: true });
+  }
+}
 
 /** Ends the reading once the manifest is there. */
-class Found extends errors.ApplicationError {}
+class ManifestRead extends errors.ApplicationError {}
 
 export async function readManifest(path: string, report: Report): Promise<Manifest> {
   const notBackup = new errors.ValidationError(
@@ -35,9 +70,9 @@ export async function readManifest(path: string, report: Report): Promise<Manife
   let manifest: Manifest | undefined;
   await readArchive({ path, isBackup: true }, report, async (name, content) => {
     if (name === MANIFEST) manifest = (await json(content)) as Manifest;
-    throw new Found();
+    throw new ManifestRead();
   }).catch((error: unknown) => {
-    if (!(error instanceof Found)) throw error;
+    if (!(error instanceof ManifestRead)) throw error;
   });
   if (!manifest) throw notBackup;
   if (manifest.version > BACKUP_VERSION)
@@ -45,7 +80,7 @@ export async function readManifest(path: string, report: Report): Promise<Manife
   return manifest;
 }
 
-/** The plugins and tables of the backup that this app, as far as it is loaded, has no way to set up. */
+/** Lists the backup's plugins and tables that this app cannot set up. */
 export async function missingParts(
   { db, content }: Installation,
   { formats, layouts, tables }: Manifest,
@@ -111,7 +146,7 @@ export async function restoreBackup(
       const fill = (): Promise<void> => load(site, path, manifest, uploads, report);
       await db.formats.replay(manifest.formats, () => content.evolution.refill(manifest.layouts, fill));
       await refreshStatistics(db);
-      // Before the commit, so that no restored row ever lacks its bytes.
+      // Uploads move before the commit, so that no restored row lacks its bytes.
       await uploads.moveIn();
     });
   } finally {

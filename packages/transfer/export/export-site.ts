@@ -1,14 +1,85 @@
-import { FILE_UID, type Model, type Values } from '../../content/index.ts';
-import { addJson, addLines, writeArchive, type Destination } from '../archive/write.ts';
+import { FILE_UID, itemsOf, modelOfItem, type Model, type Values, type StoredRow } from '../../content/index.ts';
+import { addJson, addLines, writeArchive, type Destination, type AddFile } from '../archive/write.ts';
 import type { Report } from '../report.ts';
 import { checkScope, type Scope } from '../scope.ts';
 import { Scratch } from '../scratch.ts';
 import type { Site } from '../site.ts';
-import { addAssets, ASSET_TABLES, collectFile } from './assets.ts';
-import { entityData } from './entities.ts';
+import { errors } from '../../utils/index.ts';
+import { quoted } from '../archive/limits.ts';
+import { fileNameOf, objectsOf, readIfPresent, readRetained } from '../file-objects.ts';
 import { LINK_FOLDERS, LINK_TABLES, LinkCollector } from './links.ts';
 
-/** The release whose format this is. */
+const hasLinks = (model: Model): boolean => model.declared.some(({ kind }) => kind === 'relation');
+
+/** Gives a row or component without its links, which go to the collector. */
+function dataOf(model: Model, id: number, values: Values, row: StoredRow, root: Model, links: LinkCollector): Values {
+  const data: Values = {};
+  for (const field of model.declared) {
+    const value = values[field.name] ?? null;
+    if (field.kind === 'scalar') data[field.name] = value;
+    else if (field.kind === 'relation') links.add(field, id, (value as string[] | null) ?? [], root, row);
+    else {
+      const items = itemsOf(value).flatMap((item) => {
+        const component = modelOfItem(field, item);
+        if (!component) return [];
+        const itemId = hasLinks(component) ? links.uniqueItemId(component, item.id) : item.id;
+        const zoneKey = field.zone && { __component: component.uid };
+        return { id: itemId, ...zoneKey, ...dataOf(component, itemId, item, row, root, links) };
+      });
+      data[field.name] = field.many ? items : (items[0] ?? null);
+    }
+  }
+  return data;
+}
+
+function entityData(model: Model, row: StoredRow, links: LinkCollector): Values {
+  const { documentId, createdAt, updatedAt, publishedAt, locale } = row;
+  const fields = dataOf(model, row.id, row, row, model, links);
+  return { documentId, ...fields, createdAt, updatedAt, publishedAt, locale: locale || null };
+}
+
+const ASSET_TABLES = 'create table files (id integer primary key, row text);';
+
+const collectFile = (scratch: Scratch, row: Values & { id: number }): void =>
+  void scratch.run('insert into files values (?, ?)', row.id, JSON.stringify(row));
+
+function* collectedFiles(scratch: Scratch): Generator<Values> {
+  const next = (after: number): { id: number; row: string } | undefined =>
+    scratch.get('select id, row from files where id > ? order by id limit 1', after);
+  for (let file = next(0); file; file = next(file.id)) yield JSON.parse(file.row) as Values;
+}
+
+/** Adds the bytes of each collected file and format, after the description that Strapi wants beside them. */
+async function addAssets(add: AddFile, scratch: Scratch, site: Site, report: Report): Promise<void> {
+  const advance = report.step('Exporting files', { inBytes: true });
+  for (const row of collectedFiles(scratch))
+    for (const { format, object } of objectsOf(row)) {
+      const name = fileNameOf(object);
+      if (/[/\\]/.test(name))
+        throw new errors.ValidationError(
+          `File ${String(row.id)} is stored as ${quoted(name)}, which an archive cannot hold.`,
+        );
+      const served = await readIfPresent(site.files, { ...object, provider: row.provider as string });
+      // An error that comes before the bytes are read still reaches their reader.
+      served?.on('error', () => {});
+      const retained = await readRetained(site, row, format);
+      if (retained) served?.destroy();
+      const content = retained ?? served;
+      if (!content) {
+        report.note('Files and formats whose bytes are missing from storage were exported without them');
+        continue;
+      }
+      // Only reading them tells the size for certain.
+      const size = await scratch.keepBytes('current', content);
+      const description = format ? { ...object, type: format, id: row.id, mainHash: row.hash } : object;
+      await addJson(add, `assets/metadata/${name}.json`, description);
+      await add(`assets/uploads/${name}`, size, scratch.bytes('current'));
+      report.count('files and formats');
+      advance(size);
+    }
+}
+
+/** Exports have the format of this release. */
 const STRAPI_VERSION = '5.61.0';
 
 const SCHEMA_KEYS =
@@ -36,7 +107,7 @@ async function* entityLines(
       await content.images.updateRows(model, rows);
       for (const field of model.declared)
         if (field.kind === 'relation' && field.attribute.inversedBy)
-          links.expect(field, await content.storage.linkTimes(field, rows));
+          links.setLinkTimes(field, await content.storage.linkTimes(field, rows));
       for (const row of rows) {
         links.addRow(model, row);
         yield { type: model.uid, id: row.id, data: entityData(model, row, links) };

@@ -23,7 +23,7 @@ export const LINK_TABLES = `
 
 const IS_TARGET = 't.type = ? and t.document_id = l.document_id and t.locale = l.locale';
 
-/** Which of its target's rows `t` a link leads to. One is pending while its target exists only in the other status. */
+/** These choose the target's rows `t`. A link is pending while its target exists only in the other status. */
 const IS_SHOWN = 'l.draft is null or t.draft = l.draft';
 const IS_PENDING = `t.draft <> l.draft and not exists (select 1 from rows same
     where (same.type, same.document_id, same.locale, same.draft) = (t.type, t.document_id, t.locale, l.draft))`;
@@ -42,7 +42,7 @@ type Folder = keyof typeof FOLDERS;
 
 export const LINK_FOLDERS = Object.keys(FOLDERS) as Folder[];
 
-function resolving({ attribute }: RelationField, folder: Folder): string {
+function resolveLinksSql({ attribute }: RelationField, folder: Folder): string {
   const columns = 'l.holder_id as holderId, l.position, t.id as targetId';
   const joined = `links l cross join rows t on ${IS_TARGET} and (${FOLDERS[folder].condition})`;
   if (!attribute.inversedBy) return `select ${columns} from ${joined} where l.field = ?`;
@@ -51,7 +51,7 @@ function resolving({ attribute }: RelationField, folder: Folder): string {
     from ${joined} left join ranks r on r.field = l.field and r.row_id = t.id and r.holder = l.holder where l.field = ?`;
 }
 
-interface Resolved {
+interface ResolvedLink {
   holderId: number;
   position: number;
   targetId: number;
@@ -62,7 +62,7 @@ const timeKey = (rowId: number, documentId: string, locale: string): string => `
 
 /** Gathers references to documents as rows go by, and then gives them as Strapi's links between rows. */
 export class LinkCollector {
-  /** The types that the export leaves out, and that its entries link to. */
+  /** Exported entries link to these types, which the export leaves out. */
   readonly outsideTypes: Set<Model> = new Set();
   readonly #scope: Scope;
   readonly #scratch: Scratch;
@@ -86,8 +86,8 @@ export class LinkCollector {
       if (field.kind === 'relation' && field.owningField) this.add(field, row.id, referencesIn(row, field), model, row);
   }
 
-  /** When the links of the rows to come were made, which orders the inverse side. */
-  expect(field: RelationField, times: LinkTime[]): void {
+  /** The inverse side is ordered by when its links were made. */
+  setLinkTimes(field: RelationField, times: LinkTime[]): void {
     this.#times.set(field, new Map(times.map((time) => [timeKey(time.rowId, time.documentId, time.locale), time.at])));
   }
 
@@ -136,7 +136,7 @@ export class LinkCollector {
     const advance = report.step('Exporting links');
     for (const [index, field] of this.#fields.entries()) {
       if (this.outsideTypes.has(field.target) !== (folder === 'outside-links')) continue;
-      for (const link of this.#scratch.each<Resolved>(resolving(field, folder), field.target.uid, index)) {
+      for (const link of this.#scratch.each<ResolvedLink>(resolveLinksSql(field, folder), field.target.uid, index)) {
         yield lineOf(field, link);
         report.count(FOLDERS[folder].label);
         advance(1);
@@ -164,7 +164,7 @@ export class LinkCollector {
   }
 }
 
-function lineOf(field: RelationField, { holderId, position, targetId, inversePosition }: Resolved): object {
+function lineOf(field: RelationField, { holderId, position, targetId, inversePosition }: ResolvedLink): object {
   const { parent, target, attribute } = field;
   const holder = { type: parent.uid, field: field.name, ref: holderId, pos: position };
   if (field.media)

@@ -11,21 +11,20 @@ import {
 } from '../../content/index.ts';
 import { errors, isRecord } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
-import type { Entity } from './batches.ts';
-import type { Job } from './job.ts';
+import type { Entity, ImportJob } from './job.ts';
 import { localeOf, type StagedLinks } from './staged-links.ts';
 
 const LOCALE_CODE = /^[\w-]{1,50}$/;
 
 /** Turns one of the archive's entities into a stored row. */
 export class RowBuilder {
-  readonly #job: Job;
+  readonly #job: ImportJob;
   readonly #links: StagedLinks;
   readonly #model: Model;
   readonly #entity: Entity;
   readonly #locale: string;
 
-  constructor(job: Job, links: StagedLinks, model: Model, entity: Entity, defaultLocale: string) {
+  constructor(job: ImportJob, links: StagedLinks, model: Model, entity: Entity, defaultLocale: string) {
     this.#job = job;
     this.#links = links;
     this.#model = model;
@@ -66,7 +65,6 @@ export class RowBuilder {
     return row;
   }
 
-  /** The fields that are set. */
   #values(model: Model, id: number, data: Values, path: string): Values {
     const archived = this.#job.schemas.get(model.uid)?.attributes ?? {};
     for (const key in data)

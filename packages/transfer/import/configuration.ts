@@ -1,21 +1,21 @@
 import { errors } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
 import type { Webhook, WebhookStore } from '../site.ts';
-import type { Job } from './job.ts';
+import type { ImportJob } from './job.ts';
 import type { Configuration } from './records.ts';
 
 const DEFAULT_LOCALE_KEY = 'plugin_i18n_default_locale';
-/** Strapi's record of its own database. */
+/** Strapi describes its own database under these keys. */
 const BOOKKEEPING = /^strapi_/;
 
 type ArchivedWebhook = Extract<Configuration, { type: 'webhook' }>['value'];
 
-function* configurationOf({ scratch }: Job): Generator<Configuration> {
+function* configurationOf({ scratch }: ImportJob): Generator<Configuration> {
   for (const { text } of scratch.each<{ text: string }>('select text from configuration order by rowid'))
     yield JSON.parse(text) as Configuration;
 }
 
-export function archivedDefaultLocale(job: Job): string | undefined {
+export function archivedDefaultLocale(job: ImportJob): string | undefined {
   for (const { type, value } of configurationOf(job))
     if (type === 'core-store' && value.key === DEFAULT_LOCALE_KEY && typeof value.value === 'string')
       return value.value;
@@ -33,21 +33,21 @@ function webhookOf({ name, url, headers, events, contentTypeEvents, enabled }: A
   };
 }
 
-/** One that the site has under the same name and URL is changed in place, so that it keeps its signing secret. */
-async function replaceWebhooks(job: Job, store: WebhookStore): Promise<void> {
+/** A webhook with the same name and URL is changed in place, so that it keeps its signing secret. */
+async function replaceWebhooks(job: ImportJob, store: WebhookStore): Promise<void> {
   const replaced = new Set(await store.findWebhooks());
   for (const { type, value } of configurationOf(job)) {
     if (type !== 'webhook') continue;
     const webhook = webhookOf(value);
-    const twin = [...replaced].find(({ name, url }) => name === webhook.name && url === webhook.url);
+    const existing = [...replaced].find(({ name, url }) => name === webhook.name && url === webhook.url);
     try {
-      await (twin ? store.updateWebhook(twin.id, webhook) : store.createWebhook(webhook));
+      await (existing ? store.updateWebhook(existing.id, webhook) : store.createWebhook(webhook));
       job.report.count('webhooks');
     } catch (error) {
       if (!(error instanceof errors.ValidationError)) throw error;
       job.report.note(`Skipped the webhook ${quoted(webhook.name)}: ${error.message.replace(/\.$/, '')}`);
     }
-    if (twin) replaced.delete(twin);
+    if (existing) replaced.delete(existing);
   }
   for (const { id, name } of job.merge ? [] : replaced) {
     await store.deleteWebhook(id);
@@ -56,7 +56,7 @@ async function replaceWebhooks(job: Job, store: WebhookStore): Promise<void> {
 }
 
 /** Webhooks are replaced, unless the import is a merge. Settings have no revisions, so those that the archive does not name are kept. */
-export async function importConfiguration(job: Job): Promise<void> {
+export async function importConfiguration(job: ImportJob): Promise<void> {
   const { site, report, scratch } = job;
   // Every site has settings, so an archive without any was exported without its configuration.
   if (!scratch.get('select 1 from configuration')) return;
@@ -71,7 +71,7 @@ export async function importConfiguration(job: Job): Promise<void> {
 }
 
 /** The default must be one of the locales, whichever of the two was imported. */
-export async function settleDefaultLocale({ site, report }: Job, wanted: string): Promise<void> {
+export async function applyDefaultLocale({ site, report }: ImportJob, wanted: string): Promise<void> {
   const { codes, default: current } = await site.content.locales();
   const code = [wanted, current].find((candidate) => codes.includes(candidate)) ?? codes[0]!;
   if (code !== wanted) report.note(`The default locale is "${code}", since there is no locale ${quoted(wanted)}`);

@@ -4,14 +4,13 @@ import { FILE_UID, type StoredRow, type Values } from '../../content/index.ts';
 import { damaged, quoted } from '../archive/limits.ts';
 import { fileNameOf, objectsOf, readIfPresent } from '../file-objects.ts';
 import type { FileObject, PendingUpload } from '../site.ts';
-import { batchesOf } from './batches.ts';
-import type { Job } from './job.ts';
+import { batchesOf, type ImportJob } from './job.ts';
 
-/** What storage holds at an object's address, compared with the archive's bytes. */
-type Occupant = 'none' | 'same' | 'other' | 'unknown';
+/** This compares what storage holds at an object's address with the archive's bytes. */
+type ExistingBytes = 'none' | 'same' | 'other' | 'unknown';
 
-/** An object whose bytes the archive has, under `name`. */
-interface Arrival {
+/** The archive has this object's bytes under `name`. */
+interface Asset {
   format?: string;
   object: FileObject;
   name: string;
@@ -23,7 +22,7 @@ async function digestOf(content: AsyncIterable<Buffer> | Iterable<Buffer>): Prom
   return hash.digest('hex');
 }
 
-/** An object for the site's provider. The archive has no say in which provider, folder or address that means. */
+/** Drops the archive's provider, folder and address, which only the site may choose. */
 const atProvider = ({ name, hash, ext, mime, size, width, height }: FileObject): FileObject => ({
   name,
   hash,
@@ -36,15 +35,15 @@ const atProvider = ({ name, hash, ext, mime, size, width, height }: FileObject):
 
 /** Puts the archive's bytes in storage. It never overwrites other bytes, so that a failure can be undone. */
 export class FileWriter {
-  readonly #job: Job;
+  readonly #job: ImportJob;
 
-  constructor(job: Job) {
+  constructor(job: ImportJob) {
     this.#job = job;
     job.scratch.run('create table site_objects (name text primary key, object text)');
     job.scratch.run('create table suffixes (id integer primary key, suffix text)');
   }
 
-  /** Before the transaction: finds each file a free address, and declares what will be new there. */
+  /** Finds each file a free address, and registers the pending uploads. It runs before the transaction. */
   async plan(): Promise<void> {
     const { site, scratch, report, totals } = this.#job;
     if (!site.files.readsByName)
@@ -61,19 +60,19 @@ export class FileWriter {
         );
         advance(1);
       }
-      if (!this.#job.dryRun) await site.pendingUploads.expect(pendingUploads);
+      if (!this.#job.dryRun) await site.pendingUploads.register(pendingUploads);
     }
   }
 
-  /** Stores the bytes of a file that is being imported, and changes its row to say where they are. False if there are none. */
+  /** Stores a file's bytes, and puts their address in its row. Gives false if the archive has none. */
   async store(row: StoredRow): Promise<boolean> {
     const { scratch, site, report } = this.#job;
     site.content.images.noteAddresses(row);
-    const arrivals = this.#arrivalsOf(row);
-    const missing = objectsOf(row).length - arrivals.length;
+    const assets = this.#assetsOf(row);
+    const missing = objectsOf(row).length - assets.length;
     report.note('Files and formats that came without their bytes keep their old address', missing);
     const { suffix = '' } = scratch.get<{ suffix: string }>('select suffix from suffixes where id = ?', row.id) ?? {};
-    for (const { format, object, name } of arrivals) {
+    for (const { format, object, name } of assets) {
       object.hash += suffix;
       const { url, provider_metadata } = await this.#write(object, name);
       object.url = url;
@@ -81,19 +80,18 @@ export class FileWriter {
         object.provider_metadata = { ...(object.provider_metadata as object), ...provider_metadata };
       if (!format) object.provider = site.files.providerName;
     }
-    return arrivals.length > 0;
+    return assets.length > 0;
   }
 
-  /** Without their records, bytes serve to repair the files that the site has. */
-  async fillGaps(): Promise<void> {
+  async repairSiteFiles(): Promise<void> {
     const { report } = this.#job;
     const advance = report.step('Checking files');
     for await (const row of this.#siteFiles()) {
       advance(1);
-      for (const { object, name } of this.#arrivalsOf(row)) {
-        const occupant = await this.#compare(object, name);
-        if (occupant === 'none') await this.#write(object, name);
-        if (occupant === 'other') report.note('Skipped files whose address holds other bytes on this site');
+      for (const { object, name } of this.#assetsOf(row)) {
+        const existing = await this.#compare(object, name);
+        if (existing === 'none') await this.#write(object, name);
+        if (existing === 'other') report.note('Skipped files whose address holds other bytes on this site');
       }
     }
   }
@@ -110,19 +108,19 @@ export class FileWriter {
   }
 
   /** Gives what will be new in storage. What may be there already, as in a bucket that Strapi serves, is not. */
-  async #planFile(id: number, file: Values): Promise<Arrival[]> {
-    const arrivals = this.#arrivalsOf(file);
-    const occupants = await Promise.all(arrivals.map((arrival) => this.#occupantOf(arrival)));
-    if (!occupants.includes('other')) return arrivals.filter((_, index) => occupants[index] === 'none');
+  async #planFile(id: number, file: Values): Promise<Asset[]> {
+    const assets = this.#assetsOf(file);
+    const existing = await Promise.all(assets.map((asset) => this.#findExisting(asset, file)));
+    if (!existing.includes('other')) return assets.filter((_, index) => existing[index] === 'none');
     // A file and its formats move together, since they are withdrawn together.
     const suffix = `_${randomBytes(5).toString('hex')}`;
     this.#job.scratch.run('insert into suffixes values (?, ?)', id, suffix);
     this.#job.report.note('Files got a new address, since the site has other bytes at theirs');
-    for (const { object } of arrivals) object.hash += suffix;
-    return arrivals;
+    for (const { object } of assets) object.hash += suffix;
+    return assets;
   }
 
-  #arrivalsOf(file: Values): Arrival[] {
+  #assetsOf(file: Values): Asset[] {
     return objectsOf(file).flatMap(({ format, object }) => {
       if (typeof object.hash !== 'string' || typeof (object.ext ?? '') !== 'string' || /[/\\]/.test(fileNameOf(object)))
         throw damaged(`${quoted([object.hash, object.ext])} is not the hash and ext of a file`);
@@ -135,14 +133,17 @@ export class FileWriter {
   }
 
   /** An address from the archive is never fetched, so some providers can be asked only about the site's own files. */
-  async #occupantOf({ object, name }: Arrival): Promise<Occupant> {
+  async #findExisting({ format, object, name }: Asset, file: Values): Promise<ExistingBytes> {
     const { scratch, site } = this.#job;
+    // A file in the trash keeps its address, since restoring it writes there.
+    const trashed = await site.retention.copyOf({ ...file, provider: site.files.providerName }, format);
+    if (trashed && (await this.#compare(trashed, name)) === 'other') return 'other';
     if (site.files.readsByName) return this.#compare(atProvider(object), name);
     const known = scratch.get<{ object: string }>('select object from site_objects where name = ?', fileNameOf(object));
     return known ? this.#compare(JSON.parse(known.object) as FileObject, name) : 'unknown';
   }
 
-  async #compare(object: FileObject, name: string): Promise<Occupant> {
+  async #compare(object: FileObject, name: string): Promise<ExistingBytes> {
     const present = await readIfPresent(this.#job.site.files, object);
     if (!present) return 'none';
     return (await digestOf(present)) === (await digestOf(this.#job.scratch.bytes(name))) ? 'same' : 'other';

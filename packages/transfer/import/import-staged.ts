@@ -4,12 +4,11 @@ import { newCallId, runAs } from '../../utils/index.ts';
 import type { Report } from '../report.ts';
 import { checkScope, type Scope } from '../scope.ts';
 import type { Site } from '../site.ts';
-import { catchUp } from './batches.ts';
-import { archivedDefaultLocale, importConfiguration, settleDefaultLocale } from './configuration.ts';
+import { archivedDefaultLocale, importConfiguration, applyDefaultLocale } from './configuration.ts';
 import { FileWriter } from './file-writer.ts';
-import type { ImportMode, Job } from './job.ts';
+import { flushWrites, type ImportMode, type ImportJob } from './job.ts';
 import { matchSchemas } from './match-schemas.ts';
-import type { Staged } from './stage-archive.ts';
+import type { StagedArchive } from './stage-archive.ts';
 import { writeContent } from './write-content.ts';
 
 function prepareForBulk(db: Database): void {
@@ -23,12 +22,12 @@ function prepareForBulk(db: Database): void {
 /** Replaces what the scope covers with the archive's, or merges the two, in one transaction. */
 export async function importStaged(
   site: Site,
-  staged: Staged,
+  staged: StagedArchive,
   scope: Scope,
   report: Report,
   { merge, dryRun }: ImportMode = {},
 ): Promise<void> {
-  const job: Job = { ...staged, site, scope, report, merge, dryRun };
+  const job: ImportJob = { ...staged, site, scope, report, merge, dryRun };
   checkScope(scope, site.content, staged.schemas.keys());
   const models = matchSchemas(job);
   const hasFileRows = models.some(({ uid }) => uid === FILE_UID);
@@ -37,14 +36,14 @@ export async function importStaged(
 
   async function write(): Promise<void> {
     // This also makes two imports take turns.
-    site.pendingUploads.hold();
+    site.pendingUploads.lock();
     prepareForBulk(site.db);
     if (scope.config) await importConfiguration(job);
     await writeContent(job, models, files, archived ?? current);
-    await settleDefaultLocale(job, scope.config && !merge ? (archived ?? current) : current);
-    if (scope.files && !hasFileRows) await files.fillGaps();
+    await applyDefaultLocale(job, scope.config && !merge ? (archived ?? current) : current);
+    if (scope.files && !hasFileRows) await files.repairSiteFiles();
     files.noteUnused();
-    await catchUp(job);
+    await flushWrites(job);
     if (dryRun) return;
     report.step('Committing')(0);
     await refreshStatistics(site.db);

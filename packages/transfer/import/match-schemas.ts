@@ -2,13 +2,13 @@ import { FILE_UID, FOLDER_UID, SCALARS, type Model, type ScalarType } from '../.
 import { errors } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
 import { LOCALE_UID } from '../site.ts';
-import type { Job } from './job.ts';
+import type { ImportJob } from './job.ts';
 import type { ArchivedAttribute, ArchivedSchema } from './records.ts';
 
 const BUILT_IN = [FILE_UID, FOLDER_UID, LOCALE_UID];
 const SHOWN_PROBLEMS = 50;
 
-/** What an attribute holds. Two that hold the same can differ in anything else, such as string and text. */
+/** Describes what an attribute holds, which is the same for string and text, for example. */
 function shapeOf({
   type,
   relation = '',
@@ -27,8 +27,8 @@ function shapeOf({
   return type !== 'password' && Object.hasOwn(SCALARS, type) ? SCALARS[type as ScalarType].storage : type;
 }
 
-/** Links to users, to plugins that the site lacks, and polymorphic ones: no schema here could hold them. */
-const cannotExist = ({ site }: Job, { type, target = '' }: ArchivedAttribute): boolean =>
+/** No schema here could hold polymorphic links, or links to users or to missing plugins. */
+const cannotExist = ({ site }: ImportJob, { type, target = '' }: ArchivedAttribute): boolean =>
   type === 'relation' && !target.startsWith('api::') && !site.content.models.has(target);
 
 function* optionProblems(schema: ArchivedSchema, model: Model): Generator<string> {
@@ -40,7 +40,7 @@ function* optionProblems(schema: ArchivedSchema, model: Model): Generator<string
     if (there !== here) yield `${model.uid}: ${option} is ${there} in the archive. Make it ${there} here.`;
 }
 
-function* problemsOf(job: Job, model: Model, seen: Set<Model>): Generator<string> {
+function* problemsOf(job: ImportJob, model: Model, seen: Set<Model>): Generator<string> {
   const schema = job.schemas.get(model.uid);
   if (!schema || seen.has(model)) return;
   seen.add(model);
@@ -66,8 +66,8 @@ function* problemsOf(job: Job, model: Model, seen: Set<Model>): Generator<string
   }
 }
 
-/** The types that the import replaces. Throws, naming each difference, if the site could not hold all their data. */
-export function matchSchemas(job: Job): Model[] {
+/** Gives the types to import. Throws, naming each difference, if the site could not hold all their data. */
+export function matchSchemas(job: ImportJob): Model[] {
   const { site, scope, report, schemas, totals, exportedTypes } = job;
   const problems: string[] = [];
   const seen = new Set<Model>();

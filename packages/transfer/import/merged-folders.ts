@@ -25,7 +25,7 @@ export class MergedFolders {
     this.#folders.set(row.documentId, { pathId, parent: firstLink(row.parent) });
   }
 
-  /** The values that say where a file or folder is, and none for a row of another type. */
+  /** Gives the path fields of a file or folder, and nothing for another type. */
   placeOf({ uid }: Model, row: StoredRow): Values {
     if (uid === FILE_UID) return { folderPath: this.#pathOf(firstLink(row.folder)) };
     if (uid !== FOLDER_UID) return {};

@@ -3,14 +3,12 @@ import { FILE_UID, FOLDER_UID, violatedField, type Model, type StoredRow, type V
 import { errors } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
 import { LOCALE_UID } from '../site.ts';
-import { batchesOf, catchUp, type Entity } from './batches.ts';
-import type { Job } from './job.ts';
+import { batchesOf, flushWrites, type Entity, type ImportJob } from './job.ts';
 import { MergedFolders } from './merged-folders.ts';
 import type { OutsideLinks } from './outside-links.ts';
 import { localeOf } from './staged-links.ts';
 
-/** The fields of a file's row that describe its bytes. */
-const OF_BYTES = 'hash ext mime size width height url previewUrl provider provider_metadata formats'.split(' ');
+const BYTE_FIELDS = 'hash ext mime size width height url previewUrl provider provider_metadata formats'.split(' ');
 
 const pick = (row: StoredRow, names: readonly string[]): Values =>
   Object.fromEntries(names.map((name) => [name, row[name]]));
@@ -18,7 +16,7 @@ const pick = (row: StoredRow, names: readonly string[]): Values =>
 const differs = (row: StoredRow, values: Values): boolean =>
   Object.entries(values).some(([name, value]) => !isDeepStrictEqual(row[name] ?? null, value ?? null));
 
-/** Two sites each have their own document for a single type and for a locale. This gives what tells that they are one. */
+/** Single types and locales have another documentId on each site, so this key matches them. */
 function naturalKey(model: Model, row: StoredRow): string | undefined {
   if (model.kind === 'singleType') return model.uid;
   return model.uid === LOCALE_UID ? `${model.uid} ${row.code as string}` : undefined;
@@ -26,14 +24,14 @@ function naturalKey(model: Model, row: StoredRow): string | undefined {
 
 /** Saves the archive's rows over the site's rows of the same document, locale and status, and beside all others. */
 export class Merger {
-  readonly #job: Job;
+  readonly #job: ImportJob;
   readonly #outside: OutsideLinks;
   readonly #defaultLocale: string;
   readonly #folders = new MergedFolders();
   readonly #documentIds = new Map<string | undefined, string>();
   #hasFolders = false;
 
-  constructor(job: Job, outside: OutsideLinks, defaultLocale: string) {
+  constructor(job: ImportJob, outside: OutsideLinks, defaultLocale: string) {
     this.#job = job;
     this.#outside = outside;
     this.#defaultLocale = defaultLocale;
@@ -66,7 +64,7 @@ export class Merger {
     const after: StoredRow = { ...before, ...archived, ...this.#folders.placeOf(model, archived), documentId, id: 0 };
     if (before) {
       const kept = ['id', 'createdBy', 'updatedBy', '_version', ...this.#fieldsNotGiven(model, archived)];
-      Object.assign(after, pick(before, lacksBytes ? [...kept, ...OF_BYTES] : kept));
+      Object.assign(after, pick(before, lacksBytes ? [...kept, ...BYTE_FIELDS] : kept));
       this.#outside.keep(model, after, before);
     }
     // A draft counts as modified only while it is newer than what is live.
@@ -91,7 +89,14 @@ export class Merger {
         archived._version,
         ...rows.map(({ _version }) => (before || _version > 0 ? _version + 1 : 0)),
       );
-      ({ id } = await this.#write(model, before, { ...after, updatedBy: null, _version: version }));
+      // Deleting a file that gets other bytes puts the old one in the trash.
+      const isReplaced = before && model.uid === FILE_UID && differs(before, pick(after, ['hash', 'ext']));
+      if (isReplaced) await site.content.storage.save(model, 'import', before, undefined);
+      ({ id } = await this.#write(model, isReplaced ? undefined : before, {
+        ...after,
+        updatedBy: null,
+        _version: version,
+      }));
       const shared = pick(
         after,
         model.declared.flatMap((field) => (field.shared ? field.name : [])),
@@ -102,7 +107,6 @@ export class Merger {
     report.count(`${model.uid}, ${!before ? 'added' : isChanged ? 'updated' : 'unchanged'}`);
   }
 
-  /** The id that one of the archive's rows has on the site. */
   siteId({ uid }: Model, id: number): number {
     return this.#job.scratch.get<{ id: number }>(
       'select site_id as id from site_ids where type = ? and id = ?',
@@ -117,7 +121,7 @@ export class Merger {
     for (const model of this.#hasFolders ? [content.model(FOLDER_UID), content.model(FILE_UID)] : [])
       for await (const rows of content.storage.scan(model)) {
         for (const row of rows) await this.#amend(model, row, this.#folders.placeOf(model, row));
-        await catchUp(this.#job);
+        await flushWrites(this.#job);
       }
   }
 

@@ -11,18 +11,17 @@ import {
   type Values,
 } from '../../content/index.ts';
 import { quoteName } from '../../database/index.ts';
-import { BATCH_ROWS } from './batches.ts';
-import type { Job } from './job.ts';
+import { BATCH_ROWS, type ImportJob } from './job.ts';
 
 const rowKey = (model: Model, { documentId, locale, _draft }: StoredRow): string =>
   [model.uid, documentId, locale, _draft].join(' ');
 
-/** The links from imported entries to types that the import leaves as they are. */
+/** Handles links from imported entries to types that the import leaves as they are. */
 export class OutsideLinks {
-  readonly #job: Job;
+  readonly #job: ImportJob;
   readonly #imported: readonly Model[];
 
-  constructor(job: Job, imported: readonly Model[]) {
+  constructor(job: ImportJob, imported: readonly Model[]) {
     this.#job = job;
     this.#imported = imported;
     job.scratch.run('create table outside_links (type text, document_id text, locale text, field text)');
@@ -65,13 +64,13 @@ export class OutsideLinks {
   }
 
   /** Remembers rows that are about to be replaced, if they can hold links that the archive knows nothing of. */
-  setAside(model: Model, rows: readonly StoredRow[]): void {
+  rememberReplaced(model: Model, rows: readonly StoredRow[]): void {
     if (!this.#hasUnknownLinks(model)) return;
     for (const row of rows)
       this.#job.scratch.run('insert into replaced_rows values (?, ?)', rowKey(model, row), JSON.stringify(row));
   }
 
-  keepSetAside(model: Model, row: StoredRow): void {
+  keepFromReplaced(model: Model, row: StoredRow): void {
     const found = this.#job.scratch.get<{ row: string }>(
       'select row from replaced_rows where key = ?',
       rowKey(model, row),

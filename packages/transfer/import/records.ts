@@ -1,7 +1,7 @@
-// The shapes of an archive's lines, as far as an import reads them.
+// These schemas check an archive's lines, as far as an import reads them.
 import { z } from 'zod';
 import { damaged } from '../archive/limits.ts';
-import type { Line } from '../archive/lines.ts';
+import type { Line } from '../archive/read.ts';
 
 const name = z
   .string()

@@ -1,8 +1,7 @@
 import { FILE_UID } from '../../content/index.ts';
 import { errors, MEGABYTE } from '../../utils/index.ts';
 import { damaged, LIMITS, quoted } from '../archive/limits.ts';
-import { readLines, type Line } from '../archive/lines.ts';
-import { readArchive, type Source } from '../archive/read.ts';
+import { readLines, readArchive, type Line, type Source } from '../archive/read.ts';
 import type { Report } from '../report.ts';
 import type { Scope } from '../scope.ts';
 import { Scratch } from '../scratch.ts';
@@ -17,13 +16,13 @@ import {
   type ArchivedSchema,
 } from './records.ts';
 
-/** A whole archive, read and found sound, in a form that can be looked up. */
-export interface Staged {
+/** An archive is read whole, checked and indexed before the import starts. */
+export interface StagedArchive {
   scratch: Scratch;
   schemas: Map<string, ArchivedSchema>;
-  /** How many entities each type has. */
+  /** This counts the entities of each type. */
   totals: Map<string, number>;
-  /** The types that were exported. Only Mortise says so, and it then keeps the links to all other types too. */
+  /** Only Mortise lists the exported types, and it then keeps the links to all other types too. */
   exportedTypes?: string[];
 }
 
@@ -49,7 +48,7 @@ const ASSET = /^assets\/uploads\/([^./][^/]*)$/;
 /** Strapi exports these as links. Here they follow from the document, or name a user who stays behind. */
 const IMPLIED_LINKS = ['localizations', 'createdBy', 'updatedBy'];
 
-function lineTakers({ scratch, schemas, totals }: Staged): Record<string, (line: Line) => void> {
+function lineHandlers({ scratch, schemas, totals }: StagedArchive): Record<string, (line: Line) => void> {
   let schemaBytes = 0;
   let lines = 0;
   return {
@@ -106,13 +105,13 @@ async function exportedTypesIn(metadata: AsyncIterable<Buffer>): Promise<string[
   }
 }
 
-async function stage(staged: Staged, source: Source, scope: Scope, report: Report): Promise<void> {
+async function stage(staged: StagedArchive, source: Source, scope: Scope, report: Report): Promise<void> {
   const { scratch, schemas, totals } = staged;
-  const takers = lineTakers(staged);
+  const handlers = lineHandlers(staged);
   let hasMetadata = false;
   await readArchive(source, report, async (name, content) => {
     const [folder, asset] = [LINES.exec(name)?.[1], ASSET.exec(name)?.[1]];
-    if (folder) return readLines(name, content, takers[folder]!);
+    if (folder) return readLines(name, content, handlers[folder]!);
     if (asset && scope.files) {
       const size = await scratch.keepBytes(asset, content);
       scratch.run('insert or replace into assets (name, size) values (?, ?)', asset, size);
@@ -135,9 +134,9 @@ export async function withStagedArchive(
   source: Source,
   scope: Scope,
   report: Report,
-  work: (staged: Staged) => Promise<void>,
+  work: (staged: StagedArchive) => Promise<void>,
 ): Promise<void> {
-  const staged: Staged = { scratch: new Scratch(TABLES), schemas: new Map(), totals: new Map() };
+  const staged: StagedArchive = { scratch: new Scratch(TABLES), schemas: new Map(), totals: new Map() };
   try {
     await stage(staged, source, scope, report);
     await work(staged);

@@ -1,13 +1,13 @@
 import { referenceTo, type Model, type RelationField, type StoredRow, type Target } from '../../content/index.ts';
 import { quoted } from '../archive/limits.ts';
-import type { Job } from './job.ts';
+import type { ImportJob } from './job.ts';
 import type { OutsideLinks } from './outside-links.ts';
 
-interface Linked extends Target {
+interface StagedLink extends Target {
   field: string;
   type: string;
   unpublished: number;
-  /** How many rows the target has in its locale. */
+  /** The target has this many rows in its locale. */
   versions: number;
 }
 
@@ -33,21 +33,21 @@ function mergeStatuses(references: string[], published: Set<string>): string[] {
 
 /** Turns Strapi's links between rows into Mortise's references to documents. */
 export class StagedLinks {
-  readonly #job: Job;
+  readonly #job: ImportJob;
   readonly #defaultLocale: string;
   readonly #outside: OutsideLinks;
 
-  constructor(job: Job, defaultLocale: string, outside: OutsideLinks) {
+  constructor(job: ImportJob, defaultLocale: string, outside: OutsideLinks) {
     this.#job = job;
     this.#defaultLocale = defaultLocale;
     this.#outside = outside;
   }
 
-  /** The references that one row or component holds, by field. */
+  /** Gives the references that one row or component holds, by field. */
   heldBy(root: Model, model: Model, id: number, locale: string): Record<string, string[]> {
     const { scratch, report } = this.#job;
     const fields = model.declared.filter((field) => field.kind === 'relation' && !field.owningField) as RelationField[];
-    const links = fields.length > 0 ? scratch.all<Linked>(FORWARD, model.uid, id) : [];
+    const links = fields.length > 0 ? scratch.all<StagedLink>(FORWARD, model.uid, id) : [];
     const held: Record<string, string[]> = {};
     for (const field of fields) {
       const own = links.filter(
@@ -75,7 +75,11 @@ export class StagedLinks {
   }
 
   /** The inverse side lists its links in the order they were made, which is by id. This sets any other order. */
-  *misplaced({ parent, name, target }: RelationField): Generator<{ rowId: number; target: Target; position: number }> {
+  *reorderedLinks({
+    parent,
+    name,
+    target,
+  }: RelationField): Generator<{ rowId: number; target: Target; position: number }> {
     const sql = `
       with placed as (
         select h.id as rowId, t.document_id as documentId, t.locale, t.id as list, l.inverse_position as place,

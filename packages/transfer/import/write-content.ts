@@ -2,10 +2,9 @@ import { FILE_UID, violatedField, type Model, type StoredRow } from '../../conte
 import { isUniqueViolation } from '../../database/index.ts';
 import { errors } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
-import { BATCH_ROWS, batchesOf, catchUp, type Entity } from './batches.ts';
 import { RowBuilder } from './build-row.ts';
 import type { FileWriter } from './file-writer.ts';
-import type { Job } from './job.ts';
+import { BATCH_ROWS, batchesOf, flushWrites, type Entity, type ImportJob } from './job.ts';
 import { Merger } from './merger.ts';
 import { OutsideLinks } from './outside-links.ts';
 import { StagedLinks } from './staged-links.ts';
@@ -14,10 +13,10 @@ const WITHOUT_DRAFT = `not e.unpublished and not exists (select 1 from entities 
   where d.type = e.type and d.document_id = e.document_id and d.locale = e.locale and d.unpublished)`;
 
 /** Strapi checks uniqueness only when it validates, so its rows can break it. This finds the ones that do. */
-function duplicateError({ scratch }: Job, model: Model, error: Error): Error {
+function duplicateError({ scratch }: ImportJob, model: Model, error: Error): Error {
   const field = violatedField(error, [model]);
   const value = field ? `l.text ->> '$.data."${field.name}"'` : 'e.document_id';
-  const twins = scratch.get<{ value: unknown; first: number; last: number }>(
+  const duplicates = scratch.get<{ value: unknown; first: number; last: number }>(
     `select ${value} as value, min(e.id) as first, max(e.id) as last from entities e cross join lines l on l.id = e.line
      where e.type = ? and ${value} <> '' and not (? and e.unpublished)
      group by 1, iif(?, e.locale, ''), ? and e.unpublished having count(*) > 1`,
@@ -26,32 +25,32 @@ function duplicateError({ scratch }: Job, model: Model, error: Error): Error {
     +model.localized,
     +model.draftAndPublish,
   );
-  const which = twins ? `the ids ${twins.first} and ${twins.last}` : 'two entries';
+  const which = duplicates ? `the ids ${duplicates.first} and ${duplicates.last}` : 'two entries';
   return new errors.ValidationError(
-    `${model.uid}: ${which} have the same ${field?.name ?? 'documentId'}${twins ? `, ${quoted(twins.value)}` : ''}, ` +
+    `${model.uid}: ${which} have the same ${field?.name ?? 'documentId'}${duplicates ? `, ${quoted(duplicates.value)}` : ''}, ` +
       'which must be unique in a locale and status. Change or delete one at the source and export again.',
   );
 }
 
-async function removeAll(job: Job, models: readonly Model[], outside: OutsideLinks): Promise<void> {
+async function removeAll(job: ImportJob, models: readonly Model[], outside: OutsideLinks): Promise<void> {
   const { site, report, totals } = job;
   const { storage } = site.content;
   const advance = report.step('Moving replaced entries to revisions');
   for (const model of models)
     for await (const rows of storage.scan(model)) {
-      outside.setAside(model, rows);
+      outside.rememberReplaced(model, rows);
       for (const row of rows) await storage.save(model, 'import', row, undefined);
       report.count('replaced entries, kept as revisions', rows.length);
       if (!totals.has(model.uid))
         report.note(`Emptied ${model.uid}, since the archive has no entries of it`, rows.length);
-      await catchUp(job);
+      await flushWrites(job);
       advance(rows.length);
     }
 }
 
 /** Writes the archive's entries of these types. Unless it merges, it first removes the site's, which keep a revision. */
 export async function writeContent(
-  job: Job,
+  job: ImportJob,
   models: readonly Model[],
   files: FileWriter,
   defaultLocale: string,
@@ -75,13 +74,13 @@ export async function writeContent(
       const lacksBytes = model.uid === FILE_UID && !(job.scope.files && (await files.store(row)));
       if (merger) await merger.save(model, row, lacksBytes);
       else {
-        outside.keepSetAside(model, row);
+        outside.keepFromReplaced(model, row);
         await storage.save(model, 'import', undefined, row);
       }
       // An added draft has no id yet, and is not one of the archive's entries.
       advance(row.id === 0 ? 0 : 1);
     }
-    await catchUp(job);
+    await flushWrites(job);
   }
 
   async function writeAll(model: Model): Promise<void> {
@@ -106,9 +105,9 @@ export async function writeContent(
     for (const field of model.declared) {
       if (field.kind !== 'relation' || !field.attribute.inversedBy) continue;
       let queued = 0;
-      for (const { rowId, target, position } of links.misplaced(field)) {
+      for (const { rowId, target, position } of links.reorderedLinks(field)) {
         storage.placeLink(field, merger?.siteId(model, rowId) ?? rowId, target, position);
-        if (++queued % BATCH_ROWS === 0) await catchUp(job);
+        if (++queued % BATCH_ROWS === 0) await flushWrites(job);
       }
     }
   }

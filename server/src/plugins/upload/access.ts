@@ -4,9 +4,9 @@ export const READ = 'plugin::upload.read';
 export const CREATE = 'plugin::upload.assets.create';
 export const UPDATE = 'plugin::upload.assets.update';
 
-/** The last argument of a service call. Without a guard the caller is the app's own code, and may do anything. */
+/** Every service call takes these last. Without a guard the caller is the app's own code, and may do anything. */
 export interface CallOptions {
-  /** Recorded as the creator or last editor. A guard names its own user. */
+  /** This user is recorded as the creator or last editor. A guard names its own user. */
   user?: { id: number | string };
   guard?: Content.Guard;
 }
@@ -28,7 +28,7 @@ export const documentsFor = (strapi: Core.Strapi, uid: string, { guard }: CallOp
 
 const updaters = new WeakMap<Content.Guard, Content.Guard>();
 
-/** Options that read exactly what the caller may change or delete, to know that without writing. */
+/** Gives options that read exactly what the caller may change, to check that without writing. */
 export function asUpdater({ guard }: CallOptions): CallOptions {
   if (!guard) return {};
   return { guard: remember(updaters, guard, () => ({ grants: (_action, model) => guard.grants('update', model) })) };

@@ -31,5 +31,5 @@ export function parseConfig(given: unknown): UploadConfig {
   return parsed.data;
 }
 
-/** With its defaults, from the register phase on. */
+/** The config has its defaults from the register phase on. */
 export const configOf = (strapi: Core.Strapi): UploadConfig => strapi.config.get('plugin::upload');

@@ -4,15 +4,12 @@ import { configOf, parseConfig } from './config.ts';
 import { contentTypes } from './content-types.ts';
 import { fileService, signPopulatedMedia } from './files/file-service.ts';
 import { uploadService } from './files/upload-service.ts';
-import { apiFolderService } from './folders/api-folder.ts';
-import { folderService } from './folders/folder-service.ts';
-import { contentApiController } from './rest/controller.ts';
-import { routes } from './rest/routes.ts';
+import { apiFolderService, folderService } from './folders/folder-service.ts';
+import { contentApiController, routes } from './rest/controller.ts';
 import { Retention } from './retention/retention.ts';
 import { PendingUploads } from './retention/pending-uploads.ts';
 import { migrations } from './retention/tables.ts';
-import { indexTrash } from './retention/trash-index.ts';
-import { trashService } from './retention/trash.ts';
+import { indexTrash, trashService } from './retention/trash.ts';
 import { serviceOf, type Services } from './services.ts';
 import { loadProvider } from './storage/load-provider.ts';
 import { Storage } from './storage/storage.ts';
@@ -52,7 +49,7 @@ export const upload: Core.PluginDefinition = {
     await registerActions(strapi);
     strapi.content.onChange((change) => indexTrash(strapi.db, change));
     const retention = serviceOf(strapi, 'retention');
-    strapi.content.onChange((change) => (change.model.uid === FILE_UID ? retention.follow(change) : undefined));
+    strapi.content.onChange((change) => (change.model.uid === FILE_UID ? retention.onFileChange(change) : undefined));
     strapi.eventHub.once('server.listening', () => retention.startSweeping());
     for (const register of TOOLS) register(strapi);
   },

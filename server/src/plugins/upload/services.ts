@@ -1,8 +1,7 @@
 import type { Core } from 'mortise-cms/internal';
 import type { FileService } from './files/file-service.ts';
 import type { UploadService } from './files/upload-service.ts';
-import type { ApiFolderService } from './folders/api-folder.ts';
-import type { FolderService } from './folders/folder-service.ts';
+import type { ApiFolderService, FolderService } from './folders/folder-service.ts';
 import type { Retention } from './retention/retention.ts';
 import type { PendingUploads } from './retention/pending-uploads.ts';
 import type { TrashService } from './retention/trash.ts';

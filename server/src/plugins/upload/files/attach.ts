@@ -10,7 +10,6 @@ export interface Attachment {
   field?: string;
 }
 
-/** Undefined when nothing is to be linked. */
 export function fieldToFill(strapi: Core.Strapi, { ref, refId, field }: Attachment): Content.RelationField | undefined {
   if (!ref && !refId && !field) return undefined;
   if (typeof ref !== 'string' || typeof field !== 'string' || !refId)

@@ -6,9 +6,8 @@ import type { StoredObject } from '../storage/provider.ts';
 import { providerOf } from '../storage/storage.ts';
 import type { MediaFile } from './media-file.ts';
 
-/** `strapi.plugin('upload').service('file')`. */
 export interface FileService {
-  /** A copy whose URLs work for a while, if the provider is private. */
+  /** Gives a copy whose URLs work for a while, if the provider is private. */
   signFileUrls(file: MediaFile): Promise<MediaFile>;
   getFolderPath(folderId?: number | null): Promise<string>;
   deleteByIds(ids: number[], options?: CallOptions): Promise<MediaFile[]>;
@@ -26,8 +25,8 @@ export function fileService({ strapi }: { strapi: Core.Strapi }): FileService {
       const result = await signed({ ...file, isUrlSigned: false }, file.provider);
       if (!result.isUrlSigned || !file.formats) return result;
       result.formats = {};
-      for (const [slot, format] of Object.entries(file.formats))
-        result.formats[slot] = await signed(format, file.provider);
+      for (const [key, format] of Object.entries(file.formats))
+        result.formats[key] = await signed(format, file.provider);
       return result;
     },
     getFolderPath: (id) => strapi.db.transaction(async () => (await placement(strapi, id ?? null, {})).folderPath),

@@ -2,39 +2,37 @@ import { errors, FILE_UID, type Content, type Core } from 'mortise-cms/internal'
 import { asUpdater, documentsFor, type CallOptions } from '../access.ts';
 import type { StoredObject } from '../storage/provider.ts';
 
-/** What a file's row says of its bytes. */
 export interface FileBytes extends StoredObject {
   formats?: Record<string, StoredObject> | null;
 }
 
 export type MediaFile = Content.Document & FileBytes;
 
-/** A numeric id, or a documentId. */
 export type FileId = number | string;
 
-/** A file's objects by slot: the name of a format, or `ORIGINAL`. */
-export type Slots<Value = StoredObject> = Record<string, Value>;
+/** The key is the name of a format, or `ORIGINAL`. */
+export type ByFormat<Value = StoredObject> = Record<string, Value>;
 
 export const ORIGINAL = '';
 
-export function slotsOf(file: FileBytes): Slots {
+export function objectsOf(file: FileBytes): ByFormat {
   const { name, hash, ext, mime, size, width, height, url, previewUrl, provider, provider_metadata } = file;
   const formats = Object.entries(file.formats ?? {}).filter(([, format]) => typeof format?.hash === 'string');
   return {
     [ORIGINAL]: { name, hash, ext, mime, size, width, height, url, previewUrl, provider, provider_metadata },
-    ...Object.fromEntries(formats.map(([slot, format]) => [slot, { ...format, provider }])),
+    ...Object.fromEntries(formats.map(([key, format]) => [key, { ...format, provider }])),
   };
 }
 
-/** The fields of a row that stand for these objects. Each is set, so that nothing stays of a file that was replaced. */
-export function fieldsOf({ [ORIGINAL]: original, ...formats }: Slots): FileBytes {
+/** Sets every field that describes bytes, so that nothing stays of a replaced file. */
+export function fieldsOf({ [ORIGINAL]: original, ...formats }: ByFormat): FileBytes {
   const { name, hash, ext, mime, size, url, provider, ...optional } = original!;
   const { width = null, height = null, previewUrl = null, provider_metadata = null } = optional;
-  const entries = Object.entries(formats).map(([slot, { provider: _provider, ...format }]) => [slot, format]);
+  const entries = Object.entries(formats).map(([key, { provider: _provider, ...format }]) => [key, format]);
   const described = { name, hash, ext, mime, size, url, provider, width, height, previewUrl, provider_metadata };
   return {
     ...described,
-    formats: entries.length > 0 ? (Object.fromEntries(entries) as Slots) : null,
+    formats: entries.length > 0 ? (Object.fromEntries(entries) as ByFormat) : null,
   };
 }
 
@@ -43,7 +41,7 @@ export const idFilter = (id: FileId): Content.Filters =>
 
 export const noSuchFile = (id: FileId): Error => new errors.NotFoundError(`There is no file with the id ${id}.`);
 
-/** The row as it is stored, once it is known that the caller may change it. */
+/** Checks that the caller may change the file, and gives its stored row. */
 export async function fileToChange(strapi: Core.Strapi, id: FileId, options: CallOptions): Promise<MediaFile> {
   const filters = idFilter(id);
   const shows = async (as: CallOptions): Promise<boolean> =>

@@ -11,7 +11,6 @@ export interface FilePage {
   pagination: Content.Page['pagination'];
 }
 
-/** `strapi.plugin('upload').service('upload')`. */
 export interface UploadService extends SettingsService {
   upload(params: UploadParams, options?: CallOptions): Promise<MediaFile[]>;
   updateFileInfo(id: FileId, info: FileInfo, options?: CallOptions): Promise<MediaFile>;

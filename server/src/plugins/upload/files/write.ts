@@ -1,14 +1,23 @@
+import { createReadStream } from 'node:fs';
 import { errors, FILE_UID, toArray, type Content, type Core, type UploadedFile } from 'mortise-cms/internal';
 import { createdBy, documentsFor, editedBy, type CallOptions } from '../access.ts';
 import { placement } from '../folders/tree.ts';
-import { commit, withBatch, type Store } from '../processing/batch.ts';
 import { fileInfoSchema, parseInput, type FileInfo } from '../processing/input.ts';
-import { prepare, withTempDir, type Prepared } from '../processing/prepare.ts';
-import { keepVersion, newSecret, retainedCopy, VERSION_KEY } from '../retention/versions.ts';
+import { prepare, withTempDir, type PreparedObject } from '../processing/prepare.ts';
+import { recordVersion, newSecret, retainedCopy, VERSION_KEY } from '../retention/versions.ts';
 import { serviceOf } from '../services.ts';
+import type { StoredObject } from '../storage/provider.ts';
 import { attach, fieldToFill, type Attachment } from './attach.ts';
-import { fieldsOf, fileToChange, noSuchFile, ORIGINAL } from './media-file.ts';
-import type { FileBytes, FileId, MediaFile, Slots } from './media-file.ts';
+import {
+  fieldsOf,
+  fileToChange,
+  noSuchFile,
+  ORIGINAL,
+  type FileBytes,
+  type FileId,
+  type MediaFile,
+  type ByFormat,
+} from './media-file.ts';
 
 export interface UploadParams {
   data?: Attachment & { fileInfo?: FileInfo | FileInfo[] };
@@ -44,11 +53,11 @@ export async function addFiles(strapi: Core.Strapi, params: UploadParams, option
     throw new errors.ForbiddenError('You may not upload files.');
   const field = fieldToFill(strapi, data);
   const infos = toArray(data.fileInfo ?? []).map(parseInfo);
-  return withBatch(strapi, async (store) => {
+  return withUploads(strapi, async (store) => {
     const stored: FileBytes[] = [];
     for (const [index, file] of toArray(files).entries()) {
-      const intake = { file, name: infos[index]?.name };
-      stored.push(fieldsOf(await withTempDir(async (dir) => store(await prepare(strapi, intake, dir)))));
+      const incoming = { file, name: infos[index]?.name };
+      stored.push(fieldsOf(await withTempDir(async (dir) => store(await prepare(strapi, incoming, dir)))));
     }
     return commit(strapi, async () => {
       const created: MediaFile[] = [];
@@ -82,16 +91,20 @@ export function changeFile(
 
 /** New bytes for an old URL wait unserved until their row is committed. Retention then swaps them in. */
 async function stage(
-  store: Store,
-  prepared: Slots<Prepared>,
+  store: StoreObjects,
+  prepared: ByFormat<PreparedObject>,
   previous: FileBytes,
-): Promise<{ bytes: FileBytes; kept: { secret: string; copies: Slots } }> {
+): Promise<{ bytes: FileBytes; kept: { secret: string; copies: ByFormat } }> {
   const secret = newSecret();
-  const hidden: Slots<Prepared> = {};
-  const served: Slots = {};
-  for (const [slot, { object, filepath }] of Object.entries(prepared)) {
-    hidden[slot] = { filepath, object: retainedCopy(object, secret, slot) };
-    served[slot] = { ...object, provider: previous.provider, url: previous.url?.replace(previous.hash, object.hash) };
+  const hidden: ByFormat<PreparedObject> = {};
+  const served: ByFormat = {};
+  for (const [key, { object, filepath }] of Object.entries(prepared)) {
+    hidden[key] = { filepath, object: retainedCopy(object, secret, key) };
+    served[key] = {
+      ...object,
+      provider: previous.provider,
+      url: previous.url?.replace(previous.hash, object.hash),
+    };
   }
   const provider_metadata = { ...previous.provider_metadata, [VERSION_KEY]: newSecret().slice(0, 12) };
   return { bytes: { ...fieldsOf(served), provider_metadata }, kept: { secret, copies: await store(hidden) } };
@@ -105,7 +118,7 @@ export async function replaceFile(
 ): Promise<MediaFile> {
   const info = parseInfo(data?.fileInfo);
   const previous = await fileToChange(strapi, id, options);
-  const replaced = await withBatch(strapi, (store) =>
+  const replaced = await withUploads(strapi, (store) =>
     withTempDir(async (dir) => {
       const prepared = await prepare(strapi, { file, name: info.name, previous }, dir);
       const { bytes, kept } =
@@ -113,7 +126,7 @@ export async function replaceFile(
           ? await stage(store, prepared, previous)
           : { bytes: fieldsOf(await store(prepared)), kept: undefined };
       return commit(strapi, async () => {
-        if (kept) await keepVersion(strapi.db, bytes, kept);
+        if (kept) await recordVersion(strapi.db, bytes, kept);
         return changeFile(strapi, id, info, options, bytes);
       });
     }),
@@ -130,4 +143,58 @@ export async function removeFile(strapi: Core.Strapi, id: FileId, options: CallO
   if (!entries[0]) throw noSuchFile(id);
   await serviceOf(strapi, 'retention').settle([hash]);
   return entries[0] as MediaFile;
+}
+
+type StoreObjects = (prepared: ByFormat<PreparedObject>) => Promise<ByFormat>;
+
+/** Bytes go to storage before their rows are written, so they are taken back if `work` fails or is rolled back. */
+async function withUploads<Result>(
+  strapi: Core.Strapi,
+  work: (store: StoreObjects) => Promise<Result>,
+): Promise<Result> {
+  const storage = serviceOf(strapi, 'storage');
+  const written: StoredObject[] = [];
+
+  const store: StoreObjects = async (prepared) => {
+    const slots: ByFormat = {};
+    for (const [key, { object, filepath }] of Object.entries(prepared)) {
+      // It is listed first, since a write that fails may still have reached the store.
+      const index = written.push(object) - 1;
+      slots[key] = written[index] = await storage.write(object, createReadStream(filepath));
+    }
+    return slots;
+  };
+
+  async function takeBack(): Promise<void> {
+    for (const object of written)
+      await storage.remove(object).catch((error) => strapi.log.warn(`Could not remove "${object.hash}"`, error));
+  }
+
+  try {
+    const result = await work(store);
+    if (strapi.db.inTransaction()) await strapi.db.transaction((transaction) => transaction.onRollback(takeBack));
+    return result;
+  } catch (error) {
+    if (!(error instanceof CommitInDoubt)) await takeBack();
+    throw error;
+  }
+}
+
+/** The rows may be there after all, such as when the connection dropped during the commit, so the bytes must stay. */
+class CommitInDoubt extends Error {}
+
+/** Writes the rows of a batch. */
+export async function commit<Result>(strapi: Core.Strapi, write: () => Promise<Result>): Promise<Result> {
+  let isWritten = false;
+  try {
+    return await strapi.db.transaction(async () => {
+      const result = await write();
+      // Shows the failure of any write that was only queued.
+      await strapi.db.select('select 1');
+      isWritten = true;
+      return result;
+    });
+  } catch (error) {
+    throw isWritten ? new CommitInDoubt('The commit of an upload failed.', { cause: error }) : error;
+  }
 }

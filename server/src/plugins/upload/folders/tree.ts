@@ -6,7 +6,7 @@ const DEEPEST = 30;
 export type Folder = Content.Document & {
   name: string;
   pathId: number;
-  /** The `pathId` of each folder from the root down, as in `/1/7`. */
+  /** This lists the `pathId` of each folder from the root down, as in `/1/7`. */
   path: string;
   parent?: { id: number; name: string } | null;
 };
@@ -32,7 +32,7 @@ export async function findFolder(strapi: Core.Strapi, id: number, options: CallO
   return folder as Folder;
 }
 
-/** The fields that put a file in a folder. */
+/** Gives the fields that put a file in a folder. */
 export async function placement(
   strapi: Core.Strapi,
   folder: number | null,
@@ -54,14 +54,14 @@ export async function isNameTaken(strapi: Core.Strapi, name: string, parent: num
   return (await strapi.db.query(FOLDER_UID).count({ where: { name, parent: inFolder(parent), id: { $ne: id } } })) > 0;
 }
 
-/** The name, with a number if a sibling has it. */
+/** Adds a number to the name if a sibling has it. */
 export async function freeName(strapi: Core.Strapi, name: string, parent: number | null, id?: number): Promise<string> {
   let free = name;
   for (let number = 1; await isNameTaken(strapi, free, parent, id); number++) free = `${name} (${number})`;
   return free;
 }
 
-/** The folders and all below them, each before its children. It follows links, since a path can be out of date. */
+/** Lists each folder before its descendants. It follows links, since a path can be out of date. */
 export async function withDescendants(strapi: Core.Strapi, roots: Folder[]): Promise<Folder[]> {
   const found = new Map(roots.map((folder) => [folder.id, folder]));
   for (let level = roots; level.length > 0;) {
@@ -83,4 +83,26 @@ export async function updatePaths(strapi: Core.Strapi, root: Folder): Promise<vo
     const where = { folder: { id }, folderPath: { $ne: path } };
     await strapi.db.query(FILE_UID).updateMany({ where, data: { folderPath: path } });
   }
+}
+
+const KEY = { type: 'plugin', name: 'upload', key: 'highest-path-id' };
+
+export async function highestPathId(strapi: Core.Strapi): Promise<number> {
+  const last = await strapi.db.query(FOLDER_UID).findOne({ orderBy: 'pathId:desc', select: 'pathId' });
+  return Math.max(Number(last?.pathId ?? 0), (await strapi.store.get<number>(KEY)) ?? 0);
+}
+
+/** Call it before a delete, since a restored folder needs its `pathId` to be free. */
+export async function reservePathIds(strapi: Core.Strapi): Promise<void> {
+  await strapi.store.set({ ...KEY, value: await highestPathId(strapi) });
+}
+
+/** Call it before a restore, since an import may have given the `pathId` to another folder. */
+export async function freePathId(strapi: Core.Strapi, taken: number): Promise<void> {
+  const folders = strapi.db.query(FOLDER_UID);
+  const holder = (await folders.findOne({ where: { pathId: taken } })) as Folder | null;
+  if (!holder) return;
+  const pathId = (await highestPathId(strapi)) + 1;
+  const path = pathBelow(holder.path.replace(/\/\d+$/, ''), pathId);
+  await updatePaths(strapi, (await folders.update({ where: { id: holder.id }, data: { pathId, path } })) as Folder);
 }

@@ -12,7 +12,7 @@ const MOST_EXTENTS = 200_000;
 interface Box {
   type: string;
   start: number;
-  /** Where its content starts. */
+  /** Its content starts here. */
   body: number;
   end: number;
 }
@@ -31,7 +31,7 @@ async function* boxesIn(file: FileEditor, from: number, to: number): AsyncGenera
   }
 }
 
-/** From the item location box (ISO/IEC 14496-12, 8.11.3): where the bytes of each item are, by its id. */
+/** Reads each item's byte ranges, by id, from the item location box (ISO/IEC 14496-12, 8.11.3). */
 function extentsIn(iloc: Buffer, idat: Box | undefined, fileSize: number): Map<number, Extent[]> {
   let position = 0;
   const take = (bytes: number): number => {

@@ -3,7 +3,7 @@ import type { FileHandle } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 
 const BLOCK_BYTES = 256 * 1024;
-/** Far more pieces of metadata, or of one index to it, than any real image has. */
+/** No real image has nearly this many pieces of metadata, or entries in one index. */
 const MOST_EDITS = 100_000;
 const LONGEST_READ = 16 * 1024 * 1024;
 
@@ -62,7 +62,7 @@ export class FileEditor {
     this.replace(start, start + bytes.length, bytes);
   }
 
-  /** For formats that find their parts by offset, where nothing may move. */
+  /** Formats that find their parts by offset need this, since nothing may move. */
   zero(start: number, end: number): void {
     this.replace(start, end, undefined);
   }

@@ -2,7 +2,7 @@ import type { FileEditor } from './editor.ts';
 
 const [EXTENSION, FRAME, TRAILER] = [0x21, 0x2c, 0x3b];
 const [COMMENT, APPLICATION] = [0xfe, 0xff];
-/** The application extensions for looping, and for a colour profile. */
+/** These application extensions hold looping and a colour profile. */
 const SHOWN = /^(NETSCAPE2\.0|ANIMEXTS1\.0|ICCRGBG1012)/;
 
 const colourTableBytes = (flags: number = 0): number => (flags & 0x80 ? 3 << ((flags & 7) + 1) : 0);

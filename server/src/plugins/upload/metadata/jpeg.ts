@@ -3,7 +3,7 @@ import type { FileEditor } from './editor.ts';
 import { isGainMapXmp, orientationExif } from './display-metadata.ts';
 
 const [START, END, APP0, APP1, APP15, COMMENT] = [0xd8, 0xd9, 0xe0, 0xe1, 0xef, 0xfe];
-/** The application segments for density, colour, and further images. */
+/** These application segments hold density, colour, and further images. */
 const SHOWN = /^(JFIF\0|ICC_PROFILE\0|Adobe(?!_)|MPF\0|urn:iso:std:iso:ts:21496)/;
 const EXIF = 'Exif\0\0';
 const SEARCH_BYTES = 4096;

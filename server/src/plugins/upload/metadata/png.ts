@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import type { FileEditor } from './editor.ts';
 import { orientationExif } from './display-metadata.ts';
 
-/** The optional chunks that say how to show the image. A chunk whose name starts with a capital is always needed. */
+/** These optional chunks say how to show the image. A chunk whose name starts with a capital is always needed. */
 const SHOWN = new Set('tRNS cHRM gAMA iCCP sBIT sRGB cICP mDCV cLLI bKGD hIST pHYs sPLT acTL fcTL fdAT'.split(' '));
 
 interface Chunk {

@@ -41,7 +41,7 @@ export function stripMetadata(source: string, target: string, orientation: numbe
   });
 }
 
-/** Whether sharp can write this PNG again without loss. It would drop further frames, and these notes on colour. */
+/** Tests whether sharp can write this PNG again without dropping frames or colour information. */
 export function isPlainPng(filepath: string): Promise<boolean> {
   return withEditor(filepath, async (file) => {
     for await (const { type } of pngChunks(file)) if (/acTL|cICP|gAMA|cHRM|sBIT|sRGB/.test(type)) return false;

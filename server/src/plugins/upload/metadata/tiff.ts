@@ -1,7 +1,7 @@
 import type { FileEditor } from './editor.ts';
 
 const SUB_IMAGES = 330;
-/** Tags that point to a directory of metadata: EXIF, GPS and interoperability. */
+/** These tags point to a directory of metadata: EXIF, GPS and interoperability. */
 const DIRECTORIES = new Set([34_665, 34_853, 40_965]);
 const METADATA = new Set([
   // Document name, description, make, model, software, time, artist, computer and copyright.
@@ -9,14 +9,14 @@ const METADATA = new Set([
   // XMP, IPTC, Photoshop's resources, Windows' five texts and content credentials.
   700, 33_723, 34_377, 40_091, 40_092, 40_093, 40_094, 40_095, 52_545,
 ]);
-/** The bytes in one value, by the number of its type. */
+/** A value has this many bytes, by the number of its type. */
 const TYPE_BYTES = [0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8];
 const MOST_DIRECTORIES = 50_000;
 
 interface Tiff {
   file: FileEditor;
   isLittleEndian: boolean;
-  /** The bytes in an offset: 4, or 8 in a BigTIFF. */
+  /** An offset has 4 bytes, or 8 in a BigTIFF. */
   width: number;
   seen: Set<number>;
 }
@@ -25,7 +25,7 @@ interface Entry {
   bytes: Buffer;
   tag: number;
   count: number;
-  /** Where its values are, in the entry itself or elsewhere in the file. */
+  /** Its values are in the entry itself or elsewhere in the file. */
   start: number;
   end: number;
   isInline: boolean;
@@ -33,7 +33,7 @@ interface Entry {
 
 interface Directory {
   entries: Entry[];
-  /** The offset of the next page's directory, as it is stored. */
+  /** This is the stored offset of the next page's directory. */
   next: Buffer;
   end: number;
 }
@@ -45,7 +45,7 @@ const isMetadata = ({ tag }: Entry): boolean => METADATA.has(tag) || DIRECTORIES
 
 const countBytes = ({ width }: Tiff): number => (width === 8 ? 8 : 2);
 
-/** Undefined for an offset that leads nowhere, or to a directory that was already read. */
+/** Gives undefined for an offset that leads nowhere, or to a directory that was already read. */
 async function readDirectory(tiff: Tiff, offset: number): Promise<Directory | undefined> {
   const { file, width, seen } = tiff;
   if (offset < 8 || offset >= file.size || seen.has(offset)) return undefined;

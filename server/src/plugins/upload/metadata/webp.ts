@@ -2,7 +2,7 @@ import type { FileEditor } from './editor.ts';
 import { orientationExif } from './display-metadata.ts';
 
 const SHOWN = new Set(['VP8 ', 'VP8L', 'VP8X', 'ALPH', 'ANIM', 'ANMF', 'ICCP']);
-/** In the flags of the VP8X chunk. */
+/** These are flags of the VP8X chunk. */
 const [HAS_EXIF, HAS_XMP] = [0x08, 0x04];
 
 function uint32(value: number): Buffer {

@@ -5,7 +5,7 @@ import type { UploadConfig } from '../config.ts';
 
 export const UNKNOWN_TYPE = 'application/octet-stream';
 export const WEB_IMAGES = new Set(['image/jpeg', 'image/png', 'image/gif', 'image/webp', 'image/avif']);
-/** Formats that others are built on, so that the name says more than the first bytes. */
+/** Other formats are built on these, so the name says more than the first bytes. */
 const CONTAINERS = new Set(['application/zip', 'application/xml', 'application/x-cfb', 'image/tiff']);
 /** Text has no signature, and can start like anything: a UTF-16 byte order mark looks like MP3. */
 const TEXT = /^text\/|[/+](json|xml)$/;

@@ -3,17 +3,16 @@ import { join } from 'node:path';
 import { errors } from 'mortise-cms/internal';
 import type { Metadata, Sharp } from 'sharp';
 import type { UploadConfig } from '../config.ts';
-import { ORIGINAL, type Slots } from '../files/media-file.ts';
+import { ORIGINAL, type ByFormat } from '../files/media-file.ts';
 import type { Settings } from '../files/settings.ts';
 import { canStrip, isPlainPng, stripMetadata } from '../metadata/strip.ts';
 import { WEB_IMAGES } from './file-type.ts';
 
 const SVG = 'image/svg+xml';
 const THUMBNAIL = { width: 245, height: 156 };
-/** What `limitInputPixels: true` means to sharp. */
+/** sharp uses this for `limitInputPixels: true`. */
 const SHARP_PIXEL_LIMIT = 16_383 ** 2;
 
-/** Bytes in a local file, ready to store. */
 export interface Rendition {
   filepath: string;
   bytes: number;
@@ -55,7 +54,7 @@ async function stripped({ source, workDir }: ImageJob, orientation: number = 1):
   return { ...source, filepath, bytes: (await stat(filepath)).size };
 }
 
-/** The image itself, without metadata. It loses detail only where the settings ask for a JPEG or WebP to be encoded. */
+/** Removes the metadata. Detail is lost only where the settings ask for a JPEG or WebP to be encoded. */
 async function original(job: ImageJob, image: Sharp, metadata: Metadata): Promise<Rendition> {
   const { sizeOptimization, autoOrientation } = job.settings;
   const { format, space, orientation = 1 } = metadata;
@@ -72,7 +71,7 @@ async function original(job: ImageJob, image: Sharp, metadata: Metadata): Promis
   return stripped(job, orientation);
 }
 
-async function renderAll(job: ImageJob): Promise<Slots<Rendition>> {
+async function renderAll(job: ImageJob): Promise<ByFormat<Rendition>> {
   if (!isDecodable(job.mime)) return { [ORIGINAL]: await stripped(job) };
   const { default: sharp } = await import('sharp');
   // The cache would hold on to temporary files that are never read again.
@@ -90,18 +89,18 @@ async function renderAll(job: ImageJob): Promise<Slots<Rendition>> {
   const breakpoints = Object.entries(job.settings.responsiveDimensions ? job.config.breakpoints : {});
   const boxes = [
     ['thumbnail', THUMBNAIL] as const,
-    ...breakpoints.map(([slot, side]) => [slot, { width: side, height: side }] as const),
+    ...breakpoints.map(([key, side]) => [key, { width: side, height: side }] as const),
   ].filter(([, box]) => width > box.width || height > box.height);
-  const renditions: Slots<Rendition> = { [ORIGINAL]: await original({ ...job, source }, open(), metadata) };
-  for (const [slot, box] of boxes)
-    renditions[slot] = await render(open().resize({ ...box, fit: 'inside' }), join(job.workDir, `format-${slot}`));
+  const renditions: ByFormat<Rendition> = { [ORIGINAL]: await original({ ...job, source }, open(), metadata) };
+  for (const [key, box] of boxes)
+    renditions[key] = await render(open().resize({ ...box, fit: 'inside' }), join(job.workDir, `format-${key}`));
   // Only decoding shows that an image is whole. Thousands of small frames must not all be held for that.
   if (boxes.length === 0) await open().resize(1, 1).raw().toBuffer();
   return renditions;
 }
 
-/** The image and its smaller formats. */
-export function renditionsOf(job: ImageJob): Promise<Slots<Rendition>> {
+/** Gives the image and its smaller formats. */
+export function renditionsOf(job: ImageJob): Promise<ByFormat<Rendition>> {
   return renderAll(job).catch((error: NodeJS.ErrnoException) => {
     // A sheet of symbols, for one, is a valid SVG that has no size.
     if (job.mime === SVG) return { [ORIGINAL]: job.source };

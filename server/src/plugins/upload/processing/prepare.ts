@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { basename, join, parse } from 'node:path';
 import { errors, type Core, type UploadedFile } from 'mortise-cms/internal';
 import { configOf } from '../config.ts';
-import { ORIGINAL, type FileBytes, type Slots } from '../files/media-file.ts';
+import { ORIGINAL, type FileBytes, type ByFormat } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';
 import { providerOf } from '../storage/storage.ts';
@@ -12,16 +12,15 @@ import { typeOf, UNKNOWN_TYPE, type FileType } from './file-type.ts';
 import { isImage, renditionsOf, type Rendition } from './images.ts';
 import { fileName, parseInput } from './input.ts';
 
-/** An object that is yet to be stored, and the local file that has its bytes. */
-export interface Prepared {
+export interface PreparedObject {
   object: StoredObject;
   filepath: string;
 }
 
-export interface Intake {
+export interface IncomingFile {
   file: UploadedFile;
   name?: string | null;
-  /** The file that this one replaces. Its URL carries over when their types agree. */
+  /** The URL of the replaced file carries over when the types agree. */
   previous?: FileBytes;
 }
 
@@ -45,13 +44,17 @@ const isSameType = (previous: FileBytes, { mime, ext }: FileType): boolean =>
   previous.mime === mime && (mime !== UNKNOWN_TYPE || previous.ext === ext);
 
 /** Checks a file and makes its formats in `workDir`. Nothing is stored yet. */
-export async function prepare(strapi: Core.Strapi, intake: Intake, workDir: string): Promise<Slots<Prepared>> {
-  const { file, previous } = intake;
+export async function prepare(
+  strapi: Core.Strapi,
+  incoming: IncomingFile,
+  workDir: string,
+): Promise<ByFormat<PreparedObject>> {
+  const { file, previous } = incoming;
   const config = configOf(strapi);
   if (typeof file?.filepath !== 'string') throw new errors.ValidationError('Each file needs a "filepath".');
   // Some browsers send the whole path.
   const sentName = basename((file.originalFilename || file.filepath).replaceAll('\\', '/'));
-  const name = parseInput('name', fileName.min(1), (intake.name || sentName).normalize());
+  const name = parseInput('name', fileName.min(1), (incoming.name || sentName).normalize());
   const { size: bytes } = await stat(file.filepath);
   if (bytes === 0) throw new errors.ValidationError(`"${name}" is empty.`);
   if (bytes > config.sizeLimit) throw tooLarge(name, config.sizeLimit);
@@ -63,15 +66,15 @@ export async function prepare(strapi: Core.Strapi, intake: Intake, workDir: stri
   await providerOf(strapi).checkFileSize?.({ name, hash, ext, mime, size: kilobytes(bytes) }, config);
 
   const source = { filepath: file.filepath, bytes };
-  let renditions: Slots<Rendition> = { [ORIGINAL]: source };
+  let renditions: ByFormat<Rendition> = { [ORIGINAL]: source };
   if (isImage(mime)) {
     const settings = await serviceOf(strapi, 'upload').getSettings();
     renditions = await renditionsOf({ name, mime, source, config, settings, workDir });
   }
-  const entries = Object.entries(renditions).map(([slot, { filepath, width, height, bytes: sizeInBytes }]) => {
-    const prefix = slot === ORIGINAL ? '' : `${slot}_`;
+  const entries = Object.entries(renditions).map(([key, { filepath, width, height, bytes: sizeInBytes }]) => {
+    const prefix = key === ORIGINAL ? '' : `${key}_`;
     const sizes = { width, height, size: kilobytes(sizeInBytes), sizeInBytes };
-    return [slot, { filepath, object: { name: prefix + name, hash: prefix + hash, ext, mime, path: null, ...sizes } }];
+    return [key, { filepath, object: { name: prefix + name, hash: prefix + hash, ext, mime, path: null, ...sizes } }];
   });
-  return Object.fromEntries(entries) as Slots<Prepared>;
+  return Object.fromEntries(entries) as ByFormat<PreparedObject>;
 }

@@ -4,7 +4,26 @@ import { noSuchFile, type MediaFile } from '../files/media-file.ts';
 import type { UploadService } from '../files/upload-service.ts';
 import { fileInfoSchema, parseInput, type FileInfo } from '../processing/input.ts';
 import { serviceOf } from '../services.ts';
-import { scopeOf } from './routes.ts';
+
+const scopeOf = (action: string): string => `plugin::upload.content-api.${action}`;
+
+export const routes = (): Record<string, Core.RouterConfig> => ({
+  'content-api': {
+    type: 'content-api',
+    routes: [
+      { method: 'POST', path: '/', handler: 'content-api.upload' },
+      { method: 'GET', path: '/files', handler: 'content-api.find' },
+      {
+        method: 'GET',
+        path: '/files/page',
+        handler: 'content-api.findPage',
+        config: { auth: { scope: [scopeOf('find')] } },
+      },
+      { method: 'GET', path: '/files/:id', handler: 'content-api.findOne' },
+      { method: 'DELETE', path: '/files/:id', handler: 'content-api.destroy' },
+    ],
+  },
+});
 
 /** Folders are private, so the Content API cannot choose one. */
 const publicInfoSchema = fileInfoSchema.omit({ folder: true });
@@ -17,7 +36,7 @@ function fromJson(value: unknown): unknown {
   }
 }
 
-/** One object, a list, or the form field once for each file. */
+/** `fileInfo` may be one object, a list, or a form field for each file. */
 const infosOf = (body: unknown): FileInfo[] =>
   toArray((isRecord(body) && body.fileInfo) || [])
     .flatMap(fromJson)

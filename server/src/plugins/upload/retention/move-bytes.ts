@@ -1,15 +1,17 @@
 // Every step can be repeated, and bytes are copied before they are removed, so a crash at any point loses nothing.
 import { isDeepStrictEqual } from 'node:util';
-import { errors, FILE_UID, type Core } from 'mortise-cms/internal';
-import { fieldsOf, slotsOf, type MediaFile, type Slots } from '../files/media-file.ts';
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errors, FILE_UID, type Core, type Database } from 'mortise-cms/internal';
+import { fieldsOf, objectsOf, type MediaFile, type ByFormat } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';
 import { markDone, retainedCopy, saveCopies, versionOf, type Version } from './versions.ts';
-import { cutoffOf } from './tables.ts';
+import { retentionCutoff } from './tables.ts';
 
 const addressOf = ({ provider, hash, ext }: StoredObject): string => `${provider} ${hash}${ext}`;
 
-/** Undefined when there are no bytes to copy, which no retry would change. */
+/** Gives undefined when there are no bytes to copy, which no retry would change. */
 function copyIfThere(strapi: Core.Strapi, from: StoredObject, to: StoredObject): Promise<StoredObject | undefined> {
   return serviceOf(strapi, 'storage')
     .copy(from, to)
@@ -20,24 +22,24 @@ function copyIfThere(strapi: Core.Strapi, from: StoredObject, to: StoredObject):
     });
 }
 
-async function withdraw(strapi: Core.Strapi, version: Version, files: MediaFile[]): Promise<void> {
+async function unpublishBytes(strapi: Core.Strapi, version: Version, files: MediaFile[]): Promise<void> {
   const objects = Object.entries(version.objects);
-  if (!version.copies && version.changedAt >= cutoffOf(strapi)) {
-    const copies: Slots = {};
-    for (const [slot, object] of objects) {
-      const copy = await copyIfThere(strapi, object, retainedCopy(object, version.secret, slot));
-      if (copy) copies[slot] = copy;
+  if (!version.copies && version.changedAt >= retentionCutoff(strapi)) {
+    const copies: ByFormat = {};
+    for (const [key, object] of objects) {
+      const copy = await copyIfThere(strapi, object, retainedCopy(object, version.secret, key));
+      if (copy) copies[key] = copy;
     }
     await saveCopies(strapi.db, version, copies);
   }
   // What a replacement is about to overwrite stays until then, so that its URL never fails.
-  const inUse = new Set(files.flatMap((file) => Object.values(slotsOf(file)).map(addressOf)));
+  const inUse = new Set(files.flatMap((file) => Object.values(objectsOf(file)).map(addressOf)));
   for (const [, object] of objects)
     if (!inUse.has(addressOf(object))) await serviceOf(strapi, 'storage').remove(object);
 }
 
 /** Some providers give an object a new URL each time it is uploaded. */
-async function noteLocations(strapi: Core.Strapi, file: MediaFile, served: Slots): Promise<void> {
+async function saveUrls(strapi: Core.Strapi, file: MediaFile, served: ByFormat): Promise<void> {
   const { url, formats, provider_metadata } = fieldsOf(served);
   const metadata = provider_metadata && { ...file.provider_metadata, ...provider_metadata };
   await strapi.db.transaction(async () => {
@@ -49,20 +51,45 @@ async function noteLocations(strapi: Core.Strapi, file: MediaFile, served: Slots
   });
 }
 
-async function serve(strapi: Core.Strapi, copies: Slots, file: MediaFile): Promise<void> {
-  const served = slotsOf(file);
-  for (const [slot, object] of Object.entries(served))
-    if (copies[slot]) served[slot] = (await copyIfThere(strapi, copies[slot], object)) ?? object;
-  if (!isDeepStrictEqual(served, slotsOf(file))) await noteLocations(strapi, file, served);
+async function publishBytes(strapi: Core.Strapi, copies: ByFormat, file: MediaFile): Promise<void> {
+  const served = objectsOf(file);
+  for (const [key, object] of Object.entries(served))
+    if (copies[key]) served[key] = (await copyIfThere(strapi, copies[key], object)) ?? object;
+  if (!isDeepStrictEqual(served, objectsOf(file))) await saveUrls(strapi, file, served);
 }
 
-/** Makes storage serve the versions that `files` have, and no other. All of them share one hash. */
+/** Makes storage publishBytes the versions that `files` have, and no other. All of them share one hash. */
 export async function moveBytes(strapi: Core.Strapi, versions: Version[], files: MediaFile[]): Promise<void> {
-  const holderOf = ({ version }: Version): MediaFile | undefined => files.find((file) => versionOf(file) === version);
-  for (const version of versions) if (!holderOf(version)) await withdraw(strapi, version, files);
+  const fileWith = ({ version }: Version): MediaFile | undefined => files.find((file) => versionOf(file) === version);
+  for (const version of versions) if (!fileWith(version)) await unpublishBytes(strapi, version, files);
   for (const version of versions) {
-    const file = holderOf(version);
-    if (file && version.copies) await serve(strapi, version.copies, file);
+    const file = fileWith(version);
+    if (file && version.copies) await publishBytes(strapi, version.copies, file);
     await markDone(strapi.db, version);
+  }
+}
+
+const LEASE_MS = 15_000;
+const POLL_MS = 100;
+
+/** Runs `work` on one node at a time. A lock would hold a transaction open for as long as storage takes. */
+export async function withLease(db: Database, work: () => Promise<void>): Promise<void> {
+  const holder = randomUUID();
+  const take = async (): Promise<boolean> => {
+    const sql = 'update mortise_media_lease set holder = ?, expires_at = ? where holder = ? or expires_at < ?';
+    return (await db.write(`${sql} returning holder`, [holder, Date.now() + LEASE_MS, holder, Date.now()])).length > 0;
+  };
+  const extend = (until: number): Promise<unknown> =>
+    db.write('update mortise_media_lease set expires_at = ? where holder = ? and expires_at > 0', [until, holder]);
+
+  while (!(await take())) await sleep(POLL_MS);
+  const renewal = setInterval(() => {
+    extend(Date.now() + LEASE_MS).catch((error: unknown) => db.log.warn('Renewing the media lease failed', error));
+  }, LEASE_MS / 3);
+  try {
+    await work();
+  } finally {
+    clearInterval(renewal);
+    await extend(0);
   }
 }

@@ -4,7 +4,7 @@ import type { StoredObject } from '../storage/provider.ts';
 
 const BATCH = 200;
 
-/** Bytes that are written ahead of their file's row, as an import's are. If the row never commits, they are removed. */
+/** Tracks bytes that an import stores ahead of their file's row, and removes them if the row never commits. */
 export class PendingUploads {
   readonly #strapi: Core.Strapi;
 
@@ -13,7 +13,7 @@ export class PendingUploads {
   }
 
   /** Call it outside the transaction, with objects that storage does not hold yet. */
-  expect(pendingUploads: readonly { fileHash: string; object: StoredObject }[]): Promise<void> {
+  register(pendingUploads: readonly { fileHash: string; object: StoredObject }[]): Promise<void> {
     const { db } = this.#strapi;
     const provider = serviceOf(this.#strapi, 'storage').providerName;
     return db.transaction(() => {
@@ -26,7 +26,7 @@ export class PendingUploads {
   }
 
   /** Keeps sweeps waiting until the current transaction ends. Call it before writing the bytes. */
-  hold(): void {
+  lock(): void {
     this.#strapi.db.lock('upload:strays');
   }
 
@@ -37,7 +37,7 @@ export class PendingUploads {
       db.select(`select id, object from mortise_media_strays order by id limit ${BATCH}`);
     while ((await next()).length > 0)
       await db.transaction(async () => {
-        this.hold();
+        this.lock();
         const files = db.connection(content.model(FILE_UID).table).select('hash');
         await db.connection('mortise_media_strays').whereIn('hash', files).delete();
         for (const row of await next()) {

@@ -11,10 +11,9 @@ import {
 import { fieldsOf, ORIGINAL, type FileBytes, type MediaFile } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';
-import { withLease } from './lease.ts';
+import { withLease, moveBytes } from './move-bytes.ts';
 import * as versions from './versions.ts';
-import { moveBytes } from './move-bytes.ts';
-import { cutoffOf } from './tables.ts';
+import { retentionCutoff } from './tables.ts';
 
 const SWEEP_PAUSE_MS = MINUTE_MS;
 
@@ -29,8 +28,8 @@ const hasSameBytes = (a: FileBytes, b: FileBytes): boolean =>
  */
 export class Retention {
   readonly #strapi: Core.Strapi;
-  /** The transactions that will catch up when they commit. */
-  readonly #following = new WeakSet<object>();
+  /** These transactions will sync the storage when they commit. */
+  readonly #scheduled = new WeakSet<object>();
   #last: Promise<void> = Promise.resolve();
   #waiting: Promise<void> | undefined;
   #sweeping: Repeating | undefined;
@@ -39,26 +38,26 @@ export class Retention {
     this.#strapi = strapi;
   }
 
-  async follow({ action, ...change }: Content.Change): Promise<void> {
+  async onFileChange({ action, ...change }: Content.Change): Promise<void> {
     const { db } = this.#strapi;
     const [before, after] = [change.before, change.after] as (FileBytes | undefined)[];
     if (before && after ? hasSameBytes(before, after) : !before && action !== 'restore') return;
     const storage = serviceOf(this.#strapi, 'storage');
-    if (before && storage.manages(before)) await versions.keepVersion(db, before);
+    if (before && storage.manages(before)) await versions.recordVersion(db, before);
     if (after && action === 'restore' && storage.manages(after))
-      if (!(await versions.recallVersion(db, after, cutoffOf(this.#strapi))))
+      if (!(await versions.requestRestore(db, after, retentionCutoff(this.#strapi))))
         throw new errors.ConflictError(`The bytes of "${after.name}" are no longer kept. Upload the file again.`);
     // Once is enough, and an import may replace any number of files.
-    if (this.#following.has(db.current!)) return;
-    this.#following.add(db.current!);
-    db.afterCommit(() => this.#catchUp());
+    if (this.#scheduled.has(db.current!)) return;
+    this.#scheduled.add(db.current!);
+    db.afterCommit(() => this.#syncStorage());
   }
 
   /** Waits until storage has followed the changes to these files. Inside a transaction there is nothing to wait for. */
   async settle(hashes: string[]): Promise<void> {
     const { db } = this.#strapi;
     if (db.inTransaction()) return;
-    await this.#catchUp();
+    await this.#syncStorage();
     const failed = await versions.failedHashes(db);
     if (hashes.some((hash) => failed.has(hash)))
       throw new errors.UnavailableError(
@@ -66,12 +65,12 @@ export class Retention {
       );
   }
 
-  /** The retained copy of a file's bytes, or of a format's. It is recorded before the served bytes are changed. */
-  async copyOf(file: FileBytes, slot: string = ORIGINAL): Promise<StoredObject | undefined> {
-    return (await versions.findVersion(this.#strapi.db, file))?.copies?.[slot];
+  /** Finds the retained copy of a file or format, which is recorded before the served bytes change. */
+  async copyOf(file: FileBytes, key: string = ORIGINAL): Promise<StoredObject | undefined> {
+    return (await versions.findVersion(this.#strapi.db, file))?.copies?.[key];
   }
 
-  /** Deleted and replaced files whose bytes are still only where they were served. */
+  /** Lists deleted and replaced files whose bytes have no copy yet. */
   async uncopied(): Promise<FileBytes[]> {
     return (await versions.uncopiedVersions(this.#strapi.db)).map(({ objects }) => fieldsOf(objects));
   }
@@ -79,14 +78,14 @@ export class Retention {
   /** Does what is overdue, and removes what is past the retention period. */
   async sweep(): Promise<void> {
     const strapi = this.#strapi;
-    await this.#catchUp();
+    await this.#syncStorage();
     await serviceOf(strapi, 'pendingUploads').sweep();
-    const cutoff = cutoffOf(strapi);
+    const cutoff = retentionCutoff(strapi);
     await serviceOf(strapi, 'trash').prune(cutoff);
     for (const version of await versions.takeExpired(strapi.db, cutoff)) {
       try {
         for (const copy of Object.values(version.copies ?? {})) await serviceOf(strapi, 'storage').remove(copy);
-        await versions.forget(strapi.db, version);
+        await versions.deleteVersion(strapi.db, version);
       } catch (error) {
         strapi.log.warn(`Removing the expired bytes of "${version.hash}" failed`, error);
       }
@@ -103,7 +102,7 @@ export class Retention {
   }
 
   /** Callers share the run that has not started yet. */
-  #catchUp(): Promise<void> {
+  #syncStorage(): Promise<void> {
     const { db } = this.#strapi;
     const run = async (): Promise<void> => {
       this.#waiting = undefined;

@@ -32,8 +32,12 @@ export const migrations: Migration[] = [
       if (foldCase(name) !== name)
         db.queue('update mortise_media_trash set name = ? where id = ?', [foldCase(name), id]);
   },
+  async (_knex, db) => {
+    for (const column of ['stored_as text', 'revision_id bigint'])
+      await db.write(`alter table mortise_media_trash add column ${column}`);
+  },
 ];
 
 /** What was deleted or replaced before this time is past the retention period of revisions. */
-export const cutoffOf = (strapi: Core.Strapi): number =>
+export const retentionCutoff = (strapi: Core.Strapi): number =>
   Math.floor(Date.now() - strapi.config.get<number>('content.revisions.retentionDays') * DAY_MS);

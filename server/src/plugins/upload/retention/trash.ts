@@ -1,10 +1,89 @@
-import { errors, FILE_UID, foldCase, FOLDER_UID, type Content, type Core } from 'mortise-cms/internal';
+import {
+  errors,
+  FILE_UID,
+  foldCase,
+  FOLDER_UID,
+  currentActor,
+  type Content,
+  type Core,
+  type Database,
+} from 'mortise-cms/internal';
 import { documentsFor, type CallOptions } from '../access.ts';
 import type { MediaFile } from '../files/media-file.ts';
-import { vacatePathId } from '../folders/path-ids.ts';
-import { findFolder, freeName, lockTree, pathBelow, placement, updatePaths, type Folder } from '../folders/tree.ts';
+import {
+  freePathId,
+  findFolder,
+  freeName,
+  lockTree,
+  pathBelow,
+  placement,
+  updatePaths,
+  type Folder,
+} from '../folders/tree.ts';
 import { serviceOf } from '../services.ts';
-import { selectTrash, type TrashEntry } from './trash-index.ts';
+import { retentionCutoff } from './tables.ts';
+
+const SPARE_IDS = 1_000_000_000;
+
+interface TrashEntry {
+  id: number;
+  type: string;
+  itemId: number;
+  documentId: string;
+  /** The item was in the folder with this documentId. */
+  folder: string | null;
+  callId: string | null;
+  /** Entries from older releases have none, and mean the latest deletion. */
+  revisionId: number | null;
+}
+
+export function indexTrash(db: Database, { model, before, after }: Content.Change): void {
+  if ((before && after) || (model.uid !== FILE_UID && model.uid !== FOLDER_UID)) return;
+  const { id, documentId, name, folder, parent, hash, ext } = (before ?? after)!;
+  // A file that comes back with other bytes, as in an import, leaves its old ones in the trash.
+  const storedAs = JSON.stringify([hash, ext]);
+  db.queue('delete from mortise_media_trash where document_id = ? and (stored_as is null or stored_as = ?)', [
+    documentId,
+    storedAs,
+  ]);
+  // An import can give the id of a deleted item to another, and the deleted one is then listed under a spare id.
+  db.queue(`update mortise_media_trash set item_id = id + ${SPARE_IDS} where type = ? and item_id = ?`, [
+    model.uid,
+    id,
+  ]);
+  if (after) return;
+  const [home = null] = (folder ?? parent ?? []) as string[];
+  db.queue(
+    `insert into mortise_media_trash (type, item_id, document_id, name, folder, call_id, deleted_at, stored_as, revision_id)
+     values (?, ?, ?, ?, ?, ?, ?, ?, (select max(id) from mortise_revisions where document_id = ? and type = ?))`,
+    [
+      model.uid,
+      id,
+      documentId,
+      foldCase(String(name)),
+      home,
+      currentActor().callId ?? null,
+      Date.now(),
+      storedAs,
+      documentId,
+      model.uid,
+    ],
+  );
+}
+
+/** Lists entries within the retention period, newest first. */
+function selectTrash(
+  strapi: Core.Strapi,
+  where: string,
+  values: (string | number | null)[],
+  limit: number = Number.MAX_SAFE_INTEGER,
+): Promise<TrashEntry[]> {
+  return strapi.db.select<TrashEntry>(
+    `select id, type, item_id as "itemId", document_id as "documentId", folder, call_id as "callId", revision_id as "revisionId"
+     from mortise_media_trash where deleted_at >= ? and ${where} order by id desc limit ?`,
+    [retentionCutoff(strapi), ...values, limit],
+  );
+}
 
 export interface DeletedItem {
   kind: 'asset' | 'folder';
@@ -15,9 +94,9 @@ export interface DeletedItem {
 }
 
 export interface TrashQuery {
-  /** Part of the name, in any letter case. */
+  /** This matches part of the name, in any letter case. */
   name?: string;
-  /** The `next` of the page before. */
+  /** Pass the `next` of the page before. */
   cursor?: number;
   limit?: number;
 }
@@ -27,24 +106,29 @@ export interface Restored {
   folders: Folder[];
 }
 
-/** `strapi.plugin('upload').service('trash')`: deleted files and folders, for as long as revisions are kept. */
+/** The trash holds deleted files and folders for as long as revisions are kept. */
 export interface TrashService {
   list(query?: TrashQuery, options?: CallOptions): Promise<{ results: DeletedItem[]; next?: number }>;
-  /** All or nothing. A folder comes back with what was deleted with it, and anything with the folders above it. */
+  /** Restores all or nothing. A folder brings what was deleted with it, and any item brings the folders above it. */
   restore(ids: { fileIds?: number[]; folderIds?: number[] }, options?: CallOptions): Promise<Restored>;
   prune(cutoff: number): Promise<void>;
 }
 
 export function trashService({ strapi }: { strapi: Core.Strapi }): TrashService {
-  /** Undefined when the caller may not read it. */
-  async function deletionOf({ type, documentId }: TrashEntry, { guard }: CallOptions): Promise<number | undefined> {
-    const [latest] = await strapi.content.revisions.list({ type, documentId, action: 'delete', limit: 1 }, guard);
-    return latest?.revisionId;
+  const { revisions } = strapi.content;
+
+  /** Gives undefined when the caller may not read the item. */
+  async function deletionOf(
+    { type, documentId, revisionId }: TrashEntry,
+    { guard }: CallOptions,
+  ): ReturnType<typeof revisions.get> {
+    const id =
+      revisionId ?? (await revisions.list({ type, documentId, action: 'delete', limit: 1 }, guard))[0]?.revisionId;
+    return id ? revisions.get(id, {}, guard) : undefined;
   }
 
   async function describe(entry: TrashEntry, options: CallOptions): Promise<DeletedItem | undefined> {
-    const revisionId = await deletionOf(entry, options);
-    const revision = revisionId && (await strapi.content.revisions.get(revisionId, {}, options.guard));
+    const revision = await deletionOf(entry, options);
     if (!revision) return undefined;
     const { name, mime } = revision.document as MediaFile;
     return {
@@ -57,9 +141,9 @@ export function trashService({ strapi }: { strapi: Core.Strapi }): TrashService 
   }
 
   /** Its folder may have moved or expired since, and a new sibling may have its name. */
-  async function refile(entry: TrashEntry, row: Content.Document): Promise<void> {
-    const home = entry.folder && (await strapi.documents(FOLDER_UID).findOne({ documentId: entry.folder }));
-    const { folder: parent, folderPath } = await placement(strapi, home ? home.id : null, {});
+  async function fixPlacement(entry: TrashEntry, row: Content.Document): Promise<void> {
+    const folder = entry.folder && (await strapi.documents(FOLDER_UID).findOne({ documentId: entry.folder }));
+    const { folder: parent, folderPath } = await placement(strapi, folder ? folder.id : null, {});
     const wanted: Content.Values =
       entry.type === FILE_UID
         ? { folderPath }
@@ -72,27 +156,31 @@ export function trashService({ strapi }: { strapi: Core.Strapi }): TrashService 
     if (entry.type === FOLDER_UID) await updatePaths(strapi, await findFolder(strapi, row.id, {}));
   }
 
-  async function revive(entry: TrashEntry, options: CallOptions, restored: Restored): Promise<boolean> {
-    const revisionId = await deletionOf(entry, options);
+  async function restoreEntry(entry: TrashEntry, options: CallOptions, restored: Restored): Promise<boolean> {
+    const { revisionId } = (await deletionOf(entry, options)) ?? {};
     if (!revisionId) return false;
-    const [home] = await selectTrash(strapi, 'document_id = ?', [entry.folder]);
-    if (home) await revive(home, options, restored);
+    const [folderEntry] = await selectTrash(strapi, 'document_id = ?', [entry.folder]);
+    if (folderEntry) await restoreEntry(folderEntry, options, restored);
     if (entry.type === FOLDER_UID)
-      await vacatePathId(strapi, (await strapi.content.revisions.get(revisionId))!.document.pathId as number);
-    const row = await documentsFor(strapi, entry.type, options).restore({ documentId: entry.documentId, revisionId });
-    await refile(entry, row);
+      await freePathId(strapi, (await revisions.get(revisionId))!.document.pathId as number);
+    const { documentId } = entry;
+    const documents = documentsFor(strapi, entry.type, options);
+    // The file that an import put in its place goes to the trash in turn.
+    if (await strapi.documents(entry.type).count({ filters: { documentId } })) await documents.delete({ documentId });
+    const row = await documents.restore({ documentId, revisionId });
+    await fixPlacement(entry, row);
     if (entry.type === FILE_UID) restored.files.push(row as MediaFile);
     else restored.folders.push(row as Folder);
     return true;
   }
 
-  async function reviveContents(folder: TrashEntry, options: CallOptions, restored: Restored): Promise<void> {
+  async function restoreContents(folder: TrashEntry, options: CallOptions, restored: Restored): Promise<void> {
     for (const entry of await selectTrash(strapi, 'folder = ? and call_id = ?', [folder.documentId, folder.callId]))
-      if ((await revive(entry, options, restored)) && entry.type === FOLDER_UID)
-        await reviveContents(entry, options, restored);
+      if ((await restoreEntry(entry, options, restored)) && entry.type === FOLDER_UID)
+        await restoreContents(entry, options, restored);
   }
 
-  async function reviveAll(named: (readonly [string, number])[], options: CallOptions): Promise<Restored> {
+  async function restoreAll(named: (readonly [string, number])[], options: CallOptions): Promise<Restored> {
     lockTree(strapi);
     const entries: TrashEntry[] = [];
     for (const [type, id] of named) {
@@ -106,8 +194,8 @@ export function trashService({ strapi }: { strapi: Core.Strapi }): TrashService 
     const restored: Restored = { files: [], folders: [] };
     for (const entry of entries) {
       // An earlier one may have brought it back.
-      if ((await selectTrash(strapi, 'id = ?', [entry.id])).length > 0) await revive(entry, options, restored);
-      if (entry.type === FOLDER_UID) await reviveContents(entry, options, restored);
+      if ((await selectTrash(strapi, 'id = ?', [entry.id])).length > 0) await restoreEntry(entry, options, restored);
+      if (entry.type === FOLDER_UID) await restoreContents(entry, options, restored);
     }
     return restored;
   }
@@ -134,7 +222,7 @@ export function trashService({ strapi }: { strapi: Core.Strapi }): TrashService 
         ...folderIds.map((id) => [FOLDER_UID, id] as const),
         ...fileIds.map((id) => [FILE_UID, id] as const),
       ];
-      const restored = await strapi.db.transaction(() => reviveAll(named, options));
+      const restored = await strapi.db.transaction(() => restoreAll(named, options));
       await serviceOf(strapi, 'retention').settle(restored.files.map(({ hash }) => hash));
       // Moving the bytes may have given them another URL.
       const filters = { id: { $in: restored.files.map(({ id }) => id) } };

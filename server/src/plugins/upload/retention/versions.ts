@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { Database } from 'mortise-cms/internal';
-import { slotsOf, type FileBytes, type Slots } from '../files/media-file.ts';
+import { objectsOf, type FileBytes, type ByFormat } from '../files/media-file.ts';
 import type { StoredObject } from '../storage/provider.ts';
 
-/** In `provider_metadata`. A replaced file keeps its hash, so this tells the bytes of its revisions apart. */
+/** A replaced file keeps its hash, so this key of `provider_metadata` tells its bytes apart. */
 export const VERSION_KEY = 'contentVersion';
 
 const BATCH = 200;
@@ -11,13 +11,13 @@ const RETRY_MS = 30_000;
 const ONE = 'hash = ? and version = ?';
 const EXPIRED = 'expired ';
 
-/** One state of a file's bytes. Without `copies`, they exist only where they are served. */
+/** A version is one state of a file's bytes. Without `copies`, they exist only where they are served. */
 export interface Version {
   hash: string;
   version: string;
-  objects: Slots;
+  objects: ByFormat;
   secret: string;
-  copies: Slots | null;
+  copies: ByFormat | null;
   changedAt: number;
   pending: number;
 }
@@ -27,28 +27,28 @@ export const newSecret = (): string => randomBytes(16).toString('hex');
 export const versionOf = ({ provider, ext, provider_metadata }: FileBytes): string =>
   JSON.stringify([provider, ext, provider_metadata?.[VERSION_KEY] ?? null]);
 
-export function retainedCopy(object: StoredObject, secret: string, slot: string): StoredObject {
+export function retainedCopy(object: StoredObject, secret: string, key: string): StoredObject {
   const { name, ext, mime, size, sizeInBytes, provider } = object;
-  return { name, ext, mime, size, sizeInBytes, provider, hash: `${secret}_${slot}`, retained: true };
+  return { name, ext, mime, size, sizeInBytes, provider, hash: `${secret}_${key}`, retained: true };
 }
 
-/** Notes a version: one whose copies are staged, or else one that a row has just let go of. */
-export async function keepVersion(
+/** Records a version whose copies are staged, or which a row has just stopped using. */
+export async function recordVersion(
   db: Database,
   file: FileBytes,
-  staged?: { secret: string; copies: Slots },
+  staged?: { secret: string; copies: ByFormat },
 ): Promise<void> {
   const copies = staged ? JSON.stringify(staged.copies) : null;
   await db.write(
     `insert into mortise_media_versions (hash, version, objects, secret, copies, changed_at, pending, retry_at)
      values (?, ?, ?, ?, ?, ?, 1, 0) on conflict (hash, version) do update
      set objects = excluded.objects, changed_at = excluded.changed_at, pending = mortise_media_versions.pending + 1, retry_at = 0`,
-    [file.hash, versionOf(file), JSON.stringify(slotsOf(file)), staged?.secret ?? newSecret(), copies, Date.now()],
+    [file.hash, versionOf(file), JSON.stringify(objectsOf(file)), staged?.secret ?? newSecret(), copies, Date.now()],
   );
 }
 
-/** Asks for a version to be served again. False when it is no longer kept. */
-export async function recallVersion(db: Database, file: FileBytes, cutoff: number): Promise<boolean> {
+/** Asks for a version to be served again. Gives false when it is no longer kept. */
+export async function requestRestore(db: Database, file: FileBytes, cutoff: number): Promise<boolean> {
   const rows = await db.write(
     `update mortise_media_versions set changed_at = ?, pending = pending + 1, retry_at = 0
      where ${ONE} and changed_at >= ? returning hash`,
@@ -65,8 +65,8 @@ async function select(db: Database, where: string, ...values: (string | number)[
   );
   return rows.map((row) => ({
     ...row,
-    objects: JSON.parse(row.objects) as Slots,
-    copies: JSON.parse(row.copies ?? 'null') as Slots | null,
+    objects: JSON.parse(row.objects) as ByFormat,
+    copies: JSON.parse(row.copies ?? 'null') as ByFormat | null,
   }));
 }
 
@@ -75,7 +75,7 @@ export const findVersion = async (db: Database, file: FileBytes): Promise<Versio
 
 export const uncopiedVersions = (db: Database): Promise<Version[]> => select(db, 'pending > 0 and copies is null');
 
-/** The pending versions of some files, and of each file all of them. */
+/** Gives all pending versions of a batch of files. */
 export const dueVersions = (db: Database): Promise<Version[]> =>
   select(
     db,
@@ -87,7 +87,7 @@ export async function failedHashes(db: Database): Promise<Set<string>> {
   return new Set((await select(db, 'pending > 0 and retry_at > ?', 0)).map(({ hash }) => hash));
 }
 
-export const saveCopies = (db: Database, { hash, version }: Version, copies: Slots): Promise<unknown> =>
+export const saveCopies = (db: Database, { hash, version }: Version, copies: ByFormat): Promise<unknown> =>
   db.write(`update mortise_media_versions set copies = ? where ${ONE}`, [JSON.stringify(copies), hash, version]);
 
 /** Has no effect if the version has changed again since it was read. */
@@ -105,5 +105,5 @@ export async function takeExpired(db: Database, cutoff: number): Promise<Version
   return select(db, `${expired} and version like '${EXPIRED}%'`, cutoff);
 }
 
-export const forget = (db: Database, { hash, version }: Version): Promise<unknown> =>
+export const deleteVersion = (db: Database, { hash, version }: Version): Promise<unknown> =>
   db.write(`delete from mortise_media_versions where ${ONE}`, [hash, version]);

@@ -1,13 +1,13 @@
 import type { Readable } from 'node:stream';
 import { errors } from 'mortise-cms/internal';
 
-/** One run of bytes in storage: a file, or one of its `formats`. It is stored under `hash` and `ext`. */
+/** A file, and each of its `formats`, is stored as one object under `hash` and `ext`. */
 export interface StoredObject {
   name: string;
   hash: string;
   ext?: string | null;
   mime: string;
-  /** In kilobytes. */
+  /** The unit is kilobytes. */
   size?: number;
   sizeInBytes?: number;
   width?: number | null;
@@ -15,14 +15,14 @@ export interface StoredObject {
   path?: string | null;
   url?: string;
   previewUrl?: string | null;
-  /** The configured provider when left out. */
+  /** This defaults to the configured provider. */
   provider?: string;
   provider_metadata?: Record<string, unknown> | null;
-  /** Stored, but not served. Give it a hash that nobody can guess, since a provider's package has no private place. */
+  /** The object is not served. Give it a hash that nobody can guess, since a provider's package has no private place. */
   retained?: boolean;
 }
 
-/** What `init` of a Strapi upload provider returns. An upload sets `url` on the object that it is given. */
+/** A Strapi upload provider's `init` returns this. An upload sets `url` on the object that it is given. */
 export interface Provider {
   uploadStream?(object: StoredObject & { stream: Readable }, options?: unknown): Promise<unknown>;
   upload?(object: StoredObject & { buffer: Buffer }, options?: unknown): Promise<unknown>;
@@ -30,9 +30,9 @@ export interface Provider {
   checkFileSize?(object: StoredObject, options: { sizeLimit: number }): unknown;
   isPrivate?(): boolean | Promise<boolean>;
   getSignedUrl?(object: StoredObject, options?: unknown): { url: string } | Promise<{ url: string }>;
-  /** Beyond Strapi. Without it, bytes are read from their URL. */
+  /** Strapi has no such method. Without it, bytes are read from their URL. */
   readStream?(object: StoredObject): Promise<Readable>;
-  /** Beyond Strapi. Without it, bytes are read and uploaded again. */
+  /** Strapi has no such method. Without it, bytes are read and uploaded again. */
   copyObject?(from: StoredObject, to: StoredObject): Promise<void>;
 }
 

@@ -35,7 +35,7 @@ export interface S3Request {
   query?: Record<string, string>;
   headers?: Record<string, string>;
   body?: Uint8Array<ArrayBuffer> | string;
-  /** The bytes that the store has to copy before it answers. */
+  /** The store has to copy this many bytes before it answers. */
   copiedBytes?: number;
 }
 

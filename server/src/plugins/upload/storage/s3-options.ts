@@ -1,9 +1,9 @@
-// The options of Strapi's aws-s3 provider. Each is either honoured or refused, so that none is silently without effect.
+// Each option of Strapi's aws-s3 provider is either honoured or refused, so that none is silently without effect.
 import { isRecord, z } from 'mortise-cms/internal';
 
 const MEGABYTE = 1024 * 1024;
 
-/** The parameters of PutObject that may be set in `params` and in `actionOptions`. */
+/** These parameters of PutObject may be set in `params` and in `actionOptions`. */
 export const HEADERS = {
   ACL: 'x-amz-acl',
   CacheControl: 'cache-control',
@@ -84,7 +84,7 @@ const WITHOUT_EFFECT =
   /^(apiVersion|signatureVersion|s3ForcePathStyle|retryMode|logger|(request|response)Checksum\w+)$/;
 
 export type S3Options = z.output<typeof optionsSchema> & {
-  /** What every new object is sent with, besides its type. */
+  /** Every new object is sent with these, besides its type. */
   headers: Record<string, string>;
   isPrivate: boolean;
 };

@@ -15,7 +15,7 @@ const isNotFound = (error: unknown): boolean =>
 const isDenied = (error: unknown): boolean =>
   error instanceof S3Error && error.statusCode === 403 && ['AccessDenied', ''].includes(error.code);
 
-/** Any S3-compatible store, with the options of Strapi's aws-s3 provider. */
+/** Serves any S3-compatible store, with the options of Strapi's aws-s3 provider. */
 export function s3Provider(providerOptions: Record<string, unknown>, actionOptions: Record<string, unknown>): Provider {
   const options = parseS3Options(providerOptions, actionOptions);
   const client = new S3Client(options);

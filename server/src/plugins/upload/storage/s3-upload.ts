@@ -15,7 +15,7 @@ export interface Upload {
   headers: Headers;
 }
 
-/** Parts of one size, which some stores insist on, and then the rest. */
+/** All parts but the last have one size, which some stores insist on. */
 async function* partsOf(source: AsyncIterable<Buffer>, size: number): AsyncGenerator<Part, void> {
   let chunks: Buffer[] = [];
   let length = 0;

@@ -5,7 +5,7 @@ import { configOf } from '../config.ts';
 import { localProvider } from './local-provider.ts';
 import type { Provider, StoredObject } from './provider.ts';
 
-/** `strapi.plugin('upload').service('storage')`: bytes alone. It neither reads nor writes the database. */
+/** Reads and writes bytes through the provider, and never touches the database. */
 export class Storage {
   readonly #strapi: Core.Strapi;
   /** Files from before a change of provider are still on this disk. */
@@ -20,7 +20,6 @@ export class Storage {
     return configOf(this.#strapi).provider;
   }
 
-  /** Whether the object is with a provider that can be written to. */
   manages(object: StoredObject): boolean {
     return this.#providerOf(object) !== undefined;
   }
@@ -65,7 +64,7 @@ export class Storage {
     await this.#require(object).delete({ ...object }, configOf(this.#strapi).actionOptions.delete);
   }
 
-  /** Undefined unless the object's provider is private. */
+  /** Gives undefined unless the object's provider is private. */
   async signedUrl(object: StoredObject): Promise<string | undefined> {
     const provider = this.#providerOf(object);
     if (!(await provider?.isPrivate?.())) return undefined;
@@ -86,6 +85,6 @@ export class Storage {
   }
 }
 
-/** Read on each use, since apps replace or wrap it. */
+/** The provider is read on each use, since apps replace or wrap it. */
 export const providerOf = (strapi: Core.Strapi): Provider =>
   Reflect.get(strapi.plugin('upload'), 'provider') as Provider;

@@ -9,19 +9,19 @@ import { CHANGES, registerMediaTool, type ToolCall } from './define.ts';
 import { readAsset } from './read-tools.ts';
 import { dryRun, failures, id, ids, item, oneItem, toRef } from './shapes.ts';
 
-interface Outcome {
+interface BatchResult {
   done: Content.Values[];
   failed: { id: number; reason: string }[];
 }
 
-/** One commit for all. An asset that is refused is reported, and does not hold up the others. */
+/** All assets share one commit. One that is refused is reported, and does not hold up the others. */
 function forEachAsset(
   strapi: Core.Strapi,
   assetIds: number[],
   work: (id: number) => Promise<Content.Values>,
-): Promise<Outcome> {
+): Promise<BatchResult> {
   return strapi.db.transaction(async () => {
-    const outcome: Outcome = { done: [], failed: [] };
+    const outcome: BatchResult = { done: [], failed: [] };
     for (const assetId of new Set(assetIds)) {
       try {
         outcome.done.push(await strapi.db.transaction(() => work(assetId)));

@@ -19,7 +19,7 @@ export interface MediaTool<Input extends z.ZodObject> extends McpEffects {
   input: Input;
   output: z.ZodObject;
   run: (args: z.output<Input>, call: ToolCall) => Promise<Row>;
-  /** What an admin is asked to approve. */
+  /** An admin is asked to approve this text. */
   preview?: (args: z.output<Input>, call: ToolCall) => Promise<McpPreview>;
 }
 

@@ -27,7 +27,7 @@ export const assetSchema = z.object({
   updatedAt: text,
 });
 
-/** An asset or a folder. Only media_get_asset spells the fields out, which keeps the tool list short. */
+/** Only media_get_asset spells an item's fields out, which keeps the tool list short. */
 export const item = z.looseObject({ id: z.number() });
 export const oneItem = z.object({ data: item });
 export const failures = z.array(z.object({ id: z.number(), reason: z.string() }));

@@ -10,7 +10,7 @@ import { serviceOf } from '../services.ts';
 import { ADDS, registerMediaTool, type ToolCall } from './define.ts';
 import { id, oneItem, toAsset } from './shapes.ts';
 
-/** For making the formats and storing them, after the download. */
+/** This time is for making and storing the formats after the download. */
 const PROCESSING_MS = 120_000;
 
 const input = z.strictObject({

@@ -56,8 +56,8 @@ describe.each(dialects)('mortise import on %s', (dialect) => {
   });
 
   test('new documents get ids above the imported ones, and PostgreSQL has statistics', async () => {
-    if (dialect === 'postgres')
-      expect(await run(app, ({ db }) => db.select("select 1 from pg_stats where tablename = 'books'"))).not.toEqual([]);
+    const analyzed = `select count(*) as n from pg_stats where tablename = 'books' and attname = 'id'`;
+    expect(dialect === 'sqlite' || (await run(app, ({ db }, sql) => db.select(sql), analyzed))[0].n > 0).toBe(true);
     const highest = Math.max(...expected['writer draft '].map(({ id }) => id));
     expect((await create(app, 'writer', { name: 'New' })).id).toBeGreaterThan(highest);
   });

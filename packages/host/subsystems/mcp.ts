@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module';
-import { isDeepStrictEqual } from 'node:util';
 import type { Caller } from '../../access/index.ts';
-import type { Change } from '../../content/index.ts';
+import { changedFields, type Change } from '../../content/index.ts';
 import type { Subsystem } from '../../kernel/index.ts';
 import { createMcp, MCP_APPROVE, type McpService } from '../../mcp/index.ts';
 import { registerFileTools } from '../file-tools.ts';
@@ -29,9 +28,9 @@ function describeChange({ content }: Strapi, change: Change, { ability, user }: 
   const { allowed, varies } = content.access(model.uid, 'read', guard);
   if (!allowed) return undefined;
   const compared = before && after && !varies ? content.view(model.uid, guard).visibleFields() : [];
-  const fields = compared
+  const fields = changedFields(compared, before, after)
     .map(({ name }) => name)
-    .filter((name) => !BOOKKEEPING.test(name) && !isDeepStrictEqual(before?.[name], after?.[name]));
+    .filter((name) => !BOOKKEEPING.test(name));
   return { action, type: model.uid, documentId, ...(locale && { locale }), ...(fields.length > 0 && { fields }) };
 }
 

@@ -1,6 +1,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { errors, quoteName, remember, type Content, type Core, type Database } from 'mortise-cms/internal';
+import {
+  changedFields,
+  errors,
+  quoteName,
+  remember,
+  type Content,
+  type Core,
+  type Database,
+} from 'mortise-cms/internal';
 import { managedTypes } from '../../shared/content-types.ts';
 import { engineFor, type TextEngine } from './engines.ts';
 import { toSearchedType, type SearchedType } from './fields.ts';
@@ -54,7 +62,7 @@ export class SearchIndex {
     const type = this.types.get(model.uid);
     const row = after ?? before;
     if (!type || !row || row._draft !== model.draftAndPublish) return;
-    if (before && after && type.fields.every(({ name }) => isDeepStrictEqual(before[name], after[name]))) return;
+    if (before && after && changedFields(type.fields, before, after).length === 0) return;
     this.#db.queue('insert into mortise_search_stale (type, row_id) values (?, ?)', [model.uid, row.id]);
   }
 

@@ -31,6 +31,8 @@ export function addPanelRoutes(strapi: Core.Strapi, load: () => Promise<readonly
     // They take the placeholder's position, so that a catch-all route which was added later cannot hide them.
     const added = stack.splice(stack.length - routes.length);
     stack.splice(stack.indexOf(placeholder), 1, ...added);
+    // An unknown method gets a 404, like an unknown path.
+    mount({ method: 'ALL', path: '/:rest+' }, () => {});
   }
 
   mount({ method: 'ALL', path: '/:rest+' }, async (ctx) => {

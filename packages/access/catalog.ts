@@ -3,7 +3,7 @@ import type { ConditionProvider } from './conditions.ts';
 
 export interface TypeSchema {
   attributes: Readonly<Record<string, { type: string; component?: string }>>;
-  pluginOptions?: { i18n?: { localized?: boolean } };
+  pluginOptions?: { i18n?: { localized?: boolean }; access?: { byNameOnly?: boolean } };
 }
 
 /** Schemas are read when needed, since plugins add to them while they register. */
@@ -21,6 +21,10 @@ export interface Catalog {
 
 export const isLocalized = ({ contentTypes }: Schemas, uid: string): boolean =>
   contentTypes[uid]?.pluginOptions?.i18n?.localized === true;
+
+/** The subject `*` leaves out such a type, as it does the site's members. */
+export const isGrantedByNameOnly = ({ contentTypes }: Schemas, uid: string): boolean =>
+  contentTypes[uid]?.pluginOptions?.access?.byNameOnly === true;
 
 /** Lists every field of a type, with dotted paths into its components. */
 export function fieldPaths(schemas: Schemas, uid: string): string[] {

@@ -1,6 +1,6 @@
 import { CallerCache } from './caller-cache.ts';
 import type { Schemas } from './catalog.ts';
-import type { ContentApiAuthenticator, ContentApiCaller } from './content-api-caller.ts';
+import type { AnonymousRole, ContentApiAuthenticator, ContentApiCaller } from './content-api-caller.ts';
 import { ContentApiScopes, draftsScope, isReadScope } from './content-api-scopes.ts';
 import { ContentApiTokens, type ContentApiToken } from './content-api-tokens.ts';
 import type { GrantChecker, Granter } from './grant-checker.ts';
@@ -25,6 +25,7 @@ export class ContentApiAccess implements ContentApiAuthenticator {
   readonly #store: Store;
   readonly #grantChecker: GrantChecker;
   readonly #callers: CallerCache<ContentApiCaller>;
+  #anonymousRole: AnonymousRole | undefined;
 
   constructor(store: Store, schemas: Schemas, grantChecker: GrantChecker) {
     this.scopes = new ContentApiScopes(schemas);
@@ -35,6 +36,7 @@ export class ContentApiAccess implements ContentApiAuthenticator {
   }
 
   async authenticate(secret?: string): Promise<ContentApiCaller | undefined> {
+    if (secret === undefined && this.#anonymousRole) return this.#anonymousRole.caller();
     if (secret === undefined)
       return this.#callers.get('anonymous', false, async () => ({ value: createCaller(await this.anonymousGrants()) }));
     if (!isSecret(secret)) return undefined;
@@ -49,7 +51,20 @@ export class ContentApiAccess implements ContentApiAuthenticator {
     this.scopes.register(source);
   }
 
+  /** Moves the stored grants of anonymous callers to a role, which holds them from then on. */
+  async keepAnonymousGrantsIn(role: AnonymousRole): Promise<void> {
+    if ((await this.anonymousGrants()).length > 0)
+      await this.#store.change(async () => {
+        const rows = await this.#store.db.write<{ scope: string }>(
+          'delete from mortise_anonymous_grants returning scope',
+        );
+        for (const { scope } of rows) await role.add(scope);
+      });
+    this.#anonymousRole = role;
+  }
+
   async anonymousGrants(): Promise<string[]> {
+    if (this.#anonymousRole) return (await this.#anonymousRole.list()).sort();
     const rows = await this.#store.db.select<{ scope: string }>('select scope from mortise_anonymous_grants');
     return rows.map(({ scope }) => scope).sort();
   }
@@ -58,9 +73,11 @@ export class ContentApiAccess implements ContentApiAuthenticator {
     return this.#store.change(async () => {
       await this.#grantChecker.assertHoldsContent(by, scopes.every(isReadScope) ? 'read' : 'write');
       for (const scope of this.scopes.check(scopes))
-        await this.#store.db.write('insert into mortise_anonymous_grants (scope) values (?) on conflict do nothing', [
-          scope,
-        ]);
+        if (this.#anonymousRole) await this.#anonymousRole.add(scope);
+        else
+          await this.#store.db.write('insert into mortise_anonymous_grants (scope) values (?) on conflict do nothing', [
+            scope,
+          ]);
     });
   }
 
@@ -70,7 +87,8 @@ export class ContentApiAccess implements ContentApiAuthenticator {
       const granted = await this.anonymousGrants();
       this.scopes.check(scopes.filter((scope) => !granted.includes(scope)));
       for (const scope of scopes)
-        await this.#store.db.write('delete from mortise_anonymous_grants where scope = ?', [scope]);
+        if (this.#anonymousRole) await this.#anonymousRole.remove(scope);
+        else await this.#store.db.write('delete from mortise_anonymous_grants where scope = ?', [scope]);
     });
   }
 }

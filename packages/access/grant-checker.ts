@@ -1,7 +1,7 @@
 import { errors } from '../utils/index.ts';
 import { CONTENT_VERBS, contentAction } from './actions.ts';
 import type { CallerUser } from './caller.ts';
-import type { Catalog } from './catalog.ts';
+import { isGrantedByNameOnly, type Catalog } from './catalog.ts';
 import { covers, expand, type Grant } from './grants.ts';
 import { toId, type Id } from './input.ts';
 import { ANY, describePermission, parsePermissions, type Permission } from './permissions.ts';
@@ -37,7 +37,7 @@ export class GrantChecker {
     const permissions = isSuperAdmin ? parsePermissions([ANY]) : held.flatMap((role) => role.permissions);
     // One user object serves many calls, so a plugin must not be able to change it.
     const user = Object.freeze({ id, documentId, email, firstname, lastname, username, roles, isSuperAdmin });
-    return { user, permissions, grants: expand(this.#catalog, permissions) };
+    return { user, permissions, grants: expand(this.#catalog, permissions, isSuperAdmin) };
   }
 
   async assertHolds(by: Granter, permissions: readonly Permission[]): Promise<void> {
@@ -66,7 +66,10 @@ export class GrantChecker {
   /** The Content API knows no fields, locales or conditions, so opening it takes the content actions without any. */
   assertHoldsContent(by: Granter, level: 'read' | 'write'): Promise<void> {
     const verbs = level === 'read' ? ['read'] : CONTENT_VERBS;
-    return this.assertHolds(by, parsePermissions(verbs.map((verb) => ({ action: contentAction(verb), subject: ANY }))));
+    const { schemas } = this.#catalog;
+    const subjects = [ANY, ...Object.keys(schemas.contentTypes).filter((uid) => isGrantedByNameOnly(schemas, uid))];
+    const wanted = subjects.flatMap((subject) => verbs.map((verb) => ({ action: contentAction(verb), subject })));
+    return this.assertHolds(by, parsePermissions(wanted));
   }
 
   async assertManages(by: Granter, ownerId: number): Promise<void> {

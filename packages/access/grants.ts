@@ -1,6 +1,6 @@
 import { remember } from '../utils/index.ts';
 import type { Action } from './actions.ts';
-import { isLocalized, type Catalog } from './catalog.ts';
+import { isGrantedByNameOnly, isLocalized, type Catalog } from './catalog.ts';
 import { ANY, type Permission } from './permissions.ts';
 
 /** CASL uses this subject for a rule that is not about one type. */
@@ -20,9 +20,13 @@ export interface Grant {
 export const coversPath = (paths: readonly string[], path: string): boolean =>
   paths.some((outer) => path === outer || (path.startsWith(outer) && path[outer.length] === '.'));
 
-function subjectsOf({ subjects }: Action, { action, subject }: Permission): readonly string[] {
+function subjectsOf(
+  { subjects }: Action,
+  { action, subject }: Permission,
+  isCovered: (uid: string) => boolean,
+): readonly string[] {
   const isEvery = subject === ANY || (subject === null && action === ANY);
-  if (subjects) return isEvery ? [...subjects, ANY] : subjects.filter((uid) => uid === subject);
+  if (subjects) return isEvery ? [...subjects.filter(isCovered), ANY] : subjects.filter((uid) => uid === subject);
   if (isEvery || subject === null) return [ALL];
   return action === ANY ? [] : [subject];
 }
@@ -30,13 +34,18 @@ function subjectsOf({ subjects }: Action, { action, subject }: Permission): read
 const allowsSomething = ({ fields, locales }: Grant): boolean => fields?.length !== 0 && locales?.length !== 0;
 
 /** What is not registered, such as the action of a plugin that was removed, grants nothing. */
-export function expand({ actions, schemas }: Catalog, permissions: readonly Permission[]): Grant[] {
+export function expand(
+  { actions, schemas }: Catalog,
+  permissions: readonly Permission[],
+  isSuperAdmin: boolean = false,
+): Grant[] {
+  const isCovered = (uid: string): boolean => isSuperAdmin || !isGrantedByNameOnly(schemas, uid);
   return permissions
     .flatMap((permission) => {
       const { fields, locales } = permission.properties;
       const named = permission.action === ANY ? actions.values() : (actions.get(permission.action) ?? []);
       return [named].flat().flatMap((action) =>
-        subjectsOf(action, permission).map((subject) => ({
+        subjectsOf(action, permission, isCovered).map((subject) => ({
           action: action.actionId,
           subject,
           fields: fields ?? undefined,

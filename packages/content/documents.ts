@@ -29,6 +29,7 @@ import type { Schema } from './schema/definitions.ts';
 import type { Model } from './schema/model.ts';
 import { lockDocument } from './storage/rows.ts';
 import { transact, type WriteState } from './write/call.ts';
+import { withPasswordHashes } from './write/passwords.ts';
 import { prepareReply } from './write/reply.ts';
 
 /** `strapi.documents(uid)`. */
@@ -70,6 +71,7 @@ type Write<Input> = (call: Params.OperationCall, params: Input, state: WriteStat
 function asWrite<Input extends SelectParams>(write: Write<Input>): Run<Input, Params.Entries> {
   return async (call, params) => {
     const reply = prepareReply(call, params);
+    if ('data' in params) call = await withPasswordHashes(call, [params.data]);
     const { documentId, rows } = await transact(call, (state) => write(call, params, state));
     const entries = await reply(rows).catch((error: unknown) => {
       if (error instanceof errors.ValidationError)

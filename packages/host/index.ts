@@ -6,7 +6,10 @@ export { env, readSettings, type KernelOptions } from '../kernel/index.ts';
 export type { Attribute, ComponentSchema, ContentTypeSchema, Env, UploadedFile } from '../kernel/index.ts';
 export {
   Ambient,
+  bcryptCompare,
+  bcryptHash,
   bullets,
+  createWorkerPool,
   currentActor,
   errors,
   isRecord,
@@ -38,6 +41,7 @@ export type {
   ActionAttributes,
   AdminToken,
   Caller,
+  ContentApiCaller,
   ContentApiToken,
   ConditionAttributes,
   DefaultGrants,
@@ -74,6 +78,7 @@ export {
 } from '../content/index.ts';
 export { foldCase, quoteName, type Database, type Migration } from '../database/index.ts';
 export { entryEventName, entryEventPayload, type EntryEvent } from './strapi-compat/entry-events.ts';
+export { contentApiStrategy, limitedDocuments, type RowLimits } from '../rest/index.ts';
 export type * from '../mcp/index.ts';
 
 export const ai: { readonly mcp: McpBuilders } = { mcp: mcpBuilders };

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import type { Status } from '../content/index.ts';
-import { readSettings, type AuthState, type Kernel, type MountedRoute, type Unchecked } from '../kernel/index.ts';
+import { readSettings, type Kernel, type MountedRoute, type Unchecked } from '../kernel/index.ts';
 import { guardsOf } from './guard.ts';
 import type { Host } from './host.ts';
 import { sanitizeInput, validateInput } from './input.ts';
 import { sanitizeOutput } from './output.ts';
 import { sanitizeQuery, validateQuery, type ApiRequest } from './query.ts';
+import { withoutHiddenRows, type LimitedAuth } from './row-limits.ts';
 import type { Query } from './strapi-compat/prune-query.ts';
 
 const settingsSchema = z.object({
@@ -27,7 +28,7 @@ const restSettings = (strapi: Kernel): Settings =>
 
 export interface CallOptions {
   /** `ctx.state.auth`. Without it, relations and drafts are not restricted. */
-  auth?: Partial<AuthState>;
+  auth?: LimitedAuth;
   strictParams?: boolean;
   route?: MountedRoute;
 }
@@ -44,12 +45,12 @@ export interface ContentApi {
 
 export function createContentApi(strapi: Host): ContentApi {
   const check =
-    <Result>(run: (request: ApiRequest, value: Unchecked) => Result): Check<Result> =>
+    <Result>(run: (request: ApiRequest, value: Unchecked, auth?: LimitedAuth) => Result): Check<Result> =>
     async (value, schema, { auth, strictParams = false, route } = {}) => {
       const { content } = strapi;
       const model = schema && content.models.get(schema.uid);
       if (!model) throw new Error('The second argument must be a schema, such as strapi.contentType(uid).');
-      return run({ content, model, guards: await guardsOf(strapi, auth), strictParams, route }, value);
+      return run({ content, model, guards: await guardsOf(strapi, auth), strictParams, route }, value, auth);
     };
 
   const askedStatus = (): Status => (strapi.requestContext.get()?.query.status === 'draft' ? 'draft' : 'published');
@@ -70,7 +71,12 @@ export function createContentApi(strapi: Host): ContentApi {
     sanitize: {
       ...queryChecks(sanitizeQuery),
       input: check(sanitizeInput),
-      output: check((request, data) => sanitizeOutput(request, data, askedStatus())),
+      output: check(async (request, data, auth) => {
+        const cleaned = await sanitizeOutput(request, data, askedStatus());
+        return auth?.rowLimits
+          ? withoutHiddenRows(request.content, auth.rowLimits.guard, request.model, cleaned)
+          : cleaned;
+      }),
     },
     validate: { ...queryChecks(validateQuery), input: check(validateInput) },
   };

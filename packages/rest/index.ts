@@ -1,4 +1,5 @@
 export { createContentApi, type ContentApi } from './content-api.ts';
 export { createFactories, type Factories } from './factories.ts';
-export { anonymousStrategy, routeScopes, tokenStrategy } from './strategies.ts';
+export { limitedDocuments, type RowLimits } from './row-limits.ts';
+export { anonymousStrategy, contentApiStrategy, routeScopes, tokenStrategy } from './strategies.ts';
 export { createEntityService, type EntityService } from './strapi-compat/entity-service.ts';

@@ -9,6 +9,7 @@ import {
 import type { ContentTypeSchema, Unchecked } from '../kernel/index.ts';
 import { errors, merged } from '../utils/index.ts';
 import type { Host } from './host.ts';
+import { currentRowLimits, limitedDocuments } from './row-limits.ts';
 import { clampPagination } from './strapi-compat/pagination.ts';
 
 type Params = Record<string, Unchecked>;
@@ -52,7 +53,7 @@ const getFetchParams = (params: Params = {}): Params => merged(params, { status:
 async function remove(strapi: Host, uid: string, documentId: string, params: Params): Promise<Deleted> {
   if (params.status === 'draft' && strapi.content.model(uid).draftAndPublish)
     throw new errors.ValidationError('A draft cannot be deleted on its own. Leave status out to delete the document.');
-  return { deletedEntries: (await strapi.documents(uid).delete({ ...params, documentId })).entries.length };
+  return { deletedEntries: (await limitedDocuments(strapi, uid).delete({ ...params, documentId })).entries.length };
 }
 
 export const hasCoreFind = (service: CollectionService): boolean =>
@@ -73,9 +74,9 @@ export async function findList(strapi: Host, uid: string, params: Params, guard?
 
 export function collectionService(strapi: Host, contentType: ContentTypeSchema): CollectionService {
   const { uid } = contentType;
-  const documents = (): DocumentService => strapi.documents(uid);
+  const documents = (): DocumentService => limitedDocuments(strapi, uid);
   async function find(this: CollectionService, params?: Params): Promise<List> {
-    return findList(strapi, uid, this.getFetchParams(params));
+    return findList(strapi, uid, this.getFetchParams(params), currentRowLimits(strapi)?.guard);
   }
   return {
     contentType,
@@ -99,7 +100,7 @@ export function collectionService(strapi: Host, contentType: ContentTypeSchema):
 
 export function singleService(strapi: Host, contentType: ContentTypeSchema): SingleService {
   const { uid } = contentType;
-  const documents = (): DocumentService => strapi.documents(uid);
+  const documents = (): DocumentService => limitedDocuments(strapi, uid);
   return {
     contentType,
     getFetchParams,

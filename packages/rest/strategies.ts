@@ -23,9 +23,11 @@ const accept = (caller: ContentApiCaller | undefined): AuthResult =>
 function verify(auth: AuthState, config: RouteAuth): void {
   const caller = auth.ability as ContentApiCaller;
   const scopes = scopesOf(config);
-  // Nothing can be granted on a route without a scope.
+  // Nothing can be granted on a route without a scope. As in Strapi, any member may use it.
   const isAllowed =
-    scopes.length > 0 ? scopes.every((scope) => caller.can(scope)) : caller.token?.type === 'full-access';
+    scopes.length > 0
+      ? scopes.every((scope) => caller.can(scope))
+      : caller.isMember || caller.token?.type === 'full-access';
   if (!isAllowed) throw new errors.ForbiddenError();
 }
 
@@ -35,6 +37,9 @@ export function asRestCall<Result>(ctx: Context, work: () => Result): Result {
   const tokenId = ctx.state.auth && callerOf(ctx.state.auth)?.token?.id;
   return runAs({ via: 'rest', tokenId, name: `${method} ${path}` }, work);
 }
+
+/** A strategy whose `ability` is a `ContentApiCaller` shares these. */
+export const contentApiStrategy = { verify, around: asRestCall };
 
 export const tokenStrategy = (strapi: Host): AuthStrategy => ({
   name: 'content-api-token',
@@ -50,7 +55,8 @@ export const tokenStrategy = (strapi: Host): AuthStrategy => ({
 export function anonymousStrategy(strapi: Host): AuthStrategy {
   const hasGrants = new WeakMap<ContentApiCaller, boolean>();
   return {
-    name: 'anonymous',
+    // Apps tell the Public role from a token by this name.
+    name: strapi.plugin('users-permissions') ? 'users-permissions' : 'anonymous',
     async authenticate(ctx) {
       // An expired token gets 401, so that its owner does not silently get the anonymous caller's results.
       if (bearerSecret(ctx.headers.authorization) !== undefined) return REFUSED;

@@ -1,7 +1,7 @@
 import type { AnyAbility } from '@casl/ability';
 import { isRecord } from '../../utils/index.ts';
 import type { Filters } from '../query/params.ts';
-import { FILE_UID, FOLDER_UID, type Model } from '../schema/model.ts';
+import { FILE_UID, FOLDER_UID, isPassword, isSecret, type Model } from '../schema/model.ts';
 import type { Action, Grant, Guard } from './guard.ts';
 
 /** Strapi's media permissions have no subject, and one action covers both editing and deleting. */
@@ -64,6 +64,7 @@ function grantsOf(ability: AnyAbility, action: Action, model: Model): Grant[] {
   // A denial's conditions are ignored, which can only deny more.
   if (denials.some(({ fields }) => !fields)) return [];
   const deniedFields = denials.flatMap(({ fields }) => fields ?? []);
+  for (const field of model.declared) if (isSecret(field) && !isPassword(field)) deniedFields.push(field.name);
   if (action === 'create' || action === 'update')
     for (const { name, attribute } of model.declared)
       if (attribute.writePermission && !ability.can(attribute.writePermission, 'all')) deniedFields.push(name);

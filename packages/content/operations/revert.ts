@@ -2,7 +2,7 @@ import { errors } from '../../utils/index.ts';
 import { changedFields } from '../compare/difference.ts';
 import { intersect, maskOf, NO_FIELDS } from '../guard/mask.ts';
 import { lastSnapshot, latestVersion, readRevision } from '../revisions/read.ts';
-import { isDeclared, type StoredRow } from '../schema/model.ts';
+import { isDeclared, isSecret, type StoredRow } from '../schema/model.ts';
 import { restoreLinkOrder } from '../storage/link-order.ts';
 import { referencesIn } from '../storage/links.ts';
 import { draftedInverseFields } from '../storage/pending-links.ts';
@@ -37,7 +37,7 @@ async function revertedTo(call: Call, row: StoredRow, earlier: StoredRow): Promi
   const mask = masks.map((one) => one ?? NO_FIELDS).reduce(intersect);
   const reverted = nextVersion(call, row);
   for (const field of changedFields(call.model.stored, row, earlier)) {
-    if (maskOf(mask, field) !== true || earlier._former?.[field.name] !== undefined) continue;
+    if (isSecret(field) || maskOf(mask, field) !== true || earlier._former?.[field.name] !== undefined) continue;
     // A revision from before a field was added must not erase a value that this node's callers cannot see.
     if (!isDeclared(field) && earlier[field.name] === undefined) continue;
     reverted[field.name] = earlier[field.name] ?? null;

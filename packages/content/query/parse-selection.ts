@@ -1,5 +1,5 @@
 import { isRecord, suggest } from '../../utils/index.ts';
-import type { ComponentField, Field, Model, ScalarField } from '../schema/model.ts';
+import { isSecret, type ComponentField, type Field, type Model, type ScalarField } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import type { PageParams } from './params.ts';
 import { parseFilters } from './parse-filters.ts';
@@ -111,5 +111,7 @@ export function parseSelection(view: View, { fields, populate }: { fields?: unkn
     const child = options && parseChild(view, field, options);
     if (child) children.set(name, child);
   }
-  return { model: view.model, scalars: parseFields(view, fields), children: [...children.values()] };
+  const scalars = parseFields(view, fields);
+  const secrets = scalars.some(isSecret) ? scalars.filter(isSecret) : undefined;
+  return { model: view.model, scalars, secrets, children: [...children.values()] };
 }

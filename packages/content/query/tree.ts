@@ -77,6 +77,8 @@ export interface Window {
 export interface Selection {
   model: Model;
   scalars: ScalarField[];
+  /** These are the scalars that must not be enumerable. */
+  secrets?: ScalarField[];
   children: Child[];
 }
 

@@ -2,7 +2,14 @@ import { errors, suggest } from '../../utils/index.ts';
 import { frozenCopyOf } from '../copy.ts';
 import type { Access } from '../guard/access.ts';
 import { maskOf, type Mask } from '../guard/mask.ts';
-import { isPassword, type ComponentField, type CreatorField, type Field, type Model } from '../schema/model.ts';
+import {
+  isPassword,
+  isSecret,
+  type ComponentField,
+  type CreatorField,
+  type Field,
+  type Model,
+} from '../schema/model.ts';
 import { enforce } from './limits.ts';
 import { ALWAYS, type Condition, type JoinField } from './tree.ts';
 
@@ -28,6 +35,7 @@ export class View {
   }
 
   sees(field: Field): boolean {
+    if (isSecret(field)) return this.access.isForCaller === undefined;
     if (isPassword(field) || maskOf(this.#mask, field) === undefined) return false;
     if (field.private && this.access.hidesPrivate) return false;
     return field.kind !== 'relation' || this.access.through(field).allowed;

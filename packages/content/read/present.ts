@@ -95,11 +95,12 @@ class Presenter {
   }
 
   #toOutput(selection: Selection, holder: Holder, mask: Mask): Values {
-    const { scalars, children } = selection;
+    const { scalars, secrets, children } = selection;
     const isWide = mask === true && scalars.length + children.length > WIDE;
     const output: Values = isWide ? { ...blankOf(selection) } : {};
     const { model, row, values } = holder;
     for (const field of scalars) if (maskOf(mask, field)) output[field.name] = values[field.name] ?? null;
+    if (secrets) for (const { name } of secrets) Object.defineProperty(output, name, { enumerable: false });
     collectRichText(scalars, output, this.#richText);
     for (const child of children) {
       const { field } = child;

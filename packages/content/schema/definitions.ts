@@ -5,6 +5,10 @@ export interface Attribute {
   conditions?: { visible?: unknown };
   unique?: boolean;
   private?: boolean;
+  /** Only the app's own code can read it, as a property that is not enumerable, and no revision keeps it. */
+  secret?: boolean;
+  /** This sets the cost of a password's hash. */
+  encryption?: { rounds?: number | string };
   searchable?: boolean;
   default?: unknown;
   min?: number | string;

@@ -121,3 +121,5 @@ export const indexableField = (model: Model, name: string): Field | undefined =>
 export const isDeclared = ({ parent, name }: StoredField): boolean => parent.fields.has(name);
 
 export const isPassword = (field: Field): boolean => field.kind === 'scalar' && field.type === 'password';
+
+export const isSecret = (field: Field): boolean => field.attribute.secret === true;

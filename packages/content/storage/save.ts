@@ -2,7 +2,7 @@ import type { Database } from '../../database/index.ts';
 import { currentActor, merged, newCallId, runAs, type Actor } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import { needsChunks, storeChunks } from '../revisions/snapshots.ts';
-import type { Model, StoredRow } from '../schema/model.ts';
+import { isSecret, type Model, type StoredRow } from '../schema/model.ts';
 import { indexLinks } from './links.ts';
 import { deleteRow, insertRow, updateRow } from './rows.ts';
 
@@ -36,6 +36,7 @@ async function keepRevision(
   row: StoredRow,
   actor: Actor,
 ): Promise<void> {
+  for (const field of model.declared) if (isSecret(field)) row = { ...row, [field.name]: null };
   const json = JSON.stringify(row);
   const snapshot = needsChunks(json) ? await storeChunks(db, row.documentId, json) : json;
   const document = [model.uid, row.documentId, row.locale, row._draft ? 'draft' : 'published'];

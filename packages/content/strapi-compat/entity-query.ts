@@ -14,6 +14,7 @@ import { SCALARS } from '../schema/scalars.ts';
 import { lockRelations } from '../storage/link-locks.ts';
 import { lockDocument } from '../storage/rows.ts';
 import { newDocumentId, startingRow, transact, type Call } from '../write/call.ts';
+import { withPasswordHashes } from '../write/passwords.ts';
 import { prepareReply } from '../write/reply.ts';
 import { writeRow } from '../write/write-row.ts';
 import type { Operation } from './lifecycles.ts';
@@ -68,8 +69,8 @@ function translate({ where, filters, ...rest }: EntityParams): FindParams {
 export class EntityQuery {
   readonly #call: Call;
 
-  constructor(engine: Engine, model: Model) {
-    this.#call = { engine, model, guard: undefined };
+  constructor(engine: Engine, model: Model, passwordHashes?: Call['passwordHashes']) {
+    this.#call = { engine, model, guard: undefined, passwordHashes };
   }
 
   async findMany(params: EntityParams = {}): Promise<Document[]> {
@@ -99,27 +100,33 @@ export class EntityQuery {
     return pageOf({ page, pageSize }, await this.findWithCount({ ...params, page, pageSize }));
   }
 
-  create(params: EntityParams): Promise<Document> {
+  async create(params: EntityParams): Promise<Document> {
+    const writer = await this.#withHashes([params.data]);
     return transact(
       this.#call,
-      async () => (await this.#show([await this.#insert(params.data ?? {}, false)], params))!,
+      async () => (await this.#show([await writer.#insert(params.data ?? {}, false)], params))!,
     );
   }
 
-  createMany(params: { data: Values[] }): Promise<{ count: number; ids: number[] }> {
+  async createMany(params: { data: Values[] }): Promise<{ count: number; ids: number[] }> {
+    const writer = await this.#withHashes(params.data);
     return this.#inBulk('CreateMany', params, async ({ data }) => {
       const ids: number[] = [];
-      for (const values of data) ids.push((await this.#insert(values, true)).row.id);
+      for (const values of data) ids.push((await writer.#insert(values, true)).row.id);
       return { count: ids.length, ids };
     });
   }
 
-  update(params: EntityParams): Promise<Document | null> {
-    return transact(this.#call, async () => this.#show(await this.#change(params, false), params));
+  async update(params: EntityParams): Promise<Document | null> {
+    const writer = await this.#withHashes([params.data]);
+    return transact(this.#call, async () => this.#show(await writer.#change(params, false), params));
   }
 
-  updateMany(params: EntityParams): Promise<{ count: number }> {
-    return this.#inBulk('UpdateMany', params, async (hooked) => ({ count: (await this.#change(hooked, true)).length }));
+  async updateMany(params: EntityParams): Promise<{ count: number }> {
+    const writer = await this.#withHashes([params.data]);
+    return this.#inBulk('UpdateMany', params, async (hooked) => ({
+      count: (await writer.#change(hooked, true)).length,
+    }));
   }
 
   delete(params: EntityParams): Promise<Document | null> {
@@ -128,6 +135,12 @@ export class EntityQuery {
 
   deleteMany(params: EntityParams = {}): Promise<{ count: number }> {
     return this.#inBulk('DeleteMany', params, async (hooked) => ({ count: (await this.#remove(hooked, true)).length }));
+  }
+
+  /** Strapi stores a password as it is given here, so apps pass hashes. Any other text is hashed. */
+  async #withHashes(records: readonly unknown[]): Promise<EntityQuery> {
+    const { engine, model, passwordHashes } = await withPasswordHashes(this.#call, records, true);
+    return passwordHashes ? new EntityQuery(engine, model, passwordHashes) : this;
   }
 
   async #show(rows: WrittenRow[], params: EntityParams): Promise<Document | null> {

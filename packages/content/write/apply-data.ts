@@ -27,11 +27,10 @@ import {
   type RelationInput,
 } from './edit-links.ts';
 import { itemKey, newItem, valuesOfRemovedFields } from './items.ts';
+import { hashPassword } from './passwords.ts';
 import { ALL_FIELDS, checkWritable, forbiddenField } from './permissions.ts';
 import { Problems, refuse, type Path } from './problems.ts';
 import { scalarProblem } from './validate.ts';
-
-const BCRYPT_ROUNDS = 10;
 
 export interface Masks {
   readable: Mask;
@@ -43,6 +42,7 @@ interface EditOptions extends LinkContext {
   strict: boolean;
   /** A single component given without its id is merged, not replaced. */
   merge: boolean;
+  passwordHashes: Call['passwordHashes'];
 }
 
 /** A change to the inverse side of a relation, which becomes a write to each owner. */
@@ -113,9 +113,8 @@ class DataEdit {
     if (field.type !== 'password' || stored === null) return this.#put(holder, field, stored);
     const problem = scalarProblem(field, stored, true);
     if (problem) return this.#problems.add(path, problem);
-    this.#lookups.push(async () =>
-      this.#put(holder, field, await (await import('bcryptjs')).hash(stored as string, BCRYPT_ROUNDS)),
-    );
+    const known = this.#options.passwordHashes?.get(stored as string);
+    this.#lookups.push(async () => this.#put(holder, field, known ?? (await hashPassword(field, stored as string))));
   }
 
   #setLinks(field: RelationField, holder: Values, value: unknown, path: Path): void {
@@ -216,14 +215,19 @@ export async function applyData(
   { callerData, data, merge }: Input,
   masks: Masks,
 ): Promise<Applied> {
-  const { model, guard } = call;
-  const byApp = new DataEdit({ strict: false, merge, ...linkContext({ ...call, guard: undefined }, row.locale) });
+  const { model, guard, passwordHashes } = call;
+  const byApp = new DataEdit({
+    strict: false,
+    merge,
+    passwordHashes,
+    ...linkContext({ ...call, guard: undefined }, row.locale),
+  });
   if (!guard) {
     const edited = await byApp.apply(model, row, data, ALL_FIELDS);
     applySystemFields(edited, data);
     return { row: edited, byCaller: edited, inverseEdits: [...byApp.inverseEdits.values()] };
   }
-  const guarded = new DataEdit({ strict: true, merge, ...linkContext(call, row.locale) });
+  const guarded = new DataEdit({ strict: true, merge, passwordHashes, ...linkContext(call, row.locale) });
   const byCaller = await guarded.apply(model, row, callerData, masks);
   checkWritable(model, row, byCaller, masks.writable);
   for (const { field, added, removed } of guarded.inverseEdits.values())

@@ -16,6 +16,8 @@ export interface Call {
   engine: Engine;
   model: Model;
   guard: Guard | undefined;
+  /** These hashes, by password, were made before the transaction started. */
+  passwordHashes?: ReadonlyMap<string, string>;
 }
 
 /** Refuses a caller's write that would give a single type a second document. The app's own code may, as in Strapi. */

@@ -1,12 +1,13 @@
-import { errors } from 'mortise-cms/internal';
+import { createWorkerPool, errors } from 'mortise-cms/internal';
 import { runJob, type Job, type Outcome } from './jobs.ts';
-import { runInWorker } from './pool.ts';
 
 /** One call has this long to read all of its values, and as long again to write them. */
 const LIMIT_MS = 5_000;
 /** Short text is first tried on the main thread, for this long in one call, which saves starting a worker. */
 const MAIN_THREAD_MS = 20;
 const SHORT_LENGTH = 8_000;
+/** With several threads, one caller's slow Markdown does not hold up another's. */
+const runInWorker = createWorkerPool<Job, Outcome>('server/src/shared/markdown/worker.js', 4);
 
 export interface MarkdownValue {
   markdown: string;

@@ -1,0 +1,67 @@
+// Applies the limits of a caller who may use only some documents of a type, such as a member's own.
+import type { Content, DocumentService, Guard, Model, Values } from '../content/index.ts';
+import type { AuthState } from '../kernel/index.ts';
+import { isRecord, remember } from '../utils/index.ts';
+import type { Host } from './host.ts';
+import { targetModels } from './strapi-compat/prune-query.ts';
+
+export interface RowLimits {
+  /** It restricts rows alone. Types, private fields and drafts are checked as for any caller. */
+  guard: Guard;
+  /** Gives the values that a new document of this type gets, whatever the caller sent. */
+  valuesOfNew(uid: string): Values | undefined;
+}
+
+/** A strategy puts the limits in `ctx.state.auth`. */
+export type LimitedAuth = Partial<AuthState> & { rowLimits?: RowLimits };
+
+export const currentRowLimits = (strapi: Host): RowLimits | undefined =>
+  (strapi.requestContext.get()?.state.auth as LimitedAuth | undefined)?.rowLimits;
+
+/** Gives the document service, within the row limits of the current request if it has any. */
+export function limitedDocuments(strapi: Host, uid: string): DocumentService {
+  const limits = currentRowLimits(strapi);
+  if (!limits) return strapi.documents(uid);
+  const documents = strapi.documents.as(limits.guard)(uid);
+  return {
+    ...documents,
+    create: (params) => documents.create({ ...params, data: { ...params.data, ...limits.valuesOfNew(uid) } }),
+  };
+}
+
+type IsHidden = (model: Model, documentId: string) => boolean;
+
+function without(models: readonly Model[], value: unknown, isHidden: IsHidden): unknown {
+  if (Array.isArray(value)) return value.map((item) => without(models, item, isHidden)).filter((item) => item !== null);
+  if (!isRecord(value)) return value;
+  const model = models.find(({ uid }) => uid === value.__component) ?? models[0]!;
+  if (typeof value.documentId === 'string' && isHidden(model, value.documentId)) return null;
+  const entries = Object.entries(value).map(([name, inner]) => {
+    const field = model.fields.get(name);
+    const targets = field ? targetModels(field) : [];
+    return [name, targets.length > 0 ? without(targets, inner, isHidden) : inner];
+  });
+  return Object.fromEntries(entries);
+}
+
+const BATCH = 500;
+
+/** Removes the documents beyond the limits from what the app's code read without them. */
+export async function withoutHiddenRows(content: Content, guard: Guard, model: Model, data: unknown): Promise<unknown> {
+  const hidden = new Map<Model, Set<string>>();
+  without([model], data, (type, documentId) => {
+    if (guard.grants('read', type)[0]?.filters) remember(hidden, type, () => new Set()).add(documentId);
+    return false;
+  });
+  if (hidden.size === 0) return data;
+  for (const [type, ids] of hidden) {
+    const { filters } = guard.grants('read', type)[0]!;
+    for (const unchecked = [...ids]; unchecked.length > 0;) {
+      const where = { $and: [{ documentId: { $in: unchecked.splice(0, BATCH) } }, filters!] };
+      for (const row of await content.query(type.uid).findMany({ where, select: 'id' })) ids.delete(row.documentId);
+    }
+  }
+  const shown = without([model], data, (type, documentId) => hidden.get(type)?.has(documentId) === true);
+  // The response to a write still names the document.
+  return shown === null && isRecord(data) ? { id: data.id, documentId: data.documentId } : shown;
+}

@@ -34,7 +34,8 @@ export function createConfig(values: Record<string, unknown>): Config {
       return config;
     },
   };
-  return config;
+  // Strapi's plugins also read settings as properties, such as `strapi.config.environment`.
+  return Object.setPrototypeOf(config, values) as Config;
 }
 
 const isPlain = (value: unknown): value is Record<string, unknown> =>

@@ -2,14 +2,14 @@ import { join } from 'node:path';
 import type { Definitions } from './definitions.ts';
 import type { Config } from './config.ts';
 import type { CustomFields } from './strapi-compat/custom-fields.ts';
+import { findAppCode } from './strapi-compat/typescript-app.ts';
 import { startErrorOf } from './start-error.ts';
 import type { HttpServer } from './http/server.ts';
 import { loadAppSource } from './loading/app-source.ts';
 import { loadConfig } from './loading/config-files.ts';
-import { findCode } from './loading/files.ts';
 import { declarationOf, findPlugins, isDisabled } from './loading/find-plugins.ts';
 import { Importer, type Entry } from './loading/importer.ts';
-import { loadPlugin, refuseStrayExtensions } from './loading/plugins.ts';
+import { addGraphqlPlaceholder, loadPlugin, warnOfStrayExtensions } from './loading/plugins.ts';
 import type { Kernel, Lifecycles, Owner, Subsystem, Phase, PluginDefinition } from './types.ts';
 
 /** Lists what the kernel loads besides the app's own code. */
@@ -131,9 +131,10 @@ export class Lifecycle {
         owner,
         await this.#runAsOwner(owner, () => loadPlugin(strapi, definitions, owner, builtIn[owner.name])),
       );
-    refuseStrayExtensions(strapi);
+    addGraphqlPlaceholder(strapi, definitions);
+    warnOfStrayExtensions(strapi);
     const { root, src } = strapi.dirs.app;
-    const app: Owner = { kind: 'app', name: 'app', dir: root, file: findCode(join(src, 'index')) };
+    const app: Owner = { kind: 'app', name: 'app', dir: root, file: findAppCode(strapi, join(src, 'index')) };
     this.#hooks.set(app, await this.#runAsOwner(app, () => loadAppSource(strapi, definitions, app)));
   }
 

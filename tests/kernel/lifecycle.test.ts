@@ -170,16 +170,7 @@ describe('a failure at start says where and why', () => {
       { '.env': 'LIMIT=ten', 'config/api.js': `module.exports = ({ env }) => env.int('LIMIT');` },
       'config/api.js: The environment variable LIMIT must be a whole number',
     ],
-    [
-      'a plugin that is not there',
-      { 'config/plugins.json': { graphql: { enabled: true } } },
-      /config\/plugins.*"graphql"/,
-    ],
-    [
-      'an extension of one',
-      { 'src/extensions/users-permissions/strapi-server.js': '' },
-      'src/extensions/users-permissions',
-    ],
+    ['a plugin that is not there', { 'config/plugins.json': { shop: { enabled: true } } }, /config\/plugins.*"shop"/],
     [
       'an export that only Strapi has',
       { 'src/index.js': `const { yup } = require('@strapi/utils');` },

@@ -229,28 +229,96 @@ test("a plugin's content type that is not wrapped in { schema } is told so", () 
     }),
   ).rejects.toThrow("Write contentTypes: { 'order': { schema } }"));
 
-test("a TypeScript project laid out for Strapi's build starts, and keeps its database inside the app", async () => {
-  const app = await startApp({
-    files: {
-      'package.json': { dependencies: { '@strapi/plugin-cloud': '5', '@strapi/plugin-users-permissions': '5' } },
-      'tsconfig.json': '{\n  // Comments are allowed here.\n  "compilerOptions": { "outDir": "dist" }\n}',
-      'config/database.ts': `import path from 'path';
-        import { isDatabaseClientKind } from '@strapi/database';
-        const filename: string = path.join(__dirname, '..', '..', 'stored/here.db');
-        export default () => ({ connection: { client: isDatabaseClientKind('sqlite') && 'sqlite', connection: { filename } } });`,
-      'config/plugins.ts': `export default () => ({ 'users-permissions': { config: { jwtManagement: 'refresh' } } });`,
-      'src/admin/app.tsx': 'export default <div />;',
-      'src/extensions/.gitkeep': '',
-      'database/migrations/.gitkeep': '',
-      'src/index.ts': 'export default { register() {}, bootstrap() {} };',
-    },
+describe("a TypeScript project laid out for Strapi's build", () => {
+  const official = (name, exports, files = {}) => ({
+    [`node_modules/@strapi/plugin-${name}/package.json`]: { strapi: { kind: 'plugin', name }, exports },
+    ...Object.fromEntries(
+      Object.entries(files).map(([file, text]) => [`node_modules/@strapi/plugin-${name}/${file}`, text]),
+    ),
   });
-  try {
-    expect(fs.existsSync(path.join(app.dir, 'stored/here.db'))).toBe(true);
-    expect(app.logs()).toContain('@strapi/plugin-users-permissions is not supported and is skipped');
-  } finally {
-    await app.stop();
-  }
+  const SERVER = { './strapi-server': './server.js' };
+  const dependencies = ['cloud', 'color-picker', 'graphql'].map((name) => [`@strapi/plugin-${name}`, '5']);
+  let app;
+
+  beforeAll(async () => {
+    app = await startApp({
+      files: {
+        'package.json': { dependencies: Object.fromEntries(dependencies) },
+        'tsconfig.json':
+          '{\n  // "allowJs": true,\n  "extends": "./base", "include": ["./**/*.js", "src/**/*.json"],\n}',
+        'base.json': { compilerOptions: { outDir: 'dist' } },
+        ...official('cloud', { './strapi-admin': './admin.js' }),
+        ...official('graphql', SERVER, { 'server.js': 'throw new Error("loaded")' }),
+        ...official('color-picker', SERVER, {
+          'server.js': `exports.register = ({ strapi }) =>
+            strapi.customFields.register({ name: 'color', plugin: 'color-picker', type: 'string' });`,
+        }),
+        'config/database.ts': `import path from 'path';
+          import { isDatabaseClientKind } from '@strapi/database';
+          const filename: string = path.join(__dirname, '..', '..', 'stored/here.db');
+          export default () => ({ connection: { client: isDatabaseClientKind('sqlite') && 'sqlite', connection: { filename } } });`,
+        'config/plugins.ts': `export default { graphql: { enabled: true, config: { depthLimit: 7 } }, gone: { config: {} },
+          mailer: { resolve: './src/plugins/mailer' }, bundled: { resolve: './src/plugins/bundled' } };`,
+        'config/plugins.js': 'throw new Error("stale")',
+        'config/middlewares.ts': `export default ['strapi::errors', 'strapi::query', 'strapi::body',
+          { name: 'strapi::cors', config: { origin: [/example/, undefined, 'https://a.example'] } },
+          { name: 'strapi::security', config: { contentSecurityPolicy: { directives: { 'script-src': ['self', 'https:'] } } } }];`,
+        'src/plugins/mailer/strapi-server.ts': `import text from './mail.html?raw';\nexport default { routes: [${probe('text')}] };`,
+        'src/plugins/mailer/mail.html': '<p>Hello</p>',
+        'src/plugins/bundled/package.json': {
+          exports: { './strapi-server': { source: './a.ts', require: './dist/a.js' } },
+        },
+        'src/plugins/bundled/a.ts': `export { default } from '@/alias';`,
+        'src/plugins/bundled/dist/a.js': `module.exports = { routes: [${probe('"built"')}] };`,
+        'src/api/post/content-types/post/schema.json': schema('post', {
+          tint: { type: 'customField', customField: 'plugin::color-picker.color' },
+        }),
+        'src/api/post/routes/empty.ts': '// export default {};',
+        'src/api/post/routes/dead.js': `module.exports = { routes: [${probe('"live"')}] };`,
+        'src/admin/app.tsx': 'export default <div />;',
+        'src/extensions/graphql/strapi-server.ts': 'export default (plugin) => plugin.config.default.depthLimit;',
+        'src/extensions/absent/strapi-server.ts': 'throw new Error("loaded")',
+        'database/migrations/.gitkeep': '',
+        'src/age.js': 'exports.age = "stale";',
+        'src/age.ts': 'export const age: string = "fresh";',
+        'src/index.ts': `import { age } from './age';
+          export default { async register({ strapi }) {
+            const extension = await strapi.plugin('graphql').service('extension');
+            extension.use(({ nexus }) => nexus.objectType()).shadowCRUD('api::post.post').field('tint').disable();
+            strapi.server.routes([${probe('[age, strapi.config.environment === process.env.NODE_ENV]')}]);
+          } };`,
+      },
+    });
+  });
+  afterAll(() => app.stop());
+
+  test('keeps its database inside the app', () =>
+    expect(fs.existsSync(path.join(app.dir, 'stored/here.db'))).toBe(true));
+
+  test('runs no JavaScript file that the compiler leaves out', async () => {
+    expect((await app.fetch('/api/probe')).status).toBe(404);
+    expect(await read(app)).toEqual(['fresh', true]);
+  });
+
+  test("runs a local plugin's source with ?raw imports, or else its build", async () =>
+    expect([await read(app, '/mailer/probe'), await read(app, '/bundled/probe')]).toEqual(['<p>Hello</p>', 'built']));
+
+  test('sends an unquoted CSP keyword as it is, and matches only the CORS origins that are text', async () => {
+    const from = async (Origin) => (await app.fetch('/probe', { headers: { Origin } })).headers;
+    expect((await from('https://a.example')).get('content-security-policy')).toMatch(/script-src +self https:/);
+    expect((await from('https://a.example')).get('access-control-allow-origin')).toBe('https://a.example');
+    expect((await from('https://b.example')).get('access-control-allow-origin')).toBeNull();
+  });
+
+  test.each([
+    'The plugin "graphql" is not supported',
+    'The plugin "cloud" has no server part',
+    'The plugin "gone" is neither',
+    'src/extensions/absent: It extends',
+    'src/api/post/routes/dead.js: It is not loaded',
+    'src/plugins/bundled/dist/a.js: The plugin "bundled" runs from this build',
+    'Browsers ignore self',
+  ])('says: %s', (message) => expect(app.logs()).toContain(message));
 });
 
 test.each([

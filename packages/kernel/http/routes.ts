@@ -1,6 +1,7 @@
 import { relative } from 'node:path';
 import Router from '@koa/router';
 import { pathToRegexp, type Key } from 'path-to-regexp-6';
+import { isRecord } from '../../utils/index.ts';
 import { withLocation } from '../start-error.ts';
 import type { Kernel, Module } from '../types.ts';
 import { createEndpoint, namespaceOf } from './endpoint.ts';
@@ -49,14 +50,23 @@ export class Routes {
     const strapi = this.#strapi;
     for (const [apiName, api] of Object.entries(strapi.apis)) {
       const folder = relative(strapi.dirs.app.root, api.owner.dir ?? '');
-      for (const [key, group] of groupsOf(strapi, api))
-        withLocation(`${folder}/routes/${key}`, () => this.add(group(), { apiName }));
+      for (const [key, group] of groupsOf(strapi, api)) this.#addFile(`${folder}/routes/${key}`, group, apiName);
     }
     for (const [pluginName, plugin] of Object.entries(strapi.plugins))
       for (const [, group] of groupsOf(strapi, plugin))
         withLocation(`The routes of the plugin "${pluginName}"`, () =>
           this.add(group(), { pluginName, type: 'admin', prefix: `/${pluginName}` }),
         );
+  }
+
+  /** As in Strapi, a file may give no routes, such as one whose code is commented out. */
+  #addFile(place: string, exported: () => RouteGroup, apiName: string): void {
+    withLocation(place, () => {
+      const group = exported();
+      if (!isRecord(group) || group.routes !== undefined) this.add(group, { apiName });
+      else if (Object.keys(group).length > 0)
+        this.#strapi.log.warn(`${place}: It adds no routes. Export them as { routes: [ … ] }.`);
+    });
   }
 
   #mount(route: MountedRoute, prefix: string): void {

@@ -3,8 +3,9 @@ import { isRecord } from '../../utils/index.ts';
 import type { Definitions } from '../definitions.ts';
 import { withLocation, StartError } from '../start-error.ts';
 import { createComponent, type SchemaDefinition } from '../schemas.ts';
+import { appFilesIn } from '../strapi-compat/typescript-app.ts';
 import type { ContentTypeDefinition, Kernel, Lifecycles, Owner, PluginDefinition } from '../types.ts';
-import { filesIn, foldersIn } from './files.ts';
+import { foldersIn } from './files.ts';
 
 const kebabCase = (name: string): string =>
   name
@@ -14,7 +15,7 @@ const kebabCase = (name: string): string =>
 
 async function loadFolder<Item>(strapi: Kernel, dir: string, keyOf = kebabCase): Promise<Record<string, Item>> {
   const items: Record<string, Item> = {};
-  for (const [name, file] of filesIn(dir)) items[keyOf(name)] = (await strapi.importFile(file)) as Item;
+  for (const [name, file] of appFilesIn(strapi, dir)) items[keyOf(name)] = (await strapi.importFile(file)) as Item;
   return items;
 }
 
@@ -23,7 +24,7 @@ export async function loadContentTypes(strapi: Kernel, dir: string): Promise<Rec
   const types: Record<string, ContentTypeDefinition> = {};
   for (const name of foldersIn(join(dir, 'content-types'))) {
     const folder = join(dir, 'content-types', name);
-    const files = filesIn(folder);
+    const files = appFilesIn(strapi, folder);
     if (files.size === 0) continue;
     const [schema, lifecycles] = [files.get('schema'), files.get('lifecycles')];
     types[kebabCase(name)] = {
@@ -49,7 +50,7 @@ async function loadApi(strapi: Kernel, dir: string): Promise<PluginDefinition> {
 async function loadComponents(strapi: Kernel): Promise<void> {
   const { root, components } = strapi.dirs.app;
   for (const category of foldersIn(components))
-    for (const [name, file] of filesIn(join(components, category))) {
+    for (const [name, file] of appFilesIn(strapi, join(components, category))) {
       const place = relative(root, file);
       const schema = (await strapi.importFile(file)) as SchemaDefinition;
       strapi.components[`${category}.${name}`] = withLocation(place, () =>

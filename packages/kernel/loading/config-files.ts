@@ -5,8 +5,9 @@ import dotenv from 'dotenv';
 import { mergeConfig, type Config } from '../config.ts';
 import { env } from '../env.ts';
 import { withLocation, StartError } from '../start-error.ts';
+import { appFilesIn } from '../strapi-compat/typescript-app.ts';
 import type { Kernel } from '../types.ts';
-import { filesIn, readJson, readText } from './files.ts';
+import { readJson, readText } from './files.ts';
 
 const MISSPELT = new Map([
   ['middleware', 'middlewares'],
@@ -23,7 +24,7 @@ export function loadEnvFile(appDir: string): void {
 }
 
 async function loadFolder(strapi: Kernel, dir: string): Promise<void> {
-  for (const [name, file] of filesIn(dir)) {
+  for (const [name, file] of appFilesIn(strapi, dir)) {
     const place = relative(strapi.dirs.app.root, file);
     if (MISSPELT.has(name)) throw new StartError(`${place}: Rename this file to "${MISSPELT.get(name)}".`);
     if (RESERVED.includes(name)) throw new StartError(`${place}: The name "${name}" is reserved. Rename this file.`);

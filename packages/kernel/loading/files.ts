@@ -47,12 +47,13 @@ const visibleNames = (dir: string): string[] =>
 export const foldersIn = (dir: string): string[] => visibleNames(dir).filter((name) => isDirectory(join(dir, name)));
 
 /** Maps the code and JSON files of a folder by name without extension, leaving out declarations and tests. */
-export function filesIn(dir: string): Map<string, string> {
+export function filesIn(dir: string, isLeftOut?: (file: string) => boolean): Map<string, string> {
   const files = new Map<string, string>();
   for (const base of visibleNames(dir)) {
     const { name, ext } = parse(base);
     const file = join(dir, base);
     if (![...CODE, '.json'].includes(ext.toLowerCase()) || /\.(d|test|spec)$/.test(name) || !isFile(file)) continue;
+    if (isLeftOut?.(file)) continue;
     const twin = files.get(name);
     if (twin) throw new Error(`${twin} and ${file} have the same name. Remove one of them.`);
     files.set(name, file);

@@ -5,6 +5,7 @@ import { exports as resolveExport, type Package } from 'resolve.exports';
 import { isRecord } from '../../utils/index.ts';
 import { withLocation, StartError } from '../start-error.ts';
 import { KEBAB_CASE } from '../schemas.ts';
+import { corePluginOf, isCorePlugin } from '../strapi-compat/official-plugins.ts';
 import type { Kernel, Owner } from '../types.ts';
 import { findCode, foldersIn, isDirectory, readJson } from './files.ts';
 
@@ -17,8 +18,6 @@ export interface Declaration {
   resolve?: string;
   config?: Record<string, unknown>;
 }
-
-const OFFICIAL_PREFIX = '@strapi/plugin-';
 
 function manifestIn(dir: string): Manifest | undefined {
   const file = join(dir, 'package.json');
@@ -40,13 +39,26 @@ function exportedFiles(manifest: Manifest, conditions: string[]): string[] {
   }
 }
 
-/** A local plugin runs from its source, which is never stale; an installed one from its build. */
-function findEntry(dir: string): string | undefined {
+function entryFor(dir: string, conditions: readonly string[], otherwise: readonly string[]): string | undefined {
   const manifest = manifestIn(dir);
-  const conditions = [...(dir.includes('node_modules') ? [] : ['source']), 'require', 'import'];
   const exported = manifest ? conditions.flatMap((condition) => exportedFiles(manifest, [condition, 'node'])) : [];
-  return [...exported, 'strapi-server', 'server/src', 'server'].map((path) => findCode(join(dir, path))).find(Boolean);
+  return [...exported, ...otherwise].map((path) => findCode(join(dir, path))).find(Boolean);
 }
+
+/** Finds the file that Strapi would load, which is the build of a plugin that has one. */
+export const findBuild = (dir: string): string | undefined => entryFor(dir, ['require', 'import'], ['strapi-server']);
+
+/** A local plugin runs from its source, which is never stale; an installed one from its build. */
+const findEntry = (dir: string): string | undefined =>
+  entryFor(
+    dir,
+    [...(dir.includes('node_modules') ? [] : ['source']), 'require', 'import'],
+    ['strapi-server', 'server/src', 'server'],
+  );
+
+const hasPanelPart = (dir: string): boolean =>
+  Boolean(findCode(join(dir, 'strapi-admin'))) ||
+  JSON.stringify(manifestIn(dir)?.exports ?? '').includes('strapi-admin');
 
 export function declarationOf({ config }: Kernel, name: string): Declaration {
   const declared: unknown = config.get(['plugins', name], {});
@@ -55,9 +67,12 @@ export function declarationOf({ config }: Kernel, name: string): Declaration {
 
 export const isDisabled = (declaration: Declaration): boolean => 'enabled' in declaration && !declaration.enabled;
 
-/** Every new Strapi project has these settings, so they are no sign that the plugin is used. */
-const isTemplateDefault = (name: string, { config = {} }: Declaration): boolean =>
-  name === 'users-permissions' && Object.keys(config).every((key) => key === 'jwtManagement' || key === 'sessions');
+const dependenciesOf = ({ config }: Kernel): string[] => Object.keys(config.get('info.dependencies', {}));
+
+/** Tells whether the app depends on one of Strapi's own plugins or names it in `config/plugins`, and leaves it on. */
+export const asksFor = (strapi: Kernel, name: string): boolean =>
+  (strapi.config.has(['plugins', name]) || dependenciesOf(strapi).some((each) => corePluginOf(each) === name)) &&
+  !isDisabled(declarationOf(strapi, name));
 
 function resolveDeclared(appDir: string, name: string, path: string): { dir: string; file?: string } {
   const local = resolve(appDir, path);
@@ -70,13 +85,11 @@ function resolveDeclared(appDir: string, name: string, path: string): { dir: str
 
 function installedPlugins(strapi: Kernel): Map<string, { dir: string; file?: string }> {
   const installed = new Map<string, { dir: string }>();
-  for (const dependency of Object.keys(strapi.config.get('info.dependencies', {}))) {
-    if (dependency.startsWith(OFFICIAL_PREFIX)) {
-      if (!isDisabled(declarationOf(strapi, dependency.slice(OFFICIAL_PREFIX.length))))
-        strapi.log.warn(`${dependency} is not supported and is skipped. Remove it from package.json.`);
-      continue;
-    }
+  for (const dependency of dependenciesOf(strapi)) {
+    if (corePluginOf(dependency)) continue;
     const dir = findPackage(strapi.dirs.app.root, dependency);
+    if (!dir && dependency.startsWith('@strapi/plugin-'))
+      strapi.log.warn(`package.json: ${dependency} is not installed, so it is skipped. Install it, or remove it.`);
     const { kind, name = dependency } = (dir && manifestIn(dir)?.strapi) || {};
     if (dir && kind === 'plugin') installed.set(name, { dir });
   }
@@ -102,31 +115,50 @@ function warnOfUnnamed(strapi: Kernel, owners: readonly Owner[]): void {
   }
 }
 
+/** As in Strapi, only a plugin that is turned on in so many words has to exist. */
+function reportMissing({ log }: Kernel, name: string, { enabled }: Declaration): void {
+  const problem = `config/plugins: The plugin "${name}" is neither part of Mortise nor installed.`;
+  if (enabled) throw new StartError(`${problem} Remove it, set "enabled: false", or point "resolve" at its folder.`);
+  log.warn(`${problem} Its settings have no effect. Install it, or remove them.`);
+}
+
+function reportNoServer({ log, dirs }: Kernel, name: string, dir: string): void {
+  const place = relative(dirs.app.root, dir);
+  if (hasPanelPart(dir) || dir.includes('node_modules'))
+    return log.warn(`${place}: The plugin "${name}" has no server part, and Strapi's panel is not run. It is skipped.`);
+  throw new StartError(`The plugin "${name}" has no strapi-server file or export in ${place}.`);
+}
+
 /** Lists the app's plugins in the order that they run: those of `config/plugins`, then other dependencies. */
 export function findPlugins(strapi: Kernel, builtIn: readonly string[]): Owner[] {
   const { root } = strapi.dirs.app;
   const installed = installedPlugins(strapi);
+  const core = dependenciesOf(strapi).flatMap((dependency) => corePluginOf(dependency) ?? []);
   const seen = new Set<string>();
   const owners: Owner[] = [];
-  for (const name of new Set([...Object.keys(strapi.config.get('plugins', {})), ...installed.keys()])) {
+  for (const name of new Set([...Object.keys(strapi.config.get('plugins', {})), ...installed.keys(), ...core])) {
     const declaration = declarationOf(strapi, name);
     if (isDisabled(declaration)) continue;
     if (!KEBAB_CASE.test(name))
       throw new StartError(`config/plugins: The plugin name "${name}" must be in kebab-case, such as "my-plugin".`);
     const place = declaration.resolve ? resolveDeclared(root, name, declaration.resolve) : installed.get(name);
-    if (!place && (builtIn.includes(name) || isTemplateDefault(name, declaration))) continue;
-    if (!place)
-      throw new StartError(
-        `config/plugins: The plugin "${name}" is neither part of Mortise nor installed. ` +
-          'Remove it, set "enabled: false", or point "resolve" at its folder.',
+    if (!place && builtIn.includes(name)) continue;
+    if (!place && isCorePlugin(name)) {
+      strapi.log.warn(
+        `${core.includes(name) ? 'package.json' : 'config/plugins'}: The plugin "${name}" is not supported, so the ` +
+          'app runs without it. Its routes are absent, and its settings and extensions have no effect.',
       );
-    const file = place.file ?? findEntry(place.dir);
-    if (!file && findCode(join(place.dir, 'strapi-admin'))) {
-      strapi.log.warn(`The plugin "${name}" only extends Strapi's admin panel, and is skipped.`);
       continue;
     }
-    if (!file)
-      throw new StartError(`The plugin "${name}" has no strapi-server file or export in ${relative(root, place.dir)}.`);
+    if (!place) {
+      reportMissing(strapi, name, declaration);
+      continue;
+    }
+    const file = place.file ?? findEntry(place.dir);
+    if (!file) {
+      reportNoServer(strapi, name, place.dir);
+      continue;
+    }
     // `config/plugins` may already have loaded this dependency under another name.
     if (seen.has(file) && !declaration.resolve) continue;
     seen.add(file);

@@ -17,6 +17,8 @@ function isIgnored(pluginDirs: ReadonlySet<string>, path: string, stats?: Stats)
   const name = basename(path);
   if (top === '' || name === '.env') return false;
   if (name === 'node_modules' || name.startsWith('.') || (stats?.isFile() && !CODE.test(name))) return true;
+  // Strapi's Documentation plugin writes its JSON there at every start.
+  if (steps.slice(0, 4).join('/') === 'src/extensions/documentation/documentation') return true;
   const leadsToPlugin = (dir: string): boolean => path.startsWith(dir) || dir.startsWith(path);
   if (WATCHED.includes(top) || steps.includes('@mcp') || [...pluginDirs].some(leadsToPlugin)) return false;
   // Any other folder may hold an @mcp folder, unless it is another project.

@@ -1,7 +1,9 @@
 import koaCors from '@koa/cors';
 import helmet, { type HelmetOptions } from 'helmet';
 import type { Context } from 'koa';
+import { toArray } from '../../../utils/index.ts';
 import { mergeConfig } from '../../config.ts';
+import { allowUnquotedKeywords } from '../../strapi-compat/csp.ts';
 import type { MiddlewareFactory } from '../types.ts';
 
 const SECURITY = {
@@ -20,8 +22,8 @@ const SECURITY = {
   },
 } satisfies HelmetOptions;
 
-export const security: MiddlewareFactory = (config: HelmetOptions) => {
-  const setHeaders = helmet(mergeConfig(SECURITY, config));
+export const security: MiddlewareFactory = (config: HelmetOptions, { strapi }) => {
+  const setHeaders = helmet(allowUnquotedKeywords(mergeConfig<HelmetOptions>(SECURITY, config), strapi.log));
   return (ctx, next) => {
     setHeaders(ctx.req, ctx.res, (error) => {
       if (error) throw error;
@@ -41,8 +43,11 @@ interface CorsConfig {
   maxAge?: number;
 }
 
+/** As in Strapi, an entry that is not text, such as a RegExp or a variable that is not set, matches nothing. */
 const listOf = (origins: Origins = []): string[] =>
-  (typeof origins === 'string' ? origins.split(',') : origins).map((origin) => origin.trim().replace(/\/$/, ''));
+  toArray(typeof origins === 'string' ? origins.split(',') : origins)
+    .filter((origin) => typeof origin === 'string')
+    .map((origin) => origin.trim().replace(/\/$/, ''));
 
 export const cors: MiddlewareFactory = ({ origin = '*', headers, credentials, ...config }: CorsConfig) => {
   const options = {

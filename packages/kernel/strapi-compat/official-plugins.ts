@@ -1,0 +1,38 @@
+import type { PluginDefinition } from '../types.ts';
+
+/** These packages need Strapi's own core, so they are never loaded. Mortise has most of them built in. */
+const CORE_PLUGINS = [
+  'content-manager',
+  'content-releases',
+  'content-type-builder',
+  'email',
+  'graphql',
+  'i18n',
+  'review-workflows',
+  'upload',
+  'users-permissions',
+];
+
+export const isCorePlugin = (name: string): boolean => CORE_PLUGINS.includes(name);
+
+/** Gives the plugin's name if the package is one of Strapi's own that Mortise never loads. */
+export function corePluginOf(packageName: string): string | undefined {
+  const name = /^@strapi\/(?:plugin-)?(.+)$/.exec(packageName)?.[1];
+  return name && isCorePlugin(name) ? name : undefined;
+}
+
+/** This accepts any chain of calls, such as `shadowCRUD(uid).field(name).disable()`, and does nothing. */
+const inert: object = new Proxy(() => {}, {
+  apply: () => inert,
+  get(_, key) {
+    if (key === Symbol.toPrimitive) return () => '';
+    return key === 'then' || typeof key === 'symbol' ? undefined : inert;
+  },
+});
+
+const GRAPHQL_SERVICES = ['builders', 'constants', 'content-api', 'extension', 'format', 'internals', 'utils'];
+
+/** This takes the GraphQL plugin's place, so that code which extends the GraphQL schema does not stop the start. */
+export const graphqlPlaceholder: PluginDefinition = {
+  services: Object.fromEntries(GRAPHQL_SERVICES.map((name) => [name, () => inert])),
+};

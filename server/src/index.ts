@@ -2,6 +2,7 @@ import type { Core } from 'mortise-cms/internal';
 import { admin } from './plugins/admin/index.ts';
 import { contentManager } from './plugins/content-manager/index.ts';
 import { contentTypeBuilder } from './plugins/content-type-builder/index.ts';
+import { email } from './plugins/email/index.ts';
 import { i18n } from './plugins/i18n/index.ts';
 import { leases } from './plugins/leases/index.ts';
 import { oauth } from './plugins/oauth/index.ts';
@@ -18,6 +19,7 @@ export type { Lease, Leases, LeaseTarget } from './plugins/leases/index.ts';
 export const builtInPlugins: Record<string, Core.PluginDefinition> = {
   i18n,
   leases,
+  email,
   upload,
   'content-manager': contentManager,
   'content-type-builder': contentTypeBuilder,

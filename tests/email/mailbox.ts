@@ -11,6 +11,11 @@ const unquote = (body) =>
 /** Runs an SMTP server on loopback. It wants a password, and refuses recipients at refused.example. */
 export async function startMailbox() {
   const messages = [];
+  async function receive(stream, { rcptTo }) {
+    const [head, ...body] = (await text(stream)).split('\r\n\r\n');
+    await mailbox.beforeAccepting();
+    messages.push({ to: rcptTo.map(({ address }) => address), head, body: unquote(body.join('\n\n')) });
+  }
   const server = new SMTPServer({
     disabledCommands: ['STARTTLS'],
     disableReverseLookup: true,
@@ -18,12 +23,7 @@ export async function startMailbox() {
     onAuth: ({ username, password }, _session, done) =>
       username === AUTH.user && password === AUTH.pass ? done(null, { user: username }) : done(new Error('Wrong')),
     onRcptTo: ({ address }, _session, done) => done(address.endsWith('@refused.example') ? new Error('Unknown') : null),
-    async onData(stream, { envelope }, done) {
-      const [head, ...body] = (await text(stream)).split('\r\n\r\n');
-      await mailbox.beforeAccepting();
-      messages.push({ to: envelope.rcptTo.map(({ address }) => address), head, body: unquote(body.join('\n\n')) });
-      done();
-    },
+    onData: (stream, { envelope }, done) => void receive(stream, envelope).then(() => done()),
   });
   server.on('error', () => {});
   await once(server.listen(0, '127.0.0.1'), 'listening');

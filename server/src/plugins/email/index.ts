@@ -1,12 +1,12 @@
 import type { Core } from 'mortise-cms/internal';
 import { emailDelivery, emailPlugin } from '../../shared/email.ts';
-import { checkConfig, configOf, defaultSender } from './config.ts';
+import { applyDefaults, checkConfig } from './config.ts';
 import { emailController } from './controller.ts';
 import { loadProvider, NOT_CONFIGURED } from './providers.ts';
 import { emailService } from './service.ts';
 
 export const email: Core.PluginDefinition = {
-  config: { default: () => ({ provider: 'sendmail', providerOptions: {}, settings: {} }), validator: checkConfig },
+  config: { validator: checkConfig },
   services: { email: emailService },
   controllers: { email: emailController },
   // Apps add to and change these in place.
@@ -14,8 +14,9 @@ export const email: Core.PluginDefinition = {
     return { 'content-api': { type: 'content-api', routes: [{ method: 'POST', path: '/', handler: 'email.send' }] } };
   },
 
+  register: ({ strapi }) => applyDefaults(strapi),
+
   async bootstrap({ strapi }) {
-    configOf(strapi).settings.defaultFrom ||= defaultSender(strapi);
     emailPlugin(strapi).provider = await loadProvider(strapi);
     // The check waits for the app's bootstrap, which may set a provider of its own.
     strapi.eventHub.once('server.listening', () => {

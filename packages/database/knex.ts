@@ -33,6 +33,11 @@ export function createKnex(db: Database): Knex {
     override acquireConnection = async (): Promise<object> => ({});
     override releaseConnection = async (): Promise<void> => {};
 
+    /** knex starts a transaction of its own to rebuild a SQLite table. */
+    override transaction(work: unknown): Knex.Transaction {
+      return db.transaction(() => (work as (trx: Knex) => unknown)(knex)) as unknown as Knex.Transaction;
+    }
+
     async _query(_connection: unknown, query: KnexQuery): Promise<KnexQuery> {
       const params = (query.bindings ?? []).map(bindable);
       const statement = { sql: query.sql, params, reusable: false, mayBeSlow: true };
@@ -46,6 +51,8 @@ export function createKnex(db: Database): Knex {
 
   const create = require('knex') as (config: Knex.Config) => Knex;
   const knex = create({ client: SharedClient, useNullAsDefault: isSqlite });
+  // Migrations read this name to choose their SQL.
+  (knex.client as Knex.Client).config.client = isSqlite ? 'better-sqlite3' : 'pg';
   return Object.defineProperty(knex, 'transaction', {
     value: (work?: (trx: Knex) => unknown) => db.transaction((work && (() => work(knex))) as () => unknown),
   });

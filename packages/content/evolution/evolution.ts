@@ -44,11 +44,21 @@ export class Evolution {
     return (await this.#examine(await this.#compare(prune))).report;
   }
 
+  async migrateSystemTables(): Promise<void> {
+    await this.#db.migrate('database:text', textMigrations, { derived: true });
+    await this.#db.migrate('content', contentMigrations);
+  }
+
+  /** Runs an app's own migration, which gives the SQL that it ran, and notes what it did to the content tables. */
+  async follow(migration: () => Promise<string[]>): Promise<void> {
+    const { followTables } = await import('./follow-tables.ts');
+    await followTables(this.#engine, migration);
+  }
+
   /** With `prune`, also deletes the data of what has left the schemas. Returns the changes that it made. */
   async apply(prune: boolean): Promise<string[]> {
     const db = this.#db;
-    await db.migrate('database:text', textMigrations, { derived: true });
-    await db.migrate('content', contentMigrations);
+    await this.migrateSystemTables();
     const version = await readLayoutVersion(db);
     const first = await this.#compare(prune);
     if (first.isEmpty) {

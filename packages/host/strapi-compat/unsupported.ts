@@ -1,7 +1,4 @@
-import { readdirSync, existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Subsystem } from '../../kernel/index.ts';
-import type { Strapi } from '../strapi.ts';
 
 const MISSING_EXPORTS = new Map([
   ['yup', 'Use "z", or import the yup package.'],
@@ -29,14 +26,7 @@ export function guardExports(exports: object): object {
 }
 
 /** Refuses what only Strapi has, rather than run an app with a piece of it silently missing. */
-export function unsupportedSubsystem(strapi: Strapi): Subsystem {
-  const folder = join(strapi.dirs.app.root, 'database', 'migrations');
-  const migration = existsSync(folder) && readdirSync(folder).find((name) => /\.(js|ts|sql)$/.test(name));
-  if (migration)
-    throw new Error(
-      `database/migrations/${migration}: Strapi's database migrations are not supported, since the tables differ. ` +
-        'Run them in Strapi before you export, then remove them.',
-    );
+export function unsupportedSubsystem(): Subsystem {
   // The getter is not enumerable, so only code that asks for it by name fails.
   const members = Object.defineProperty({}, 'sessionManager', {
     configurable: true,

@@ -4,6 +4,7 @@ import { Content, type Documents, type EntityQuery, type Lifecycles, type Schema
 import { readSettings, type Subsystem } from '../../kernel/index.ts';
 import { DAY_MS, HOUR_MS, repeat, type Repeating } from '../../utils/index.ts';
 import { emitEntryEvent } from '../strapi-compat/entry-events.ts';
+import { runAppMigrations } from '../strapi-compat/migrations.ts';
 import { retentionDays } from '../settings.ts';
 import type { Strapi } from '../strapi.ts';
 
@@ -56,6 +57,7 @@ export function contentSubsystem(strapi: Strapi): Subsystem<ContentMembers> {
     members: { content, documents: content.documents, query },
     async prepare() {
       defineContent(strapi);
+      await runAppMigrations(strapi);
       const changes = await content.evolution.apply(false);
       for (const change of changes) if (!change.endsWith(' is new')) strapi.log.info(`Schema: ${change}`);
       await content.images.prepare(() => strapi.config.get<string>('server.absoluteUrl'));

@@ -9,7 +9,13 @@ import type { Catalog, Schemas } from './catalog.ts';
 import { createConditionProvider, STABLE_CONDITIONS, type ConditionProvider } from './conditions.ts';
 import type { ContentApiToken } from './content-api-tokens.ts';
 import { ContentApiAccess } from './content-api.ts';
-import { applyDefaultGrants, assertDefaultsFit, createBuiltInRoles, type DefaultGrants } from './default-grants.ts';
+import {
+  applyDefaultGrants,
+  assertDefaultsFit,
+  BUILT_IN_GRANTS,
+  createBuiltInRoles,
+  type DefaultGrants,
+} from './default-grants.ts';
 import { GrantChecker } from './grant-checker.ts';
 import { expand, intersect } from './grants.ts';
 import { isId, type Id } from './input.ts';
@@ -18,6 +24,7 @@ import { parsePermissions, type Permission, type PermissionInput } from './permi
 import { Roles } from './roles.ts';
 import { Sessions } from './sessions.ts';
 import { Store } from './store.ts';
+import type { AdminImport, ImportedAdmins } from './strapi-compat/import-admins.ts';
 import { migrations } from './tables.ts';
 import { hashSecret, isSecret, inactiveReason, unknownToken } from './tokens.ts';
 import { Users } from './users.ts';
@@ -40,8 +47,9 @@ export class Access implements Authenticator, Catalog {
   readonly #callers: CallerCache<Caller>;
   readonly #defaults: DefaultGrants[] = [];
 
-  constructor(db: Database, schemas: Schemas) {
-    this.#store = new Store(db);
+  /** `strapiSalt` gives the salt with which Strapi hashed the tokens that were imported from it. */
+  constructor(db: Database, schemas: Schemas, strapiSalt: () => string | undefined = () => undefined) {
+    this.#store = new Store(db, strapiSalt);
     this.#grantChecker = new GrantChecker(this.#store, this);
     this.#callers = new CallerCache(this.#store);
     this.conditions = createConditionProvider(db);
@@ -71,8 +79,9 @@ export class Access implements Authenticator, Catalog {
   }
 
   async authenticate(secret: string): Promise<Caller | undefined> {
-    if (!isSecret(secret)) return undefined;
-    return this.#cached(hashSecret(secret), true, () => this.#loadToken(secret));
+    if (isSecret(secret)) return this.#cached(hashSecret(secret), true, () => this.#loadToken(secret));
+    const id = await this.#store.strapiSecrets.tokenIdOf(secret);
+    return id === undefined ? undefined : this.#cached(`token ${id}`, true, () => this.#loadToken(id));
   }
 
   callerForUser(userId: number): Promise<Caller | undefined> {
@@ -115,6 +124,19 @@ export class Access implements Authenticator, Catalog {
     const token = found.find((each) => each && !each.revokedAt) ?? found.find(Boolean);
     if (!token) throw unknownToken(reference, await this.allTokens());
     return token;
+  }
+
+  /** Stores the admins, roles and tokens of a Strapi database. Call it once every action and route is registered. */
+  async importFromStrapi(source: AdminImport): Promise<ImportedAdmins> {
+    const { importAdmins } = await import('./strapi-compat/import-admins.ts');
+    return importAdmins({
+      ...source,
+      store: this.#store,
+      catalog: this,
+      grantChecker: this.#grantChecker,
+      defaults: [BUILT_IN_GRANTS, ...this.#defaults],
+      scopes: this.contentApi.scopes.list(),
+    });
   }
 
   narrowing(limits: Limits): (caller: Caller) => Caller {

@@ -39,8 +39,9 @@ export class ContentApiAccess implements ContentApiAuthenticator {
     if (secret === undefined && this.#anonymousRole) return this.#anonymousRole.caller();
     if (secret === undefined)
       return this.#callers.get('anonymous', false, async () => ({ value: createCaller(await this.anonymousGrants()) }));
-    if (!isSecret(secret)) return undefined;
-    return this.#callers.get(hashSecret(secret), true, async () => {
+    const key = isSecret(secret) ? hashSecret(secret) : await this.#store.strapiSecrets.tokenIdOf(secret);
+    if (key === undefined) return undefined;
+    return this.#callers.get(String(key), true, async () => {
       const token = await this.tokens.find(secret);
       if (!token || inactiveReason(token)) return undefined;
       return { value: createCaller(token.permissions, token), token, size: token.permissions.length };

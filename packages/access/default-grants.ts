@@ -17,7 +17,10 @@ const ROLES = [
 
 const onEveryType = (verb: string): PermissionInput => ({ action: contentAction(verb), subject: ANY });
 
-const BUILT_IN: DefaultGrants = { editor: [MCP_USE, ...CONTENT_VERBS.map(onEveryType)], viewer: [onEveryType('read')] };
+export const BUILT_IN_GRANTS: DefaultGrants = {
+  editor: [MCP_USE, ...CONTENT_VERBS.map(onEveryType)],
+  viewer: [onEveryType('read')],
+};
 
 /** Runs each step once in the life of a database, so that what an admin has removed stays removed. */
 async function applyOnce(store: Store, steps: ReadonlyMap<string, () => Promise<unknown>>): Promise<void> {
@@ -40,7 +43,7 @@ export async function createBuiltInRoles(store: Store): Promise<void> {
     (role) => [`role ${role.code}`, () => store.insert('mortise_roles', { ...role, permissions: '[]' })] as const,
   );
   await applyOnce(store, new Map(steps));
-  await applyDefaultGrants(store, BUILT_IN);
+  await applyDefaultGrants(store, BUILT_IN_GRANTS);
 }
 
 /** A role that does not exist yet is skipped. */

@@ -1,4 +1,5 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
+import { bcryptCompare, isBcryptHash } from '../utils/index.ts';
 
 /** OWASP recommends this cost for scrypt. Each hash records its own, so it can rise later. */
 const COST = { N: 2 ** 15, r: 8, p: 3 };
@@ -19,6 +20,9 @@ export async function hashPassword(password: string): Promise<string> {
 /** Takes as long without a hash as with one, so that timing does not tell which accounts exist. */
 export async function verifyPassword(password: string, stored: string | null | undefined): Promise<boolean> {
   if (!stored) return hashPassword(password).then(() => false);
+  // An admin who was imported from Strapi has a bcrypt hash, which alone would be checked sooner.
+  if (isBcryptHash(stored as unknown))
+    return (await Promise.all([bcryptCompare(password, stored), hashPassword(password)]))[0];
   const [, N, r, p, salt = '', key = ''] = stored.split('$');
   const derived = await derive(password, salt, { N: Number(N), r: Number(r), p: Number(p) });
   return timingSafeEqual(derived, Buffer.from(key, 'hex'));

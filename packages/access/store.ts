@@ -1,4 +1,5 @@
 import type { Database, SharedCache, SqlValue } from '../database/index.ts';
+import { StrapiSecrets } from './strapi-compat/secrets.ts';
 
 export const ACCESS_LOCK = 'mortise:access';
 
@@ -7,11 +8,13 @@ export type Columns = Record<string, SqlValue | undefined>;
 /** Writes this package's tables under one lock, and clears every node's caches with each change. */
 export class Store {
   readonly db: Database;
+  readonly strapiSecrets: StrapiSecrets;
   readonly #marker: SharedCache<null>;
 
-  constructor(db: Database) {
+  constructor(db: Database, strapiSalt: () => string | undefined) {
     this.db = db;
     this.#marker = this.cache(() => null);
+    this.strapiSecrets = new StrapiSecrets(this, strapiSalt);
   }
 
   cache<Value>(load: () => Value | Promise<Value>): SharedCache<Value> {

@@ -86,6 +86,8 @@ export abstract class Tokens<Rights extends object, RightsInput> {
     const text = String(reference).trim();
     if (isId(text)) return (await this.#read('id = ?', [toId(text)]))[0];
     if (isSecret(text)) return (await this.#read('secret_hash = ?', [hashSecret(text)]))[0];
+    const imported = await this.store.strapiSecrets.tokenIdOf(text);
+    if (imported !== undefined) return this.find(imported);
     const named = await this.#read('name = ?', [text]);
     return named.find(({ revokedAt }) => !revokedAt) ?? named.at(-1);
   }
@@ -186,7 +188,7 @@ const secretColumns = (secret: string, lifespan: number | null | undefined): Rec
 /** The message never repeats what may be a secret. */
 export function unknownToken(reference: Id, tokens: readonly Token[]): Error {
   const text = String(reference).trim();
-  if (text.startsWith('mrt_')) return new errors.NotFoundError('No token has this secret.');
+  if (/^mrt_|^[\da-f]{64}/.test(text)) return new errors.NotFoundError('No token has this secret.');
   const names = tokens.filter(({ revokedAt }) => !revokedAt).map(({ name }) => name);
   return new errors.NotFoundError(
     `Unknown token "${text}". ${names.length > 0 ? suggest(text, names) : 'There are none.'}`,

@@ -47,8 +47,9 @@ export async function openDatabase(config: DatabaseConfig, options: OpenOptions)
   try {
     if (await db.hasTable('strapi_database_schema'))
       throw new Error(
-        'This database was made by Strapi, and Mortise has not changed it. Run "strapi export", point ' +
-          'config/database at an empty database, then run "mortise import" on the archive.',
+        'This database was made by Strapi, and Mortise has not changed it. Mortise needs one of its own: point ' +
+          'config/database at an empty database (with the usual config, set DATABASE_FILENAME, DATABASE_NAME or ' +
+          'DATABASE_URL in .env), then run "mortise import --from-strapi" with the file or URL of this one.',
       );
     await connected.configure?.();
     await db.migrate('database', cacheMigrations);

@@ -10,3 +10,5 @@ export { withStagedArchive } from './import/stage-archive.ts';
 export { Report, type Progress } from './report.ts';
 export { scopeOf, type Filters } from './scope.ts';
 export type * from './site.ts';
+export { openStrapiSource } from './strapi-compat/source.ts';
+export { withStagedDatabase } from './strapi-compat/stage-database.ts';

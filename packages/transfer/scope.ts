@@ -12,6 +12,8 @@ export interface Filters {
 export interface Scope {
   files: boolean;
   config: boolean;
+  /** Only Strapi's database has admins, with their roles and tokens. */
+  admins: boolean;
   /** The filters name these types. */
   named: string[];
   covers(uid: string): boolean;
@@ -37,6 +39,7 @@ export function scopeOf({ only, exclude = [], onlyContentTypes, excludeContentTy
     // Bytes stay behind with their records, unless they are asked for.
     files: wants('files') && (only !== undefined || !wants('content') || MEDIA_TYPES.some(covers)),
     config: wants('config'),
+    admins: wants('admins'),
     named: [...(onlyContentTypes ?? []), ...excludeContentTypes],
     covers,
   };

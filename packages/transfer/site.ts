@@ -70,6 +70,9 @@ export interface WebhookStore {
   deleteWebhook(id: string): Promise<unknown>;
 }
 
+/** This gives what each of Strapi's ids has become. */
+export type AdminIds = ReadonlyMap<number, { id: number; documentId: string }>;
+
 export interface Site {
   db: Database;
   content: Content;
@@ -79,4 +82,9 @@ export interface Site {
   settings: { entries(): Promise<Setting[]>; set(setting: Setting): Promise<void> };
   webhooks: WebhookStore | undefined;
   setDefaultLocale(code: string): Promise<void>;
+  importAdmins(source: {
+    entries: ReadonlyMap<string, Values[]>;
+    count(what: string): void;
+    note(text: string): void;
+  }): Promise<{ users: AdminIds; roles: AdminIds }>;
 }

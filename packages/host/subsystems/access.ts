@@ -10,7 +10,10 @@ export interface AccessMembers {
 }
 
 export async function accessSubsystem(strapi: Strapi): Promise<Subsystem<AccessMembers>> {
-  const access = new Access(strapi.db, strapi);
+  // Strapi falls back on this variable when the config has no salt.
+  const salt = (): string | undefined =>
+    strapi.config.get<string | undefined>('admin.apiToken.salt') || process.env.API_TOKEN_SALT;
+  const access = new Access(strapi.db, strapi, salt);
   await access.migrate();
   const services = adminServices(access);
   for (const [name, service] of Object.entries(services)) strapi.get('services').set(`admin::${name}`, service);

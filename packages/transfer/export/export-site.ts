@@ -7,6 +7,7 @@ import type { Site } from '../site.ts';
 import { errors } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
 import { fileNameOf, objectsOf, readIfPresent, readRetained } from '../file-objects.ts';
+import { withoutResetCode } from '../members.ts';
 import { LINK_FOLDERS, LINK_TABLES, LinkCollector } from './links.ts';
 
 const hasLinks = (model: Model): boolean => model.declared.some(({ kind }) => kind === 'relation');
@@ -110,7 +111,7 @@ async function* entityLines(
           links.setLinkTimes(field, await content.storage.linkTimes(field, rows));
       for (const row of rows) {
         links.addRow(model, row);
-        yield { type: model.uid, id: row.id, data: entityData(model, row, links) };
+        yield { type: model.uid, id: row.id, data: withoutResetCode(model.uid, entityData(model, row, links)) };
       }
       report.count(model.uid, rows.length);
       advance(rows.length);

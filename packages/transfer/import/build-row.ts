@@ -11,6 +11,7 @@ import {
 } from '../../content/index.ts';
 import { errors, isRecord } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
+import { withoutResetCode } from '../members.ts';
 import type { Entity, ImportJob } from './job.ts';
 import { localeOf, type StagedLinks } from './staged-links.ts';
 
@@ -42,6 +43,7 @@ export class RowBuilder {
       );
     if (locale && !LOCALE_CODE.test(locale)) this.#refuse('locale', 'a code such as "pt-BR"', locale);
     const moment = (name: string): string | null => this.#scalar('datetime', data[name], name) as string | null;
+    const admin = (name: string): number | null => this.#job.admins?.get(data[name] as number)?.id ?? null;
     const createdAt = moment('createdAt') ?? moment('updatedAt') ?? new Date().toISOString();
     const isDraft = model.draftAndPublish && data.publishedAt == null;
     const row: StoredRow = {
@@ -51,12 +53,12 @@ export class RowBuilder {
       createdAt,
       updatedAt: moment('updatedAt') ?? createdAt,
       publishedAt: isDraft ? null : (moment('publishedAt') ?? createdAt),
-      createdBy: null,
-      updatedBy: null,
+      createdBy: admin('createdBy'),
+      updatedBy: admin('updatedBy'),
       _draft: isDraft,
       _version: 0,
     };
-    const values = this.#values(model, id, data, '');
+    const values = this.#values(model, id, withoutResetCode(model.uid, data), '');
     for (const field of model.declared)
       row[field.name] =
         field.kind === 'relation' && field.owningField

@@ -1,6 +1,7 @@
 import { FILE_UID } from '../../content/index.ts';
 import { refreshStatistics, type Database } from '../../database/index.ts';
 import { newCallId, runAs } from '../../utils/index.ts';
+import { keepSiteRoles, noteMemberDifferences } from '../members.ts';
 import type { Report } from '../report.ts';
 import { checkScope, type Scope } from '../scope.ts';
 import type { Site } from '../site.ts';
@@ -17,6 +18,32 @@ function prepareForBulk(db: Database): void {
   // PostgreSQL keeps the plan that it made while a table was small, and would read that table whole for each row as the
   // import fills it. The few statements that must read a table then look costly enough to compile, which they are not.
   else db.queue("select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)");
+}
+
+/** Stages each admin and role as the target of links, as which it may have another documentId here. */
+async function importAdmins(job: ImportJob): Promise<void> {
+  const { site, report, scratch, adminEntries } = job;
+  if (!adminEntries) return;
+  const { users, roles } = await site.importAdmins({
+    entries: adminEntries,
+    count: (what) => report.count(what),
+    note: (text) => report.note(text),
+  });
+  job.admins = users;
+  for (const [type, ids] of Object.entries({ 'admin::user': users, 'admin::role': roles }))
+    for (const [id, { documentId }] of ids)
+      scratch.run("insert into entities values (?, ?, ?, '', 0, null)", type, id, documentId);
+}
+
+/** A file of `database/migrations` that Strapi has run must not run again on what it has already changed. */
+function recordMigrations({ site, report, migrations = [] }: ImportJob): void {
+  for (const name of migrations)
+    site.db.queue(
+      `insert into strapi_migrations (name, time) select cast(? as text), cast(? as text)
+       where not exists (select 1 from strapi_migrations where name = ?)`,
+      [name, new Date().toISOString(), name],
+    );
+  report.count('migrations that have run', migrations.length);
 }
 
 /** Replaces what the scope covers with the archive's, or merges the two, in one transaction. */
@@ -39,6 +66,10 @@ export async function importStaged(
     site.pendingUploads.lock();
     prepareForBulk(site.db);
     if (scope.config) await importConfiguration(job);
+    if (scope.admins) await importAdmins(job);
+    recordMigrations(job);
+    if (merge) await keepSiteRoles(job);
+    noteMemberDifferences(job, models);
     await writeContent(job, models, files, archived ?? current);
     await applyDefaultLocale(job, scope.config && !merge ? (archived ?? current) : current);
     if (scope.files && !hasFileRows) await files.repairSiteFiles();

@@ -3,7 +3,7 @@ import type { Values } from '../../content/index.ts';
 import { MEGABYTE } from '../../utils/index.ts';
 import type { Report } from '../report.ts';
 import type { Scope } from '../scope.ts';
-import type { Site } from '../site.ts';
+import type { AdminIds, Site } from '../site.ts';
 import type { StagedArchive } from './stage-archive.ts';
 
 export interface ImportMode {
@@ -17,6 +17,8 @@ export interface ImportJob extends StagedArchive, ImportMode {
   site: Site;
   scope: Scope;
   report: Report;
+  /** This is set once Strapi's admins are imported. */
+  admins?: AdminIds;
 }
 
 export interface Entity {

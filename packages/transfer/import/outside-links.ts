@@ -30,7 +30,7 @@ export class OutsideLinks {
   }
 
   record(field: RelationField, references: readonly string[], holderLocale: string): void {
-    if (this.#imported.includes(field.target)) return;
+    if (field.target.external || this.#imported.includes(field.target)) return;
     for (const reference of references) {
       const { documentId, locale } = targetOf(reference, field, holderLocale);
       const link = [field.target.uid, documentId, locale, `${field.parent.uid}.${field.name}`];

@@ -1,4 +1,4 @@
-import { FILE_UID } from '../../content/index.ts';
+import { FILE_UID, type Values } from '../../content/index.ts';
 import { errors, MEGABYTE } from '../../utils/index.ts';
 import { damaged, LIMITS, quoted } from '../archive/limits.ts';
 import { readLines, readArchive, type Line, type Source } from '../archive/read.ts';
@@ -24,6 +24,9 @@ export interface StagedArchive {
   totals: Map<string, number>;
   /** Only Mortise lists the exported types, and it then keeps the links to all other types too. */
   exportedTypes?: string[];
+  /** Only Strapi's database gives the entries of its admin types, and the names of the migrations that have run. */
+  adminEntries?: Map<string, Values[]>;
+  migrations?: string[];
 }
 
 // A link's holder is a row or a component. `inverse_position` is the holder's place in the target's list.
@@ -45,10 +48,10 @@ const INDEXES = [
 const LINES =
   /^(?:(?:pending|outside)-(?=links))?(schemas|entities|outside-entities|links|configuration)\/[^./][^/]*\.jsonl$/;
 const ASSET = /^assets\/uploads\/([^./][^/]*)$/;
-/** Strapi exports these as links. Here they follow from the document, or name a user who stays behind. */
+/** Strapi exports these as links. Here they follow from the document, or name an admin, whom an archive lacks. */
 const IMPLIED_LINKS = ['localizations', 'createdBy', 'updatedBy'];
 
-function lineHandlers({ scratch, schemas, totals }: StagedArchive): Record<string, (line: Line) => void> {
+export function lineHandlers({ scratch, schemas, totals }: StagedArchive): Record<string, (line: Line) => void> {
   let schemaBytes = 0;
   let lines = 0;
   return {
@@ -126,21 +129,29 @@ async function stage(staged: StagedArchive, source: Source, scope: Scope, report
   });
   if (!hasMetadata || schemas.size === 0) throw damaged('it has no metadata.json or no schemas at its top level');
   for (const type of totals.keys()) if (!schemas.has(type)) throw damaged(`it has no schema for ${quoted(type)}`);
-  for (const sql of INDEXES) scratch.run(sql);
+}
+
+/** Calls `fill` to stage the lines, and then `work` with them. */
+export async function withStaged(
+  fill: (staged: StagedArchive) => Promise<void>,
+  work: (staged: StagedArchive) => Promise<void>,
+): Promise<void> {
+  const staged: StagedArchive = { scratch: new Scratch(TABLES), schemas: new Map(), totals: new Map() };
+  try {
+    await fill(staged);
+    for (const sql of INDEXES) staged.scratch.run(sql);
+    await work(staged);
+  } finally {
+    staged.scratch.close();
+  }
 }
 
 /** Reads the archive to its end before `work` begins, so that a bad one is refused before the site is opened. */
-export async function withStagedArchive(
+export function withStagedArchive(
   source: Source,
   scope: Scope,
   report: Report,
   work: (staged: StagedArchive) => Promise<void>,
 ): Promise<void> {
-  const staged: StagedArchive = { scratch: new Scratch(TABLES), schemas: new Map(), totals: new Map() };
-  try {
-    await stage(staged, source, scope, report);
-    await work(staged);
-  } finally {
-    staged.scratch.close();
-  }
+  return withStaged((staged) => stage(staged, source, scope, report), work);
 }

@@ -45,7 +45,7 @@ export class StagedLinks {
 
   /** Gives the references that one row or component holds, by field. */
   heldBy(root: Model, model: Model, id: number, locale: string): Record<string, string[]> {
-    const { scratch, report } = this.#job;
+    const { scratch, report, admins } = this.#job;
     const fields = model.declared.filter((field) => field.kind === 'relation' && !field.owningField) as RelationField[];
     const links = fields.length > 0 ? scratch.all<StagedLink>(FORWARD, model.uid, id) : [];
     const held: Record<string, string[]> = {};
@@ -53,9 +53,10 @@ export class StagedLinks {
       const own = links.filter(
         (link) => link.field === field.name && link.type === field.target.uid && link.documentId,
       );
-      if (field.target.external)
+      const lacksTargets = field.target.external && !admins;
+      if (lacksTargets)
         report.note(`Left ${model.uid}.${field.name} empty, since an archive holds no admin users or roles`);
-      if (field.target.external || own.length === 0) continue;
+      if (lacksTargets || own.length === 0) continue;
       const targets = own.map((link) => this.#identify(field.target, link));
       if (locale && targets.some((target) => target.locale && target.locale !== locale))
         report.note(`Links of ${model.uid}.${field.name} to another locale now lead to their holder's locale`);

@@ -13,11 +13,11 @@ const listOf =
     throw new InvalidArgumentError(`Choose from ${choices.join(', ')}, with commas between.`);
   };
 
-const withSharedOptions = (command: Command): Command =>
+const withSharedOptions = (command: Command, parts: string[] = PARTS): Command =>
   command
     .option('-k, --key <key>', 'the encryption key, which is otherwise asked for')
-    .option('--only <parts>', PARTS.join(', '), listOf(PARTS))
-    .option('--exclude <parts>', `${PARTS.join(', ')}, media-library`, listOf([...PARTS, 'media-library']))
+    .option('--only <parts>', parts.join(', '), listOf(parts))
+    .option('--exclude <parts>', `${parts.join(', ')}, media-library`, listOf([...parts, 'media-library']))
     .option('--only-content-types <uids>', 'such as api::article.article,api::tag.tag', collect)
     .option('--exclude-content-types <uids>', 'leave these types out', collect)
     .option('--verbose', 'show progress every second, also outside a terminal')
@@ -28,11 +28,19 @@ export function addTransferCommands(program: Command): void {
   withSharedOptions(
     program
       .command('import')
-      .description("Replace this site's content, files and settings with a Strapi or Mortise export")
-      .requiredOption('-f, --file <file>', 'a .tar, .tar.gz, .tar.enc or .tar.gz.enc file, or an unpacked export')
+      .description("Replace this site's content, files and settings with an export, or with Strapi's database")
+      .option('-f, --file <file>', 'a .tar, .tar.gz, .tar.enc or .tar.gz.enc file, or an unpacked export')
+      .addOption(
+        new Option('--from-strapi <database>', "Strapi's SQLite file or PostgreSQL URL, which is only read").conflicts([
+          'file',
+          'key',
+          'merge',
+        ]),
+      )
       .option('--merge', 'add and update documents by their document id, and delete nothing')
       .option('--dry-run', 'report what the import would do, and change nothing')
       .option('--force', 'do not ask first'),
+    [...PARTS, 'admins'],
   ).action(async (options: ImportOptions) => (await import('./import.ts')).runImport(options));
 
   withSharedOptions(

@@ -26,5 +26,6 @@ export function siteOf(strapi: Core.Strapi): Site {
     },
     webhooks: strapi.service<WebhookStore | undefined>('plugin::webhooks.store'),
     setDefaultLocale: (code) => strapi.plugin('i18n').service<LocalesService>('locales').setDefaultLocale({ code }),
+    importAdmins: (source) => strapi.access.importFromStrapi(source),
   };
 }

@@ -23,21 +23,24 @@ function translate(catalog: Catalog, given: StrapiPermission, differs: OnDiffere
   const known = [MCP_USE, SUPER_ADMIN_ONLY].includes(action) ? undefined : catalog.actions.get(action);
   const permission: Permission = { action, subject: subject ?? null, properties: {}, conditions: [] };
   const name = describePermission(permission);
-  if (!known) return void differs(ABSENT, action);
-  if (known.subjects ? !known.subjects.includes(subject ?? '') : subject != null) return void differs(ABSENT, name);
-  if (Object.keys(given.actionParameters ?? {}).length > 0) return void differs(ABSENT, `${name} with parameters`);
+  function drop(item: string, why: string = ABSENT): undefined {
+    differs(why, item);
+  }
+  if (!known) return drop(action);
+  if (known.subjects ? !known.subjects.includes(subject ?? '') : subject != null) return drop(name);
+  if (Object.keys(given.actionParameters ?? {}).length > 0) return drop(`${name} with parameters`);
 
   const { fields, locales = [] } = given.properties ?? {};
   const isByLocale = subject != null && isLocalized(catalog.schemas, subject) && locales !== null;
   if (fields?.length === 0) return undefined;
   if (isByLocale && locales.length === 0)
-    return void differs('lost permissions that name no locale, and so allowed nothing in Strapi', name);
+    return drop(name, 'lost permissions that name no locale, and so allowed nothing in Strapi');
 
   const conditions = (given.conditions ?? []).filter((id) => {
     if (!catalog.conditions.has(id)) differs(ABSENT, `the condition ${id}`);
     return catalog.conditions.has(id);
   });
-  if (conditions.length === 0 && given.conditions?.length) return void differs(ABSENT, `${name} under that condition`);
+  if (conditions.length === 0 && given.conditions?.length) return drop(`${name} under that condition`);
   return { ...permission, properties: { ...(fields && { fields }), ...(isByLocale && { locales }) }, conditions };
 }
 

@@ -30,10 +30,6 @@ export function suggest(given: string, valid: readonly string[]): string {
   return `Use one of: ${valid.slice(0, 40).join(', ')}${valid.length > 40 ? ', …' : ''}.`;
 }
 
-/** Spread this before adding many computed keys, or V8 turns the object into a slow hash table. */
-export const blankRecord = (keys: readonly string[]): Record<string, unknown> =>
-  Object.fromEntries(keys.map((key) => [key, null]));
-
 const NOTHING = {};
 
 /**

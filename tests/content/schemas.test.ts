@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
+import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
 import { dialects, openScratch } from '../support/databases.ts';
 import { loadContent, relation, type, uid } from './support.ts';
 
@@ -51,9 +51,20 @@ describe.each(dialects)('schemas on %s', (dialect) => {
     const load = (indexes) =>
       loadContent(scratch.db, { components: [], contentTypes: [{ ...type('note', attributes), indexes }] });
     await expect(load([{ columns: ['nosuch'] }])).rejects.toThrow(/an index names "nosuch"/);
-    await load([{ columns: ['stageName', 'views'] }]);
-    const query = `select id from notes where _draft = false and locale = '' and stage_name = 'a' order by views nulls first limit 1`;
-    const plan = await scratch.db.select(`explain ${dialect === 'sqlite' ? 'query plan' : ''} ${query}`);
+    const notes = (await load([{ columns: ['stageName', 'views'] }])).documents(uid('note'));
+    await scratch.db.transaction(async () => {
+      for (let views = 0; views < 300; views++)
+        await notes.create({ data: { stageName: `stage ${views % 100}`, views } });
+    });
+    await scratch.db.write('analyze');
+    const select = jest.spyOn(scratch.db, 'select');
+    const first = await notes.findFirst({ filters: { stageName: 'stage 7' }, sort: 'views:desc' });
+    const [query, params] = select.mock.calls[0];
+    const plan = await scratch.db.select(
+      `explain ${dialect === 'sqlite' ? 'query plan' : ''} ${String(query)}`,
+      params,
+    );
+    expect(first.views).toBe(207);
     expect(JSON.stringify(plan)).toContain('notes_stage_name+views');
   });
 });

@@ -1,5 +1,5 @@
 import type { Database } from '../../database/index.ts';
-import { blankRecord, merged, remember } from '../../utils/index.ts';
+import { merged, remember } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import type { Access } from '../guard/access.ts';
 import { maskOf, NO_FIELDS, type Mask } from '../guard/mask.ts';
@@ -28,18 +28,10 @@ interface PendingField extends Holder {
   mask: Mask;
 }
 
-/** With more fields than this, a document is quicker to copy from a blank than to build. */
-const WIDE = 12;
 /** Only this many fields are read at once, since each may load rows before the budget has counted the others. */
 const FIELDS_AT_ONCE = 8;
 /** Filtering the items of one list counts as this many bytes of work. */
 const STATEMENT_BYTES = 5000;
-const blanks = new WeakMap<Selection, Values>();
-
-const blankOf = (selection: Selection): Values =>
-  remember(blanks, selection, () =>
-    blankRecord([...selection.scalars, ...selection.children.map(({ field }) => field)].map(({ name }) => name)),
-  );
 
 /** Turns rows into documents. Relations are filled a level at a time, with one statement for each populated field. */
 class Presenter {
@@ -96,8 +88,7 @@ class Presenter {
 
   #toOutput(selection: Selection, holder: Holder, mask: Mask): Values {
     const { scalars, secrets, children } = selection;
-    const isWide = mask === true && scalars.length + children.length > WIDE;
-    const output: Values = isWide ? { ...blankOf(selection) } : {};
+    const output: Values = {};
     const { model, row, values } = holder;
     for (const field of scalars) if (maskOf(mask, field)) output[field.name] = values[field.name] ?? null;
     if (secrets) for (const { name } of secrets) Object.defineProperty(output, name, { enumerable: false });

@@ -52,16 +52,19 @@ export class ContentApiAccess implements ContentApiAuthenticator {
     this.scopes.register(source);
   }
 
-  /** Moves the stored grants of anonymous callers to a role, which holds them from then on. */
-  async keepAnonymousGrantsIn(role: AnonymousRole): Promise<void> {
-    if ((await this.anonymousGrants()).length > 0)
-      await this.#store.change(async () => {
-        const rows = await this.#store.db.write<{ scope: string }>(
-          'delete from mortise_anonymous_grants returning scope',
-        );
-        for (const { scope } of rows) await role.add(scope);
-      });
+  useAnonymousRole(role: AnonymousRole): void {
     this.#anonymousRole = role;
+  }
+
+  /** Hands the role the grants from before it was in use. */
+  async moveAnonymousGrantsToRole(): Promise<void> {
+    const { db } = this.#store;
+    const role = this.#anonymousRole;
+    if (!role || (await db.select('select 1 from mortise_anonymous_grants limit 1')).length === 0) return;
+    await this.#store.change(async () => {
+      const rows = await db.write<{ scope: string }>('delete from mortise_anonymous_grants returning scope');
+      for (const { scope } of rows) await role.add(scope);
+    });
   }
 
   async anonymousGrants(): Promise<string[]> {

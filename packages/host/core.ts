@@ -11,3 +11,4 @@ export type Policy = Kernel.Policy<Strapi>;
 export type PolicyHandler = Kernel.PolicyHandler<Strapi>;
 export type Route = Kernel.Route<Strapi>;
 export type RouterConfig = Kernel.RouteGroup<Strapi>;
+export type OptionalPlugin = Kernel.OptionalPlugin<Strapi>;

@@ -2,8 +2,15 @@
 import { mcpBuilders, type McpBuilders } from '../mcp/index.ts';
 
 export { z } from 'zod';
-export { env, readSettings, type KernelOptions } from '../kernel/index.ts';
-export type { Attribute, ComponentSchema, ContentTypeSchema, Env, UploadedFile } from '../kernel/index.ts';
+export { env, isPlaceholderSecret, readSettings, type KernelOptions } from '../kernel/index.ts';
+export type {
+  Attribute,
+  AuthStrategy,
+  ComponentSchema,
+  ContentTypeSchema,
+  Env,
+  UploadedFile,
+} from '../kernel/index.ts';
 export {
   Ambient,
   bcryptCompare,

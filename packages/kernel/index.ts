@@ -8,3 +8,4 @@ export { createKernel, type KernelOptions } from './kernel.ts';
 export type { Attribute, ComponentSchema, ContentTypeSchema, SchemaDefinition } from './schemas.ts';
 export type * from './types.ts';
 export type { Assembly } from './lifecycle.ts';
+export { isPlaceholderSecret } from './strapi-compat/secrets.ts';

@@ -7,15 +7,17 @@ import { startErrorOf } from './start-error.ts';
 import type { HttpServer } from './http/server.ts';
 import { loadAppSource } from './loading/app-source.ts';
 import { loadConfig } from './loading/config-files.ts';
-import { declarationOf, findPlugins, isDisabled } from './loading/find-plugins.ts';
+import { asksFor, declarationOf, findPlugins, isDisabled } from './loading/find-plugins.ts';
 import { Importer, type Entry } from './loading/importer.ts';
 import { addGraphqlPlaceholder, loadPlugin, warnOfStrayExtensions } from './loading/plugins.ts';
-import type { Kernel, Lifecycles, Owner, Subsystem, Phase, PluginDefinition } from './types.ts';
+import type { Kernel, Lifecycles, OptionalPlugin, Owner, Subsystem, Phase, PluginDefinition } from './types.ts';
 
 /** Lists what the kernel loads besides the app's own code. */
 export interface Assembly<Host = Kernel> {
   subsystems: readonly ((strapi: Host) => Subsystem | Promise<Subsystem>)[];
   builtInPlugins: Record<string, PluginDefinition<Host>>;
+  /** These are built in too, but off until the app depends on Strapi's plugin of that name or `config/plugins` names it. */
+  optionalPlugins: Record<string, (strapi: Host) => Promise<OptionalPlugin<Host>>>;
   /** These are off until `config/plugins` names one. App code imports it as `mortise-cms/plugin-NAME`. */
   shippedPlugins: Record<string, () => Promise<{ default: PluginDefinition<Host> }>>;
   entry: Entry;
@@ -122,7 +124,11 @@ export class Lifecycle {
   async #loadCode(): Promise<void> {
     const strapi = this.#strapi;
     const { definitions } = this.#collaborators;
-    const builtIn = { ...this.#assembly.builtInPlugins, ...(await this.#loadShipped()) };
+    const builtIn = {
+      ...this.#assembly.builtInPlugins,
+      ...(await this.#loadOptional()),
+      ...(await this.#loadShipped()),
+    };
     const own = findPlugins(strapi, Object.keys(builtIn));
     // An app may have had a plugin called "search" before Mortise did.
     const kept = Object.keys(builtIn).filter((name) => !own.some((owner) => owner.name === name));
@@ -136,6 +142,17 @@ export class Lifecycle {
     const { root, src } = strapi.dirs.app;
     const app: Owner = { kind: 'app', name: 'app', dir: root, file: findAppCode(strapi, join(src, 'index')) };
     this.#hooks.set(app, await this.#runAsOwner(app, () => loadAppSource(strapi, definitions, app)));
+  }
+
+  async #loadOptional(): Promise<Record<string, PluginDefinition>> {
+    const plugins: Record<string, PluginDefinition> = {};
+    for (const [name, load] of Object.entries(this.#assembly.optionalPlugins)) {
+      if (!asksFor(this.#strapi, name)) continue;
+      const { definition, modules } = await load(this.#strapi);
+      for (const [specifier, exports] of Object.entries(modules)) this.importer?.provide(specifier, exports);
+      plugins[name] = definition;
+    }
+    return plugins;
   }
 
   async #loadShipped(): Promise<Record<string, PluginDefinition>> {

@@ -60,6 +60,12 @@ export interface PluginDefinition<Host = Kernel> extends Lifecycles<Host> {
   routes?: RouteInput<Host>;
 }
 
+export interface OptionalPlugin<Host = Kernel> {
+  definition: PluginDefinition<Host>;
+  /** App code gets these when it imports one of the keys. */
+  modules: Record<string, object>;
+}
+
 /** `strapi` finds these by uid, and a module by short name. As in Strapi, an unknown name gives undefined. */
 interface Lookups {
   service<Found = Service>(name: string): Found;

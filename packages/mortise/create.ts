@@ -1,4 +1,4 @@
-import { builtInPlugins } from '../../server/src/index.ts';
+import { builtInPlugins, optionalPlugins } from '../../server/src/index.ts';
 import * as internal from '../host/index.ts';
 import type { Core, KernelOptions } from '../host/index.ts';
 import * as api from './api.ts';
@@ -17,5 +17,5 @@ export const compileStrapi = async (options: KernelOptions = {}): Promise<Kernel
 export function createMortise(options: KernelOptions = {}): Core.Strapi {
   const exports = internal.guardExports({ ...api, compileStrapi, createMortise, createStrapi: createMortise });
   const entry = { exports, internalExports: internal, url: APP_ENTRY };
-  return internal.createHost(options, { builtInPlugins, shippedPlugins, entry });
+  return internal.createHost(options, { builtInPlugins, optionalPlugins, shippedPlugins, entry });
 }

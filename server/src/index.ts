@@ -28,3 +28,9 @@ export const builtInPlugins: Record<string, Core.PluginDefinition> = {
   oauth,
   admin,
 };
+
+/** These are imported only for an app that asks for them, and run after the others. */
+export const optionalPlugins: Record<string, (strapi: Core.Strapi) => Promise<Core.OptionalPlugin>> = {
+  'users-permissions': async (strapi) =>
+    (await import('./plugins/users-permissions/index.ts')).usersPermissions(strapi),
+};

@@ -48,8 +48,8 @@ export class Lifecycles {
     this.#enabled = true;
   }
 
-  hasHooks(model: Model, operation: Operation): boolean {
-    return this.#subscribers.length > 0 && this.#listeners(model, operation).length > 0;
+  hasHooks(model: Model, operation: Operation, besides?: Subscriber): boolean {
+    return this.#subscribers.length > 0 && this.#listeners(model, operation).some((one) => one !== besides);
   }
 
   /** Hooks may change `params`. */

@@ -10,6 +10,8 @@ const REQUIRED_IF_NAMED = ['server.app.keys', 'admin.auth.secret', 'admin.apiTok
 /** Strapi's template names these, and Strapi starts without them. */
 const OPTIONAL = ['admin.transfer.token.salt', 'admin.secrets.encryptionKey'];
 
+export const isPlaceholderSecret = (value: string): boolean => PLACEHOLDER.test(value);
+
 function isNamed(config: Config, path: string): boolean {
   const dot = path.lastIndexOf('.');
   const parent: unknown = config.get(path.slice(0, dot));
@@ -18,7 +20,7 @@ function isNamed(config: Config, path: string): boolean {
 
 function problemOf(config: Config, path: string): string[] {
   const values = toArray<string>(config.get(path) ?? []).map((value) => String(value ?? '').trim());
-  if (values.some((value) => PLACEHOLDER.test(value))) return [`${path} is a placeholder`];
+  if (values.some(isPlaceholderSecret)) return [`${path} is a placeholder`];
   const hasSessions =
     path === 'server.app.keys' && JSON.stringify(config.get('middlewares', [])).includes('strapi::session');
   const isNeeded = hasSessions || (REQUIRED_IF_NAMED.includes(path) && isNamed(config, path));

@@ -1,6 +1,15 @@
-import { errors, FILE_UID, isRecord, toArray, type Content, type Core, type UploadedFile } from 'mortise-cms/internal';
+import {
+  errors,
+  FILE_UID,
+  isRecord,
+  toArray,
+  type Content,
+  type Core,
+  type RowLimits,
+  type UploadedFile,
+} from 'mortise-cms/internal';
 import { fieldToFill, type Attachment } from '../files/attach.ts';
-import { noSuchFile, type MediaFile } from '../files/media-file.ts';
+import { idFilter, noSuchFile, type MediaFile } from '../files/media-file.ts';
 import type { UploadService } from '../files/upload-service.ts';
 import { fileInfoSchema, parseInput, type FileInfo } from '../processing/input.ts';
 import { serviceOf } from '../services.ts';
@@ -64,12 +73,20 @@ export function contentApiController({ strapi }: { strapi: Core.Strapi }): Core.
     });
   }
 
+  /** A member's role may be limited to updating their own documents. */
+  async function demandOwn(ctx: Core.Context, model: Content.Model, id: number | string): Promise<void> {
+    const filters = (ctx.state.auth?.rowLimits as RowLimits | undefined)?.guard.grants('update', model)[0]?.filters;
+    if (filters && (await strapi.db.query(model.uid).count({ where: { $and: [idFilter(id), filters] } })) === 0)
+      throw new errors.NotFoundError(`refId: there is no such ${model.uid}.`);
+  }
+
   async function add(ctx: Core.Context, files: UploadedFile[], infos: FileInfo[]): Promise<MediaFile[]> {
     if (files.length === 0)
       throw new errors.ValidationError('Files are empty. Send them as multipart, in the field "files".');
     const { ref, refId, field } = ctx.request.body as Attachment;
     if (typeof ref === 'string' && ref) await demand(ctx, `${ref}.update`, 'Linking an upload to a document');
-    fieldToFill(strapi, { ref, refId, field });
+    const filled = fieldToFill(strapi, { ref, refId, field });
+    if (filled) await demandOwn(ctx, filled.parent, refId!);
     const { id: folder } = await serviceOf(strapi, 'api-upload-folder').getAPIUploadFolder();
     const fileInfo = files.map((_file, index) => ({ ...infos[index], folder }));
     return service().upload({ data: { ref, refId, field, fileInfo }, files });
@@ -83,8 +100,9 @@ export function contentApiController({ strapi }: { strapi: Core.Strapi }): Core.
     const { id } = ctx.query;
     if (typeof id !== 'string') throw new errors.ValidationError('id must be the id of one file.');
     if (more.length > 0) throw new errors.ValidationError('Cannot replace a file with multiple ones. Send one.');
-    // Else a public upload form would let anyone overwrite, and read, every file.
-    if (!ctx.state.auth?.credentials) await demand(ctx, scopeOf('destroy'), 'Changing a file without a token');
+    // Else an upload form would let any visitor or member overwrite, and read, every file.
+    const { credentials, ability } = ctx.state.auth ?? {};
+    if (!credentials || ability?.isMember) await demand(ctx, scopeOf('destroy'), 'Changing a file without a token');
     return file ? service().replace(id, { data: { fileInfo }, file }) : service().updateFileInfo(id, fileInfo);
   }
 

@@ -1,0 +1,106 @@
+// Limits a role to a member's own documents, where a permission names the relation to the member in `ownedBy`.
+import { errors, suggest, type Content, type Core, type RowLimits } from 'mortise-cms/internal';
+import { USER, type Member } from '../names.ts';
+import type { RoleCaller } from './role-cache.ts';
+
+/** A member owns their own record through this in place of a relation. */
+const SELF = 'id';
+const WRITES = ['create', 'update', 'delete', 'destroy'];
+/** A member who may update only their own record may not change these. */
+const ACCOUNT_FIELDS = ['role', 'confirmed', 'blocked', 'provider', 'password'];
+
+const typeOf = (action: string): string => action.slice(0, action.lastIndexOf('.'));
+
+const relationsOf = ({ declared }: Content.Model): Content.RelationField[] =>
+  declared.filter((field): field is Content.RelationField => field.kind === 'relation' && !field.media);
+
+/** Lists what `ownedBy` can be for a type: its relations to members, and those of the documents that it links to. */
+export function ownerRelations({ content }: Core.Strapi, uid: string): string[] {
+  const model = content.models.get(uid);
+  if (!model) return [];
+  if (uid === USER) return [SELF];
+  const toMembers = (from: Content.Model): string[] =>
+    relationsOf(from).flatMap(({ name, target }) => (target.uid === USER ? name : []));
+  const indirect = relationsOf(model).flatMap(({ name, target }) =>
+    target.uid === USER ? [] : toMembers(target).map((inner) => `${name}.${inner}`),
+  );
+  return [...toMembers(model), ...indirect];
+}
+
+export function checkOwnedBy(strapi: Core.Strapi, action: string, ownedBy: string): void {
+  const known = ownerRelations(strapi, typeOf(action));
+  if (known.includes(ownedBy)) return;
+  const advice = known.length > 0 ? suggest(ownedBy, known) : `Give ${typeOf(action)} a relation to ${USER}.`;
+  throw new errors.ValidationError(`ownedBy of ${action} is "${ownedBy}", which is no relation to a member. ${advice}`);
+}
+
+const ownedFilter = (ownedBy: string, { id }: Member): Content.Filters =>
+  ownedBy === SELF
+    ? { id }
+    : ownedBy.split('.').reduceRight<Content.Filters>((inner, name) => ({ [name]: inner }), { id });
+
+const limitsOnType = ({ ownedBy }: RoleCaller, uid: string): string[] =>
+  [...ownedBy].flatMap(([action, relation]) => (typeOf(action) === uid ? relation : []));
+
+/** Finds the relation that limits an action on a type, during a request to the route with the given scope. */
+function limitOf(caller: RoleCaller, scope: string, action: Content.Action, uid: string): string | undefined {
+  const of = (name: string): string | undefined => caller.ownedBy.get(`${uid}.${name}`);
+  const isRouteType = typeOf(scope) === uid;
+  // The limit of findOne, count or an action of the app's own holds for all that it does with its type.
+  const ofRoute = isRouteType && !WRITES.includes(scope.slice(uid.length + 1)) ? caller.ownedBy.get(scope) : undefined;
+  if (action === 'read') return of('find') ?? ofRoute;
+  if (action === 'create') return of('create') ?? ofRoute;
+  if (action === 'delete') return of('delete') ?? ofRoute;
+  if (action === 'publish') return undefined;
+  // A write to another type can change this one through an inverse side, and must not take over others' documents.
+  const throughLinks = isRouteType || caller.can(`${uid}.update`) ? undefined : limitsOnType(caller, uid)[0];
+  return of('update') ?? ofRoute ?? throughLinks;
+}
+
+/** Lists the fields that would let a member give a document away, take one over, or raise their own rights. */
+function lockedFields(caller: RoleCaller, scope: string, model: Content.Model, ownedBy: string): string[] {
+  if (ownedBy !== SELF) return ownedBy.split('.', 1);
+  if (typeOf(scope) !== USER) return ACCOUNT_FIELDS;
+  const isLocked = (field: Content.Field): boolean =>
+    field.private || (field.kind === 'relation' && limitsOnType(caller, field.target.uid).length > 0);
+  return [...ACCOUNT_FIELDS, ...model.declared.filter(isLocked).map(({ name }) => name)];
+}
+
+/** A new document gets its owner, unless the owner is that of a document that it links to. */
+const setsOwner = (ownedBy: string | undefined): ownedBy is string =>
+  ownedBy !== undefined && ownedBy !== SELF && !ownedBy.includes('.');
+
+export function rowLimitsOf(caller: RoleCaller, member: Member, scope: string): RowLimits {
+  // The app's code can change `ctx.state.user`, and a guard's answers must never change.
+  const owner = { ...member };
+  return {
+    guard: {
+      grants(action, model) {
+        const ownedBy = limitOf(caller, scope, action, model.uid);
+        if (ownedBy === undefined || (action === 'create' && setsOwner(ownedBy))) return [{}];
+        const deniedFields = action === 'update' ? lockedFields(caller, scope, model, ownedBy) : undefined;
+        return [{ filters: ownedFilter(ownedBy, owner), deniedFields }];
+      },
+    },
+    valuesOfNew(uid) {
+      const ownedBy = limitOf(caller, scope, 'create', uid);
+      return setsOwner(ownedBy) ? { [ownedBy]: owner.id } : undefined;
+    },
+  };
+}
+
+/** Checks the document in a limited route's path before its controller runs, since the app may have written that. */
+export async function ownsAddressedDocument(
+  strapi: Core.Strapi,
+  caller: RoleCaller,
+  member: Member,
+  scope: string,
+  params: Record<string, string | undefined>,
+): Promise<boolean> {
+  const [ownedBy, id] = [caller.ownedBy.get(scope), params.documentId ?? params.id];
+  if (ownedBy === undefined || id === undefined) return true;
+  const uid = typeOf(scope);
+  if (!ownerRelations(strapi, uid).includes(ownedBy)) return false;
+  const addressed = /^\d{1,9}$/.test(id) ? { id: Number(id) } : { documentId: id };
+  return (await strapi.db.query(uid).count({ where: { $and: [addressed, ownedFilter(ownedBy, member)] } })) > 0;
+}

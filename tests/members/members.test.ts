@@ -252,9 +252,16 @@ describe.each(dialects)('members on %s', (dialect) => {
       const own = ['find', 'findOne', 'create', 'update', 'delete', 'cancel'].map((name) => [`order.${name}`, 'buyer']);
       const role = await app.grant('customer', {
         ...Object.fromEntries(own),
-        ...{ 'order.all': null, 'product.find': null, 'product.update': null, 'role.find': null },
-        ...{ 'line.find': 'order.buyer', 'line.create': 'order.buyer' },
-        ...{ 'user.find': 'id', 'user.count': null, 'user.update': 'id', 'user.destroy': 'id' },
+        'order.all': null,
+        'product.find': null,
+        'product.update': null,
+        'role.find': null,
+        'line.find': 'order.buyer',
+        'line.create': 'order.buyer',
+        'user.find': 'id',
+        'user.count': null,
+        'user.update': 'id',
+        'user.destroy': 'id',
       });
       [ann, bob] = [await app.member('ann'), await app.member('bob')];
       for (const { user } of [ann, bob]) await app.edit(user.id, { role });
@@ -332,7 +339,7 @@ describe.each(dialects)('members on %s', (dialect) => {
       await resetCode('watched');
       const seen = await app.run(`async (strapi) => {
         const { access, content } = strapi;
-        const owner = await access.users.create({ email: 'owner@example.com', roles: ['strapi-super-admin'], isActive: true });
+        const owner = await access.users.create({ email: 'owner@example.com', roles: ['super-admin'], isActive: true });
         const read = async (permissions) => {
           const { ability } = await access.callerForDraft(owner.id, permissions, ['*']);
           const documents = strapi.documents.as(content.guardFor(ability))('${USER}');

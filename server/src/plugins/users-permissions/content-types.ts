@@ -3,7 +3,11 @@ import { PERMISSION, ROLE, USER } from './names.ts';
 
 const SECRETS = ['password', 'resetPasswordToken', 'confirmationToken'];
 
-function contentType(name: string, attributes: Record<string, Attribute>, isVisible: boolean) {
+function contentType(
+  name: string,
+  attributes: Record<string, Attribute>,
+  isVisible: boolean,
+): NonNullable<Core.PluginDefinition['contentTypes']>[string] {
   const displayName = name[0]!.toUpperCase() + name.slice(1);
   const schema = {
     collectionName: `up_${name}s`,

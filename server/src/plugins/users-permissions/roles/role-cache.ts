@@ -79,6 +79,8 @@ export function usePublicRole(strapi: Core.Strapi): void {
       if ((await permissions().count({ where: { action, ...ofPublic } })) === 0)
         await permissions().create({ data: { action, role: await publicRoleId(strapi) } });
     },
-    remove: async (action) => void (await permissions().deleteMany({ where: { action, ...ofPublic } })),
+    async remove(action) {
+      await permissions().deleteMany({ where: { action, ...ofPublic } });
+    },
   });
 }

@@ -222,6 +222,10 @@ async function importTokens(job: Job): Promise<void> {
   }
   for (const { name, revokedAt } of remaining.values())
     if (!revokedAt) job.note(`Revoked the token "${name}", which Strapi no longer has`);
+  const own = await store.db.select<{ name: string }>(
+    `select name from mortise_tokens where secret_hash not like '${STRAPI_HASH}%' and revoked_at is null order by id`,
+  );
+  for (const { name } of own) job.note(`Kept this site's token "${name}", which Strapi does not have`);
   if (given.length > 0 && !store.strapiSecrets.salt())
     job.note('The tokens work only once config/admin has the apiToken.salt that Strapi had');
 }

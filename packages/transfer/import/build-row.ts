@@ -113,7 +113,7 @@ export class RowBuilder {
   #refuse(place: string, expected: string, value: unknown): never {
     throw new errors.ValidationError(
       `${this.#model.uid} with id ${this.#entity.id}: ${place} must be ${expected}, but is ${quoted(value)}. ` +
-        'Correct it at the source and export again.',
+        'Correct it at the source and try again.',
     );
   }
 }

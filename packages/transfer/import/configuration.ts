@@ -1,7 +1,7 @@
 import { errors } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
 import type { Webhook, WebhookStore } from '../site.ts';
-import type { ImportJob } from './job.ts';
+import { sourceName, type ImportJob } from './job.ts';
 import type { Configuration } from './records.ts';
 
 const DEFAULT_LOCALE_KEY = 'plugin_i18n_default_locale';
@@ -51,7 +51,7 @@ async function replaceWebhooks(job: ImportJob, store: WebhookStore): Promise<voi
   }
   for (const { id, name } of job.merge ? [] : replaced) {
     await store.deleteWebhook(id);
-    job.report.note(`Removed the webhook ${quoted(name)}, which the archive does not have`);
+    job.report.note(`Removed the webhook ${quoted(name)}, which ${sourceName(job)} does not have`);
   }
 }
 

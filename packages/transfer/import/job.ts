@@ -21,6 +21,9 @@ export interface ImportJob extends StagedArchive, ImportMode {
   admins?: AdminIds;
 }
 
+/** Messages call what is being imported by this name. */
+export const sourceName = ({ adminEntries }: ImportJob): string => (adminEntries ? "Strapi's database" : 'the archive');
+
 export interface Entity {
   id: number;
   data: Values;

@@ -2,7 +2,7 @@ import { FILE_UID, FOLDER_UID, SCALARS, type Model, type ScalarType } from '../.
 import { errors } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
 import { LOCALE_UID } from '../site.ts';
-import type { ImportJob } from './job.ts';
+import { sourceName, type ImportJob } from './job.ts';
 import type { ArchivedAttribute, ArchivedSchema } from './records.ts';
 
 const BUILT_IN = [FILE_UID, FOLDER_UID, LOCALE_UID];
@@ -31,20 +31,20 @@ function shapeOf({
 const cannotExist = ({ site }: ImportJob, { type, target = '' }: ArchivedAttribute): boolean =>
   type === 'relation' && !target.startsWith('api::') && !site.content.models.has(target);
 
-function* optionProblems(schema: ArchivedSchema, model: Model): Generator<string> {
+function* optionProblems(job: ImportJob, schema: ArchivedSchema, model: Model): Generator<string> {
   const options = [
     ['options.draftAndPublish', schema.options?.draftAndPublish === true, model.draftAndPublish],
     ['pluginOptions.i18n.localized', schema.pluginOptions?.i18n?.localized === true, model.localized],
   ] as const;
   for (const [option, there, here] of options)
-    if (there !== here) yield `${model.uid}: ${option} is ${there} in the archive. Make it ${there} here.`;
+    if (there !== here) yield `${model.uid}: ${option} is ${there} in ${sourceName(job)}. Make it ${there} here.`;
 }
 
 function* problemsOf(job: ImportJob, model: Model, seen: Set<Model>): Generator<string> {
   const schema = job.schemas.get(model.uid);
   if (!schema || seen.has(model)) return;
   seen.add(model);
-  if (model.kind !== 'component') yield* optionProblems(schema, model);
+  if (model.kind !== 'component') yield* optionProblems(job, schema, model);
   for (const [name, attribute] of Object.entries(schema.attributes)) {
     const field = model.fields.get(name);
     const [subject, there] = [`${model.uid}: the attribute ${quoted(name)}`, shapeOf(attribute)];
@@ -56,11 +56,11 @@ function* problemsOf(job: ImportJob, model: Model, seen: Set<Model>): Generator<
         job.report.note(`Skipped the attribute ${quoted(name)} of ${model.uid}, which Mortise does not have`);
       else yield `${subject} (${there}) is missing here. Add it to the schema.`;
     } else if (shapeOf(field.attribute) !== there)
-      yield `${subject} is ${there} in the archive and ${shapeOf(field.attribute)} here. Make it ${there}.`;
+      yield `${subject} is ${there} in ${sourceName(job)} and ${shapeOf(field.attribute)} here. Make it ${there}.`;
     else if (field.kind === 'component') {
       for (const uid of attribute.components ?? [])
         if (!field.components.some((component) => component.uid === uid))
-          yield `${subject} allows the component ${quoted(uid)} in the archive. Add it to that zone.`;
+          yield `${subject} allows the component ${quoted(uid)} in ${sourceName(job)}. Add it to that zone.`;
       for (const component of field.components) yield* problemsOf(job, component, seen);
     }
   }
@@ -82,7 +82,7 @@ export function matchSchemas(job: ImportJob): Model[] {
   if (problems.length > 0)
     throw new errors.ValidationError(
       [
-        "The archive's schemas differ from this site's, so content would be lost:",
+        `${job.adminEntries ? "Strapi's" : "The archive's"} schemas differ from this site's, so content would be lost:`,
         ...problems.slice(0, SHOWN_PROBLEMS).map((problem) => `- ${problem}`),
         ...(problems.length > SHOWN_PROBLEMS ? [`- and ${problems.length - SHOWN_PROBLEMS} more`] : []),
         'Change the schemas, or leave those types out with --exclude-content-types.',
@@ -93,7 +93,7 @@ export function matchSchemas(job: ImportJob): Model[] {
     // An archive without entities or locales was exported without them, since every site has a locale.
     const isExported = exportedTypes?.includes(uid) ?? totals.size > 0;
     if (totals.has(uid) || (schemas.has(uid) && uid !== LOCALE_UID && isExported)) return true;
-    report.note(`Left ${uid} as it was, since the archive does not cover it`);
+    report.note(`Left ${uid} as it was, since ${sourceName(job)} does not cover it`);
     return false;
   });
 }

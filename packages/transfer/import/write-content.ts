@@ -4,7 +4,7 @@ import { errors } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
 import { RowBuilder } from './build-row.ts';
 import type { FileWriter } from './file-writer.ts';
-import { BATCH_ROWS, batchesOf, flushWrites, type Entity, type ImportJob } from './job.ts';
+import { BATCH_ROWS, batchesOf, flushWrites, sourceName, type Entity, type ImportJob } from './job.ts';
 import { Merger } from './merger.ts';
 import { OutsideLinks } from './outside-links.ts';
 import { StagedLinks } from './staged-links.ts';
@@ -28,7 +28,7 @@ function duplicateError({ scratch }: ImportJob, model: Model, error: Error): Err
   const which = duplicates ? `the ids ${duplicates.first} and ${duplicates.last}` : 'two entries';
   return new errors.ValidationError(
     `${model.uid}: ${which} have the same ${field?.name ?? 'documentId'}${duplicates ? `, ${quoted(duplicates.value)}` : ''}, ` +
-      'which must be unique in a locale and status. Change or delete one at the source and export again.',
+      'which must be unique in a locale and status. Change or delete one at the source and try again.',
   );
 }
 
@@ -42,7 +42,7 @@ async function removeAll(job: ImportJob, models: readonly Model[], outside: Outs
       for (const row of rows) await storage.save(model, 'import', row, undefined);
       report.count('replaced entries, kept as revisions', rows.length);
       if (!totals.has(model.uid))
-        report.note(`Emptied ${model.uid}, since the archive has no entries of it`, rows.length);
+        report.note(`Emptied ${model.uid}, since ${sourceName(job)} has no entries of it`, rows.length);
       await flushWrites(job);
       advance(rows.length);
     }

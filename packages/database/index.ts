@@ -1,3 +1,4 @@
+export { isStrapiDatabase, keepStrapiOut } from './strapi-compat/ownership.ts';
 export type { DatabaseConfig } from './config.ts';
 export type { Database, TransactionOptions, TransactionTools } from './database.ts';
 export { quoteName, type Dialect } from './dialect.ts';

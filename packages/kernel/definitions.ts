@@ -33,8 +33,10 @@ export class Definitions {
     middlewares.add(prefix, definition.middlewares);
     for (const [key, given] of Object.entries(definition.contentTypes ?? {})) {
       const file = given.file ?? `${prefix}${key}`;
-      const schema = withLocation(file, () => createContentType(namespace, key, { ...given, file }));
-      contentTypes[schema.uid] = schema;
+      const schema = this.#host.attempt(() =>
+        withLocation(file, () => createContentType(namespace, key, { ...given, file })),
+      );
+      if (schema) contentTypes[schema.uid] = schema;
     }
     for (const [uid, schema] of Object.entries(definition.components ?? {})) {
       const [, category, key] = /^([^.]+)\.([^.]+)$/.exec(uid) ?? [];

@@ -2,6 +2,7 @@ export { mergeConfig, readSettings, type Config } from './config.ts';
 export { env, type Env } from './env.ts';
 export { withLocation } from './start-error.ts';
 export { loadEnvFile } from './loading/config-files.ts';
+export { assertSecrets } from './strapi-compat/secrets.ts';
 export { findCode } from './loading/files.ts';
 export type * from './http/types.ts';
 export { createKernel, type KernelOptions } from './kernel.ts';

@@ -9,8 +9,10 @@ import { EventHub } from './event-hub.ts';
 import { createAuth } from './http/auth.ts';
 import { HttpServer } from './http/server.ts';
 import { Lifecycle, type Assembly } from './lifecycle.ts';
+import { Importer } from './loading/importer.ts';
 import { createLog } from './log.ts';
 import { UidRegistry } from './registry.ts';
+import { catchErrors } from './start-error.ts';
 import type { Kernel, Module, Registries, Unchecked } from './types.ts';
 
 export interface KernelOptions {
@@ -22,11 +24,13 @@ export interface KernelOptions {
   quiet?: boolean;
   /** Changes the settings once the files of `config/` are read, before anything uses them. */
   configure?: (config: Config) => void;
+  /** Gets each problem that would stop the start, which then goes on without the part that failed. */
+  onProblem?: (error: unknown) => void;
 }
 
 /** The result has the members of `Host` once its subsystems are attached, before any plugin runs. */
 export function createKernel<Host extends Kernel>(options: KernelOptions, assembly: Assembly<Host>): Host {
-  const { appDir = process.cwd(), autoReload = false, quiet = false, configure } = options;
+  const { appDir = process.cwd(), autoReload = false, quiet = false, configure, onProblem } = options;
   const strapi = {} as Host;
   const definitions = new Definitions(strapi);
   const customFields = new CustomFields();
@@ -92,10 +96,9 @@ export function createKernel<Host extends Kernel>(options: KernelOptions, assemb
       container.set(name, typeof value === 'function' ? () => value(strapi) : value);
       return strapi;
     },
-    async importFile(file) {
-      if (!lifecycle.importer) throw new Error('Call load() or start() before importFile().');
-      return lifecycle.importer.load(file);
-    },
+    importFile: (file, { isMain = false } = {}) =>
+      (lifecycle.importer ??= new Importer(strapi.dirs.app.root, assembly.entry)).load(file, isMain),
+    attempt: (step) => (onProblem ? catchErrors(step, onProblem) : step()),
     register: () => lifecycle.register().then(() => strapi),
     prepare: () => lifecycle.prepare().then(() => strapi),
     load: () => lifecycle.load().then(() => strapi),

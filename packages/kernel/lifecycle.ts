@@ -40,7 +40,7 @@ export class Lifecycle {
   readonly #assembly: Assembly;
   readonly #collaborators: Collaborators;
   readonly #subsystems: Subsystem[] = [];
-  readonly #hooks = new Map<Owner, Lifecycles>();
+  readonly #hooks = new Map<Owner, Lifecycles | undefined>();
   readonly #registered: Owner[] = [];
   readonly #steps = new Map<string, Promise<void>>();
 
@@ -63,7 +63,10 @@ export class Lifecycle {
       }
       for (const owner of this.#hooks.keys()) await this.#runHook(owner, 'afterRegister');
       this.phase = 'prepare';
-      this.#collaborators.customFields.resolve([...Object.values(contentTypes), ...Object.values(components)]);
+      this.#collaborators.customFields.resolve(
+        [...Object.values(contentTypes), ...Object.values(components)],
+        this.#strapi,
+      );
     });
   }
 
@@ -170,12 +173,14 @@ export class Lifecycle {
     return this.#runAsOwner(owner, () => this.#hooks.get(owner)?.[name]?.({ strapi: this.#strapi }));
   }
 
-  async #runAsOwner<Result>(owner: Owner, work: () => Result): Promise<Awaited<Result>> {
+  async #runAsOwner<Result>(owner: Owner, work: () => Result): Promise<Awaited<Result> | undefined> {
     this.owner = owner;
     try {
       return await work();
     } catch (error) {
-      throw startErrorOf(owner, this.phase, error, this.#strapi.dirs.app.root);
+      return this.#strapi.attempt(() => {
+        throw startErrorOf(owner, this.phase, error, this.#strapi.dirs.app.root);
+      });
     } finally {
       this.owner = undefined;
     }

@@ -8,18 +8,21 @@ export class StartError extends Error {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** Runs `work`, and puts `place` (a file, a route) in front of the message of whatever it throws. */
-export function withLocation<Result>(place: string, work: () => Result): Result {
-  const fail = (error: unknown): never => {
-    throw error instanceof StartError ? error : new StartError(`${place}: ${messageOf(error)}`, { cause: error });
-  };
+/** Hands `onError` whatever `work` throws or rejects with. */
+export function catchErrors<Result>(work: () => Result, onError: (error: unknown) => void): Result | undefined {
   try {
     const result = work();
-    return result instanceof Promise ? (result.catch(fail) as Result) : result;
+    return result instanceof Promise ? (result.catch((error) => void onError(error)) as Result) : result;
   } catch (error) {
-    return fail(error);
+    return void onError(error);
   }
 }
+
+/** Runs `work`, and puts `place` (a file, a route) in front of the message of whatever it throws. */
+export const withLocation = <Result>(place: string, work: () => Result): Result =>
+  catchErrors(work, (error) => {
+    throw error instanceof StartError ? error : new StartError(`${place}: ${messageOf(error)}`, { cause: error });
+  }) as Result;
 
 /** Finds the first "file:line" of an error's stack that lies in `dir`, outside its dependencies. */
 export function locationInStack(error: unknown, dir: string | undefined, appDir: string): string | undefined {

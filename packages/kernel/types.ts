@@ -132,7 +132,9 @@ export interface Kernel extends Lookups {
   /** Adds something for `get` to find. A function is called on first use, and stands for what it returns. */
   add(name: string, value: object | ((strapi: this) => object)): this;
   /** Loads a file of app code, in any module style, and gives its default export, or else all its exports. */
-  importFile(file: string): Promise<unknown>;
+  importFile(file: string, options?: { isMain?: boolean }): Promise<unknown>;
+  /** Runs one step of loading. Under `mortise check`, a failure is noted and gives undefined, so that loading goes on. */
+  attempt<Result>(step: () => Result): Result | undefined;
 
   /** Loads all code and runs the register phase. */
   register(): Promise<this>;

@@ -50,12 +50,15 @@ export class Routes {
     const strapi = this.#strapi;
     for (const [apiName, api] of Object.entries(strapi.apis)) {
       const folder = relative(strapi.dirs.app.root, api.owner.dir ?? '');
-      for (const [key, group] of groupsOf(strapi, api)) this.#addFile(`${folder}/routes/${key}`, group, apiName);
+      for (const [key, group] of groupsOf(strapi, api))
+        strapi.attempt(() => this.#addFile(`${folder}/routes/${key}`, group, apiName));
     }
     for (const [pluginName, plugin] of Object.entries(strapi.plugins))
       for (const [, group] of groupsOf(strapi, plugin))
-        withLocation(`The routes of the plugin "${pluginName}"`, () =>
-          this.add(group(), { pluginName, type: 'admin', prefix: `/${pluginName}` }),
+        strapi.attempt(() =>
+          withLocation(`The routes of the plugin "${pluginName}"`, () =>
+            this.add(group(), { pluginName, type: 'admin', prefix: `/${pluginName}` }),
+          ),
         );
   }
 

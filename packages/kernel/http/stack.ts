@@ -58,12 +58,14 @@ export async function loadStack(strapi: Kernel): Promise<Layer[]> {
 
   const layers: Layer[] = [];
   for (const entry of entries)
-    await withLocation(`config/middlewares, "${entry.name ?? entry.resolve}"`, async () => {
-      const factory = await factoryOf(strapi, entry);
-      const middleware = factory(entry.config ?? {}, { strapi });
-      if (middleware && typeof middleware !== 'function') throw new Error('It must return (ctx, next) => …');
-      const routesOnly = Object.values<MiddlewareFactory>(FOR_ROUTES).includes(factory);
-      if (middleware) layers.push({ middleware, routesOnly });
-    });
+    await strapi.attempt(() =>
+      withLocation(`config/middlewares, "${entry.name ?? entry.resolve}"`, async () => {
+        const factory = await factoryOf(strapi, entry);
+        const middleware = factory(entry.config ?? {}, { strapi });
+        if (middleware && typeof middleware !== 'function') throw new Error('It must return (ctx, next) => …');
+        const routesOnly = Object.values<MiddlewareFactory>(FOR_ROUTES).includes(factory);
+        if (middleware) layers.push({ middleware, routesOnly });
+      }),
+    );
   return layers;
 }

@@ -15,7 +15,8 @@ const kebabCase = (name: string): string =>
 
 async function loadFolder<Item>(strapi: Kernel, dir: string, keyOf = kebabCase): Promise<Record<string, Item>> {
   const items: Record<string, Item> = {};
-  for (const [name, file] of appFilesIn(strapi, dir)) items[keyOf(name)] = (await strapi.importFile(file)) as Item;
+  for (const [name, file] of appFilesIn(strapi, dir))
+    await strapi.attempt(async () => (items[keyOf(name)] = (await strapi.importFile(file)) as Item));
   return items;
 }
 
@@ -27,11 +28,13 @@ export async function loadContentTypes(strapi: Kernel, dir: string): Promise<Rec
     const files = appFilesIn(strapi, folder);
     if (files.size === 0) continue;
     const [schema, lifecycles] = [files.get('schema'), files.get('lifecycles')];
-    types[kebabCase(name)] = {
-      file: relative(strapi.dirs.app.root, schema ?? join(folder, 'schema.json')),
-      schema: schema && (await strapi.importFile(schema)),
-      lifecycles: lifecycles && (await strapi.importFile(lifecycles)),
-    } as ContentTypeDefinition;
+    await strapi.attempt(async () => {
+      types[kebabCase(name)] = {
+        file: relative(strapi.dirs.app.root, schema ?? join(folder, 'schema.json')),
+        schema: schema && (await strapi.importFile(schema)),
+        lifecycles: lifecycles && (await strapi.attempt(() => strapi.importFile(lifecycles))),
+      } as ContentTypeDefinition;
+    });
   }
   return types;
 }
@@ -50,13 +53,14 @@ async function loadApi(strapi: Kernel, dir: string): Promise<PluginDefinition> {
 async function loadComponents(strapi: Kernel): Promise<void> {
   const { root, components } = strapi.dirs.app;
   for (const category of foldersIn(components))
-    for (const [name, file] of appFilesIn(strapi, join(components, category))) {
-      const place = relative(root, file);
-      const schema = (await strapi.importFile(file)) as SchemaDefinition;
-      strapi.components[`${category}.${name}`] = withLocation(place, () =>
-        createComponent(category, name, schema, place),
-      );
-    }
+    for (const [name, file] of appFilesIn(strapi, join(components, category)))
+      await strapi.attempt(async () => {
+        const place = relative(root, file);
+        const schema = (await strapi.importFile(file)) as SchemaDefinition;
+        strapi.components[`${category}.${name}`] = withLocation(place, () =>
+          createComponent(category, name, schema, place),
+        );
+      });
 }
 
 /** Routes and tools are named after a type's singular and plural names, so two types cannot share one. */
@@ -88,6 +92,6 @@ export async function loadAppSource(strapi: Kernel, definitions: Definitions, ow
     strapi.config.set(`api::${name}`, await loadFolder(strapi, join(dir, 'config')));
     definitions.addModule('api', name, await loadApi(strapi, dir), { ...owner, dir });
   }
-  refuseSharedNames(strapi);
+  strapi.attempt(() => refuseSharedNames(strapi));
   return owner.file ? loadIndex(strapi, owner.file) : {};
 }

@@ -24,15 +24,16 @@ export function loadEnvFile(appDir: string): void {
 }
 
 async function loadFolder(strapi: Kernel, dir: string): Promise<void> {
-  for (const [name, file] of appFilesIn(strapi, dir)) {
-    const place = relative(strapi.dirs.app.root, file);
-    if (MISSPELT.has(name)) throw new StartError(`${place}: Rename this file to "${MISSPELT.get(name)}".`);
-    if (RESERVED.includes(name)) throw new StartError(`${place}: The name "${name}" is reserved. Rename this file.`);
-    const exported = await strapi.importFile(file);
-    const values: unknown =
-      typeof exported === 'function' ? await withLocation(place, () => exported({ env })) : exported;
-    strapi.config.set(name, mergeConfig(strapi.config.get(name), values));
-  }
+  for (const [name, file] of appFilesIn(strapi, dir))
+    await strapi.attempt(async () => {
+      const place = relative(strapi.dirs.app.root, file);
+      if (MISSPELT.has(name)) throw new StartError(`${place}: Rename this file to "${MISSPELT.get(name)}".`);
+      if (RESERVED.includes(name)) throw new StartError(`${place}: The name "${name}" is reserved. Rename this file.`);
+      const exported = await strapi.importFile(file);
+      const values: unknown =
+        typeof exported === 'function' ? await withLocation(place, () => exported({ env })) : exported;
+      strapi.config.set(name, mergeConfig(strapi.config.get(name), values));
+    });
 }
 
 export function localUrl(host: string, port: number): string {
@@ -78,5 +79,5 @@ export async function loadConfig(strapi: Kernel, configure?: (config: Config) =>
   config.set('server.port', config.get('server.port') ?? env.int('PORT', 1337));
   dirs.static.public = resolve(root, config.get('server.dirs.public', 'public'));
   deriveUrls(strapi);
-  applyLogConfig(strapi);
+  strapi.attempt(() => applyLogConfig(strapi));
 }

@@ -136,34 +136,36 @@ export function findPlugins(strapi: Kernel, builtIn: readonly string[]): Owner[]
   const core = dependenciesOf(strapi).flatMap((dependency) => corePluginOf(dependency) ?? []);
   const seen = new Set<string>();
   const owners: Owner[] = [];
-  for (const name of new Set([...Object.keys(strapi.config.get('plugins', {})), ...installed.keys(), ...core])) {
+  function add(name: string): void {
     const declaration = declarationOf(strapi, name);
-    if (isDisabled(declaration)) continue;
+    if (isDisabled(declaration)) return;
     if (!KEBAB_CASE.test(name))
       throw new StartError(`config/plugins: The plugin name "${name}" must be in kebab-case, such as "my-plugin".`);
     const place = declaration.resolve ? resolveDeclared(root, name, declaration.resolve) : installed.get(name);
-    if (!place && builtIn.includes(name)) continue;
+    if (!place && builtIn.includes(name)) return;
     if (!place && isCorePlugin(name)) {
       strapi.log.warn(
         `${core.includes(name) ? 'package.json' : 'config/plugins'}: The plugin "${name}" is not supported, so the ` +
           'app runs without it. Its routes are absent, and its settings and extensions have no effect.',
       );
-      continue;
+      return;
     }
     if (!place) {
       reportMissing(strapi, name, declaration);
-      continue;
+      return;
     }
     const file = place.file ?? findEntry(place.dir);
     if (!file) {
       reportNoServer(strapi, name, place.dir);
-      continue;
+      return;
     }
     // `config/plugins` may already have loaded this dependency under another name.
-    if (seen.has(file) && !declaration.resolve) continue;
+    if (seen.has(file) && !declaration.resolve) return;
     seen.add(file);
     owners.push({ kind: 'plugin', name, dir: place.dir, file });
   }
+  for (const name of new Set([...Object.keys(strapi.config.get('plugins', {})), ...installed.keys(), ...core]))
+    strapi.attempt(() => add(name));
   warnOfUnnamed(strapi, owners);
   return owners;
 }

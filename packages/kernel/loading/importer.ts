@@ -50,8 +50,8 @@ export class Importer {
     this.#provided[name] = exports;
   }
 
-  /** Gives the default export, or else all exports. A failure names the file. */
-  async load(file: string): Promise<unknown> {
+  /** Gives the default export, or else all exports. A failure names the file. `isMain` sets `require.main`. */
+  async load(file: string, isMain: boolean = false): Promise<unknown> {
     const name = relative(this.#appDir, file);
     if (extname(file).toLowerCase() === '.json') return withLocation(name, () => readJson(file));
     try {
@@ -62,7 +62,7 @@ export class Importer {
         return await this.#transpiler().import(file, { default: true });
       }
       this.#prepareFor(source);
-      const exports: unknown = require(file);
+      const exports: unknown = isMain ? (Module as unknown as CommonJsLoader)._load(file, null, true) : require(file);
       return isRecord(exports) && 'default' in exports ? exports.default : exports;
     } catch (error) {
       const place = locationInStack(error, this.#appDir, this.#appDir) ?? name;

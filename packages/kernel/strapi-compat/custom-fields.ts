@@ -1,6 +1,7 @@
 import { toArray } from '../../utils/index.ts';
 import { StartError } from '../start-error.ts';
 import type { ComponentSchema, ContentTypeSchema } from '../schemas.ts';
+import type { Kernel } from '../types.ts';
 
 export interface CustomField {
   name: string;
@@ -21,17 +22,19 @@ export class CustomFields {
   }
 
   /** Gives each `customField` attribute the type that it is stored as. */
-  resolve(schemas: readonly (ContentTypeSchema | ComponentSchema)[]): void {
+  resolve(schemas: readonly (ContentTypeSchema | ComponentSchema)[], strapi: Pick<Kernel, 'attempt'>): void {
     for (const { attributes, file } of schemas)
       for (const [name, attribute] of Object.entries(attributes)) {
         if (attribute.type !== 'customField') continue;
         const type = this.#types.get(attribute.customField);
+        attribute.type = type ?? 'json';
         if (!type)
-          throw new StartError(
-            `${file}: "${name}" uses the custom field "${attribute.customField}", which nothing has registered. ` +
-              'Enable its plugin, or call strapi.customFields.register() during register.',
-          );
-        attribute.type = type;
+          strapi.attempt(() => {
+            throw new StartError(
+              `${file}: "${name}" uses the custom field "${attribute.customField}", which nothing has registered. ` +
+                'Enable its plugin, or call strapi.customFields.register() during register.',
+            );
+          });
       }
   }
 }

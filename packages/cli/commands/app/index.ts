@@ -27,4 +27,9 @@ export function addAppCommands(program: Command): void {
     .alias('dev')
     .description('Start the app in development mode, and restart it when a file changes')
     .action(async () => (await import('./develop.ts')).develop());
+
+  program
+    .command('run <file> [arguments...]')
+    .description('Run a script that was written for Strapi, such as a seed script. Put -- before its own options')
+    .action(async (file: string, args: string[]) => (await import('./run-script.ts')).runScript(file, args));
 }

@@ -3,6 +3,7 @@ import type { ActionAttributes, Core } from 'mortise-cms/internal';
 import { managedTypes } from '../../shared/content-types.ts';
 import { settingsOf } from '../../shared/settings.ts';
 import { forgetExpiredKeys, idempotencyMigrations } from './services/idempotency.ts';
+import { policies, purgeRestCache, services } from './strapi-compat/index.ts';
 import { crossTypeTools } from './tools/cross-type.ts';
 import { instructions } from './tools/instructions.ts';
 import { perTypeTools, typeInfoOf, type ContentTool, type TypeInfo } from './tools/per-type.ts';
@@ -34,6 +35,9 @@ function permissionActions(strapi: Core.Strapi): ActionAttributes[] {
 
 /** This plugin gives each content type its MCP tools, and registers the permission actions for content. */
 export const contentManager: Core.PluginDefinition = {
+  policies,
+  services,
+
   async register({ strapi }) {
     // Reading the settings now makes a mistake in them stop the start, not the first call.
     settingsOf(strapi);
@@ -55,6 +59,7 @@ export const contentManager: Core.PluginDefinition = {
 
   async bootstrap({ strapi }) {
     await strapi.access.actions.registerMany(permissionActions(strapi));
+    purgeRestCache(strapi);
     strapi.cron.add({ 'Forget idempotency keys': { options: '17 * * * *', task: () => forgetExpiredKeys(strapi.db) } });
   },
 };

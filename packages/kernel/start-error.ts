@@ -12,9 +12,10 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 export function catchErrors<Result>(work: () => Result, onError: (error: unknown) => void): Result | undefined {
   try {
     const result = work();
-    return result instanceof Promise ? (result.catch((error) => void onError(error)) as Result) : result;
+    return result instanceof Promise ? (result.catch(onError) as Result) : result;
   } catch (error) {
-    return void onError(error);
+    onError(error);
+    return undefined;
   }
 }
 

@@ -71,7 +71,7 @@ export async function checkStrapiApp(bootstrap: boolean): Promise<Finding[]> {
   strapi.log.warn = (message: unknown) => void findings.push(findingOf('warning', message));
   try {
     findings.push(...((await checkLoading(strapi, bootstrap, report).catch(report)) ?? []));
-    await strapi.attempt(() => assertSecrets(strapi.config));
+    strapi.attempt(() => assertSecrets(strapi.config));
     await strapi.attempt(async () => {
       if (database && (await isStrapiDatabase(database, { appDir: strapi.dirs.app.root, log: strapi.log })))
         throw new Error(STRAPI_DATABASE);

@@ -92,8 +92,9 @@ export class Content implements Engine {
     return [...this.models.values()].filter(({ kind }) => kind !== 'component');
   }
 
-  query(uid: string): EntityQuery {
-    return new EntityQuery(this, this.model(uid));
+  /** Reads and writes rows rather than documents. With `isSilent`, the writes send no events. */
+  query(uid: string, { isSilent }: { isSilent?: boolean } = {}): EntityQuery {
+    return new EntityQuery({ engine: this, model: this.model(uid), isSilent });
   }
 
   onChange(listener: ChangeListener): () => void {

@@ -24,7 +24,7 @@ import { update } from './operations/update.ts';
 import { markCallerFilters, withoutAbsentFilter } from './query/caller-filters.ts';
 import type { Document, FindParams, SelectParams } from './query/params.ts';
 import type { AggregateParams, AggregateRow } from './query/parse-aggregate.ts';
-import { DEFAULT_PAGE_SIZE } from './query/parse-window.ts';
+import { DEFAULT_PAGE_SIZE, parseWindow } from './query/parse-window.ts';
 import type { Schema } from './schema/definitions.ts';
 import type { Model } from './schema/model.ts';
 import { lockDocument } from './storage/rows.ts';
@@ -143,7 +143,9 @@ export function documentService(
     async findPage(params = {}) {
       const paged = merged(params, { page: params.page ?? 1, pageSize: params.pageSize ?? DEFAULT_PAGE_SIZE });
       if (middlewares.length === 0 && !hasListHooks(call)) return pageOf(paged, await findAndCount(call, paged));
-      return pageOf(paged, await Promise.all([service.findMany(paged), service.count(params)]));
+      const { offset: start, limit } = parseWindow(paged);
+      const { page: _page, pageSize: _pageSize, ...query } = params;
+      return pageOf(paged, await Promise.all([service.findMany({ ...query, start, limit }), service.count(params)]));
     },
     async lock(params) {
       if (!engine.db.inTransaction())

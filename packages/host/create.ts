@@ -9,6 +9,7 @@ import { mcpSubsystem } from './subsystems/mcp.ts';
 import { operationsSubsystem } from './subsystems/operations.ts';
 import { restSubsystem } from './subsystems/rest.ts';
 import type { Strapi } from './strapi.ts';
+import { compatSubsystem } from './strapi-compat/members.ts';
 import { unsupportedSubsystem } from './strapi-compat/unsupported.ts';
 
 /** Makes the `strapi` object from the core packages and the given plugins, and sets the global of that name. */
@@ -19,6 +20,7 @@ export function createHost(options: KernelOptions, plugins: Omit<Assembly<Strapi
       databaseSubsystem,
       accessSubsystem,
       contentSubsystem,
+      compatSubsystem,
       auditSubsystem,
       mcpSubsystem,
       restSubsystem,

@@ -1,4 +1,5 @@
 import type { Kernel } from '../kernel/index.ts';
+import type { CompatMembers } from './strapi-compat/members.ts';
 import type { AccessMembers } from './subsystems/access.ts';
 import type { AuditMembers } from './subsystems/audit.ts';
 import type { ContentMembers } from './subsystems/content.ts';
@@ -16,6 +17,7 @@ export interface Strapi
     DatabaseMembers,
     AccessMembers,
     Omit<ContentMembers, 'documents'>,
+    CompatMembers,
     AuditMembers,
     McpMembers,
     RestMembers,

@@ -15,7 +15,13 @@ export const compileStrapi = async (options: KernelOptions = {}): Promise<Kernel
 
 /** Makes a host for the app in `appDir`, and sets the global `strapi`. Nothing is read before `load` or `start`. */
 export function createMortise(options: KernelOptions = {}): Core.Strapi {
-  const exports = internal.guardExports({ ...api, compileStrapi, createMortise, createStrapi: createMortise });
+  const exports = internal.guardExports({
+    ...internal.strapiUtils,
+    ...api,
+    compileStrapi,
+    createMortise,
+    createStrapi: createMortise,
+  });
   const entry = { exports, internalExports: internal, url: APP_ENTRY };
   return internal.createHost(options, { builtInPlugins, optionalPlugins, shippedPlugins, entry });
 }

@@ -1,3 +1,8 @@
+import httpErrors from 'http-errors';
+
+/** `ctx.throw` throws these. */
+export const { HttpError } = httpErrors;
+
 export type ErrorDetails = Record<string, unknown>;
 
 /** The caller is shown this error's message and details, over HTTP and MCP alike. */
@@ -33,6 +38,26 @@ export class PayloadTooLargeError extends defineError('PayloadTooLargeError', 41
 export class RateLimitError extends defineError('RateLimitError', 429, 'Too many requests, try again later') {}
 export class NotImplementedError extends defineError('NotImplementedError', 501, 'Not implemented') {}
 export class UnavailableError extends defineError('UnavailableError', 503, 'The server is busy, try again shortly') {}
+
+interface YupError {
+  name: string;
+  message: string;
+  path?: string;
+  value?: unknown;
+  inner?: YupError[];
+}
+
+export class YupValidationError extends ValidationError {
+  constructor(error: YupError, message?: string) {
+    const problems = (error.inner?.length ? error.inner : [error]).map((problem) => ({
+      path: problem.path?.match(/[^.[\]"]+/g) ?? [],
+      message: problem.message,
+      name: problem.name,
+      value: problem.value,
+    }));
+    super(message || error.message, { errors: problems });
+  }
+}
 
 export class PolicyError extends ForbiddenError {
   override name: string = 'PolicyError';

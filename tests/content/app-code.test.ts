@@ -240,12 +240,14 @@ describe.each(dialects)("beside an app's own code on %s", (dialect) => {
     expect(pluck(await within('fr', 'en').findMany(), 'title')).toEqual(['Planes']);
   });
 
-  test('findPage reports the page that `pagination` asked for', async () => {
-    for (const name of ['paged a', 'paged b', 'paged c']) await add('tag', { name });
-    const params = { filters: { name: { $startsWith: 'paged' } }, sort: 'name', pagination: { page: 2, pageSize: 2 } };
-    const { results, pagination } = await docs('tag').findPage(params);
-    expect(pluck(results, 'name')).toEqual(['paged c']);
-    expect(pagination).toEqual({ page: 2, pageSize: 2, pageCount: 2, total: 3 });
+  test('only findPage reads by page, and nothing heeds `pagination`', async () => {
+    for (const name of ['a', 'b', 'c']) await add('tag', { name });
+    const params = { sort: 'name', page: 2, pageSize: 2, pagination: { limit: 1 } };
+    for (const service of [docs('tag'), rows('tag')]) expect(await service.findMany(params)).toHaveLength(3);
+    const page = { results: [{ name: 'c' }], pagination: { page: 2, pageSize: 2, pageCount: 2, total: 3 } };
+    for (const service of [docs('tag'), rows('tag')]) expect(await service.findPage(params)).toMatchObject(page);
+    undo.push(content.documents.use((_, next) => next()));
+    expect(await docs('tag').findPage(params)).toMatchObject(page);
   });
 
   test('db.query refuses an undefined value in where, which would match every row', async () => {

@@ -173,8 +173,8 @@ describe('a failure at start says where and why', () => {
     ['a plugin that is not there', { 'config/plugins.json': { shop: { enabled: true } } }, /config\/plugins.*"shop"/],
     [
       'an export that only Strapi has',
-      { 'src/index.js': `const { yup } = require('@strapi/utils');` },
-      /src\/index.js.*"yup"/,
+      { 'src/index.js': `const { packageManager } = require('@strapi/utils');` },
+      /src\/index.js.*"packageManager"/,
     ],
     ["one of Strapi's migrations", { 'database/migrations/001.js': '' }, 'database/migrations/001.js'],
     ['a missing controller', routes({ handler: 'post.find' }), /src\/api\/post\/routes\/custom.*controller "post"/],

@@ -7,7 +7,7 @@ import { restoreLinkOrder } from '../storage/link-order.ts';
 import { markUndoneLinks, type PendingLink } from '../storage/pending-links.ts';
 import { lockDocument } from '../storage/rows.ts';
 import { saveRow } from '../storage/save.ts';
-import { beforePublish, withHookedValues } from '../strapi-compat/write-hooks.ts';
+import { beforePublish } from '../strapi-compat/write-hooks.ts';
 import { publishedRow, sharedFields, valuesOf, type Call } from '../write/call.ts';
 import { LinkPublisher } from '../write/inverse-links.ts';
 import { permittedFields } from '../write/permissions.ts';
@@ -51,7 +51,7 @@ export async function publishRow(
   // A hook may have written the document itself.
   if (hooks) await reloadVersions();
   const before = publishedRow(versions, live.locale);
-  const after = { ...(hooks ? withHookedValues(call, live, hooks.data) : live), id: before?.id ?? 0 };
+  const after = { ...(hooks?.live ?? live), id: before?.id ?? 0 };
 
   const visible = (await permittedFields(call, 'read', draft)) ?? NO_FIELDS;
   validate(model.declared, after, { complete: true, requireLinks: guard !== undefined, visible });

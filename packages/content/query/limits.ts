@@ -23,6 +23,8 @@ export const LIMITS = {
   links: 50_000,
   /** One write in a request may change this many linked documents from the inverse side of their relation. */
   owners: 100,
+  /** Documents that an event or a publish's hook lists on one inverse side. */
+  listedInverse: 1000,
   /** Characters in a unique value, which has to fit an index entry of PostgreSQL. */
   uniqueLength: 800,
 } as const;

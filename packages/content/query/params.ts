@@ -30,7 +30,6 @@ export interface FindParams extends SelectParams, PageParams {
   publicationFilter?: string;
   /** Keeps documents that have, or have no, published version in any locale. */
   hasPublishedVersion?: boolean | string;
-  pagination?: PageParams;
 }
 
 export interface Document {

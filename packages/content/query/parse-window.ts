@@ -1,6 +1,6 @@
 import { errors } from '../../utils/index.ts';
 import { SCALARS } from '../schema/scalars.ts';
-import type { FindParams, PageParams } from './params.ts';
+import type { PageParams } from './params.ts';
 import type { Window } from './tree.ts';
 
 export type Pagination = Partial<Record<keyof PageParams | 'pageCount' | 'total', number>>;
@@ -16,8 +16,7 @@ function readNumber(params: PageParams, name: keyof PageParams, least: number): 
 }
 
 /** Takes either `page` and `pageSize`, or `start` and `limit`. With neither, or a limit of -1, there is no limit. */
-export function parseWindow(given: FindParams): Window {
-  const params = given.pagination ? { ...given, ...given.pagination } : given;
+export function parseWindow(params: PageParams): Window {
   const [page, pageSize] = [readNumber(params, 'page', 1), readNumber(params, 'pageSize', 1)];
   const [start, limit] = [readNumber(params, 'start', 0), readNumber(params, 'limit', -1)];
   if (page === undefined && pageSize === undefined)
@@ -28,6 +27,13 @@ export function parseWindow(given: FindParams): Window {
     );
   const size = pageSize ?? DEFAULT_PAGE_SIZE;
   return { offset: Math.min(((page ?? 1) - 1) * size, Number.MAX_SAFE_INTEGER), limit: size };
+}
+
+/** As in Strapi, a plain list checks `page` and `pageSize` and then ignores them. Only `findPage` reads by page. */
+export function withoutPage<Params extends PageParams>(params: Params): Params {
+  if (params.page == null && params.pageSize == null) return params;
+  parseWindow(params);
+  return { ...params, page: undefined, pageSize: undefined };
 }
 
 export function describeWindow({ offset, limit = -1 }: Window, inPages: boolean, total?: number): Pagination {

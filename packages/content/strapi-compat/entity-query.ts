@@ -1,15 +1,14 @@
-import { errors, isRecord } from '../../utils/index.ts';
-import type { Engine } from '../engine.ts';
+import { errors, isRecord, toArray } from '../../utils/index.ts';
 import { chosenDocumentId } from '../operations/create.ts';
 import { pageOf, queryOf, readDocuments, withReadHooks } from '../operations/find.ts';
 import type { Page, WrittenRow } from '../operations/params.ts';
 import { removeRow } from '../operations/remove.ts';
 import { localeToWrite } from '../operations/targets.ts';
 import type { Document, Filters, FindParams, Populate, Sort } from '../query/params.ts';
-import { DEFAULT_PAGE_SIZE } from '../query/parse-window.ts';
+import { parseWindow, withoutPage } from '../query/parse-window.ts';
 import { rowMatches } from '../read/row-checks.ts';
 import { countRows, selectRows } from '../read/select.ts';
-import type { Model, StoredRow, Values } from '../schema/model.ts';
+import type { StoredRow, Values } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import { lockRelations } from '../storage/link-locks.ts';
 import { lockDocument } from '../storage/rows.ts';
@@ -33,6 +32,10 @@ export interface EntityParams {
   data?: Values;
 }
 
+type PopulateOptions = Omit<EntityParams, 'data'> & { count?: boolean };
+
+const PAGE_SIZE = 10;
+
 const QUERY_KEYS: Record<string, string> = { select: 'fields', orderBy: 'sort', offset: 'start' };
 
 const translateEach = (populate: Values): Values =>
@@ -51,7 +54,7 @@ function refuseUndefined(where: unknown, path: string): void {
 }
 
 /** Renames the keys to the document service's, inside `populate` too. */
-function translate({ where, filters, ...rest }: EntityParams): FindParams {
+export function translate({ where, filters, ...rest }: EntityParams): FindParams {
   const entries = Object.entries(rest).map(([key, value]) => [
     QUERY_KEYS[key] ?? key,
     (key === 'populate' || key === 'on') && isRecord(value) ? translateEach(value) : value,
@@ -69,19 +72,21 @@ function translate({ where, filters, ...rest }: EntityParams): FindParams {
 export class EntityQuery {
   readonly #call: Call;
 
-  constructor(engine: Engine, model: Model, passwordHashes?: Call['passwordHashes']) {
-    this.#call = { engine, model, guard: undefined, passwordHashes };
+  constructor({ engine, model, passwordHashes, isSilent }: Omit<Call, 'guard'>) {
+    this.#call = { engine, model, guard: undefined, passwordHashes, isSilent, isRowWrite: true };
   }
 
   async findMany(params: EntityParams = {}): Promise<Document[]> {
-    return withReadHooks(this.#call, 'FindMany', translate(params), (query) => readDocuments(this.#call, query, 'any'));
+    return withReadHooks(this.#call, 'FindMany', withoutPage(translate(params)), (query) =>
+      readDocuments(this.#call, query, 'any'),
+    );
   }
 
   async findOne(params: EntityParams = {}): Promise<Document | null> {
     return withReadHooks(
       this.#call,
       'FindOne',
-      translate(params),
+      withoutPage(translate(params)),
       async (query) => (await readDocuments(this.#call, { ...query, limit: 1 }, 'any'))[0] ?? null,
     );
   }
@@ -96,8 +101,51 @@ export class EntityQuery {
     return Promise.all([this.findMany(params), this.count(params)]);
   }
 
-  async findPage({ page = 1, pageSize = DEFAULT_PAGE_SIZE, ...params }: EntityParams = {}): Promise<Page> {
-    return pageOf({ page, pageSize }, await this.findWithCount({ ...params, page, pageSize }));
+  async findPage({ page = 1, pageSize = PAGE_SIZE, ...params }: EntityParams = {}): Promise<Page> {
+    return pageOf({ page, pageSize }, await this.findWithCount({ ...params, ...parseWindow({ page, pageSize }) }));
+  }
+
+  /** Gives the entity with more of its relations and components. It runs no hooks. */
+  async populate(entity: { id: number | string }, populate: Populate | boolean): Promise<Values> {
+    const query = queryOf(this.#call, translate({ where: { id: entity.id }, select: 'id', populate }));
+    return { ...entity, ...(await readDocuments(this.#call, query, 'any'))[0] };
+  }
+
+  /** Gives the value of one relation or component, or an object with the values of several. */
+  async load(entity: { id: number | string }, fields: string | string[], options?: PopulateOptions): Promise<unknown> {
+    const names = toArray(fields);
+    const loaded = await this.populate(
+      { id: entity.id },
+      Object.fromEntries(names.map((name) => [name, options ?? true])),
+    );
+    if (typeof fields === 'string') return loaded[fields] ?? null;
+    return Object.fromEntries(names.map((name) => [name, loaded[name] ?? null]));
+  }
+
+  async loadPages(
+    entity: { id: number | string },
+    field: string,
+    { page = 1, pageSize = PAGE_SIZE, ...options }: PopulateOptions = {},
+  ): Promise<Page> {
+    const [results, counted] = (await Promise.all([
+      this.load(entity, field, { ...options, ...parseWindow({ page, pageSize }) }),
+      this.load(entity, field, { where: options.where, filters: options.filters, count: true }),
+    ])) as [Document[] | null, { count: number } | null];
+    return pageOf({ page, pageSize }, [results ?? [], counted?.count ?? 0]);
+  }
+
+  /** Changes the relations or components of one row, without hooks. */
+  async updateRelations(id: number | string, data: Values): Promise<void> {
+    await transact(this.#call, () => this.#change({ where: { id }, data }, true));
+  }
+
+  attachRelations(id: number | string, data: Values): Promise<void> {
+    return this.updateRelations(id, data);
+  }
+
+  deleteRelations(id: number | string): Promise<void> {
+    const relations = this.#call.model.declared.filter(({ kind }) => kind === 'relation');
+    return this.updateRelations(id, Object.fromEntries(relations.map(({ name }) => [name, null])));
   }
 
   async create(params: EntityParams): Promise<Document> {
@@ -139,8 +187,8 @@ export class EntityQuery {
 
   /** Strapi stores a password as it is given here, so apps pass hashes. Any other text is hashed. */
   async #withHashes(records: readonly unknown[]): Promise<EntityQuery> {
-    const { engine, model, passwordHashes } = await withPasswordHashes(this.#call, records, true);
-    return passwordHashes ? new EntityQuery(engine, model, passwordHashes) : this;
+    const call = await withPasswordHashes(this.#call, records, true);
+    return call.passwordHashes ? new EntityQuery(call) : this;
   }
 
   async #show(rows: WrittenRow[], params: EntityParams): Promise<Document | null> {

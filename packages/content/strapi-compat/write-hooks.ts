@@ -4,15 +4,17 @@ import { sameValue } from '../compare/difference.ts';
 import { copyOf } from '../copy.ts';
 import { accessOf } from '../guard/access.ts';
 import { seesAll } from '../guard/sees-all.ts';
+import type { CreateParams, OperationCall } from '../operations/params.ts';
 import type { Document, Populate } from '../query/params.ts';
 import { parseQuery } from '../query/parse-query.ts';
 import type { Selection } from '../query/tree.ts';
 import { presentWhole } from '../read/present.ts';
 import { maskForRow } from '../read/row-checks.ts';
 import type { StoredRow, Values } from '../schema/model.ts';
-import { SCALARS } from '../schema/scalars.ts';
-import { valuesOf, type Call } from '../write/call.ts';
-import { refuse } from '../write/problems.ts';
+import type { Masks } from '../write/apply-data.ts';
+import type { Call } from '../write/call.ts';
+import { editData, hookedEdit, hookedPublish, previewOf, publishData, type HookedEdit } from './hook-data.ts';
+import { hookedRow } from './hooked-items.ts';
 import type { AfterHooks, LifecycleEvent, Operation } from './lifecycles.ts';
 
 /** Records what the after hooks of a write changed in its result. */
@@ -25,22 +27,21 @@ export interface HookResult {
 }
 
 interface Hooks {
-  /** The before hooks may have changed this. */
-  data: Values | undefined;
   after(saved: StoredRow): Promise<HookResult>;
 }
 
 type EventParams = LifecycleEvent['params'];
 
-/** Gives undefined if the app has no hooks for the write, in which case no event is built. */
-function runBefore(call: Call, operation: Operation, params: () => EventParams): Promise<Hooks> | undefined {
-  const { lifecycles } = call.engine;
-  if (!lifecycles.hasHooks(call.model, operation) && !lifecycles.hasHooks(call.model, 'FindOne')) return undefined;
-  const event = params();
-  return lifecycles.before(call.model, operation, event).then((afterWrite) => ({
-    data: event.data as Values | undefined,
-    after: (saved) => runAfter(call, saved, event.populate as Populate | undefined, afterWrite),
-  }));
+/** No event is built for a type without hooks. */
+const hasHooks = ({ engine: { lifecycles }, model }: Call, operation: Operation): boolean =>
+  lifecycles.hasHooks(model, operation) || lifecycles.hasHooks(model, 'FindOne');
+
+async function runBefore(call: Call, operation: Operation, params: EventParams): Promise<Hooks> {
+  const afterWrite = await call.engine.lifecycles.before(call.model, operation, params);
+  return {
+    after: (row) =>
+      hookedRow.run({ call, row, isPending: false }, () => runAfter(call, row, params.populate, afterWrite)),
+  };
 }
 
 /** Hooks are the app's own code, so they see the whole row. */
@@ -65,50 +66,55 @@ async function runAfter(
   return { seen: query.selection, afterRead, changes: Object.fromEntries(changed.map((name) => [name, result[name]])) };
 }
 
-const eventData = (data: Values, { documentId, publishedAt, locale }: StoredRow): Values => ({
-  ...copyOf(data),
-  documentId,
-  publishedAt,
-  ...(locale && { locale }),
-});
+async function runEditHooks(
+  call: OperationCall,
+  row: StoredRow,
+  params: CreateParams,
+  masks: Masks,
+): Promise<Hooks & HookedEdit> {
+  const isPending = !call.isRowWrite;
+  const hooked = { call, row: isPending ? await previewOf(call, row, params, masks) : row, isPending };
+  const shown = await editData(call, hooked.row, params.data ?? {});
+  const where = row.id !== 0 && { where: { id: row.id } };
+  const event = { data: copyOf(shown), ...where, populate: copyOf(params.populate) };
+  const hooks = await hookedRow.run(hooked, () => runBefore(call, where ? 'Update' : 'Create', event));
+  return { ...hooks, ...(await hookedEdit(call, { row, preview: hooked.row, params }, shown, event.data ?? shown)) };
+}
 
-export const beforeEdit = (call: Call, row: StoredRow, data: Values, populate?: Populate): Promise<Hooks> | undefined =>
-  runBefore(call, row.id === 0 ? 'Create' : 'Update', () => ({
-    data: eventData(data, row),
-    ...(row.id !== 0 && { where: { id: row.id } }),
-    populate: copyOf(populate),
-  }));
+export const beforeEdit = (
+  call: OperationCall,
+  row: StoredRow,
+  params: CreateParams,
+  masks: Masks,
+): Promise<Hooks & HookedEdit> | undefined =>
+  hasHooks(call, row.id === 0 ? 'Create' : 'Update') ? runEditHooks(call, row, params, masks) : undefined;
+
+async function runPublishHooks(call: Call, row: StoredRow): Promise<Hooks & { live: StoredRow }> {
+  const hooked = { call, row, isPending: true };
+  const shown = await publishData(call, row);
+  const event = { data: copyOf(shown) };
+  const hooks = await hookedRow.run(hooked, () => runBefore(call, 'Create', event));
+  return { ...hooks, live: await hookedPublish(call, hooked.row, shown, event.data ?? shown) };
+}
 
 /** Apps know a publish by the create hooks, since Strapi makes a new row for it. */
-export const beforePublish = (call: Call, row: StoredRow): Promise<Hooks> | undefined =>
-  runBefore(call, 'Create', () => {
-    const scalars = call.model.declared.filter(({ kind }) => kind === 'scalar');
-    return { data: eventData(valuesOf(scalars, row), row) };
-  });
+export const beforePublish = (call: Call, row: StoredRow): Promise<Hooks & { live: StoredRow }> | undefined =>
+  hasHooks(call, 'Create') ? runPublishHooks(call, row) : undefined;
 
-export const beforeRevert = (call: Call, row: StoredRow | undefined): Promise<Hooks> | undefined =>
-  runBefore(call, row ? 'Update' : 'Create', () => ({ data: {}, ...(row && { where: { id: row.id } }) }));
+export function beforeRevert(call: Call, row: StoredRow | undefined): Promise<Hooks> | undefined {
+  const operation = row ? 'Update' : 'Create';
+  if (!hasHooks(call, operation)) return undefined;
+  return runBefore(call, operation, { data: {}, ...(row && { where: { id: row.id } }) });
+}
 
 export const beforeRemove = (call: Call, row: StoredRow): Promise<Hooks> | undefined =>
-  runBefore(call, 'Delete', () => ({ where: { id: row.id } }));
+  hasHooks(call, 'Delete') ? runBefore(call, 'Delete', { where: { id: row.id } }) : undefined;
 
 /** Finds a row again among rows that were read after the before hooks, which may have written or removed it. */
 export function rowAfterHooks({ model }: Call, versions: readonly StoredRow[], row: StoredRow): StoredRow {
   const current = versions.find(({ id }) => id === row.id);
   if (!current) throw new errors.ConflictError(`A lifecycle hook removed the ${model.uid} that was being changed.`);
   return current;
-}
-
-/** A hook may change the scalars that go live. */
-export function withHookedValues({ model }: Call, row: StoredRow, data: Values = row): StoredRow {
-  const result = { ...row };
-  for (const field of model.declared) {
-    const value = data[field.name];
-    if (field.kind !== 'scalar' || value === undefined || sameValue(value, row[field.name])) continue;
-    const { read, expected } = SCALARS[field.type];
-    result[field.name] = value === null ? null : (read(value) ?? refuse([field.name], `must be ${expected}`));
-  }
-  return result;
 }
 
 /** Of the type's own fields, a guarded caller gets only the scalars that they asked for. */

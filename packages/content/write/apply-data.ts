@@ -190,7 +190,9 @@ function applySystemFields(row: StoredRow, data: Values): void {
       row[name] = SCALARS.datetime.read(data[name]) ?? refuse([name], `must be ${SCALARS.datetime.expected}`);
   for (const name of ['createdBy', 'updatedBy'] as const) {
     const user = isRecord(data[name]) ? data[name].id : data[name];
-    if (user != null) row[name] = SCALARS.integer.read(user) ?? refuse([name], 'must be the id of an admin user');
+    if (user === null) row[name] = null;
+    else if (user !== undefined)
+      row[name] = SCALARS.integer.read(user) ?? refuse([name], 'must be the id of an admin user');
   }
 }
 

@@ -18,6 +18,10 @@ export interface Call {
   guard: Guard | undefined;
   /** These hashes, by password, were made before the transaction started. */
   passwordHashes?: ReadonlyMap<string, string>;
+  /** The call is one of `EntityQuery`, whose hooks get the data as it was written. */
+  isRowWrite?: boolean;
+  /** Its changes are sent as no events, as with Strapi's `db.query`. */
+  isSilent?: boolean;
 }
 
 /** Refuses a caller's write that would give a single type a second document. The app's own code may, as in Strapi. */
@@ -103,16 +107,20 @@ export const sharedFields = (model: Model): StoredField[] => model.stored.filter
 export interface WriteState {
   /** A hook or a change listener has started another write inside this one. */
   hasNestedWrite: boolean;
+  isSilent: boolean | undefined;
 }
 
 const runningWrite = new Ambient<WriteState>();
 
+/** Tells a change listener whether the write that it runs in must send no event. */
+export const isSilentWrite = (): boolean => runningWrite.get()?.isSilent === true;
+
 /** Runs a write in a transaction. Uniqueness is left to the database, which alone can decide it in a race. */
 export async function transact<Result>(
-  { engine, model }: Call,
+  { engine, model, isSilent }: Call,
   write: (state: WriteState) => Promise<Result>,
 ): Promise<Result> {
-  const [outer, state] = [runningWrite.get(), { hasNestedWrite: false }];
+  const [outer, state] = [runningWrite.get(), { hasNestedWrite: false, isSilent }];
   if (outer) outer.hasNestedWrite = true;
   let attempts = 0;
   function attempt(): Promise<Result> {

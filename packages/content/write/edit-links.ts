@@ -12,7 +12,7 @@ import type { Model, RelationField, ScalarField, StoredRow } from '../schema/mod
 import { referenceTo, targetOf } from '../storage/links.ts';
 import { refuse, type Path } from './problems.ts';
 
-type TargetId = ({ id: number } | { documentId: string }) & { locale?: string };
+export type TargetId = ({ id: number } | { documentId: string }) & { locale?: string };
 
 interface Connection {
   target: TargetId;

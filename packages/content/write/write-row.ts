@@ -49,7 +49,7 @@ export async function writeRow(
   const masks = await fieldsToWrite(call, before);
 
   // 3. Run the before hooks. They may change the data, or write the document themselves.
-  const hooks = target.skipHooks ? undefined : await beforeEdit(call, before, given, params.populate);
+  const hooks = target.skipHooks ? undefined : await beforeEdit(call, before, params, masks);
   const data = hooks?.data ?? given;
   if (hooks && !isNew) {
     const current = await lockDocument(engine.db, model, before.documentId);
@@ -64,7 +64,7 @@ export async function writeRow(
     isNew ? reserveId(engine.db, model) : before.id,
     params.generateSlugs ? claimSlugs(engine.db, model, before, data) : undefined,
   ]);
-  Object.assign(row, { id }, slugs);
+  Object.assign(row, { id }, slugs, hooks?.values);
   const changed = changedFields(model.declared, before, row);
 
   // 5. Validate.

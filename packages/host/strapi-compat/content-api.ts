@@ -1,11 +1,14 @@
 import type { Route } from '../../kernel/index.ts';
 import { createFactories, type ContentApi, type Factories } from '../../rest/index.ts';
 import type { Strapi } from '../strapi.ts';
+import { sanitizers, visitors } from './utils/sanitizers.ts';
 
 export const factories: Factories<Strapi> = createFactories(() => globalThis.strapi);
 
 /** `sanitize.contentAPI` is the spelling that Strapi 4 had. */
 export const sanitize = {
+  sanitizers,
+  visitors,
   get contentAPI(): ContentApi['sanitize'] {
     return strapi.contentAPI.sanitize;
   },

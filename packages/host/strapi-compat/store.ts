@@ -33,6 +33,19 @@ const migrations: Migration[] = [
       table.text('value').notNullable();
       table.primary(['key', 'environment', 'tag']);
     }),
+  // `strapi.db.query('strapi::core-store')` tells the settings apart by an id.
+  async (knex) => {
+    await knex.raw('create table mortise_store_copy as select * from mortise_store');
+    await knex.schema.dropTable('mortise_store');
+    await knex.schema.createTable('mortise_store', (table) => {
+      table.bigIncrements('id');
+      for (const column of ['key', 'environment', 'tag', 'value']) table.text(column).notNullable();
+      table.unique(['key', 'environment', 'tag']);
+    });
+    await knex.raw(`insert into mortise_store (key, environment, tag, value)
+      select key, environment, tag, value from mortise_store_copy order by key`);
+    await knex.schema.dropTable('mortise_store_copy');
+  },
 ];
 
 const MATCH = 'key = ? and environment = ? and tag = ?';
@@ -63,7 +76,9 @@ export async function openStore(db: Database): Promise<Store> {
     };
   };
   async function entries(): Promise<Entry<unknown>[]> {
-    const rows = await db.select<Entry<string>>('select * from mortise_store order by key, environment, tag');
+    const rows = await db.select<Entry<string>>(
+      'select key, environment, tag, value from mortise_store order by key, environment, tag',
+    );
     return rows.map((row) => ({ ...row, value: JSON.parse(row.value) }));
   }
   return Object.assign(scoped, scoped({}), { entries });

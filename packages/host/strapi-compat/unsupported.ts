@@ -1,13 +1,14 @@
 import type { Subsystem } from '../../kernel/index.ts';
 
-const MISSING_EXPORTS = new Map([
-  ['yup', 'Use "z", or import the yup package.'],
-  ['validateYupSchema', 'Use "z".'],
-  ['validateYupSchemaSync', 'Use "z".'],
-  ...['traverse', 'traverseEntity', 'queryParams', 'pagination', 'providerFactory', 'hooks', 'relations', 'file']
-    .concat('template', 'parseType', 'strings', 'arrays', 'objects', 'dates', 'importDefault', 'Database')
-    .map((name): [string, string] => [name, 'Replace it with code of your own.']),
-]);
+/** These serve Strapi's own command, admin sessions and query engine. */
+const MISSING_EXPORTS = new Set(
+  `Database packageManager generateInstallId emitAudit getDeviceName parseUserAgent buildSessionMetadata
+  sanitizeSessionEntry sortSessionsForDisplay augmentSchema maybeReadonly maybeRequired maybeWithDefault maybeWithMinMax
+  transformUidToValidOpenApiName sanitizeRouteForSerialization sanitizeRoutesArrayForSerialization
+  sanitizeRoutesMapForSerialization buildPublicationFilterWhere parsePublicationFilter hasSort
+  validatePublicationFilterQueryParam hasPublishedVersionBooleanToPublicationFilterMode parseHasPublishedVersionQueryParam
+  ALLOWED_QUERY_PARAM_KEYS RESERVED_INPUT_PARAM_KEYS SHARED_QUERY_PARAM_KEYS`.split(/\s+/),
+);
 
 /** Wraps the exports, so that reading one that only Strapi has throws instead of giving undefined. */
 export function guardExports(exports: object): object {
@@ -16,8 +17,8 @@ export function guardExports(exports: object): object {
     {
       get(target, name) {
         if (name === 'default') return guarded;
-        const advice = name in target ? undefined : MISSING_EXPORTS.get(String(name));
-        if (advice) throw new Error(`Strapi's "${String(name)}" export is not supported. ${advice}`);
+        if (MISSING_EXPORTS.has(String(name)))
+          throw new Error(`Strapi's "${String(name)}" export is not supported. Replace it with code of your own.`);
         return Reflect.get(target, name);
       },
     },

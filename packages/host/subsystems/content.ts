@@ -3,8 +3,11 @@ import { accessContentTypes } from '../../access/index.ts';
 import { Content, type Documents, type EntityQuery, type Lifecycles, type Schema } from '../../content/index.ts';
 import { readSettings, type Subsystem } from '../../kernel/index.ts';
 import { DAY_MS, HOUR_MS, repeat, type Repeating } from '../../utils/index.ts';
+import { coreStoreType } from '../strapi-compat/core-store.ts';
+import { queryOf } from '../strapi-compat/database.ts';
 import { emitEntryEvent } from '../strapi-compat/entry-events.ts';
 import { runAppMigrations } from '../strapi-compat/migrations.ts';
+import { withSyncHooks } from '../strapi-compat/members.ts';
 import { retentionDays } from '../settings.ts';
 import type { Strapi } from '../strapi.ts';
 
@@ -35,7 +38,7 @@ export function defineContent(
   content.define({
     contentTypes: [...kept, ...changed],
     components: Object.values(strapi.components),
-    external: accessContentTypes(strapi.db.dialect),
+    external: [...accessContentTypes(strapi.db.dialect), coreStoreType],
     privateAttributes: strapi.config.get('api.responses.privateAttributes', []),
     fileOf: (uid) => strapi.getModel(uid)?.file,
   });
@@ -48,7 +51,7 @@ export function contentSubsystem(strapi: Strapi): Subsystem<ContentMembers> {
   const retentionMs = settings.revisions.retentionDays * DAY_MS;
 
   const content = new Content({ db: strapi.db, creator: (id) => strapi.access.users.nameOf(id) });
-  const query = (uid: string): EntityQuery => content.query(uid);
+  const query = (uid: string): EntityQuery => queryOf(strapi, uid);
   Object.assign(strapi.db, { query, lifecycles: content.lifecycles } satisfies ContentQueries);
   content.onChange((change) => emitEntryEvent(strapi, change));
   let pruning: Repeating | undefined;
@@ -58,7 +61,7 @@ export function contentSubsystem(strapi: Strapi): Subsystem<ContentMembers> {
     async prepare() {
       defineContent(strapi);
       await runAppMigrations(strapi);
-      const changes = await content.evolution.apply(false);
+      const changes = await withSyncHooks(strapi, () => content.evolution.apply(false));
       for (const change of changes) if (!change.endsWith(' is new')) strapi.log.info(`Schema: ${change}`);
       await content.images.prepare(() => strapi.config.get<string>('server.absoluteUrl'));
       for (const { uid, lifecycles } of Object.values(strapi.contentTypes))

@@ -69,8 +69,8 @@ export async function listDocuments(request: TypeRequest, input: z.output<typeof
     ...matching,
     fields: shown,
     sort,
-    page,
-    pageSize: PAGE_SIZE,
+    start: (page - 1) * PAGE_SIZE,
+    limit: PAGE_SIZE,
     withState: true,
   });
   // A search that finds little has read the whole table, and counting would read it again.

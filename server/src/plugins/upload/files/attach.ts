@@ -44,5 +44,5 @@ export async function attach(
   if (!params || !(await documentsFor(strapi, uid, options).update(params)))
     throw new errors.NotFoundError(`refId: there is no such ${uid}.`);
   const live = draftAndPublish && !options.guard && rows.find(({ publishedAt }) => publishedAt);
-  if (live) await strapi.db.query(uid).update({ where: { id: live.id }, data });
+  if (live) await strapi.content.query(uid).update({ where: { id: live.id }, data });
 }

@@ -81,7 +81,7 @@ export async function updatePaths(strapi: Core.Strapi, root: Folder): Promise<vo
     paths.set(id, path);
     if (path !== stored) await strapi.db.query(FOLDER_UID).update({ where: { id }, data: { path } });
     const where = { folder: { id }, folderPath: { $ne: path } };
-    await strapi.db.query(FILE_UID).updateMany({ where, data: { folderPath: path } });
+    await strapi.content.query(FILE_UID).updateMany({ where, data: { folderPath: path } });
   }
 }
 

@@ -47,7 +47,7 @@ async function saveUrls(strapi: Core.Strapi, file: MediaFile, served: ByFormat):
     const where = { id: file.id, hash: file.hash };
     const current = (await strapi.db.query(FILE_UID).findOne({ where })) as MediaFile | null;
     if (current && versionOf(current) === versionOf(file))
-      await strapi.db.query(FILE_UID).update({ where, data: { url, formats, provider_metadata: metadata } });
+      await strapi.content.query(FILE_UID).update({ where, data: { url, formats, provider_metadata: metadata } });
   });
 }
 

@@ -152,7 +152,7 @@ export function trashService({ strapi }: { strapi: Core.Strapi }): TrashService 
             name: await freeName(strapi, row.name as string, parent, row.id),
           };
     if (Object.entries(wanted).some(([field, value]) => row[field] !== value))
-      Object.assign(row, await strapi.db.query(entry.type).update({ where: { id: row.id }, data: wanted }));
+      Object.assign(row, await strapi.content.query(entry.type).update({ where: { id: row.id }, data: wanted }));
     if (entry.type === FOLDER_UID) await updatePaths(strapi, await findFolder(strapi, row.id, {}));
   }
 

@@ -1,8 +1,7 @@
-import type { Attribute, Policy, SchemaDefinition } from '../../kernel/index.ts';
-import type { Strapi } from '../strapi.ts';
+import type { Policy } from '../../../kernel/index.ts';
+import type { Strapi } from '../../strapi.ts';
 
 type Step = (value: never) => unknown;
-type Model = Partial<SchemaDefinition>;
 
 interface CreatorOptions {
   user: { id: number | string };
@@ -22,7 +21,14 @@ export const setCreatorFields =
 export const isDatabaseClientKind = (client: unknown): client is 'sqlite' | 'postgres' | 'mysql' =>
   client === 'sqlite' || client === 'postgres' || client === 'mysql';
 
-export const policy = { createPolicy: (definition: Policy<Strapi>): Policy<Strapi> => definition };
+export const policy = {
+  createPolicy: (definition: Policy<Strapi>): Policy<Strapi> => definition,
+  createPolicyContext: (type: string, context: object): object => ({
+    type,
+    is: (other: string) => other === type,
+    ...context,
+  }),
+};
 
 export const async = {
   pipe:
@@ -53,38 +59,4 @@ export const async = {
       for (const [index, item] of items.entries()) total = await add(total, item, index);
       return total;
     },
-};
-
-const isOfType =
-  (...types: string[]) =>
-  (attribute?: Attribute): boolean =>
-    types.includes(attribute?.type ?? '');
-
-const isNested = isOfType('relation', 'media', 'component', 'dynamiczone');
-
-export const contentTypes = {
-  constants: {
-    ID_ATTRIBUTE: 'id',
-    DOC_ID_ATTRIBUTE: 'documentId',
-    CREATED_AT_ATTRIBUTE: 'createdAt',
-    UPDATED_AT_ATTRIBUTE: 'updatedAt',
-    PUBLISHED_AT_ATTRIBUTE: 'publishedAt',
-    CREATED_BY_ATTRIBUTE: 'createdBy',
-    UPDATED_BY_ATTRIBUTE: 'updatedBy',
-    SINGLE_TYPE: 'singleType',
-    COLLECTION_TYPE: 'collectionType',
-  },
-  hasDraftAndPublish: (model: Model): boolean => model.options?.draftAndPublish === true,
-  isSingleType: (model: Model): boolean => model.kind === 'singleType',
-  isCollectionType: (model: Model): boolean => model.kind !== 'singleType',
-  isRelationalAttribute: isOfType('relation'),
-  isMediaAttribute: isOfType('media'),
-  isComponentAttribute: isOfType('component', 'dynamiczone'),
-  isDynamicZoneAttribute: isOfType('dynamiczone'),
-  isScalarAttribute: (attribute?: Attribute): boolean => attribute !== undefined && !isNested(attribute),
-  isVisibleAttribute: (model: Model, name: string): boolean =>
-    model.attributes?.[name] !== undefined && model.attributes[name].visible !== false,
-  isPrivateAttribute: (model: Model, name: string): boolean =>
-    model.attributes?.[name]?.private === true ||
-    [model.options?.privateAttributes, strapi.config.get('api.responses.privateAttributes')].flat().includes(name),
 };

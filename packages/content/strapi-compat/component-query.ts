@@ -1,0 +1,34 @@
+import type { Model, Values } from '../schema/model.ts';
+import { EntityQuery, translate, type EntityParams } from './entity-query.ts';
+import { changeItem, findItems } from './hooked-items.ts';
+
+/** `strapi.db.query(uid)` for a component. Strapi's hooks get only the ids of items, so apps look the items up. */
+export class ComponentQuery {
+  readonly #component: Model;
+
+  constructor(component: Model) {
+    this.#component = component;
+  }
+
+  findMany(params: EntityParams = {}): Promise<Values[]> {
+    const query = Object.entries(translate(params)).filter(([, value]) => value !== undefined);
+    return findItems(this.#component, Object.fromEntries(query));
+  }
+
+  async findOne(params?: EntityParams): Promise<Values | null> {
+    return (await this.findMany(params))[0] ?? null;
+  }
+
+  async count({ where }: EntityParams = {}): Promise<number> {
+    return (await this.findMany({ where })).length;
+  }
+
+  async update({ where, data = {}, ...selection }: EntityParams): Promise<Values | null> {
+    const item = where && (await this.findOne({ where }));
+    if (!item) return null;
+    await changeItem(this.#component, item.id, data, ({ call, row }, change) =>
+      new EntityQuery({ ...call, isSilent: true }).updateRelations(row.id, change),
+    );
+    return this.findOne({ ...selection, where: { id: item.id } });
+  }
+}

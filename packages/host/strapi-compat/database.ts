@@ -1,0 +1,49 @@
+import { ComponentQuery, type EntityQuery, type Model } from '../../content/index.ts';
+import type { Strapi } from '../strapi.ts';
+import { CORE_STORE_UID, CoreStoreQuery } from './core-store.ts';
+
+function metadataOf(strapi: Strapi, model: Model): object {
+  const fields = [...model.fields.values()].filter(({ kind }) => kind !== 'localizations');
+  const schema = strapi.getModel(model.uid);
+  const columns = fields.filter(({ kind }) => kind === 'scalar');
+  return {
+    uid: model.uid,
+    singularName: schema?.modelName,
+    tableName: model.table,
+    attributes: Object.fromEntries(
+      fields.map(({ name, kind, attribute, column }) => [
+        name,
+        { ...attribute, ...schema?.attributes[name], ...(kind === 'scalar' && { columnName: column }) },
+      ]),
+    ),
+    columnToAttribute: Object.fromEntries(columns.map(({ name, column }) => [column, name])),
+  };
+}
+
+/** Adds what Strapi's `strapi.db` has for code that writes its own SQL. */
+export function addDatabaseMembers(strapi: Strapi): void {
+  const { db, content } = strapi;
+  const entries = (): Map<string, object> =>
+    new Map(content.contentTypes().map((model) => [model.uid, metadataOf(strapi, model)]));
+  Object.assign(db, {
+    config: strapi.config.get('database', { connection: { client: db.dialect.name } }),
+    metadata: {
+      get: (uid: string) => metadataOf(strapi, content.model(uid)),
+      has: (uid: string) => entries().has(uid),
+      keys: () => entries().keys(),
+      values: () => entries().values(),
+      entries: () => entries().entries(),
+      forEach: (visit: (metadata: object, uid: string) => void) => entries().forEach(visit),
+      [Symbol.iterator]: () => entries().entries(),
+    },
+  });
+}
+
+/** `strapi.db.query(uid)`. Its writes send no events, but change listeners and revisions still get them. */
+export function queryOf({ content }: Strapi, uid: string): EntityQuery {
+  // These two have only the methods that make sense for them, and Strapi's types do not tell them apart either.
+  if (uid === CORE_STORE_UID) return new CoreStoreQuery(content) as unknown as EntityQuery;
+  const model = content.models.get(uid);
+  if (model?.kind === 'component') return new ComponentQuery(model) as unknown as EntityQuery;
+  return content.query(uid, { isSilent: true });
+}

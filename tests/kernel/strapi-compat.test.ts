@@ -1,0 +1,224 @@
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { startApp } from '../support/app.ts';
+import { dialects } from '../support/databases.ts';
+
+const schema = (name, attributes) => ({
+  [`src/api/${name}/content-types/${name}/schema.json`]: {
+    kind: 'collectionType',
+    collectionName: `${name}s`,
+    info: { singularName: name, pluralName: `${name}s`, displayName: name },
+    attributes,
+  },
+});
+
+const files = {
+  ...schema('shelf', {
+    name: { type: 'string' },
+    code: { type: 'string', private: true },
+    books: { type: 'relation', relation: 'oneToMany', target: 'api::book.book', mappedBy: 'shelf' },
+  }),
+  ...schema('book', {
+    title: { type: 'text' },
+    pin: { type: 'password' },
+    shelf: { type: 'relation', relation: 'manyToOne', target: 'api::shelf.shelf', inversedBy: 'books' },
+  }),
+  'src/native.mjs': `import * as utils from '@strapi/utils';\nexport default Object.keys(utils);`,
+  'src/index.js': `const utils = require('@strapi/utils');
+    module.exports.register = ({ strapi }) => {
+      strapi.hook('strapi::content-types.afterSync').register(({ contentTypes }) => (strapi.synced = Object.keys(contentTypes)));
+      const handler = async (ctx) => ({ result: await eval(ctx.request.body.code)(strapi, utils) });
+      strapi.server.routes([{ method: 'POST', path: '/run', config: { auth: false }, handler }]);
+    };`,
+};
+
+describe.each(dialects)("what Strapi's apps call, on %s", (dialect) => {
+  let app;
+  beforeAll(async () => (app = await startApp({ files, dialect })));
+  afterAll(() => app.stop());
+
+  /** Runs a function inside the app. */
+  async function run(work) {
+    const body = JSON.stringify({ code: `(${work})` });
+    const reply = await app.fetch('/run', { method: 'POST', headers: { 'content-type': 'application/json' }, body });
+    if (!reply.ok) throw new Error(`${await reply.text()}\n${app.logs()}`);
+    return (await reply.json()).result;
+  }
+
+  test('events list the inverse side within limits, and db.query sends none', async () => {
+    const { seen, revisions } = await run(async (strapi) => {
+      const [shelves, books] = [strapi.documents('api::shelf.shelf'), strapi.db.query('api::book.book')];
+      const { id: shelf, documentId } = await shelves.create({ data: {} });
+      const seen = [];
+      const stop = strapi.eventHub.subscribe((name, { entry }) => seen.push([name, entry.books]));
+      const touch = async () => {
+        const count = seen.length;
+        await shelves.update({ documentId, data: { name: `${count}` } });
+        while (seen.length === count) await new Promise((resolve) => setTimeout(resolve, 5));
+      };
+      await touch();
+      const book = await books.create({ data: { title: 'Oak', shelf } });
+      await touch();
+      const revisions = await strapi.content.revisions.list({ documentId: book.documentId });
+      await books.update({ where: { id: book.id }, data: { title: 'x'.repeat(11 * 2 ** 20) } });
+      await touch();
+      await books.delete({ where: { id: book.id } });
+      const unsubscribe = strapi.db.lifecycles.subscribe({
+        models: ['api::book.book'],
+        afterCreate: () => shelves.update({ documentId, data: {} }),
+      });
+      await books.create({ data: { title: 'Elm' } });
+      unsubscribe();
+      while (seen.length < 4) await new Promise((resolve) => setTimeout(resolve, 5));
+      stop();
+      return { seen, revisions };
+    });
+    const lists = [[], [{ title: 'Oak' }], { count: 1 }, []];
+    expect(seen).toMatchObject(lists.map((books) => ['entry.update', books]));
+    expect(revisions).toHaveLength(1);
+  });
+
+  test('db.query reads and writes the settings of strapi.store', async () => {
+    const results = await run(async (strapi) => {
+      const [store, rows] = [strapi.store({ type: 'plugin', name: 'shop' }), strapi.db.query('strapi::core-store')];
+      await store.set({ key: 'open', value: true });
+      const { id } = await rows.create({ data: { key: 'plugin_shop_tax', value: '1', type: 'number' } });
+      await rows.update({ where: { id }, data: { value: '{"rate":2}' } });
+      const where = { key: { $startsWith: 'plugin_shop' }, environment: null };
+      return [
+        await store.get({ key: 'tax' }),
+        await rows.findMany({ where, orderBy: 'key' }),
+        await rows.update({ where: { id }, data: { value: '{' } }).catch(({ message }) => message),
+        await rows.deleteMany({ where }),
+        await store.get({ key: 'open' }),
+      ];
+    });
+    const row = { id: expect.any(Number), environment: null, tag: null };
+    expect(results).toEqual([
+      { rate: 2 },
+      [
+        { ...row, key: 'plugin_shop_open', value: 'true', type: 'boolean' },
+        { ...row, key: 'plugin_shop_tax', value: '{"rate":2}', type: 'object' },
+      ],
+      expect.stringContaining('must be JSON'),
+      { count: 2 },
+      null,
+    ]);
+  });
+
+  test('hooks on admin::user run, see no password, and can change or undo the write', async () => {
+    const { seen, count } = await run(async (strapi) => {
+      const [users, seen] = [strapi.service('admin::user'), []];
+      const stop = strapi.db.lifecycles.subscribe(({ action, model, params, result }) => {
+        if (model.uid !== 'admin::user') return;
+        if (action === 'beforeCreate') params.data.firstname = 'Hooked';
+        seen.push([action, params.data?.password ?? result?.firstname ?? null]);
+        if (action === 'afterDelete') throw new Error('Kept');
+      });
+      const { id, email } = await users.create({ email: 'ida@example.com', password: 'long enough' });
+      await users.updateById(id, { firstname: 'Ida' });
+      await users.deleteById(id).catch(() => {});
+      stop();
+      return { seen, count: await users.count({ email }) };
+    });
+    expect(seen.join(' ')).toBe(
+      'beforeCreate, afterCreate,Hooked beforeUpdate, afterUpdate,Ida beforeDelete, afterDelete,Ida',
+    );
+    expect(count).toBe(1);
+  });
+
+  if (dialect !== 'sqlite') return;
+
+  test('the members of strapi that plugins use', async () => {
+    const results = await run(async (strapi) => {
+      const uid = 'api::book.book';
+      const { id } = await strapi.entityService.create('api::shelf.shelf', { data: { name: 'Top' } });
+      const book = await strapi.entityService.create(uid, { data: { title: 'Ash', shelf: id } });
+      strapi.entityService.decorate((inner) => ({
+        findOne: async (...given) => ({ ...(await inner.findOne(...given)), decorated: true }),
+      }));
+      const params = { filters: { title: 'Ash' }, sort: 'shelf.name:desc', fields: 'title', populate: '*', limit: '1' };
+      return [
+        await strapi.entityService.load(uid, book, 'shelf', { fields: ['name'] }),
+        await strapi.entityService.findOne(uid, book.id),
+        await strapi.db.query(uid).findMany(strapi.get('query-params').transform(uid, params)),
+        strapi.db.metadata.get(uid),
+        [strapi.get('content-types').get(uid).uid, strapi.synced.includes(uid), strapi.get('db') === strapi.db],
+      ];
+    });
+    expect(results).toMatchObject([
+      { name: 'Top' },
+      { title: 'Ash', decorated: true },
+      [{ title: 'Ash', shelf: { name: 'Top' } }],
+      { tableName: 'books', attributes: { createdAt: { columnName: 'created_at' } } },
+      ['api::book.book', true, true],
+    ]);
+  });
+
+  test('an ES module gets every export of @strapi/utils', async () => {
+    const [native, required] = await run(async (strapi, utils) => [
+      await strapi.importFile(`${strapi.dirs.app.src}/native.mjs`),
+      Object.keys(utils),
+    ]);
+    expect(native).toEqual(expect.arrayContaining(required));
+  });
+
+  test("yup has Strapi's methods and errors", async () => {
+    const error = await run(async (_, { yup, validateYupSchema, errors }) => {
+      const list = yup.array().uniqueProperty('name', 'repeats');
+      const check = validateYupSchema(yup.object({ id: yup.strapiID(), slug: yup.string().isKebabCase(), list }));
+      const error = await check({ id: 1, slug: 'A', list: [{ name: 'a' }, { name: 'a' }] }).catch((caught) => caught);
+      return [
+        error instanceof errors.YupValidationError,
+        error.name,
+        error.details.errors.map(({ path }) => path.join('/')).sort(),
+      ];
+    });
+    expect(error).toEqual([true, 'ValidationError', ['list/0/name', 'list/1/name', 'slug']]);
+  });
+
+  test('visitors walk documents and queries', async () => {
+    const results = await run((strapi, { traverse, traverseEntity, sanitize }) => {
+      const place = { schema: strapi.getModel('api::book.book'), getModel: strapi.getModel };
+      const { removePrivate } = sanitize.visitors;
+      const book = { pin: 'x', shelf: { name: 'a', code: 'c', books: [{ pin: 'y' }] } };
+      return Promise.all([
+        traverseEntity(removePrivate, place)(book),
+        sanitize.sanitizers.defaultSanitizeOutput(place, book),
+        traverse.traverseQueryFilters(removePrivate, place, { $or: [{ shelf: { code: 1, name: { $in: ['a'] } } }] }),
+        traverse.traverseQuerySort(sanitize.visitors.removePassword, place, 'pin:asc,shelf.name:desc'),
+        traverse.traverseQueryPopulate(removePrivate, place, { shelf: { populate: ['code', 'books.shelf'] } }),
+      ]);
+    });
+    expect(results).toEqual([
+      { pin: 'x', shelf: { name: 'a', books: [{ pin: 'y' }] } },
+      { shelf: { name: 'a', books: [{}] } },
+      { $or: [{ shelf: { name: { $in: ['a'] } } }] },
+      'shelf.name:desc',
+      { shelf: { populate: ['books.shelf'] } },
+    ]);
+  });
+
+  test('the small helpers', async () => {
+    const results = await run(async (_, { pagination, providerFactory, strings, file, parseType }) => {
+      const provider = providerFactory();
+      provider.hooks.willRegister.register(({ value }) => (value.seen = true));
+      await provider.register('a', {});
+      return [
+        provider.values(),
+        await provider.register('a', {}).catch(({ message }) => message),
+        pagination.withDefaultPagination({ page: 3, pageSize: 50 }, { maxLimit: 20 }),
+        pagination.transformPagedPaginationInfo({ start: 10, limit: 5 }, 11),
+        [strings.nameToSlug('Oak Tables'), strings.joinBy('/', '/a/', '/b/'), file.bytesToHumanReadable(2400)],
+        parseType({ type: 'boolean', value: 't' }),
+      ];
+    });
+    expect(results).toEqual([
+      [{ seen: true }],
+      'Duplicated item key: a',
+      { start: 40, limit: 20 },
+      { page: 3, pageSize: 5, pageCount: 3, total: 11 },
+      ['oak-tables', '/a/b/', '2 KB'],
+      true,
+    ]);
+  });
+});

@@ -25,7 +25,10 @@ export function addDatabaseMembers(strapi: Strapi): void {
   const { db, content } = strapi;
   const entries = (): Map<string, object> =>
     new Map(content.contentTypes().map((model) => [model.uid, metadataOf(strapi, model)]));
+  Object.assign(db.dialect, { client: db.dialect.name });
   Object.assign(db, {
+    getConnection: (table?: string) => (table ? db.connection(table) : db.connection),
+    getSchemaConnection: () => db.connection.schema,
     config: strapi.config.get('database', { connection: { client: db.dialect.name } }),
     metadata: {
       get: (uid: string) => metadataOf(strapi, content.model(uid)),

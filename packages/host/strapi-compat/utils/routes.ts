@@ -10,7 +10,9 @@ export function createContentApiRoutesFactory(build: () => object[]): () => obje
   return Object.defineProperty(() => ({ type: 'content-api', routes: current() }), 'routes', {
     enumerable: true,
     get: current,
-    set: (changed: object[]) => void (routes = changed),
+    set(changed: object[]) {
+      routes = changed;
+    },
   });
 }
 

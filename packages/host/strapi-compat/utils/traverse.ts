@@ -13,7 +13,7 @@ interface Path {
 
 export interface Place {
   schema: SchemaDefinition | undefined;
-  getModel(uid: string): SchemaDefinition | undefined;
+  getModel: (uid: string) => SchemaDefinition | undefined;
   path?: Path;
   parent?: Pick<Visit, 'schema' | 'key' | 'attribute' | 'path'>;
 }
@@ -49,7 +49,7 @@ async function visitKeys(
   const data = { ...given };
   const edit = {
     set: (key: string, value: unknown): void => void (data[key] = value),
-    remove: (key: string): void => void delete data[key],
+    remove: (key: string): boolean => delete data[key],
   };
   for (const key of Object.keys(given)) {
     const attributes = place.schema?.attributes ?? {};

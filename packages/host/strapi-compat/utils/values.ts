@@ -38,7 +38,9 @@ export const objects = {
   keysDeep,
   /** Gives a copy with the value at the path. */
   set: (object: object, path: string | string[], value: unknown): object =>
-    lodash().setWith({ ...object }, path, value, lodash().clone),
+    lodash().setWith({ ...object }, path, value, (inner) =>
+      typeof inner === 'object' && inner ? lodash().clone(inner) : undefined,
+    ),
 };
 
 export const dates = { timestampCode: (date: Date = new Date()): string => date.getTime().toString(36) };

@@ -29,13 +29,14 @@ export function limitedDocuments(strapi: Host, uid: string): DocumentService {
   };
 }
 
-type IsHidden = (model: Model, documentId: string) => boolean;
+type IsHidden = (model: Model, id: number) => boolean;
 
 function without(models: readonly Model[], value: unknown, isHidden: IsHidden): unknown {
   if (Array.isArray(value)) return value.map((item) => without(models, item, isHidden)).filter((item) => item !== null);
   if (!isRecord(value)) return value;
   const model = models.find(({ uid }) => uid === value.__component) ?? models[0]!;
-  if (typeof value.documentId === 'string' && isHidden(model, value.documentId)) return null;
+  // A document without the id of its row cannot be shown to be the caller's.
+  if ((value.id ?? value.documentId) != null && isHidden(model, Number(value.id) || 0)) return null;
   const entries = Object.entries(value).map(([name, inner]) => {
     const field = model.fields.get(name);
     const targets = field ? targetModels(field) : [];
@@ -48,20 +49,20 @@ const BATCH = 500;
 
 /** Removes the documents beyond the limits from what the app's code read without them. */
 export async function withoutHiddenRows(content: Content, guard: Guard, model: Model, data: unknown): Promise<unknown> {
-  const hidden = new Map<Model, Set<string>>();
-  without([model], data, (type, documentId) => {
-    if (guard.grants('read', type)[0]?.filters) remember(hidden, type, () => new Set()).add(documentId);
+  const hidden = new Map<Model, Set<number>>();
+  without([model], data, (type, id) => {
+    if (guard.grants('read', type)[0]?.filters) remember(hidden, type, () => new Set()).add(id);
     return false;
   });
   if (hidden.size === 0) return data;
   for (const [type, ids] of hidden) {
     const { filters } = guard.grants('read', type)[0]!;
     for (const unchecked = [...ids]; unchecked.length > 0;) {
-      const where = { $and: [{ documentId: { $in: unchecked.splice(0, BATCH) } }, filters!] };
-      for (const row of await content.query(type.uid).findMany({ where, select: 'id' })) ids.delete(row.documentId);
+      const where = { $and: [{ id: { $in: unchecked.splice(0, BATCH) } }, filters!] };
+      for (const row of await content.query(type.uid).findMany({ where, select: 'id' })) ids.delete(row.id);
     }
   }
-  const shown = without([model], data, (type, documentId) => hidden.get(type)?.has(documentId) === true);
+  const shown = without([model], data, (type, id) => hidden.get(type)?.has(id) === true);
   // The response to a write still names the document.
   return shown === null && isRecord(data) ? { id: data.id, documentId: data.documentId } : shown;
 }

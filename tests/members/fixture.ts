@@ -29,7 +29,7 @@ const FILES = {
   'config/plugins.js': `module.exports = { 'users-permissions': { config: {
     jwtSecret: 'a-test-secret', register: { allowedFields: ['nickname'] }, ratelimit: { enabled: false },
   } } };`,
-  ...api('product', { orders: toMany('api::order.order', 'product') }, { draftAndPublish: true }),
+  ...api('product', { orders: toMany('api::order.order', 'product'), seller: toOne(USER) }, { draftAndPublish: true }),
   ...api(
     'order',
     { buyer: toOne(USER, { inversedBy: 'orders' }), product: toOne('api::product.product', { inversedBy: 'orders' }) },

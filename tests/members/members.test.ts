@@ -324,6 +324,14 @@ describe.each(dialects)('members on %s', (dialect) => {
       expect((await send(ann, 'DELETE', `users/${bob.user.id}`)).status).toBe(404);
     });
 
+    test('a role reads all that is published and only its own drafts', async () => {
+      await app.grant('customer', { 'product.create': 'seller', 'product.readDrafts': 'seller' });
+      for (const member of [ann, bob])
+        await send(member, 'POST', 'products?status=draft', { name: member.user.username });
+      expect(names((await list('products?status=draft')).data)).toEqual(['ann']);
+      expect(names((await list('products')).data)).toEqual(['saw']);
+    });
+
     test('the owner may change and delete', async () => {
       expect((await send(bob, 'PUT', `orders/${bobs.documentId}`, { name: 'b' })).body.data.name).toBe('b');
       expect((await send(bob, 'POST', `orders/${bobs.documentId}/cancel`)).status).toBe(200);

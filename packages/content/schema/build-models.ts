@@ -45,10 +45,8 @@ function declaredField(common: Common, models: Models): StoredField {
     const candidates = [...models.values()].filter(({ kind }) => (kind === 'component') === component);
     const found = candidates.find((model) => model.uid === uid);
     if (found) return found;
-    if (uid?.startsWith('plugin::users-permissions.'))
-      return fail(
-        `links to "${uid}". Mortise does not support relations to users of that plugin; store their id in an integer.`,
-      );
+    if (uid?.startsWith('plugin::users-permissions.') && !models.has('plugin::users-permissions.user'))
+      return fail(`links to "${uid}", but members are off. Add 'users-permissions': true to config/plugins.`);
     const known = candidates.map((model) => model.uid);
     return fail(`refers to "${uid}", which does not exist. ${suggest(uid ?? '', known)}`);
   };

@@ -1,5 +1,5 @@
 import { DAY_MS, errors, HOUR_MS, MINUTE_MS, networkOf, SECOND_MS, type Core } from 'mortise-cms/internal';
-import { recordAttempt, uncountAttempt, type Limit } from '../../shared/throttle.ts';
+import { countAttempt, recordAttempt, uncountAttempt, type Limit } from '../../shared/throttle.ts';
 import { configOf, type RateLimit } from './config.ts';
 import { PLUGIN } from './names.ts';
 
@@ -16,6 +16,8 @@ const UNITS = {
 /** These routes take no address, so one in the body must not give a caller a new count. */
 const WITHOUT_EMAIL = /^\/(auth\/(local|reset-password|change-password)$|connect\/)/;
 const PER_ACCOUNT = 25;
+/** One network may use the allowance of this many email addresses, which bounds the hashing and mail that it causes. */
+const ADDRESSES = 10;
 
 const toMs = (interval: NonNullable<RateLimit['interval']>): number =>
   typeof interval === 'object'
@@ -30,8 +32,10 @@ export const rateLimit: Core.MiddlewareFactory =
     if (enabled === false || Number(max) === 0 || whitelist?.includes(ctx.ip)) return next();
     const path: string = ctx.state.route?.path ?? ctx.path.toLowerCase();
     const email: unknown = WITHOUT_EMAIL.test(path) ? undefined : ctx.request.body?.email;
-    const of = [PLUGIN, path, networkOf(ctx.ip), typeof email === 'string' ? email.toLowerCase() : null];
-    const { attempts, expiresAt } = await recordAttempt(strapi.db, { of, limit: max, windowMs: toMs(interval) });
+    const [of, windowMs] = [[PLUGIN, path, networkOf(ctx.ip)], toMs(interval)];
+    const address = typeof email === 'string' ? email.toLowerCase() : null;
+    const { attempts, expiresAt } = await recordAttempt(strapi.db, { of: [...of, address], limit: max, windowMs });
+    if (address !== null && attempts <= max) await countAttempt(strapi.db, { of, limit: max * ADDRESSES, windowMs });
     ctx.set({
       'X-RateLimit-Limit': String(max),
       'X-RateLimit-Remaining': String(Math.max(0, max - attempts)),

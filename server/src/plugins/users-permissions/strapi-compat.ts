@@ -1,19 +1,39 @@
 // Gives apps what they reach for in Strapi's package and on its `strapi` object, beyond the plugin's definition.
-import type { Core } from 'mortise-cms/internal';
-import { PLUGIN, USER } from './names.ts';
+import { isRecord, type Core } from 'mortise-cms/internal';
+import { anyText, emailAddress, newPassword, sameAsPassword, validate } from './controllers/validation.ts';
+import { PLUGIN } from './names.ts';
 import { RefreshSessions } from './sessions/refresh-sessions.ts';
 
 const PACKAGE = `@strapi/plugin-${PLUGIN}`;
 
-export function packageModules(strapi: Core.Strapi, definition: () => Core.PluginDefinition): Record<string, object> {
-  const utils = {
-    getService: (name: string) => strapi.plugin(PLUGIN).service(name),
-    isUsernameTaken: async (username: string) => (await strapi.db.query(USER).count({ where: { username } })) > 0,
+/** Controllers that were copied from Strapi's import these. */
+function authValidators(strapi: Core.Strapi): object {
+  const [email, password] = [emailAddress, newPassword(strapi)];
+  const confirmed = { password, passwordConfirmation: sameAsPassword };
+  const validator =
+    (rules: Parameters<typeof validate>[1], noOthers: boolean = false) =>
+    (body: unknown): Promise<object> =>
+      validate(isRecord(body) ? body : {}, rules, { noOthers });
+  return {
+    validateCallbackBody: validator({ identifier: anyText, password: anyText }),
+    validateRegisterBody: validator({ email, username: anyText, password }),
+    validateSendEmailConfirmationBody: validator({ email }),
+    validateEmailConfirmationBody: validator({ confirmation: anyText }),
+    validateForgotPasswordBody: validator({ email }, true),
+    validateResetPasswordBody: validator({ ...confirmed, code: anyText }, true),
+    validateChangePasswordBody: validator({ ...confirmed, currentPassword: anyText }, true),
   };
-  const paths = ['server', 'server/src', 'dist/server'].flatMap((folder) =>
-    ['', '/index', '/index.js'].map((file) => `${PACKAGE}/${folder}/utils${file}`),
-  );
-  return { [`${PACKAGE}/strapi-server`]: definition, ...Object.fromEntries(paths.map((path) => [path, utils])) };
+}
+
+/** Strapi's releases keep these files in different folders. */
+export function packageModules(strapi: Core.Strapi, definition: () => Core.PluginDefinition): Record<string, object> {
+  const utils = { getService: (name: string) => strapi.plugin(PLUGIN).service(name) };
+  const files = { utils, 'utils/index': utils, 'controllers/validation/auth': authValidators(strapi) };
+  const modules: Record<string, object> = { [`${PACKAGE}/strapi-server`]: definition };
+  for (const folder of ['server', 'server/src', 'dist/server'])
+    for (const [file, exports] of Object.entries(files))
+      for (const extension of ['', '.js']) modules[`${PACKAGE}/${folder}/${file}${extension}`] = exports;
+  return modules;
 }
 
 export function addSessionManager(strapi: Core.Strapi): void {

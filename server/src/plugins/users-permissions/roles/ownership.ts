@@ -28,6 +28,7 @@ export function ownerRelations({ content }: Core.Strapi, uid: string): string[] 
 }
 
 export function checkOwnedBy(strapi: Core.Strapi, action: string, ownedBy: string): void {
+  if (action === `${USER}.create`) throw new errors.ValidationError(`${action} cannot have ownedBy. Leave it out.`);
   const known = ownerRelations(strapi, typeOf(action));
   if (known.includes(ownedBy)) return;
   const advice = known.length > 0 ? suggest(ownedBy, known) : `Give ${typeOf(action)} a relation to ${USER}.`;
@@ -77,6 +78,11 @@ export function rowLimitsOf(caller: RoleCaller, member: Member, scope: string): 
     guard: {
       grants(action, model) {
         const ownedBy = limitOf(caller, scope, action, model.uid);
+        const ofDrafts = action === 'read' ? caller.ownedBy.get(`${model.uid}.readDrafts`) : undefined;
+        if (ofDrafts !== undefined) {
+          const liveOrOwn = { $or: [{ publishedAt: { $notNull: true } }, ownedFilter(ofDrafts, owner)] };
+          return [{ filters: ownedBy === undefined ? liveOrOwn : { $and: [liveOrOwn, ownedFilter(ownedBy, owner)] } }];
+        }
         if (ownedBy === undefined || (action === 'create' && setsOwner(ownedBy))) return [{}];
         const deniedFields = action === 'update' ? lockedFields(caller, scope, model, ownedBy) : undefined;
         return [{ filters: ownedFilter(ownedBy, owner), deniedFields }];

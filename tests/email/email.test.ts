@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { panelClient } from '../admin/support.ts';
 import { startApp, until } from '../support/app.ts';
 import { startMailbox } from './mailbox.ts';
 
@@ -120,6 +121,8 @@ test('without a provider, development logs the mail, and production says so and 
     await until(() => development.logs().includes('the-secret-link'));
     await until(() => production.logs().includes('No email provider is configured'));
     expect((await call(production, 'send', message)).error).toContain('No email provider is configured');
+    const reset = await panelClient(production).send('POST', '/password-reset', { email: 'a@example.com' });
+    expect(reset.body.error.message).toContain('admin:reset-user-password');
     expect(production.logs()).not.toContain('the-secret-link');
   } finally {
     await Promise.all(apps.map((app) => app.stop()));

@@ -7,6 +7,7 @@ import { AdminContext } from '../api/admin.ts';
 import { useApi } from '../api/queries.ts';
 import { Failed } from '../ui/states.tsx';
 import { CardPage } from './card-page.tsx';
+import { CardLink } from './password-pages.tsx';
 import { Setup } from './setup.tsx';
 import { SignInForm } from './sign-in.tsx';
 
@@ -28,6 +29,7 @@ export function RequireSignIn(): ReactNode {
     return (
       <CardPage title="Sign in" description="Manage your content, and the agents that work on it.">
         <SignInForm />
+        <CardLink to="/forgot-password">Forgot your password?</CardLink>
       </CardPage>
     );
   return (

@@ -4,6 +4,7 @@ import { createBrowserRouter, Navigate, useRouteError, type RouteObject } from '
 import { useAdmin } from '../api/admin.ts';
 import { isAllowed, screens, type Screen } from '../screens/index.ts';
 import { Empty, Failed, Loading } from '../ui/states.tsx';
+import { ForgotPassword, SetPassword } from './password-pages.tsx';
 import { RequireSignIn } from './require-sign-in.tsx';
 import { Layout } from './layout.tsx';
 
@@ -41,6 +42,8 @@ const notFound = (
 
 export const router = createBrowserRouter(
   [
+    { path: 'forgot-password', Component: ForgotPassword, ErrorBoundary: Crashed },
+    { path: 'set-password', Component: SetPassword, ErrorBoundary: Crashed },
     {
       Component: RequireSignIn,
       ErrorBoundary: Crashed,

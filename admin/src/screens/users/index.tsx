@@ -13,16 +13,30 @@ import { AddButton, confirmed, List, type Column, type RowAction } from '../../u
 import { Page } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 
+type Delivery = Reply<'/users'>['delivery'];
+
+const INVITING: Record<Delivery, string> = {
+  sent: 'They get a link to choose their own password.',
+  logged: "No email provider is configured, so the link goes to the server's log.",
+  refused: 'This site cannot send email. Set a password and give it to them, or configure an email provider.',
+};
+
+const invited = (delivery?: Delivery): string =>
+  delivery === 'logged' ? "The invitation is in the server's log" : 'Invitation sent';
+
 function UserForm({
   user,
   roles,
+  delivery,
   onClose,
 }: {
   user: Partial<User>;
   roles: Reply<'/users'>['roles'];
+  delivery: Delivery;
   onClose: () => void;
 }): ReactNode {
   const isSelf = useAdmin().id === user.id;
+  const [invite, setInvite] = useState(!user.id && delivery === 'sent');
   const form = useForm({
     initialValues: {
       firstname: user.firstname ?? '',
@@ -35,19 +49,33 @@ function UserForm({
   });
   function send(): Promise<unknown> {
     const { values } = form;
-    const body = { ...values, isActive: true, password: values.password || undefined, roles: values.roles.map(Number) };
-    return user.id ? api.put('/users/:id', { ...body, id: user.id }) : api.post('/users', body);
+    const password = (!invite && values.password) || undefined;
+    const body = { ...values, isActive: true, password, roles: values.roles.map(Number) };
+    return user.id ? api.put('/users/:id', { ...body, id: user.id }) : api.post('/users', { ...body, invite });
   }
-  const save = useAction(send, { done: 'User saved', showsError: true, onSuccess: onClose });
+  const save = useAction(send, {
+    done: invite ? invited(delivery) : 'User saved',
+    showsError: true,
+    onSuccess: onClose,
+  });
   return (
     <Modal opened onClose={onClose} title={user.id ? 'Edit user' : 'New user'}>
-      <Form action={save} onSubmit={save.mutate} verb="Save user">
+      <Form action={save} onSubmit={save.mutate} verb={invite ? 'Invite user' : 'Save user'}>
         <Group grow>
           <TextInput label="First name" data-autofocus {...form.getInputProps('firstname')} />
           <TextInput label="Last name" {...form.getInputProps('lastname')} />
         </Group>
         <TextInput label="Email" type="email" autoComplete="off" required {...form.getInputProps('email')} />
-        {!isSelf && (
+        {!user.id && (
+          <Switch
+            label="Invite by email"
+            description={INVITING[delivery]}
+            disabled={delivery === 'refused'}
+            checked={invite}
+            onChange={({ target }) => setInvite(target.checked)}
+          />
+        )}
+        {!isSelf && !invite && (
           <NewPassword
             label={user.id ? 'New password' : 'Password'}
             description={
@@ -85,6 +113,8 @@ export default function Users(): ReactNode {
   const listed = useApi('/users');
   const [editing, setEditing] = useState<Partial<User>>();
   const remove = useAction((id: number) => api.delete('/users/:id', { id }), { done: 'User deleted' });
+  const delivery = listed.data?.delivery;
+  const invite = useAction((id: number) => api.post('/users/:id/invitation', { id }), { done: invited(delivery) });
   const columns: Column<User>[] = [
     {
       title: 'Name',
@@ -108,6 +138,9 @@ export default function Users(): ReactNode {
     { title: 'Status', cell: (user) => <UserStatus user={user} /> },
   ];
   const actions = (user: User): (RowAction | false)[] => [
+    can('admin::users.update') &&
+      delivery !== 'refused' &&
+      !user.hasPassword && { label: 'Send an invitation', run: () => invite.mutate(user.id) },
     can('admin::users.delete') &&
       user.id !== ownId &&
       confirmed({
@@ -124,10 +157,10 @@ export default function Users(): ReactNode {
       actions={can('admin::users.create') && <AddButton onClick={() => setEditing({})}>New user</AddButton>}
     >
       <Loaded query={listed}>
-        {({ users, roles }) => (
+        {({ users, ...choices }) => (
           <div className="card">
             <List label="Users" items={users} columns={columns} menu={{ nameOf, actions }} />
-            {editing && <UserForm user={editing} roles={roles} onClose={() => setEditing(undefined)} />}
+            {editing && <UserForm user={editing} {...choices} onClose={() => setEditing(undefined)} />}
           </div>
         )}
       </Loaded>

@@ -13,4 +13,11 @@ export const migrations: Migration[] = [
         table.bigInteger('expires_at').notNullable();
       });
   },
+  (knex) =>
+    knex.schema.createTable('mortise_password_links', (table) => {
+      table.text('secret_hash').primary();
+      table.bigInteger('user_id').notNullable();
+      table.text('credentials').notNullable();
+      table.bigInteger('expires_at').notNullable();
+    }),
 ];

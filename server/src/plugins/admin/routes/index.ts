@@ -6,6 +6,7 @@ import { historyRoutes } from './history.ts';
 import { leaseRoutes } from './leases.ts';
 import { localeRoutes } from './locales.ts';
 import { mediaRoutes } from './media.ts';
+import { passwordResetRoutes } from './password-reset.ts';
 import { sessionRoutes } from './session.ts';
 import { tokenRoutes } from './tokens.ts';
 import { toolRoutes } from './tools.ts';
@@ -23,6 +24,7 @@ export const routes = [
   ...leaseRoutes,
   ...localeRoutes,
   ...mediaRoutes,
+  ...passwordResetRoutes,
   ...sessionRoutes,
   ...tokenRoutes,
   ...toolRoutes,

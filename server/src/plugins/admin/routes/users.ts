@@ -1,5 +1,7 @@
 import { errors, z } from 'mortise-cms/internal';
+import { emailDelivery } from '../../../shared/email.ts';
 import { route, type PanelRequest } from '../route.ts';
+import { sendInvitation } from '../session/password-links.ts';
 import { permissionsSchema } from './tokens.ts';
 
 const userSchema = z.object({
@@ -29,11 +31,13 @@ export const userRoutes = [
     method: 'GET',
     path: '/users',
     permission: 'admin::users.read',
-    async handle({ strapi: { access } }) {
+    async handle({ strapi }) {
+      const { access } = strapi;
       const withPassword = new Set(await access.users.idsWithPassword());
       return {
         users: (await access.users.findMany()).map((user) => ({ ...user, hasPassword: withPassword.has(user.id) })),
         roles: (await access.roles.find()).map(({ id, name }) => ({ id, name })),
+        delivery: emailDelivery(strapi),
       };
     },
   }),
@@ -42,8 +46,27 @@ export const userRoutes = [
     path: '/users',
     permission: 'admin::users.create',
     audit: 'user.create',
-    input: userSchema,
-    handle: ({ strapi, caller, input }) => strapi.access.users.create({ isActive: true, ...input }, caller.user),
+    input: userSchema.extend({ invite: z.boolean().optional() }),
+    async handle({ strapi, caller, input: { invite, ...details } }) {
+      const user = await strapi.access.users.create({ isActive: true, ...details }, caller.user);
+      try {
+        if (invite) await sendInvitation(strapi, user);
+      } catch (error) {
+        // No transaction waits for a mail server, so the user is removed instead of rolled back.
+        await strapi.access.users.deleteById(user.id);
+        throw error;
+      }
+      return user;
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/users/:id(\\d+)/invitation',
+    permission: 'admin::users.update',
+    audit: 'user.invite',
+    // The empty update checks that the caller holds every permission of that user.
+    handle: async ({ strapi, caller, params }) =>
+      sendInvitation(strapi, await strapi.access.users.updateById(params.id!, {}, caller.user)),
   }),
   route({
     method: 'PUT',

@@ -3,6 +3,7 @@ export { Content, type Documents } from './content.ts';
 export type { DocumentMiddleware, DocumentService, MiddlewareContext } from './documents.ts';
 export type { Creator, Locales } from './engine.ts';
 export type { EntityParams, EntityQuery } from './strapi-compat/entity-query.ts';
+export { entityValidator } from './strapi-compat/entity-validator.ts';
 export { contentAction } from './guard/ability-guard.ts';
 export { surelyAllows, type Access } from './guard/access.ts';
 export type { Action, Grant, Guard } from './guard/guard.ts';

@@ -22,6 +22,14 @@ const files = {
     pin: { type: 'password' },
     shelf: { type: 'relation', relation: 'manyToOne', target: 'api::shelf.shelf', inversedBy: 'books' },
   }),
+  'config/plugins.json': { 'rest-cache': { resolve: './cache' }, documentation: { resolve: './documentation' } },
+  'documentation/strapi-server.js': 'exports.bootstrap = () => { throw new Error("This must not stop the start."); };',
+  'cache/strapi-server.js': `module.exports = {
+    config: { default: { strategy: { enableAdminCTBMiddleware: true } } },
+    services: {
+      cacheConfig: { isCached: (uid) => uid === 'api::shelf.shelf' },
+      cacheStore: { ready: true, purged: [], clearByUid(uid) { this.purged.push(uid); } },
+    } };`,
   'src/native.mjs': `import * as utils from '@strapi/utils';\nexport default Object.keys(utils);`,
   'src/index.js': `const utils = require('@strapi/utils');
     module.exports.register = ({ strapi }) => {
@@ -43,6 +51,75 @@ describe.each(dialects)("what Strapi's apps call, on %s", (dialect) => {
     if (!reply.ok) throw new Error(`${await reply.text()}\n${app.logs()}`);
     return (await reply.json()).result;
   }
+
+  test("roles and their permissions can be changed as rows, and never gain more than Strapi's would", async () => {
+    const { held, rows, left } = await run(async (strapi) => {
+      const [roles, permissions] = [strapi.query('admin::role'), strapi.query('admin::permission')];
+      const [read, update] = ['read', 'update'].map((verb) => `plugin::content-manager.explorer.${verb}`);
+      const subject = 'api::book.book';
+      const role = await roles.create({ data: { name: 'Synced', code: 'synced', documentId: 'abc' } });
+      await strapi.access.roles.addPermissions(role.id, ['mcp:use']);
+      const given = [{ action: read, subject }, { action: update, subject }, { action: 'admin::marketplace.read' }];
+      given.push({ action: read, subject: 'api::shelf.shelf', conditions: ['admin::unknown'] });
+      await Promise.all(given.map((data) => permissions.create({ data: { ...data, role } })));
+      await permissions.update({ where: { action: read, role: role.id }, data: { properties: { fields: ['title'] } } });
+      await permissions.delete({
+        where: { id: (await permissions.findOne({ where: { action: update, role: { code: 'synced' } } })).id },
+      });
+      await roles.update({ where: { code: 'synced' }, data: { description: 'From files' } });
+      const rows = await roles.findOne({ where: { description: 'From files' }, populate: ['permissions'] });
+      const { permissions: held } = await strapi.access.roles.get(role.id);
+      await roles.delete({ where: { id: role.id } });
+      return { held, rows: rows.permissions, left: await roles.count({ where: { code: 'synced' } }) };
+    });
+    const read = { action: 'plugin::content-manager.explorer.read', properties: { fields: ['title'] } };
+    expect([held, rows, left]).toMatchObject([[{ action: 'mcp:use' }, read], [read], 0]);
+  });
+
+  test("plugins get the entity validator, the populate builder and the content manager's policy", async () => {
+    const found = await run(async (strapi) => {
+      const { validateEntityCreation, validateEntityUpdate } = strapi.entityValidator;
+      const book = strapi.contentType('api::book.book');
+      const builder = strapi.plugin('content-manager').service('populate-builder');
+      const { handler } = strapi.policy('plugin::content-manager.hasPermissions');
+      const caller = { ability: { can: (action, subject) => action === 'read' && subject === 'book' } };
+      const allows = (state, model, config) => handler({ state, params: { model } }, config);
+      return {
+        valid: await validateEntityCreation(book, { title: 'Oak' }),
+        invalid: await validateEntityUpdate(book, { title: {} }).catch((error) => error.details.errors[0].path),
+        populate: await builder('api::shelf.shelf').populateDeep().countRelations({ toMany: true }).build(),
+        admin: Object.keys(strapi.contentType('admin::user').attributes),
+        verdicts: [
+          allows({ caller }, 'book', { actions: ['read'] }),
+          allows({ caller }, 'book', { actions: ['read', 'update'], hasAtLeastOne: true }),
+          allows({ caller }, 'book', { actions: ['read', 'update'] }),
+          allows({ caller }, 'shelf', { actions: ['read'] }),
+          allows({}, 'book', { actions: [] }),
+        ],
+      };
+    });
+    expect(found).toMatchObject({
+      valid: { title: 'Oak' },
+      invalid: ['title'],
+      populate: { books: { count: true } },
+      admin: expect.arrayContaining(['firstname']),
+      verdicts: [true, true, false, false, false],
+    });
+  });
+
+  test("a write outside the Content API clears the REST Cache plugin's entries once it is committed", async () => {
+    const purged = await run(async (strapi) => {
+      const { purged } = strapi.plugin('rest-cache').service('cacheStore');
+      const write = () => strapi.documents('api::shelf.shelf').create({ data: {} });
+      purged.length = 0;
+      await strapi.db.transaction(() => write().then(() => Promise.reject(new Error('Undone')))).catch(() => {});
+      const afterRollback = [...purged];
+      await write();
+      while (purged.length === 0) await new Promise((resolve) => setTimeout(resolve, 5));
+      return [afterRollback, purged];
+    });
+    expect(purged).toEqual([[], ['api::shelf.shelf']]);
+  });
 
   test('events list the inverse side within limits, and db.query sends none', async () => {
     const { seen, revisions } = await run(async (strapi) => {

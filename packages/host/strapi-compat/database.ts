@@ -1,5 +1,6 @@
 import { ComponentQuery, type EntityQuery, type Model } from '../../content/index.ts';
 import type { Strapi } from '../strapi.ts';
+import { PermissionQuery, roleQuery } from './admin-records.ts';
 import { CORE_STORE_UID, CoreStoreQuery } from './core-store.ts';
 
 function metadataOf(strapi: Strapi, model: Model): object {
@@ -43,9 +44,12 @@ export function addDatabaseMembers(strapi: Strapi): void {
 }
 
 /** `strapi.db.query(uid)`. Its writes send no events, but change listeners and revisions still get them. */
-export function queryOf({ content }: Strapi, uid: string): EntityQuery {
-  // These two have only the methods that make sense for them, and Strapi's types do not tell them apart either.
+export function queryOf(strapi: Strapi, uid: string): EntityQuery {
+  const { content } = strapi;
+  if (uid === 'admin::role') return roleQuery(strapi, content.query(uid));
+  // These have only the methods that make sense for them, and Strapi's types do not tell them apart either.
   if (uid === CORE_STORE_UID) return new CoreStoreQuery(content) as unknown as EntityQuery;
+  if (uid === 'admin::permission') return new PermissionQuery(strapi) as unknown as EntityQuery;
   const model = content.models.get(uid);
   if (model?.kind === 'component') return new ComponentQuery(model) as unknown as EntityQuery;
   return content.query(uid, { isSilent: true });

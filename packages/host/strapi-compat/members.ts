@@ -2,6 +2,8 @@
 import { appendFileSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { accessContentTypes } from '../../access/index.ts';
+import { entityValidator } from '../../content/index.ts';
 import type { SchemaDefinition, Subsystem } from '../../kernel/index.ts';
 import { toArray } from '../../utils/index.ts';
 import type { Strapi } from '../strapi.ts';
@@ -66,6 +68,16 @@ function registryOf<Item>(items: Record<string, Item>): object {
   return registry;
 }
 
+/** Plugins that follow `createdBy` look up these schemas. They stay out of `contentTypes`, which all have tables. */
+function adminSchema({ db }: Strapi, uid: string): object | undefined {
+  const found = accessContentTypes(db.dialect).find(({ schema }) => schema.uid === uid);
+  const name = found?.schema.uid.replace('admin::', '');
+  const info = { singularName: name, pluralName: `${name}s`, displayName: name };
+  return (
+    found && { ...found.schema, modelType: 'contentType', kind: 'collectionType', modelName: name, info, options: {} }
+  );
+}
+
 function fillContainer(strapi: Strapi): void {
   for (const name of IN_CONTAINER.split(' ')) strapi.add(name, () => Reflect.get(strapi, name));
   for (const name of ['components', 'plugins', 'apis', 'hooks'] as const)
@@ -93,6 +105,12 @@ export function compatSubsystem(strapi: Strapi): Subsystem<CompatMembers> {
     hook: (name: string) => registered[name]!,
     features: features(strapi),
     fs: appFiles(strapi),
+    contentType: (uid: string) => strapi.contentTypes[uid] ?? adminSchema(strapi, uid),
+    entityValidator: entityValidator((uid) => strapi.content.models.get(uid) ?? strapi.content.model(uid)),
+    reload: Object.assign(() => strapi.log.warn('A plugin or the app has asked for a restart. Restart Mortise.'), {
+      isWatching: true,
+      isReloading: false,
+    }),
     fetch: (...request: Parameters<typeof fetch>) => fetch(...request),
     localization: {
       isEnabled: () => true,

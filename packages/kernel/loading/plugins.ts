@@ -4,7 +4,7 @@ import type { Definitions } from '../definitions.ts';
 import { mergeConfig } from '../config.ts';
 import { env } from '../env.ts';
 import { messageOf, withLocation } from '../start-error.ts';
-import { graphqlPlaceholder } from '../strapi-compat/official-plugins.ts';
+import { graphqlPlaceholder, withOptionalBootstrap } from '../strapi-compat/official-plugins.ts';
 import { findAppCode } from '../strapi-compat/typescript-app.ts';
 import type { Kernel, Owner, PluginDefinition } from '../types.ts';
 import { loadContentTypes } from './app-source.ts';
@@ -78,7 +78,7 @@ export async function loadPlugin(
   await configure(strapi, owner.name, original);
   const definition = await extend(strapi, owner.name, original);
   definitions.addModule('plugin', owner.name, definition, owner);
-  return definition;
+  return owner.name === 'documentation' ? withOptionalBootstrap(definition) : definition;
 }
 
 export function addGraphqlPlaceholder(strapi: Kernel, definitions: Definitions): void {

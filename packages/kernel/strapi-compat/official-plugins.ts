@@ -1,3 +1,4 @@
+import { messageOf } from '../start-error.ts';
 import type { PluginDefinition } from '../types.ts';
 
 /** These packages need Strapi's own core, so they are never loaded. Mortise has most of them built in. */
@@ -20,6 +21,18 @@ export function corePluginOf(packageName: string): string | undefined {
   const name = /^@strapi\/(?:plugin-)?(.+)$/.exec(packageName)?.[1];
   return name && isCorePlugin(name) ? name : undefined;
 }
+
+/** The Documentation plugin's bootstrap only writes a description of the API, which is no reason to stop a start. */
+export const withOptionalBootstrap = (plugin: PluginDefinition): PluginDefinition => ({
+  ...plugin,
+  async bootstrap(context) {
+    try {
+      await plugin.bootstrap?.(context);
+    } catch (error) {
+      context.strapi.log.warn(`The plugin "documentation": It could not update its pages. ${messageOf(error)}`);
+    }
+  },
+});
 
 /** This accepts any chain of calls, such as `shadowCRUD(uid).field(name).disable()`, and does nothing. */
 const inert: object = new Proxy(() => {}, {

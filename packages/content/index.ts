@@ -36,3 +36,4 @@ export type { Change, ChangeAction, ChangeListener } from './storage/save.ts';
 export { ComponentQuery } from './strapi-compat/component-query.ts';
 export { isSilentWrite } from './write/call.ts';
 export { defaultsOf } from './write/items.ts';
+export { hashPasswordsFirst } from './write/passwords.ts';

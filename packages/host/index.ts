@@ -70,6 +70,7 @@ export {
   FILE_UID,
   FILTER_OPERATORS,
   FOLDER_UID,
+  hashPasswordsFirst,
   itemsOf,
   LIMITS,
   maskOf,

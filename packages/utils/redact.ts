@@ -1,8 +1,8 @@
 const SECRET_KEY =
   /pass(word|wd|phrase)|secret|token(?!_?(id|name|count))(?!s)|(api|access|private)[-_ ]?key|authorization|cookie|credential/i;
-/** Matches secrets inside any text: Mortise tokens, bearer headers, a URL's password, and JSON in a string. */
+/** Matches secrets inside any text: Mortise tokens, bearer headers, a URL's password, and JSON or code in a string. */
 const SECRET_TEXT =
-  /mrt_[\da-f]+|(\bBearer )[\w.~+/=-]{16,}|(:\/\/[^\s:/@]{0,100}:)[^\s/@]+(?=@)|((?:password|secret|token|key)(?:"\s?:\s?"|=))[^"&\n]+/gi;
+  /mrt_[\da-f]+|(\bBearer )[\w.~+/=-]{16,}|(:\/\/[^\s:/@]{0,100}:)[^\s/@]+(?=@)|((?:password|secret|token|key)(?:"\s?:\s?"|=))[^"&\n]+|(password['"]?\s?:\s?(['"`]))(?:\\.|(?!\5)[^\\\n])+/gi;
 const REDACTED = '[redacted]';
 const LONGEST_TEXT = 1000;
 const DEEPEST = 12;
@@ -13,7 +13,7 @@ export function redactText(text: string, limit: number = LONGEST_TEXT): string {
   // Looks a little past the cut, so that a secret lying across it is still recognised.
   const start = text.slice(0, limit + 200);
   // A search is far quicker than a replacement that finds nothing.
-  const kept = start.search(SECRET_TEXT) < 0 ? start : start.replace(SECRET_TEXT, `$1$2$3${REDACTED}`);
+  const kept = start.search(SECRET_TEXT) < 0 ? start : start.replace(SECRET_TEXT, `$1$2$3$4${REDACTED}`);
   if (text.length <= limit) return kept;
   return `${kept.slice(0, limit).toWellFormed()}… (${text.length} characters)`;
 }

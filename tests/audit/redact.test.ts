@@ -9,6 +9,7 @@ test.each([
   { api_key: SECRET, accessToken: SECRET, headers: { Authorization: SECRET }, clientSecret: { nested: SECRET } },
   { patch: [{ op: 'replace', path: '/password', value: SECRET }] },
   { data: JSON.stringify({ password: SECRET }) },
+  { code: `await update({ data: { password: 'a "\\' ${SECRET}', newPassword: "${SECRET}" } })` },
   { url: `https://user:${SECRET}@example.com/?access_token=${SECRET}` },
   { text: `use mrt_${SECRET} or Bearer ${SECRET}` },
 ])('hides the secret in %j', (value) => {

@@ -58,7 +58,7 @@ const FILES = {
   },
   'src/extensions/users-permissions/strapi-server.js': `
     const original = require('@strapi/plugin-users-permissions/strapi-server');
-    const { getService } = require('@strapi/plugin-users-permissions/server/utils');
+    const { getService } = require('../../../node_modules/@strapi/plugin-users-permissions/server/utils');
     module.exports = (plugin) => {
       plugin.controllers.user = { ...original().controllers.user, state: async ({ state, query }) => ({
         user: state.user,

@@ -215,7 +215,7 @@ describe.each(dialects)('members on %s', (dialect) => {
       await app.run(
         `(strapi) => strapi.db.write("insert into mortise_anonymous_grants values ('api::line.line.find')")`,
       );
-      await app.restart();
+      await app.run(`(strapi) => strapi.access.contentApi.moveAnonymousGrantsToRole()`);
       expect((await app.get('lines')).status).toBe(200);
       await app.run(`(strapi) => strapi.access.contentApi.revokeAnonymous(['api::line.line.find'])`);
       expect((await app.get('lines')).status).toBe(403);
@@ -377,9 +377,18 @@ describe.each(dialects)('members on %s', (dialect) => {
   });
 });
 
-test('production refuses to start without a secret for members', async () => {
-  const files = { 'config/plugins.js': `module.exports = { 'users-permissions': { enabled: true } };` };
+test.each([
+  ['production has no real secret', {}, 'Set JWT_SECRET'],
+  [
+    "an extension imports a file of Strapi's plugin",
+    {
+      'src/extensions/users-permissions/strapi-server.js': `require('@strapi/plugin-users-permissions/server/register');`,
+    },
+    "Call strapi.plugin('users-permissions')",
+  ],
+])('the start says what to do when %s', async (_, more, advice) => {
+  const files = { 'config/plugins.js': `module.exports = { 'users-permissions': true };`, ...more };
   await expect(startApp({ files, env: { NODE_ENV: 'production', JWT_SECRET: 'tobemodified' } })).rejects.toThrow(
-    'JWT_SECRET',
+    advice,
   );
 });

@@ -27,7 +27,7 @@ import {
   type RelationInput,
 } from './edit-links.ts';
 import { itemKey, newItem, valuesOfRemovedFields } from './items.ts';
-import { hashPassword } from './passwords.ts';
+import { storedPassword } from './passwords.ts';
 import { ALL_FIELDS, checkWritable, forbiddenField } from './permissions.ts';
 import { Problems, refuse, type Path } from './problems.ts';
 import { scalarProblem } from './validate.ts';
@@ -113,8 +113,10 @@ class DataEdit {
     if (field.type !== 'password' || stored === null) return this.#put(holder, field, stored);
     const problem = scalarProblem(field, stored, true);
     if (problem) return this.#problems.add(path, problem);
-    const known = this.#options.passwordHashes?.get(stored as string);
-    this.#lookups.push(async () => this.#put(holder, field, known ?? (await hashPassword(field, stored as string))));
+    const { passwordHashes } = this.#options;
+    this.#lookups.push(async () =>
+      this.#put(holder, field, await storedPassword(field, stored as string, passwordHashes)),
+    );
   }
 
   #setLinks(field: RelationField, holder: Values, value: unknown, path: Path): void {

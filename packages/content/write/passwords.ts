@@ -1,9 +1,11 @@
-import { bcryptHash, isBcryptHash, isRecord } from '../../utils/index.ts';
+import { Ambient, bcryptHash, isBcryptHash, isRecord } from '../../utils/index.ts';
 import { isPassword, itemsOf, modelOfItem, type Field, type Model } from '../schema/model.ts';
 import type { Call } from './call.ts';
 
-export function hashPassword({ attribute }: Field, password: string): Promise<string> {
-  return bcryptHash(password, Number(attribute.encryption?.rounds) || undefined);
+const hashedEarlier = new Ambient<ReadonlyMap<string, string>>();
+
+async function hashPassword({ attribute }: Field, password: string): Promise<string> {
+  return hashedEarlier.get()?.get(password) ?? bcryptHash(password, Number(attribute.encryption?.rounds) || undefined);
 }
 
 function collectPasswords(model: Model | undefined, data: unknown, found: Map<string, Field>): void {
@@ -14,6 +16,13 @@ function collectPasswords(model: Model | undefined, data: unknown, found: Map<st
       for (const item of itemsOf(value)) collectPasswords(item && modelOfItem(field, item), item, found);
     else if (typeof value === 'string' && isPassword(field)) found.set(value, field);
   }
+}
+
+async function hashAll(passwords: Map<string, Field>, keepsHashes: boolean): Promise<Map<string, string>> {
+  const hashes = new Map<string, string>();
+  for (const [password, field] of passwords)
+    hashes.set(password, keepsHashes && isBcryptHash(password) ? password : await hashPassword(field, password));
+  return hashes;
 }
 
 /**
@@ -27,12 +36,21 @@ export async function withPasswordHashes<Given extends Call>(
 ): Promise<Given> {
   const passwords = new Map<string, Field>();
   for (const data of records) collectPasswords(call.model, data, passwords);
-  if (passwords.size === 0) return call;
-  const passwordHashes = new Map<string, string>();
-  for (const [password, field] of passwords)
-    passwordHashes.set(
-      password,
-      keepsHashes && isBcryptHash(password) ? password : await hashPassword(field, password),
-    );
-  return { ...call, passwordHashes };
+  return passwords.size === 0 ? call : { ...call, passwordHashes: await hashAll(passwords, keepsHashes) };
+}
+
+/** Gives what to store for a password. One that was not in the write's data comes from a hook, which may have hashed it. */
+export async function storedPassword(field: Field, password: string, hashes: Call['passwordHashes']): Promise<string> {
+  return hashes?.get(password) ?? (isBcryptHash(password) ? password : hashPassword(field, password));
+}
+
+/** Hashes the passwords in `data` ahead of `work`, which writes them inside a transaction of its own. */
+export function hashPasswordsFirst<Result>(
+  model: Model | undefined,
+  data: unknown,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const passwords = new Map<string, Field>();
+  collectPasswords(model, data, passwords);
+  return passwords.size === 0 ? work() : hashAll(passwords, false).then((hashes) => hashedEarlier.run(hashes, work));
 }

@@ -4,6 +4,7 @@ import { extname, relative, sep } from 'node:path';
 import type { Jiti } from 'jiti';
 import { isRecord } from '../../utils/index.ts';
 import { withLocation, messageOf, locationInStack, StartError } from '../start-error.ts';
+import { adviceForImport, withoutNodeModules } from '../strapi-compat/official-plugins.ts';
 import { ENTRY_NAMES, INTERNAL_NAME } from './aliases.ts';
 import { readJson } from './files.ts';
 import { createTranspiler } from './transpiler.ts';
@@ -66,7 +67,8 @@ export class Importer {
       return isRecord(exports) && 'default' in exports ? exports.default : exports;
     } catch (error) {
       const place = locationInStack(error, this.#appDir, this.#appDir) ?? name;
-      const message = messageOf(error).split('\nRequire stack:')[0];
+      const reason = messageOf(error).split('\nRequire stack:')[0]!;
+      const message = reason + adviceForImport(reason);
       throw new StartError(`${place.startsWith(name) ? place : `${name}, at ${place}`}: ${message}`, { cause: error });
     }
   }
@@ -89,8 +91,10 @@ export class Importer {
   static #hookRequire(importer: () => Importer): void {
     const loader = Module as unknown as CommonJsLoader;
     const load = loader._load.bind(loader);
-    loader._load = (request, ...rest) =>
-      Object.hasOwn(importer().#provided, request) ? importer().#provided[request] : load(request, ...rest);
+    loader._load = (request, ...rest) => {
+      const name = request.startsWith('.') ? withoutNodeModules(request) : request;
+      return Object.hasOwn(importer().#provided, name) ? importer().#provided[name] : load(request, ...rest);
+    };
 
     // Node knows no TypeScript, and applies no hook to an ES module that is loaded by `require`.
     const loadJavaScript = require.extensions['.js'];

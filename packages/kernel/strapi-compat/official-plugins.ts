@@ -49,3 +49,16 @@ const GRAPHQL_SERVICES = ['builders', 'constants', 'content-api', 'extension', '
 export const graphqlPlaceholder: PluginDefinition = {
   services: Object.fromEntries(GRAPHQL_SERVICES.map((name) => [name, () => inert])),
 };
+
+/** Gives an import's name from `@strapi/` on, since apps get round a package's exports with a path into node_modules. */
+export const withoutNodeModules = (request: string): string => request.replace(/^.*node_modules\/(?=@strapi\/)/, '');
+
+/** Explains an import that failed because it names a file of a plugin that Mortise has built in. */
+export function adviceForImport(message: string): string {
+  const name = corePluginOf(/@strapi\/[\w-]+/.exec(message)?.[0] ?? '');
+  if (!name || !/Cannot find|not defined by "exports"/.test(message)) return '';
+  return (
+    `. Mortise does not run Strapi's code for the plugin "${name}", so this file cannot be imported. Call ` +
+    `strapi.plugin('${name}'), wrap the original in src/extensions/${name}/strapi-server, or copy the file into the app.`
+  );
+}

@@ -1,4 +1,4 @@
-import { errors, z, type Content } from 'mortise-cms/internal';
+import { errors, hashPasswordsFirst, z, type Content } from 'mortise-cms/internal';
 import { listDocuments, listSchema, searchSchema, suggestLinks } from '../content/list.ts';
 import { addressOf, assertLocaleIsNew, documentNotFound, openDocument } from '../content/open.ts';
 import { listTypes, typeRoute, type TypeRequest } from '../content/types.ts';
@@ -115,9 +115,11 @@ export const contentRoutes = [
     async handle(request) {
       request.addAuditDetail({ fields: Object.keys(request.input.data) });
       const { strapi, model } = request;
-      const written = await (model.kind === 'singleType'
-        ? strapi.content.writeSingle(model.uid, () => save(request))
-        : strapi.db.transaction(() => save(request), { short: true }));
+      const written = await hashPasswordsFirst(model, request.input.data, () =>
+        model.kind === 'singleType'
+          ? strapi.content.writeSingle(model.uid, () => save(request))
+          : strapi.db.transaction(() => save(request), { short: true }),
+      );
       return openWritten(request, written);
     },
   }),

@@ -2,6 +2,7 @@
 import {
   ai,
   contentAction,
+  hashPasswordsFirst,
   type Content,
   type ContentTypeSchema,
   type Core,
@@ -266,20 +267,21 @@ function toDefinition(strapi: Core.Strapi, info: TypeInfo, tool: ToolSpec): Cont
         return ({ args, extra }) => tool.read(type, args, extra);
       },
     };
-  return { ...common, ...writeToolParts({ name, plan: (args, call) => tool.plan(typeFor(call), args) }) };
+  return { ...common, ...writeToolParts({ name, plan: (args, call) => tool.plan(typeFor(call), args) }, info.uid) };
 }
 
 export const writeToolParts = (
   tool: WriteTool,
+  uid?: string,
 ): Pick<ContentTool, 'name' | 'transactional' | 'resolveOutputSchema' | 'preview' | 'createHandler'> => ({
   name: tool.name,
   transactional: true,
   resolveOutputSchema: () => WRITE_OUTPUT,
   preview: (args, call) => previewWrite(tool, args, call),
   createHandler:
-    () =>
+    (strapi) =>
     ({ args, extra }) =>
-      handleWrite(tool, args, extra),
+      hashPasswordsFirst(uid ? strapi.content.model(uid) : undefined, args.data, () => handleWrite(tool, args, extra)),
 });
 
 /** Admits a caller who may take one of these actions on any of these types. */

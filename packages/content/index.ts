@@ -27,6 +27,7 @@ export type { ListedRevision, RevisionPage } from './revisions/revisions.ts';
 export type { RevisionScope, ChangedDocument } from './revisions/trail.ts';
 export type * from './schema/definitions.ts';
 export * from './schema/model.ts';
+export { splitReference, typedReference, typeOfBranch } from './schema/morphs.ts';
 export { pathName, pathsTo } from './schema/paths.ts';
 export { SCALARS, storageOf, type ScalarType } from './schema/scalars.ts';
 export { violatedField } from './storage/indexes.ts';

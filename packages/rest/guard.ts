@@ -1,5 +1,15 @@
 // The one place that turns what a Content API caller holds into guards for the content engine.
-import { pathName, pathsTo, type Action, type Field, type Guard, type Model, type Status } from '../content/index.ts';
+import {
+  pathName,
+  pathsTo,
+  typeOfBranch,
+  type Action,
+  type Field,
+  type Guard,
+  type Model,
+  type MorphField,
+  type Status,
+} from '../content/index.ts';
 import type { AuthState } from '../kernel/index.ts';
 import { remember } from '../utils/index.ts';
 import type { Host } from './host.ts';
@@ -79,6 +89,15 @@ export function canFollow(guard: Guard, field: Field): boolean {
   if (field.kind === 'localizations') return allows(guard, 'read', field.parent);
   return field.kind !== 'relation' || field.media || allows(guard, 'read', field.target);
 }
+
+/** Gives the types that a polymorphic relation may show. A component has no grant of its own, so it is never one. */
+export const readableTypes = (guard: Guard, { branches }: MorphField): Map<string, Model> =>
+  new Map(
+    [...branches.values()]
+      .map(typeOfBranch)
+      .filter((model) => model.kind !== 'component' && allows(guard, 'read', model))
+      .map((model) => [model.uid, model]),
+  );
 
 export const canReadField = (guard: Guard, field: Field): boolean =>
   !field.private && field.attribute.type !== 'password' && canFollow(guard, field);

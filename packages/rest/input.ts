@@ -1,6 +1,13 @@
-import { modelOfItem, type ComponentField, type Field, type Model, type Values } from '../content/index.ts';
+import {
+  modelOfItem,
+  type ComponentField,
+  type Field,
+  type Model,
+  type MorphField,
+  type Values,
+} from '../content/index.ts';
 import { errors, isRecord, suggest } from '../utils/index.ts';
-import { canFollow } from './guard.ts';
+import { canFollow, readableTypes } from './guard.ts';
 import type { ApiRequest } from './query.ts';
 
 /** Handles a key that the caller may not write. The key stays if this returns true. */
@@ -14,6 +21,13 @@ function isWritable({ guards }: ApiRequest, field: Field): boolean {
   if (field.system) return field.parent.kind === 'component';
   const isLocked = 'writable' in field.attribute && field.attribute.writable === false;
   return !isLocked && canFollow(guards('published'), field);
+}
+
+/** Says whether the caller may find every type that the links of a polymorphic relation name. */
+function mayLink({ guards }: ApiRequest, field: MorphField, value: unknown): boolean {
+  const types = readableTypes(guards('published'), field);
+  const links = isRecord(value) ? [value, value.set, value.connect, value.disconnect] : [value];
+  return links.flat().every((link) => !isRecord(link) || link.__type == null || types.has(link.__type as string));
 }
 
 function walkItems(
@@ -39,7 +53,8 @@ function walk(request: ApiRequest, model: Model, data: Values, parentPath: strin
     const field = model.fields.get(key);
     const path = parentPath ? `${parentPath}.${key}` : key;
     if (parentPath ? key === '__component' : IGNORED.includes(key)) return parentPath ? [[key, value]] : [];
-    if (!field || !isWritable(request, field)) return refuse(model, key, path) ? [[key, value]] : [];
+    if (!field || !isWritable(request, field) || (field.kind === 'morph' && !mayLink(request, field, value)))
+      return refuse(model, key, path) ? [[key, value]] : [];
     return [[key, field.kind === 'component' ? walkItems(request, field, value, path, refuse) : value]];
   });
   return Object.fromEntries(entries);
@@ -55,6 +70,7 @@ function adviceFor(request: ApiRequest, model: Model, key: string): string {
   if (field?.system) return 'The server sets it, so leave it out.';
   if (field?.kind === 'relation' && !field.private && !canFollow(request.guards('published'), field))
     return `Linking needs the grant ${field.target.uid}.find.`;
+  if (field?.kind === 'morph' && !field.private) return 'Each "__type" must be a type that you have the grant to find.';
   const names = model.declared.flatMap((other) => (!other.private && isWritable(request, other) ? other.name : []));
   return suggest(key, names);
 }

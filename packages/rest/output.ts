@@ -1,7 +1,7 @@
-import type { ComponentField, Content, Field, Guard, Model, Status } from '../content/index.ts';
+import type { ComponentField, Content, Field, Guard, Model, MorphField, Status } from '../content/index.ts';
 import { quoteName } from '../database/index.ts';
 import { remember } from '../utils/index.ts';
-import { canReadDrafts, canReadField, type Guards } from './guard.ts';
+import { canReadDrafts, canReadField, readableTypes, type Guards } from './guard.ts';
 import type { ApiRequest } from './query.ts';
 
 type Entry = Record<string, unknown>;
@@ -64,12 +64,26 @@ class OutputSanitizer {
   #ruleFor(field: Field): Clean | undefined {
     if (field.kind === 'scalar') return undefined;
     if (field.kind === 'creator') return (user) => (isEntry(user) ? pick(user, CREATOR_KEYS) : user);
+    if (field.kind === 'morph') return this.#morphRule(field);
     if (field.kind === 'component' && field.zone)
       return (items, isPublished) => this.#cleanZone(field, items, isPublished);
     const model =
       field.kind === 'component' ? field.components[0]! : field.kind === 'relation' ? field.target : field.parent;
     let rules: Rules | undefined;
     return (value, isPublished) => clean((rules ??= this.#rulesOf(model)), value, isPublished);
+  }
+
+  /** An entry that does not name a readable type is left out. */
+  #morphRule(field: MorphField): Clean {
+    const types = readableTypes(this.#guards(this.#status), field);
+    const cleanOne: Clean = (entry, isPublished) => {
+      const model = isEntry(entry) && types.get(entry.__type as string);
+      return model ? clean(this.#rulesOf(model), entry, isPublished) : null;
+    };
+    return (value, isPublished) => {
+      if (Array.isArray(value)) return value.map((entry) => cleanOne(entry, isPublished)).filter(Boolean);
+      return isEntry(value) && Object.keys(value).join() === 'count' ? value : cleanOne(value, isPublished);
+    };
   }
 
   /** An item that does not name its component could be any of them. */

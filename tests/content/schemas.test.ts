@@ -26,7 +26,7 @@ describe.each(dialects)('schemas on %s', (dialect) => {
     const mistakes = [
       [{ a: { type: 'strng' } }, /note.json: the attribute "a" has the unknown type "strng". Did you mean "string"/],
       [{ a: relation('oneToOne', 'notes') }, /Did you mean "api::note.note"/],
-      [{ a: relation('morphToMany', 'note') }, /"morphToMany" relation, which Mortise does not support/],
+      [{ a: relation('morphMany', 'note') }, /"morphBy" must name a morphToOne or morphToMany/],
       [{ a: relation('oneToMany', 'note', { mappedBy: 'b' }) }, /needs a relation of that name/],
       [{ 'a"b': text }, /needs another name/],
       [{ aB: text, a_b: text }, /would share the column/],

@@ -38,7 +38,7 @@ export const factory = (kind, name, argument = 'undefined') =>
   `const { factories, errors } = require('@strapi/strapi');
    module.exports = factories.createCore${kind}('${uid(name)}', ${argument});`;
 
-function apiFiles([name, schema]) {
+export function apiFiles([name, schema]) {
   const info = { singularName: name, pluralName: `${name}s`, displayName: name };
   return [
     [`src/api/${name}/content-types/${name}/schema.json`, { kind: 'collectionType', info, ...schema }],

@@ -1,6 +1,7 @@
 import { quoteName, type Database } from '../../database/index.ts';
 import { sameValue } from '../compare/difference.ts';
 import { itemsOf, type Item, type StoredRow, type Values } from '../schema/model.ts';
+import { splitReference, typedReference } from '../schema/morphs.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import type { Column } from '../storage/columns.ts';
 import { referenceTo } from '../storage/links.ts';
@@ -112,6 +113,8 @@ export class Converter {
     else if (from.kind === 'links' && to.kind === 'links')
       converted = this.#links(name, value as string[], from, to, locales);
     else if (from.kind === 'links' && from.inverse) converted = null;
+    else if (from.kind === 'morph' && to.kind === 'morph' && (to.many || itemsOf(value).length < 2))
+      converted = (value as string[]).map((link) => this.#typedLink(name, link, locales));
     if (converted === undefined) throw new Lossy(`"${name}" cannot become ${describeField(to)} without loss`);
     return converted;
   }
@@ -129,6 +132,13 @@ export class Converter {
     }
     if (!to.many && converted.length > 1) return undefined;
     return converted.length === 0 ? null : to.many ? converted : converted[0];
+  }
+
+  #typedLink(name: string, link: string, locales: Locales): string {
+    const [uid, reference] = splitReference(link);
+    const from: LinksLayout = { kind: 'links', target: uid, many: true, inverse: false, exclusive: false };
+    const to = { ...from, target: this.#plan.stepOf(uid)?.to?.uid ?? uid };
+    return typedReference(to.target, (this.#links(name, [reference], from, to, locales) as string[])[0]!);
   }
 
   #links(name: string, references: string[], from: LinksLayout, to: LinksLayout, locales: Locales): unknown {

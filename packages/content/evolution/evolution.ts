@@ -1,4 +1,4 @@
-import { overlongFields } from '../storage/indexes.ts';
+import { overlongFields, violatedSet } from '../storage/indexes.ts';
 import { quoteName, textMigrations, type Database } from '../../database/index.ts';
 import type { Engine } from '../engine.ts';
 import { contentMigrations } from '../storage/migrations.ts';
@@ -161,6 +161,13 @@ export class Evolution {
     try {
       for (const [name, sql] of Object.entries(to.indexes)) if (!isKept(name)) await db.write(sql);
     } catch (error) {
+      const names = model && violatedSet(error, [model])?.map(({ name }) => name);
+      if (names)
+        throw new Error(
+          `${to.uid}: some documents have the same ${names.join(' and ')}, so its unique index cannot be made. ` +
+            'Take the index out of the schema, and mend those documents first.',
+          { cause: error },
+        );
       const overlong = model && overlongFields(error, model).join('" or "');
       if (!overlong) throw error;
       throw new Error(`${to.uid}: a stored "${overlong}" is too long for an index. Shorten it, or drop the index.`, {

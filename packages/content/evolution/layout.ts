@@ -18,6 +18,11 @@ export interface LinksLayout {
   exclusive: boolean;
 }
 
+export interface MorphLayout {
+  kind: 'morph';
+  many: boolean;
+}
+
 export interface ItemsLayout {
   kind: 'items';
   many: boolean;
@@ -27,7 +32,7 @@ export interface ItemsLayout {
   former: string[];
 }
 
-export type FieldLayout = (ScalarLayout | LinksLayout | ItemsLayout) & {
+export type FieldLayout = (ScalarLayout | LinksLayout | MorphLayout | ItemsLayout) & {
   column: string;
   shared: boolean;
   /** The field has left the schema. Its data stays until it is pruned. */
@@ -59,6 +64,7 @@ function fieldLayout(field: StoredField): FieldLayout {
       unique: isUnique(field) && field.parent.kind !== 'component',
     };
   const { many } = field;
+  if (field.kind === 'morph') return { ...common, kind: 'morph', many };
   if (field.kind === 'component')
     return {
       ...common,
@@ -99,6 +105,7 @@ export function writeLayouts(db: Database, layouts: readonly Layout[]): void {
 
 export function describeField(field: FieldLayout): string {
   if (field.kind === 'scalar') return field.type;
+  if (field.kind === 'morph') return `${field.many ? 'links' : 'one link'} to any type`;
   if (field.kind === 'items')
     return field.zone ? 'a dynamic zone' : `${field.many ? 'a list of' : 'one'} ${field.components[0]}`;
   const links = `${field.many ? 'links' : 'one link'} to ${field.target}`;

@@ -57,6 +57,10 @@ export class Plan {
     if (step.converts) return true;
     return Object.values(step.from?.fields ?? {}).some((field) => {
       if (field.kind === 'scalar') return false;
+      if (field.kind === 'morph')
+        return this.steps.some(
+          ({ from, to }) => from && to && (from.uid !== to.uid || from.localized !== to.localized),
+        );
       if (field.kind === 'items')
         return [...field.components, ...field.former].some(
           (uid) => this.stepOf(uid) && this.rewrites(this.stepOf(uid)!),
@@ -149,7 +153,7 @@ export class Plan {
 
   /** A stored field, with the types and components that it names under their new uids. */
   #renamed(field: FieldLayout): FieldLayout {
-    if (field.kind === 'scalar') return field;
+    if (field.kind === 'scalar' || field.kind === 'morph') return field;
     if (field.kind === 'links') return { ...field, target: this.#newUid(field.target) };
     const rename = (uids: string[]): string[] => uids.map((uid) => this.#newUid(uid));
     return { ...field, components: rename(field.components), former: rename(field.former) };

@@ -3,6 +3,7 @@
 import type { Database } from '../../database/index.ts';
 import { emptyModel } from '../schema/build-models.ts';
 import { FILE_UID, type Model, type RelationField, type StoredField } from '../schema/model.ts';
+import { addBranches } from '../schema/morphs.ts';
 import { readLayouts, readLayoutVersion, type FieldLayout, type Layout } from './layout.ts';
 
 type Layouts = ReadonlyMap<string, Layout>;
@@ -28,6 +29,10 @@ function undeclaredField(parent: Model, name: string, layout: FieldLayout, layou
     return { ...common, kind: 'scalar', type, attribute: { type, unique } };
   }
   const { many } = layout;
+  if (layout.kind === 'morph') {
+    const types = [...layouts.keys()].map((uid) => undeclaredModel(uid, layouts));
+    return addBranches({ ...common, kind: 'morph', many, attribute: { type: 'relation' }, branches: new Map() }, types);
+  }
   if (layout.kind === 'items') {
     const components = componentsOf(layout, [], layouts);
     return { ...common, kind: 'component', many, zone: layout.zone, components, attribute: { type: 'component' } };

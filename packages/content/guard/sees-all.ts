@@ -7,7 +7,7 @@ import { maskOf, type Mask } from './mask.ts';
 function seesInside(child: Child, access: Access, mask: Mask): boolean {
   if ('items' in child)
     return !child.narrowed && [...child.items.values()].every(({ selection }) => seesAll(selection, access, mask));
-  if (!('query' in child)) return true;
+  if (!('query' in child)) return child.field.kind !== 'morph';
   const { field, query } = child;
   const across = field.kind === 'relation' ? access.through(field) : access;
   if (across.where !== ALWAYS || across.varies || query.where !== ALWAYS || query.sort.length > 0) return false;

@@ -41,7 +41,7 @@ async function revertedTo(call: Call, row: StoredRow, earlier: StoredRow): Promi
     // A revision from before a field was added must not erase a value that this node's callers cannot see.
     if (!isDeclared(field) && earlier[field.name] === undefined) continue;
     reverted[field.name] = earlier[field.name] ?? null;
-    if (field.kind !== 'relation' || field.owningField || !isDeclared(field)) continue;
+    if (!isDeclared(field) || !(field.kind === 'morph' || (field.kind === 'relation' && !field.owningField))) continue;
     const [current, wanted] = [referencesIn(row, field), referencesIn(earlier, field)];
     const references = await keepHiddenLinks(linkContext(call, row.locale), field, current, wanted);
     reverted[field.name] = references.length > 0 ? references : null;

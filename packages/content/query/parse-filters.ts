@@ -1,6 +1,6 @@
 import { foldCase } from '../../database/index.ts';
 import { errors, isRecord, suggest, toArray } from '../../utils/index.ts';
-import type { ComponentField, CreatorField, Field, ScalarField } from '../schema/model.ts';
+import type { ComponentField, MorphField, CreatorField, Field, ScalarField } from '../schema/model.ts';
 import { SCALARS, storageOf, type Storage } from '../schema/scalars.ts';
 import { enforce } from './limits.ts';
 import { listOf } from './spellings.ts';
@@ -185,7 +185,14 @@ function matchesMissing(condition: Condition): boolean {
   }
 }
 
-function parseNested(view: View, field: ComponentField | JoinField, value: unknown, position: Position): Parsed {
+function parseNested(
+  view: View,
+  field: ComponentField | JoinField | MorphField,
+  value: unknown,
+  position: Position,
+): Parsed {
+  if (field.kind === 'morph')
+    throw view.invalid(field.name, 'filters', 'A polymorphic relation cannot be filtered on. Query its inverse side.');
   if (field.kind === 'component' && field.zone)
     throw view.invalid(field.name, 'filters', 'A dynamic zone cannot be filtered on.');
   const inner = field.kind === 'component' ? view.inside(field, field.components[0]!) : view.across(field);

@@ -3,6 +3,7 @@ import { isSecret, type ComponentField, type Field, type Model, type ScalarField
 import { SCALARS } from '../schema/scalars.ts';
 import type { PageParams } from './params.ts';
 import { parseFilters } from './parse-filters.ts';
+import { parseMorph } from './parse-morph.ts';
 import { parseSort } from './parse-sort.ts';
 import { parseWindow } from './parse-window.ts';
 import { decodeNames, decodePopulate } from './spellings.ts';
@@ -98,6 +99,7 @@ function parseChild(view: View, field: Field, options: Options): Child | undefin
   if (field.kind === 'scalar') return undefined;
   if (field.kind === 'creator') return { field };
   const count = SCALARS.boolean.read(options.count) === true;
+  if (field.kind === 'morph') return parseMorph(view, field, options, count, { readOptions, parseItemQuery });
   if (field.kind !== 'component') return parseJoin(view, field, options, count);
   const items = parseComponents(view, field, options);
   return { field, items, narrowed: [...items.values()].some(narrowsItems), count };

@@ -20,6 +20,7 @@ export function parseValue(view: View, [name = '', ...rest]: readonly string[], 
     if (storageOf(field) === 'json') throw view.invalid(name, param, `A ${field.type} field has no order.`);
     return { field, when };
   }
+  if (field.kind === 'morph') throw view.invalid(name, param, 'A polymorphic relation has no order.');
   if (field.kind === 'component' && field.zone) throw view.invalid(name, param, 'A dynamic zone has no order.');
   const inner = field.kind === 'component' ? view.inside(field, field.components[0]!) : view.across(field);
   const visible = field.kind === 'component' ? ALWAYS : inner.access.where;

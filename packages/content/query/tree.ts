@@ -5,6 +5,7 @@ import type {
   Field,
   LocalizationsField,
   Model,
+  MorphField,
   RelationField,
   ScalarField,
 } from '../schema/model.ts';
@@ -111,7 +112,20 @@ export interface ComponentChild {
   count: boolean;
 }
 
-export type Child = JoinChild | ComponentChild | { field: CreatorField };
+export interface BranchQuery {
+  query: Query;
+  /** This says what an entry shows. It is the query's own selection, unless the entries are components. */
+  selection: Selection;
+}
+
+export interface MorphChild {
+  field: MorphField;
+  /** Gives undefined for a type that the query leaves out or the caller may not read. */
+  queryOf(branch: RelationField): BranchQuery | undefined;
+  count: boolean;
+}
+
+export type Child = JoinChild | MorphChild | ComponentChild | { field: CreatorField };
 
 /** `strapi.db.query` sees drafts and published rows together. */
 export type Visibility = Status | 'any';

@@ -9,6 +9,7 @@ import {
   type CreatorField,
   type Field,
   type Model,
+  type MorphField,
 } from '../schema/model.ts';
 import { enforce } from './limits.ts';
 import { ALWAYS, type Condition, type JoinField } from './tree.ts';
@@ -93,10 +94,11 @@ export class View {
  */
 export function populateEverything(
   view: View,
-  optionsFor: (field: JoinField | CreatorField) => boolean | object,
+  optionsFor: (field: JoinField | MorphField | CreatorField) => boolean | object,
 ): Readonly<Record<string, unknown>> {
   const entries = view.visibleFields().flatMap((field): [string, unknown][] => {
-    if (field.kind === 'scalar') return [];
+    // A file's `related` can be any size, and is no part of the file.
+    if (field.kind === 'scalar' || (field.kind === 'morph' && field.system)) return [];
     if (field.kind !== 'component') return [[field.name, optionsFor(field)]];
     const components = field.components.map(
       (component) =>

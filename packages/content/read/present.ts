@@ -12,6 +12,7 @@ import {
   type Child,
   type ComponentChild,
   type JoinChild,
+  type MorphChild,
   type Query,
   type Selection,
   type Visibility,
@@ -19,6 +20,7 @@ import {
 import { itemsOf, modelOfItem, type Item, type ScalarField, type StoredRow, type Values } from '../schema/model.ts';
 import { ReadBudget } from './budget.ts';
 import { enforcePopulated, groupBy, linkedCounts, linkedRows, type Holder } from './linked-rows.ts';
+import { morphEntries } from './morph-entries.ts';
 import { maskForRow, selectItems } from './row-checks.ts';
 import { lookUpRows, maskOfSelected, sizeOf } from './select.ts';
 import { Yielder } from './yielder.ts';
@@ -124,6 +126,7 @@ class Presenter {
   }
 
   async #fill(child: Exclude<Child, JoinChild>, pending: PendingField[]): Promise<void> {
+    if ('queryOf' in child) return this.#fillMorph(child, pending);
     const { name } = child.field;
     for (const slot of pending) {
       if ('items' in child && this.#yielder.isDue(STATEMENT_BYTES + sizeOf(slot.row))) await this.#yielder.pause();
@@ -145,6 +148,22 @@ class Presenter {
     }
     const chosen = new Set(kept);
     return field.zone ? items.filter((item) => chosen.has(item)) : kept;
+  }
+
+  async #fillMorph(child: MorphChild, pending: PendingField[]): Promise<void> {
+    const { name, many } = child.field;
+    const lists = await morphEntries(this.#engine.db, child, pending, this.#visibility, this.#budget);
+    enforcePopulated((this.#populated += lists.reduce((sum, { length }) => sum + length, 0)));
+    for (const [index, { output }] of pending.entries()) {
+      const shown: Values[] = [];
+      for (const entry of child.count ? [] : lists[index]!) {
+        const { row, values, selection, mask } = entry;
+        if (this.#count(row)) await this.#yielder.pause();
+        const linked = values === row ? this.#toDocument(selection, row, mask) : this.#toOutput(selection, entry, mask);
+        shown.push(Object.assign(linked, { __type: selection.model.uid }));
+      }
+      output[name] = child.count ? { count: lists[index]!.length } : many ? shown : (shown[0] ?? null);
+    }
   }
 
   async #fillLinks(child: JoinChild, pending: PendingField[]): Promise<void> {

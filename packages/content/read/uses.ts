@@ -7,7 +7,14 @@ import { richTextPaths } from '../images/image-index.ts';
 import type { Status } from '../query/params.ts';
 import { narrow, parseQuery } from '../query/parse-query.ts';
 import type { Sql } from '../query/sql.ts';
-import { FILE_UID, FOLDER_UID, type Model, type RelationField, type StoredRow } from '../schema/model.ts';
+import {
+  FILE_UID,
+  FOLDER_UID,
+  type Model,
+  type MorphField,
+  type RelationField,
+  type StoredRow,
+} from '../schema/model.ts';
 import { holdersAt, pathName, pathsTo, type FieldPath } from '../schema/paths.ts';
 import { columnsOf, decodeRows, selectList } from '../storage/columns.ts';
 import { referencesIn, relationName, targetOf } from '../storage/links.ts';
@@ -76,6 +83,10 @@ function sourcesOf(engine: Engine, target: Model, params: UsesParams): Source[] 
     for (const path of pathsTo(model, (field) => field.kind === 'relation' && field.target === target))
       if ((path.at(-1) as RelationField).owningField) inverse.push(inverseListsOf(model, path, params));
       else direct.push(linksTo(model, path, params));
+    for (const path of pathsTo(model, ({ kind }) => kind === 'morph')) {
+      const branch = (path.at(-1) as MorphField).branches.get(target.uid);
+      if (branch) direct.push(linksTo(model, path.with(-1, branch), params));
+    }
     if (target.uid === FILE_UID && engine.images.isPrepared)
       for (const path of richTextPaths(model)) direct.push(imagesOf(model, path, params));
   }

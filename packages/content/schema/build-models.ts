@@ -1,7 +1,8 @@
 import { isRecord, suggest } from '../../utils/index.ts';
 import { shortName, snakeCase } from '../storage/names.ts';
 import type { Attribute, Schema, SchemaSet } from './definitions.ts';
-import { FILE_UID, indexableField, type Field, type Model, type StoredField } from './model.ts';
+import { FILE_UID, indexableField, type Field, type Model, type RelationField, type StoredField } from './model.ts';
+import { addBranches, addRelatedToFiles } from './morphs.ts';
 import { isScalarType, SCALARS, type ScalarType } from './scalars.ts';
 
 const TRAILING_SCALARS: Record<string, ScalarType> = {
@@ -12,7 +13,7 @@ const TRAILING_SCALARS: Record<string, ScalarType> = {
 };
 const CREATORS = ['createdBy', 'updatedBy'];
 const SYSTEM_NAMES = new Set(['id', 'documentId', ...Object.keys(TRAILING_SCALARS), ...CREATORS, 'localizations']);
-const RELATIONS = ['oneToOne', 'oneToMany', 'manyToOne', 'manyToMany', 'oneWay', 'manyWay'];
+const RELATIONS = ['oneToOne', 'oneToMany', 'manyToOne', 'manyToMany', 'oneWay', 'manyWay', 'morphOne', 'morphMany'];
 const TYPES = [...Object.keys(SCALARS), 'relation', 'media', 'component', 'dynamiczone'];
 
 type Models = Map<string, Model>;
@@ -58,7 +59,10 @@ function declaredField(common: Common, models: Models): StoredField {
     return { ...common, kind: 'component', zone, many: zone || attribute.repeatable === true, components };
   }
   if (type !== 'relation' && type !== 'media') return fail(`has the unknown type "${type}". ${suggest(type, TYPES)}`);
-  const media = type === 'media';
+  if (relation === 'morphToOne' || relation === 'morphToMany')
+    return { ...common, kind: 'morph', many: relation === 'morphToMany', branches: new Map() };
+  // Strapi turns a media attribute into this relation, and some plugins write it out.
+  const media = type === 'media' || (attribute.target === FILE_UID && attribute.morphBy === 'related');
   if (!media && !RELATIONS.includes(relation))
     return fail(
       `is a "${relation}" relation, which Mortise does not support. ${suggest(relation, RELATIONS.slice(0, 4))}`,
@@ -71,7 +75,7 @@ function declaredField(common: Common, models: Models): StoredField {
     kind: 'relation',
     media,
     target,
-    many: media ? attribute.multiple === true : /ToMany$|^manyWay$/.test(relation),
+    many: type === 'media' ? attribute.multiple === true : /Many$|^manyWay$/.test(relation),
     owningField: undefined,
     exclusive: relation.startsWith('oneTo') && attribute.inversedBy !== undefined && parent.kind !== 'component',
   };
@@ -120,8 +124,27 @@ function addFields(model: Model, models: Models, alwaysPrivate: readonly string[
   add({ ...common('localizations', { type: 'relation', private: !model.localized }, true), kind: 'localizations' });
 }
 
+function morphOwnerOf({ name, parent, target, attribute: { morphBy = '' } }: RelationField): RelationField {
+  const owning = target.fields.get(morphBy);
+  const branch = owning?.kind === 'morph' ? owning.branches.get(parent.uid) : undefined;
+  if (!branch)
+    throw new SchemaError(
+      parent,
+      `the attribute "${name}" must be in a content type, and its "morphBy" must name a morphToOne or morphToMany of ${target.uid}.`,
+    );
+  const twin = parent.declared.find((other) => other.kind === 'relation' && other.owningField === branch);
+  if (twin)
+    throw new SchemaError(
+      parent,
+      `"${twin.name}" and "${name}" would list the same links. Give ${target.uid} a polymorphic relation for each.`,
+    );
+  return branch;
+}
+
 function pairInverseSides(model: Model): void {
   for (const field of model.declared) {
+    if (field.kind === 'relation' && !field.media && field.attribute.relation?.startsWith('morph'))
+      field.owningField = morphOwnerOf(field);
     const { mappedBy } = field.attribute;
     if (field.kind !== 'relation' || !mappedBy) continue;
     const owning = field.target.fields.get(mappedBy);
@@ -147,8 +170,11 @@ export function buildModels(schemas: SchemaSet): Models {
   const models = new Map(all.map((model) => [model.uid, model]));
   try {
     for (const model of all) addFields(model, models, schemas.privateAttributes ?? []);
+    const types = all.filter(({ kind, external }) => kind !== 'component' && !external);
+    for (const field of all.flatMap(({ declared }) => declared)) if (field.kind === 'morph') addBranches(field, types);
     for (const model of all) pairInverseSides(model);
     checkModels(all.filter(({ external }) => !external));
+    addRelatedToFiles(types);
   } catch (error) {
     if (!(error instanceof SchemaError)) throw error;
     throw new Error(`${schemas.fileOf?.(error.model.uid) ?? error.model.uid}: ${error.message}`);
@@ -212,21 +238,13 @@ function checkIndexes(model: Model): void {
   const { indexes = [] } = model.schema;
   if (!Array.isArray(indexes) || !indexes.every((index) => Array.isArray(index?.columns) && index.columns.length > 0))
     throw new SchemaError(model, '"indexes" must be a list such as [{ "columns": ["stage", "views"] }].');
-  for (const { columns, type } of indexes) {
+  for (const { columns } of indexes) {
     const fields = columns.map((name) => indexableField(model, name));
     const unknown = columns[fields.indexOf(undefined)];
     if (fields.includes(undefined))
       throw new SchemaError(
         model,
         `an index names "${unknown}", which is not a text, number, date or boolean attribute.`,
-      );
-    if (
-      type === 'unique' &&
-      (fields.length > 1 || !(fields[0]!.attribute.unique || fields[0]!.attribute.type === 'uid'))
-    )
-      throw new SchemaError(
-        model,
-        `the unique index on ${columns.join(', ')} is not supported. Set "unique" on a single attribute.`,
       );
   }
 }

@@ -23,6 +23,8 @@ export interface Attribute {
   target?: string;
   inversedBy?: string;
   mappedBy?: string;
+  /** On a `morphOne` or `morphMany`, this names the target's polymorphic relation that holds the links. */
+  morphBy?: string;
   multiple?: boolean;
   allowedTypes?: string[];
   component?: string;

@@ -54,6 +54,18 @@ export interface RelationField extends BaseField {
   owningField: RelationField | undefined;
   /** A target can be linked from one document only. */
   exclusive: boolean;
+  /** It stands for those links of a polymorphic relation that lead to one type. */
+  isBranch?: boolean;
+  /** In a branch of a file's `related`, this leads from the target to `owningField`, through any components. */
+  owningPath?: readonly StoredField[];
+}
+
+/** A relation whose links can lead to any type. A file's `related` is one that is a system field and stores nothing. */
+export interface MorphField extends BaseField {
+  kind: 'morph';
+  many: boolean;
+  /** The key is the target's uid, except in a file's `related`. */
+  branches: Map<string, RelationField>;
 }
 
 /** A component, a repeatable component, or a dynamic zone. */
@@ -72,7 +84,7 @@ export interface LocalizationsField extends BaseField {
   kind: 'localizations';
 }
 
-export type StoredField = ScalarField | RelationField | ComponentField;
+export type StoredField = ScalarField | RelationField | MorphField | ComponentField;
 export type Field = StoredField | CreatorField | LocalizationsField;
 
 /** Field values as stored: scalars in one spelling, relations as lists of references, components as items. */

@@ -47,7 +47,7 @@ export const columnsOf = (model: Model): Column[] =>
   remember(columnsByModel, model, () => [
     ...STATE_COLUMNS,
     ...[...model.fields.values()]
-      .filter(({ kind }) => kind !== 'localizations')
+      .filter(({ kind, system }) => kind !== 'localizations' && !(kind === 'morph' && system))
       .map((field) => ({ name: field.name, sql: quoteName(field.column), storage: storageOfField(field) })),
   ]);
 

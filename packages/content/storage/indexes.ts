@@ -45,6 +45,21 @@ export const hasPrefixIndex = (field: Field): boolean =>
 
 const uniqueIndexName = (field: ScalarField): string => indexName(field.parent.table, `${field.column}_unique`);
 
+/** Gives the fields of each unique index that a schema declares, unless it only repeats an attribute's `unique`. */
+const uniqueSets = (model: Model): Field[][] =>
+  (model.schema.indexes ?? [])
+    .filter(({ type }) => type === 'unique')
+    .map(({ columns }) => columns.map((name) => indexableField(model, name)!))
+    .filter((fields) => fields.length > 1 || !isUnique(fields[0]!));
+
+const uniqueSetName = (model: Model, fields: Field[]): string =>
+  indexName(model.table, `${fields.map(({ column }) => column).join('+')}_unique_set`);
+
+/** Each status and each locale has its own rows, which would otherwise collide with those of their own document. */
+const uniqueSetColumns = (fields: Field[]): string[] => [
+  ...new Set([...fields.map(({ column }) => column), 'locale', '_draft']),
+];
+
 /** Gives the columns of each index for filters and sorts, without the status and locale that all start with. */
 export function indexedColumns(model: Model): string[][] {
   const automatic = [...model.fields.values()].filter(
@@ -92,6 +107,8 @@ export function indexesOf(model: Model, dialect: Dialect): Record<string, string
     const filled = storageOf(field) === 'text' ? `${column} <> ''` : `${column} is not null`;
     add(uniqueIndexName(field), 'unique index', `(locale, ${column}) where not _draft and ${filled}`);
   }
+  for (const fields of uniqueSets(model))
+    add(uniqueSetName(model, fields), 'unique index', `(${uniqueSetColumns(fields).map(quoteName).join(', ')})`);
   return indexes;
 }
 
@@ -106,6 +123,19 @@ export function violatedField(error: unknown, models: Iterable<Model>): ScalarFi
       (field) =>
         constraint === uniqueIndexName(field) || error.message.endsWith(`, ${field.parent.table}.${field.column}`),
     );
+}
+
+/** Finds the fields of the declared unique index that a database error is about. */
+export function violatedSet(error: unknown, models: Iterable<Model>): Field[] | undefined {
+  if (!isUniqueViolation(error)) return undefined;
+  const { constraint } = error as { constraint?: string };
+  for (const model of models)
+    for (const fields of model.kind === 'component' ? [] : uniqueSets(model)) {
+      const columns = uniqueSetColumns(fields).map((column) => `${model.table}.${column}`);
+      if (constraint === uniqueSetName(model, fields) || error.message.endsWith(`: ${columns.join(', ')}`))
+        return fields;
+    }
+  return undefined;
 }
 
 /** Gives the text fields of declared indexes, if a database error says that their values are too long to index. */

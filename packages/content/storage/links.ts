@@ -4,11 +4,13 @@ import {
   itemsOf,
   modelOfItem,
   type Model,
+  type MorphField,
   type RelationField,
   type StoredField,
   type StoredRow,
   type Values,
 } from '../schema/model.ts';
+import { splitReference, typedReference } from '../schema/morphs.ts';
 import { insertAll, lockDocument } from './rows.ts';
 
 /** Names a document in one locale. The locale is empty when its type is not localized. */
@@ -40,17 +42,39 @@ export function targetOf(reference: string, field: RelationField, holderLocale: 
   return { documentId, locale };
 }
 
-export const referencesIn = (values: Values | undefined, field: RelationField): string[] =>
-  (values?.[field.name] as string[] | null | undefined) ?? [];
+export function referencesIn(values: Values | undefined, field: RelationField | MorphField): string[] {
+  const stored = (values?.[field.name] as string[] | null | undefined) ?? [];
+  if (field.kind === 'morph' || !field.isBranch) return stored;
+  return stored.map(splitReference).flatMap(([uid, reference]) => (uid === field.target.uid ? reference : []));
+}
+
+/** Gives what a field stores once it has these references. A branch leaves the links to other types in their places. */
+export function storedLinks(values: Values, field: RelationField, references: string[]): string[] | null {
+  let links = references;
+  if (field.isBranch) {
+    const { uid } = field.target;
+    const wanted = new Set(references.map((reference) => typedReference(uid, reference)));
+    const stored = (field.many || wanted.size === 0 ? (values[field.name] as string[] | null) : null) ?? [];
+    links = [...new Set([...stored.filter((link) => splitReference(link)[0] !== uid || wanted.has(link)), ...wanted])];
+  }
+  return links.length > 0 ? links : null;
+}
 
 /** Gives the name of a field's links in `mortise_links`. */
-export const relationName = (root: Model, field: RelationField): string =>
-  field.parent === root ? `${root.uid}/${field.name}` : `${root.uid}/${field.parent.uid}/${field.name}`;
+export function relationName(root: Model, field: RelationField): string {
+  const name = field.parent === root ? `${root.uid}/${field.name}` : `${root.uid}/${field.parent.uid}/${field.name}`;
+  return field.isBranch ? `${name}/${field.target.uid}` : name;
+}
 
 type Link = [relation: string, item: number, target: string, targetLocale: string];
 
 function linksOf(root: Model, row: StoredRow | undefined): Map<string, Link> {
   const links = new Map<string, Link>();
+  const add = (field: RelationField, reference: string, item: number, locale: string): void => {
+    const target = targetOf(reference, field, locale);
+    const link: Link = [relationName(root, field), item, target.documentId, target.locale];
+    links.set(link.join(' '), link);
+  };
   const collect = (model: Model, values: Values, item: number, locale: string): void => {
     for (const field of model.stored) {
       if (field.kind === 'component')
@@ -58,12 +82,11 @@ function linksOf(root: Model, row: StoredRow | undefined): Map<string, Link> {
           const component = modelOfItem(field, child);
           if (component) collect(component, child, child.id, locale);
         }
+      if (field.kind === 'morph')
+        for (const [uid, reference] of referencesIn(values, field).map(splitReference))
+          if (field.branches.has(uid)) add(field.branches.get(uid)!, reference, item, locale);
       if (field.kind !== 'relation' || field.owningField) continue;
-      for (const reference of referencesIn(values, field)) {
-        const target = targetOf(reference, field, locale);
-        const link: Link = [relationName(root, field), item, target.documentId, target.locale];
-        links.set(link.join(' '), link);
-      }
+      for (const reference of referencesIn(values, field)) add(field, reference, item, locale);
     }
   };
   if (row) collect(root, row, 0, row.locale);

@@ -3,6 +3,7 @@ import { currentActor, merged, newCallId, runAs, type Actor } from '../../utils/
 import type { Engine } from '../engine.ts';
 import { needsChunks, storeChunks } from '../revisions/snapshots.ts';
 import { isSecret, type Model, type StoredRow } from '../schema/model.ts';
+import { checkUniqueItems, uniqueItemPaths } from '../write/unique-items.ts';
 import { indexLinks } from './links.ts';
 import { deleteRow, insertRow, updateRow } from './rows.ts';
 
@@ -64,6 +65,8 @@ export async function saveRow(
   const actor = currentActor();
   if (!actor.callId) return withCallId(() => saveRow(engine, model, action, before, after, isIndirect));
   const { db } = engine;
+  if (after?._draft === false && action !== 'import' && uniqueItemPaths(model).length > 0)
+    await checkUniqueItems(db, model, before, after);
   if (before && after) updateRow(db, model, before, after);
   else if (after) after = { ...after, id: await insertRow(db, model, after) };
   else if (before) deleteRow(db, model, before);

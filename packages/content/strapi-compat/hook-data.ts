@@ -8,10 +8,13 @@ import {
   modelOfItem,
   type ComponentField,
   type Model,
+  type MorphField,
   type StoredRow,
   type Values,
 } from '../schema/model.ts';
+import { splitReference } from '../schema/morphs.ts';
 import { SCALARS } from '../schema/scalars.ts';
+import { referencesIn, targetOf } from '../storage/links.ts';
 import { applyData, type Masks } from '../write/apply-data.ts';
 import { valuesOf, type Call } from '../write/call.ts';
 import { ALL_FIELDS } from '../write/permissions.ts';
@@ -135,6 +138,16 @@ export async function hookedEdit(call: Call, edit: Edit, shown: Values, hooked: 
   };
 }
 
+function shownTypedLinks(field: MorphField, row: StoredRow): unknown {
+  const links = referencesIn(row, field)
+    .map(splitReference)
+    .flatMap(([__type, reference]) => {
+      const branch = field.branches.get(__type);
+      return branch ? { __type, ...targetOf(reference, branch, row.locale) } : [];
+    });
+  return field.many ? { set: links } : (links[0] ?? null);
+}
+
 export async function publishData(call: Call, live: StoredRow): Promise<Values> {
   const data: Values = {
     ...pick(live, ['documentId', 'createdAt', 'updatedAt']),
@@ -144,6 +157,7 @@ export async function publishData(call: Call, live: StoredRow): Promise<Values> 
   for (const name of CREATORS) data[name] = live[name] === null ? null : { id: live[name] };
   for (const field of call.model.declared)
     if (field.kind === 'relation') data[field.name] = await publishedLinks(call, field, live);
+    else if (field.kind === 'morph') data[field.name] = shownTypedLinks(field, live);
     else data[field.name] = field.kind === 'component' ? shownItems(field, live) : (live[field.name] ?? null);
   return data;
 }

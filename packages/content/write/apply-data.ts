@@ -10,6 +10,7 @@ import {
   type Field,
   type Item,
   type Model,
+  type MorphField,
   type RelationField,
   type ScalarField,
   type StoredRow,
@@ -82,7 +83,7 @@ class DataEdit {
         const names = model.declared.filter((other) => this.#exists(other, known)).map((other) => other.name);
         if (this.#options.strict) this.#problems.add(here, `is not a field. ${suggest(name, names)}`);
       } else if (field.kind === 'scalar') this.#setScalar(field, result, value, here);
-      else if (field.kind === 'relation') this.#setLinks(field, result, value, here);
+      else if (field.kind === 'relation' || field.kind === 'morph') this.#setLinks(field, result, value, here);
       else if (field.kind === 'component') {
         const inner = (mask: Mask): Mask => maskOf(mask, field) ?? NO_FIELDS;
         const innerMasks = { readable: inner(masks.readable), writable: inner(masks.writable) };
@@ -119,15 +120,14 @@ class DataEdit {
     );
   }
 
-  #setLinks(field: RelationField, holder: Values, value: unknown, path: Path): void {
+  #setLinks(field: RelationField | MorphField, holder: Values, value: unknown, path: Path): void {
     this.#lookups.push(async () => {
       const input = readRelationInput(value, path);
       const stored = referencesIn(holder, field);
-      const current = field.owningField
-        ? await inverseReferences(this.#options, field, holder as StoredRow, 'draft')
-        : stored;
+      const isInverse = field.kind === 'relation' && field.owningField;
+      const current = isInverse ? await inverseReferences(this.#options, field, holder as StoredRow, 'draft') : stored;
       let references = await editLinks(this.#options, field, current, input, path);
-      if (field.owningField) {
+      if (isInverse) {
         const [had, has] = [new Set(current), new Set(references)];
         this.inverseEdits.set(field, { field, ...linkDifference(current, references), input });
         // What this side stores is only an order, and only when one was asked for.

@@ -4,7 +4,7 @@ import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
 import type { Model, StoredField, StoredRow } from '../schema/model.ts';
-import { overlongFields, violatedField } from '../storage/indexes.ts';
+import { overlongFields, violatedField, violatedSet } from '../storage/indexes.ts';
 import { lockSingleType } from '../storage/rows.ts';
 import { withCallId } from '../storage/save.ts';
 import type { LinkContext } from './edit-links.ts';
@@ -134,6 +134,9 @@ export async function transact<Result>(
     const overlong = overlongFields(error, model).join(' or ');
     if (overlong)
       refuse([overlong], 'is too long for the index that its schema declares. Shorten it, or drop the index');
+    const [first, ...others] = violatedSet(error, engine.models.values()) ?? [];
+    const together = others.length > 0 ? ` together with ${others.map(({ name }) => name).join(' and ')}` : '';
+    if (first) refuse([first.name], `must be unique${together}, and another ${first.parent.uid} has the same`);
     const field = violatedField(error, engine.models.values());
     if (!field) throw error;
     return refuse([field.name], `must be unique, and another ${field.parent.uid} has this value`);

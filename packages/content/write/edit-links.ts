@@ -8,11 +8,12 @@ import { narrow, parseQuery } from '../query/parse-query.ts';
 import { allOf, ALWAYS, anyOf, fieldIs, NEVER, type Condition, type Query } from '../query/tree.ts';
 import { linkedRows } from '../read/linked-rows.ts';
 import { lookUpRows } from '../read/select.ts';
-import type { Model, RelationField, ScalarField, StoredRow } from '../schema/model.ts';
-import { referenceTo, targetOf } from '../storage/links.ts';
+import type { Model, MorphField, RelationField, ScalarField, StoredRow } from '../schema/model.ts';
+import { splitReference, typedReference } from '../schema/morphs.ts';
+import { referencesIn, referenceTo, targetOf } from '../storage/links.ts';
 import { refuse, type Path } from './problems.ts';
 
-export type TargetId = ({ id: number } | { documentId: string }) & { locale?: string };
+export type TargetId = ({ id: number } | { documentId: string }) & { locale?: string; type?: string };
 
 interface Connection {
   target: TargetId;
@@ -32,7 +33,11 @@ const VERBS = ['set', 'connect', 'disconnect'];
 const EXPECTED_INPUT = 'must be a documentId, a list of them, or { "set" | "connect" | "disconnect": […] }';
 
 function readIdentity(value: unknown, path: Path, locale?: unknown): TargetId {
-  if (isRecord(value)) return readIdentity(value.documentId ?? value.id, path, value.locale);
+  if (isRecord(value)) {
+    const identity = readIdentity(value.documentId ?? value.id, path, value.locale);
+    if (typeof value.__type === 'string') identity.type = value.__type;
+    return identity;
+  }
   const pinned = typeof locale === 'string' ? locale : undefined;
   if (Number.isSafeInteger(value) || (typeof value === 'string' && /^\d{1,15}$/.test(value)))
     return { id: Number(value), locale: pinned };
@@ -44,7 +49,12 @@ function readConnection(value: unknown, path: Path): Connection {
   const target = readIdentity(value, path);
   const position = isRecord(value) && isRecord(value.position) ? value.position : {};
   const anchor = (name: string): TargetId | undefined =>
-    position[name] == null ? undefined : readIdentity(position[name], path, position.locale ?? target.locale);
+    position[name] == null
+      ? undefined
+      : {
+          type: typeof position.__type === 'string' ? position.__type : target.type,
+          ...readIdentity(position[name], path, position.locale ?? target.locale),
+        };
   return { target, before: anchor('before'), after: anchor('after'), start: position.start === true };
 }
 
@@ -103,11 +113,12 @@ interface Targets {
 /** Loads the documents that an edit mentions and those in `current` if asked, as far as the caller may read them. */
 async function loadTargets(
   context: LinkContext,
-  field: RelationField,
+  field: RelationField | MorphField,
   identities: TargetId[],
   current: readonly string[],
   withCurrent: boolean,
 ): Promise<Targets> {
+  if (field.kind === 'morph') return loadTypedTargets(context, field, identities, withCurrent ? current : []);
   const { engine, reader, locale } = context;
   const ids = identities.flatMap((identity) => ('id' in identity ? identity.id : []));
   const documentIds = [
@@ -132,6 +143,32 @@ async function loadTargets(
       const named = field.target.localized ? (identity.locale ?? defaultLocale) : '';
       const target = 'id' in identity ? byId.get(identity.id) : { documentId: identity.documentId, locale: named };
       return target && referenceTo(target, locale);
+    },
+  };
+}
+
+/** Does the same for a polymorphic relation, one type at a time. */
+async function loadTypedTargets(
+  context: LinkContext,
+  field: MorphField,
+  identities: TargetId[],
+  current: readonly string[],
+): Promise<Targets> {
+  const byType = new Map<string, Targets>();
+  for (const [uid, branch] of field.branches) {
+    const named = identities.filter(({ type }) => type === uid);
+    const held = referencesIn({ [field.name]: current }, branch);
+    if (named.length + held.length > 0 && context.reader.through(branch).allowed)
+      byType.set(uid, await loadTargets(context, branch, named, held, true));
+  }
+  return {
+    row(link) {
+      const [uid, reference] = splitReference(link);
+      return byType.get(uid)?.row(reference);
+    },
+    reference(identity) {
+      const reference = byType.get(identity.type!)?.reference(identity);
+      return reference && typedReference(identity.type!, reference);
     },
   };
 }
@@ -166,7 +203,7 @@ function withHidden(list: readonly string[], current: readonly string[], targets
 /** Gives a relation's references after an edit. A document that the caller may not read counts as missing. */
 export async function editLinks(
   context: LinkContext,
-  field: RelationField,
+  field: RelationField | MorphField,
   current: readonly string[],
   input: RelationInput,
   path: Path,
@@ -174,13 +211,18 @@ export async function editLinks(
   const { set, connect, disconnect } = input;
   const anchored = connect.flatMap(({ target, before, after }) => [target, before ?? target, after ?? target]);
   const mentioned = [...(set ?? []), ...anchored, ...disconnect];
+  if (field.kind === 'morph' && mentioned.some(({ type }) => !type))
+    refuse(path, 'can link to any type, so each link needs { "__type": "api::…", "documentId": "…" }');
   const targets = await loadTargets(context, field, mentioned, current, !!context.guard && set !== undefined);
   const existing = (identity: TargetId): string => {
     const reference = targets.reference(identity);
     const row = reference && targets.row(reference);
-    if (row && field.media && context.guard && !current.includes(reference)) checkFileKind(field, row, path);
+    if (row && field.kind === 'relation' && field.media && context.guard && !current.includes(reference))
+      checkFileKind(field, row, path);
     if (row) return reference;
     const name = 'id' in identity ? `id ${identity.id}` : `documentId "${identity.documentId.slice(0, 100)}"`;
+    if (field.kind === 'morph')
+      return refuse(path, `links to ${name}, but there is no such ${identity.type!.slice(0, 100)}`);
     const where = field.target.localized ? ` in the locale "${context.locale || (identity.locale ?? 'default')}"` : '';
     return refuse(path, `links to ${name}, but there is no such ${field.target.uid}${where}`);
   };
@@ -209,7 +251,7 @@ export async function editLinks(
 /** Goes back to an earlier list without dropping the links that the caller cannot see. */
 export async function keepHiddenLinks(
   context: LinkContext,
-  field: RelationField,
+  field: RelationField | MorphField,
   current: readonly string[],
   earlier: readonly string[],
 ): Promise<string[]> {

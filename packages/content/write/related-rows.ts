@@ -3,7 +3,7 @@ import { errors } from '../../utils/index.ts';
 import { changedFields } from '../compare/difference.ts';
 import { maskOf } from '../guard/mask.ts';
 import type { Model, RelationField, StoredField, StoredRow } from '../schema/model.ts';
-import { otherOwnersOf, referencesIn, targetOf, type Target } from '../storage/links.ts';
+import { otherOwnersOf, referencesIn, storedLinks, targetOf, type Target } from '../storage/links.ts';
 import { lockDocument } from '../storage/rows.ts';
 import { saveRow, type ChangeAction } from '../storage/save.ts';
 import { editableRow, isEditable, nextVersion, publishedRow, valuesOf, type Call } from './call.ts';
@@ -32,7 +32,7 @@ export async function relinkDraft(
       `This changes the link in another document, a ${call.model.uid} that you may not update.`,
     );
   const references = change(referencesIn(before, field));
-  const after = { ...nextVersion(call, before), [field.name]: references.length > 0 ? references : null };
+  const after = { ...nextVersion(call, before), [field.name]: storedLinks(before, field, references) };
   const saved = await saveRow(call.engine, call.model, 'update', before, after, !!call.guard);
   await takeExclusiveTargets(call, before, saved);
   return versions;
@@ -82,7 +82,7 @@ export async function relinkPublished(
       `This takes the link in "${field.name}" from another published ${model.uid}, which you may not publish.`,
     );
   const references = change(referencesIn(before, field));
-  const after = { ...before, [field.name]: references.length > 0 ? references : null };
+  const after = { ...before, [field.name]: storedLinks(before, field, references) };
   await saveAsOwner(call, 'publish', before, withDraftTimeIfEqual(model, after, versions));
 }
 

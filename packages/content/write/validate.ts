@@ -67,7 +67,7 @@ function listProblem({ attribute }: ComponentField, length: number, complete: bo
 function problemOf(field: StoredField, value: unknown, { complete, requireLinks }: Rules): string | undefined {
   if (field.kind === 'component' && field.many) return listProblem(field, itemsOf(value).length, complete);
   if (value == null) {
-    const isEnforced = field.kind !== 'relation' || (requireLinks && !field.owningField);
+    const isEnforced = field.kind === 'relation' ? requireLinks && !field.owningField : field.kind !== 'morph';
     return complete && field.attribute.required && isEnforced ? 'must be defined' : undefined;
   }
   // A password is checked before it is hashed.

@@ -1,6 +1,14 @@
-import { decodeNames, LIMITS, type ComponentField, type Field, type Guard, type Model } from '../../content/index.ts';
+import {
+  decodeNames,
+  LIMITS,
+  type ComponentField,
+  type Field,
+  type Guard,
+  type Model,
+  type MorphField,
+} from '../../content/index.ts';
 import { isRecord } from '../../utils/index.ts';
-import { canFollow, canReadField } from '../guard.ts';
+import { canFollow, canReadField, readableTypes } from '../guard.ts';
 
 export type Query = Record<string, unknown>;
 
@@ -109,6 +117,7 @@ export class QueryPruner {
       if (isIndex(key)) return this.#populateEntry(model, options);
       const field = model.fields.get(key);
       if (!this.#keeps(field)) return undefined;
+      if (field?.kind === 'morph') return this.#morph(field, options);
       if (field?.kind === 'component' && field.zone) return this.#zone(field, options);
       return this.#options(field && targetModels(field)[0], options);
     });
@@ -123,6 +132,25 @@ export class QueryPruner {
   #options(model: Model | undefined, options: unknown): unknown {
     if (model && options === '*') return this.query(model, { populate: '*' });
     return model && isRecord(options) ? this.query(model, options) : options;
+  }
+
+  /** Options for all types become options for each that the caller may read, so that a count leaves the others out. */
+  #morph(field: MorphField, options: unknown): unknown {
+    if (!isRecord(options)) return options;
+    const types = readableTypes(this.#guard, field);
+    if (isRecord(options.on)) {
+      const on = mapEntries(options.on, (uid, inner) =>
+        types.has(uid) ? this.#options(types.get(uid), inner) : undefined,
+      );
+      return { count: options.count, on };
+    }
+    if (this.mode === 'validate') return options;
+    const shared = {
+      fields: options.fields,
+      populate: typeof options.populate === 'string' ? options.populate : undefined,
+    };
+    const on = Object.fromEntries([...types].map(([uid, model]) => [uid, this.query(model, shared)]));
+    return { count: options.count, on };
   }
 
   /** Options for a whole zone become options for each component, since one name can be hidden in only some of them. */

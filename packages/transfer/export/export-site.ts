@@ -10,7 +10,7 @@ import { fileNameOf, objectsOf, readIfPresent, readRetained } from '../file-obje
 import { withoutResetCode } from '../members.ts';
 import { LINK_FOLDERS, LINK_TABLES, LinkCollector } from './links.ts';
 
-const hasLinks = (model: Model): boolean => model.declared.some(({ kind }) => kind === 'relation');
+const hasLinks = (model: Model): boolean => model.declared.some(({ kind }) => kind === 'relation' || kind === 'morph');
 
 /** Gives a row or component without its links, which go to the collector. */
 function dataOf(model: Model, id: number, values: Values, row: StoredRow, root: Model, links: LinkCollector): Values {
@@ -19,6 +19,7 @@ function dataOf(model: Model, id: number, values: Values, row: StoredRow, root: 
     const value = values[field.name] ?? null;
     if (field.kind === 'scalar') data[field.name] = value;
     else if (field.kind === 'relation') links.add(field, id, (value as string[] | null) ?? [], root, row);
+    else if (field.kind === 'morph') links.addTyped(field, id, (value as string[] | null) ?? [], root, row);
     else {
       const items = itemsOf(value).flatMap((item) => {
         const component = modelOfItem(field, item);

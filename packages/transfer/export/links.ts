@@ -1,9 +1,11 @@
 import {
   FILE_UID,
   referencesIn,
+  splitReference,
   targetOf,
   type LinkTime,
   type Model,
+  type MorphField,
   type RelationField,
   type StoredRow,
 } from '../../content/index.ts';
@@ -91,7 +93,20 @@ export class LinkCollector {
     this.#times.set(field, new Map(times.map((time) => [timeKey(time.rowId, time.documentId, time.locale), time.at])));
   }
 
-  add(field: RelationField, holderId: number, references: string[], root: Model, row: StoredRow): void {
+  /** Adds the links of a polymorphic relation, each with its place among those of all types. */
+  addTyped(field: MorphField, holderId: number, links: string[], root: Model, row: StoredRow): void {
+    for (const [index, [uid, reference]] of links.map(splitReference).entries())
+      if (field.branches.has(uid)) this.add(field.branches.get(uid)!, holderId, [reference], root, row, index);
+  }
+
+  add(
+    field: RelationField,
+    holderId: number,
+    references: string[],
+    root: Model,
+    row: StoredRow,
+    start: number = 0,
+  ): void {
     const owning = field.owningField ?? field;
     if (!this.#fields.includes(owning)) this.#fields.push(owning);
     const index = this.#fields.indexOf(owning);
@@ -115,7 +130,7 @@ export class LinkCollector {
           index,
           holderId,
           `${row.documentId}:${row.locale}`,
-          position + 1,
+          start + position + 1,
           documentId,
           locale,
           status,
@@ -167,6 +182,16 @@ export class LinkCollector {
 function lineOf(field: RelationField, { holderId, position, targetId, inversePosition }: ResolvedLink): object {
   const { parent, target, attribute } = field;
   const holder = { type: parent.uid, field: field.name, ref: holderId, pos: position };
+  if (field.isBranch) {
+    // Strapi lists a link on the inverse side only if the link names that side.
+    const inverse = target.declared.find((other) => other.kind === 'relation' && other.owningField === field);
+    return {
+      kind: 'relation.morph',
+      relation: attribute.relation,
+      left: { type: parent.uid, field: field.name, ref: holderId },
+      right: { type: target.uid, field: (inverse ?? field).name, ref: targetId, pos: position },
+    };
+  }
   if (field.media)
     return {
       kind: 'relation.morph',

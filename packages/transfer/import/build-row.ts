@@ -74,7 +74,7 @@ export class RowBuilder {
         this.#refuse(path + quoted(key), 'an attribute of its schema', data[key]);
     const values: Values = this.#links.heldBy(this.#model, model, id, this.#locale);
     for (const field of model.declared) {
-      if (field.kind === 'relation') continue;
+      if (field.kind === 'relation' || field.kind === 'morph') continue;
       const [given, place] = [data[field.name], path + field.name];
       const value = field.kind === 'scalar' ? this.#scalar(field.type, given, place) : this.#items(field, given, place);
       if (value !== null) values[field.name] = value;

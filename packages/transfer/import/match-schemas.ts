@@ -22,14 +22,14 @@ function shapeOf({
   if (type === 'component') return `a ${repeatable ? 'repeatable' : 'single'} component ${component}`;
   if (type === 'media') return multiple ? 'several media' : 'single media';
   if (type === 'relation')
-    return `a relation to ${/Many$|^manyWay$/.test(relation) ? 'many' : 'one'} ${target}${mappedBy ? `, mapped by "${mappedBy}"` : ''}`;
+    return `a relation to ${/Many$|^manyWay$/.test(relation) ? 'many' : 'one'} ${target ?? 'of any type'}${mappedBy ? `, mapped by "${mappedBy}"` : ''}`;
   // A password's hash must not become readable, nor plain text pass for a hash.
   return type !== 'password' && Object.hasOwn(SCALARS, type) ? SCALARS[type as ScalarType].storage : type;
 }
 
-/** No schema here could hold polymorphic links, or links to users or to missing plugins. */
-const cannotExist = ({ site }: ImportJob, { type, target = '' }: ArchivedAttribute): boolean =>
-  type === 'relation' && !target.startsWith('api::') && !site.content.models.has(target);
+/** No schema here could hold links to the types of missing plugins. */
+const cannotExist = ({ site }: ImportJob, { type, target }: ArchivedAttribute): boolean =>
+  type === 'relation' && target !== undefined && !target.startsWith('api::') && !site.content.models.has(target);
 
 function* optionProblems(job: ImportJob, schema: ArchivedSchema, model: Model): Generator<string> {
   const options = [
@@ -51,7 +51,8 @@ function* problemsOf(job: ImportJob, model: Model, seen: Set<Model>): Generator<
     if (field?.system) continue;
     if (!field) {
       // The inverse side holds nothing, and its owner is checked by itself.
-      if (attribute.mappedBy || cannotExist(job, attribute)) continue;
+      if (attribute.mappedBy || /^morph(One|Many)$/.test(attribute.relation ?? '') || cannotExist(job, attribute))
+        continue;
       if (BUILT_IN.includes(model.uid) || name.startsWith('strapi_'))
         job.report.note(`Skipped the attribute ${quoted(name)} of ${model.uid}, which Mortise does not have`);
       else yield `${subject} (${there}) is missing here. Add it to the schema.`;

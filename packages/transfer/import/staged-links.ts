@@ -1,4 +1,12 @@
-import { referenceTo, type Model, type RelationField, type StoredRow, type Target } from '../../content/index.ts';
+import {
+  referenceTo,
+  typedReference,
+  type Model,
+  type MorphField,
+  type RelationField,
+  type StoredRow,
+  type Target,
+} from '../../content/index.ts';
 import { quoted } from '../archive/limits.ts';
 import type { ImportJob } from './job.ts';
 import type { OutsideLinks } from './outside-links.ts';
@@ -72,7 +80,35 @@ export class StagedLinks {
       this.#outside.record(field, references, locale);
       held[field.name] = references;
     }
+    for (const field of model.declared) {
+      const typed = field.kind === 'morph' ? this.#typedLinks(field, id, locale) : [];
+      if (typed.length > 0) held[field.name] = typed;
+    }
     return held;
+  }
+
+  /** Strapi gives the place of a polymorphic link on its target's side. */
+  #typedLinks(field: MorphField, id: number, locale: string): string[] {
+    const { scratch, report } = this.#job;
+    const found = scratch.all<Target & { type: string }>(
+      `select t.type, t.document_id as documentId, t.locale from links l cross join ${TARGET}
+       where l.holder_type = ? and l.holder_id = ? and l.field = ? order by l.inverse_position, l.rowid`,
+      field.parent.uid,
+      id,
+      field.name,
+    );
+    const links = new Set<string>();
+    for (const link of found) {
+      const branch = field.branches.get(link.type);
+      if (!branch || !link.documentId) {
+        report.note(`Skipped links of ${field.parent.uid}.${field.name} to types that this site lacks`, 1);
+        continue;
+      }
+      const reference = referenceTo(this.#identify(branch.target, link), locale);
+      this.#outside.record(branch, [reference], locale);
+      links.add(typedReference(link.type, reference));
+    }
+    return [...links].slice(0, field.many ? undefined : 1);
   }
 
   /** The inverse side lists its links in the order they were made, which is by id. This sets any other order. */
@@ -137,7 +173,7 @@ export class StagedLinks {
       if (!holder) report.note('Skipped links that name no entry as their holder', total);
       const model = site.content.models.get(holder);
       if (!model || (model.kind !== 'component' && !imported.includes(model))) continue;
-      if (model.fields.get(field)?.kind === 'relation') {
+      if (['relation', 'morph'].includes(model.fields.get(field)?.kind ?? '')) {
         report.note(`Skipped links of ${holder}.${field} to entries that the archive lacks`, total - found);
         if (model.kind !== 'component')
           report.note(`Skipped links of ${holder}.${field} from entries that the archive lacks`, found - held);

@@ -71,7 +71,7 @@ class DocumentValues {
   }
 
   #mayRead(field: Content.Field, holders: readonly Content.Field[]): boolean {
-    if (field.attribute.type === 'password') return false;
+    if (field.attribute.type === 'password' || field.kind === 'morph') return false;
     if (field.kind === 'relation' && !surelyAllows(this.#access.through(field), [], this.#locale)) return false;
     return surelyAllows(this.#access, [...holders, field], this.#locale, this.#isReadable);
   }

@@ -39,7 +39,7 @@ async function scopeByTime(
 /** Prepares values for a comparison on screen, in which a link shows as its target's title. */
 function forDisplay(view: Content.View, model: Content.Model, values: Content.Values): Content.Values {
   const valueOf = (field: Content.StoredField, value: unknown): unknown => {
-    if (field.kind === 'scalar') return value;
+    if (field.kind === 'scalar' || field.kind === 'morph') return value;
     const items = itemsOf(value).map((item) => {
       if (field.kind === 'relation') return item[titleField(view.across(field))] ?? item.documentId;
       const inner = modelOfItem(field, item)!;
@@ -65,7 +65,9 @@ export async function valuesAt(
   converter?: MarkdownConverter,
 ): Promise<Content.Values | null> {
   const view = content.view(uid, guard);
-  const populate = populateEverything(view, (field) => field.kind === 'relation' && !field.owningField);
+  const populate = populateEverything(view, (field) =>
+    field.kind === 'morph' ? { fields: 'documentId' } : field.kind === 'relation' && !field.owningField,
+  );
   const revision = revisionId && (await content.revisions.get(revisionId, { populate }, guard));
   if (!revision || (side === 'after' && isRemoval(revision))) return null;
   const { document } = revision;

@@ -9,7 +9,10 @@ function findBlocks(model: Content.Model, values: Content.Values, places: Place[
     if (typeof value !== 'object' || value === null) continue;
     if (field.kind !== 'scalar')
       for (const item of itemsOf(value)) {
-        const inner = field.kind === 'relation' ? field.target : modelOfItem(field, item);
+        const inner =
+          field.kind === 'component'
+            ? modelOfItem(field, item)
+            : (field.kind === 'morph' ? field.branches.get(String(item.__type)) : field)?.target;
         if (inner) findBlocks(inner, item, places);
       }
     else if (field.type === 'blocks' && Array.isArray(value)) places.push([values, field.name]);

@@ -27,6 +27,8 @@ export function specsOf(reading: Content.Access, model: Content.Model, masks: Ma
     const inner = { shown: inside(masks.shown), editable: inside(masks.editable) };
     const { type, required, description, min, max, maxLength, targetField, allowedTypes } = field.attribute;
     if (inner[type === 'password' ? 'editable' : 'shown'].length === 0) return [];
+    // The form has no control for a polymorphic relation, and a save keeps the fields that it leaves out.
+    if (field.kind === 'morph') return [];
     if (field.kind === 'relation' && !reading.through(field).allowed) return [];
     const spec: FieldSpec = {
       name: field.name,

@@ -47,10 +47,20 @@ function relationSchema({ media, many, target }: Content.RelationField): McpJson
   return { type: 'object', properties: { connect: TEXTS, disconnect: TEXTS, set: TEXTS }, description };
 }
 
+function morphSchema({ many }: Content.MorphField): McpJsonSchema {
+  const link = { type: 'object', properties: { __type: TEXT, documentId: TEXT }, required: ['__type', 'documentId'] };
+  const description = 'Any type; __type is its uid';
+  const links = { type: 'array', items: link };
+  return many
+    ? { type: 'object', properties: { connect: links, disconnect: links, set: links }, description }
+    : { ...link, description };
+}
+
 function propertiesOf(fields: readonly UsableField[], withIds: boolean): Record<string, McpJsonSchema> {
   const schemaOf = ({ field, components }: UsableField): McpJsonSchema => {
     if (field.kind === 'scalar') return scalarSchema(field);
     if (field.kind === 'relation') return relationSchema(field);
+    if (field.kind === 'morph') return morphSchema(field);
     const items = components.map(({ model, fields: inner }) => ({
       type: 'object',
       properties: {

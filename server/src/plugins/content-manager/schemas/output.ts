@@ -17,7 +17,7 @@ export const outputSchema = (properties: object, required: string[]): McpCustomS
 function valueSchema({ field }: UsableField): McpJsonSchema {
   if (field.kind !== 'scalar') {
     // With `count`, a list comes back as an object.
-    const counted = field.kind === 'relation' ? ['object'] : [];
+    const counted = field.kind === 'component' ? [] : ['object'];
     return field.many ? { type: ['array', ...counted, 'null'], items: OBJECT } : { type: ['object', 'null'] };
   }
   const type = jsonTypeOf(field);

@@ -42,7 +42,10 @@ export interface DocumentReply {
   unpublishedLinks?: UnpublishedLinks;
 }
 
-const identityOf = ({ documentId, locale }: Row): Row => (locale ? { documentId, locale } : { documentId });
+const identityOf = ({ __type, documentId, locale }: Row): Row => {
+  const identity = locale ? { documentId, locale } : { documentId };
+  return __type ? { __type, ...identity } : identity;
+};
 
 function reduceLinksToIds(model: Content.Model, values: Row, expanded?: ReadonlySet<string>): void {
   for (const field of model.declared) {
@@ -53,7 +56,8 @@ function reduceLinksToIds(model: Content.Model, values: Row, expanded?: Readonly
         const inner = modelOfItem(field, item);
         if (inner) reduceLinksToIds(inner, item);
       }
-    else if (!field.media) values[field.name] = Array.isArray(value) ? value.map(identityOf) : identityOf(value as Row);
+    else if (field.kind === 'morph' || !field.media)
+      values[field.name] = Array.isArray(value) ? value.map(identityOf) : identityOf(value as Row);
   }
 }
 

@@ -40,6 +40,7 @@ function defaultPopulate(view: Content.View, limit?: number): Populate {
   return populateEverything(view, (field) => {
     // The document's state has the other locales already.
     if (field.kind === 'localizations') return false;
+    if (field.kind === 'morph') return { fields: ['locale'] };
     if (field.kind === 'creator' || field.media) return true;
     const fields = field.target.localized ? ['locale'] : ['documentId'];
     return field.owningField && field.many ? { fields, limit } : { fields };
@@ -68,7 +69,8 @@ export function select(type: GuardedType, { fields = [], populate, richText }: S
   const chosen = new Map(Object.entries(whole).filter(([name]) => !named || named.has(name)));
   const expanded = new Set<string>();
   const partial: string[] = [];
-  const relations = (): string[] => view.visibleFields().flatMap(({ kind, name }) => (kind === 'relation' ? name : []));
+  const relations = (): string[] =>
+    view.visibleFields().flatMap(({ kind, name }) => (kind === 'relation' || kind === 'morph' ? name : []));
   for (const [name, options] of decodePopulate(populate, relations)) {
     if (options === null) continue;
     const field = view.field(name, 'populate');

@@ -1,4 +1,4 @@
-import { FILE_UID, isRecord, type Core } from 'mortise-cms/internal';
+import { FILE_UID, isRecord, itemsOf, type Core } from 'mortise-cms/internal';
 import type { CallOptions } from '../access.ts';
 import { placement } from '../folders/tree.ts';
 import { serviceOf } from '../services.ts';
@@ -56,6 +56,8 @@ export async function signPopulatedMedia(strapi: Core.Strapi): Promise<void> {
     for (const field of model?.fields.values() ?? []) {
       if (field.kind === 'relation') await visit(field.target.uid, value[field.name]);
       if (field.kind === 'component') await visit(field.components[0]?.uid ?? '', value[field.name]);
+      if (field.kind === 'morph')
+        for (const entry of itemsOf(value[field.name])) await visit(String(entry.__type), entry);
       if (field.kind === 'localizations') await visit(uid, value[field.name]);
     }
   }

@@ -14,3 +14,8 @@ export const { getZodValidationErrors, validateZodSchema, CSP_DEFAULTS, extendMi
 export const { AbstractRouteValidator, createContentApiRoutesFactory, queryParameterSchemas } = strapiUtils;
 export const { filtersSchema, localeSchema, paginationSchema, searchQuerySchema, statusSchema } = strapiUtils;
 export const { queryFieldsSchema, queryPopulateSchema, querySortSchema } = strapiUtils;
+export const { augmentSchema, maybeReadonly, maybeRequired, maybeWithDefault, maybeWithMinMax } = strapiUtils;
+export const { sanitizeRouteForSerialization, sanitizeRoutesArrayForSerialization } = strapiUtils;
+export const { sanitizeRoutesMapForSerialization, hasSort, parseHasPublishedVersionQueryParam } = strapiUtils;
+export const { ALLOWED_QUERY_PARAM_KEYS, RESERVED_INPUT_PARAM_KEYS, SHARED_QUERY_PARAM_KEYS } = strapiUtils;
+export const { parsePublicationFilter } = strapiUtils;

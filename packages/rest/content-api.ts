@@ -7,6 +7,7 @@ import { sanitizeInput, validateInput } from './input.ts';
 import { sanitizeOutput } from './output.ts';
 import { sanitizeQuery, validateQuery, type ApiRequest } from './query.ts';
 import { withoutHiddenRows, type LimitedAuth } from './row-limits.ts';
+import { CheckRegistry } from './strapi-compat/check-registry.ts';
 import type { Query } from './strapi-compat/prune-query.ts';
 
 const settingsSchema = z.object({
@@ -39,6 +40,8 @@ type QueryChecks<Result> = Record<'query' | 'filters' | 'sort' | 'fields' | 'pop
 /** `strapi.contentAPI`. Sanitizing leaves out what the caller may not use, and validating throws for it. */
 export interface ContentApi {
   readonly settings: Settings;
+  readonly sanitizers: CheckRegistry;
+  readonly validators: CheckRegistry;
   readonly sanitize: QueryChecks<Unchecked> & Record<'input' | 'output', Check<Unchecked>>;
   readonly validate: QueryChecks<void> & { input: Check<void> };
 }
@@ -66,18 +69,33 @@ export function createContentApi(strapi: Host): ContentApi {
     };
   };
 
+  const [sanitizers, validators] = [new CheckRegistry(), new CheckRegistry()];
+  const addedChecks = (registry: CheckRegistry, path: string, { model }: ApiRequest, data: unknown): unknown =>
+    registry.has(path) ? registry.run(path, strapi.getModel(model.uid)!, data) : data;
+
   return {
     settings: restSettings(strapi),
+    sanitizers,
+    validators,
     sanitize: {
       ...queryChecks(sanitizeQuery),
-      input: check(sanitizeInput),
+      input: check((request, data) =>
+        addedChecks(sanitizers, 'content-api.input', request, sanitizeInput(request, data)),
+      ),
       output: check(async (request, data, auth) => {
         const cleaned = await sanitizeOutput(request, data, askedStatus());
-        return auth?.rowLimits
-          ? withoutHiddenRows(request.content, auth.rowLimits.guard, request.model, cleaned)
+        const shown = auth?.rowLimits
+          ? await withoutHiddenRows(request.content, auth.rowLimits.guard, request.model, cleaned)
           : cleaned;
+        return addedChecks(sanitizers, 'content-api.output', request, shown);
       }),
     },
-    validate: { ...queryChecks(validateQuery), input: check(validateInput) },
+    validate: {
+      ...queryChecks(validateQuery),
+      input: check((request, data) => {
+        validateInput(request, data);
+        return addedChecks(validators, 'content-api.input', request, data);
+      }) as Check<void>,
+    },
   };
 }

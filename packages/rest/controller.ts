@@ -86,7 +86,7 @@ async function findWithGuard(
 ): Promise<List | undefined> {
   const { strapi, uid } = core;
   if (!keepsCoreChecks(core, controller) || !hasCoreFind(service) || strapi.content.interceptsLists(uid)) return;
-  if (ctx.state?.auth?.rowLimits) return;
+  if (ctx.state?.auth?.rowLimits || strapi.contentAPI.sanitizers.has('content-api.output')) return;
   const request = await requestOf(core, ctx);
   queries.validateParamNames(request, ctx.query);
   const guard = request.guards(queries.statusToGuard(request, ctx.query));

@@ -11,7 +11,13 @@ const schema = (name, attributes) => ({
   },
 });
 
+const core = (kind, options = '') =>
+  `module.exports = require('@strapi/strapi').factories.createCore${kind}('api::shelf.shelf'${options});`;
+
 const files = {
+  'src/api/shelf/routes/shelf.js': core('Router', ', { config: { find: { auth: false }, create: { auth: false } } }'),
+  'src/api/shelf/controllers/shelf.js': core('Controller'),
+  'src/api/shelf/services/shelf.js': core('Service'),
   ...schema('shelf', {
     name: { type: 'string' },
     code: { type: 'string', private: true },
@@ -229,6 +235,21 @@ describe.each(dialects)("what Strapi's apps call, on %s", (dialect) => {
       { tableName: 'books', attributes: { createdAt: { columnName: 'created_at' } } },
       ['api::book.book', true, true],
     ]);
+  });
+
+  test("the Content API runs a plugin's sanitizers and validators", async () => {
+    await run(async (strapi, { errors }) => {
+      strapi.validators.add('content-api.input', () => ({ name }) => {
+        if (!name) throw new errors.ValidationError('Name it');
+      });
+      strapi.sanitizers.add('content-api.input', () => (data) => ({ name: data.name.trim() }));
+      strapi.sanitizers.add('content-api.output', (schema) => (shelf) => ({ [schema.modelName]: shelf.name }));
+    });
+    const headers = { 'content-type': 'application/json' };
+    const post = (data) => app.fetch('/api/shelfs', { method: 'POST', headers, body: JSON.stringify({ data }) });
+    expect((await post({})).status).toBe(400);
+    expect((await post({ name: ' Low ' })).status).toBe(201);
+    expect((await (await app.fetch('/api/shelfs?filters[name]=Low')).json()).data).toEqual([{ shelf: 'Low' }]);
   });
 
   test('an ES module gets every export of @strapi/utils', async () => {

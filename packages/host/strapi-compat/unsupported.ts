@@ -1,13 +1,10 @@
 import type { Subsystem } from '../../kernel/index.ts';
 
-/** These serve Strapi's own command, admin sessions and query engine. */
+/** These serve Strapi's own command, admin, API descriptions and query engine. */
 const MISSING_EXPORTS = new Set(
   `Database packageManager generateInstallId emitAudit getDeviceName parseUserAgent buildSessionMetadata
-  sanitizeSessionEntry sortSessionsForDisplay augmentSchema maybeReadonly maybeRequired maybeWithDefault maybeWithMinMax
-  transformUidToValidOpenApiName sanitizeRouteForSerialization sanitizeRoutesArrayForSerialization
-  sanitizeRoutesMapForSerialization buildPublicationFilterWhere parsePublicationFilter hasSort
-  validatePublicationFilterQueryParam hasPublishedVersionBooleanToPublicationFilterMode parseHasPublishedVersionQueryParam
-  ALLOWED_QUERY_PARAM_KEYS RESERVED_INPUT_PARAM_KEYS SHARED_QUERY_PARAM_KEYS`.split(/\s+/),
+  sanitizeSessionEntry sortSessionsForDisplay transformUidToValidOpenApiName buildPublicationFilterWhere
+  validatePublicationFilterQueryParam hasPublishedVersionBooleanToPublicationFilterMode`.split(/\s+/),
 );
 
 /** Wraps the exports, so that reading one that only Strapi has throws instead of giving undefined. */

@@ -11,7 +11,7 @@ import {
 import { localesRoute } from '../strapi-compat/content-api.ts';
 import type { Strapi } from '../strapi.ts';
 
-export interface RestMembers {
+export interface RestMembers extends Pick<ContentApi, 'sanitizers' | 'validators'> {
   readonly contentAPI: ContentApi;
   readonly entityService: EntityService;
 }
@@ -19,8 +19,11 @@ export interface RestMembers {
 export function restSubsystem(strapi: Strapi): Subsystem<RestMembers> {
   strapi.auth.register('content-api', tokenStrategy(strapi));
   strapi.access.contentApi.registerScopes(() => routeScopes(strapi));
+  const contentAPI = createContentApi(strapi);
+  const { sanitizers, validators } = contentAPI;
+  strapi.add('sanitizers', sanitizers).add('validators', validators);
   return {
-    members: { contentAPI: createContentApi(strapi), entityService: createEntityService(strapi) },
+    members: { contentAPI, sanitizers, validators, entityService: createEntityService(strapi) },
     prepare() {
       strapi.server.routes({ type: 'content-api', routes: [localesRoute(strapi)] });
     },

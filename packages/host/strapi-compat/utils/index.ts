@@ -5,7 +5,7 @@ import { queryParameterSchemas } from './routes.ts';
 
 export { relations } from './content-types.ts';
 export { hooks, providerFactory } from './hooks.ts';
-export { isOperator, isOperatorOfType, pagination, queryParams } from './query.ts';
+export * from './query.ts';
 export * from './routes.ts';
 export { traverse, traverseEntity } from './traverse.ts';
 export * from './validation.ts';

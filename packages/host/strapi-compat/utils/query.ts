@@ -1,4 +1,10 @@
-import { FILTER_OPERATORS, parseWindow, type PageParams, type Values } from '../../../content/index.ts';
+import {
+  FILTER_OPERATORS,
+  parseWindow,
+  PUBLICATION_FILTERS,
+  type PageParams,
+  type Values,
+} from '../../../content/index.ts';
 import type { SchemaDefinition, Unchecked } from '../../../kernel/index.ts';
 import { errors, isRecord, toArray } from '../../../utils/index.ts';
 import { contentTypes } from './content-types.ts';
@@ -15,6 +21,27 @@ export const isOperatorOfType = (type: string, key: string, ignoreCase: boolean 
 
 export const isOperator = (key: string, ignoreCase?: boolean): boolean =>
   Object.keys(OPERATORS).some((type) => isOperatorOfType(type, key, ignoreCase));
+
+export const SHARED_QUERY_PARAM_KEYS: string[] =
+  'filters sort fields populate status locale page pageSize start limit _q publicationFilter hasPublishedVersion'.split(
+    ' ',
+  );
+export const ALLOWED_QUERY_PARAM_KEYS: string[] = [...SHARED_QUERY_PARAM_KEYS, 'pagination', 'count', 'ordering'];
+export const RESERVED_INPUT_PARAM_KEYS: string[] = ['id', 'documentId'];
+
+export const hasSort = (sort: unknown): boolean =>
+  typeof sort === 'string' ? /(^|,)\s*[^\s:,]/.test(sort) : Object.values(sort ?? {}).some(hasSort);
+
+export function parsePublicationFilter(value: unknown): string | undefined {
+  if (value == null || PUBLICATION_FILTERS.includes(value as string)) return (value as string | null) ?? undefined;
+  throw new errors.ValidationError(`Invalid publicationFilter. Use one of: ${PUBLICATION_FILTERS.join(', ')}.`);
+}
+
+export function parseHasPublishedVersionQueryParam(value: unknown): boolean | undefined {
+  if (value == null) return undefined;
+  if ([true, 'true', false, 'false'].includes(value as string)) return value === true || value === 'true';
+  throw new errors.ValidationError('Invalid hasPublishedVersion. Use true or false.');
+}
 
 type Paging = Partial<Record<keyof PageParams, number>>;
 

@@ -1,6 +1,7 @@
 // Plugins use these to describe their routes and to change the app's middlewares.
 import { z } from 'zod';
 import type { Unchecked } from '../../../kernel/index.ts';
+import { isRecord } from '../../../utils/index.ts';
 import { lodash } from './libraries.ts';
 
 /** Extensions change the factory's `routes`, so the list is built once. */
@@ -54,6 +55,40 @@ const MEMBERS: Record<Parameter, string> = {
 // These are on the prototype, so that a subclass can replace one with a getter.
 for (const [name, schema] of Object.entries(queryParameterSchemas))
   Object.assign(AbstractRouteValidator.prototype, { [MEMBERS[name as Parameter]]: schema });
+
+type Modifier = (schema: z.ZodType) => z.ZodType;
+
+export const augmentSchema = (schema: z.ZodType, modifiers: Modifier[]): z.ZodType =>
+  modifiers.reduce((result, modify) => modify(result), schema);
+
+export const maybeRequired =
+  (required?: boolean): Modifier =>
+  (schema) =>
+    required ? schema.nonoptional() : schema.optional();
+
+export const maybeReadonly =
+  (writable?: boolean): Modifier =>
+  (schema) =>
+    writable === false ? schema.readonly() : schema;
+
+export const maybeWithDefault =
+  (value?: unknown): Modifier =>
+  (schema) =>
+    value === undefined ? schema : schema.default(value);
+
+export const maybeWithMinMax =
+  (min?: number, max?: number): Modifier =>
+  (schema) =>
+    min === undefined || max === undefined ? schema : (schema as z.ZodNumber).min(min).max(max);
+
+/** A route's zod schemas cannot be turned into JSON. */
+export const sanitizeRouteForSerialization = (route: object): object => lodash().omit(route, 'request', 'response');
+
+export const sanitizeRoutesArrayForSerialization = (routes: unknown[]): object[] =>
+  routes.filter(isRecord).map(sanitizeRouteForSerialization);
+
+export const sanitizeRoutesMapForSerialization = (routes: Record<string, unknown>): object =>
+  lodash().mapValues(routes, (list) => (Array.isArray(list) ? sanitizeRoutesArrayForSerialization(list) : list));
 
 export const CSP_DEFAULTS = {
   'connect-src': ["'self'", 'https:'],

@@ -38,6 +38,9 @@ export const files = {
       [LONG_LINK]: relation('manyToMany', uid(LONG), { inversedBy: 'lenders' }),
       lenders: relation('manyToMany', uid(LONG), { mappedBy: LONG_LINK }),
       note: { type: 'component', component: 'parts.note', repeatable: false },
+      // Apps often say `inversedBy` on both sides.
+      rivals: relation('manyToMany', uid(LONG), { inversedBy: 'rivalOf' }),
+      rivalOf: relation('manyToMany', uid(LONG), { inversedBy: 'rivals' }),
       keeper: relation('oneToOne', 'admin::user'),
       reader: relation('oneToOne', 'plugin::users-permissions.user'),
     },
@@ -47,7 +50,15 @@ export const files = {
 export async function siteAnswersOf(app) {
   const named = { fields: ['name'] };
   const admin = { fields: ['firstname'] };
-  const populate = { [LONG_LINK]: named, lenders: named, note: true, keeper: admin, reader: { fields: ['username'] } };
+  const populate = {
+    [LONG_LINK]: named,
+    lenders: named,
+    rivals: named,
+    rivalOf: named,
+    note: true,
+    keeper: admin,
+    reader: { fields: ['username'] },
+  };
   const catalogues = await call(app, uid(LONG), 'findMany', { sort: 'name', fields: ['name', LONG_FIELD], populate });
   return { ...(await answersOf(app)), catalogues };
 }

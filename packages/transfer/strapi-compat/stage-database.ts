@@ -108,7 +108,7 @@ async function stage(
       add('entities', { type: schema.uid, id, data }, `the row ${id} of ${schema.uid}`);
       advance(1);
     }
-  for (const schema of [...types, ...parts])
+  for (const schema of [...types, ...parts].filter(({ uid }) => content.models.has(uid)))
     for await (const link of tables.links(schema)) {
       add('links', link, `a link of ${schema.uid}.${link.left.field}`);
       advance(1);

@@ -107,7 +107,7 @@ export class StrapiTables {
   /** Yields the links that a type holds, except its creators. */
   async *links(schema: StrapiSchema): AsyncGenerator<Link> {
     for (const [field, attribute] of Object.entries(schema.attributes)) {
-      const columns = this.#linkColumns(schema, field, attribute);
+      const columns = this.#sharedColumns(schema, field, attribute) ?? this.#linkColumns(schema, field, attribute);
       if (!columns) continue;
       const { table, holder, target, targetType, position = '', inversePosition = '' } = columns;
       this.#assertHas(`${schema.uid}.${field}`, table, [holder, target]);
@@ -125,6 +125,25 @@ export class StrapiTables {
         };
       }
     }
+  }
+
+  /** When both sides of a relation say `inversedBy`, Strapi reads both from the table of the side that it loads last. */
+  #sharedColumns(
+    schema: StrapiSchema,
+    field: string,
+    { target = '', inversedBy = '' }: Attribute,
+  ): LinkColumns | undefined {
+    const other = this.schemas.get(target);
+    const opposite = other?.attributes[inversedBy];
+    if (!other || opposite?.inversedBy !== field || opposite.target !== schema.uid) return undefined;
+    const theirs = this.#linkColumns(other, inversedBy, opposite);
+    if (!theirs || !this.source.tables.has(theirs.table)) return undefined;
+    const [uids, fields] = [[...this.schemas.keys()], Object.keys(schema.attributes)];
+    const isLast =
+      (uids.indexOf(schema.uid) - uids.indexOf(target) || fields.indexOf(field) - fields.indexOf(inversedBy)) >= 0;
+    if (isLast && this.source.tables.has(linkTableName(schema.collectionName, field, 'lnk'))) return undefined;
+    const { table, holder, position, inversePosition } = theirs;
+    return { table, holder: theirs.target, target: holder, position: inversePosition, inversePosition: position };
   }
 
   #linkColumns(schema: StrapiSchema, field: string, attribute: StrapiAttribute): LinkColumns | undefined {

@@ -21,7 +21,7 @@ export async function copyToPostgres(url, schema) {
   const sqlite = new BetterSqlite(STRAPI_SQLITE);
   const client = new pg.Client(url);
   const statements = [`create schema ${schema}`];
-  for (const table of sqlite.prepare("select name from sqlite_master where type = 'table'").pluck().all()) {
+  for (const table of sqlite.prepare("select name from sqlite_master where type = 'table'").pluck().all().map(String)) {
     const columns = sqlite.prepare('select name, lower(type) as type from pragma_table_info(?)').all(table);
     const definitions = columns.map(({ name, type }) => `"${name}" ${POSTGRES_TYPES[type] ?? (type || 'text')}`);
     statements.push(`create table ${schema}."${table}" (${definitions.join()})`);

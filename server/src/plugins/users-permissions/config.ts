@@ -2,6 +2,8 @@ import { randomBytes } from 'node:crypto';
 import type { SignOptions } from 'jsonwebtoken';
 import { isPlaceholderSecret, z, type Core } from 'mortise-cms/internal';
 import { PLUGIN, storeOf } from './names.ts';
+import { validateCallback } from './providers/callback-url.ts';
+import type { Grant } from './providers/types.ts';
 
 const HOUR = 3600;
 const DAY = 24 * HOUR;
@@ -44,6 +46,7 @@ export interface Config extends Pick<Checked, 'jwtManagement' | 'resetCodeLifesp
     cookie?: { name?: string; secure?: boolean; sameSite?: 'lax'; path?: string; domain?: string; maxAge?: number };
   };
   ratelimit?: RateLimit;
+  callback: { validate(callback: string, grant: Grant): unknown };
   register?: { allowedFields?: string[] };
   validationRules?: { validatePassword?(password: string): unknown };
 }
@@ -63,6 +66,7 @@ export const config: Core.PluginDefinition['config'] = {
       idleSessionLifespan: 2 * HOUR,
       httpOnly: false,
     },
+    callback: { validate: validateCallback },
     resetCodeLifespan: HOUR,
     confirmationLifespan: 7 * DAY,
     ratelimit: { interval: 60_000, max: 10 },

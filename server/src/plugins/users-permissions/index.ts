@@ -6,6 +6,8 @@ import { authController } from './controllers/auth.ts';
 import { permissionsController, roleController } from './controllers/role.ts';
 import { userController } from './controllers/user.ts';
 import { PLUGIN, serviceOf } from './names.ts';
+import { providersRegistry, storeProviderSettings } from './providers/registry.ts';
+import { providersService } from './providers/service.ts';
 import { rateLimit } from './rate-limit.ts';
 import { RoleCache, usePublicRole } from './roles/role-cache.ts';
 import { routes } from './routes.ts';
@@ -52,6 +54,8 @@ const definition = (strapi: Core.Strapi): Core.PluginDefinition => ({
   services: {
     jwt: jwtService,
     permission: permissionService,
+    providers: providersService,
+    'providers-registry': providersRegistry,
     role: roleService,
     user: userService,
     'users-permissions': usersPermissionsService,
@@ -79,6 +83,7 @@ const definition = (strapi: Core.Strapi): Core.PluginDefinition => ({
 
   async bootstrap() {
     await storeDefaultSettings(strapi);
+    await storeProviderSettings(strapi);
     await serviceOf(strapi, 'users-permissions').initialize();
     await strapi.access.contentApi.moveAnonymousGrantsToRole();
   },

@@ -1,4 +1,6 @@
 import type { Content, Core } from 'mortise-cms/internal';
+import type { ProvidersRegistry } from './providers/registry.ts';
+import type { ProvidersService } from './providers/service.ts';
 import type { JwtService } from './services/jwt.ts';
 import type { PermissionService } from './services/permission.ts';
 import type { RoleService } from './services/role.ts';
@@ -17,6 +19,8 @@ export type Id = number | string;
 interface Services {
   jwt: JwtService;
   permission: PermissionService;
+  providers: ProvidersService;
+  'providers-registry': ProvidersRegistry;
   role: RoleService;
   user: UserService;
   'users-permissions': UsersPermissionsService;

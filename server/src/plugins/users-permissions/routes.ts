@@ -10,8 +10,10 @@ const limited = (line: string): Core.Route =>
   route(line, { middlewares: ['plugin::users-permissions.rateLimit'], prefix: '' });
 
 const contentApiRoutes = (): Core.Route[] => [
+  limited('GET /connect/(.*) auth.connect'),
   limited('POST /auth/local auth.callback'),
   limited('POST /auth/local/register auth.register'),
+  unprefixed('GET /auth/:provider/callback auth.callback'),
   limited('POST /auth/forgot-password auth.forgotPassword'),
   limited('POST /auth/reset-password auth.resetPassword'),
   unprefixed('GET /auth/email-confirmation auth.emailConfirmation'),

@@ -1,6 +1,7 @@
 // These settings are in `strapi.store`, under the keys and in the shapes that Strapi uses.
 import type { Core } from 'mortise-cms/internal';
 import { storeOf } from './names.ts';
+import type { Grant } from './providers/types.ts';
 
 export interface EmailTemplate {
   from?: { name?: string; email?: string };
@@ -20,7 +21,7 @@ export interface Settings {
     default_role: string;
   };
   email: Record<'reset_password' | 'email_confirmation', { display: string; icon: string; options: EmailTemplate }>;
-  grant: Record<string, { enabled?: boolean; icon?: string }>;
+  grant: Record<string, Grant>;
 }
 
 const template = (object: string, ...paragraphs: string[]): EmailTemplate => ({

@@ -22,4 +22,10 @@ export const migrations: Migration[] = [
         table.bigInteger('absolute_expires_at').notNullable();
       });
   },
+  (knex) =>
+    knex.schema.createTable('mortise_pending_sign_ins', (table) => {
+      table.text('id').primary();
+      table.text('sealed').notNullable();
+      table.bigInteger('expires_at').notNullable().index();
+    }),
 ];

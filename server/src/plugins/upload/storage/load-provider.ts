@@ -1,6 +1,5 @@
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import type { Core } from 'mortise-cms/internal';
+import { findProviderPackage } from '../../../shared/provider-package.ts';
 import { configOf } from '../config.ts';
 import { localProvider } from './local-provider.ts';
 import type { Provider } from './provider.ts';
@@ -9,22 +8,10 @@ interface ProviderPackage {
   init?(options: unknown): Provider | Promise<Provider>;
 }
 
-function findPackage(root: string, name: string): string | undefined {
-  const require = createRequire(join(root, 'package.json'));
-  for (const candidate of [`@strapi/provider-upload-${name.toLowerCase()}`, name]) {
-    try {
-      return require.resolve(candidate);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'MODULE_NOT_FOUND') throw error;
-    }
-  }
-  return undefined;
-}
-
 export async function loadProvider(strapi: Core.Strapi): Promise<Provider> {
   const { provider: name, providerOptions, actionOptions } = configOf(strapi);
   if (name === 'local') return localProvider(strapi.dirs.static.public);
-  const file = name === 's3' ? undefined : findPackage(strapi.dirs.app.root, name);
+  const file = name === 's3' ? undefined : findProviderPackage(strapi, 'upload', name);
   if (!file && (name === 's3' || name === 'aws-s3'))
     return (await import('./s3-provider.ts')).s3Provider(providerOptions, actionOptions);
   if (!file)

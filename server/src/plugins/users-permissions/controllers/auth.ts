@@ -1,6 +1,7 @@
 import { errors, type Core } from 'mortise-cms/internal';
 import { limitFailures } from '../../../shared/throttle.ts';
 import { serviceOf, USER, type Member } from '../names.ts';
+import { connect, signInWithProvider } from '../providers/flow.ts';
 import { accountLimits } from '../rate-limit.ts';
 import { signIn } from '../sessions/sign-in.ts';
 import { settingOf } from '../settings.ts';
@@ -31,7 +32,9 @@ async function signInWithPassword(strapi: Core.Strapi, ctx: Core.Context): Promi
 }
 
 export const authController = ({ strapi }: { strapi: Core.Strapi }): Core.Controller => ({
-  callback: (ctx) => signInWithPassword(strapi, ctx),
+  callback: (ctx) =>
+    ctx.params.provider ? signInWithProvider(strapi, ctx, ctx.params.provider) : signInWithPassword(strapi, ctx),
+  connect: (ctx) => connect(strapi, ctx),
   ...registrationActions(strapi),
   ...passwordActions(strapi),
   ...sessionActions(strapi),

@@ -37,6 +37,8 @@ export const sendEmail = async (strapi: Core.Strapi, message: EmailMessage): Pro
 /** An app that replaces the service's `send`, or the plugin's `provider`, has its own way to deliver mail. */
 export function emailDelivery(strapi: Core.Strapi): Delivery {
   const plugin = emailPlugin(strapi);
-  if (!plugin) return 'refused';
-  return (plugin.service<EmailService>('email').send.isBuiltIn && plugin.provider?.fallback) || 'sent';
+  // An app's own plugin of this name takes the place of the built-in one, and may lack the service.
+  const send = plugin?.service<Partial<EmailService> | undefined>('email')?.send;
+  if (!send) return 'refused';
+  return (send.isBuiltIn && plugin.provider?.fallback) || 'sent';
 }

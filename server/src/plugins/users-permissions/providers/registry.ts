@@ -27,7 +27,7 @@ export function providersRegistry(): ProvidersRegistry {
     getAll: () => providers,
     get: (name) => providers[name],
     add: (name, provider) => void (providers[name] = provider),
-    remove: (name) => void delete providers[name],
+    remove: (name) => void Reflect.deleteProperty(providers, name),
     async run({ provider: name, ...request }) {
       const provider = providers[name];
       return provider?.authCallback ? provider.authCallback(request) : fetchProfile(name, request);

@@ -1,5 +1,12 @@
 // Applies the limits of a caller who may use only some documents of a type, such as a member's own.
-import type { Content, DocumentService, Guard, Model, Values } from '../content/index.ts';
+import {
+  typeOfBranch,
+  type Content,
+  type DocumentService,
+  type Guard,
+  type Model,
+  type Values,
+} from '../content/index.ts';
 import type { AuthState } from '../kernel/index.ts';
 import { isRecord, remember } from '../utils/index.ts';
 import type { Host } from './host.ts';
@@ -34,12 +41,13 @@ type IsHidden = (model: Model, id: number) => boolean;
 function without(models: readonly Model[], value: unknown, isHidden: IsHidden): unknown {
   if (Array.isArray(value)) return value.map((item) => without(models, item, isHidden)).filter((item) => item !== null);
   if (!isRecord(value)) return value;
-  const model = models.find(({ uid }) => uid === value.__component) ?? models[0]!;
+  const model = models.find(({ uid }) => uid === (value.__component ?? value.__type)) ?? models[0]!;
   // A document without the id of its row cannot be shown to be the caller's.
   if ((value.id ?? value.documentId) != null && isHidden(model, Number(value.id) || 0)) return null;
   const entries = Object.entries(value).map(([name, inner]) => {
     const field = model.fields.get(name);
-    const targets = field ? targetModels(field) : [];
+    const targets =
+      field?.kind === 'morph' ? [...field.branches.values()].map(typeOfBranch) : field ? targetModels(field) : [];
     return [name, targets.length > 0 ? without(targets, inner, isHidden) : inner];
   });
   return Object.fromEntries(entries);

@@ -12,7 +12,7 @@ const withAttributes = (attributes) => ({
 });
 const BOOTSTRAP = `exports.bootstrap = async ({ strapi }) => {
   const notes = strapi.documents('api::note.note');
-  const note = (await notes.findFirst()) ?? (await notes.create({ data: { title: 'Éclair', aside: 'gone' } }));
+  const note = (await notes.findFirst()) ?? (await notes.create({ data: { title: 'Éclair', aside: 'gone', tag: 'kept' } }));
   const names = await strapi.db.connection('strapi_migrations').orderBy('id').pluck('name');
   console.log('state:', JSON.stringify({ note, names, runs: await strapi.db.connection('runs').pluck('name') }));
 };`;
@@ -29,7 +29,7 @@ describe.each(dialects)('database/migrations on %s', (dialect) => {
     app = await createApp({
       dialect,
       files: {
-        ...withAttributes({ title: { ...text, unique: true }, aside: text }),
+        ...withAttributes({ title: { ...text, unique: true }, aside: text, tag: text }),
         'src/index.js': BOOTSTRAP,
         'config/database.js': `module.exports = ({ env }) =>
           ({ connection: env.json('TEST_DATABASE'), settings: { useTypescriptMigrations: true } });`,
@@ -45,10 +45,12 @@ describe.each(dialects)('database/migrations on %s', (dialect) => {
     expect(await boot()).toMatchObject({ names: ['1.sql', '2.js'], runs: ['notes: false'] });
 
     app.write({
-      ...withAttributes({ heading: { ...text, unique: true }, size: { type: 'integer' } }),
-      'database/migrations/3.js': `exports.up = async (knex) => {
+      ...withAttributes({ heading: { ...text, unique: true }, size: { type: 'integer' }, label: text }),
+      'database/migrations/3.js': `exports.up = async (knex, db) => {
         await knex('runs').insert({ name: 'three' });
-        await knex.schema.alterTable('notes', (table) => table.renameColumn('title', 'heading'));
+        await db.schema.renameColumn(knex, { table: 'notes', from: 'title', to: 'heading' });
+        await db.schema.renameColumn(knex, { table: 'notes_cmps', from: 'a', to: 'b' });
+        await db.schema.applyAttributeRenames(knex, { renames: { 'api::note.note': { tag: 'label' } } });
         await knex.schema.alterTable('notes', (table) => table.dropColumn('aside'));
         await knex.schema.alterTable('notes', (table) => table.integer('size'));
         await knex('notes').update({ size: 3 });
@@ -60,7 +62,7 @@ describe.each(dialects)('database/migrations on %s', (dialect) => {
 
     app.write({ fail: null });
     expect(await boot()).toMatchObject({
-      note: { heading: 'Éclair', size: 3 },
+      note: { heading: 'Éclair', size: 3, label: 'kept' },
       names: ['1.sql', '2.js', '3.js'],
       runs: ['notes: false', 'three'],
     });

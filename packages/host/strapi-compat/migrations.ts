@@ -57,7 +57,11 @@ export async function runAppMigrations(strapi: Strapi): Promise<void> {
   const { db, content } = strapi;
   await db.migrate('strapi:migrations', tables);
   if (strapi.config.get('database.settings.runMigrations') === false) return;
-  for (const [name, file] of findFiles(strapi)) {
+  const files = findFiles(strapi);
+  if (files.size === 0) return;
+  const { markRenamedAttributes, renameHelpers } = await import('./rename-helpers.ts');
+  Object.assign(db, { schema: renameHelpers(strapi) });
+  for (const [name, file] of files) {
     const hasRun = async (): Promise<boolean> =>
       (await db.select('select 1 from strapi_migrations where name = ?', [name])).length > 0;
     if (await hasRun()) continue;
@@ -76,4 +80,5 @@ export async function runAppMigrations(strapi: Strapi): Promise<void> {
       throw new Error(`${FOLDER}/${file} failed, and its changes were rolled back. ${reason}`, { cause: error });
     }
   }
+  await markRenamedAttributes(strapi);
 }

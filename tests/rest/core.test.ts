@@ -113,6 +113,29 @@ describe.each(dialects)('the Content API on %s', (dialect) => {
     ]);
   });
 
+  test('shows the schemas only to a caller who is granted them', async () => {
+    const read = async (path, token = site.full) => {
+      const reply = await site.fetch(`/api/content-type-builder/${path}`, {
+        headers: { authorization: `Bearer ${token}` },
+      });
+      return { status: reply.status, ...(await reply.json()) };
+    };
+    expect((await read('content-types?kind=singleType')).data).toMatchObject([
+      { uid: 'api::home.home', apiID: 'home' },
+    ]);
+    expect((await read('content-types/api::writer.writer')).data.schema.attributes).toEqual({
+      name: { type: 'string' },
+      secret: { type: 'string', private: true },
+      posts: expect.objectContaining({ targetAttribute: 'writer', required: false, private: false }),
+    });
+    expect((await read('components')).data.map(({ uid }) => uid)).toEqual(['parts.card', 'parts.note']);
+    expect((await read('components/parts.note')).data).toMatchObject({ category: 'parts', apiId: 'note' });
+    expect(await read('components/constructor')).toEqual({ status: 404, error: 'component.notFound' });
+    expect((await read('content-types?kind=other')).status).toBe(400);
+    expect((await read('content-types', await site.token('read-only'))).status).toBe(403);
+    expect((await site.fetch('/api/content-type-builder/components')).status).toBe(401);
+  });
+
   test('tokens and anonymous callers get only what they are granted', async () => {
     const [reader, lister] = [await site.token('read-only'), await site.token(['post.find'])];
     const one = `posts/${site.ids.posts[1]}`;

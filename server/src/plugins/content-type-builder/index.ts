@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Core } from 'mortise-cms/internal';
 import type { Builder } from './builder.ts';
+import { controllers, routes } from './strapi-compat/schema-routes.ts';
 import { writeTypes } from './typings.ts';
 
 export type BuilderService = Pick<Builder, 'define' | 'draft'> & { writeTypes(): string };
@@ -19,6 +20,8 @@ function builderService({ strapi }: { strapi: Core.Strapi }): BuilderService {
 
 /** A production server changes no schema, so it loads neither the builder nor its tool. */
 export const contentTypeBuilder: Core.PluginDefinition = {
+  routes,
+  controllers,
   services: { builder: builderService },
   async register({ strapi }) {
     if (!strapi.config.get('autoReload')) return;

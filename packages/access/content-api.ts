@@ -73,9 +73,14 @@ export class ContentApiAccess implements ContentApiAuthenticator {
     return rows.map(({ scope }) => scope).sort();
   }
 
+  /** Throws unless an admin holds all that these scopes would open to others. */
+  assertMayGrant(scopes: readonly string[], by?: Granter): Promise<void> {
+    return this.#grantChecker.assertHoldsContent(by, scopes.every(isReadScope) ? 'read' : 'write');
+  }
+
   grantAnonymous(scopes: readonly string[], by?: Granter): Promise<void> {
     return this.#store.change(async () => {
-      await this.#grantChecker.assertHoldsContent(by, scopes.every(isReadScope) ? 'read' : 'write');
+      await this.assertMayGrant(scopes, by);
       for (const scope of this.scopes.check(scopes))
         if (this.#anonymousRole) await this.#anonymousRole.add(scope);
         else

@@ -88,6 +88,18 @@ export class Audit {
     this.#queue('change', via === 'mcp' && callId ? 'unfinished' : 'ok', callId, change);
   }
 
+  /** Call it in the erasure's transaction. The entry stands for the deletes of the document's rows. */
+  recordErasure(uid: string, documentId: string): void {
+    const { callId = null } = currentActor();
+    this.#db.queue('delete from mortise_audit where call_id = ? and document_id = ?', [callId, documentId]);
+    this.recordChange({ uid, documentId, locale: null, action: 'erase' });
+  }
+
+  /** Writes the calls that this node has recorded so far. Call it outside a transaction. */
+  flush(): Promise<void> {
+    return this.#buffer.flush();
+  }
+
   /** An import is one transaction of very many rows, so it gets one entry, which lists the first few. */
   #recordImported(change: DocumentChange): void {
     let outermost = this.#db.current!;

@@ -6,6 +6,7 @@ import { addTokenCommands } from './commands/access/token.ts';
 import { addUserCommands } from './commands/access/user.ts';
 import { addAppCommands } from './commands/app/index.ts';
 import { addAuditCommands } from './commands/audit/index.ts';
+import { addEraseCommand } from './commands/erase/index.ts';
 import { addGenerateCommands } from './commands/generate/index.ts';
 import { addApprovalCommands } from './commands/mcp/approvals.ts';
 import { addCheckCommand } from './commands/mcp/check.ts';
@@ -34,6 +35,7 @@ for (const add of [
   addApprovalCommands,
   addExplainCommand,
   addAuditCommands,
+  addEraseCommand,
   addSchemaCommands,
   addTransferCommands,
   addWebhookCommands,

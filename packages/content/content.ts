@@ -3,6 +3,7 @@ import type { Database } from '../database/index.ts';
 import { errors, remember, suggest } from '../utils/index.ts';
 import { documentService, type DocumentMiddleware, type DocumentService } from './documents.ts';
 import type { Engine, LinkPublishCheck, Locales } from './engine.ts';
+import type { EraseListener } from './erase/erasure.ts';
 import { Evolution } from './evolution/evolution.ts';
 import { abilityGuard } from './guard/ability-guard.ts';
 import { accessOf, type Access } from './guard/access.ts';
@@ -55,6 +56,7 @@ export class Content implements Engine {
   /** These are kept apart from `models`, since they have no table to change, export or index. */
   readonly #external = new Map<string, Model>();
   readonly #middlewares: DocumentMiddleware[] = [];
+  readonly #eraseListeners: EraseListener[] = [];
 
   constructor({ db, creator }: ContentOptions) {
     this.db = db;
@@ -99,6 +101,17 @@ export class Content implements Engine {
 
   onChange(listener: ChangeListener): () => void {
     return addRemovable(this.changeListeners, listener);
+  }
+
+  /** Adds a listener that removes an erased document from a plugin's own tables. */
+  onErase(listener: EraseListener): () => void {
+    return addRemovable(this.#eraseListeners, listener);
+  }
+
+  /** Erases a document for good. It refuses any caller but the admin panel and the command line. */
+  async erase(uid: string, documentId: string, guard?: Guard): Promise<void> {
+    const { eraseDocument } = await import('./erase/erase.ts');
+    await eraseDocument(this, this.#eraseListeners, { model: this.model(uid), documentId, guard });
   }
 
   /** Adds a check that runs before a link from an inverse side goes live in its owner. */

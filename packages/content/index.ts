@@ -4,6 +4,7 @@ export type { DocumentMiddleware, DocumentService, MiddlewareContext } from './d
 export type { Creator, Locales } from './engine.ts';
 export type { EntityParams, EntityQuery } from './strapi-compat/entity-query.ts';
 export { entityValidator } from './strapi-compat/entity-validator.ts';
+export type { EraseListener, EraseSteps, Erasure } from './erase/erasure.ts';
 export { contentAction } from './guard/ability-guard.ts';
 export { surelyAllows, type Access } from './guard/access.ts';
 export type { Action, Grant, Guard } from './guard/guard.ts';

@@ -16,6 +16,8 @@ const DEADLOCK_ATTEMPTS = 5;
 const LATE_READ_WAIT_MS = 250;
 const START_POLL_MS = 100;
 const START_NOTICE_AFTER = 50;
+const TRUNCATE_ATTEMPTS = 25;
+const TRUNCATE_RETRY_MS = 200;
 
 const rowsOf = <Result>({ rows }: QueryResult): Result[] => rows as Result[];
 
@@ -178,6 +180,15 @@ export class Database {
 
   async hasTable(name: string): Promise<boolean> {
     return (await this.select(this.dialect.tableExists, [name])).length > 0;
+  }
+
+  /** Empties SQLite's write-ahead log, which still holds what was deleted. */
+  async truncateLog(): Promise<void> {
+    for (let attempt = 0; attempt < TRUNCATE_ATTEMPTS; attempt++) {
+      if ((await this.#driver.truncateLog?.()) ?? true) return;
+      await sleep(TRUNCATE_RETRY_MS);
+    }
+    this.log.warn('A long read, such as a backup, keeps deleted data in the -wal file until the server stops');
   }
 
   /** Waits until no other node is starting, and keeps others waiting until released. It opens no transaction here. */

@@ -52,6 +52,8 @@ export interface Driver {
   begin(short: boolean): Promise<Connection>;
   /** A snapshot only reads, sees one moment throughout, and holds up no writer. */
   beginSnapshot(): Promise<Connection>;
+  /** Empties a write-ahead log that is ours to manage. It gives false if a reader still needs the log. */
+  truncateLog?(): Promise<boolean>;
   close(): Promise<void>;
 }
 

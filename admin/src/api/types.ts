@@ -2,13 +2,14 @@
 import type { PanelRoute } from '#plugins/admin/route';
 import type { routes } from '#plugins/admin/routes/index';
 import type { consentRoutes } from '#plugins/oauth/consent';
+import type { panelRoutes } from '#plugins/users-permissions/panel/routes';
 
 export type * from '#plugins/admin/shapes/activity';
 export type * from '#plugins/admin/shapes/content';
 export type * from '#plugins/admin/shapes/uses';
 
 /** A plugin that calls `addPanelRoutes` adds its routes to this union. */
-type Route = (typeof routes)[number] | ReturnType<typeof consentRoutes>[number];
+type Route = (typeof routes)[number] | ReturnType<typeof consentRoutes>[number] | (typeof panelRoutes)[number];
 
 type WithoutPatterns<Path> = Path extends `${infer Start}(${string})${infer End}`
   ? WithoutPatterns<`${Start}${End}`>
@@ -64,4 +65,6 @@ export type FolderNode = Reply<'/media/folders'>[number];
 export type TrashPage = Reply<'/media/trash'>;
 export type Locale = Reply<'/locales'>[number];
 export type Webhook = Reply<'/webhooks'>['webhooks'][number];
+export type Member = Reply<'/members'>['members'][number];
+export type MemberRole = Reply<'/member-roles'>['roles'][number];
 export type UsesQuestion = Input<'/uses', 'POST'>;

@@ -6,5 +6,6 @@ export const CHANGE_WORDS: Record<string, string> = {
   unpublish: 'Unpublished',
   discard: 'Draft discarded',
   restore: 'Restored',
+  erase: 'Erased',
   import: 'Imported',
 };

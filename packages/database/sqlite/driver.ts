@@ -38,6 +38,8 @@ export class SqliteDriver implements Driver {
   async configure(): Promise<void> {
     for (const pragma of ['journal_mode = wal', 'synchronous = full', 'foreign_keys = on', 'temp_store = memory'])
       this.#writer.handle.pragma(pragma);
+    // Each edit frees the space of a former value, which an erasure could not find there later.
+    this.#writer.handle.pragma('secure_delete = on');
     // Writes keep touching the same index pages, which a longer log copies into the database less often.
     this.#writer.handle.pragma('wal_autocheckpoint = 8000');
     // The cache needs room only for the indexes in use. Each commit empties the reader's cache.
@@ -83,6 +85,13 @@ export class SqliteDriver implements Driver {
     connection.run(plainSql('begin'));
     const end = async (): Promise<void> => void connection.handle.close();
     return { run, commit: end, rollback: end };
+  }
+
+  async truncateLog(): Promise<boolean> {
+    // A checkpoint needs the writer between two transactions, and a long transaction always ends its group.
+    await (await this.#commits.begin(false)).commit();
+    const { handle } = this.#writer;
+    return !handle.inTransaction && handle.pragma('wal_checkpoint(truncate)', { simple: true }) === 0;
   }
 
   async close(): Promise<void> {

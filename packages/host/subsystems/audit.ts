@@ -4,6 +4,7 @@ import { readSettings, type Subsystem } from '../../kernel/index.ts';
 import { HOUR_MS, repeat, type Repeating } from '../../utils/index.ts';
 import { retentionDays } from '../settings.ts';
 import type { Strapi } from '../strapi.ts';
+import { eraseFromAudit } from './erase-audit.ts';
 
 export interface AuditMembers {
   readonly audit: Audit;
@@ -18,6 +19,7 @@ export async function auditSubsystem(strapi: Strapi): Promise<Subsystem<AuditMem
   strapi.content.onChange(({ model, documentId, locale, action }) =>
     audit.recordChange({ uid: model.uid, documentId, locale, action }),
   );
+  strapi.content.onErase(eraseFromAudit(strapi.db, audit));
 
   let pruning: Repeating | undefined;
   return {

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import type { Caller } from '../../access/index.ts';
 import { changedFields, type Change } from '../../content/index.ts';
 import type { Subsystem } from '../../kernel/index.ts';
-import { createMcp, MCP_APPROVE, type McpService } from '../../mcp/index.ts';
+import { createMcp, HELD_CALLS_TABLE, MCP_APPROVE, type McpService } from '../../mcp/index.ts';
 import { registerFileTools } from '../file-tools.ts';
 import type { Strapi } from '../strapi.ts';
 
@@ -62,6 +62,7 @@ export async function mcpSubsystem(strapi: Strapi): Promise<Subsystem<McpMembers
       eventHub.emit(event, payload).catch((error: unknown) => log.error(`A listener of ${event} failed`, error)),
   });
   content.beforeLinkPublish(({ uid }) => mcp.linkApprovalReason(uid));
+  content.onErase((erasure) => erasure.deleteMentions(HELD_CALLS_TABLE, 'call', { addedAt: 'created_at' }));
   content.onChange((change) =>
     mcp.noteChange({
       uid: change.model.uid,

@@ -12,7 +12,7 @@ export const VALID_MINUTES = 15;
 const VALID_MS = VALID_MINUTES * MINUTE_MS;
 const WAITS_FOR_ADMIN_MS = DAY_MS;
 const MAX_HELD_FOR_A_CALLER = 200;
-const TABLE = 'mortise_mcp_approvals';
+export const TABLE = 'mortise_mcp_approvals';
 
 type Status = 'unconfirmed' | 'pending' | 'approved' | 'rejected';
 type Details = Omit<McpHeldCall, 'id' | 'createdAt' | 'expiresAt'>;

@@ -41,7 +41,9 @@ function Change({ change }: { change: VersionChange }): ReactNode {
 function Changes({ entry }: { entry: EntryDetail }): ReactNode {
   const [isUndoing, setUndoing] = useState(false);
   if (entry.changes.length === 0)
-    return <Notice>This call changed content that you may not read, or whose history is no longer kept.</Notice>;
+    return (
+      <Notice>This call changed content that you may not read, or whose history has expired or was erased.</Notice>
+    );
   return (
     <Stack>
       <Group justify="space-between">

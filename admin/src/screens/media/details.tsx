@@ -5,6 +5,7 @@ import { useState, type ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
+import { useErase } from '../../ui/erase.tsx';
 import { Facts } from '../../ui/facts.tsx';
 import { Form } from '../../ui/form.tsx';
 import { ErrorNotice, Notice, Time } from '../../ui/labels.tsx';
@@ -51,6 +52,9 @@ export function Details({ opened, onClose, onDelete }: DetailsProps): ReactNode 
       form.setFieldValue('name', replaced.name);
     },
   });
+  const target = { uid: 'plugin::upload.file', documentId: asset.documentId };
+  const usesOf = { uid: target.uid, documentIds: [asset.documentId] };
+  const erase = useErase(onClose)({ kind: 'file', name: asset.name, target, usesOf });
   const fields = (
     <>
       <TextInput label="Name" required disabled={disabled} {...form.getInputProps('name')} />
@@ -82,6 +86,11 @@ export function Details({ opened, onClose, onDelete }: DetailsProps): ReactNode 
       <Button variant="default" c="var(--bad)" ml="auto" onClick={onDelete}>
         Delete
       </Button>
+      {erase && (
+        <Button variant="default" c="var(--bad)" onClick={erase.run}>
+          {erase.label}
+        </Button>
+      )}
     </>
   );
   const address = (

@@ -5,9 +5,10 @@ import type { ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
+import { useErase } from '../../ui/erase.tsx';
 import { SearchBox, usePagedApi, useListStateInUrl } from '../../ui/list-controls.tsx';
 import { Time } from '../../ui/labels.tsx';
-import { List, type Column } from '../../ui/list.tsx';
+import { List, type Column, type RowAction } from '../../ui/list.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { MEDIA_ACTIONS } from './upload.tsx';
@@ -22,6 +23,10 @@ export function Trash(): ReactNode {
     ({ kind, id }: Item) => api.post('/media/restore', { [kind === 'folder' ? 'folderIds' : 'fileIds']: [id] }),
     { done: 'Restored' },
   );
+  const erase = useErase();
+  const actions = ({ item: { kind, name, id } }: { item: Item }): (RowAction | false)[] => [
+    kind === 'asset' && erase({ kind: 'file', name, target: { trashId: id } }),
+  ];
   const columns: Column<{ id: string; item: Item }>[] = [
     {
       title: 'Name',
@@ -64,7 +69,14 @@ export function Trash(): ReactNode {
             const items = pages.flatMap(({ results }) => results).map((item) => ({ id: item.kind + item.id, item }));
             if (items.length === 0)
               return <Empty icon={Trash2} title={listing.query.q ? 'Nothing matches' : 'The trash is empty'} />;
-            return <List label="Deleted media" items={items} columns={columns} />;
+            return (
+              <List
+                label="Deleted media"
+                items={items}
+                columns={columns}
+                menu={{ nameOf: ({ item }) => item.name, actions }}
+              />
+            );
           }}
         </Loaded>
         {more}

@@ -8,13 +8,8 @@ import { Notice } from '../../ui/labels.tsx';
 import { Section } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { API_TYPES } from './kinds.ts';
+import { actionOf, groupScopes } from './scopes.ts';
 import { Presets, TokenForm, type Editing } from './token-page.tsx';
-
-const USUAL_ORDER = ['find', 'findOne', 'readDrafts', 'create', 'update', 'delete'];
-
-const actionOf = (scope: string): string => scope.slice(scope.lastIndexOf('.') + 1);
-const ownerOf = (scope: string): string => scope.slice(0, Math.max(0, scope.lastIndexOf('.')));
-const rank = (scope: string): number => USUAL_ORDER.indexOf(actionOf(scope)) + 1 || USUAL_ORDER.length + 1;
 
 function ScopePicker({
   scopes,
@@ -30,14 +25,12 @@ function ScopePicker({
   return (
     <Checkbox.Group value={value} onChange={onChange}>
       <Stack gap="lg">
-        {[...Map.groupBy(new Set([...scopes, ...granted]), ownerOf)].map(([owner, group]) => (
+        {groupScopes([...scopes, ...granted]).map(([owner, group]) => (
           <Fieldset key={owner} variant="unstyled" legend={<b className="mono">{owner}</b>}>
             <Group gap="8px 24px">
-              {group
-                .toSorted((a, b) => rank(a) - rank(b))
-                .map((scope) => (
-                  <Checkbox key={scope} value={scope} label={actionOf(scope)} />
-                ))}
+              {group.map((scope) => (
+                <Checkbox key={scope} value={scope} label={actionOf(scope)} />
+              ))}
             </Group>
           </Fieldset>
         ))}

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ActionAttributes, Core } from 'mortise-cms/internal';
 import { managedTypes } from '../../shared/content-types.ts';
 import { settingsOf } from '../../shared/settings.ts';
-import { forgetExpiredKeys, idempotencyMigrations } from './services/idempotency.ts';
+import { eraseKeys, forgetExpiredKeys, idempotencyMigrations } from './services/idempotency.ts';
 import { policies, purgeRestCache, services } from './strapi-compat/index.ts';
 import { crossTypeTools } from './tools/cross-type.ts';
 import { instructions } from './tools/instructions.ts';
@@ -42,6 +42,7 @@ export const contentManager: Core.PluginDefinition = {
     // Reading the settings now makes a mistake in them stop the start, not the first call.
     settingsOf(strapi);
     await strapi.db.migrate('content-manager', idempotencyMigrations);
+    strapi.content.onErase(eraseKeys);
     const { mcp } = strapi.ai;
     const types = managedTypes(strapi).map(typeInfoOf);
     registeredTypes.set(strapi, types);

@@ -14,6 +14,8 @@ export interface TextEngine {
   /** Removes these rows, or every row of the type if there are no `rowIds`. */
   remove(type: string, rowIds?: readonly number[]): void;
   add(type: string, rowId: number, tokens: string): void;
+  /** Drops the words of removed rows, where the index would keep them for a while. It runs its own transactions. */
+  compact?(): Promise<void>;
   /** Finds the matching entries below an id, the highest first. */
   find(match: Match, below: number, limit: number): Promise<Hit[]>;
 }
@@ -41,6 +43,16 @@ function entriesOf({ dialect }: Database, type: string, rowIds?: readonly number
     : [ofType, [type]];
 }
 
+const PAGES_PER_MERGE = 50;
+
+/** FTS5 merges all segments after a negative count, and goes on after a positive one. Fewer than two changes mean done. */
+async function mergeSegments(db: Database, pages: number): Promise<boolean> {
+  const changes = async (): Promise<number> => (await db.write<{ n: number }>('select total_changes() as n'))[0]!.n;
+  const before = await changes();
+  await db.write("insert into mortise_search_tokens (mortise_search_tokens, rank) values ('merge', ?)", [pages]);
+  return (await changes()) - before >= 2;
+}
+
 const fts5 = (db: Database): TextEngine => ({
   tables: [
     `create table mortise_search_entries (id ${db.dialect.serialKey}, ${ENTRY_COLUMNS}, unique (type, row_id))`,
@@ -55,6 +67,10 @@ const fts5 = (db: Database): TextEngine => ({
   add(type, rowId, tokens) {
     db.queue('insert into mortise_search_entries (type, row_id) values (?, ?)', [type, rowId]);
     db.queue('insert into mortise_search_tokens (rowid, tokens) values (last_insert_rowid(), ?)', [tokens]);
+  },
+  async compact() {
+    let pages = -PAGES_PER_MERGE;
+    while (await db.transaction(() => mergeSegments(db, pages))) pages = PAGES_PER_MERGE;
   },
   find: (match, below, limit) =>
     db.select<Hit>(

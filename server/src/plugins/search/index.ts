@@ -14,6 +14,7 @@ export const search: Core.PluginDefinition = {
     await strapi.db.migrate('search', migrations, { derived: true });
     const index = indexOf(strapi);
     strapi.content.onChange((change) => index.markStale(change));
+    strapi.content.onErase((erasure) => index.eraseSteps(erasure));
     strapi.eventHub.once('server.listening', () => void jobs.set(strapi, indexInBackground(strapi, index)));
     registerTools(strapi, index);
   },

@@ -20,6 +20,7 @@ const BATCH = 200;
 const BATCH_BYTES = 500_000;
 const LONGEST_WAIT_MS = 20_000;
 const LOCK = 'mortise:search';
+const MARK_STALE = 'insert into mortise_search_stale (type, row_id) values (?, ?)';
 
 interface StaleEntry {
   id: number;
@@ -63,7 +64,18 @@ export class SearchIndex {
     const row = after ?? before;
     if (!type || !row || row._draft !== model.draftAndPublish) return;
     if (before && after && changedFields(type.fields, before, after).length === 0) return;
-    this.#db.queue('insert into mortise_search_stale (type, row_id) values (?, ?)', [model.uid, row.id]);
+    this.#db.queue(MARK_STALE, [model.uid, row.id]);
+  }
+
+  eraseSteps({ model: { uid }, rowIds }: Content.Erasure): Content.EraseSteps | undefined {
+    if (!this.types.has(uid)) return undefined;
+    const erase = (): void => {
+      this.#db.lock(LOCK);
+      this.engine.remove(uid, [...rowIds]);
+      // An import may have given one of these ids to another document, which is then indexed again.
+      for (const id of rowIds) this.#db.queue(MARK_STALE, [uid, id]);
+    };
+    return { erase, finish: async () => this.engine.compact?.() };
   }
 
   /** Marks as stale every row of each type that is new, or whose text fields have changed. */

@@ -6,6 +6,7 @@ import { fileService, signPopulatedMedia } from './files/file-service.ts';
 import { uploadService } from './files/upload-service.ts';
 import { apiFolderService, folderService } from './folders/folder-service.ts';
 import { contentApiController, routes } from './rest/controller.ts';
+import { eraseFile } from './retention/erase.ts';
 import { Retention } from './retention/retention.ts';
 import { PendingUploads } from './retention/pending-uploads.ts';
 import { migrations } from './retention/tables.ts';
@@ -50,6 +51,7 @@ export const upload: Core.PluginDefinition = {
     strapi.content.onChange((change) => indexTrash(strapi.db, change));
     const retention = serviceOf(strapi, 'retention');
     strapi.content.onChange((change) => (change.model.uid === FILE_UID ? retention.onFileChange(change) : undefined));
+    strapi.content.onErase((erasure) => eraseFile(strapi, erasure));
     strapi.eventHub.once('server.listening', () => retention.startSweeping());
     for (const register of TOOLS) register(strapi);
   },

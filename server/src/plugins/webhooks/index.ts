@@ -1,6 +1,7 @@
 import { entryEventName, entryEventPayload, readSettings, z, type Core } from 'mortise-cms/internal';
 import { headersSchema } from './definition.ts';
 import { Dispatcher } from './dispatcher.ts';
+import { eraseFromOutbox } from './erase.ts';
 import { Outbox } from './outbox.ts';
 import { WebhookStore } from './store.ts';
 import { migrations } from './tables.ts';
@@ -27,6 +28,7 @@ export const webhooks: Core.PluginDefinition = {
       const event = entryEventName(change);
       return event ? outbox.add(event, change.model.uid, () => entryEventPayload(strapi, change)) : undefined;
     });
+    strapi.content.onErase((erasure) => eraseFromOutbox(strapi.db, erasure));
     const store = strapi.service<WebhookStore>('plugin::webhooks.store');
     store.addAllowedEvent('CACHE_REVALIDATE', 'cache.revalidate');
     store.addAllowedEvent('MCP_APPROVAL_NEEDED', 'mcp.approval-needed');

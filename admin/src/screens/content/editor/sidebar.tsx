@@ -1,17 +1,18 @@
 import type { ContentType, OpenDocument } from '#api';
 import { Box, Button, Group, Stack, Text, UnstyledButton } from '@mantine/core';
-import { Copy, EyeOff, History, Languages, Trash2, Undo2, type LucideIcon } from 'lucide-react';
+import { Copy, Eraser, EyeOff, History, Languages, Trash2, Undo2, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
 import { api } from '../../../api/client.ts';
 import { useAction } from '../../../api/queries.ts';
 import { confirm } from '../../../ui/confirm.tsx';
+import { useErase } from '../../../ui/erase.tsx';
 import { Subtext } from '../../../ui/facts.tsx';
 import { Tag, Time } from '../../../ui/labels.tsx';
 import classes from '../content.module.css';
 import { versionOf, type Draft } from '../draft/use-draft.ts';
 import { copyOf, toForm } from '../draft/values.ts';
-import { DOCUMENT, documentParams, screenOf, StatusTag } from '../naming.tsx';
+import { ALL_TYPES, DOCUMENT, documentParams, screenOf, StatusTag } from '../naming.tsx';
 import type { Writes } from './use-writes.ts';
 
 const QUESTIONS = {
@@ -144,6 +145,19 @@ function Actions({ type, latest, draft, writes }: SidebarProps): ReactNode {
     });
   const duplicate = (): unknown =>
     navigate(screenOf(type.uid, 'new', locale), { state: { copied: copyOf(fields, draft.values, () => true) } });
+  // As after a delete, leaving does not ask about unsaved edits.
+  const eraseAction = useErase(() =>
+    navigate(type.isSingle ? ALL_TYPES.to : screenOf(type.uid), { replace: true, state: { isSaved: true } }),
+  );
+  const erase =
+    can.delete &&
+    documentId !== null &&
+    eraseAction({
+      kind: 'document',
+      name: 'this document',
+      target: { uid: type.uid, documentId },
+      usesOf: { uid: type.uid, documentIds: [documentId] },
+    });
   if (!saved && !type.isSingle) return null;
   return (
     <Box className="card" p={6} component="section" aria-label="Actions">
@@ -168,6 +182,11 @@ function Actions({ type, latest, draft, writes }: SidebarProps): ReactNode {
       {can.delete && (
         <Action icon={Trash2} c="var(--bad)" onClick={ask('delete')}>
           {Object.keys(latest.locales).length > 1 ? 'Delete this locale' : 'Delete'}
+        </Action>
+      )}
+      {erase && (
+        <Action icon={Eraser} c="var(--bad)" onClick={erase.run}>
+          {erase.label}
         </Action>
       )}
     </Box>

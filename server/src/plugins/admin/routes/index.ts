@@ -2,6 +2,7 @@ import { activityRoutes } from './activity.ts';
 import { approvalRoutes } from './approvals.ts';
 import { catalogRoutes } from './catalog.ts';
 import { contentRoutes } from './content.ts';
+import { eraseRoutes } from './erase.ts';
 import { historyRoutes } from './history.ts';
 import { leaseRoutes } from './leases.ts';
 import { localeRoutes } from './locales.ts';
@@ -20,6 +21,7 @@ export const routes = [
   ...approvalRoutes,
   ...catalogRoutes,
   ...contentRoutes,
+  ...eraseRoutes,
   ...historyRoutes,
   ...leaseRoutes,
   ...localeRoutes,

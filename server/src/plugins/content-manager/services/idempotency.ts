@@ -78,6 +78,13 @@ export async function isKeyUsed(db: Database, idempotent: IdempotentCall): Promi
   return (await db.select(sql, [id, Date.now() - KEY_LIFE_MS + HOUR_MS])).length > 0;
 }
 
+/** A receipt holds no values, so only the documentId counts. */
+export const eraseKeys: Content.EraseListener = (erasure) =>
+  erasure.deleteMentions('mortise_idempotency_keys', 'receipt', {
+    addedAt: 'created_at',
+    only: (receipt) => (JSON.parse(receipt) as WriteRecord).documentId === erasure.documentId,
+  });
+
 export async function forgetExpiredKeys(db: Database): Promise<void> {
   await db.write('delete from mortise_idempotency_keys where created_at < ?', [Date.now() - KEY_LIFE_MS]);
 }

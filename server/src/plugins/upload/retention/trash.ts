@@ -111,6 +111,7 @@ export interface TrashService {
   list(query?: TrashQuery, options?: CallOptions): Promise<{ results: DeletedItem[]; next?: number }>;
   /** Restores all or nothing. A folder brings what was deleted with it, and any item brings the folders above it. */
   restore(ids: { fileIds?: number[]; folderIds?: number[] }, options?: CallOptions): Promise<Restored>;
+  documentIdOfFile(id: number): Promise<string | undefined>;
   prune(cutoff: number): Promise<void>;
 }
 
@@ -228,6 +229,8 @@ export function trashService({ strapi }: { strapi: Core.Strapi }): TrashService 
       const filters = { id: { $in: restored.files.map(({ id }) => id) } };
       return { ...restored, files: await serviceOf(strapi, 'upload').findMany({ filters }, options) };
     },
+    documentIdOfFile: async (id) =>
+      (await selectTrash(strapi, 'type = ? and item_id = ?', [FILE_UID, id]))[0]?.documentId,
     async prune(cutoff) {
       // Ids rise with time, so the first row tells whether a sweep has anything to do.
       const [oldest] = await strapi.db.select<{ deleted_at: number }>(

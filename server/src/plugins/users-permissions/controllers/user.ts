@@ -31,7 +31,11 @@ async function queryOf(strapi: Core.Strapi, { query, state }: Core.Context): Pro
   };
 }
 
-async function refuseTaken(strapi: Core.Strapi, { username, email }: Content.Values, ownId: number = 0): Promise<void> {
+export async function refuseTaken(
+  strapi: Core.Strapi,
+  { username, email }: Content.Values,
+  ownId: number = 0,
+): Promise<void> {
   const isTaken = async (where: Content.Filters): Promise<boolean> =>
     (await strapi.db.query(USER).count({ where: { ...where, id: { $ne: ownId } } })) > 0;
   if (typeof username === 'string' && (await isTaken({ username })))

@@ -1,0 +1,123 @@
+import type { MemberRole, Reply } from '#api';
+import { Checkbox, Fieldset, Group, NativeSelect, Stack, TextInput } from '@mantine/core';
+import { useForm } from '@mantine/form';
+import { ShieldCheck } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useNavigate, useParams } from 'react-router';
+import { api } from '../../api/client.ts';
+import { useAction, useApi } from '../../api/queries.ts';
+import { Page, Section } from '../../ui/page.tsx';
+import { Empty, Loaded } from '../../ui/states.tsx';
+import { actionOf, groupScopes } from '../tokens/scopes.ts';
+import { AREAS } from './actions.ts';
+import { EditableForm } from './editable.tsx';
+
+type Grants = MemberRole['grants'];
+
+interface GroupProps {
+  owner: string;
+  actions: string[];
+  relations: string[];
+  grants: Grants;
+  onChange: (grants: Grants) => void;
+}
+
+const limitLabel = (relation: string): string => (relation === 'id' ? 'Only their own account' : `Own, by ${relation}`);
+
+function ActionGroup({ owner, actions, relations, grants, onChange }: GroupProps): ReactNode {
+  const toggle = (action: string): void => {
+    const { [action]: _removed, ...others } = grants;
+    onChange(action in grants ? others : { ...grants, [action]: null });
+  };
+  // A limit can outlive its relation, and must still be shown.
+  const limitsOf = (action: string): string[] => [...new Set([...relations, grants[action] ?? []].flat())];
+  const limitable = actions.filter((action) => action in grants && actionOf(action) !== 'readDrafts');
+  return (
+    <Fieldset variant="unstyled" legend={<b className="mono">{owner}</b>} style={{ overflowWrap: 'anywhere' }}>
+      <Group gap="8px 24px">
+        {actions.map((action) => (
+          <Checkbox key={action} label={actionOf(action)} checked={action in grants} onChange={() => toggle(action)} />
+        ))}
+      </Group>
+      <Group gap="0 12px">
+        {limitable
+          .filter((action) => limitsOf(action).length > 0)
+          .map((action) => (
+            <NativeSelect
+              key={action}
+              size="xs"
+              mt="xs"
+              label={`Limit ${actionOf(action)} to`}
+              data={[
+                { value: '', label: 'All documents' },
+                ...limitsOf(action).map((value) => ({ value, label: limitLabel(value) })),
+              ]}
+              value={grants[action] ?? ''}
+              onChange={({ target }) => onChange({ ...grants, [action]: target.value || null })}
+            />
+          ))}
+      </Group>
+    </Fieldset>
+  );
+}
+
+function RoleForm({ role, known }: { role: MemberRole | undefined; known: Reply<'/member-roles'> }): ReactNode {
+  const navigate = useNavigate();
+  const form = useForm({ initialValues: { name: role?.name ?? '', description: role?.description ?? '' } });
+  const [initial] = useState<Grants>(role?.grants ?? {});
+  const [grants, setGrants] = useState(initial);
+  function send(): Promise<unknown> {
+    const grant = Object.fromEntries(Object.entries(grants).filter(([action, limit]) => initial[action] !== limit));
+    const body = { ...form.values, grant, revoke: Object.keys(initial).filter((action) => !(action in grants)) };
+    return role ? api.put('/member-roles/:id', { ...body, id: role.id }) : api.post('/member-roles', body);
+  }
+  const save = useAction(send, { done: 'Role saved', showsError: true, onSuccess: () => navigate('/members/roles') });
+  const isPublic = role?.type === 'public';
+  return (
+    <Page title={role?.name ?? 'New role'} back={{ to: '/members/roles', label: 'Roles of members' }}>
+      <EditableForm
+        needs={`${AREAS.roles}.${role ? 'update' : 'create'}`}
+        action={save}
+        onSubmit={save.mutate}
+        verb="Save role"
+      >
+        <Section title="Details">
+          <Group>
+            <TextInput label="Name" flex="1 1 10rem" required {...form.getInputProps('name')} />
+            <TextInput label="Description" flex="2 1 14rem" {...form.getInputProps('description')} />
+          </Group>
+        </Section>
+        <Section
+          title="Permissions"
+          description={`The routes of the Content API that ${isPublic ? 'anyone' : 'these members'} may call. Drafts also need readDrafts.`}
+        >
+          <Stack gap="lg">
+            {groupScopes([...known.actions, ...Object.keys(initial)]).map(([owner, actions]) => (
+              <ActionGroup
+                key={owner}
+                owner={owner}
+                actions={actions}
+                relations={isPublic ? [] : (known.ownerRelations[owner] ?? [])}
+                grants={grants}
+                onChange={setGrants}
+              />
+            ))}
+          </Stack>
+        </Section>
+      </EditableForm>
+    </Page>
+  );
+}
+
+export function RolePage(): ReactNode {
+  const { id } = useParams();
+  return (
+    <Loaded query={useApi('/member-roles', {}, { gcTime: 0 })}>
+      {(known) => {
+        const role = known.roles.find((each) => String(each.id) === id);
+        if (!role && id !== 'new') return <Empty icon={ShieldCheck} title="There is no such role" />;
+        return <RoleForm key={id} role={role} known={known} />;
+      }}
+    </Loaded>
+  );
+}

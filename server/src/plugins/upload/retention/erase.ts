@@ -1,0 +1,26 @@
+import { errors, FILE_UID, type Content, type Core } from 'mortise-cms/internal';
+import { serviceOf } from '../services.ts';
+
+/** This time is before any retention period. */
+const LONG_AGO = -(2 ** 52);
+
+/** Marks every version of an erased file as expired, so that the sweep removes its bytes, even after a crash. */
+export function eraseFile(strapi: Core.Strapi, erasure: Content.Erasure): Content.EraseSteps | undefined {
+  if (erasure.model.uid !== FILE_UID) return undefined;
+  const { db } = strapi;
+  const ofFile = db.dialect.inList('hash');
+  const hashes = (): ReturnType<typeof db.dialect.list> => db.dialect.list(erasure.valuesOf('hash'));
+  return {
+    erase() {
+      db.queue('delete from mortise_media_trash where document_id = ?', [erasure.documentId]);
+      db.queue(`update mortise_media_versions set changed_at = ?, retry_at = 0 where ${ofFile}`, [LONG_AGO, hashes()]);
+    },
+    async finish() {
+      await serviceOf(strapi, 'retention').sweep();
+      if ((await db.select(`select 1 from mortise_media_versions where ${ofFile}`, [hashes()])).length > 0)
+        throw new errors.UnavailableError(
+          'The file is erased, but the storage failed to remove its bytes. The server keeps trying.',
+        );
+    },
+  };
+}

@@ -1,0 +1,144 @@
+import { errors, z, type Core } from 'mortise-cms/internal';
+import { fillTemplate } from '../../../shared/email-template.ts';
+import { route } from '../../admin/route.ts';
+import { PLUGIN, ROLE, storeOf, USER } from '../names.ts';
+import { settingOf, type Settings } from '../settings.ts';
+
+const ACTION = `plugin::${PLUGIN}`;
+const USUAL_PROVIDERS = ['email', 'google', 'github'];
+/** Each template gets its code under this name. */
+const CODE_NAMES = { reset_password: 'TOKEN', email_confirmation: 'CODE' };
+
+const line = z.string().trim().max(2000);
+const emailOrEmpty = z.union([z.literal(''), z.email()], 'Give an email address, or leave it empty.');
+
+const advancedSchema = z.object({
+  default_role: line,
+  unique_email: z.boolean(),
+  allow_register: z.boolean(),
+  email_confirmation: z.boolean(),
+  email_reset_password: line.nullable(),
+  email_confirmation_redirection: line.nullable(),
+});
+
+const templateSchema = z.object({
+  name: z.enum(['reset_password', 'email_confirmation']),
+  from: z.object({ name: line, email: emailOrEmpty }),
+  response_email: emailOrEmpty,
+  object: line.min(1),
+  message: z.string().min(1).max(100_000),
+});
+
+/** An empty secret keeps the stored one. */
+const providerSchema = z.object({ name: line, enabled: z.boolean(), key: line, secret: line, callback: line });
+
+type Provider = Partial<z.output<typeof providerSchema>>;
+
+function change<Key extends keyof Settings>(
+  strapi: Core.Strapi,
+  key: Key,
+  apply: (stored: Settings[Key]) => object,
+): Promise<void> {
+  return strapi.db.transaction(async () => {
+    strapi.db.lock(PLUGIN);
+    await storeOf(strapi).set({ key, value: apply(await settingOf(strapi, key)) });
+  });
+}
+
+/** Fills the template once, so that a mistake shows now and not when a member waits for the mail. */
+function checkTemplate(strapi: Core.Strapi, { name, object, message }: z.output<typeof templateSchema>): void {
+  const fields = [...strapi.content.model(USER).fields.values()];
+  const shown = fields.filter((field) => field.kind === 'scalar' && !field.private);
+  const member = Object.fromEntries(shown.map((field) => [field.name, '']));
+  try {
+    for (const text of [object, message])
+      fillTemplate(text, { URL: '', SERVER_URL: '', ADMIN_URL: '', [CODE_NAMES[name]]: '', USER: member });
+  } catch (error) {
+    throw new errors.ValidationError((error as Error).message);
+  }
+}
+
+const providersIn = (stored: Settings['grant']): Map<string, Provider> =>
+  new Map([...USUAL_PROVIDERS.map((name) => [name, {}] as const), ...Object.entries(stored)]);
+
+function withProvider(stored: Settings['grant'], { name, ...given }: z.output<typeof providerSchema>): object {
+  const before = providersIn(stored).get(name);
+  if (!before) throw new errors.NotFoundError('There is no such provider.');
+  if (name === 'email') return { ...stored, email: { ...before, enabled: given.enabled } };
+  const provider = { ...before, ...given, secret: given.secret || (before.secret ?? '') };
+  if (provider.enabled && !(provider.key && provider.secret && provider.callback))
+    throw new errors.ValidationError(
+      'A provider that is on needs a client ID, a client secret and a front-end address.',
+    );
+  return { ...stored, [name]: provider };
+}
+
+export const settingRoutes = [
+  route({
+    method: 'GET',
+    path: '/member-settings',
+    permission: `${ACTION}.advanced-settings.read`,
+    async handle({ strapi }) {
+      const roles = await strapi.db.query(ROLE).findMany({ select: ['name', 'type'] });
+      return {
+        settings: await settingOf(strapi, 'advanced'),
+        roles: roles.map(({ name, type }) => ({ name: name as string, type: type as string })),
+      };
+    },
+  }),
+  route({
+    method: 'PUT',
+    path: '/member-settings',
+    permission: `${ACTION}.advanced-settings.update`,
+    audit: 'member-settings.update',
+    input: advancedSchema,
+    async handle({ strapi, input }) {
+      if ((await strapi.db.query(ROLE).count({ where: { type: input.default_role } })) === 0)
+        throw new errors.ValidationError('default_role: There is no such role.');
+      await change(strapi, 'advanced', (stored) => ({ ...stored, ...input }));
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/member-templates',
+    permission: `${ACTION}.email-templates.read`,
+    handle: ({ strapi }) => settingOf(strapi, 'email'),
+  }),
+  route({
+    method: 'PUT',
+    path: '/member-templates',
+    permission: `${ACTION}.email-templates.update`,
+    audit: 'member-template.update',
+    input: templateSchema,
+    handle({ strapi, input }) {
+      checkTemplate(strapi, input);
+      const { name, ...options } = input;
+      return change(strapi, 'email', (stored) => ({ ...stored, [name]: { ...stored[name], options } }));
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/member-providers',
+    permission: `${ACTION}.providers.read`,
+    async handle({ strapi }) {
+      const api = `${strapi.config.get<string>('server.absoluteUrl').replace(/\/$/, '')}${strapi.config.get('api.rest.prefix')}`;
+      return [...providersIn(await settingOf(strapi, 'grant'))].map(([name, provider]) => ({
+        id: name,
+        enabled: provider.enabled ?? false,
+        key: provider.key ?? '',
+        callback: provider.callback ?? '',
+        hasSecret: Boolean(provider.secret),
+        redirectUri: `${api}/connect/${name}/callback`,
+      }));
+    },
+  }),
+  route({
+    method: 'PUT',
+    path: '/member-providers',
+    permission: `${ACTION}.providers.update`,
+    audit: 'member-provider.update',
+    unrecorded: ['secret'],
+    input: providerSchema,
+    handle: ({ strapi, input }) => change(strapi, 'grant', (stored) => withProvider(stored, input)),
+  }),
+];

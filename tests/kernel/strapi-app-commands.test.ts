@@ -28,7 +28,11 @@ describe('mortise check in a Strapi app', () => {
         ...type('post', {
           tint: { type: 'customField', customField: 'plugin::paint.colour' },
           first: { type: 'relation', relation: 'oneToOne', target: 'api::gone.gone' },
+          tags: { type: 'relation', relation: 'manyToMany', target: 'api::tag.tag', inversedBy: 'posts' },
           second: { type: 'component', component: 'gone.too' },
+        }),
+        ...type('tag', {
+          posts: { type: 'relation', relation: 'manyToMany', target: 'api::post.post', inversedBy: 'tags' },
         }),
         'config/api.js': 'throw new Error("No settings.");',
         'config/plugins.json': { shop: { enabled: true }, graphql: { enabled: true } },
@@ -64,6 +68,7 @@ describe('mortise check in a Strapi app', () => {
       'error src/api/post/routes/custom.*controller "post"',
       'error config/database: Strapi made this database',
       'warning config/plugins: The plugin "graphql"',
+      'warning src/api/tag/.*"inversedBy"',
       'warning src/admin/app.js',
       'warning src/index.js:3: .*document-manager',
       'warning src/index.js:5: .*posts_cmps',

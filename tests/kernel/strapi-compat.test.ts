@@ -127,6 +127,15 @@ describe.each(dialects)("what Strapi's apps call, on %s", (dialect) => {
     expect(purged).toEqual([[], ['api::shelf.shelf']]);
   });
 
+  test("knex finds no column for a relation, as in Strapi's tables", async () => {
+    const found = await run((strapi) =>
+      Promise.all(
+        ['title', 'shelf', 'created_by_id'].map((name) => strapi.db.connection.schema.hasColumn('books', name)),
+      ),
+    );
+    expect(found).toEqual([true, false, true]);
+  });
+
   test('events list the inverse side within limits, and db.query sends none', async () => {
     const { seen, revisions } = await run(async (strapi) => {
       const [shelves, books] = [strapi.documents('api::shelf.shelf'), strapi.db.query('api::book.book')];

@@ -1,3 +1,4 @@
+import type { Knex } from 'knex';
 import { ComponentQuery, type EntityQuery, type Model } from '../../content/index.ts';
 import type { Strapi } from '../strapi.ts';
 import { PermissionQuery, roleQuery } from './admin-records.ts';
@@ -21,11 +22,40 @@ function metadataOf(strapi: Strapi, model: Model): object {
   };
 }
 
+/**
+ * Strapi keeps relations and components in tables of their own, so a plugin takes a column with such a name for a
+ * leftover, and the Navigation plugin drops it. `hasColumn` therefore denies those columns, once knex is first used.
+ */
+function hideLinkColumns({ db, content }: Strapi): void {
+  const isHidden = (table: string, column: string): boolean =>
+    content
+      .contentTypes()
+      .filter((model) => model.table === table)
+      .some(({ stored }) => stored.some((field) => field.column === column && field.kind !== 'scalar'));
+
+  function get(): Knex {
+    const knex = Reflect.get(Object.getPrototypeOf(db), 'connection', db) as Knex;
+    const client = knex.client as Knex.Client;
+    const createBuilder = client.schemaBuilder.bind(client);
+    client.schemaBuilder = () => {
+      const builder = createBuilder();
+      const hasColumn = builder.hasColumn.bind(builder);
+      builder.hasColumn = (table, column) =>
+        isHidden(table, column) ? Promise.resolve(false) : hasColumn(table, column);
+      return builder;
+    };
+    Object.defineProperty(db, 'connection', { value: knex });
+    return knex;
+  }
+  Object.defineProperty(db, 'connection', { configurable: true, get });
+}
+
 /** Adds what Strapi's `strapi.db` has for code that writes its own SQL. */
 export function addDatabaseMembers(strapi: Strapi): void {
   const { db, content } = strapi;
   const entries = (): Map<string, object> =>
     new Map(content.contentTypes().map((model) => [model.uid, metadataOf(strapi, model)]));
+  hideLinkColumns(strapi);
   Object.assign(db.dialect, { client: db.dialect.name });
   Object.assign(db, {
     getConnection: (table?: string) => (table ? db.connection(table) : db.connection),

@@ -92,6 +92,19 @@ function fillContainer(strapi: Strapi): void {
   });
 }
 
+/** Strapi makes one relation of two attributes that both say `inversedBy`, and here each keeps its own links. */
+function warnOfTwoOwners({ contentTypes, log }: Strapi): void {
+  for (const { uid, file, attributes } of Object.values(contentTypes))
+    for (const [name, { target, inversedBy }] of Object.entries(attributes)) {
+      const other = contentTypes[target]?.attributes[inversedBy];
+      if (other?.inversedBy === name && other.target === uid && `${uid}.${name}` > `${target}.${inversedBy}`)
+        log.warn(
+          `${file}: Both "${name}" and "${inversedBy}" of ${target} say "inversedBy", so a change to one does not ` +
+            'show in the other. Write "mappedBy" on one side.',
+        );
+    }
+}
+
 export function compatSubsystem(strapi: Strapi): Subsystem<CompatMembers> {
   const registered: Record<string, Hook> = {
     [BEFORE_SYNC]: hooks.createAsyncParallelHook(),
@@ -122,7 +135,7 @@ export function compatSubsystem(strapi: Strapi): Subsystem<CompatMembers> {
     ee: { isEE: false, features: { isEnabled: () => false, list: () => [], get: () => undefined } },
     telemetry: { isDisabled: true, send: async () => false },
   };
-  return { members };
+  return { members, prepare: () => warnOfTwoOwners(strapi) };
 }
 
 /** Runs `apply`, which brings the tables in line with the schemas, between Strapi's hooks for that step. */

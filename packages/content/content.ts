@@ -1,5 +1,5 @@
 import type { AnyAbility } from '@casl/ability';
-import type { Database } from '../database/index.ts';
+import type { Database, RawSqlAdapter } from '../database/index.ts';
 import { errors, remember, suggest } from '../utils/index.ts';
 import { documentService, type DocumentMiddleware, type DocumentService } from './documents.ts';
 import type { Engine, LinkPublishCheck, Locales } from './engine.ts';
@@ -62,6 +62,9 @@ export class Content implements Engine {
     this.db = db;
     this.creator = creator;
     this.lifecycles = new Lifecycles(db);
+    let adapter: Promise<RawSqlAdapter> | undefined;
+    db.rawSqlAdapter ??= () =>
+      (adapter ??= import('./strapi-compat/raw-sql.ts').then(({ rawSqlAdapter }) => rawSqlAdapter(this)));
     this.evolution = new Evolution(this);
     const middlewares = this.#middlewares;
     const servicesOf = (guard?: Guard): ((uid: string) => DocumentService) => {

@@ -5,7 +5,7 @@ import type { Dialect } from './dialect.ts';
 import type { Driver, QueryResult, Release, Row, SqlValue, Statement, DriverContext, Connection } from './driver.ts';
 import { isDeadlock, mayHaveCommitted, nulError } from './errors.ts';
 import { advisoryLock, runIsolated } from './isolation.ts';
-import { createKnex } from './knex.ts';
+import { createKnex, type RawSqlAdapter } from './knex.ts';
 import { Formats, type MigrateOptions, type Migration } from './migrations.ts';
 import { Generations, SharedCache } from './shared-cache.ts';
 import { DryRunRollback, Transaction, type Callback } from './transaction.ts';
@@ -45,6 +45,8 @@ export class Database {
   readonly dialect: Dialect;
   readonly log: Logger;
   readonly formats: Formats = new Formats(this);
+  /** This loads the adapter for SQL that comes through knex. */
+  rawSqlAdapter: (() => Promise<RawSqlAdapter>) | undefined;
   readonly #driver: Driver;
   readonly #transactions = new Ambient<Transaction>();
   readonly #generations = new Generations(this);

@@ -4,6 +4,7 @@ export type { Database, TransactionOptions, TransactionTools } from './database.
 export { quoteName, type Dialect } from './dialect.ts';
 export type { DialectName, Row, SqlValue } from './driver.ts';
 export { isIndexOverflow, isUniqueViolation } from './errors.ts';
+export type { RawSqlAdapter } from './knex.ts';
 export { FORMATS_TABLE, type Format, type Migration } from './migrations.ts';
 export { openDatabase } from './open.ts';
 export type { SharedCache } from './shared-cache.ts';

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { Knex } from 'knex';
 import type { Database } from './database.ts';
-import type { SqlValue } from './driver.ts';
+import type { QueryResult, SqlValue } from './driver.ts';
 
 interface KnexQuery {
   sql: string;
@@ -11,12 +11,32 @@ interface KnexQuery {
   context?: unknown;
 }
 
+/** Adapts an app's own SQL to the tables that are really there. */
+export interface RawSqlAdapter {
+  rewrite(sql: string): string;
+  /** Says what to write instead of a statement that failed with this message, if that is known. */
+  advise(sql: string, message: string): string | undefined;
+}
+
+const NAMES_LINK_TABLE = /_(lnk|mph)\b/;
+
 const require = createRequire(import.meta.url);
 const ONLY_READS = /^\s*(\/\*.*?\*\/)?[\s(]*(select\b|with\b(?!.*\b(insert|update|delete|merge|into)\b))/is;
 const RETURNS_ROWS = /^\s*(select|pragma)\b|\breturning\b/i;
 
 function bindable(value: unknown): SqlValue {
   return value instanceof Date ? value.toISOString() : (value as SqlValue);
+}
+
+async function runRaw(db: Database, given: string, params: SqlValue[]): Promise<QueryResult> {
+  const sql = db.rawSqlAdapter && NAMES_LINK_TABLE.test(given) ? (await db.rawSqlAdapter()).rewrite(given) : given;
+  try {
+    return await db.run({ sql, params, reusable: false, mayBeSlow: true }, ONLY_READS.test(given) ? 'read' : 'write');
+  } catch (error) {
+    const advice = (await db.rawSqlAdapter?.())?.advise(given, String((error as Error).message));
+    if (advice) (error as Error).message += `. ${advice}`;
+    throw error;
+  }
 }
 
 /**
@@ -40,8 +60,7 @@ export function createKnex(db: Database): Knex {
 
     async _query(_connection: unknown, query: KnexQuery): Promise<KnexQuery> {
       const params = (query.bindings ?? []).map(bindable);
-      const statement = { sql: query.sql, params, reusable: false, mayBeSlow: true };
-      const { rows, changes, command, lastId } = await db.run(statement, ONLY_READS.test(query.sql) ? 'read' : 'write');
+      const { rows, changes, command, lastId } = await runRaw(db, query.sql, params);
       if (!isSqlite) return Object.assign(query, { response: { rows, rowCount: changes, command } });
       const response =
         lastId === undefined || RETURNS_ROWS.test(query.sql) ? rows : { changes, lastInsertRowid: lastId };

@@ -21,6 +21,10 @@ const api = (name, attributes, options, actions) => ({
 
 const OWN_ACTIONS = `, ({ strapi }) => ({
   async all(ctx) { return this.sanitizeOutput(await strapi.documents('api::order.order').findMany(), ctx); },
+  async catalog(ctx) {
+    const products = await strapi.documents('api::product.product').findMany({ populate: 'pinned', status: 'published' });
+    return strapi.contentAPI.sanitize.output(products, strapi.getModel('api::product.product'), { auth: ctx.state.auth });
+  },
   cancel: () => ({ cancelled: true }),
 })`;
 
@@ -29,7 +33,15 @@ const FILES = {
   'config/plugins.js': `module.exports = { 'users-permissions': { config: {
     jwtSecret: 'a-test-secret', register: { allowedFields: ['nickname'] }, ratelimit: { enabled: false },
   } } };`,
-  ...api('product', { orders: toMany('api::order.order', 'product'), seller: toOne(USER) }, { draftAndPublish: true }),
+  ...api(
+    'product',
+    {
+      orders: toMany('api::order.order', 'product'),
+      seller: toOne(USER),
+      pinned: { type: 'relation', relation: 'morphToMany' },
+    },
+    { draftAndPublish: true },
+  ),
   ...api(
     'order',
     { buyer: toOne(USER, { inversedBy: 'orders' }), product: toOne('api::product.product', { inversedBy: 'orders' }) },
@@ -39,6 +51,7 @@ const FILES = {
   ...api('line', { order: toOne('api::order.order') }),
   'src/api/order/routes/a-own.js': `module.exports = { routes: [
     { method: 'GET', path: '/all-orders', handler: 'order.all' },
+    { method: 'GET', path: '/catalog', handler: 'order.catalog' },
     { method: 'POST', path: '/orders/:id/cancel', handler: 'order.cancel' },
   ] };`,
   // This schema leaves out `private` and the two codes, which must make no difference.

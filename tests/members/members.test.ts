@@ -253,6 +253,7 @@ describe.each(dialects)('members on %s', (dialect) => {
       const role = await app.grant('customer', {
         ...Object.fromEntries(own),
         'order.all': null,
+        'order.catalog': null,
         'product.find': null,
         'product.update': null,
         'role.find': null,
@@ -287,6 +288,17 @@ describe.each(dialects)('members on %s', (dialect) => {
       expect((await list('orders?filters[$or][0][name]=bob&filters[$or][1][name]=x')).data).toEqual([]);
       expect(names(await list('all-orders'))).toEqual(['ann']);
       expect([(await list('users')).map(({ username }) => username), await list('users/count')]).toEqual([['ann'], 1]);
+    });
+
+    test("a polymorphic relation leaves out others' documents, also where the app's code read it", async () => {
+      const pinned = [anns, bobs].map(({ documentId }) => ({ __type: 'api::order.order', documentId }));
+      await app.run(`(strapi, input) => strapi.documents('api::product.product').update(input)`, {
+        documentId: product.documentId,
+        data: { pinned },
+        status: 'published',
+      });
+      expect(names((await list('products?populate=pinned')).data[0].pinned)).toEqual(['ann']);
+      expect(names((await list('catalog'))[0].pinned)).toEqual(['ann']);
     });
 
     test.each([

@@ -57,7 +57,7 @@ export type AttributeOf<Of extends Model, Name> = Of['attributes'][Name & keyof 
 export type Link = { type: 'relation' | 'media' };
 export type Zone = { type: 'dynamiczone' };
 export type Nested = Link | { type: 'component' };
-export type Many = { relation: 'oneToMany' | 'manyToMany' | 'manyWay' } | { multiple: true } | { repeatable: true };
+export type Many = { relation: `${string}Many` | 'manyWay' } | { multiple: true } | { repeatable: true };
 
 /** These attributes are returned without `populate`. */
 export type ScalarNames<Of extends Model> = Exclude<

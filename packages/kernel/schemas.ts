@@ -98,7 +98,7 @@ export function createContentType(
     );
   const [origin, moduleName] = namespace.split('::');
   const fullName = origin === 'plugin' ? `${moduleName}_${name}` : name;
-  return {
+  const contentType: ContentTypeSchema = {
     ...schema,
     ...(origin === 'plugin' ? { plugin: moduleName } : { apiName: moduleName }),
     uid: `${namespace}.${name}`,
@@ -113,6 +113,8 @@ export function createContentType(
     lifecycles,
     file,
   };
+  // Strapi's plugins read the schema as it was written from this property.
+  return Object.defineProperty(contentType, '__schema__', { value: { ...schema, attributes } });
 }
 
 export function createComponent(

@@ -44,7 +44,11 @@ const FILES = {
   ),
   ...api(
     'order',
-    { buyer: toOne(USER, { inversedBy: 'orders' }), product: toOne('api::product.product', { inversedBy: 'orders' }) },
+    {
+      receipt: { type: 'media' },
+      buyer: toOne(USER, { inversedBy: 'orders' }),
+      product: toOne('api::product.product', { inversedBy: 'orders' }),
+    },
     {},
     OWN_ACTIONS,
   ),
@@ -141,7 +145,7 @@ export function withClient(app) {
           const role = (await roles.findOne({ where: { type } })) ?? (await roles.create({ data: { name: type, type } }));
           for (const [name, ownedBy] of Object.entries(actions)) {
             const [module] = name.split('.');
-            const action = (['user', 'role'].includes(module) ? 'plugin::users-permissions.' : 'api::' + module + '.') + name;
+            const action = name.includes('::') ? name : (['user', 'role'].includes(module) ? 'plugin::users-permissions.' : 'api::' + module + '.') + name;
             await strapi.db.query('plugin::users-permissions.permission').create({ data: { action, ownedBy, role: role.id } });
           }
           return role.id;

@@ -344,6 +344,19 @@ describe.each(dialects)('members on %s', (dialect) => {
       expect(names((await list('products')).data)).toEqual(['saw']);
     });
 
+    test("an upload cannot be attached to another's document, or replace a file", async () => {
+      await app.grant('customer', { 'plugin::upload.content-api.upload': null });
+      async function upload(query, fields = {}) {
+        const body = new FormData();
+        for (const [name, value] of Object.entries({ ...fields, files: new File(['paid'], 'receipt.txt') }))
+          body.set(name, value);
+        const headers = { authorization: `Bearer ${ann.jwt}` };
+        return (await app.fetch(`/api/upload${query}`, { method: 'POST', headers, body })).status;
+      }
+      const attach = ({ id }) => upload('', { ref: 'api::order.order', refId: id, field: 'receipt' });
+      expect([await attach(anns), await attach(bobs), await upload('?id=1')]).toEqual([201, 404, 403]);
+    });
+
     test('the owner may change and delete', async () => {
       expect((await send(bob, 'PUT', `orders/${bobs.documentId}`, { name: 'b' })).body.data.name).toBe('b');
       expect((await send(bob, 'POST', `orders/${bobs.documentId}/cancel`)).status).toBe(200);

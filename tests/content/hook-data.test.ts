@@ -134,6 +134,19 @@ describe.each(dialects)('the data that hooks get on %s', (dialect) => {
     await expect(items('shared.seo').findMany()).rejects.toThrow('stored inside its document');
   });
 
+  test('work that a hook leaves running cannot change an item, which would be lost', async () => {
+    let resume, late;
+    hook('article', {
+      beforeCreate({ params }) {
+        const change = { where: { id: params.data.seo.id }, data: { note: 'late' } };
+        late = new Promise((resolve) => (resume = resolve)).then(() => items('shared.seo').update(change));
+      },
+    });
+    await make('article', { title: 'a', seo: {} });
+    resume();
+    await expect(late).rejects.toThrow('stored inside its document');
+  });
+
   test('db.query loads and changes the relations of a row', async () => {
     const article = await make('article', { title: 'a', author: ida.id });
     await rows('article').attachRelations(article.id, { tags: [oak.id, elm.id] });

@@ -1,3 +1,4 @@
+import { errors } from '../../utils/index.ts';
 import type { Model, Values } from '../schema/model.ts';
 import { EntityQuery, translate, type EntityParams } from './entity-query.ts';
 import { changeItem, findItems } from './hooked-items.ts';
@@ -21,6 +22,16 @@ export class ComponentQuery {
 
   async count({ where }: EntityParams = {}): Promise<number> {
     return (await this.findMany({ where })).length;
+  }
+
+  async create(): Promise<never> {
+    throw new errors.ApplicationError(
+      `An item of ${this.#component.uid} cannot be added or removed on its own. Change the data of its document.`,
+    );
+  }
+
+  delete(): Promise<never> {
+    return this.create();
   }
 
   async update({ where, data = {}, ...selection }: EntityParams): Promise<Values | null> {

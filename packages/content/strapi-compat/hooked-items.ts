@@ -13,9 +13,14 @@ export interface HookedRow {
   row: StoredRow;
   /** The write will store the components of `row` once the hooks have run. */
   isPending: boolean;
+  hasEnded?: boolean;
 }
 
-export const hookedRow = new Ambient<HookedRow>();
+const hookedRow = new Ambient<HookedRow>();
+
+/** Lets hooks query the components of a row. Work that they leave running may not, since the row is soon out of date. */
+export const withHookedRow = <Result>(hooked: HookedRow, runHooks: () => Promise<Result>): Promise<Result> =>
+  hookedRow.run(hooked, runHooks).finally(() => (hooked.hasEnded = true));
 
 const holds = (model: Model, component: Model): boolean => model === component || fieldsTo(model, component).length > 0;
 
@@ -58,7 +63,7 @@ function changing(model: Model, component: Model, values: Values, id: unknown, d
 
 function currentRow(component: Model): HookedRow {
   const hooked = hookedRow.get();
-  if (hooked) return hooked;
+  if (hooked && !hooked.hasEnded) return hooked;
   throw new errors.ApplicationError(
     `The component ${component.uid} is stored inside its document, so only that document's create and update hooks ` +
       'can query it. Elsewhere, populate or update the document.',

@@ -14,7 +14,7 @@ import type { StoredRow, Values } from '../schema/model.ts';
 import type { Masks } from '../write/apply-data.ts';
 import type { Call } from '../write/call.ts';
 import { editData, hookedEdit, hookedPublish, previewOf, publishData, type HookedEdit } from './hook-data.ts';
-import { hookedRow } from './hooked-items.ts';
+import { withHookedRow } from './hooked-items.ts';
 import type { AfterHooks, LifecycleEvent, Operation } from './lifecycles.ts';
 
 /** Records what the after hooks of a write changed in its result. */
@@ -40,7 +40,7 @@ async function runBefore(call: Call, operation: Operation, params: EventParams):
   const afterWrite = await call.engine.lifecycles.before(call.model, operation, params);
   return {
     after: (row) =>
-      hookedRow.run({ call, row, isPending: false }, () => runAfter(call, row, params.populate, afterWrite)),
+      withHookedRow({ call, row, isPending: false }, () => runAfter(call, row, params.populate, afterWrite)),
   };
 }
 
@@ -77,7 +77,7 @@ async function runEditHooks(
   const shown = await editData(call, hooked.row, params.data ?? {});
   const where = row.id !== 0 && { where: { id: row.id } };
   const event = { data: copyOf(shown), ...where, populate: copyOf(params.populate) };
-  const hooks = await hookedRow.run(hooked, () => runBefore(call, where ? 'Update' : 'Create', event));
+  const hooks = await withHookedRow(hooked, () => runBefore(call, where ? 'Update' : 'Create', event));
   return { ...hooks, ...(await hookedEdit(call, { row, preview: hooked.row, params }, shown, event.data ?? shown)) };
 }
 
@@ -93,7 +93,7 @@ async function runPublishHooks(call: Call, row: StoredRow): Promise<Hooks & { li
   const hooked = { call, row, isPending: true };
   const shown = await publishData(call, row);
   const event = { data: copyOf(shown) };
-  const hooks = await hookedRow.run(hooked, () => runBefore(call, 'Create', event));
+  const hooks = await withHookedRow(hooked, () => runBefore(call, 'Create', event));
   return { ...hooks, live: await hookedPublish(call, hooked.row, shown, event.data ?? shown) };
 }
 

@@ -25,7 +25,7 @@ const post = (app, path, body) =>
 const call = async (app, ...args) => (await post(app, '/call', args)).json();
 
 describe('over SMTP', () => {
-  let app, mailbox;
+  let app, mailbox, config;
   const to = 'ann@example.com';
   const fill = (template, data) =>
     call(app, 'sendTemplatedEmail', { to }, { subject: '', html: '', ...template }, data);
@@ -37,7 +37,9 @@ describe('over SMTP', () => {
       plugin.routes['content-api'].routes.push({ method: 'POST', path: '/open', handler: 'email.send', config: { auth: false } });
       return plugin;
     };`;
-    app = await start(mailbox.config, { files: { 'src/extensions/email/strapi-server.js': extension } });
+    const { port, auth } = mailbox.config.providerOptions;
+    config = { ...mailbox.config, providerOptions: `smtp://${auth.user}:${auth.pass}@127.0.0.1:${port}` };
+    app = await start(config, { files: { 'src/extensions/email/strapi-server.js': extension } });
   });
   afterAll(() => Promise.all([app.stop(), mailbox.close()]));
 
@@ -49,7 +51,7 @@ describe('over SMTP', () => {
     expect(head).toMatch(/^Reply-To: help@example.com\r$/m);
     expect(head).not.toContain('bob@');
     expect(body).toContain('Grüße');
-    expect((await call(app, 'getProviderSettings')).result).toEqual(mailbox.config);
+    expect((await call(app, 'getProviderSettings')).result).toEqual(config);
   });
 
   test('a value in a template stays text, and adds no header', async () => {

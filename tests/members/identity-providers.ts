@@ -50,7 +50,12 @@ export async function startOpenIdProvider(redirectUri) {
     const client = await provider.Client.find(clientId);
     return new provider.AccessToken({ accountId, client, grantId: await grant.save(), scope }).save();
   }
-  return { url: server.url, close: () => server.close(), tokenOf };
+  async function idTokenOf(sub, clientId) {
+    const token = new provider.IdToken({}, { client: await provider.Client.find(clientId) });
+    for (const claim of Object.entries({ sub, email: `${sub}@example.com`, email_verified: true })) token.set(...claim);
+    return token.issue({ use: 'idtoken' });
+  }
+  return { url: server.url, close: () => server.close(), tokenOf, idTokenOf };
 }
 
 /** Answers the calls that Mortise makes to Google and GitHub, in their shapes. A token is "NAME.CLIENT". */

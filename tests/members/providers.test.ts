@@ -113,6 +113,19 @@ describe.each(dialects)('sign-in providers on %s', (dialect) => {
       expect((await site.get(`connect/${name}`)).body.error.message).toBe('This provider is disabled');
   });
 
+  test('an ID token counts only with its signature, and for this client', async () => {
+    const connect = (id_token) =>
+      site.run(
+        `(strapi, tokens) => strapi.plugin('users-permissions').service('providers')
+          .connect('company', tokens, { grantResponse: tokens }).then(({ email }) => email, ({ message }) => message)`,
+        { id_token },
+      );
+    const [own, other] = [await openId.idTokenOf('fay', CLIENT.key), await openId.idTokenOf('fay', 'other')];
+    expect(await connect(other)).toContain('not issued to this site');
+    expect(await connect(own.replace(/[^.]+$/, other.split('.')[2]))).toContain('signature');
+    expect(await connect(own)).toBe('fay@example.com');
+  });
+
   test("an app's provider and its authCallback decide who the member is", async () => {
     await site.run(`(strapi) => strapi.plugin('users-permissions').service('providers-registry').add('own', {
       authCallback: ({ accessToken, providers }) => ({ email: 'own@example.com', nickname: accessToken + providers.own.key }),

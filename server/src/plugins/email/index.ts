@@ -2,7 +2,7 @@ import type { Core } from 'mortise-cms/internal';
 import { emailDelivery, emailPlugin } from '../../shared/email.ts';
 import { applyDefaults, checkConfig } from './config.ts';
 import { emailController } from './controller.ts';
-import { loadProvider, NOT_CONFIGURED } from './providers.ts';
+import { findProvider, loadProvider, NOT_CONFIGURED } from './providers.ts';
 import { emailService } from './service.ts';
 
 export const email: Core.PluginDefinition = {
@@ -15,6 +15,9 @@ export const email: Core.PluginDefinition = {
   },
 
   register: ({ strapi }) => applyDefaults(strapi),
+
+  // `mortise check` runs no bootstrap, and must still report a missing package.
+  afterRegister: ({ strapi }) => findProvider(strapi),
 
   async bootstrap({ strapi }) {
     emailPlugin(strapi).provider = await loadProvider(strapi);

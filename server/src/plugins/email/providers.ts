@@ -46,19 +46,27 @@ function fallbackProvider(strapi: Core.Strapi): EmailProvider {
   };
 }
 
-export async function loadProvider(strapi: Core.Strapi): Promise<EmailProvider> {
-  const config = configOf(strapi);
-  const name = config.provider?.toLowerCase() || 'sendmail';
+/** Says which provider the config asks for, without loading it, and throws if its package is missing. */
+export function findProvider(strapi: Core.Strapi): 'none' | 'smtp' | { file: string } {
+  const given = configOf(strapi).provider || 'sendmail';
+  const name = given.toLowerCase();
+  if (name === 'smtp') return 'smtp';
   // Strapi's default connects to each recipient's own server, so it is used only where the app names it.
-  if (name === 'sendmail' && !strapi.config.get('plugins.email.config.provider')) return fallbackProvider(strapi);
-  const file = name === 'smtp' ? undefined : findProviderPackage(strapi, 'email', config.provider ?? name);
-  if (!file && name === 'sendmail') return fallbackProvider(strapi);
-  if (!file && ['smtp', 'nodemailer', '@strapi/provider-email-nodemailer'].includes(name)) return smtpProvider(config);
-  if (!file)
-    throw new Error(`The email provider "${name}" of config/plugins is not installed. Add its package to the app.`);
-  const loaded = (await strapi.importFile(file)) as ProviderPackage;
+  if (name === 'sendmail' && !strapi.config.get('plugins.email.config.provider')) return 'none';
+  const file = findProviderPackage(strapi, 'email', given);
+  if (file) return { file };
+  if (name === 'sendmail') return 'none';
+  if (name === 'nodemailer' || name === '@strapi/provider-email-nodemailer') return 'smtp';
+  throw new Error(`The email provider "${name}" of config/plugins is not installed. Add its package to the app.`);
+}
+
+export async function loadProvider(strapi: Core.Strapi): Promise<EmailProvider> {
+  const [config, found] = [configOf(strapi), findProvider(strapi)];
+  if (found === 'none') return fallbackProvider(strapi);
+  if (found === 'smtp') return smtpProvider(config);
+  const loaded = (await strapi.importFile(found.file)) as ProviderPackage;
   const provider = await loaded.init?.(config.providerOptions, config.settings);
   if (typeof provider?.send !== 'function')
-    throw new Error(`The email provider "${name}" needs an init() that returns send().`);
+    throw new Error(`The email provider "${config.provider}" needs an init() that returns send().`);
   return provider;
 }

@@ -157,9 +157,10 @@ export const CATALOG: Record<string, KnownProvider> = {
 
 const knownAs = (name: string): KnownProvider | undefined => (Object.hasOwn(CATALOG, name) ? CATALOG[name] : undefined);
 
+/** A form stores a blank field as "", which must not replace an endpoint. */
 export const withKnownEndpoints = (name: string, grant: Grant = {}): Grant => ({
   ...knownAs(name)?.endpoints(grant),
-  ...grant,
+  ...Object.fromEntries(Object.entries(grant).filter(([, value]) => value !== '' && value !== null)),
 });
 
 /** Asks a known provider, or any that has an `issuer`, whose token this is. */

@@ -9,5 +9,5 @@ export function verified(isVerified: unknown, profile: Profile): Profile {
 
 /** Any other site that a member signs in to holds a token of theirs, which must not work here. */
 export function assertOwnClient({ key }: Grant, clientId: unknown): void {
-  if (!key || clientId !== key) throw new errors.ApplicationError("The access token is not one of this site's client.");
+  if (!key || clientId !== key) throw new errors.ApplicationError("The token was not issued to this site's client.");
 }

@@ -55,6 +55,21 @@ describe.each(dialects)('polymorphic relations on %s', (dialect) => {
     expect(await linksOf(item, undefined, { status: 'published' })).toEqual([vault]);
   });
 
+  test('reach a hook as row ids with their types, and take its changes', async () => {
+    const [home, safe] = [await site.docs('page').findOne({ documentId: page }), await site.docs('vault').findFirst()];
+    let seen;
+    const stop = site.content.lifecycles.subscribe({
+      beforeCreate({ params: { data } }) {
+        seen = structuredClone(data.many);
+        data.many.set.push({ id: safe.id, __type: uid('vault') });
+      },
+    });
+    const item = await site.add('item', { many: [to('page', page)] }).finally(stop);
+    expect(seen).toEqual({ set: [{ id: home.id, __type: uid('page') }] });
+    expect(await linksOf(item)).toEqual([page, vault]);
+    await site.docs('item').delete({ documentId: item });
+  });
+
   test('refuse a link without a type, a missing target, and a filter', async () => {
     await expect(site.add('item', { one: page })).rejects.toThrow('__type');
     await expect(site.add('item', { one: to('vault', page) })).rejects.toThrow('no such api::vault.vault');

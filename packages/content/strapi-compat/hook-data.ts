@@ -67,7 +67,7 @@ export async function previewOf(
   { data = {}, merge = false }: CreateParams,
   masks: Masks,
 ): Promise<StoredRow> {
-  const names = namesOf(call.model, 'relation', 'component');
+  const names = namesOf(call.model, 'relation', 'morph', 'component');
   const callerData = pick(call.original ? (call.original.data ?? {}) : data, names);
   return (await applyData(call, row, { callerData, data: pick(data, names), merge }, masks)).row;
 }
@@ -88,7 +88,9 @@ export async function editData(call: Call, preview: StoredRow, given: Values): P
   for (const field of call.isRowWrite ? [] : call.model.declared) {
     const value = given[field.name];
     if (value == null) continue;
-    if (field.kind === 'relation') data[field.name] = await editedLinks(call, field, preview, value);
+    // Strapi leaves a polymorphic relation to one document as it was written.
+    if (field.kind === 'relation' || (field.kind === 'morph' && field.many))
+      data[field.name] = await editedLinks(call, field, preview, value);
     else if (field.kind === 'component') data[field.name] = shownItems(field, preview, value);
   }
   return data;
@@ -138,14 +140,14 @@ export async function hookedEdit(call: Call, edit: Edit, shown: Values, hooked: 
   };
 }
 
-function shownTypedLinks(field: MorphField, row: StoredRow): unknown {
+function shownTypedLinks(call: Call, field: MorphField, row: StoredRow): unknown {
   const links = referencesIn(row, field)
     .map(splitReference)
     .flatMap(([__type, reference]) => {
       const branch = field.branches.get(__type);
       return branch ? { __type, ...targetOf(reference, branch, row.locale) } : [];
     });
-  return field.many ? { set: links } : (links[0] ?? null);
+  return field.many ? editedLinks(call, field, row, links) : (links[0] ?? null);
 }
 
 export async function publishData(call: Call, live: StoredRow): Promise<Values> {
@@ -157,7 +159,7 @@ export async function publishData(call: Call, live: StoredRow): Promise<Values> 
   for (const name of CREATORS) data[name] = live[name] === null ? null : { id: live[name] };
   for (const field of call.model.declared)
     if (field.kind === 'relation') data[field.name] = await publishedLinks(call, field, live);
-    else if (field.kind === 'morph') data[field.name] = shownTypedLinks(field, live);
+    else if (field.kind === 'morph') data[field.name] = await shownTypedLinks(call, field, live);
     else data[field.name] = field.kind === 'component' ? shownItems(field, live) : (live[field.name] ?? null);
   return data;
 }

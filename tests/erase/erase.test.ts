@@ -90,7 +90,7 @@ describe.each(dialects)('erasing on %s', (dialect) => {
     const documentId = await agent.create('note', { title }, { idempotencyKey: 'k1' });
     await agent.call('update_note', { documentId, data: { body: `${long}\nzyxwmarker "wrote" this` } });
     const other = await agent.create('note', { title: 'Bystander stays here', parent: documentId });
-    await agent.call('update_note', { documentId: other, data: { parent: null } });
+    await agent.call('update_note', { documentId: other, data: { parent: { disconnect: [documentId] } } });
     await agent.call('publish_note', { documentId });
     await agent.call('search', { query: title });
     const data = { title: 'Zyxwmarker anew' };
@@ -169,6 +169,43 @@ describe.each(dialects)('erasing on %s', (dialect) => {
 
     expect(await placesOf('wvzmarker')).toEqual([]);
     expect(await me()).toBe(401);
+  });
+
+  test('each panel route for members needs its own permission, and no secret of a provider is shown', async () => {
+    const viewer = await site.admin([
+      'plugin::users-permissions.members.read',
+      'plugin::users-permissions.roles.create',
+    ]);
+    const role = { name: 'Readers', description: '', grant: { 'api::tag.tag.find': null }, revoke: [] };
+    const member = {
+      username: 'sam',
+      email: 'sam@example.com',
+      password: 'a long password',
+      confirmed: true,
+      blocked: false,
+    };
+    const refused = [
+      ...['members', 'member-roles', 'member-settings', 'member-templates', 'member-providers'].map((at) => [
+        'GET',
+        `/${at}`,
+      ]),
+      ['POST', '/members', member],
+      ['POST', '/member-roles', role],
+    ];
+    for (const request of refused) expect([request, (await viewer.send(...request)).status]).toEqual([request, 403]);
+
+    const provider = {
+      name: 'google',
+      enabled: true,
+      key: 'id',
+      callback: 'https://example.com/back',
+      issuer: '',
+      subdomain: '',
+      jwksurl: '',
+    };
+    for (const secret of ['bnmsecret', '']) await site.owner.ok('PUT', '/member-providers', { ...provider, secret });
+    expect(JSON.stringify(await site.owner.ok('GET', '/member-providers'))).not.toContain('bnmsecret');
+    expect((await placesOf('bnmsecret')).filter((place) => place.startsWith('mortise_'))).toEqual(['mortise_store']);
   });
 
   test('only an admin who may erase, and may delete the type without limits, can; a failure erases nothing', async () => {

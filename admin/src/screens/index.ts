@@ -1,6 +1,7 @@
 import type { Admin } from '#api';
 import {
   Activity,
+  Contact,
   Files,
   Images,
   KeyRound,
@@ -14,6 +15,7 @@ import {
 } from 'lucide-react';
 import type { ComponentType } from 'react';
 import { Waiting } from './approvals/waiting.tsx';
+import { AREAS } from './members/actions.ts';
 
 export const GROUPS = ['Agents', 'Content', 'Settings'] as const;
 
@@ -64,6 +66,13 @@ export const screens: Screen[] = [
     menu: { group: 'Content', label: 'Media library', icon: Images },
     needs: ['plugin::upload.read'],
     load: () => import('./media/index.tsx'),
+  },
+  {
+    path: 'members',
+    menu: { group: 'Content', label: 'Members', icon: Contact },
+    // These actions exist only while the users-permissions plugin is on.
+    needs: Object.values(AREAS).map((area) => `${area}.read`),
+    load: () => import('./members/index.tsx'),
   },
   {
     path: 'users',

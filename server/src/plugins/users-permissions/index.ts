@@ -1,4 +1,5 @@
 import type { ActionAttributes, Core } from 'mortise-cms/internal';
+import { addPanelRoutes } from '../admin/mount.ts';
 import { codeLookups } from './codes.ts';
 import { config, ensureJwtSecret } from './config.ts';
 import { completeSchemas, contentTypes } from './content-types.ts';
@@ -31,6 +32,7 @@ const adminActions = (area: string, title: string, verbs: string[]): ActionAttri
   }));
 
 const ADMIN_ACTIONS = [
+  { uid: 'members.read', pluginName: PLUGIN, subCategory: 'members', displayName: 'Open the list of members' },
   ...adminActions('roles', "Members' roles", ['create', 'read', 'update', 'delete']),
   ...adminActions('providers', 'Sign-in providers', ['read', 'update']),
   ...adminActions('email-templates', "Members' email templates", ['read', 'update']),
@@ -79,6 +81,8 @@ const definition = (strapi: Core.Strapi): Core.PluginDefinition => ({
     usePublicRole(strapi);
     addSessionManager(strapi);
     warnOfPanelControllers(strapi);
+    if (strapi.config.get('admin.serveAdminPanel', true))
+      addPanelRoutes(strapi, async () => (await import('./panel/routes.ts')).panelRoutes);
   },
 
   async bootstrap() {

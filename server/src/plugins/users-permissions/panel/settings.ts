@@ -1,11 +1,12 @@
 import { errors, z, type Core } from 'mortise-cms/internal';
 import { fillTemplate } from '../../../shared/email-template.ts';
 import { route } from '../../admin/route.ts';
-import { PLUGIN, ROLE, storeOf, USER } from '../names.ts';
+import { PLUGIN, ROLE, serviceOf, storeOf, USER } from '../names.ts';
+import { withKnownEndpoints } from '../providers/catalog.ts';
 import { settingOf, type Settings } from '../settings.ts';
 
 const ACTION = `plugin::${PLUGIN}`;
-const USUAL_PROVIDERS = ['email', 'google', 'github'];
+const OPENID_SCOPE = ['openid', 'email', 'profile'];
 /** Each template gets its code under this name. */
 const CODE_NAMES = { reset_password: 'TOKEN', email_confirmation: 'CODE' };
 
@@ -30,9 +31,17 @@ const templateSchema = z.object({
 });
 
 /** An empty secret keeps the stored one. */
-const providerSchema = z.object({ name: line, enabled: z.boolean(), key: line, secret: line, callback: line });
-
-type Provider = Partial<z.output<typeof providerSchema>>;
+const providerSchema = z.object({
+  name: line.regex(/^[a-z][\w-]{0,49}$/i, 'Use letters, digits and hyphens, and start with a letter.'),
+  isNew: z.boolean().default(false),
+  enabled: z.boolean(),
+  key: line,
+  secret: line,
+  callback: line,
+  issuer: z.union([z.literal(''), z.url({ protocol: /^https?$/ })], 'Give an address that starts with https://.'),
+  subdomain: line,
+  jwksurl: line,
+});
 
 function change<Key extends keyof Settings>(
   strapi: Core.Strapi,
@@ -58,19 +67,26 @@ function checkTemplate(strapi: Core.Strapi, { name, object, message }: z.output<
   }
 }
 
-const providersIn = (stored: Settings['grant']): Map<string, Provider> =>
-  new Map([...USUAL_PROVIDERS.map((name) => [name, {}] as const), ...Object.entries(stored)]);
-
-function withProvider(stored: Settings['grant'], { name, ...given }: z.output<typeof providerSchema>): object {
-  const before = providersIn(stored).get(name);
-  if (!before) throw new errors.NotFoundError('There is no such provider.');
-  if (name === 'email') return { ...stored, email: { ...before, enabled: given.enabled } };
-  const provider = { ...before, ...given, secret: given.secret || (before.secret ?? '') };
-  if (provider.enabled && !(provider.key && provider.secret && provider.callback))
-    throw new errors.ValidationError(
-      'A provider that is on needs a client ID, a client secret and a front-end address.',
-    );
-  return { ...stored, [name]: provider };
+function withProvider(stored: Settings['grant'], input: z.output<typeof providerSchema>): object {
+  const { name, isNew, enabled, secret, ...texts } = input;
+  // A member with a password has the provider "local".
+  if (isNew && (name in stored || name === 'local')) throw new errors.ValidationError('name: This name is taken.');
+  if (!isNew && !Object.hasOwn(stored, name)) throw new errors.NotFoundError('There is no such provider.');
+  if (name === 'email') return { ...stored, email: { ...stored.email, enabled } };
+  const given = Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, text || undefined]));
+  const grant = {
+    ...(isNew && { scope: OPENID_SCOPE }),
+    ...stored[name],
+    ...given,
+    enabled,
+    ...(secret && { secret }),
+  };
+  const { issuer, authorize_url } = withKnownEndpoints(name, grant);
+  if (enabled && !(grant.key && grant.callback))
+    throw new errors.ValidationError('A provider that is on needs a client ID and a front-end address.');
+  if ((enabled || isNew) && !issuer && !authorize_url)
+    throw new errors.ValidationError('issuer: This provider cannot be found without one.');
+  return { ...stored, [name]: grant };
 }
 
 export const settingRoutes = [
@@ -121,14 +137,16 @@ export const settingRoutes = [
     path: '/member-providers',
     permission: `${ACTION}.providers.read`,
     async handle({ strapi }) {
-      const api = `${strapi.config.get<string>('server.absoluteUrl').replace(/\/$/, '')}${strapi.config.get('api.rest.prefix')}`;
-      return [...providersIn(await settingOf(strapi, 'grant'))].map(([name, provider]) => ({
+      return Object.entries(await settingOf(strapi, 'grant')).map(([name, provider]) => ({
         id: name,
         enabled: provider.enabled ?? false,
         key: provider.key ?? '',
         callback: provider.callback ?? '',
+        issuer: provider.issuer ?? '',
+        subdomain: provider.subdomain ?? '',
+        jwksurl: provider.jwksurl ?? '',
         hasSecret: Boolean(provider.secret),
-        redirectUri: `${api}/connect/${name}/callback`,
+        redirectUri: serviceOf(strapi, 'providers').buildRedirectUri(name),
       }));
     },
   }),

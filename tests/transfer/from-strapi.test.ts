@@ -11,6 +11,10 @@ import { call, run, uid } from './workshop.ts';
 const { answers, tokens, jwt, tomsWriter } = recorded;
 // On SQLite, Strapi rounds this number when it reads it. The import gives what is stored.
 answers.catalogues[0].note.big = '9007199254740993';
+// Strapi shows a linked password, and leaves out a stored morphToOne when the query names its fields.
+const { mentions } = answers.catalogues[2];
+delete mentions[1].secret;
+answers.catalogues[2].subject = mentions[2];
 const MEMBER = 'plugin::users-permissions.user';
 const explorer = (verb) => `plugin::content-manager.explorer.${verb}`;
 

@@ -41,6 +41,8 @@ export const files = {
       // Apps often say `inversedBy` on both sides.
       rivals: relation('manyToMany', uid(LONG), { inversedBy: 'rivalOf' }),
       rivalOf: relation('manyToMany', uid(LONG), { inversedBy: 'rivals' }),
+      subject: relation('morphToOne'),
+      mentions: relation('morphToMany'),
       keeper: relation('oneToOne', 'admin::user'),
       reader: relation('oneToOne', 'plugin::users-permissions.user'),
     },
@@ -56,6 +58,8 @@ export async function siteAnswersOf(app) {
     rivals: named,
     rivalOf: named,
     note: true,
+    subject: true,
+    mentions: true,
     keeper: admin,
     reader: { fields: ['username'] },
   };

@@ -5,7 +5,12 @@ import { guardOf, loadContent, openContent, pluck, relation, type, uid } from '.
 const text = { type: 'string' };
 const FILE = 'plugin::upload.file';
 const schemas = {
-  components: [{ uid: 'shared.card', attributes: { label: text, image: { type: 'media' } } }],
+  components: [
+    {
+      uid: 'shared.card',
+      attributes: { label: text, image: { type: 'media' }, link: { type: 'relation', relation: 'morphToOne' } },
+    },
+  ],
   contentTypes: [
     type('item', {
       name: text,
@@ -97,6 +102,20 @@ describe.each(dialects)('polymorphic relations on %s', (dialect) => {
     expect(found).toMatchObject([{ title: 'About', items: [{ documentId: item }] }]);
     await site.docs('page').update({ documentId: other, data: { items: [] } });
     expect(await linksOf(item)).toEqual([vault]);
+  });
+
+  test('are published and restored with the component that holds them', async () => {
+    const pages = site.docs('page');
+    const documentId = await site.add('page', { cards: [{ link: to('vault', vault) }] }, { status: 'published' });
+    const [{ revisionId }] = await site.content.revisions.list({ documentId });
+    const linkIn = async (status) =>
+      (await pages.findOne({ documentId, status, populate: 'cards.link' })).cards[0].link;
+    await pages.update({ documentId, data: { cards: [{ link: to('page', page) }] } });
+    expect([await linkIn('draft'), await linkIn('published')]).toMatchObject([to('page', page), to('vault', vault)]);
+    await pages.restore({ documentId, revisionId });
+    expect(await linkIn('draft')).toMatchObject(to('vault', vault));
+    const uses = await site.content.findUses(uid('vault'), { documentIds: [vault], limit: 50 });
+    expect(uses).toContainEqual(expect.objectContaining({ documentId, status: 'draft', field: 'cards.link' }));
   });
 
   test('give a file the documents and components that use it', async () => {

@@ -82,8 +82,8 @@ function asWrite<Input extends SelectParams>(write: Write<Input>): Run<Input, Pa
   };
 }
 
-/** Only an update can give null, and its type says so. */
-function asWriteOfOne<Input extends SelectParams>(write: Write<Input>): Run<Input, Document> {
+/** Like `asWrite`, but gives one document. It is null only for an update, whose type in `DocumentService` allows that. */
+function asDocumentWrite<Input extends SelectParams>(write: Write<Input>): Run<Input, Document> {
   const run = asWrite(write);
   return async (call, params) => ((await run(call, params)).entries[0] ?? null) as Document;
 }
@@ -132,14 +132,14 @@ export function documentService(
     findOne: withMiddlewares('findOne', findOne),
     count: withMiddlewares('count', count),
     aggregate: withMiddlewares('aggregate', aggregate) as DocumentService['aggregate'],
-    create: withMiddlewares('create', asWriteOfOne(create)),
-    update: withMiddlewares('update', asWriteOfOne(update)),
+    create: withMiddlewares('create', asDocumentWrite(create)),
+    update: withMiddlewares('update', asDocumentWrite(update)),
     delete: withMiddlewares('delete', asWrite(remove)),
     clone: withMiddlewares('clone', asWrite(clone)),
     publish: withMiddlewares('publish', asWrite(publish)),
     unpublish: withMiddlewares('unpublish', asWrite(unpublish)),
     discardDraft: withMiddlewares('discardDraft', asWrite(discardDraft)),
-    restore: withMiddlewares('restore', asWriteOfOne(restore)),
+    restore: withMiddlewares('restore', asDocumentWrite(restore)),
     async findPage(params = {}) {
       const paged = merged(params, { page: params.page ?? 1, pageSize: params.pageSize ?? DEFAULT_PAGE_SIZE });
       if (middlewares.length === 0 && !hasListHooks(call)) return pageOf(paged, await findAndCount(call, paged));

@@ -12,7 +12,7 @@ import { DryRunRollback, Transaction, type Callback } from './transaction.ts';
 import { IdleTimeout } from './idle-timeout.ts';
 
 const DEADLOCK_ATTEMPTS = 5;
-/** A commit in one of SQLite's groups may itself be waiting for the read, so the read waits no longer than this. */
+/** A read that starts during its transaction's commit waits this long for it at most, as that commit may need the read. */
 const LATE_READ_WAIT_MS = 250;
 const START_POLL_MS = 100;
 const START_NOTICE_AFTER = 50;
@@ -107,7 +107,7 @@ export class Database {
   run(statement: Statement, kind: 'read' | 'write'): Promise<QueryResult> {
     const refusal = nulError(this.dialect, statement.params);
     if (refusal) return Promise.reject(refusal);
-    const level = this.#level();
+    const level = this.#currentOrCommitting();
     if (level) return level.open ? level.run(statement) : this.#runOnceSettled(level, statement, kind);
     if (kind === 'read') return this.#driver.read(statement);
     return this.transaction(() => this.run(statement, kind), { short: true });
@@ -119,7 +119,7 @@ export class Database {
     { short = false, isolated = false }: TransactionOptions = {},
   ): Promise<Result> {
     if (typeof work !== 'function') throw new TypeError('Pass the work as a function: transaction(async () => { … }).');
-    const parent = this.#level();
+    const parent = this.#currentOrCommitting();
     if (parent?.isCommitting) return parent.settled().then(() => this.transaction(work, { short, isolated }));
     if (parent) return parent.nest((child) => this.#runAndCommit(child, work));
     const complete = (connection: Connection): Promise<Result> => this.#runAndCommit(new Transaction(connection), work);
@@ -152,7 +152,7 @@ export class Database {
 
   /** Runs `callback` once the current transaction is on disk, or now if there is none. Its failure is only logged. */
   afterCommit(callback: Callback): void {
-    const level = this.#level();
+    const level = this.#currentOrCommitting();
     if (level?.isCommitting) void level.settled().then(() => this.afterCommit(callback));
     else if (level) level.onCommit.push(callback);
     else this.#runCallbacks([callback]);
@@ -230,7 +230,7 @@ export class Database {
   }
 
   /** Unlike `current`, this also gives a level that is committing, since its outcome decides where the caller belongs. */
-  #level(): Transaction | undefined {
+  #currentOrCommitting(): Transaction | undefined {
     let level = this.#transactions.get();
     while (level && !level.open && !level.isCommitting) level = level.parent;
     return level;

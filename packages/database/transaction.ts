@@ -5,10 +5,10 @@ export type Callback = () => unknown;
 
 const MAX_DEPTH = 100;
 const READ = /^\s*select\b/i;
-const UNDONE =
+const SIBLING_ROLLED_BACK =
   'A write ran beside a nested transaction that then rolled back, which undid the write too. ' +
   'Inside one transaction, await each step before you start the next.';
-const OUTLIVED =
+const ALREADY_ROLLED_BACK =
   'The transaction that this work began in was rolled back, so it may run no more statements. ' +
   'Start work that must outlast a rollback with strapi.db.detached().';
 
@@ -65,7 +65,7 @@ export class Transaction {
 
   /** A failed statement fails its level, as it does on PostgreSQL, and the first error is the one reported. */
   run(statement: Statement): Promise<QueryResult> {
-    if (this.#isRolledBack) return Promise.reject(new errors.ConflictError(OUTLIVED));
+    if (this.#isRolledBack) return Promise.reject(new errors.ConflictError(ALREADY_ROLLED_BACK));
     if (this.#failure) return Promise.reject(this.#failure.error);
     if (this.#openChild && !READ.test(statement.sql))
       for (let level: Transaction | undefined = this.#openChild; level; level = level.#openChild)
@@ -82,7 +82,7 @@ export class Transaction {
 
   /** Savepoints are a stack, so children that start together take turns. */
   nest<Result>(work: (child: Transaction) => Promise<Result>): Promise<Result> {
-    if (this.#isRolledBack) throw new errors.ConflictError(OUTLIVED);
+    if (this.#isRolledBack) throw new errors.ConflictError(ALREADY_ROLLED_BACK);
     if (this.#depth === MAX_DEPTH)
       throw new Error(`Transactions nest more than ${MAX_DEPTH} deep. A lifecycle hook probably sets itself off.`);
     this.#hasSavepoints = true;
@@ -133,7 +133,7 @@ export class Transaction {
     this.parent.#openChild = undefined;
     this.parent.queue(plainSql(`rollback to savepoint ${this.#savepoint}`));
     this.parent.queue(plainSql(`release savepoint ${this.#savepoint}`));
-    for (const outer of this.#outerWriters ?? []) outer.#failure ??= { error: new Error(UNDONE) };
+    for (const outer of this.#outerWriters ?? []) outer.#failure ??= { error: new Error(SIBLING_ROLLED_BACK) };
   }
 
   /** Resolves once a level that is committing has committed or rolled back. */

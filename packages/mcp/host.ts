@@ -34,7 +34,7 @@ export interface McpHost {
 }
 
 /** Runs an app's hook without waiting for it. Its failure is only logged. */
-export function notify(log: Logger, hook: string, run: () => unknown): void {
+export function runAppHook(log: Logger, hook: string, run: () => unknown): void {
   const report = (error: unknown): void => log.error(`The MCP hook ${hook} failed`, error);
   try {
     const outcome = run();

@@ -108,7 +108,7 @@ describe.each(dialects)('on %s', (dialect) => {
   });
 
   test('an error gives the line, and the calls that had written', async () => {
-    const code = `${create('kept')}\nawait tools.createTag({ data: { name: 'rehearsed' }, dryRun: true });\n${create('kept')}`;
+    const code = `${create('kept')}\nawait tools.createTag({ data: { name: 'previewed' }, dryRun: true });\n${create('kept')}`;
     const told = await client.refusal('execute', { code });
     const [{ documentId }] = (await client.value('list_tag', { filters: { name: 'kept' } })).results;
     expect(told).toMatch(new RegExp(`^The script failed at line 3: [^]*written \\(1\\)[^]*create_tag.*${documentId}`));

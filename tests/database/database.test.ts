@@ -176,7 +176,7 @@ describe.each(dialects)('database on %s', (dialect) => {
     expect(await names()).toEqual(['committed', 'detached', 'rolled back', 'timer']);
   });
 
-  test('a rehearsal gives its result, keeps nothing, and fails where a commit would', async () => {
+  test('a dry run gives its result, keeps nothing, and fails where a commit would', async () => {
     const nested = () => db.transaction(async () => [db.inRehearsal(), await add('a').then(() => names())]);
     expect(await db.rehearse(nested)).toEqual([true, ['a']]);
     expect(await db.transaction(() => db.rehearse(nested).then(() => db.inRehearsal()))).toBe(false);

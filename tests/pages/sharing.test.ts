@@ -75,7 +75,7 @@ describe.each(dialects)('a shared site on %s', (dialect) => {
       expect((await rename(site.full)).page.title).toBe('Mine');
     });
 
-    test('a lease on any type stops a knock-on write, and the write that caused it', async () => {
+    test('a lease on any type stops an indirect write, and the write that caused it', async () => {
       const offer = (await call('create_offer', { data: { name: 'Open' } })).data.documentId;
       await site.control('take', { uid: 'api::offer.offer', documentId: offer });
       await expect(other.full.call('create_offer_shelf', { data: { offers: [offer] } })).rejects.toThrow(

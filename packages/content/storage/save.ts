@@ -30,7 +30,7 @@ export function withCallId<Result>(write: () => Result): Result {
   return actor.callId ? write() : runAs(merged(actor, { callId: newCallId() }), write);
 }
 
-async function keepRevision(
+async function insertRevision(
   db: Database,
   model: Model,
   action: ChangeAction,
@@ -73,9 +73,9 @@ export async function saveRow(
   const row = (after ?? before)!;
   indexLinks(db, model, row.id, before, after);
   // An import would double in size with a revision for each row, so a row gets that one when it first changes.
-  if (before?._version === 0 && after) await keepRevision(db, model, 'import', before, { via: 'cli' });
+  if (before?._version === 0 && after) await insertRevision(db, model, 'import', before, { via: 'cli' });
   if (action !== 'import' || row._version > 0 || !after)
-    await keepRevision(db, model, after ? action : removal(action), row, actor);
+    await insertRevision(db, model, after ? action : removalAction(action), row, actor);
   const { documentId, locale } = row;
   const change: Change = { model, action, documentId, locale: locale || null, before, after, isIndirect };
   for (const listener of engine.changeListeners) {
@@ -85,5 +85,5 @@ export async function saveRow(
   return row;
 }
 
-/** Retention finds the last revision of a removed row by these two actions. */
-const removal = (action: ChangeAction): ChangeAction => (action === 'unpublish' ? action : 'delete');
+/** A removed row's last revision has the action "unpublish" or "delete", which is how the cleanup job recognises it. */
+const removalAction = (action: ChangeAction): ChangeAction => (action === 'unpublish' ? action : 'delete');

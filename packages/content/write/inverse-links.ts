@@ -75,7 +75,7 @@ export async function lockWithPendingLinks(
 }
 
 /** Each owner is a write of its own, made while other writers wait. Only the app's code outside a request has no limit. */
-export function limitOwners({ guard }: Call, edits: readonly InverseEdit[]): void {
+export function checkInverseEditLimit({ guard }: Call, edits: readonly InverseEdit[]): void {
   const owners = edits.reduce((sum, { added, removed }) => sum + added.length + removed.length, 0);
   if (owners <= LIMITS.owners || (!guard && ['code', 'cli'].includes(currentActor().via))) return;
   const { field } = edits.find(({ added, removed }) => added.length + removed.length > 0)!;

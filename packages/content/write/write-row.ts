@@ -13,7 +13,7 @@ import { claimSlugs } from '../storage/slugs.ts';
 import { beforeEdit, rowAfterHooks } from '../strapi-compat/write-hooks.ts';
 import { applyData } from './apply-data.ts';
 import { editableRow, nextVersion } from './call.ts';
-import { applyInverseEdits, limitOwners, LinkPublisher, lockWithPendingLinks } from './inverse-links.ts';
+import { applyInverseEdits, checkInverseEditLimit, LinkPublisher, lockWithPendingLinks } from './inverse-links.ts';
 import { checkWritable, fieldsToWrite, requirePermission } from './permissions.ts';
 import { copySharedFields, takeExclusiveTargets } from './related-rows.ts';
 import { validate } from './validate.ts';
@@ -70,7 +70,7 @@ export async function writeRow(
   // 5. Validate.
   const rules = { complete: !row._draft, requireLinks: !!guard, visible: union(masks.readable, masks.writable) };
   if (!target.skipValidation) validate(isNew ? model.declared : changed, row, rules);
-  limitOwners(call, inverseEdits);
+  checkInverseEditLimit(call, inverseEdits);
 
   // 6. Save the row with its revision, which also notifies the change listeners, such as the audit trail.
   const saved = await saveRow(engine, model, isNew ? 'create' : 'update', isNew ? undefined : before, row);

@@ -1,6 +1,6 @@
 import { errors, isRecord, suggest } from '../../utils/index.ts';
 import { ANONYMOUS, checkAccess } from '../gate/permissions.ts';
-import { notify } from '../host.ts';
+import { runAppHook } from '../host.ts';
 import type { McpActionContext, McpRevalidation } from '../types/index.ts';
 import { RequestContext, type CallerContext } from './caller-context.ts';
 
@@ -9,7 +9,7 @@ async function announce(
   touched: McpRevalidation,
   isInScript: boolean,
 ): Promise<void> {
-  host.db.afterCommit(() => notify(host.log, 'onRevalidate', () => config.onRevalidate?.(touched)));
+  host.db.afterCommit(() => runAppHook(host.log, 'onRevalidate', () => config.onRevalidate?.(touched)));
   const emit = (): Promise<void> => host.emit('cache.revalidate', touched);
   // A listener cannot take back what it has heard, and a script may yet be rolled back.
   if (isInScript) host.db.afterCommit(emit);

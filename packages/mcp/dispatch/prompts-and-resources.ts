@@ -17,7 +17,7 @@ import type {
   McpResourceReadResult,
 } from '../types/index.ts';
 import type { CallerContext } from './caller-context.ts';
-import { Call, checkQuestion, type CallOptions } from './tool-call.ts';
+import { Call, assertClientCanAnswer, type CallOptions } from './tool-call.ts';
 
 const MAX_URI = 2048;
 
@@ -29,7 +29,7 @@ async function runCall<Result>(
 ): Promise<Result | InputRequired> {
   try {
     const result = await call.run(() => work(call.context));
-    return result instanceof InputRequired ? checkQuestion(call, result) : shape.parse(result);
+    return result instanceof InputRequired ? assertClientCanAnswer(call, result) : shape.parse(result);
   } catch (error) {
     const { outcome, message } = call.fail(error);
     const { kind, name } = call.record;

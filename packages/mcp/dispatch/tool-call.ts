@@ -3,7 +3,7 @@ import { currentActor, errors, newCallId, redact, runAs, type Actor } from '../.
 import { CallError, RPC, RpcError, toFailure, UnknownName, type Failure } from '../failures.ts';
 import { runGate } from '../gate/gate.ts';
 import { ANONYMOUS } from '../gate/permissions.ts';
-import { notify } from '../host.ts';
+import { runAppHook } from '../host.ts';
 import type { Operation } from '../registry/tool.ts';
 import { InputRequired, textOf } from '../results.ts';
 import { quoted } from '../schemas/issues.ts';
@@ -15,7 +15,7 @@ import { checkResult } from './tool-result.ts';
 
 const failed = (text: string): McpCallResult => ({ content: [{ type: 'text', text }], isError: true });
 
-export function checkQuestion({ options }: Call, question: InputRequired): InputRequired {
+export function assertClientCanAnswer({ options }: Call, question: InputRequired): InputRequired {
   if (options.clientCapabilities) return question;
   throw new errors.ApplicationError(
     'This needs an answer from the client, which can be asked only in a direct call on MCP 2026-07-28 that needs no approval.',
@@ -32,7 +32,7 @@ async function run(call: Call): Promise<McpCallResult | InputRequired> {
   call.throwIfCancelled();
   call.mayHaveWritten = operation.kind !== 'read' && args.dryRun !== true;
   const result = await callerCtx.handler(tool, operation)(args, context);
-  return result instanceof InputRequired ? checkQuestion(call, result) : checkResult(result, schemas.output);
+  return result instanceof InputRequired ? assertClientCanAnswer(call, result) : checkResult(result, schemas.output);
 }
 
 /** Runs the gate, the handler, the check of the result and the audit. It throws only for an unknown tool. */
@@ -94,7 +94,7 @@ export interface CallOptions {
   scriptLog?: ScriptLog;
 }
 
-/** The actor carries its call, which spares a second AsyncLocalStorage. */
+/** Identifies the caller in revisions and the audit trail. It also holds the call, to save a second AsyncLocalStorage. */
 class CallActor implements Actor {
   readonly via: Actor['via'];
   readonly userId: number | undefined;
@@ -180,7 +180,7 @@ export class Call {
     if (this.#isOver || this.options.signal?.aborted) throw new CallError('The call was cancelled.', 'error');
   }
 
-  /** An approval is spent on one run, so the handler cannot end that run with a question. */
+  /** An approval allows one run, so an approved call may not ask the client for input, which would need a second run. */
   approve(version: string | undefined): void {
     this.approvedVersion = version;
     this.options = {
@@ -237,6 +237,6 @@ export class Call {
     if (!onToolCall || this.record.kind !== 'tool') return;
     const { kind: _, name: toolName, args, ...rest } = this.record;
     const { extra } = this.callerCtx.request;
-    notify(host.log, 'onToolCall', () => onToolCall({ ...rest, toolName, args: redact(args), extra }));
+    runAppHook(host.log, 'onToolCall', () => onToolCall({ ...rest, toolName, args: redact(args), extra }));
   }
 }

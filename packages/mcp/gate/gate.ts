@@ -29,7 +29,7 @@ export interface CheckedCall {
   question?: InputRequired;
 }
 
-/** Every tool call passes these checks, which throw to refuse it. `explain` has no `call`, and stops after step 3. */
+/** Every tool call passes these checks, which throw to refuse it. Without `call`, it stops after step 3. */
 export async function runGate(
   callerCtx: CallerContext,
   name: string,
@@ -47,7 +47,7 @@ export async function runGate(
   const all = readArguments(given, settings, call?.options.requestBytes);
   const operation = tool.isRouter ? chooseAction(callerCtx, tool, all.action) : (tool.operations[0] as Operation);
   const schemas = await callerCtx.schemas(tool, operation);
-  let sent = tool.isRouter ? withoutForeignNulls(without(all, 'action'), schemas) : all;
+  let sent = tool.isRouter ? withoutNullsOfOtherActions(without(all, 'action'), schemas) : all;
   if (catalog.asksConfirmation(tool.operations)) sent = without(sent, CONFIRMATION_ARGUMENT);
   const args = await parseArguments(schemas.input, sent);
 
@@ -107,7 +107,7 @@ function without(args: Args, name: string): Args {
 }
 
 /** A router advertises the arguments of all its actions, and some models send null for those that they do not use. */
-function withoutForeignNulls(args: Args, { input }: Schemas): Args {
+function withoutNullsOfOtherActions(args: Args, { input }: Schemas): Args {
   const own = propertiesOf(input.json);
   return Object.fromEntries(Object.entries(args).filter(([name, value]) => value !== null || Object.hasOwn(own, name)));
 }
@@ -117,7 +117,7 @@ const invalid = (problem: string): CallError => new CallError(`Invalid arguments
 const asCallError = (error: unknown): unknown =>
   error instanceof errors.ValidationError ? invalid(error.message) : error;
 
-/** Checks the arguments against the endpoint's size limits. A small request needs no measuring. */
+/** Checks the arguments against the endpoint's size limits. They are serialised only if the request is over the limit. */
 export function readArguments(given: unknown, settings: EndpointSettings, requestBytes: number = Infinity): Args {
   const args = typeof given === 'string' ? repair(given, { type: 'object' }, 0) : (given ?? {});
   if (!isRecord(args)) throw invalid('They must be a JSON object.');

@@ -5,7 +5,7 @@ import type { RateLimiter } from './rate-limiter.ts';
 import { HttpError } from './responder.ts';
 
 /** Either option says that the app signs its clients in by itself. */
-export const takesAuthorizer = ({ authenticate, resourceMetadataUrl }: EndpointSettings): boolean =>
+export const usesBuiltInOAuth = ({ authenticate, resourceMetadataUrl }: EndpointSettings): boolean =>
   !authenticate && !resourceMetadataUrl;
 
 export class Authorization implements McpAuthorization {
@@ -20,7 +20,7 @@ export class Authorization implements McpAuthorization {
 
   endpoints(): McpProtectedEndpoint[] {
     return this.#settings()
-      .filter(takesAuthorizer)
+      .filter(usesBuiltInOAuth)
       .map(({ path, connectPermission }) => ({ path, connectPermission }));
   }
 

@@ -18,7 +18,7 @@ import { ToolList } from '../dispatch/tool-list.ts';
 import { RPC, RpcError, toFailure } from '../failures.ts';
 import { ANONYMOUS, callerKey } from '../gate/permissions.ts';
 import { Reply } from '../results.ts';
-import type { Post, ProtocolAdapter } from './post.ts';
+import type { ParsedRequest, ProtocolAdapter } from './parsed-request.ts';
 import { errorMessage, HttpError, Responder, type Chunks } from './responder.ts';
 import { SharedTransport } from './shared-transport.ts';
 
@@ -31,13 +31,13 @@ interface Message {
 }
 
 interface Job {
-  post: Post;
+  post: ParsedRequest;
   message: Message;
   client: string;
   responder: Responder;
 }
 
-/** A client sends these settings once. Other nodes do not know them, and use defaults. */
+/** A client sends these settings once, so only the node that got them knows them. Other nodes use the defaults. */
 interface ClientState {
   name?: string;
   logLevel?: LoggingLevel;
@@ -52,7 +52,7 @@ function isMessage(value: unknown): value is Message {
 }
 
 /** There are no sessions, so clients are told apart by caller and user agent. */
-function clientOf({ ctx, callerCtx: { caller } }: Post): string {
+function clientOf({ ctx, callerCtx: { caller } }: ParsedRequest): string {
   return `${caller === ANONYMOUS ? ctx.ip : callerKey(caller)} ${ctx.get('user-agent').slice(0, MAX_LABEL)}`;
 }
 
@@ -81,7 +81,7 @@ function sessionMethods({ settings }: Endpoint, state: ClientState): Record<stri
         instructions: (await renderInstructions(callerCtx)) || undefined,
       };
     }),
-    'logging/setLevel': withParams(SetLevelRequestParamsSchema, async (_visit, { level }) => {
+    'logging/setLevel': withParams(SetLevelRequestParamsSchema, async (_callerCtx, { level }) => {
       state.logLevel = level;
       return {};
     }),

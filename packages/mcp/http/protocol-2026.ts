@@ -19,12 +19,12 @@ import { ToolList } from '../dispatch/tool-list.ts';
 import { VALID_MINUTES } from '../gate/held-calls.ts';
 import { callerKey } from '../gate/permissions.ts';
 import { InputRequired } from '../results.ts';
-import type { Post, ProtocolAdapter } from './post.ts';
+import type { ParsedRequest, ProtocolAdapter } from './parsed-request.ts';
 
 type MethodName = keyof typeof METHODS;
 type Message = { method: string; params?: Record<string, unknown> };
 
-function toCallOptions({ ctx, bytes }: Post, { mcpReq }: ServerContext): CallOptions {
+function toCallOptions({ ctx, bytes }: ParsedRequest, { mcpReq }: ServerContext): CallOptions {
   const meta: Record<string, unknown> = { ...mcpReq._meta, ...mcpReq.envelope };
   const info = meta[CLIENT_INFO_META_KEY];
   return {
@@ -42,7 +42,7 @@ function toCallOptions({ ctx, bytes }: Post, { mcpReq }: ServerContext): CallOpt
   };
 }
 
-async function createServer(post: Post, key: string): Promise<Server> {
+async function createServer(post: ParsedRequest, key: string): Promise<Server> {
   const { callerCtx } = post;
   const { method, params } = post.body as Message;
   const codec = createRequestStateCodec({
@@ -76,7 +76,7 @@ async function createServer(post: Post, key: string): Promise<Server> {
   return server;
 }
 
-async function sendResponse(response: Response, { ctx: { res } }: Post): Promise<void> {
+async function sendResponse(response: Response, { ctx: { res } }: ParsedRequest): Promise<void> {
   const headers = Object.fromEntries(response.headers);
   if (response.body && headers['content-type']?.includes('event-stream')) {
     res.writeHead(response.status, headers);
@@ -89,14 +89,15 @@ async function sendResponse(response: Response, { ctx: { res } }: Post): Promise
 
 /** Serves 2026-07-28 with version 2 of the SDK. Its server holds client state, so each request gets its own. */
 export async function createAdapter2026({ host }: Endpoint): Promise<ProtocolAdapter> {
-  const posts = new WeakMap<Request, Post>();
+  const posts = new WeakMap<Request, ParsedRequest>();
   let key: string | undefined;
   const readKey = async (): Promise<string> => {
     const sql = `select secret from mortise_mcp_keys where purpose = 'request-state'`;
     return ((await host.db.select<{ secret: string }>(sql)) as [{ secret: string }])[0].secret;
   };
   const handler = createMcpHandler(
-    async ({ requestInfo }) => createServer(posts.get(requestInfo as Request) as Post, (key ??= await readKey())),
+    async ({ requestInfo }) =>
+      createServer(posts.get(requestInfo as Request) as ParsedRequest, (key ??= await readKey())),
     { legacy: 'reject', onerror: (error) => host.log.debug('An MCP request was refused', error) },
   );
 

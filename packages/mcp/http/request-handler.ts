@@ -6,12 +6,12 @@ import { CallerContext, type HttpInfo, type RequestDetails } from '../dispatch/c
 import type { Endpoint } from '../dispatch/endpoint.ts';
 import { RPC, toFailure } from '../failures.ts';
 import { ANONYMOUS, callerKey } from '../gate/permissions.ts';
-import { notify } from '../host.ts';
+import { runAppHook } from '../host.ts';
 import { protocol } from '../schemas/protocol.ts';
 import type { McpAuthFailure, McpAuthorizer, McpIdentity } from '../types/index.ts';
-import { takesAuthorizer } from './authorizer.ts';
+import { usesBuiltInOAuth } from './authorizer.ts';
 import { createOriginCheck } from './origin.ts';
-import { KoaHttpInfo, readJson, type Post, type ProtocolAdapter } from './post.ts';
+import { KoaHttpInfo, readJson, type ParsedRequest, type ProtocolAdapter } from './parsed-request.ts';
 import type { RateLimiter } from './rate-limiter.ts';
 import { errorMessage, HttpError, sendJson } from './responder.ts';
 
@@ -31,8 +31,8 @@ type Authentication = { caller: Caller } & Pick<RequestDetails, 'secret' | 'clai
 const MAX_BATCH = 100;
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
 
-/** From 2026-07-28 on, each request names its revision. That adapter also answers for revisions that nobody knows. */
-function isProtocol2026({ ctx, body }: Post, versions2025: readonly string[]): boolean {
+/** From MCP 2026-07-28 on, each request names its protocol version. The 2026 adapter also refuses unknown versions. */
+function isProtocol2026({ ctx, body }: ParsedRequest, versions2025: readonly string[]): boolean {
   const header = ctx.req.headers['mcp-protocol-version'];
   if (header !== undefined && !versions2025.includes(header as string)) return true;
   return isRecord(body) && isRecord(body.params) && isRecord(body.params._meta) && VERSION_KEY in body.params._meta;
@@ -58,7 +58,7 @@ export class RequestHandler {
   constructor(endpoint: Endpoint, limiter: RateLimiter, authorizer: McpAuthorizer | undefined) {
     this.#endpoint = endpoint;
     this.#limiter = limiter;
-    this.#authorizer = takesAuthorizer(endpoint.settings) ? authorizer : undefined;
+    this.#authorizer = usesBuiltInOAuth(endpoint.settings) ? authorizer : undefined;
     this.#checkOrigin = createOriginCheck(endpoint.settings, endpoint.host.config.get('server.url'));
   }
 
@@ -155,7 +155,7 @@ export class RequestHandler {
     if (endpoint) await this.#limiter.take(path, endpoint, count);
   }
 
-  /** Counts a nested call. Its request is already being answered, so it cannot get a 429. */
+  /** Rate-limits a call that a tool or script makes. It fails as a tool error, since it is too late for an HTTP 429. */
   async #countCall(ctx: Context, caller: Caller): Promise<void> {
     try {
       await this.#countRequests(ctx, caller, 1);
@@ -170,7 +170,7 @@ export class RequestHandler {
     secret: string | undefined,
   ): Promise<Authentication | undefined> {
     const { settings, host } = this.#endpoint;
-    // Our tokens cannot be guessed, so a valid one always gets in. What an app's resolver accepts may be guessable.
+    // The credentials that an app's own `authenticate` accepts may be guessable, so too many failures block the network.
     const { failedSignIns = FAILED_SIGN_IN_RATE } = settings.rateLimit ?? {};
     if (failedSignIns) this.#limiter.assertNotEmpty(this.#failureBucket(ctx), failedSignIns);
     let identity: McpIdentity | undefined;
@@ -229,7 +229,7 @@ export class RequestHandler {
     headers?: Record<string, string>,
   ): HttpError {
     const { host, settings } = this.#endpoint;
-    notify(host.log, 'onAuthFailure', () =>
+    runAppHook(host.log, 'onAuthFailure', () =>
       settings.onAuthFailure?.({ ...failure, endpoint: settings.path, ip: ctx.ip }),
     );
     return new HttpError(failure.status, message, { headers });

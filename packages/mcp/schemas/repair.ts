@@ -32,7 +32,7 @@ function repairMembers(value: Record<string, unknown>, schema: McpJsonSchema, le
 }
 
 /**
- * Undoes two habits of models, only where the schema would refuse the value as it is: null for an optional argument
+ * Corrects two common mistakes of models, only where the schema would refuse the value as it is: null for an optional argument
  * that they do not use, and an object or list sent as a JSON string. It changes a copy, down to `levels` deep.
  */
 export function repair(given: unknown, schema: unknown, levels: number = Infinity): unknown {

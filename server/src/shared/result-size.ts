@@ -46,7 +46,7 @@ function heaviestFields(rows: readonly Row[], excess: number): string[] {
  * fits, and `omitted` says so. Every row stays, so paging skips nothing, and no value is cut short.
  * `howToRead` runs while the rows are still whole.
  */
-export function fittedResult<Value extends object>(
+export function resultWithinLimit<Value extends object>(
   strapi: Core.Strapi,
   value: Value & { omitted?: Omitted },
   rows: readonly Row[],

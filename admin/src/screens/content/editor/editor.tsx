@@ -22,8 +22,8 @@ import { useLease } from './use-lease.ts';
 import { useWrites } from './use-writes.ts';
 
 function Form({ type, latest }: { type: ContentType; latest: OpenDocument }): ReactNode {
-  const arrival = useLocation().state as { copied?: Values } | null;
-  const draft = useDraft(latest, latest.saved ? undefined : arrival?.copied);
+  const routerState = useLocation().state as { copied?: Values } | null;
+  const draft = useDraft(latest, latest.saved ? undefined : routerState?.copied);
   const form = useRef<HTMLFormElement>(null);
   const writes = useWrites(type, draft, form);
   const { problems, set } = useProblems(writes.error, draft.set, form);

@@ -40,7 +40,7 @@ export class GuardedType {
     return this.strapi.content.access(this.model.uid, action, this.guard);
   }
 
-  /** A view counts the names that it is asked for, so each use needs its own. */
+  /** Gives the fields that the caller may query. A view counts towards the limits of one query, so it is never reused. */
   view(): Content.View {
     return this.strapi.content.view(this.model.uid, this.guard);
   }

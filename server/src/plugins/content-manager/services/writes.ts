@@ -26,7 +26,7 @@ interface SaveArgs extends DocumentAddress, EditArgs, SelectArgs {
   expectedVersion?: number;
 }
 
-/** A document that is written back says which locale it came from, and must not land in the default one. */
+/** Falls back on `data.locale`, so that a document that was read and is sent back keeps its locale. */
 const localeOf = (
   type: GuardedType,
   actions: Content.Action[],

@@ -1,6 +1,6 @@
 // These tools serve every content type, and take its name as an argument.
 import { ai, errors, FILE_UID, suggest, type McpCallContext } from 'mortise-cms/internal';
-import { fittedResult } from '../../../shared/result-size.ts';
+import { resultWithinLimit } from '../../../shared/result-size.ts';
 import { inputSchema, INTEGER, OBJECT } from '../schemas/input.ts';
 import { OBJECTS, outputSchema } from '../schemas/output.ts';
 import { describeType, summariseType } from '../services/describe.ts';
@@ -52,7 +52,7 @@ const describeContentTypeTool = (types: readonly TypeInfo[]): ContentTool => ({
       if (type === undefined) return ai.mcp.jsonResult({ types: permittedTypes(extra, ACTIONS).map(summariseType) });
       const described = await describeType(findTypeByName(extra, type, ACTIONS));
       if (field === undefined)
-        return fittedResult(
+        return resultWithinLimit(
           strapi,
           described,
           described.fields,
@@ -90,11 +90,11 @@ const listRevisionsTool = (types: readonly TypeInfo[]): ContentTool => ({
       const type = await typeForHistory(extra, args.type!, 'read');
       if (args.revisionId === undefined) {
         const page = await listRevisions(type, args);
-        return fittedResult(strapi, page, page.results, () => 'Repeat the call with a smaller pageSize.');
+        return resultWithinLimit(strapi, page, page.results, () => 'Repeat the call with a smaller pageSize.');
       }
       const reply = await getRevision(type, args);
       if (asksForOneField(args)) return ai.mcp.jsonResult(reply);
-      return fittedResult(strapi, reply, [reply.data!], (fields) =>
+      return resultWithinLimit(strapi, reply, [reply.data!], (fields) =>
         fieldByFieldAdvice('list_revisions with this type and revisionId,', fields, args),
       );
     },

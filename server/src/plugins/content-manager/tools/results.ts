@@ -1,5 +1,5 @@
 import { remember, type Content, type McpToolSuccess } from 'mortise-cms/internal';
-import { bytesOf, fittedResult, resultLimit, weightOf, type Row } from '../../../shared/result-size.ts';
+import { bytesOf, resultWithinLimit, resultLimit, weightOf, type Row } from '../../../shared/result-size.ts';
 import type { Args } from '../schemas/input.ts';
 import type { GuardedType } from '../services/guarded-type.ts';
 import type { ListReply } from '../services/reads.ts';
@@ -32,7 +32,7 @@ export function documentResult(type: GuardedType, reply: DocumentReply, args: Ar
     status,
     richText: args.richText,
   });
-  return fittedResult(type.strapi, reply, [reply.data], (fields) =>
+  return resultWithinLimit(type.strapi, reply, [reply.data], (fields) =>
     fieldByFieldAdvice(`get_${type.slug} with ${address}`, fields, args),
   );
 }
@@ -55,7 +55,7 @@ function fittingPageSize(
 
 export function listResult(type: GuardedType, reply: ListReply, args: Args): Result {
   const { results, pagination } = reply;
-  return fittedResult(type.strapi, reply, results, (fields) => {
+  return resultWithinLimit(type.strapi, reply, results, (fields) => {
     const size = fittingPageSize(type, results, fields, pagination.pageSize);
     if (!size)
       return fieldByFieldAdvice(`get_${type.slug} with each documentId, the same locale and status,`, fields, args);

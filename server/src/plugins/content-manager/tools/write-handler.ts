@@ -1,5 +1,5 @@
 import type { McpCallContext, McpPreview } from 'mortise-cms/internal';
-import { fittedResult, resultLimit } from '../../../shared/result-size.ts';
+import { resultWithinLimit, resultLimit } from '../../../shared/result-size.ts';
 import { usedBy, type UsedBy } from '../../../shared/used-by.ts';
 import type { Args } from '../schemas/input.ts';
 import { dryRun, runIfUnchanged } from '../services/dry-run.ts';
@@ -21,8 +21,8 @@ function idempotentCallOf(tool: string, given: Args, call: McpCallContext): Idem
   return { owner, tool, key, args };
 }
 
-/** Finds the documents that a delete would affect. A delete is the one write that leaves no version to show. */
-const usersOfDeleted = async ({ type, documentId, locale, shows }: PlannedWrite): Promise<UsedBy | undefined> =>
+/** Finds the documents that link to one that is being deleted. Only a delete has no `shows`. */
+const usedByIfDelete = async ({ type, documentId, locale, shows }: PlannedWrite): Promise<UsedBy | undefined> =>
   shows === undefined && documentId !== undefined
     ? usedBy(type.strapi, { uid: type.model.uid, documentIds: [documentId], locale }, type.guard)
     : undefined;
@@ -38,7 +38,7 @@ async function dryRunResult(write: PlannedWrite, args: Args, call: McpCallContex
     changes: abridged(changes, resultLimit(strapi) / 2),
     alsoChanges,
     andMore,
-    usedBy: await usersOfDeleted(write),
+    usedBy: await usedByIfDelete(write),
     data: write.documentId === undefined ? unsaved : reply.data,
     meta: { version },
     unchanged: reply.unchanged,
@@ -46,7 +46,7 @@ async function dryRunResult(write: PlannedWrite, args: Args, call: McpCallContex
     omitted: reply.omitted,
     unpublishedLinks: reply.unpublishedLinks,
   };
-  return fittedResult(strapi, value, [value.data], () => 'Repeat the dry run with fewer "fields" to see them.');
+  return resultWithinLimit(strapi, value, [value.data], () => 'Repeat the dry run with fewer "fields" to see them.');
 }
 
 async function replay(
@@ -87,6 +87,6 @@ export async function previewWrite({ name, plan }: WriteTool, args: Args, call: 
   const write = await plan(args, call);
   const { changes, alsoChanges, andMore, digest } = await dryRun(write, { richText: 'markdown' }, call.callId);
   const { type, documentId, locale } = write;
-  const usedBy = await usersOfDeleted(write);
+  const usedBy = await usedByIfDelete(write);
   return { change: { type: type.slug, documentId, locale, changes, alsoChanges, andMore, usedBy }, version: digest };
 }

@@ -1,5 +1,5 @@
 import type { Core, McpCallContext, McpEffects, McpPreview, McpToolResult, z } from 'mortise-cms/internal';
-import { fittedResult, type Row } from '../../../shared/result-size.ts';
+import { resultWithinLimit, type Row } from '../../../shared/result-size.ts';
 import type { CallOptions } from '../access.ts';
 
 export interface ToolCall {
@@ -45,7 +45,7 @@ export function registerMediaTool<Input extends z.ZodObject>(strapi: Core.Strapi
   async function handle(args: z.output<Input>, context: McpCallContext): Promise<McpToolResult<z.ZodObject>> {
     const value = await run(args, callOf(context));
     const rows = ASSET_LISTS.flatMap((name) => (value[name] ?? []) as Row[]);
-    return fittedResult(strapi, value, rows, () => 'media_get_asset gives all of one asset.');
+    return resultWithinLimit(strapi, value, rows, () => 'media_get_asset gives all of one asset.');
   }
 
   strapi.ai.mcp.registerTool<z.ZodObject, z.ZodObject>({

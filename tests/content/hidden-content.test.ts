@@ -107,7 +107,7 @@ function fill(model, values, roll, keeps, isHidden, prefix = '') {
   return result;
 }
 
-describe.each(dialects)('no side doors on %s', (dialect) => {
+describe.each(dialects)('hidden content does not leak on %s', (dialect) => {
   let scratch;
   let serial = 0;
   beforeAll(async () => (scratch = await openScratch(dialect)));

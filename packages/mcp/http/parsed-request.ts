@@ -8,7 +8,7 @@ import { HttpError } from './responder.ts';
 const JSON_TYPE = /^\s*application\/json\s*(;|$)/i;
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-export interface Post {
+export interface ParsedRequest {
   ctx: Context;
   http: HttpInfo;
   callerCtx: CallerContext;
@@ -17,7 +17,7 @@ export interface Post {
 }
 
 export interface ProtocolAdapter {
-  serve(post: Post): Promise<void>;
+  serve(post: ParsedRequest): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Database } from '../../database/index.ts';
 import { currentActor, errors, isRecord } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
-import type { Guard } from '../guard/guard.ts';
+import type { Grant, Guard } from '../guard/guard.ts';
 import { deleteRevisions, loadSnapshot } from '../revisions/snapshots.ts';
 import { FILE_UID, type Model, type StoredRow } from '../schema/model.ts';
 import { isDocumentId } from '../storage/links.ts';
@@ -12,16 +12,19 @@ import { Erasure, type EraseListener, type EraseSteps } from './erasure.ts';
 
 const REVISIONS_PER_READ = 20;
 
-function assertMayErase(db: Database, model: Model, guard: Guard | undefined): void {
+async function assertMayErase(engine: Engine, model: Model, guard: Guard | undefined): Promise<void> {
   const { via, tokenId } = currentActor();
   if (tokenId !== undefined || !(via === 'cli' || (via === 'admin' && guard)))
     throw new errors.ForbiddenError('Only an admin can erase, in the admin panel or with "mortise erase".');
-  if (db.inTransaction()) throw new Error('An erasure cannot run inside a transaction.');
+  if (engine.db.inTransaction()) throw new Error('An erasure cannot run inside a transaction.');
   const options = model.schema.pluginOptions?.['content-manager'];
   if (model.external || (model.uid !== FILE_UID && isRecord(options) && options.visible === false))
     throw new errors.ValidationError(`${model.uid} cannot be erased. Only documents, members and files can.`);
   // An erasure covers every locale and every former state, which no condition can be tested on.
-  if (guard && !guard.grants('delete', model).some(({ filters, locales }) => !filters && !locales))
+  const codes = model.localized ? (await engine.locales()).codes : [];
+  const coversAll = ({ filters, locales = codes }: Grant): boolean =>
+    !filters && codes.every((code) => locales.includes(code));
+  if (guard && !guard.grants('delete', model).some(coversAll))
     throw new errors.ForbiddenError(`Erasing needs permission to delete any ${model.uid}, in every locale.`);
 }
 
@@ -82,7 +85,7 @@ export async function eraseDocument(
   { model, documentId, guard }: { model: Model; documentId: string; guard: Guard | undefined },
 ): Promise<void> {
   const { db } = engine;
-  assertMayErase(db, model, guard);
+  await assertMayErase(engine, model, guard);
   const notFound = new errors.NotFoundError(`Nothing is kept of a ${model.uid} with this documentId.`);
   if (!isDocumentId(documentId)) throw notFound;
 

@@ -1,12 +1,15 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { quoteName, type Database, type SqlValue } from '../../database/index.ts';
-import { MINUTE_MS, remember } from '../../utils/index.ts';
+import { remember } from '../../utils/index.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
 import { Traces } from './traces.ts';
 
-const ROWS_PER_READ = 100;
-/** On PostgreSQL a row can commit after one with a higher id, so this many ids are searched again. */
-const LATE_IDS = 200;
+/** A search reads about this much text, and no more rows than this, before other work gets a turn. */
+const CHARACTERS_PER_READ = 200_000;
+const ROWS_PER_READ = 200;
+/** On PostgreSQL a row can commit after a later one, so a search looks back by this many ids, or this long. */
+const LATE_IDS = 1000;
+const LATE_MS = 5000;
 
 export interface EraseSteps {
   /** This runs in the erasure's transaction, so it must be quick. If it throws, nothing is erased. */
@@ -73,22 +76,26 @@ export class Erasure {
     column: string,
     { addedAt, only = () => true }: SearchOptions = {},
   ): Promise<() => Promise<Id[]>> {
+    const { dialect } = this.#db;
     const select = `select id, ${quoteName(column)} as text from ${quoteName(table)}`;
     const [found, listed] = [new Set<Id>(), new Set<Id>()];
-    const read = async (where: string, from: SqlValue): Promise<Id[]> => {
-      const rows = await this.#db.select<{ id: Id; text: string | null }>(`${select} where ${where}`, [from]);
+    const read = async (where: string, ...params: SqlValue[]): Promise<{ id: Id; text: string | null }[]> => {
+      const rows = await this.#db.select<{ id: Id; text: string | null }>(`${select} where ${where}`, params);
       for (const { id, text } of rows) if (text && this.isMentionedIn(text) && only(text)) found.add(id);
-      return rows.map(({ id }) => id);
+      return rows;
     };
     const startedAt = Date.now();
-    let last: number | string = addedAt ? '' : 0;
-    for (let count = ROWS_PER_READ; count === ROWS_PER_READ; await nextTurn()) {
-      const ids = await read(`id > ? order by id limit ${ROWS_PER_READ}`, last);
-      [count, last] = [ids.length, ids.at(-1) ?? last];
+    let newest: (number | string)[] = [addedAt ? '' : 0];
+    for (let limit = 1; ; await nextTurn()) {
+      const rows = await read('id > ? order by id limit ?', newest.at(-1)!, limit);
+      newest = [...newest, ...rows.map(({ id }) => id)].slice(-LATE_IDS);
+      if (rows.length < limit) break;
+      const characters = rows.reduce((sum, { text }) => sum + (text?.length ?? 0), 1);
+      limit = Math.min(limit * 2, ROWS_PER_READ, Math.ceil((limit * CHARACTERS_PER_READ) / characters));
     }
+    const [recent, since] = addedAt ? [quoteName(addedAt), startedAt - LATE_MS] : ['id', newest[0]!];
     return async () => {
-      if (addedAt) await read(`${quoteName(addedAt)} > ?`, startedAt - MINUTE_MS);
-      else await read('id > ?', Number(last) - LATE_IDS);
+      await read(`${recent} > ? and not (${dialect.inList('id')})`, since, dialect.list(newest));
       const ids = [...found].filter((id) => !listed.has(id));
       for (const id of ids) listed.add(id);
       return ids;

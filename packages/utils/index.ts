@@ -10,4 +10,5 @@ export { bullets, isRecord, merged, remember, suggest, toArray } from './values.
 export { redact, redactText } from './redact.ts';
 export { DAY_MS, HOUR_MS, LONGEST_TIMEOUT_MS, MEGABYTE, MINUTE_MS, SECOND_MS } from './units.ts';
 export { bcryptCompare, bcryptHash, isBcryptHash } from './bcrypt.ts';
+export { STRAPI_VERSION } from './strapi-compat/version.ts';
 export { createWorkerPool } from './worker-pool.ts';

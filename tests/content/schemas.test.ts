@@ -40,6 +40,11 @@ describe.each(dialects)('schemas on %s', (dialect) => {
     );
   });
 
+  test('min and max bound only numbers', async () => {
+    const notes = await start({ a: { type: 'json', min: 1, max: 2 }, b: { type: 'boolean', min: 1 } });
+    for (const a of [[], [3], 3]) expect(await notes.create({ data: { a, b: false } })).toMatchObject({ a, b: false });
+  });
+
   test('a bound may be written as text, and null is no bound', async () => {
     const notes = await start({ a: { ...text, maxLength: '3' }, b: { ...text, maxLength: null } });
     expect((await notes.create({ data: { a: 'abc', b: 'long' } })).b).toBe('long');

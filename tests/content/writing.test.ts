@@ -37,6 +37,15 @@ describe.each(dialects)('writing documents on %s', (dialect) => {
     expect([await docs('article').count(), await content.revisions.list({})]).toEqual([0, []]);
   });
 
+  test.each([[{ gone: true, author: { populate: { gone: {} } } }], [['gone', 'gone.too', 'author.gone']]])(
+    'db.query passes over the unknown names in populate %j, and the document service does not',
+    async (populate) => {
+      await add('article', { title: 'a', author: await add('author', { name: 'Ida' }) });
+      expect(await content.query(uid('article')).findOne({ populate })).toMatchObject({ author: { name: 'Ida' } });
+      await expect(docs('article').findFirst({ populate })).rejects.toThrow('gone');
+    },
+  );
+
   test('drafts may share a unique value, and live documents may not, even in a race', async () => {
     const ids = await Promise.all([1, 2, 3].map(() => add('article', { title: 'a', slug: 'same' })));
     const outcomes = await Promise.allSettled(ids.map((documentId) => docs('article').publish({ documentId })));

@@ -58,6 +58,12 @@ describe.each(dialects)("what Strapi's apps call, on %s", (dialect) => {
     return (await reply.json()).result;
   }
 
+  test("plugins find Strapi's version, and its page size for files", async () => {
+    expect(await run((strapi) => strapi.config.info.strapi)).toMatch(/^5\.\d+\.\d+$/);
+    const { pagination } = await run((strapi) => strapi.plugin('upload').service('upload').findPage({}));
+    expect(pagination.pageSize).toBe(10);
+  });
+
   test("roles and their permissions can be changed as rows, and never gain more than Strapi's would", async () => {
     const { held, rows, left } = await run(async (strapi) => {
       const [roles, permissions] = [strapi.query('admin::role'), strapi.query('admin::permission')];

@@ -12,7 +12,7 @@ export class ComponentQuery {
   }
 
   findMany(params: EntityParams = {}): Promise<Values[]> {
-    const query = Object.entries(translate(params)).filter(([, value]) => value !== undefined);
+    const query = Object.entries(translate(params, this.#component)).filter(([, value]) => value !== undefined);
     return findItems(this.#component, Object.fromEntries(query));
   }
 

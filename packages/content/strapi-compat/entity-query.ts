@@ -8,7 +8,7 @@ import type { Document, Filters, FindParams, Populate, Sort } from '../query/par
 import { parseWindow, withoutPage } from '../query/parse-window.ts';
 import { rowMatches } from '../read/row-checks.ts';
 import { countRows, selectRows } from '../read/select.ts';
-import type { StoredRow, Values } from '../schema/model.ts';
+import type { Model, StoredRow, Values } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import { lockRelations } from '../storage/link-locks.ts';
 import { lockDocument } from '../storage/rows.ts';
@@ -16,6 +16,7 @@ import { newDocumentId, startingRow, transact, type Call } from '../write/call.t
 import { withPasswordHashes } from '../write/passwords.ts';
 import { prepareReply } from '../write/reply.ts';
 import { writeRow } from '../write/write-row.ts';
+import { knownPopulate } from './known-populate.ts';
 import type { Operation } from './lifecycles.ts';
 
 export interface EntityParams {
@@ -40,7 +41,7 @@ const QUERY_KEYS: Record<string, string> = { select: 'fields', orderBy: 'sort', 
 
 const translateEach = (populate: Values): Values =>
   Object.fromEntries(
-    Object.entries(populate).map(([name, options]) => [name, isRecord(options) ? translate(options) : options]),
+    Object.entries(populate).map(([name, options]) => [name, isRecord(options) ? renameKeys(options) : options]),
   );
 
 /** A read lets some tests against undefined pass. A write takes none, since the missing value may decide what is lost. */
@@ -54,7 +55,7 @@ function refuseUndefined(where: unknown, path: string): void {
 }
 
 /** Renames the keys to the document service's, inside `populate` too. */
-export function translate({ where, filters, ...rest }: EntityParams): FindParams {
+function renameKeys({ where, filters, ...rest }: EntityParams): FindParams {
   const entries = Object.entries(rest).map(([key, value]) => [
     QUERY_KEYS[key] ?? key,
     (key === 'populate' || key === 'on') && isRecord(value) ? translateEach(value) : value,
@@ -64,6 +65,9 @@ export function translate({ where, filters, ...rest }: EntityParams): FindParams
     filters: where && filters ? { $and: [where, filters] } : (where ?? filters),
   } as FindParams;
 }
+
+export const translate = (params: EntityParams, model: Model): FindParams =>
+  renameKeys(params.populate ? { ...params, populate: knownPopulate(model, params.populate) as Populate } : params);
 
 /**
  * `strapi.db.query(uid)`: rows rather than documents, of every locale and status, with no middlewares and no schema
@@ -77,7 +81,7 @@ export class EntityQuery {
   }
 
   async findMany(params: EntityParams = {}): Promise<Document[]> {
-    return withReadHooks(this.#call, 'FindMany', withoutPage(translate(params)), (query) =>
+    return withReadHooks(this.#call, 'FindMany', withoutPage(translate(params, this.#call.model)), (query) =>
       readDocuments(this.#call, query, 'any'),
     );
   }
@@ -86,13 +90,13 @@ export class EntityQuery {
     return withReadHooks(
       this.#call,
       'FindOne',
-      withoutPage(translate(params)),
+      withoutPage(translate(params, this.#call.model)),
       async (query) => (await readDocuments(this.#call, { ...query, limit: 1 }, 'any'))[0] ?? null,
     );
   }
 
   async count(params: EntityParams = {}): Promise<number> {
-    return withReadHooks(this.#call, 'Count', translate(params), (query) =>
+    return withReadHooks(this.#call, 'Count', translate(params, this.#call.model), (query) =>
       countRows(this.#call.engine.db, query, 'any'),
     );
   }
@@ -107,7 +111,10 @@ export class EntityQuery {
 
   /** Gives the entity with more of its relations and components. It runs no hooks. */
   async populate(entity: { id: number | string }, populate: Populate | boolean): Promise<Values> {
-    const query = queryOf(this.#call, translate({ where: { id: entity.id }, select: 'id', populate }));
+    const query = queryOf(
+      this.#call,
+      translate({ where: { id: entity.id }, select: 'id', populate }, this.#call.model),
+    );
     return { ...entity, ...(await readDocuments(this.#call, query, 'any'))[0] };
   }
 
@@ -192,7 +199,7 @@ export class EntityQuery {
   }
 
   async #show(rows: WrittenRow[], params: EntityParams): Promise<Document | null> {
-    return (await prepareReply(this.#call, translate(params))(rows))[0] ?? null;
+    return (await prepareReply(this.#call, translate(params, this.#call.model))(rows))[0] ?? null;
   }
 
   #inBulk<Input extends object, Result>(
@@ -254,7 +261,7 @@ export class EntityQuery {
     const { engine, model } = this.#call;
     refuseUndefined(where, 'where');
     refuseUndefined(filters, 'filters');
-    const query = queryOf(this.#call, translate({ where, filters, select: 'id', limit: many ? undefined : 1 }));
+    const query = queryOf(this.#call, renameKeys({ where, filters, select: 'id', limit: many ? undefined : 1 }));
     if (!many && Object.keys(where ?? {}).length === 0)
       throw new errors.ValidationError(
         '"where" is missing or empty. Say which row to change, or use the call for many.',

@@ -16,6 +16,7 @@ import { Problems, type Path } from './problems.ts';
 
 const EMAIL = /^[^\s@]+@[^\s@.]+(\.[^\s@.]+)*$/;
 const SLUG = /^[\w.~-]*$/;
+const NUMBERS = new Set(['integer', 'biginteger', 'decimal', 'float']);
 const patterns = new Map<string, RegExp>();
 
 export interface Rules {
@@ -51,6 +52,8 @@ export function scalarProblem(field: ScalarField, value: unknown, complete: bool
   if (storage === 'text') return textProblem(field, value as string, complete);
   if (field.type === 'blocks' && !(value as unknown[]).every(isBlock))
     return 'must be blocks such as { "type": "paragraph", "children": [{ "type": "text", "text": "…" }] }';
+  // A custom field that is stored as JSON may give `min` and `max` a meaning of its own.
+  if (!NUMBERS.has(storage)) return undefined;
   const { min, max } = field.attribute;
   const comparable = storage === 'biginteger' ? BigInt : Number;
   if (min != null && comparable(value as string) < comparable(min)) return `must be greater than or equal to ${min}`;

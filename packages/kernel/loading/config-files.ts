@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { join, relative, resolve } from 'node:path';
 import dotenv from 'dotenv';
+import { STRAPI_VERSION } from '../../utils/index.ts';
 import { mergeConfig, type Config } from '../config.ts';
 import { env } from '../env.ts';
 import { withLocation, StartError } from '../start-error.ts';
@@ -70,6 +71,8 @@ export async function loadConfig(strapi: Kernel, configure?: (config: Config) =>
   loadEnvFile(root);
   config.set('environment', process.env.NODE_ENV);
   config.set('info', existsSync(manifest) ? withLocation('package.json', () => readJson(manifest)) : {});
+  // Plugins choose their behaviour by this version.
+  config.set('info.strapi', STRAPI_VERSION);
   config.set('api.rest.prefix', '/api');
   await loadFolder(strapi, dirs.app.config);
   await loadFolder(strapi, join(dirs.app.config, 'env', config.get('environment')));

@@ -4,7 +4,7 @@ import type { Report } from '../report.ts';
 import { checkScope, type Scope } from '../scope.ts';
 import { Scratch } from '../scratch.ts';
 import type { Site } from '../site.ts';
-import { errors } from '../../utils/index.ts';
+import { errors, STRAPI_VERSION } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
 import { fileNameOf, objectsOf, readIfPresent, readRetained } from '../file-objects.ts';
 import { withoutResetCode } from '../members.ts';
@@ -80,9 +80,6 @@ async function addAssets(add: AddFile, scratch: Scratch, site: Site, report: Rep
       advance(size);
     }
 }
-
-/** Exports have the format of this release. */
-const STRAPI_VERSION = '5.61.0';
 
 const SCHEMA_KEYS =
   'collectionName info options pluginOptions attributes kind modelType modelName uid plugin globalId'.split(' ');

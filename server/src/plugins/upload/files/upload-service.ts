@@ -23,6 +23,8 @@ export interface UploadService extends SettingsService {
   findAndCountPage(query?: object): Promise<{ results: MediaFile[]; pagination: object }>;
 }
 
+const PAGE_SIZE = 10;
+
 export function uploadService({ strapi }: { strapi: Core.Strapi }): UploadService {
   const files = (options: CallOptions): Content.DocumentService => documentsFor(strapi, FILE_UID, options);
   const core = factories.createCoreService(FILE_UID)({ strapi });
@@ -42,7 +44,10 @@ export function uploadService({ strapi }: { strapi: Core.Strapi }): UploadServic
     },
     findMany: async (query, options = {}) => signAll(await files(options).findMany(query)),
     async findPage(query, options = {}) {
-      const { results, pagination } = await files(options).findPage(query);
+      const { results, pagination } = await files(options).findPage({
+        ...query,
+        pageSize: query?.pageSize ?? PAGE_SIZE,
+      });
       return { results: await signAll(results), pagination };
     },
     async findAndCountPage(query) {

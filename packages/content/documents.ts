@@ -28,7 +28,7 @@ import { DEFAULT_PAGE_SIZE, parseWindow } from './query/parse-window.ts';
 import type { Schema } from './schema/definitions.ts';
 import type { Model } from './schema/model.ts';
 import { lockDocument } from './storage/rows.ts';
-import { transact, type WriteState } from './write/call.ts';
+import { inWriteTransaction, type WriteState } from './write/call.ts';
 import { withPasswordHashes } from './write/passwords.ts';
 import { prepareReply } from './write/reply.ts';
 
@@ -72,7 +72,7 @@ function asWrite<Input extends SelectParams>(write: Write<Input>): Run<Input, Pa
   return async (call, params) => {
     const reply = prepareReply(call, params);
     if ('data' in params) call = await withPasswordHashes(call, [params.data]);
-    const { documentId, rows } = await transact(call, (state) => write(call, params, state));
+    const { documentId, rows } = await inWriteTransaction(call, (state) => write(call, params, state));
     const entries = await reply(rows).catch((error: unknown) => {
       if (error instanceof errors.ValidationError)
         error.message = `The change was made, but cannot be shown. ${error.message}`;

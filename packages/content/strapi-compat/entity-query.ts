@@ -12,7 +12,7 @@ import type { Model, StoredRow, Values } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import { lockRelations } from '../storage/link-locks.ts';
 import { lockDocument } from '../storage/rows.ts';
-import { newDocumentId, startingRow, transact, type Call } from '../write/call.ts';
+import { newDocumentId, startingRow, inWriteTransaction, type Call } from '../write/call.ts';
 import { withPasswordHashes } from '../write/passwords.ts';
 import { prepareReply } from '../write/reply.ts';
 import { writeRow } from '../write/write-row.ts';
@@ -143,7 +143,7 @@ export class EntityQuery {
 
   /** Changes the relations or components of one row, without hooks. */
   async updateRelations(id: number | string, data: Values): Promise<void> {
-    await transact(this.#call, () => this.#change({ where: { id }, data }, true));
+    await inWriteTransaction(this.#call, () => this.#change({ where: { id }, data }, true));
   }
 
   attachRelations(id: number | string, data: Values): Promise<void> {
@@ -157,7 +157,7 @@ export class EntityQuery {
 
   async create(params: EntityParams): Promise<Document> {
     const writer = await this.#withHashes([params.data]);
-    return transact(
+    return inWriteTransaction(
       this.#call,
       async () => (await this.#show([await writer.#insert(params.data ?? {}, false)], params))!,
     );
@@ -174,7 +174,7 @@ export class EntityQuery {
 
   async update(params: EntityParams): Promise<Document | null> {
     const writer = await this.#withHashes([params.data]);
-    return transact(this.#call, async () => this.#show(await writer.#change(params, false), params));
+    return inWriteTransaction(this.#call, async () => this.#show(await writer.#change(params, false), params));
   }
 
   async updateMany(params: EntityParams): Promise<{ count: number }> {
@@ -185,7 +185,7 @@ export class EntityQuery {
   }
 
   delete(params: EntityParams): Promise<Document | null> {
-    return transact(this.#call, async () => this.#show(await this.#remove(params, false), params));
+    return inWriteTransaction(this.#call, async () => this.#show(await this.#remove(params, false), params));
   }
 
   deleteMany(params: EntityParams = {}): Promise<{ count: number }> {
@@ -208,7 +208,7 @@ export class EntityQuery {
     write: (params: Input) => Promise<Result>,
   ): Promise<Result> {
     const { engine, model } = this.#call;
-    return transact(this.#call, async () => {
+    return inWriteTransaction(this.#call, async () => {
       const afterHooks = await engine.lifecycles.before(model, operation, params);
       const result = await write(params);
       await afterHooks(result);

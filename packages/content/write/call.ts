@@ -116,7 +116,7 @@ const runningWrite = new Ambient<WriteState>();
 export const isSilentWrite = (): boolean => runningWrite.get()?.isSilent === true;
 
 /** Runs a write in a transaction. Uniqueness is left to the database, which alone can decide it in a race. */
-export async function transact<Result>(
+export async function inWriteTransaction<Result>(
   { engine, model, isSilent }: Call,
   write: (state: WriteState) => Promise<Result>,
 ): Promise<Result> {

@@ -75,18 +75,16 @@ export async function writeRow(
   // 6. Save the row with its revision, which also notifies the change listeners, such as the audit trail.
   const saved = await saveRow(engine, model, isNew ? 'create' : 'update', isNew ? undefined : before, row);
   await takeExclusiveTargets(call, isNew ? undefined : before, saved);
-  // The condition of a create permission can only be checked once the row exists.
-  if (isNew && guard) checkWritable(model, before, byCaller, await requirePermission(call, 'create', saved));
 
   // 7. Save the rows that change with it: the other locales, and the owners of links that were edited from this side.
   await copySharedFields(call, saved, changed, versions);
   // A type without drafts is live as soon as it is saved, and so are its links unless the caller asks for a draft.
   const publishesLinks = isPublishing || (!model.draftAndPublish && params.status !== 'draft');
   const links = publishesLinks ? new LinkPublisher(call, params.relinksLive) : undefined;
-  if (inverseEdits.length > 0) {
-    await applyInverseEdits(call, saved, inverseEdits);
-    await links?.publishEdits(saved, inverseEdits);
-  }
+  if (inverseEdits.length > 0) await applyInverseEdits(call, saved, inverseEdits);
+  // The condition of a create permission can only be checked once the row and the links to it exist.
+  if (isNew && guard) checkWritable(model, before, byCaller, await requirePermission(call, 'create', saved));
+  if (inverseEdits.length > 0) await links?.publishEdits(saved, inverseEdits);
 
   // 8. Run the after hooks.
   const hookResult = hooks && (await hooks.after(saved));

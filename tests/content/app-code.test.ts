@@ -240,10 +240,12 @@ describe.each(dialects)("beside an app's own code on %s", (dialect) => {
     expect(pluck(await within('fr', 'en').findMany(), 'title')).toEqual(['Planes']);
   });
 
-  test('only findPage reads by page, and nothing heeds `pagination`', async () => {
+  test('the document service reads by page, and nothing heeds `pagination`', async () => {
     for (const name of ['a', 'b', 'c']) await add('tag', { name });
     const params = { sort: 'name', page: 2, pageSize: 2, pagination: { limit: 1 } };
-    for (const service of [docs('tag'), rows('tag')]) expect(await service.findMany(params)).toHaveLength(3);
+    expect(pluck(await docs('tag').findMany(params), 'name')).toEqual(['c']);
+    expect(await docs('tag').findMany({ pagination: { limit: 1 } })).toHaveLength(3);
+    expect(await rows('tag').findMany(params)).toHaveLength(3);
     const page = { results: [{ name: 'c' }], pagination: { page: 2, pageSize: 2, pageCount: 2, total: 3 } };
     for (const service of [docs('tag'), rows('tag')]) expect(await service.findPage(params)).toMatchObject(page);
     undo.push(content.documents.use((_, next) => next()));

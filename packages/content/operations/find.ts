@@ -7,7 +7,7 @@ import { markCallerFilters, parseMarkedFilters } from '../query/caller-filters.t
 import type { Document, FindParams } from '../query/params.ts';
 import { CALLER_KEY } from '../query/parse-filters.ts';
 import { narrow, parseLocales, parseQuery, parseStatus } from '../query/parse-query.ts';
-import { describeWindow, parseWindow, withoutPage } from '../query/parse-window.ts';
+import { describeWindow, parseWindow } from '../query/parse-window.ts';
 import { ALWAYS, fieldIs, type Condition, type Query, type Visibility } from '../query/tree.ts';
 import { View } from '../query/view.ts';
 import { parseAggregation, type AggregateParams } from '../query/parse-aggregate.ts';
@@ -90,7 +90,7 @@ export async function readDocuments(
 }
 
 export function findMany(call: OperationCall, params: FindParams): Promise<Document[]> {
-  return withReadHooks(call, 'FindMany', withoutPage(params), async (query) =>
+  return withReadHooks(call, 'FindMany', params, async (query) =>
     readDocuments(
       call,
       narrow(query, await localeCondition(call, params)),
@@ -101,7 +101,7 @@ export function findMany(call: OperationCall, params: FindParams): Promise<Docum
 }
 
 export function findFirst(call: OperationCall, params: FindParams): Promise<Document | null> {
-  return withReadHooks(call, 'FindOne', withoutPage(params), async (query) => {
+  return withReadHooks(call, 'FindOne', params, async (query) => {
     const first = { ...narrow(query, await localeCondition(call, params)), limit: 1 };
     return (await readDocuments(call, first, parseStatus(params.status), params.withState))[0] ?? null;
   });

@@ -29,7 +29,7 @@ export function parseWindow(params: PageParams): Window {
   return { offset: Math.min(((page ?? 1) - 1) * size, Number.MAX_SAFE_INTEGER), limit: size };
 }
 
-/** As in Strapi, a plain list checks `page` and `pageSize` and then ignores them. Only `findPage` reads by page. */
+/** As in Strapi, a plain list of `db.query` checks `page` and `pageSize` and then ignores them. */
 export function withoutPage<Params extends PageParams>(params: Params): Params {
   if (params.page == null && params.pageSize == null) return params;
   parseWindow(params);

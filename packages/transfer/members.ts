@@ -1,6 +1,8 @@
 // Members, their roles and their permissions move as ordinary entries, except for what is here.
 import type { Model, Values } from '../content/index.ts';
 import type { ImportJob } from './import/job.ts';
+import type { Report } from './report.ts';
+import type { Setting } from './site.ts';
 
 const USER_UID = 'plugin::users-permissions.user';
 const ROLE_UID = 'plugin::users-permissions.role';
@@ -41,6 +43,12 @@ export async function keepSiteRoles({ site, scratch, report, totals }: ImportJob
         report.note(`Left the members' role "${String(name)}" and its permissions as this site has them`);
       }
     }
+}
+
+/** A template's sender wins over `defaultFrom`, and mail servers refuse mail from a domain that is not the site's. */
+export function noteStrapiSender(report: Report, { key, value }: Setting): void {
+  if (key === 'plugin_users-permissions_email' && JSON.stringify([value]).includes('"no-reply@strapi.io"'))
+    report.note("Members' emails are sent from no-reply@strapi.io. Change that in the panel, under Members and Emails");
 }
 
 export function noteMemberDifferences(

@@ -385,6 +385,46 @@ describe.each(dialects)('members on %s', (dialect) => {
       expect(seen[2].join()).not.toMatch(/password|token/i);
     });
 
+    test('a member whom a tool creates or edits can sign in, and cannot take the address of another', async () => {
+      await app.member('holder');
+      const token = await app.run(`async (strapi) => {
+        const owner = await strapi.access.users.create({ email: 'tools@example.com', roles: ['super-admin'], isActive: true });
+        const adminPermissions = ['read', 'create', 'update'].map((verb) => ({ action: 'plugin::content-manager.explorer.' + verb, subject: '${USER}' }));
+        return (await strapi.service('admin::api-token-admin').create({ name: 'support', adminPermissions }, owner)).accessKey;
+      }`);
+      const tool = async (verb, args) => {
+        const params = { name: `${verb}_plugin-users-permissions_user`, arguments: args };
+        const reply = await app.fetch('/mcp', {
+          method: 'POST',
+          headers: {
+            'content-type': 'application/json',
+            accept: 'application/json, text/event-stream',
+            authorization: `Bearer ${token}`,
+          },
+          body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params }),
+        });
+        return (await reply.json()).result;
+      };
+      const created = await tool('create', { data: { username: 'made', email: 'Made@Example.com' } });
+      const { id, documentId } = created.structuredContent.data;
+      await app.edit(id, { password: PASSWORD });
+      expect((await app.signIn('made@example.com')).status).toBe(200);
+
+      await tool('update', { documentId, data: { email: 'Moved@Example.com' } });
+      expect((await app.signIn('Moved@Example.com')).status).toBe(200);
+      const data = { username: 'made', email: 'HOLDER@example.com' };
+      for (const refused of [await tool('update', { documentId, data }), await tool('create', { data })])
+        expect(refused.content[0].text).toContain('Email already taken');
+    });
+
+    test('of two changes of one password at once, only one succeeds', async () => {
+      const { jwt: token } = await app.member('hurried');
+      const change = (password) =>
+        post('auth/change-password', { currentPassword: PASSWORD, password, passwordConfirmation: password }, token);
+      const replies = await Promise.all([change(NEW), change(`${NEW}!`)]);
+      expect(replies.filter(({ status }) => status === 200)).toHaveLength(1);
+    });
+
     test('revisions hold no secret, and restoring one keeps the password', async () => {
       const { user } = await app.member('restored');
       await app.edit(user.id, { nickname: 'later', password: NEW });

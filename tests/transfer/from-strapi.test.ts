@@ -153,6 +153,10 @@ describe.each(dialects)('mortise import --from-strapi, from and to %s', (dialect
 
   if (dialect !== 'sqlite') return;
 
+  test("says that members' emails still have Strapi's sender", () => {
+    expect(output.stdout).toContain('no-reply@strapi.io');
+  });
+
   test('an export holds members without reset codes, and a merge of it leaves the roles as the site has them', async () => {
     await run(app, ({ db }) => db.write("update up_users set reset_password_token = 'secret'"));
     await app.cli(['export', '--no-encrypt', '--format', 'dir', '-f', 'out', '--exclude', 'files']);
@@ -166,7 +170,17 @@ describe.each(dialects)('mortise import --from-strapi, from and to %s', (dialect
     app.write({ [file]: entities.map((line) => JSON.stringify(line)).join('\n') });
     const roles = () => call(app, 'plugin::users-permissions.role', 'findMany', { populate: ['permissions'] });
     const before = await roles();
-    expect((await app.cli(['import', '--force', '--merge', '-f', 'out'])).stdout).toContain('role "Public"');
+    const closed = await run(app, async ({ store }) => {
+      const advanced = store({ type: 'plugin', name: 'users-permissions', key: 'advanced' });
+      await advanced.set({ value: { ...(await advanced.get()), allow_register: false } });
+      return advanced.get();
+    });
+    const { stdout } = await app.cli(['import', '--force', '--merge', '-f', 'out']);
+    expect(stdout).toContain('role "Public"');
+    expect(stdout.match(/Kept this site's setting \S+/g)).toEqual([expect.stringContaining('permissions_advanced')]);
+    expect(
+      await run(app, ({ store }) => store.get({ type: 'plugin', name: 'users-permissions', key: 'advanced' })),
+    ).toEqual(closed);
     expect(await roles()).toEqual(before);
     const session = await (await post('/api/auth/local', { identifier: 'eve', password: PASSWORD })).json();
     expect((await get('/api/users/me', session.jwt)).status).toBe(200);
@@ -177,7 +191,8 @@ describe.each(dialects)('mortise import --from-strapi, from and to %s', (dialect
     const before = contents();
     const env = { TEST_DATABASE: JSON.stringify({ client: 'sqlite', connection: { filename } }) };
     expect((await importFrom(filename, { env })).stderr).toMatch(/needs one of its own.*DATABASE_FILENAME/);
-    expect((await importFrom('old/missing.db')).stderr).toContain("Cannot read Strapi's database");
+    expect((await importFrom('old/missing.db')).stderr).toContain('There is no file "old/missing.db"');
+    expect((await app.cli(['import', '--force', '-f', filename])).stderr).toContain('--from-strapi');
     expect(contents()).toEqual(before);
   });
 });

@@ -20,7 +20,13 @@ export async function isEncrypted(path: string): Promise<boolean> {
   const found = await stat(path).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'ENOENT' ? new errors.NotFoundError(`There is no file "${path}". Check its name.`) : error;
   });
-  return !found.isDirectory() && !isReadable(await headOf(path));
+  if (found.isDirectory()) return false;
+  const head = await headOf(path);
+  if (head.toString('latin1', 0, 16) === 'SQLite format 3\0')
+    throw new errors.ValidationError(
+      `"${path}" is a database, not an export. If Strapi made it, use "mortise import --from-strapi".`,
+    );
+  return !isReadable(head);
 }
 
 export async function layersOf(path: string, key: string = ''): Promise<{ encrypted: boolean; compressed: boolean }> {

@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { errors } from '../../utils/index.ts';
 import { quoted } from '../archive/limits.ts';
-import type { Webhook, WebhookStore } from '../site.ts';
+import { noteStrapiSender } from '../members.ts';
+import type { Setting, Webhook, WebhookStore } from '../site.ts';
 import { sourceName, type ImportJob } from './job.ts';
 import type { Configuration } from './records.ts';
 
@@ -55,18 +57,29 @@ async function replaceWebhooks(job: ImportJob, store: WebhookStore): Promise<voi
   }
 }
 
-/** Webhooks are replaced, unless the import is a merge. Settings have no revisions, so those that the archive does not name are kept. */
+const addressOf = ({ key, environment, tag }: Setting): string => JSON.stringify([key, environment, tag]);
+
+/**
+ * Webhooks are replaced, unless the import is a merge. Settings have no revisions, so those that the archive does not
+ * name are kept. A merge keeps all of the site's, since they say who may register and how members sign in.
+ */
 export async function importConfiguration(job: ImportJob): Promise<void> {
   const { site, report, scratch } = job;
   // Every site has settings, so an archive without any was exported without its configuration.
   if (!scratch.get('select 1 from configuration')) return;
   if (site.webhooks) await replaceWebhooks(job, site.webhooks);
+  const kept = new Map((job.merge ? await site.settings.entries() : []).map((one) => [addressOf(one), one.value]));
   for (const { type, value } of configurationOf(job)) {
     if (type === 'webhook' && !site.webhooks) report.note('Skipped webhooks, since that plugin is off');
     if (type !== 'core-store' || BOOKKEEPING.test(value.key) || value.key === DEFAULT_LOCALE_KEY) continue;
     const { key, environment, tag } = value;
-    await site.settings.set({ key, environment: environment ?? '', tag: tag ?? '', value: value.value });
-    report.count('settings');
+    const setting = { key, environment: environment ?? '', tag: tag ?? '', value: value.value };
+    if (!kept.has(addressOf(setting))) {
+      await site.settings.set(setting);
+      report.count('settings');
+      noteStrapiSender(report, setting);
+    } else if (!isDeepStrictEqual(kept.get(addressOf(setting)), setting.value))
+      report.note(`Kept this site's setting ${quoted(key)}, which differs in the archive`);
   }
 }
 

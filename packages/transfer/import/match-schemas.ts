@@ -94,7 +94,7 @@ export function matchSchemas(job: ImportJob): Model[] {
     // An archive without entities or locales was exported without them, since every site has a locale.
     const isExported = exportedTypes?.includes(uid) ?? totals.size > 0;
     if (totals.has(uid) || (schemas.has(uid) && uid !== LOCALE_UID && isExported)) return true;
-    report.note(`Left ${uid} as it was, since ${sourceName(job)} does not cover it`);
+    if (!job.merge) report.note(`Left ${uid} as it was, since ${sourceName(job)} does not cover it`);
     return false;
   });
 }

@@ -48,6 +48,7 @@ function copyInto(folder: string, path: string): string {
 }
 
 async function openSqlite(given: string): Promise<StrapiSource> {
+  if (!existsSync(given)) throw new Error(`There is no file "${given}". Check its name`);
   const path = await realpath(given);
   const needsCopy = (await usesWal(path)) && !existsSync(`${path}-shm`);
   const folder = needsCopy ? mkdtempSync(join(tmpdir(), 'mortise-import-')) : undefined;

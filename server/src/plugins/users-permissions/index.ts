@@ -1,4 +1,5 @@
 import type { ActionAttributes, Core } from 'mortise-cms/internal';
+import type { MembersPlugin } from '../../shared/members.ts';
 import { addPanelRoutes } from '../admin/mount.ts';
 import { codeLookups } from './codes.ts';
 import { config, ensureJwtSecret } from './config.ts';
@@ -6,6 +7,7 @@ import { completeSchemas, contentTypes } from './content-types.ts';
 import { authController } from './controllers/auth.ts';
 import { permissionsController, roleController } from './controllers/role.ts';
 import { userController } from './controllers/user.ts';
+import { applyMemberRules } from './member-rules.ts';
 import { PLUGIN, serviceOf } from './names.ts';
 import { providersRegistry, storeProviderSettings } from './providers/registry.ts';
 import { providersService } from './providers/service.ts';
@@ -75,6 +77,7 @@ const definition = (strapi: Core.Strapi): Core.PluginDefinition => ({
     await strapi.access.actions.registerMany(ADMIN_ACTIONS);
     const [roles, members] = [new RoleCache(strapi), new MemberCache(strapi)];
     strapi.add(`${PLUGIN}.roles`, roles).add(`${PLUGIN}.members`, members);
+    (strapi.plugin(PLUGIN) as MembersPlugin).applyMemberRules = (write) => applyMemberRules(strapi, write);
     strapi.content.onChange((change) => roles.onChange(change));
     strapi.content.onChange((change) => members.onChange(change));
     strapi.db.lifecycles.subscribe(codeLookups);

@@ -1,4 +1,5 @@
 import { errors, hashPasswordsFirst, z, type Content } from 'mortise-cms/internal';
+import { withMemberRules } from '../../../shared/members.ts';
 import { listDocuments, listSchema, searchSchema, suggestLinks } from '../content/list.ts';
 import { addressOf, assertLocaleIsNew, documentNotFound, openDocument } from '../content/open.ts';
 import { listTypes, typeRoute, type TypeRequest } from '../content/types.ts';
@@ -25,9 +26,10 @@ const saveSchema = inLocale.extend({
 });
 
 async function save(request: TypeRequest<z.output<typeof saveSchema>>): Promise<Content.Document> {
-  const { service, input } = request;
-  const { data, expectedVersion, publish } = input;
+  const { strapi, model, guard, service, input } = request;
+  const { expectedVersion, publish } = input;
   const { documentId, locale } = await addressOf(request);
+  const data = await withMemberRules(strapi, { uid: model.uid, guard, documentId, data: input.data });
   const status: Content.Status | undefined = publish ? 'published' : undefined;
   const params = { data, locale, status, generateSlugs: true, fields: 'id', withState: true };
   if (!documentId) {

@@ -1,5 +1,6 @@
 // Each `plan` function checks the arguments of one writing tool, and gives the write without running it yet.
 import { errors, merged, type Content } from 'mortise-cms/internal';
+import { withMemberRules } from '../../../shared/members.ts';
 import { isEmptyAt, showPath, type Path } from '../../../shared/paths.ts';
 import { Edit, type Changes, type EditArgs } from './edits/edit.ts';
 import type { DocumentAddress, GuardedType } from './guarded-type.ts';
@@ -44,6 +45,7 @@ interface Saved {
 async function save(type: GuardedType, args: SaveArgs, { data, skipped, warning }: Changes): Promise<Saved> {
   const { documentId, locale, expectedVersion } = args;
   const selection = select(type, args);
+  data = await withMemberRules(type.strapi, { uid: type.model.uid, guard: type.guard, documentId, data });
   const params = { data, locale, merge: true, generateSlugs: true, ...selection.params };
   const document = await (documentId === undefined
     ? type.documents.create(params)

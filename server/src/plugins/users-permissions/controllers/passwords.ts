@@ -21,14 +21,19 @@ export const passwordActions = (strapi: Core.Strapi): Core.Controller => ({
     if (!ctx.state.user) throw new errors.ApplicationError('You must be authenticated to reset your password');
     const rules = { password: newPassword(strapi), passwordConfirmation: sameAsPassword, currentPassword: anyText };
     const { currentPassword, password } = await validate(bodyOf(ctx), rules, STRICT);
-    const member = await strapi.db.query(USER).findOne({ where: { id: ctx.state.user.id } });
-    const isRight = await limitFailures(strapi.db, accountLimits(strapi, 'password', String(member?.email)), async () =>
-      serviceOf(strapi, 'user').validatePassword(currentPassword, member?.password ?? ''),
-    );
-    if (!member || !isRight) throw new errors.ValidationError('The provided current password is invalid');
-    if (currentPassword === password)
-      throw new errors.ValidationError('Your new password must be different than your current password');
-    await setPassword(strapi, ctx, member, password);
+    const busy = new errors.ValidationError('Your password is already being changed');
+    await exclusively(strapi, `change ${ctx.state.user.id}`, busy, async () => {
+      const member = await strapi.db.query(USER).findOne({ where: { id: ctx.state.user.id } });
+      const isRight = await limitFailures(
+        strapi.db,
+        accountLimits(strapi, 'password', String(member?.email)),
+        async () => serviceOf(strapi, 'user').validatePassword(currentPassword, member?.password ?? ''),
+      );
+      if (!member || !isRight) throw new errors.ValidationError('The provided current password is invalid');
+      if (currentPassword === password)
+        throw new errors.ValidationError('Your new password must be different than your current password');
+      await setPassword(strapi, ctx, member, password);
+    });
   },
 
   async forgotPassword(ctx) {

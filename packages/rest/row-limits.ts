@@ -15,7 +15,7 @@ import { targetModels } from './strapi-compat/prune-query.ts';
 export interface RowLimits {
   /** It restricts rows alone. Types, private fields and drafts are checked as for any caller. */
   guard: Guard;
-  /** Gives the values that a new document of this type gets, whatever the caller sent. */
+  /** Gives the values that a new document of this type, or a new locale of one, gets, whatever the caller sent. */
   valuesOfNew(uid: string): Values | undefined;
 }
 
@@ -25,6 +25,16 @@ export type LimitedAuth = Partial<AuthState> & { rowLimits?: RowLimits };
 export const currentRowLimits = (strapi: Host): RowLimits | undefined =>
   (strapi.requestContext.get()?.state.auth as LimitedAuth | undefined)?.rowLimits;
 
+async function addsLocale(
+  content: Content,
+  uid: string,
+  { documentId, locale }: Parameters<DocumentService['update']>[0],
+): Promise<boolean> {
+  if (!content.model(uid).localized) return false;
+  const where = { documentId, locale: locale || (await content.locales()).default };
+  return (await content.query(uid).count({ where })) === 0;
+}
+
 /** Gives the document service, within the row limits of the current request if it has any. */
 export function limitedDocuments(strapi: Host, uid: string): DocumentService {
   const limits = currentRowLimits(strapi);
@@ -33,6 +43,11 @@ export function limitedDocuments(strapi: Host, uid: string): DocumentService {
   return {
     ...documents,
     create: (params) => documents.create({ ...params, data: { ...params.data, ...limits.valuesOfNew(uid) } }),
+    async update(params) {
+      const values = limits.valuesOfNew(uid);
+      const isNewRow = values && (await addsLocale(strapi.content, uid, params));
+      return documents.update(isNewRow ? { ...params, data: { ...params.data, ...values } } : params);
+    },
   };
 }
 

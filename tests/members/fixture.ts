@@ -5,13 +5,15 @@ export const PASSWORD = 'A-long-password-1';
 
 const toOne = (target, more) => ({ type: 'relation', relation: 'manyToOne', target, ...more });
 const toMany = (target, mappedBy) => ({ type: 'relation', relation: 'oneToMany', target, mappedBy });
+const manyToMany = (target, more) => ({ type: 'relation', relation: 'manyToMany', target, ...more });
 const core = (kind, name, rest = '') =>
   `module.exports = require('@strapi/strapi').factories.createCore${kind}('api::${name}.${name}'${rest});`;
 
-const api = (name, attributes, options, actions) => ({
+const api = (name, attributes, options, actions, pluginOptions) => ({
   [`src/api/${name}/content-types/${name}/schema.json`]: {
     info: { singularName: name, pluralName: `${name}s` },
     options,
+    pluginOptions,
     attributes: { name: { type: 'string' }, ...attributes },
   },
   [`src/api/${name}/controllers/${name}.js`]: core('Controller', name, actions),
@@ -53,6 +55,9 @@ const FILES = {
     OWN_ACTIONS,
   ),
   ...api('line', { order: toOne('api::order.order') }),
+  ...api('team', { members: toMany(USER, 'team'), notes: manyToMany('api::note.note', { inversedBy: 'teams' }) }),
+  ...api('note', { teams: manyToMany('api::team.team', { mappedBy: 'notes' }) }),
+  ...api('review', { author: toOne(USER) }, {}, '', { i18n: { localized: true } }),
   'src/api/order/routes/a-own.js': `module.exports = { routes: [
     { method: 'GET', path: '/all-orders', handler: 'order.all' },
     { method: 'GET', path: '/catalog', handler: 'order.catalog' },
@@ -71,6 +76,7 @@ const FILES = {
       nickname: { type: 'string' },
       credit: { type: 'integer', private: true },
       orders: toMany('api::order.order', 'buyer'),
+      team: toOne('api::team.team', { inversedBy: 'members' }),
     },
   },
   'src/extensions/users-permissions/strapi-server.js': `

@@ -336,6 +336,62 @@ describe.each(dialects)('members on %s', (dialect) => {
       expect((await send(ann, 'DELETE', `users/${bob.user.id}`)).status).toBe(404);
     });
 
+    test("a member cannot join a team to own its documents, or link others' documents to their own team", async () => {
+      const { theirs, own, note } = await app.run(
+        `async (strapi, id) => {
+          const create = async (name, data) => (await strapi.documents('api::' + name + '.' + name).create({ data })).documentId;
+          const note = await create('note', {});
+          return { note, theirs: await create('team', { notes: [note] }), own: await create('team', { members: [id] }) };
+        }`,
+        ann.user.id,
+      );
+      const edit = async () => (await send(ann, 'PUT', `notes/${note}`, { name: 'taken' })).status;
+      const ofTeam = 'teams.members';
+      await app.grant('customer', {
+        'team.find': null,
+        'note.find': null,
+        'note.update': ofTeam,
+        'note.create': ofTeam,
+      });
+      expect([(await app.call('PUT', `users/${ann.user.id}`, ann.jwt, { team: theirs })).status, await edit()]).toEqual(
+        [403, 404],
+      );
+      await app.grant('customer', { 'team.create': 'members', 'team.update': 'members' });
+      expect([(await send(ann, 'PUT', `teams/${own}`, { notes: [note] })).status, await edit()]).toEqual([403, 404]);
+      expect([(await send(ann, 'POST', 'teams', { notes: [note] })).status, await edit()]).toEqual([403, 404]);
+      expect((await send(ann, 'POST', 'notes', { teams: [own] })).status).toBe(201);
+      expect((await send(ann, 'PUT', `teams/${own}`, { name: 'ours' })).status).toBe(200);
+    });
+
+    test('a new locale of an own document has the same owner', async () => {
+      await app.run(`(strapi) => strapi.plugin('i18n').service('locales').create({ code: 'fr', name: 'French' })`);
+      await app.grant('customer', { 'review.find': 'author', 'review.update': 'author' });
+      const { documentId } = await app.run(
+        `(strapi, author) => strapi.documents('api::review.review').create({ data: { author } })`,
+        ann.user.id,
+      );
+      for (const data of [{ name: 'un', author: null }, { name: 'deux' }]) {
+        expect((await send(ann, 'PUT', `reviews/${documentId}?locale=fr`, data)).status).toBe(200);
+        expect(names((await list('reviews?locale=fr')).data)).toEqual([data.name]);
+      }
+    });
+
+    test("a member cannot sign in under another's address, or replace an address that was verified", async () => {
+      const put = async (body) => (await app.call('PUT', `users/${ann.user.id}`, ann.jwt, body)).status;
+      expect([await put({ username: 'bob@example.com' }), (await app.signIn('bob@example.com')).status]).toEqual([
+        400, 200,
+      ]);
+      await setAdvanced({ email_confirmation: true });
+      const whileConfirming = [await put({ email: 'ceo@example.com' }), await put({ email: 'Ann@example.com' })];
+      await setAdvanced({ email_confirmation: false });
+      await app.edit(ann.user.id, { provider: 'google' });
+      const withProvider = await put({ email: 'ceo@example.com' });
+      await app.edit(ann.user.id, { provider: 'local' });
+      expect([...whileConfirming, withProvider, await put({ email: 'anna@example.com' })]).toEqual([
+        403, 200, 403, 200,
+      ]);
+    });
+
     test('a role reads all that is published and only its own drafts', async () => {
       await app.grant('customer', { 'product.create': 'seller', 'product.readDrafts': 'seller' });
       for (const member of [ann, bob])

@@ -41,7 +41,7 @@ export const memberStrategy = (strapi: Core.Strapi): AuthStrategy => ({
     const caller: RoleCaller = auth.ability;
     if (caller.ownedBy.size > 0) {
       const scope = String([route.config.auth?.scope].flat()[0]);
-      auth.rowLimits = rowLimitsOf(caller, auth.credentials, scope);
+      auth.rowLimits = rowLimitsOf(strapi, caller, auth.credentials, scope);
       if (!(await ownsAddressedDocument(strapi, caller, auth.credentials, scope, ctx.params))) return ctx.notFound();
     }
     return contentApiStrategy.around(ctx, next);

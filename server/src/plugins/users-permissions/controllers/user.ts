@@ -38,9 +38,12 @@ export async function refuseTaken(
 ): Promise<void> {
   const isTaken = async (where: Content.Filters): Promise<boolean> =>
     (await strapi.db.query(USER).count({ where: { ...where, id: { $ne: ownId } } })) > 0;
-  if (typeof username === 'string' && (await isTaken({ username })))
+  // A member signs in with either, so a name must not be another member's address.
+  if (typeof username === 'string' && (await isTaken({ $or: [{ username }, { email: username.toLowerCase() }] })))
     throw new errors.ApplicationError('Username already taken');
-  if (typeof email === 'string' && (await settingOf(strapi, 'advanced')).unique_email && (await isTaken({ email })))
+  if (typeof email !== 'string') return;
+  const { unique_email } = await settingOf(strapi, 'advanced');
+  if (await isTaken({ $or: [{ username: email }, ...(unique_email ? [{ email }] : [])] }))
     throw new errors.ApplicationError('Email already taken');
 }
 
@@ -59,6 +62,13 @@ async function changesOf(ctx: Core.Context, member: Member): Promise<Content.Val
   return data;
 }
 
+/** A new address would count as confirmed, and would get the sign-ins of its real owner at the member's provider. */
+async function keepVerifiedAddress(strapi: Core.Strapi, member: Member, { email }: Content.Values): Promise<void> {
+  if (email === undefined || email === member.email?.toLowerCase()) return;
+  if (member.provider !== 'local' || (await settingOf(strapi, 'advanced')).email_confirmation)
+    throw new errors.ForbiddenError('You may not change email, since it has been verified. Ask an admin to change it.');
+}
+
 async function edit(
   strapi: Core.Strapi,
   ctx: Core.Context,
@@ -67,6 +77,7 @@ async function edit(
 ): Promise<Member | null> {
   const { auth } = ctx.state;
   if (!auth?.rowLimits) return serviceOf(strapi, 'user').edit(member.id, data);
+  if (auth.ability.ownedBy?.has(`${USER}.update`)) await keepVerifiedAddress(strapi, member, data);
   await strapi.contentAPI.validate.input(data, strapi.contentType(USER), { auth });
   return limitedDocuments(strapi, USER).update({ documentId: member.documentId, data, populate: ['role'] });
 }
@@ -106,7 +117,8 @@ export function userController(strapi: Core.Strapi): Core.Controller {
       const member = await serviceOf(strapi, 'user').fetch(ctx.params.id!);
       if (!member) throw new errors.NotFoundError('User not found');
       const data = await changesOf(ctx, member);
-      await refuseTaken(strapi, data, member.id);
+      const changed = Object.entries(data).filter(([name, value]) => value !== member[name]);
+      await refuseTaken(strapi, Object.fromEntries(changed), member.id);
       ctx.send(await sanitizeMember(strapi, ctx, await edit(strapi, ctx, member, data)));
     },
 

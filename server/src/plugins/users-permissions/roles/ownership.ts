@@ -50,12 +50,39 @@ function limitOf(caller: RoleCaller, scope: string, action: Content.Action, uid:
   // The limit of findOne, count or an action of the app's own holds for all that it does with its type.
   const ofRoute = isRouteType && !WRITES.includes(scope.slice(uid.length + 1)) ? caller.ownedBy.get(scope) : undefined;
   if (action === 'read') return of('find') ?? ofRoute;
-  if (action === 'create') return of('create') ?? ofRoute;
+  // An update creates a row when it adds a locale, and that row must be the member's too.
+  if (action === 'create') return (scope === `${uid}.update` ? of('update') : undefined) ?? of('create') ?? ofRoute;
   if (action === 'delete') return of('delete') ?? ofRoute;
   if (action === 'publish') return undefined;
   // A write to another type can change this one through an inverse side, and must not take over others' documents.
   const throughLinks = isRouteType || caller.can(`${uid}.update`) ? undefined : limitsOnType(caller, uid)[0];
   return of('update') ?? ofRoute ?? throughLinks;
+}
+
+/** Names each relation that an `ownedBy` of the role follows, by the uid of its type and its name. */
+function ownerSteps({ content }: Core.Strapi, caller: RoleCaller): Set<string> {
+  const steps = new Set<string>();
+  for (const [action, ownedBy] of caller.ownedBy) {
+    let model = content.models.get(typeOf(action));
+    for (const name of ownedBy.split('.')) {
+      steps.add(`${model?.uid}.${name}`);
+      model = model && relationsOf(model).find((field) => field.name === name)?.target;
+    }
+  }
+  return steps;
+}
+
+/**
+ * Lists the other sides of the relations that `ownedBy` follows. Linking from there would make any document that the
+ * member can find their own. A write to the linked type itself has its own limits, and may change these.
+ */
+function takeoverFields(strapi: Core.Strapi, caller: RoleCaller, scope: string, model: Content.Model): string[] {
+  const steps = ownerSteps(strapi, caller);
+  const findsOnlyOwn = (uid: string): boolean =>
+    caller.ownedBy.has(`${uid}.find`) && new Set(limitsOnType(caller, uid)).size === 1;
+  const takesOver = ({ target: { uid }, attribute }: Content.RelationField): boolean =>
+    steps.has(`${uid}.${attribute.inversedBy ?? attribute.mappedBy}`) && typeOf(scope) !== uid && !findsOnlyOwn(uid);
+  return relationsOf(model).flatMap((field) => (takesOver(field) ? field.name : []));
 }
 
 /** Lists the fields that would let a member give a document away, take one over, or raise their own rights. */
@@ -71,7 +98,7 @@ function lockedFields(caller: RoleCaller, scope: string, model: Content.Model, o
 const setsOwner = (ownedBy: string | undefined): ownedBy is string =>
   ownedBy !== undefined && ownedBy !== SELF && !ownedBy.includes('.');
 
-export function rowLimitsOf(caller: RoleCaller, member: Member, scope: string): RowLimits {
+export function rowLimitsOf(strapi: Core.Strapi, caller: RoleCaller, member: Member, scope: string): RowLimits {
   // The app's code can change `ctx.state.user`, and a guard's answers must never change.
   const owner = { ...member };
   return {
@@ -83,9 +110,14 @@ export function rowLimitsOf(caller: RoleCaller, member: Member, scope: string): 
           const liveOrOwn = { $or: [{ publishedAt: { $notNull: true } }, ownedFilter(ofDrafts, owner)] };
           return [{ filters: ownedBy === undefined ? liveOrOwn : { $and: [liveOrOwn, ownedFilter(ownedBy, owner)] } }];
         }
-        if (ownedBy === undefined || (action === 'create' && setsOwner(ownedBy))) return [{}];
-        const deniedFields = action === 'update' ? lockedFields(caller, scope, model, ownedBy) : undefined;
-        return [{ filters: ownedFilter(ownedBy, owner), deniedFields }];
+        const filters = ownedBy === undefined ? undefined : ownedFilter(ownedBy, owner);
+        if (action === 'create') {
+          const deniedFields = takeoverFields(strapi, caller, scope, model);
+          return [{ filters: setsOwner(ownedBy) ? undefined : filters, deniedFields }];
+        }
+        if (action !== 'update' || ownedBy === undefined) return [{ filters }];
+        const locked = lockedFields(caller, scope, model, ownedBy);
+        return [{ filters, deniedFields: [...locked, ...takeoverFields(strapi, caller, scope, model)] }];
       },
     },
     valuesOfNew(uid) {

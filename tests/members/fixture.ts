@@ -141,6 +141,14 @@ export function withClient(app) {
         path,
         value,
       ]),
+    setAdvanced: (changes) =>
+      run(
+        `async (strapi, changes) => {
+          const store = strapi.store({ type: 'plugin', name: 'users-permissions', key: 'advanced' });
+          await store.set({ value: { ...(await store.get()), ...changes } });
+        }`,
+        changes,
+      ),
     edit: (id, data) =>
       run(`(strapi, [id, data]) => strapi.plugin('users-permissions').service('user').edit(id, data)`, [id, data]),
     /** Takes actions such as "order.find", each with an `ownedBy` or null. */

@@ -28,9 +28,10 @@ import { DEFAULT_PAGE_SIZE, parseWindow } from './query/parse-window.ts';
 import type { Schema } from './schema/definitions.ts';
 import type { Model } from './schema/model.ts';
 import { lockDocument } from './storage/rows.ts';
-import { inWriteTransaction, type WriteState } from './write/call.ts';
+import type { WriteState } from './write/call.ts';
 import { withPasswordHashes } from './write/passwords.ts';
 import { prepareReply } from './write/reply.ts';
+import { inWriteTransaction } from './write/write-row.ts';
 
 /** `strapi.documents(uid)`. */
 export interface DocumentService {

@@ -240,6 +240,16 @@ describe.each(dialects)("beside an app's own code on %s", (dialect) => {
     expect(pluck(await within('fr', 'en').findMany(), 'title')).toEqual(['Planes']);
   });
 
+  test("a middleware's undefined restriction never matches everything", async () => {
+    for (const name of ['open', 'closed']) await add('tag', { name });
+    let restrict;
+    undo.push(content.documents.use(({ params }, next) => ((params.filters = restrict(params.filters)), next())));
+    for (restrict of [(filters) => ({ $and: [filters ?? {}, undefined] }), () => ({ $and: [undefined] })])
+      await expect(docs('tag').findMany()).rejects.toThrow('undefined');
+    for (restrict of ['$and', '$or'].map((key) => (filters) => ({ [key]: [filters, { name: 'open' }] })))
+      expect(pluck(await docs('tag').findMany(), 'name')).toEqual(['open']);
+  });
+
   test('the document service reads by page, and nothing heeds `pagination`', async () => {
     for (const name of ['a', 'b', 'c']) await add('tag', { name });
     const params = { sort: 'name', page: 2, pageSize: 2, pagination: { limit: 1 } };

@@ -92,6 +92,15 @@ describe.each(dialects)('members on %s', (dialect) => {
       expect([await app.statusOf(old.jwt), await app.statusOf(renewed)]).toEqual([401, 200]);
     });
 
+    test('a reset code ends when the password or the address is changed in another way', async () => {
+      const { user } = await app.member('changed');
+      for (const change of [{ password: 'Set-by-an-admin-3' }, { email: 'moved@example.com' }]) {
+        const code = await resetCode('changed');
+        await app.edit(user.id, change);
+        expect((await reset(code)).status).toBe(400);
+      }
+    });
+
     test('a reset code expires, and one that the app stored works', async () => {
       const { user } = await app.member('late');
       await app.configure('resetCodeLifespan', -1);

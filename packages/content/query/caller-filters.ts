@@ -59,13 +59,19 @@ export function markCallerFilters(access: Access, filters: Filters): Filters {
 export const parseMarkedFilters = (access: Access, filters: unknown): Condition =>
   parseFilters(unguardedView(access), filters, new View(access));
 
-/** A middleware's `{ $and: [params.filters, restriction] }` holds one undefined if the call came without filters. */
+const isEmptyFilter = (term: unknown): boolean => isRecord(term) && Object.keys(term).length === 0;
+
+/**
+ * A middleware's `{ $and: [params.filters, restriction] }` holds one undefined if the call came without filters. If that
+ * would leave no restriction, then the undefined is the restriction itself, so it stays and the query is refused.
+ */
 export function withoutAbsentFilter(filters: Filters): Filters {
   if (!isRecord(filters)) return filters;
   for (const key of ['$and', '$or']) {
     const terms = filters[key];
-    if (Array.isArray(terms) && terms.includes(undefined))
-      return { ...filters, [key]: terms.with(terms.indexOf(undefined), {}) };
+    if (!Array.isArray(terms) || !terms.includes(undefined)) continue;
+    const others = terms.toSpliced(terms.indexOf(undefined), 1);
+    if (others.length > 0 && !others.some(isEmptyFilter)) return { ...filters, [key]: others };
   }
   return filters;
 }

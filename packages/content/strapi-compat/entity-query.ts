@@ -12,10 +12,10 @@ import type { Model, StoredRow, Values } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
 import { lockRelations } from '../storage/link-locks.ts';
 import { lockDocument } from '../storage/rows.ts';
-import { newDocumentId, startingRow, inWriteTransaction, type Call } from '../write/call.ts';
+import { newDocumentId, startingRow, type Call } from '../write/call.ts';
 import { withPasswordHashes } from '../write/passwords.ts';
 import { prepareReply } from '../write/reply.ts';
-import { writeRow } from '../write/write-row.ts';
+import { inWriteTransaction, writeRow } from '../write/write-row.ts';
 import { knownPopulate } from './known-populate.ts';
 import type { Operation } from './lifecycles.ts';
 

@@ -4,12 +4,9 @@ import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
 import type { Model, StoredField, StoredRow } from '../schema/model.ts';
-import { overlongFields, violatedField, violatedSet } from '../storage/indexes.ts';
 import { lockSingleType } from '../storage/rows.ts';
-import { withCallId } from '../storage/save.ts';
 import type { LinkContext } from './edit-links.ts';
 import { defaultsOf } from './items.ts';
-import { refuse } from './problems.ts';
 
 /** A call is one caller's work on one content type. Without a guard, the caller is the app, which may do anything. */
 export interface Call {
@@ -110,35 +107,7 @@ export interface WriteState {
   isSilent: boolean | undefined;
 }
 
-const runningWrite = new Ambient<WriteState>();
+export const runningWrite = new Ambient<WriteState>();
 
 /** Tells a change listener whether the write that it runs in must send no event. */
 export const isSilentWrite = (): boolean => runningWrite.get()?.isSilent === true;
-
-/** Runs a write in a transaction. Uniqueness is left to the database, which alone can decide it in a race. */
-export async function inWriteTransaction<Result>(
-  { engine, model, isSilent }: Call,
-  write: (state: WriteState) => Promise<Result>,
-): Promise<Result> {
-  const [outer, state] = [runningWrite.get(), { hasNestedWrite: false, isSilent }];
-  if (outer) outer.hasNestedWrite = true;
-  let attempts = 0;
-  function attempt(): Promise<Result> {
-    // Writes that run again after a deadlock take turns, so that they cannot deadlock with each other once more.
-    if (attempts++ > 0) engine.db.lock('mortise:retry');
-    return runningWrite.run(state, () => write(state));
-  }
-  try {
-    return await withCallId(() => engine.db.transaction(attempt, { short: true }));
-  } catch (error) {
-    const overlong = overlongFields(error, model).join(' or ');
-    if (overlong)
-      refuse([overlong], 'is too long for the index that its schema declares. Shorten it, or drop the index');
-    const [first, ...others] = violatedSet(error, engine.models.values()) ?? [];
-    const together = others.length > 0 ? ` together with ${others.map(({ name }) => name).join(' and ')}` : '';
-    if (first) refuse([first.name], `must be unique${together}, and another ${first.parent.uid} has the same`);
-    const field = violatedField(error, engine.models.values());
-    if (!field) throw error;
-    return refuse([field.name], `must be unique, and another ${field.parent.uid} has this value`);
-  }
-}

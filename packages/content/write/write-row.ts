@@ -6,15 +6,17 @@ import type { CreateParams, OperationCall, WrittenRow } from '../operations/para
 import { publishRow } from '../operations/publish.ts';
 import { parseStatus } from '../query/parse-query.ts';
 import type { StoredRow } from '../schema/model.ts';
+import { overlongFields, violatedField, violatedSet } from '../storage/indexes.ts';
 import { lockRelations } from '../storage/link-locks.ts';
 import { lockDocument, reserveId } from '../storage/rows.ts';
-import { saveRow } from '../storage/save.ts';
+import { saveRow, withCallId } from '../storage/save.ts';
 import { claimSlugs } from '../storage/slugs.ts';
 import { beforeEdit, rowAfterHooks } from '../strapi-compat/write-hooks.ts';
 import { applyData } from './apply-data.ts';
-import { editableRow, nextVersion } from './call.ts';
+import { editableRow, nextVersion, runningWrite, type Call, type WriteState } from './call.ts';
 import { applyInverseEdits, checkInverseEditLimit, LinkPublisher, lockWithPendingLinks } from './inverse-links.ts';
 import { checkWritable, fieldsToWrite, requirePermission } from './permissions.ts';
+import { refuse } from './problems.ts';
 import { copySharedFields, takeExclusiveTargets } from './related-rows.ts';
 import { validate } from './validate.ts';
 
@@ -25,6 +27,34 @@ interface WriteTarget {
   chooseRow(versions: readonly StoredRow[]): StoredRow | undefined | Promise<StoredRow | undefined>;
   skipValidation?: boolean;
   skipHooks?: boolean;
+}
+
+/** Runs a write in a transaction. Uniqueness is left to the database, which alone can decide it in a race. */
+export async function inWriteTransaction<Result>(
+  { engine, model, isSilent }: Call,
+  write: (state: WriteState) => Promise<Result>,
+): Promise<Result> {
+  const [outer, state] = [runningWrite.get(), { hasNestedWrite: false, isSilent }];
+  if (outer) outer.hasNestedWrite = true;
+  let attempts = 0;
+  function attempt(): Promise<Result> {
+    // Writes that run again after a deadlock take turns, so that they cannot deadlock with each other once more.
+    if (attempts++ > 0) engine.db.lock('mortise:retry');
+    return runningWrite.run(state, () => write(state));
+  }
+  try {
+    return await withCallId(() => engine.db.transaction(attempt, { short: true }));
+  } catch (error) {
+    const overlong = overlongFields(error, model).join(' or ');
+    if (overlong)
+      refuse([overlong], 'is too long for the index that its schema declares. Shorten it, or drop the index');
+    const [first, ...others] = violatedSet(error, engine.models.values()) ?? [];
+    const together = others.length > 0 ? ` together with ${others.map(({ name }) => name).join(' and ')}` : '';
+    if (first) refuse([first.name], `must be unique${together}, and another ${first.parent.uid} has the same`);
+    const field = violatedField(error, engine.models.values());
+    if (!field) throw error;
+    return refuse([field.name], `must be unique, and another ${field.parent.uid} has this value`);
+  }
 }
 
 /** Creates or updates one row from `params.data`. It must run in a transaction. */

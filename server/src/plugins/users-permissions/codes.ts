@@ -11,13 +11,20 @@ const HASHED = 'sha256:';
 /** A code ends with the time at which it expires. The stored hash covers that time, so it cannot be altered. */
 const CODE = /^[\da-f]{64}([\da-f]{12})$/;
 
+const BINDING_LENGTH = 16;
+
 const hashOf = (code: string): string => HASHED + hash('sha256', code);
+
+/** A code starts with this, so that it stops working when the address that it went to, or the password, changes. */
+const bindingOf = ({ email, password }: Member, field: CodeField, nonce: string): string =>
+  hash('sha256', JSON.stringify([nonce, email, field === 'resetPasswordToken' && password])).slice(0, BINDING_LENGTH);
 
 export async function issueCode(strapi: Core.Strapi, member: Member, field: CodeField): Promise<string> {
   const { resetCodeLifespan, confirmationLifespan } = configOf(strapi);
   const lifespan = field === 'resetPasswordToken' ? resetCodeLifespan : confirmationLifespan;
   const expiresAt = Math.round(Date.now() + lifespan * SECOND_MS);
-  const code = randomBytes(32).toString('hex') + expiresAt.toString(16).padStart(12, '0');
+  const nonce = randomBytes(24).toString('hex') + expiresAt.toString(16).padStart(12, '0');
+  const code = bindingOf(member, field, nonce) + nonce;
   await serviceOf(strapi, 'user').edit(member.id, { [field]: hashOf(code) });
   return code;
 }
@@ -33,8 +40,10 @@ function storedForms(code: string): string[] {
 export async function findByCode(strapi: Core.Strapi, field: CodeField, code: string): Promise<Member | undefined> {
   const member = await strapi.db.query(USER).findOne({ where: { [field]: { $in: storedForms(code) } } });
   if (!member) return undefined;
+  if (member[field] !== code)
+    return code.startsWith(bindingOf(member, field, code.slice(BINDING_LENGTH))) ? member : undefined;
   const age = Date.now() - Date.parse(member.updatedAt);
-  return member[field] !== code || age < configOf(strapi).confirmationLifespan * SECOND_MS ? member : undefined;
+  return age < configOf(strapi).confirmationLifespan * SECOND_MS ? member : undefined;
 }
 
 function withStoredForms(where: unknown): unknown {

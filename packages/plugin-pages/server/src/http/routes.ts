@@ -16,7 +16,9 @@ function parameter({ query }: Core.Context, name: string): string {
 /** Published pages are public. A token only widens what the links in their blocks lead to. */
 async function visitorOf(strapi: Core.Strapi, ctx: Core.Context): Promise<Visitor> {
   ctx.vary('Authorization');
-  const visitor = await strapi.access.contentApi.authenticate(/^bearer +(\S+)/i.exec(ctx.get('Authorization'))?.[1]);
+  const secret = /^bearer +(\S+)/i.exec(ctx.get('Authorization'))?.[1];
+  // A front end may send a member's JWT with every request. It has dots, which no token has, and widens nothing here.
+  const visitor = await strapi.access.contentApi.authenticate(secret?.includes('.') ? undefined : secret);
   if (!visitor) throw new errors.UnauthorizedError('Missing or invalid credentials');
   return visitor;
 }

@@ -53,7 +53,8 @@ function limitOf(caller: RoleCaller, scope: string, action: Content.Action, uid:
   // An update creates a row when it adds a locale, and that row must be the member's too.
   if (action === 'create') return (scope === `${uid}.update` ? of('update') : undefined) ?? of('create') ?? ofRoute;
   if (action === 'delete') return of('delete') ?? ofRoute;
-  if (action === 'publish') return undefined;
+  // A new document is published by its create. Any other, such as the owner of a link, has the limit of an update.
+  if (action === 'publish' && scope === `${uid}.create`) return undefined;
   // A write to another type can change this one through an inverse side, and must not take over others' documents.
   const throughLinks = isRouteType || caller.can(`${uid}.update`) ? undefined : limitsOnType(caller, uid)[0];
   return of('update') ?? ofRoute ?? throughLinks;

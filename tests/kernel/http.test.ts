@@ -145,7 +145,7 @@ describe('errors', () => {
     ['/v1/teapot', { status: 409, name: 'ConflictError', message: 'Taken' }],
     ['/v1/crash', { status: 500, name: 'InternalServerError', message: 'Internal Server Error' }],
     ['/nowhere', { status: 404, name: 'NotFoundError', message: 'Not Found', details: {} }],
-    ['/v1/upload-note', { status: 405, name: 'MethodNotAllowedError', message: 'Method Not Allowed', details: {} }],
+    ['/v1/upload-note', { status: 404, name: 'NotFoundError', message: 'Not Found', details: {} }],
   ])("%s has Strapi's error body", async (address, error) => {
     const reply = await app.fetch(address);
     expect([reply.status, await reply.json()]).toEqual([error.status, { data: null, error }]);

@@ -16,10 +16,14 @@ const core = (kind, options = '') =>
 
 const files = {
   'src/api/shelf/routes/shelf.js': core('Router', ', { config: { find: { auth: false }, create: { auth: false } } }'),
+  'src/api/book/routes/book.js': `const route = (path, config) => ({ method: 'POST', path, handler: 'api::shelf.shelf.find', config });
+    exports.routes = [route('/borrowed'), route('/shared', { auth: { scope: ['api::shelf.shelf.find'] } })];`,
   'src/api/shelf/controllers/shelf.js': core('Controller'),
   'src/api/shelf/services/shelf.js': core('Service'),
   ...schema('shelf', {
     name: { type: 'string' },
+    width: { type: 'integer', min: 1 },
+    height: { type: 'integer', min: 1 },
     code: { type: 'string', private: true },
     books: { type: 'relation', relation: 'oneToMany', target: 'api::book.book', mappedBy: 'shelf' },
   }),
@@ -203,6 +207,43 @@ describe.each(dialects)("what Strapi's apps call, on %s", (dialect) => {
     ]);
   });
 
+  test("the content manager's view settings appear once they are looked for, and follow the schema", async () => {
+    const [before, first, second] = await run(async (strapi) => {
+      const rows = strapi.db.query('strapi::core-store');
+      const where = { key: 'plugin_content_manager_configuration_content_types::api::book.book' };
+      const read = async () => JSON.parse((await rows.findOne({ where })).value);
+      const seen = [await rows.count({ where: { key: { $contains: 'api::book' } } }), await read()];
+      const layouts = { list: ['gone', 'title'], edit: [[{ name: 'gone', size: 6 }], [{ name: 'title', size: 12 }]] };
+      const metadatas = { gone: {}, pin: {}, title: { edit: { label: 'Name' } } };
+      await rows.update({ where, data: { value: JSON.stringify({ layouts, metadatas }) } });
+      return [...seen, await read()];
+    });
+    const names = ({ layouts }) => layouts.edit.map((row) => row.map(({ name }) => name));
+    expect(before).toBe(0);
+    expect(first.layouts.list).toEqual(['id', 'title', 'shelf', 'createdAt']);
+    expect(first.metadatas.shelf.edit).toMatchObject({ label: 'shelf', mainField: 'name', visible: true });
+    expect(names(first)).toEqual([['title', 'pin'], ['shelf']]);
+    expect(names(second)).toEqual([['title'], ['shelf']]);
+    expect([second.metadatas.title.edit.label, second.metadatas.gone]).toEqual(['Name', undefined]);
+  });
+
+  test("an id that is no number finds nothing in the app's code, and is refused in a negation or a request", async () => {
+    const results = await run(async (strapi) => {
+      const shelves = strapi.db.query('api::shelf.shelf');
+      const { id, documentId } = await shelves.create({ data: { name: 'Low' } });
+      return [
+        await shelves.findOne({ where: { id: documentId } }),
+        await shelves.delete({ where: { id: documentId } }),
+        await shelves.count({ where: { books: { id: documentId } } }),
+        await shelves.deleteMany({ where: { id: { $ne: documentId } } }).catch(({ name }) => name),
+        await shelves.deleteMany({ where: { $not: { books: { id: documentId } } } }).catch(({ name }) => name),
+        await shelves.deleteMany({ where: { id: [documentId, id] } }),
+      ];
+    });
+    expect(results).toEqual([null, null, 0, 'ValidationError', 'ValidationError', { count: 1 }]);
+    expect((await app.fetch('/api/shelfs?filters[id]=abc')).status).toBe(400);
+  });
+
   test('hooks on admin::user run, see no password, and can change or undo the write', async () => {
     const { seen, count } = await run(async (strapi) => {
       const [users, seen] = [strapi.service('admin::user'), []];
@@ -225,6 +266,28 @@ describe.each(dialects)("what Strapi's apps call, on %s", (dialect) => {
   });
 
   if (dialect !== 'sqlite') return;
+
+  const statusOf = async (method, path) => (await app.fetch(path, { method })).status;
+
+  test("a handler's grant opens a route of another API only if the route names it", async () => {
+    await run((strapi) => strapi.access.contentApi.grantAnonymous(['api::shelf.shelf.find']));
+    expect([await statusOf('POST', '/api/borrowed'), await statusOf('POST', '/api/shared')]).toEqual([403, 200]);
+  });
+
+  test('where the Content API has no route, a read gets 404 and a write 405', async () => {
+    expect([await statusOf('GET', '/api/shared'), await statusOf('POST', '/api/nowhere')]).toEqual([404, 405]);
+  });
+
+  test('the Content API counts several invalid fields in its message, and names them in the details', async () => {
+    const body = JSON.stringify({ data: { width: 0, height: 0 } });
+    const reply = await app.fetch('/api/shelfs', {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body,
+    });
+    const details = { errors: [{ path: ['width'] }, { path: ['height'] }] };
+    expect((await reply.json()).error).toMatchObject({ status: 400, message: '2 errors occurred', details });
+  });
 
   test('the members of strapi that plugins use', async () => {
     const results = await run(async (strapi) => {

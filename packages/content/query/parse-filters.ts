@@ -92,13 +92,20 @@ function parseOperator(
   }
   if (comparison === 'null') return test('null', null, negated === (SCALARS.boolean.read(operand) ?? Boolean(operand)));
   enforce('listLength', operands.length, `Too many values for ${name}`, 'Split the list over several requests.');
-  if (comparison === 'in') return test('in', operands.filter((value) => value != null).map(read));
+  // Apps pass a URL's parameter as an id, and expect to find nothing if it is no number. A negation would match every
+  // document, so it is still refused, and so is a caller's filter.
+  const isLookup = field.name === 'id' && !negated && !isUnderNot && view.access.isForCaller === undefined;
+  const candidates =
+    isLookup && (comparison === 'eq' || comparison === 'in')
+      ? operands.filter((value) => typeof value !== 'string' || scalar.read(value) !== undefined)
+      : operands;
+  if (comparison === 'in') return test('in', candidates.filter((value) => value != null).map(read));
   if (comparison === 'between') {
     if (operands.length !== 2) fail('needs two values, the lowest and the highest');
     return (negated ? anyOf : allOf)([test('gte', read(operands[0])), test('lte', read(operands[1]))]);
   }
   // A list means any of its values, and its negation none of them.
-  const tests = operands
+  const tests = candidates
     .filter((value) => value !== undefined)
     .map((value) => (value === null && comparison === 'eq' ? test('null', null) : test(comparison, read(value))));
   return (negated ? allOf : anyOf)(tests);

@@ -1,8 +1,11 @@
 import type { Content, EntityParams, ExternalType, Values } from '../../content/index.ts';
 import type { Database } from '../../database/index.ts';
 import { errors } from '../../utils/index.ts';
+import type { Strapi } from '../strapi.ts';
 
 export const CORE_STORE_UID = 'strapi::core-store';
+
+const VIEW_SETTINGS = 'plugin_content_manager_configuration';
 
 const FIELDS = ['key', 'value', 'type', 'environment', 'tag'];
 
@@ -34,15 +37,18 @@ const plain = ({ documentId: _documentId, ...row }: Values): Values => row;
 
 /** `strapi.db.query('strapi::core-store')`. A row's `type` follows from its value. */
 export class CoreStoreQuery {
+  readonly #strapi: Strapi;
   readonly #content: Content;
   readonly #db: Database;
 
-  constructor(content: Content) {
-    this.#content = content;
-    this.#db = content.db;
+  constructor(strapi: Strapi) {
+    this.#strapi = strapi;
+    this.#content = strapi.content;
+    this.#db = strapi.content.db;
   }
 
   async findMany(params: EntityParams = {}): Promise<Values[]> {
+    await this.#addViewSettings(params);
     const query = { select: FIELDS, ...params, populate: undefined };
     return (await this.#content.query(CORE_STORE_UID).findMany(query)).map(plain);
   }
@@ -51,7 +57,8 @@ export class CoreStoreQuery {
     return (await this.findMany({ ...params, limit: 1 }))[0] ?? null;
   }
 
-  count(params?: EntityParams): Promise<number> {
+  async count(params: EntityParams = {}): Promise<number> {
+    await this.#addViewSettings(params);
     return this.#content.query(CORE_STORE_UID).count(params);
   }
 
@@ -92,6 +99,14 @@ export class CoreStoreQuery {
 
   async deleteMany(params: EntityParams = {}): Promise<{ count: number }> {
     return { count: (await this.#each(params, undefined, (row) => this.#delete(row))).length };
+  }
+
+  /** The content manager's view settings are stored only once a query names them. */
+  async #addViewSettings({ where, filters }: EntityParams): Promise<void> {
+    const key = ((where ?? filters) as Values | undefined)?.key;
+    if (!JSON.stringify(key ?? '').includes(VIEW_SETTINGS)) return;
+    const { storeViewSettings } = await import('./view-settings.ts');
+    await storeViewSettings(this.#strapi, VIEW_SETTINGS, typeof key === 'string' ? key : undefined);
   }
 
   #update(row: Values, data?: Values): Promise<unknown> {

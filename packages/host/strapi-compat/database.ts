@@ -78,7 +78,7 @@ export function queryOf(strapi: Strapi, uid: string): EntityQuery {
   const { content } = strapi;
   if (uid === 'admin::role') return roleQuery(strapi, content.query(uid));
   // These have only the methods that make sense for them, and Strapi's types do not tell them apart either.
-  if (uid === CORE_STORE_UID) return new CoreStoreQuery(content) as unknown as EntityQuery;
+  if (uid === CORE_STORE_UID) return new CoreStoreQuery(strapi) as unknown as EntityQuery;
   if (uid === 'admin::permission') return new PermissionQuery(strapi) as unknown as EntityQuery;
   const model = content.models.get(uid);
   if (model?.kind === 'component') return new ComponentQuery(model) as unknown as EntityQuery;

@@ -11,7 +11,9 @@ const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'];
 
 function withScope({ handler, config = {} }: Route, info: RouteInfo): MountedRoute['config'] {
   if (typeof handler !== 'string' || config.auth === false) return config;
-  const scope = handler.includes('::') ? handler : namespaceOf(info) + handler;
+  // As in Strapi, a handler of another API or plugin gets the route's namespace too, so its own grant does not open this route.
+  const namespace = namespaceOf(info);
+  const scope = handler.startsWith(namespace) ? handler : namespace + handler;
   return { ...config, auth: { ...config.auth, scope: config.auth?.scope ?? [scope] } };
 }
 

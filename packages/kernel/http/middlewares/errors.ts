@@ -1,5 +1,6 @@
 import type { Context } from 'koa';
 import { isExposed } from '../../../utils/index.ts';
+import { withStrapiWording } from '../../strapi-compat/error-wording.ts';
 import { replyWithError } from '../replies.ts';
 import type { MiddlewareFactory } from '../types.ts';
 
@@ -22,7 +23,7 @@ export const errorBodies: MiddlewareFactory = (_config, { strapi }) => {
     } catch (error) {
       if (ctx.headerSent) ctx.res.destroy();
       ctx.respond = true;
-      answer(ctx as Context, error);
+      answer(ctx as Context, ctx.state.route?.info.type === 'content-api' ? withStrapiWording(error) : error);
     }
   };
 };

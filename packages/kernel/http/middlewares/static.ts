@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, posix, resolve, sep } from 'node:path';
 import type { Context } from 'koa';
 import type { SendOptions } from 'send';
 import type { MiddlewareFactory } from '../types.ts';
@@ -39,14 +39,30 @@ async function sendFile(ctx: Context, path: string, options: SendOptions, upload
 
 const isRead = ({ method }: { method: string }): boolean => method === 'GET' || method === 'HEAD';
 
+/**
+ * Strapi serves the public folder from a GET route that matches every path. So where the Content API has no route, a
+ * read gets 404 and any other method 405.
+ */
+function refuseAsStrapi(ctx: Context): void {
+  if (isRead(ctx) && ctx.status === 405) {
+    ctx.status = 404;
+    ctx.remove('Allow');
+  } else if (!isRead(ctx) && ctx.method !== 'OPTIONS' && ctx.status === 404 && ctx.matched?.length === 0) {
+    ctx.status = 405;
+    ctx.set('Allow', 'HEAD, GET');
+  }
+}
+
 /** Serves the public folder, uploads included, where no route has answered. */
 export const publicFiles: MiddlewareFactory = ({ maxAge = 60_000 }: { maxAge?: number }, { strapi }) => {
   const root = strapi.dirs.static.public;
   const uploads = join(root, 'uploads', sep).toLowerCase();
+  const contentApi = posix.join('/', strapi.config.get<string>('api.rest.prefix'), '/');
   return async (ctx, next) => {
     await next();
-    const isUnanswered = ctx.status === 404 && ctx.body === undefined && !ctx.state.route && ctx.respond !== false;
-    if (isUnanswered && isRead(ctx)) await sendFile(ctx as Context, ctx.path, { root, maxAge }, uploads);
+    if (ctx.body !== undefined || ctx.state.route || ctx.respond === false) return;
+    if (ctx.path.startsWith(contentApi)) refuseAsStrapi(ctx as Context);
+    if (ctx.status === 404 && isRead(ctx)) await sendFile(ctx as Context, ctx.path, { root, maxAge }, uploads);
   };
 };
 

@@ -78,7 +78,11 @@ export class Execution implements HostFunctions {
   send(id: QuickJSHandle, name: QuickJSHandle, json: QuickJSHandle, stack: QuickJSHandle): void {
     if (this.#mustStop()) return;
     const place = lineIn(this.#text(stack));
-    if (++this.#calls > this.#limits.maxCalls) this.#failure = { ...limitExceeded('calls', this.#limits), ...place };
+    if (++this.#calls > this.#limits.maxCalls) {
+      this.#failure = { ...limitExceeded('calls', this.#limits), ...place };
+      // A loop of calls can turn each interrupt into a rejected promise and go on, so the worker has to be ended.
+      return this.#post({ type: 'end', completion: { error: this.#failure, discardWorker: true } });
+    }
     const call = { id: this.#interpreter.context.getNumber(id), name: this.#text(name).slice(0, MAX_NAME), place };
     this.#queued.push({ ...call, json: json.dup() });
     this.#sendQueued();

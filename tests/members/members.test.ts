@@ -94,7 +94,7 @@ describe.each(dialects)('members on %s', (dialect) => {
 
     test('a reset code ends when the password or the address is changed in another way', async () => {
       const { user } = await app.member('changed');
-      for (const change of [{ password: 'Set-by-an-admin-3' }, { email: 'moved@example.com' }]) {
+      for (const change of [{ password: 'Set-by-an-admin-3' }, { email: 'changed-again@example.com' }]) {
         const code = await resetCode('changed');
         await app.edit(user.id, change);
         expect((await reset(code)).status).toBe(400);

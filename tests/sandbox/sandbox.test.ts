@@ -169,7 +169,7 @@ describe('limits', () => {
     ['JSON.parse("[".repeat(1e6))', {}, { kind: 'stack' }],
     ['let a = []; for (let n = 0; n < 1e5; n++) a = [a]; return a.flat(Infinity)', {}, { kind: 'stack' }],
     ['for (;;)\n try { await tools.echo() } catch {}', { maxCalls: 5 }, { kind: 'calls', line: 2 }],
-    ['for (;;) tools.echo()', { maxCalls: 100 }, { kind: 'calls' }],
+    ['for (;;) tools.echo()', {}, { kind: 'calls' }],
     ['return "é".repeat(60_000)', {}, { kind: 'size', message: expect.stringContaining('120002 bytes') }],
     ['await tools.echo("x".repeat(9e6))', {}, { kind: 'size', line: 1 }],
     ['1;', { maxCodeBytes: 1 }, { kind: 'size' }],

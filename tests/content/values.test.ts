@@ -129,7 +129,7 @@ describe.each(dialects)('values on %s', (dialect) => {
     [{ filters: { $or: Array.from({ length: 3000 }, (_, id) => ({ id })) } }, /too many/],
     [{ sort: 'string:up' }, /"asc" or "desc"/],
     [{ populate: { one: { feilds: 'string' } } }, /Did you mean "fields"/],
-    [{ page: 1, start: 0 }, /both page and offset/],
+    [{ page: 1, start: 0 }, /both page & offset/],
     [{ status: 'live' }, /Invalid status/],
   ])('bad query %# is refused with what to do', async (params, message) => {
     await expect(samples.findMany(params)).rejects.toMatchObject({

@@ -233,7 +233,7 @@ describe.each(dialects)("what Strapi's apps call, on %s", (dialect) => {
       const { id, documentId } = await shelves.create({ data: { name: 'Low' } });
       return [
         await shelves.findOne({ where: { id: documentId } }),
-        await shelves.delete({ where: { id: documentId } }),
+        await shelves.delete({ where: { id: Number(documentId) } }),
         await shelves.count({ where: { books: { id: documentId } } }),
         await shelves.deleteMany({ where: { id: { $ne: documentId } } }).catch(({ name }) => name),
         await shelves.deleteMany({ where: { $not: { books: { id: documentId } } } }).catch(({ name }) => name),

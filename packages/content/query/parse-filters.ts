@@ -97,7 +97,9 @@ function parseOperator(
   const isLookup = field.name === 'id' && !negated && !isUnderNot && view.access.isForCaller === undefined;
   const candidates =
     isLookup && (comparison === 'eq' || comparison === 'in')
-      ? operands.filter((value) => typeof value !== 'string' || scalar.read(value) !== undefined)
+      ? operands.filter((value) =>
+          typeof value === 'string' ? scalar.read(value) !== undefined : !Number.isNaN(value),
+        )
       : operands;
   if (comparison === 'in') return test('in', candidates.filter((value) => value != null).map(read));
   if (comparison === 'between') {

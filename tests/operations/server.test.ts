@@ -100,7 +100,8 @@ describe.each(dialects)('overload on %s', (dialect) => {
   beforeAll(async () => {
     const connection = { maxWaitingWrites: 3, maxWaitingReads: 50, pool: { max: 2 } };
     node = await startNode({ dialect, connection, server: { maxOpenRequests: 6 } });
-    keys = await node.keys();
+    // The clean-ups that follow a start can fill so short a queue for a moment.
+    keys = await until(() => node.keys().catch(() => undefined));
   });
   afterAll(() => node.stop());
 

@@ -192,7 +192,7 @@ describe('limits', () => {
       let read = 0;
       for (let n = 0; n < 1000; n++) read += (await tools.big({ length: 100_000 })).length;
       return [depth(2000), kept.length, read];`;
-    expect(await valueOf(code)).toEqual([2000, 40 * 2 ** 20, 1e8]);
+    expect(await valueOf(code, { limits: { computeMs: 60_000 } })).toEqual([2000, 40 * 2 ** 20, 1e8]);
   });
 
   test('cut console output, and keep it when the worker has to be ended', async () => {

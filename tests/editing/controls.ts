@@ -7,7 +7,7 @@ export function controlsOf(page) {
   /** Presses a button that writes, and gives the body of its request once the page has read everything again. */
   async function write(name, scope = page) {
     const answered = page.waitForResponse(
-      (answer) => answer.request().method() !== 'GET' && !answer.url().includes('/lease'),
+      (answer) => answer.request().method() !== 'GET' && !/\/(lease|uses)/.test(answer.url()),
     );
     await button(name, scope).click();
     const request = (await answered).request();

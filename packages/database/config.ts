@@ -17,12 +17,13 @@ export interface DatabaseLimits {
   maxWaitingReads: number;
 }
 
-export interface ConnectionSettings extends ClientConfig {
+/** This is an intersection because an app may lack pg's types, and an interface would then refuse all of pg's keys. */
+export type ConnectionSettings = ClientConfig & {
   filename?: string;
   schema?: string;
   /** When this gives true, the `connection` function is called again for the next connection. */
   expirationChecker?: (() => boolean) | null;
-}
+};
 
 type Connection = string | ConnectionSettings;
 

@@ -2,7 +2,7 @@ import { quoteName, type Database } from '../../database/index.ts';
 import { sameValue } from '../compare/difference.ts';
 import { itemsOf, type Item, type StoredRow, type Values } from '../schema/model.ts';
 import { splitReference, typedReference } from '../schema/morphs.ts';
-import { SCALARS } from '../schema/scalars.ts';
+import { NUMBER_TYPES, SCALARS } from '../schema/scalars.ts';
 import type { Column } from '../storage/columns.ts';
 import { referenceTo } from '../storage/links.ts';
 import { scanTable } from '../storage/rows.ts';
@@ -42,8 +42,6 @@ interface Locales {
   from: string;
   to: string;
 }
-
-const NUMBER_TYPES = new Set(['integer', 'biginteger', 'decimal', 'float']);
 
 /** Returns undefined unless converting back gives the same value. */
 function convertScalar(value: unknown, from: ScalarLayout, to: ScalarLayout): unknown {

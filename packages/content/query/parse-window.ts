@@ -29,13 +29,6 @@ export function parseWindow(params: PageParams): Window {
   return { offset: Math.min(((page ?? 1) - 1) * size, Number.MAX_SAFE_INTEGER), limit: size };
 }
 
-/** As in Strapi, a plain list of `db.query` checks `page` and `pageSize` and then ignores them. */
-export function withoutPage<Params extends PageParams>(params: Params): Params {
-  if (params.page == null && params.pageSize == null) return params;
-  parseWindow(params);
-  return { ...params, page: undefined, pageSize: undefined };
-}
-
 export function describeWindow({ offset, limit = -1 }: Window, inPages: boolean, total?: number): Pagination {
   if (!inPages) return total === undefined ? { start: offset, limit } : { start: offset, limit, total };
   const page = offset / limit + 1;

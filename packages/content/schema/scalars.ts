@@ -105,6 +105,8 @@ export const SCALARS = {
 
 export type ScalarType = keyof typeof SCALARS;
 
+export const NUMBER_TYPES: ReadonlySet<string> = new Set(['integer', 'biginteger', 'decimal', 'float']);
+
 export const isScalarType = (type: string): type is ScalarType => Object.hasOwn(SCALARS, type);
 
 export const storageOf = (field: { type: ScalarType }): Storage => SCALARS[field.type].storage;

@@ -4,8 +4,8 @@ import { pageOf, queryOf, readDocuments, withReadHooks } from '../operations/fin
 import type { Page, WrittenRow } from '../operations/params.ts';
 import { removeRow } from '../operations/remove.ts';
 import { localeToWrite } from '../operations/targets.ts';
-import type { Document, Filters, FindParams, Populate, Sort } from '../query/params.ts';
-import { parseWindow, withoutPage } from '../query/parse-window.ts';
+import type { Document, Filters, FindParams, PageParams, Populate, Sort } from '../query/params.ts';
+import { parseWindow } from '../query/parse-window.ts';
 import { rowMatches } from '../read/row-checks.ts';
 import { countRows, selectRows } from '../read/select.ts';
 import type { Model, StoredRow, Values } from '../schema/model.ts';
@@ -68,6 +68,13 @@ function renameKeys({ where, filters, ...rest }: EntityParams): FindParams {
 
 export const translate = (params: EntityParams, model: Model): FindParams =>
   renameKeys(params.populate ? { ...params, populate: knownPopulate(model, params.populate) as Populate } : params);
+
+/** As in Strapi, a plain list of `db.query` checks `page` and `pageSize` and then ignores them. */
+function withoutPage<Params extends PageParams>(params: Params): Params {
+  if (params.page == null && params.pageSize == null) return params;
+  parseWindow(params);
+  return { ...params, page: undefined, pageSize: undefined };
+}
 
 /**
  * `strapi.db.query(uid)`: rows rather than documents, of every locale and status, with no middlewares and no schema

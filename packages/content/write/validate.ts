@@ -10,13 +10,12 @@ import {
   type StoredField,
   type Values,
 } from '../schema/model.ts';
-import { storageOf } from '../schema/scalars.ts';
+import { NUMBER_TYPES, storageOf } from '../schema/scalars.ts';
 import { isUnique } from '../storage/indexes.ts';
 import { Problems, type Path } from './problems.ts';
 
 const EMAIL = /^[^\s@]+@[^\s@.]+(\.[^\s@.]+)*$/;
 const SLUG = /^[\w.~-]*$/;
-const NUMBERS = new Set(['integer', 'biginteger', 'decimal', 'float']);
 const patterns = new Map<string, RegExp>();
 
 export interface Rules {
@@ -53,7 +52,7 @@ export function scalarProblem(field: ScalarField, value: unknown, complete: bool
   if (field.type === 'blocks' && !(value as unknown[]).every(isBlock))
     return 'must be blocks such as { "type": "paragraph", "children": [{ "type": "text", "text": "…" }] }';
   // A custom field that is stored as JSON may give `min` and `max` a meaning of its own.
-  if (!NUMBERS.has(storage)) return undefined;
+  if (!NUMBER_TYPES.has(storage)) return undefined;
   const { min, max } = field.attribute;
   const comparable = storage === 'biginteger' ? BigInt : Number;
   if (min != null && comparable(value as string) < comparable(min)) return `must be greater than or equal to ${min}`;

@@ -4,6 +4,7 @@ import { PLUGIN, ROLE, serviceOf } from '../names.ts';
 import { enabledActions, setAction, type ActionTree } from '../roles/action-tree.ts';
 import { publicRoleId } from '../roles/role-cache.ts';
 import { settingOf } from '../settings.ts';
+import { typeOf } from '../roles/ownership.ts';
 
 const ROLES = `plugin::${PLUGIN}.roles`;
 
@@ -24,8 +25,6 @@ const roleSchema = z.object({
   grant: z.record(z.string(), z.string().nullable()),
   revoke: z.array(z.string()),
 });
-
-const ownerOf = (action: string): string => action.slice(0, action.lastIndexOf('.'));
 
 const knownActions = (strapi: Core.Strapi): string[] => [
   ...enabledActions(serviceOf(strapi, 'users-permissions').getActions({ defaultEnable: true })).keys(),
@@ -62,7 +61,7 @@ export const roleRoutes = [
     async handle({ strapi }) {
       const service = serviceOf(strapi, 'role');
       const actions = knownActions(strapi);
-      const owners = [...new Set(actions.map(ownerOf))];
+      const owners = [...new Set(actions.map(typeOf))];
       return {
         roles: await Promise.all((await service.find()).map((role) => describe(strapi, role))),
         actions,

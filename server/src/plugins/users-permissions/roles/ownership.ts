@@ -9,7 +9,7 @@ const WRITES = ['create', 'update', 'delete', 'destroy'];
 /** A member who may update only their own record may not change these. */
 const ACCOUNT_FIELDS = ['role', 'confirmed', 'blocked', 'provider', 'password'];
 
-const typeOf = (action: string): string => action.slice(0, action.lastIndexOf('.'));
+export const typeOf = (action: string): string => action.slice(0, action.lastIndexOf('.'));
 
 const relationsOf = ({ declared }: Content.Model): Content.RelationField[] =>
   declared.filter((field): field is Content.RelationField => field.kind === 'relation' && !field.media);

@@ -7,12 +7,12 @@ const SEED = { seed: 7 };
 const FIELDS = [{ name: 'items', many: true, components: [{ uid: 'c', fields: [{ name: 'a' }, { name: 'b' }] }] }];
 const item = (key, values = {}) => ({ __key: key, a: '', b: '', ...values });
 const merged = (base, mine, theirs) => {
-  const { values, clashes } = merge(FIELDS, {
+  const { values, conflicts } = merge(FIELDS, {
     base: { items: base },
     mine: { items: mine },
     theirs: { items: theirs },
   });
-  return { items: values.items, clashes };
+  return { items: values.items, clashes: conflicts.map(({ path }) => path) };
 };
 
 test('merging lists loses nothing that I typed, and nothing of theirs without saying so', () => {
@@ -44,7 +44,7 @@ test('my order and their new item both stand, and a field that both changed is n
     [item('p'), item('q', { a: 'theirs' }), item('r')],
   );
   expect(items).toEqual([item('q', { a: 'mine' }), item('r'), item('p')]);
-  expect(clashes).toEqual(['items.1.a']);
+  expect(clashes).toEqual(['items.0.a']);
 });
 
 test('any blocks come back from the editor’s form as they were', () => {

@@ -20,7 +20,7 @@ const listed = (names: string[]): string => new Intl.ListFormat('en').format(nam
 export function Conflict({ uid, draft, newer, onClose }: ConflictProps): ReactNode {
   const query = { ...documentParams(uid, newer.documentId), locale: newer.locale, since: versionOf(draft.source) };
   const changes = useApi(`${DOCUMENT}/changes`, query, { gcTime: 0 });
-  const { clashes } = draft.onTopOf(newer);
+  const clashes = [...new Set(draft.onTopOf(newer).conflicts.map(({ path }) => path.split('.')[0]!))];
   const choose = (take: (document: OpenDocument) => void) => () => {
     take(newer);
     onClose();

@@ -9,7 +9,7 @@ import { abilityGuard } from './guard/ability-guard.ts';
 import { accessOf, type Access } from './guard/access.ts';
 import type { Action, Guard } from './guard/guard.ts';
 import { Images } from './images/images.ts';
-import { findAndCount, hasListHooks } from './operations/find.ts';
+import { findAndCount, hasListHooks, populateRows } from './operations/find.ts';
 import type { Document, FindParams, SelectParams } from './query/params.ts';
 import { parseQuery } from './query/parse-query.ts';
 import { View } from './query/view.ts';
@@ -154,6 +154,11 @@ export class Content implements Engine {
     const service = (guard ? this.documents.as(guard) : this.documents)(uid);
     const { populate: _populate, fields: _fields, sort: _sort, start: _start, limit: _limit, ...counted } = params;
     return Promise.all([service.findMany(params), service.count(counted)]);
+  }
+
+  /** Reads `populate` for rows that were read earlier, without middlewares or hooks. `status` is that of what they link to. */
+  populateRows(uid: string, ids: number[], params: FindParams, guard: Guard): Promise<Document[]> {
+    return populateRows({ engine: this, model: this.model(uid), guard }, ids, params);
   }
 
   /** Finds what links to some documents or files of one type, as far as the guard may read it. */

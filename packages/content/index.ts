@@ -1,5 +1,6 @@
 export { changedFields, differenceOf, type Difference } from './compare/difference.ts';
 export { Content, type Documents } from './content.ts';
+export { frozenCopyOf } from './copy.ts';
 export type { DocumentMiddleware, DocumentService, MiddlewareContext } from './documents.ts';
 export type { Creator, Locales } from './engine.ts';
 export type { EntityParams, EntityQuery } from './strapi-compat/entity-query.ts';
@@ -13,7 +14,7 @@ export type { LifecycleEvent, Lifecycles, Subscriber } from './strapi-compat/lif
 export type * from './operations/params.ts';
 export { isolateCallerFilters } from './query/caller-filters.ts';
 export { LIMITS } from './query/limits.ts';
-export type * from './query/params.ts';
+export * from './query/params.ts';
 export type { AggregateParams, AggregateRow, Metric } from './query/parse-aggregate.ts';
 export type { SchemaPlan } from './evolution/evolution.ts';
 export { FILTER_OPERATORS } from './query/parse-filters.ts';

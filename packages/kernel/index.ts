@@ -10,3 +10,4 @@ export type { Attribute, ComponentSchema, ContentTypeSchema, SchemaDefinition } 
 export type * from './types.ts';
 export type { Assembly } from './lifecycle.ts';
 export { isPlaceholderSecret } from './strapi-compat/secrets.ts';
+export { withStrapiWording } from './strapi-compat/error-wording.ts';

@@ -1,7 +1,7 @@
 import type { Context } from 'koa';
-import { isolateCallerFilters, type RelationField } from '../content/index.ts';
+import { isolateCallerFilters } from '../content/index.ts';
 import type { ContentTypeSchema, Unchecked } from '../kernel/index.ts';
-import { errors, isRecord, suggest } from '../utils/index.ts';
+import { errors, isRecord } from '../utils/index.ts';
 import { allows, guardsOf } from './guard.ts';
 import type { CallOptions } from './content-api.ts';
 import type { Host } from './host.ts';
@@ -9,6 +9,7 @@ import * as queries from './query.ts';
 import { findList, hasCoreFind, type CollectionService, type List, type SingleService } from './service.ts';
 import { asRestCall } from './strategies.ts';
 import { toV4Format } from './strapi-compat/v4-format.ts';
+import { checkLocale, inverseLinkLimit } from './write-checks.ts';
 
 type Params = Record<string, Unchecked>;
 
@@ -98,24 +99,6 @@ async function findWithGuard(
 const respond = async (controller: ControllerHelpers, ctx: Context, data: unknown): Promise<unknown> =>
   controller.transformResponse(await controller.sanitizeOutput(data, ctx));
 
-async function checkLocale({ strapi, uid }: Core, locale: unknown): Promise<void> {
-  if (typeof locale !== 'string' || locale === '' || !strapi.content.model(uid).localized) return;
-  const { codes } = await strapi.content.locales();
-  if (!codes.includes(locale))
-    throw new errors.ValidationError(`There is no locale "${locale.slice(0, 100)}". ${suggest(locale, codes)}`);
-}
-
-/** An inverse side is stored in its owners, and their live versions change only for a caller who may publish them. */
-async function inverseLinkLimit({ strapi, uid }: Core, ctx: Context): Promise<Params | undefined> {
-  const inverseSides = strapi.content
-    .model(uid)
-    .declared.filter((field): field is RelationField => field.kind === 'relation' && field.owningField !== undefined);
-  if (inverseSides.length === 0) return undefined;
-  const guard = (await guardsOf(strapi, ctx.state.auth ?? {}))('published');
-  const allowed = inverseSides.filter(({ target }) => allows(guard, 'publish', target));
-  return allowed.length < inverseSides.length ? { relinksLive: allowed.map(({ name }) => name) } : undefined;
-}
-
 /** The actions that write name their own actor, since a route may have no authentication, or that of the app. */
 function writeAction(core: Core, save: (ctx: Context, params: Params) => Promise<unknown>): CoreActions[string] {
   return async function write(ctx) {
@@ -123,8 +106,12 @@ function writeAction(core: Core, save: (ctx: Context, params: Params) => Promise
     const data: unknown = ctx.request.body?.data;
     if (!isRecord(data)) throw new errors.ValidationError('Missing "data" payload in the request body');
     await this.validateInput(data, ctx);
-    await checkLocale(core, query.locale);
-    const params = { ...query, data: await this.sanitizeInput(data, ctx), ...(await inverseLinkLimit(core, ctx)) };
+    await checkLocale(core.strapi, core.uid, query.locale);
+    const params = {
+      ...query,
+      data: await this.sanitizeInput(data, ctx),
+      ...(await inverseLinkLimit(core.strapi, core.uid, ctx)),
+    };
     return respond(this, ctx, await asRestCall(ctx, () => save(ctx, params)));
   };
 }

@@ -13,7 +13,7 @@ export interface ApiRequest {
 }
 
 const KNOWN_PARAMS =
-  `filters sort fields populate status locale _q publicationFilter hasPublishedVersion pagination page
+  `filters sort fields populate status locale fallbackLocale _q publicationFilter hasPublishedVersion pagination page
   pageSize start limit count ordering`.split(/\s+/);
 /** The document service would act on these, and they are for the app's own code to set. */
 const INTERNAL_PARAMS = ['data', 'documentId', 'withState', 'expectedVersion', 'merge', 'generateSlugs', 'relinksLive'];

@@ -5,6 +5,7 @@ import { accessOf } from '../guard/access.ts';
 import type { Operation } from '../strapi-compat/lifecycles.ts';
 import { markCallerFilters, parseMarkedFilters } from '../query/caller-filters.ts';
 import type { Document, FindParams } from '../query/params.ts';
+import { firstLocaleOf } from '../query/fallback-locales.ts';
 import { CALLER_KEY } from '../query/parse-filters.ts';
 import { narrow, parseLocales, parseQuery, parseStatus } from '../query/parse-query.ts';
 import { describeWindow, parseWindow } from '../query/parse-window.ts';
@@ -38,9 +39,12 @@ const namesLocale = (filters: unknown): boolean =>
   isRecord(filters) && (filters.locale !== undefined || namesLocale(filters[CALLER_KEY]));
 
 /** As in Strapi, a filter on the locale stands in for the default one. */
-async function localeCondition({ engine, model, guard }: Call, { locale, filters }: FindParams): Promise<Condition> {
+async function localeCondition({ engine, model, guard }: Call, params: FindParams): Promise<Condition> {
+  const { locale, fallbackLocale, filters } = params;
   if (!model.localized || (locale == null && namesLocale(filters))) return ALWAYS;
-  const locales = parseLocales(locale, accessOf(guard, 'read', model).defaultLocale(await engine.locales()));
+  const access = accessOf(guard, 'read', model);
+  const locales = parseLocales(locale, access.defaultLocale(await engine.locales()));
+  if (fallbackLocale != null) return firstLocaleOf(access, locales, fallbackLocale);
   return locales ? fieldIs(model, 'locale', locales) : ALWAYS;
 }
 
@@ -117,6 +121,13 @@ export function findOne(call: OperationCall, params: FindOneParams): Promise<Doc
       (await presentSelected(engine, { query, visibility, withState: params.withState }, rows.slice(0, 1)))[0] ?? null
     );
   });
+}
+
+/** Reads more of the rows with these ids, which may be of either status. It runs no hooks. */
+export async function populateRows(call: OperationCall, ids: number[], params: FindParams): Promise<Document[]> {
+  const query = queryOf(call, params);
+  const rows = await lookUpRows(call.engine.db, narrow(query, fieldIs(call.model, 'id', ids)), 'any');
+  return presentSelected(call.engine, { query, visibility: parseStatus(params.status) }, rows);
 }
 
 export function count(call: OperationCall, params: FindParams): Promise<number> {

@@ -3,6 +3,19 @@ export type Status = 'draft' | 'published';
 export type Sort = string | Record<string, unknown> | readonly (string | Record<string, unknown>)[];
 export type Populate = string | readonly string[] | Record<string, unknown>;
 
+/**
+ * Given in `populate` as a field's options, it reads the field once for each key, with that key's options, and puts the
+ * results under the keys. It is a class so that no request can spell it.
+ */
+export class Aliases {
+  readonly byKey: Readonly<Record<string, object>>;
+
+  constructor(byKey: Record<string, object>) {
+    this.byKey = Object.freeze(byKey);
+    Object.freeze(this);
+  }
+}
+
 export interface SelectParams {
   fields?: string | readonly string[];
   populate?: Populate;
@@ -24,6 +37,8 @@ export interface FindParams extends SelectParams, PageParams {
   _q?: string;
   /** A code, several, or "*" for all. The default locale when left out. */
   locale?: string | readonly string[] | null;
+  /** A document that lacks `locale` is read in the first of these that it has. */
+  fallbackLocale?: string | readonly string[] | null;
   /** The default is "draft". */
   status?: Status;
   /** Such as "never-published" or "modified". */

@@ -46,7 +46,7 @@ function parsePublication(model: Model, params: FindParams): Condition {
 
 const NO_POPULATE = Object.freeze({});
 const ALL_POPULATE = Object.freeze({});
-const selections = new WeakMap<Access, WeakMap<object, Selection>>();
+const selections = new WeakMap<Access, WeakMap<object, WeakMap<object, Selection>>>();
 
 /** A frozen object can still change through a nested object, a getter or a Date. */
 function isImmutable(value: unknown): boolean {
@@ -55,13 +55,22 @@ function isImmutable(value: unknown): boolean {
   return Object.values(Object.getOwnPropertyDescriptors(value)).every((own) => !own.get && isImmutable(own.value));
 }
 
-/** A `populate` that is frozen all the way down is parsed once for each caller. */
+const ALL_FIELDS = Object.freeze({});
+
+/** A `populate` and `fields` that are frozen all the way down are parsed once for each caller. */
 function cachedSelection(view: View, params: SelectParams): Selection {
   const key = params.populate === '*' ? ALL_POPULATE : (params.populate ?? NO_POPULATE);
   const parse = (): Selection => parseSelection(view, params);
-  if (params.fields != null || typeof key !== 'object') return parse();
+  const fields = params.fields ?? ALL_FIELDS;
+  if (typeof key !== 'object' || typeof fields !== 'object') return parse();
   const known = remember(selections, view.access, () => new WeakMap());
-  return known.has(key) || isImmutable(key) ? remember(known, key, parse) : parse();
+  const selection = known.get(key)?.get(fields);
+  if (selection || !isImmutable(key) || !isImmutable(fields)) return selection ?? parse();
+  return remember(
+    remember(known, key, () => new WeakMap()),
+    fields,
+    parse,
+  );
 }
 
 export function parseStatus(status: unknown): Status {

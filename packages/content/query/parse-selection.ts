@@ -1,7 +1,7 @@
 import { isRecord, suggest } from '../../utils/index.ts';
 import { isSecret, type ComponentField, type Field, type Model, type ScalarField } from '../schema/model.ts';
 import { SCALARS } from '../schema/scalars.ts';
-import type { PageParams } from './params.ts';
+import { Aliases, type PageParams } from './params.ts';
 import { parseFilters } from './parse-filters.ts';
 import { parseMorph } from './parse-morph.ts';
 import { parseSort } from './parse-sort.ts';
@@ -109,9 +109,11 @@ export function parseSelection(view: View, { fields, populate }: { fields?: unkn
   const children = new Map<string, Child>();
   for (const [name, value] of optionsByName(view, populate)) {
     const field = view.field(name, 'populate');
-    const options = readOptions(view, name, value);
-    const child = options && parseChild(view, field, options);
-    if (child) children.set(name, child);
+    for (const [key, given] of value instanceof Aliases ? Object.entries(value.byKey) : [[name, value] as const]) {
+      const options = readOptions(view, name, given);
+      const child = options && parseChild(view, field, options);
+      if (child) children.set(key, key === name ? child : Object.assign(child, { alias: key }));
+    }
   }
   const scalars = parseFields(view, fields);
   const secrets = scalars.some(isSecret) ? scalars.filter(isSecret) : undefined;

@@ -99,13 +99,18 @@ export interface ItemQuery {
 
 export const narrowsItems = ({ where, sort }: ItemQuery): boolean => where !== ALWAYS || sort.length > 0;
 
-export interface JoinChild {
+interface Aliased {
+  /** The result goes under this key, in place of the field's name. */
+  alias?: string;
+}
+
+export interface JoinChild extends Aliased {
   field: JoinField;
   query: Query;
   count: boolean;
 }
 
-export interface ComponentChild {
+export interface ComponentChild extends Aliased {
   field: ComponentField;
   items: Map<Model, ItemQuery>;
   narrowed: boolean;
@@ -118,14 +123,14 @@ export interface BranchQuery {
   selection: Selection;
 }
 
-export interface MorphChild {
+export interface MorphChild extends Aliased {
   field: MorphField;
   /** Gives undefined for a type that the query leaves out or the caller may not read. */
   queryOf(branch: RelationField): BranchQuery | undefined;
   count: boolean;
 }
 
-export type Child = JoinChild | MorphChild | ComponentChild | { field: CreatorField };
+export type Child = JoinChild | MorphChild | ComponentChild | ({ field: CreatorField } & Aliased);
 
 /** `strapi.db.query` sees drafts and published rows together. */
 export type Visibility = Status | 'any';

@@ -228,6 +228,13 @@ async function readLists(read: LinkRead, holders: Holder[]): Promise<StoredRow[]
   );
 }
 
+/** Whether the window leaves out none of the links that the holders store. */
+const fitsWindow = (read: LinkRead, holders: Holder[]): boolean =>
+  isRelation(read) &&
+  !read.field.owningField &&
+  read.query.offset === 0 &&
+  holders.every(({ values }) => referencesIn(values, read.field).length <= read.query.limit!);
+
 export async function linkedRows(
   db: Database,
   { field, query }: JoinChild,
@@ -236,7 +243,8 @@ export async function linkedRows(
   budget?: ReadBudget,
 ): Promise<StoredRow[][]> {
   const read = { db, field, query, visibility, budget };
-  if (!hasWindow(query) || holders.every((holder) => isWindowedInSql(read, holder))) return readLists(read, holders);
+  if (!hasWindow(query) || fitsWindow(read, holders)) return readLists(read, holders);
+  if (holders.every((holder) => isWindowedInSql(read, holder))) return readLists(read, holders);
   // The window is cut in memory, so it is found by ids first. Rows outside it then cost nothing of the budget.
   const lists = await readLists({ ...read, query: withoutFields(query), budget: undefined }, holders);
   enforcePopulated(lists.reduce((sum, { length }) => sum + length, 0));

@@ -27,6 +27,7 @@ import { Yielder } from './yielder.ts';
 
 interface PendingField extends Holder {
   output: Values;
+  key: string;
   mask: Mask;
 }
 
@@ -99,9 +100,10 @@ class Presenter {
       const { field } = child;
       const inner = maskOf(mask, field);
       if (!inner) continue;
-      output[field.name] = null;
+      const key = child.alias ?? field.name;
+      output[key] = null;
       if (field.kind === 'creator' && values[field.name] == null) continue;
-      const slot: PendingField = { model, row, values, output, mask: inner };
+      const slot: PendingField = { model, row, values, output, key, mask: inner };
       if ('items' in child && !child.narrowed) this.#setItems(child, slot, itemsOf(values[field.name]));
       else remember(this.#waiting, child, () => []).push(slot);
     }
@@ -110,7 +112,7 @@ class Presenter {
 
   #setItems(
     { field, items: queries, count }: ComponentChild,
-    { model, row, output, mask }: PendingField,
+    { model, row, output, key, mask }: PendingField,
     items: readonly Item[],
   ): void {
     const shaped: Values[] = [];
@@ -122,7 +124,7 @@ class Presenter {
       if (field.zone) item.__component = component.uid;
       shaped.push(item);
     }
-    output[field.name] = count ? { count: shaped.length } : field.many ? shaped : (shaped[0] ?? null);
+    output[key] = count ? { count: shaped.length } : field.many ? shaped : (shaped[0] ?? null);
   }
 
   async #fill(child: Exclude<Child, JoinChild>, pending: PendingField[]): Promise<void> {
@@ -131,7 +133,7 @@ class Presenter {
     for (const slot of pending) {
       if ('items' in child && this.#yielder.isDue(STATEMENT_BYTES + sizeOf(slot.row))) await this.#yielder.pause();
       if ('items' in child) this.#setItems(child, slot, await this.#filterItems(child, slot));
-      else slot.output[name] = (await this.#engine.creator(slot.values[name] as number)) ?? null;
+      else slot.output[slot.key] = (await this.#engine.creator(slot.values[name] as number)) ?? null;
     }
   }
 
@@ -151,10 +153,10 @@ class Presenter {
   }
 
   async #fillMorph(child: MorphChild, pending: PendingField[]): Promise<void> {
-    const { name, many } = child.field;
+    const { many } = child.field;
     const lists = await morphEntries(this.#engine.db, child, pending, this.#visibility, this.#budget);
     enforcePopulated((this.#populated += lists.reduce((sum, { length }) => sum + length, 0)));
-    for (const [index, { output }] of pending.entries()) {
+    for (const [index, { output, key }] of pending.entries()) {
       const shown: Values[] = [];
       for (const entry of child.count ? [] : lists[index]!) {
         const { row, values, selection, mask } = entry;
@@ -162,7 +164,7 @@ class Presenter {
         const linked = values === row ? this.#toDocument(selection, row, mask) : this.#toOutput(selection, entry, mask);
         shown.push(Object.assign(linked, { __type: selection.model.uid }));
       }
-      output[name] = child.count ? { count: lists[index]!.length } : many ? shown : (shown[0] ?? null);
+      output[key] = child.count ? { count: lists[index]!.length } : many ? shown : (shown[0] ?? null);
     }
   }
 
@@ -171,20 +173,20 @@ class Presenter {
     const { db } = this.#engine;
     if (child.count) {
       const counts = await linkedCounts(db, child, pending, this.#visibility);
-      pending.forEach(({ output }, index) => (output[field.name] = { count: counts[index] }));
+      pending.forEach(({ output, key }, index) => (output[key] = { count: counts[index] }));
       return;
     }
     const found = await linkedRows(db, child, pending, this.#visibility, this.#budget);
     const many = field.kind === 'localizations' || field.many;
     const lists = many ? found : found.map((list) => list.slice(0, 1));
     enforcePopulated((this.#populated += lists.reduce((sum, { length }) => sum + length, 0)));
-    for (const [index, { output }] of pending.entries()) {
+    for (const [index, { output, key }] of pending.entries()) {
       const documents: Document[] = [];
       for (const row of lists[index]!) {
         if (this.#count(row)) await this.#yielder.pause();
         documents.push(this.#toDocument(query.selection, row, maskOfSelected(query.access, row)));
       }
-      output[field.name] = many ? documents : (documents[0] ?? null);
+      output[key] = many ? documents : (documents[0] ?? null);
     }
   }
 }

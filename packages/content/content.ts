@@ -1,6 +1,7 @@
 import type { AnyAbility } from '@casl/ability';
 import type { Database, RawSqlAdapter } from '../database/index.ts';
 import { errors, remember, suggest } from '../utils/index.ts';
+import { ChangeSets } from './change-sets/change-sets.ts';
 import { documentService, type DocumentMiddleware, type DocumentService } from './documents.ts';
 import type { Engine, LinkPublishCheck, Locales } from './engine.ts';
 import type { EraseListener } from './erase/erasure.ts';
@@ -46,6 +47,9 @@ export class Content implements Engine {
   readonly lifecycles: Lifecycles;
   readonly images: Images = new Images(this);
   readonly changeListeners: ChangeListener[] = [(change) => this.images.index(change)];
+  readonly stagedListeners: ChangeListener[] = [...this.changeListeners];
+  readonly unstagedTypes = new Set<string>();
+  readonly changeSets: ChangeSets = new ChangeSets(this);
   readonly linkPublishChecks: LinkPublishCheck[] = [];
   readonly revisions: Revisions = new Revisions(this);
   readonly storage: Storage = new Storage(this);
@@ -102,8 +106,11 @@ export class Content implements Engine {
     return new EntityQuery({ engine: this, model: this.model(uid), isSilent });
   }
 
-  onChange(listener: ChangeListener): () => void {
-    return addRemovable(this.changeListeners, listener);
+  /** With `staged`, the listener also hears of writes into a change set, which have `changeSet`. */
+  onChange(listener: ChangeListener, { staged = false }: { staged?: boolean } = {}): () => void {
+    const lists = staged ? [this.changeListeners, this.stagedListeners] : [this.changeListeners];
+    const removers = lists.map((list) => addRemovable(list, listener));
+    return () => removers.forEach((remove) => remove());
   }
 
   /** Adds a listener that removes an erased document from a plugin's own tables. */

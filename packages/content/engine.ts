@@ -27,6 +27,9 @@ export interface Engine {
   readonly models: ReadonlyMap<string, Model>;
   readonly lifecycles: Lifecycles;
   readonly changeListeners: readonly ChangeListener[];
+  readonly stagedListeners: readonly ChangeListener[];
+  /** Writes to the types with these uids are refused inside a change set. */
+  readonly unstagedTypes: ReadonlySet<string>;
   readonly images: Images;
   readonly linkPublishChecks: readonly LinkPublishCheck[];
   readonly locales: () => Promise<Locales>;

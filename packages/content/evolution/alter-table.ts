@@ -18,7 +18,7 @@ const SYSTEM_COLUMNS: [name: string, storage: Storage, rule?: string][] = [
   ['updated_by_id', 'integer'],
 ];
 
-export async function createTable(db: Database, layout: Layout): Promise<void> {
+export async function createTable(db: Database, layout: Layout, ownColumns: string[] = []): Promise<void> {
   const { dialect } = db;
   if (await db.hasTable(layout.table))
     throw new Error(
@@ -33,6 +33,7 @@ export async function createTable(db: Database, layout: Layout): Promise<void> {
   };
   const columns = [
     `id ${dialect.serialKey}`,
+    ...ownColumns,
     ...SYSTEM_COLUMNS.map(([name, storage, rule = '']) => `${name} ${sqlType(storage, dialect)} ${rule}`),
     ...fieldColumns(layout)
       .sort((a, b) => rank(a) - rank(b))

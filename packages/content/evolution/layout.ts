@@ -50,6 +50,8 @@ export interface Layout {
   fields: Record<string, FieldLayout>;
   indexes: Record<string, string>;
   rewrites: number;
+  /** The type has a table for the rows of change sets. */
+  hasOverlay?: true;
 }
 
 export const storageOfLayout = (field: FieldLayout): Storage => (field.kind === 'scalar' ? storageOf(field) : 'json');

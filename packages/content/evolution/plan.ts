@@ -42,6 +42,8 @@ export class Plan {
       if (!this.#byOldUid.has(layout.uid))
         this.steps.push(step(layout, prune ? undefined : { ...structuredClone(layout), retired: true }));
     for (const one of this.steps) this.#compare(one);
+    if ([...stored.values()].some(({ hasOverlay }) => hasOverlay))
+      for (const { to } of this.steps) if (to && to.kind !== 'component') to.hasOverlay = true;
   }
 
   get isEmpty(): boolean {

@@ -1,6 +1,6 @@
 import { quoteName, type Dialect, type Row, type SqlValue } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
-import type { Field, Model, StoredRow } from '../schema/model.ts';
+import { isDeclared, type Field, type Model, type StoredRow } from '../schema/model.ts';
 import { storageOf, type Storage } from '../schema/scalars.ts';
 
 export interface Column {
@@ -48,6 +48,17 @@ export const columnsOf = (model: Model): Column[] =>
     ...STATE_COLUMNS,
     ...[...model.fields.values()]
       .filter(({ kind, system }) => kind !== 'localizations' && !(kind === 'morph' && system))
+      .map((field) => ({ name: field.name, sql: quoteName(field.column), storage: storageOfField(field) })),
+  ]);
+
+const storedColumns = new WeakMap<Model['stored'], Column[]>();
+
+/** These include the columns that this node's schemas do not declare, which a copy of a row must carry along. */
+export const storedColumnsOf = (model: Model): Column[] =>
+  remember(storedColumns, model.stored, () => [
+    ...columnsOf(model),
+    ...model.stored
+      .filter((field) => !isDeclared(field))
       .map((field) => ({ name: field.name, sql: quoteName(field.column), storage: storageOfField(field) })),
   ]);
 

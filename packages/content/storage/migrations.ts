@@ -1,4 +1,5 @@
 import type { Migration } from '../../database/index.ts';
+import { createChangeSetTables } from '../change-sets/migrations.ts';
 import { sqlType } from './columns.ts';
 
 export const contentMigrations: Migration[] = [
@@ -58,4 +59,5 @@ export const contentMigrations: Migration[] = [
     ];
     for (const sql of statements) await db.write(sql);
   },
+  createChangeSetTables,
 ];

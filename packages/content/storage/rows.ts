@@ -5,8 +5,8 @@ import { changedFields } from '../compare/difference.ts';
 import { LAYOUT_VERSION } from '../evolution/layout.ts';
 import { refreshStoredFields } from '../evolution/stored-fields.ts';
 import { refuseExternal } from '../schema/external.ts';
-import { isDeclared, type Model, type StoredRow } from '../schema/model.ts';
-import { columnsOf, decodeRows, encode, selectList, storageOfField, type Column } from './columns.ts';
+import { type Model, type StoredRow } from '../schema/model.ts';
+import { decodeRows, encode, selectList, storedColumnsOf, type Column } from './columns.ts';
 
 const SCAN_BATCH = 500;
 const ROWS_PER_STATEMENT = 10;
@@ -23,10 +23,7 @@ const shapes = new WeakMap<Model['stored'], RowShape>();
 
 const shapeOf = (model: Model): RowShape =>
   remember(shapes, model.stored, () => {
-    const undeclared = model.stored
-      .filter((field) => !isDeclared(field))
-      .map((field) => ({ name: field.name, sql: quoteName(field.column), storage: storageOfField(field) }));
-    const columns = [...columnsOf(model), ...undeclared];
+    const columns = storedColumnsOf(model);
     const table = quoteName(model.table);
     const [names, marks] = [columns.map((column) => column.sql), columns.map(() => '?')];
     return {

@@ -19,6 +19,8 @@ export interface Change {
   after: StoredRow | undefined;
   /** The caller wrote another document, and this draft changed because it holds the link between them. */
   isIndirect: boolean;
+  /** The change was staged in this set. Only listeners that ask for staged changes get such a one. */
+  changeSet?: number;
 }
 
 /** Runs inside the transaction of the change: what it writes commits with it, and if it throws, nothing does. */

@@ -1,0 +1,69 @@
+// The row of a change set. Whatever changes a set locks this row first, so such changes take turns.
+
+import type { Database, SqlValue } from '../../database/index.ts';
+import { errors } from '../../utils/index.ts';
+
+export type ChangeSetState = 'open' | 'submitted' | 'scheduled' | 'merged' | 'reverted' | 'discarded';
+
+export interface ChangeSet {
+  id: number;
+  title: string;
+  description: string | null;
+  state: ChangeSetState;
+  /** This rises with every change to the set's content. */
+  version: number;
+  /** The set belongs to this admin user and, if an agent opened it, to this token. */
+  userId: number | null;
+  tokenId: number | null;
+  createdAt: string;
+  updatedAt: string;
+}
+
+/** A set in one of these states still holds its changes. */
+export const UNMERGED_STATES: readonly ChangeSetState[] = ['open', 'submitted', 'scheduled'];
+
+export const IS_UNMERGED = `state in ('open', 'submitted', 'scheduled')`;
+
+export const SET_COLUMNS = `id, title, description, state, version, user_id as "userId", token_id as "tokenId",
+  created_at as "createdAt", updated_at as "updatedAt"`;
+
+export const toChangeSet = (row: ChangeSet): ChangeSet => ({
+  ...row,
+  createdAt: new Date(row.createdAt).toISOString(),
+  updatedAt: new Date(row.updatedAt).toISOString(),
+});
+
+export async function selectSets(db: Database, rest: string, params: SqlValue[]): Promise<ChangeSet[]> {
+  return (await db.select<ChangeSet>(`select ${SET_COLUMNS} from mortise_change_sets ${rest}`, params)).map(
+    toChangeSet,
+  );
+}
+
+export async function readSet(db: Database, id: number, lock: string = ''): Promise<ChangeSet | undefined> {
+  return Number.isSafeInteger(id) ? (await selectSets(db, `where id = ?${lock}`, [id]))[0] : undefined;
+}
+
+function requireSet(id: number, set: ChangeSet | undefined): ChangeSet {
+  if (!set) throw new errors.NotFoundError(`There is no change set ${id}.`);
+  return set;
+}
+
+/** Reads a set and locks it until the transaction ends. It throws if there is none. */
+export const lockSet = async (db: Database, id: number): Promise<ChangeSet> =>
+  requireSet(id, await readSet(db, id, db.dialect.forUpdate));
+
+export function requireUnmerged(id: number, found: ChangeSet | undefined): ChangeSet {
+  const set = requireSet(id, found);
+  if (UNMERGED_STATES.includes(set.state)) return set;
+  throw new errors.ConflictError(`The change set ${id} is ${set.state}. Open a new one for further changes.`);
+}
+
+/** Raises a set's version and makes it open again, so that what goes live is what was seen. It throws if it is closed. */
+export async function touchSet(db: Database, id: number): Promise<void> {
+  const touched = await db.write(
+    `update mortise_change_sets set version = version + 1, state = 'open', updated_at = ?
+     where id = ? and ${IS_UNMERGED} returning id`,
+    [Date.now(), id],
+  );
+  if (touched.length === 0) requireUnmerged(id, await readSet(db, id));
+}

@@ -87,7 +87,7 @@ export async function startSite({ config = {}, files = {}, ...options } = {}) {
     const call = (name, args?) => tool(name.includes('revision') ? name : `media_${name}`, args);
     const put = async (name, content = name, more = {}) =>
       (await call('upload', { name, base64: Buffer.from(content).toString('base64'), ...more })).data;
-    return { tool, call, put, tools: tools.filter(({ name }) => name.startsWith('media_')) };
+    return { client, secret, tool, call, put, tools: tools.filter(({ name }) => name.startsWith('media_')) };
   }
 
   const download = (url) => fetch(new URL(url, app.url));

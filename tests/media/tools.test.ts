@@ -17,8 +17,8 @@ describe.each(dialects)('the media tools on %s', (dialect) => {
   afterAll(() => site.stop());
 
   test('a token sees the tools that its permissions allow', async () => {
-    expect(tools).toHaveLength(13);
-    expect(JSON.stringify(tools).length).toBeLessThan(14_000);
+    expect(tools).toHaveLength(14);
+    expect(JSON.stringify(tools).length).toBeLessThan(18_000);
     expect(names(tools.filter(({ annotations }) => annotations.readOnlyHint))).toEqual(
       names((await site.agent([READ])).tools),
     );

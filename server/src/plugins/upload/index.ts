@@ -2,9 +2,12 @@ import { FILE_UID, type Core } from 'mortise-cms/internal';
 import { registerActions } from './access.ts';
 import { configOf, parseConfig } from './config.ts';
 import { contentTypes } from './content-types.ts';
+import { contentsService } from './files/contents-service.ts';
 import { fileService, signPopulatedMedia } from './files/file-service.ts';
 import { uploadService } from './files/upload-service.ts';
 import { apiFolderService, folderService } from './folders/folder-service.ts';
+import { PrivateFiles } from './private/private-files.ts';
+import { Renderer } from './processing/render.ts';
 import { contentApiController, routes } from './rest/controller.ts';
 import { eraseFile } from './retention/erase.ts';
 import { Retention } from './retention/retention.ts';
@@ -12,6 +15,8 @@ import { PendingUploads } from './retention/pending-uploads.ts';
 import { migrations } from './retention/tables.ts';
 import { indexTrash, trashService } from './retention/trash.ts';
 import { serviceOf, type Services } from './services.ts';
+import { receiveUpload, sendDownload } from './signed/endpoints.ts';
+import { pathOf } from './signed/signed-urls.ts';
 import { loadProvider } from './storage/load-provider.ts';
 import { Storage } from './storage/storage.ts';
 import { registerAssetTools } from './tools/asset-tools.ts';
@@ -19,6 +24,7 @@ import { registerFolderTools } from './tools/folder-tools.ts';
 import { registerReadTools } from './tools/read-tools.ts';
 import { registerTrashTools } from './tools/trash-tools.ts';
 import { registerUploadTool } from './tools/upload-tool.ts';
+import { registerViewTool } from './tools/view-tool.ts';
 
 const services: { [Name in keyof Services]: (context: { strapi: Core.Strapi }) => Services[Name] } = {
   upload: uploadService,
@@ -26,12 +32,22 @@ const services: { [Name in keyof Services]: (context: { strapi: Core.Strapi }) =
   folder: folderService,
   'api-upload-folder': apiFolderService,
   trash: trashService,
+  contents: contentsService,
+  privateFiles: ({ strapi }) => new PrivateFiles(strapi),
+  renderer: ({ strapi }) => new Renderer(strapi),
   storage: ({ strapi }) => new Storage(strapi),
   retention: ({ strapi }) => new Retention(strapi),
   pendingUploads: ({ strapi }) => new PendingUploads(strapi),
 };
 
-const TOOLS = [registerReadTools, registerUploadTool, registerAssetTools, registerFolderTools, registerTrashTools];
+const TOOLS = [
+  registerReadTools,
+  registerViewTool,
+  registerUploadTool,
+  registerAssetTools,
+  registerFolderTools,
+  registerTrashTools,
+];
 
 export const upload: Core.PluginDefinition = {
   contentTypes,
@@ -53,6 +69,9 @@ export const upload: Core.PluginDefinition = {
     strapi.content.onChange((change) => (change.model.uid === FILE_UID ? retention.onFileChange(change) : undefined));
     strapi.content.onErase((erasure) => eraseFile(strapi, erasure));
     strapi.eventHub.once('server.listening', () => retention.startSweeping());
+    strapi.content.onErase((erasure) => serviceOf(strapi, 'privateFiles').erase(erasure));
+    strapi.server.intercept(pathOf('upload'), (ctx) => receiveUpload(strapi, ctx));
+    strapi.server.intercept(pathOf('download'), (ctx) => sendDownload(strapi, ctx));
     for (const register of TOOLS) register(strapi);
   },
 

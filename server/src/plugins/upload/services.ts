@@ -1,7 +1,10 @@
 import type { Core } from 'mortise-cms/internal';
+import type { ContentsService } from './files/contents-service.ts';
 import type { FileService } from './files/file-service.ts';
 import type { UploadService } from './files/upload-service.ts';
 import type { ApiFolderService, FolderService } from './folders/folder-service.ts';
+import type { PrivateFiles } from './private/private-files.ts';
+import type { Renderer } from './processing/render.ts';
 import type { Retention } from './retention/retention.ts';
 import type { PendingUploads } from './retention/pending-uploads.ts';
 import type { TrashService } from './retention/trash.ts';
@@ -13,6 +16,9 @@ export interface Services {
   folder: FolderService;
   'api-upload-folder': ApiFolderService;
   trash: TrashService;
+  contents: ContentsService;
+  privateFiles: PrivateFiles;
+  renderer: Renderer;
   storage: Storage;
   retention: Retention;
   pendingUploads: PendingUploads;

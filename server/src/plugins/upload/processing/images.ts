@@ -29,7 +29,7 @@ export interface ImageJob {
   settings: Settings;
 }
 
-const isDecodable = (mime: string): boolean => WEB_IMAGES.has(mime) || mime === 'image/tiff' || mime === SVG;
+export const isDecodable = (mime: string): boolean => WEB_IMAGES.has(mime) || mime === 'image/tiff' || mime === SVG;
 
 export const isImage = (mime: string): boolean => isDecodable(mime) || canStrip(mime);
 

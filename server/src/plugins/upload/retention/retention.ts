@@ -10,6 +10,7 @@ import {
 } from 'mortise-cms/internal';
 import { fieldsOf, ORIGINAL, type FileBytes, type MediaFile } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
+import { pruneSignedUrls } from '../signed/signed-urls.ts';
 import type { StoredObject } from '../storage/provider.ts';
 import { withLease, moveBytes } from './move-bytes.ts';
 import * as versions from './versions.ts';
@@ -80,6 +81,8 @@ export class Retention {
     const strapi = this.#strapi;
     await this.#syncStorage();
     await serviceOf(strapi, 'pendingUploads').sweep();
+    await serviceOf(strapi, 'privateFiles').sweep();
+    await pruneSignedUrls(strapi);
     const cutoff = retentionCutoff(strapi);
     await serviceOf(strapi, 'trash').prune(cutoff);
     for (const version of await versions.takeExpired(strapi.db, cutoff)) {

@@ -36,6 +36,31 @@ export const migrations: Migration[] = [
     for (const column of ['stored_as text', 'revision_id bigint'])
       await db.write(`alter table mortise_media_trash add column ${column}`);
   },
+  async (_knex, db) => {
+    const statements = [
+      // Working files that are never served. `bytes` is null until all of them are stored.
+      `create table mortise_media_private (
+        id text primary key, name text not null, mime text not null, bytes bigint, user_id bigint, content_type text,
+        cipher_key text not null, object text not null, expires_at bigint not null)`,
+
+      'create table mortise_media_urls (id text primary key, allows text not null, expires_at bigint not null)',
+
+      // Images that were resized on request. `source` names the bytes that each was made from.
+      `create table mortise_media_variants (
+        id text primary key, document_id text not null, source text not null, object text not null,
+        created_at bigint not null, is_stale integer not null)`,
+      'create index mortise_media_variants_file on mortise_media_variants (document_id)',
+      'create index mortise_media_variants_stale on mortise_media_variants (id) where is_stale = 1',
+
+      // The bytes that a change set has given to a file. `secret` and `copies` are as in mortise_media_versions.
+      `create table mortise_media_staged (
+        change_set text not null, document_id text not null, hash text not null, version text not null,
+        objects text not null, secret text, copies text, preview_key text not null,
+        primary key (hash, version, change_set))`,
+      'create index mortise_media_staged_key on mortise_media_staged (preview_key)',
+    ];
+    for (const sql of statements) await db.write(sql);
+  },
 ];
 
 /** What was deleted or replaced before this time is past the retention period of revisions. */

@@ -7,7 +7,7 @@ import { description, fileName } from '../processing/input.ts';
 import { serviceOf } from '../services.ts';
 import { CHANGES, registerMediaTool, type ToolCall } from './define.ts';
 import { readAsset } from './read-tools.ts';
-import { dryRun, failures, id, ids, item, oneItem, toRef } from './shapes.ts';
+import { assetIds, assetIdsOf, dryRun, failures, id, ids, item, oneItem, toRef } from './shapes.ts';
 
 interface BatchResult {
   done: Content.Values[];
@@ -17,12 +17,12 @@ interface BatchResult {
 /** All assets share one commit. One that is refused is reported, and does not hold up the others. */
 function forEachAsset(
   strapi: Core.Strapi,
-  assetIds: number[],
+  fileIds: number[],
   work: (id: number) => Promise<Content.Values>,
 ): Promise<BatchResult> {
   return strapi.db.transaction(async () => {
     const outcome: BatchResult = { done: [], failed: [] };
-    for (const assetId of new Set(assetIds)) {
+    for (const assetId of new Set(fileIds)) {
       try {
         outcome.done.push(await strapi.db.transaction(() => work(assetId)));
       } catch (error) {
@@ -34,11 +34,15 @@ function forEachAsset(
   });
 }
 
-async function deleteAssets(args: { ids: number[]; dryRun: boolean }, call: ToolCall): Promise<Content.Values> {
+const deleteInput = z
+  .strictObject({ ...assetIds, dryRun })
+  .refine((args) => assetIdsOf(args).length > 0, { path: ['ids'], message: 'Give the ids of the files.' });
+
+async function deleteAssets(args: z.output<typeof deleteInput>, call: ToolCall): Promise<Content.Values> {
   const { strapi, options } = call;
   const hashes: string[] = [];
   const documentIds: string[] = [];
-  const { done, failed } = await forEachAsset(strapi, args.ids, async (assetId) => {
+  const { done, failed } = await forEachAsset(strapi, assetIdsOf(args), async (assetId) => {
     const asset = await readAsset(assetId, call);
     const file = await fileToChange(strapi, assetId, options);
     const remove = (): Promise<{ hash: string }> => serviceOf(strapi, 'upload').remove(file, options);
@@ -87,9 +91,9 @@ export function registerAssetTools(strapi: Core.Strapi): void {
     action: 'update',
     input: z.strictObject({ ids, folder: id.nullable().describe('null is the root') }),
     output: z.object({ destinationFolder: item.nullable(), moved: z.array(item), failed: failures }),
-    async run({ ids: assetIds, folder }, call) {
+    async run({ ids: fileIds, folder }, call) {
       const destinationFolder = toRef(folder && (await findFolder(strapi, folder, call.options)));
-      const { done, failed } = await forEachAsset(strapi, assetIds, async (assetId) => {
+      const { done, failed } = await forEachAsset(strapi, fileIds, async (assetId) => {
         await serviceOf(strapi, 'upload').updateFileInfo(assetId, { folder }, call.options);
         return readAsset(assetId, call);
       });
@@ -104,7 +108,7 @@ export function registerAssetTools(strapi: Core.Strapi): void {
     description:
       'Deletes media files: their URLs stop working and documents stop showing them. media_restore undoes it.',
     action: 'delete',
-    input: z.strictObject({ ids, dryRun }),
+    input: deleteInput,
     output: z.object({ dryRun: z.boolean(), deleted: z.array(item), failed: failures, totalFileNumber: z.number() }),
     preview: async (args, call) =>
       args.dryRun ? { changesNothing: true } : { change: await deleteAssets({ ...args, dryRun: true }, call) },

@@ -1,4 +1,12 @@
-import type { Core, McpCallContext, McpEffects, McpPreview, McpToolResult, z } from 'mortise-cms/internal';
+import type {
+  Core,
+  McpCallContext,
+  McpContentBlock,
+  McpEffects,
+  McpPreview,
+  McpToolResult,
+  z,
+} from 'mortise-cms/internal';
 import { resultWithinLimit, type Row } from '../../../shared/result-size.ts';
 import type { CallOptions } from '../access.ts';
 
@@ -6,7 +14,9 @@ export interface ToolCall {
   strapi: Core.Strapi;
   /** Holds each service to what the caller may do. */
   options: CallOptions;
-  signal: AbortSignal;
+  context: McpCallContext;
+  /** Adds a block, such as an image, after the result's JSON. */
+  show: (block: McpContentBlock) => void;
 }
 
 export interface MediaTool<Input extends z.ZodObject> extends McpEffects {
@@ -36,16 +46,20 @@ const ASSET_LISTS = ['results', 'moved', 'deleted', 'assets'];
 
 export function registerMediaTool<Input extends z.ZodObject>(strapi: Core.Strapi, tool: MediaTool<Input>): void {
   const { input, output, run, preview, ...fields } = tool;
-  const callOf = ({ userAbility, user, signal }: McpCallContext): ToolCall => ({
+  const callOf = (context: McpCallContext, blocks: McpContentBlock[] = []): ToolCall => ({
     strapi,
-    options: { guard: strapi.content.guardFor(userAbility, user.id) },
-    signal,
+    options: { user: context.user, guard: strapi.content.guardFor(context.userAbility, context.user.id) },
+    context,
+    show: (block) => void blocks.push(block),
   });
 
   async function handle(args: z.output<Input>, context: McpCallContext): Promise<McpToolResult<z.ZodObject>> {
-    const value = await run(args, callOf(context));
+    const blocks: McpContentBlock[] = [];
+    const value = await run(args, callOf(context, blocks));
     const rows = ASSET_LISTS.flatMap((name) => (value[name] ?? []) as Row[]);
-    return resultWithinLimit(strapi, value, rows, () => 'media_get_asset gives all of one asset.');
+    const result = resultWithinLimit(strapi, value, rows, () => 'media_get_asset gives all of one asset.');
+    result.content!.push(...blocks);
+    return result;
   }
 
   strapi.ai.mcp.registerTool<z.ZodObject, z.ZodObject>({

@@ -3,6 +3,11 @@ import type { Folder } from '../folders/tree.ts';
 
 export const id = z.int().min(1);
 export const ids = z.array(id).min(1).max(100);
+/** Deleting and restoring both take either name. */
+export const assetIds = { ids: ids.optional(), assetIds: ids.optional().describe('The same as ids') };
+export const assetIdsOf = (args: { ids?: number[]; assetIds?: number[] }): number[] => [
+  ...new Set([...(args.ids ?? []), ...(args.assetIds ?? [])]),
+];
 export const dryRun = z.boolean().default(true).describe('Only previews, unless false.');
 
 export const WITH_FOLDER = Object.freeze({ folder: { fields: ['name'] } });

@@ -2,7 +2,7 @@ import { errors, z, type Core } from 'mortise-cms/internal';
 import { CREATE, READ, UPDATE } from '../access.ts';
 import { serviceOf } from '../services.ts';
 import { ADDS, registerMediaTool } from './define.ts';
-import { id, ids, item, toRef } from './shapes.ts';
+import { assetIds, assetIdsOf, id, ids, item, toRef } from './shapes.ts';
 
 /** A folder can hold any number, so the rest are only counted. */
 const MOST_LISTED = 100;
@@ -37,12 +37,13 @@ export function registerTrashTools(strapi: Core.Strapi): void {
       'Brings back deleted media files and folders with their ids, URLs and links. A folder brings what was deleted with it.',
     permissions: [READ, CREATE, UPDATE],
     action: 'restore',
-    input: z.strictObject({ assetIds: ids.optional(), folderIds: ids.optional() }),
+    input: z.strictObject({ ...assetIds, folderIds: ids.optional() }),
     output: z.object({ assets: z.array(item), folders: z.array(item) }),
-    async run({ assetIds, folderIds }, { options }) {
-      if (!assetIds && !folderIds)
-        throw new errors.ValidationError('Give assetIds or folderIds, from media_list_deleted.');
-      const { files, folders } = await serviceOf(strapi, 'trash').restore({ fileIds: assetIds, folderIds }, options);
+    async run({ folderIds, ...args }, { options }) {
+      const fileIds = assetIdsOf(args);
+      if (fileIds.length === 0 && !folderIds)
+        throw new errors.ValidationError('Give ids or folderIds, from media_list_deleted.');
+      const { files, folders } = await serviceOf(strapi, 'trash').restore({ fileIds, folderIds }, options);
       return {
         assets: files.slice(0, MOST_LISTED).map((file) => ({ id: file.id, name: file.name, url: file.url })),
         folders: folders.slice(0, MOST_LISTED).map(toRef),

@@ -1,0 +1,66 @@
+import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { errors, newCallId, runAs, type Caller, type Content, type Core } from 'mortise-cms/internal';
+import { CREATE } from '../access.ts';
+import { configOf } from '../config.ts';
+import { storeReceived } from '../files/receive.ts';
+import { tooLarge, withTempDir } from '../processing/prepare.ts';
+import { serviceOf } from '../services.ts';
+import { redeem, type Grants } from './signed-urls.ts';
+
+/** The permission is checked again, since it may have been taken away after the URL was made. */
+async function callerOf({ access }: Core.Strapi, { userId, tokenId }: Grants['upload']): Promise<Caller> {
+  const caller = await (tokenId ? access.callerForToken(tokenId) : access.callerForUser(userId));
+  if (!caller?.ability.can(CREATE, 'all'))
+    throw new errors.ForbiddenError('Whoever asked for this URL may no longer upload files.');
+  return caller;
+}
+
+async function saveBody(ctx: Core.Context, filepath: string, name: string, limit: number): Promise<number> {
+  let size = 0;
+  async function* limited(): AsyncGenerator<Buffer> {
+    if (ctx.request.length > limit) throw tooLarge(name, limit);
+    for await (const chunk of ctx.req.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > limit) throw tooLarge(name, limit);
+      yield chunk;
+    }
+  }
+  // Discarding the rest lets a client that is still sending read the answer.
+  await pipeline(limited, createWriteStream(filepath)).finally(() => ctx.req.resume());
+  return size;
+}
+
+export async function receiveUpload(strapi: Core.Strapi, ctx: Core.Context): Promise<void> {
+  if (ctx.method !== 'PUT' && ctx.method !== 'POST')
+    ctx.throw(405, 'Send the file with PUT, as in: curl -T FILE URL', { headers: { allow: 'PUT, POST' } });
+  if (ctx.is('multipart') || !['', 'identity'].includes(ctx.get('Content-Encoding')))
+    throw new errors.ValidationError('Send the plain bytes of the file as the body, as in: curl -T FILE URL');
+  const grant = await redeem(strapi, 'upload', ctx);
+  const { info, isPrivate, userId, tokenId } = grant;
+  const actor = { via: 'mcp', name: 'media_upload', userId, tokenId, callId: newCallId() } as const;
+  const startedAt = Date.now();
+  await callerOf(strapi, grant);
+  const data = await withTempDir(async (dir): Promise<Content.Values> => {
+    const filepath = join(dir, 'received');
+    const size = await saveBody(ctx, filepath, info.name, configOf(strapi).sizeLimit);
+    const { ability, user } = await callerOf(strapi, grant);
+    const file = { filepath, size, originalFilename: info.name, mimetype: null };
+    const options = { user, guard: strapi.content.guardFor(ability, userId) };
+    return runAs(actor, () => storeReceived(strapi, { file, info, isPrivate }, options));
+  });
+  const durationMs = Date.now() - startedAt;
+  strapi.audit.record({ ...actor, kind: 'tool', args: info, outcome: 'ok', startedAt, durationMs });
+  ctx.status = 201;
+  ctx.body = { data };
+}
+
+export async function sendDownload(strapi: Core.Strapi, ctx: Core.Context): Promise<void> {
+  if (ctx.method !== 'GET' && ctx.method !== 'HEAD') ctx.throw(405, { headers: { allow: 'GET, HEAD' } });
+  const file = await serviceOf(strapi, 'contents').open((await redeem(strapi, 'download', ctx)).id);
+  ctx.body = await file.read();
+  ctx.attachment(file.name);
+  ctx.length = file.bytes;
+  ctx.set({ 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff', 'Content-Security-Policy': 'sandbox' });
+}

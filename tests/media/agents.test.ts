@@ -62,7 +62,7 @@ describe.each(dialects)('files for agents on %s', (dialect) => {
     expect((await fetch(url)).status).toBe(405);
     expect((await send(`${url}x`, 'wrong key')).status).toBe(403);
     const replies = await Promise.all([send(url, 'hello'), send(url, 'hello')]);
-    expect(replies.map(({ status }) => status).sort()).toEqual([201, 403]);
+    expect(replies.map(({ status }) => status).sort((a, b) => a - b)).toEqual([201, 403]);
     const { data } = replies.find(({ status }) => status === 201);
     expect(data).toMatchObject({ name: 'notes.txt', caption: 'Mine' });
     expect(await site.served(data.url)).toBe('hello');

@@ -20,3 +20,14 @@ export {
 } from './tables.ts';
 export { isPlainInSqlite, prefixInSqlite, textMigrations } from './text-migrations.ts';
 export { foldCase, isPlain, PREFIX_LENGTH, sortKey, textOfSortKey } from './text.ts';
+export type { BatchedJob, Batches } from './jobs/batches.ts';
+export { Jobs } from './jobs/jobs.ts';
+export { migrations as jobMigrations } from './jobs/table.ts';
+export {
+  JOB_STATES,
+  type Job,
+  type JobDefinition,
+  type JobState,
+  type JobSummary,
+  type RunningJob,
+} from './jobs/types.ts';

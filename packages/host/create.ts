@@ -5,6 +5,7 @@ import { contentSubsystem } from './subsystems/content.ts';
 import { cronSubsystem } from './subsystems/cron.ts';
 import { databaseSubsystem } from './subsystems/database.ts';
 import { firstTokenSubsystem } from './subsystems/first-token.ts';
+import { jobsSubsystem } from './subsystems/jobs.ts';
 import { mcpSubsystem } from './subsystems/mcp.ts';
 import { operationsSubsystem } from './subsystems/operations.ts';
 import { restSubsystem } from './subsystems/rest.ts';
@@ -22,6 +23,7 @@ export function createHost(options: KernelOptions, plugins: Omit<Assembly<Strapi
       contentSubsystem,
       compatSubsystem,
       auditSubsystem,
+      jobsSubsystem,
       mcpSubsystem,
       restSubsystem,
       cronSubsystem,

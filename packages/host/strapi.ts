@@ -5,6 +5,7 @@ import type { AuditMembers } from './subsystems/audit.ts';
 import type { ContentMembers } from './subsystems/content.ts';
 import type { CronMembers } from './subsystems/cron.ts';
 import type { DatabaseMembers } from './subsystems/database.ts';
+import type { JobMembers } from './subsystems/jobs.ts';
 import type { McpMembers } from './subsystems/mcp.ts';
 import type { OperationsMembers } from './subsystems/operations.ts';
 import type { RestMembers } from './subsystems/rest.ts';
@@ -19,6 +20,7 @@ export interface Strapi
     Omit<ContentMembers, 'documents'>,
     CompatMembers,
     AuditMembers,
+    JobMembers,
     McpMembers,
     RestMembers,
     CronMembers,

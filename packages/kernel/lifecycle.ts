@@ -106,6 +106,7 @@ export class Lifecycle {
       const steps = [
         () => this.#collaborators.server.close(),
         () => (this.phase = 'destroy'),
+        ...this.#subsystems.toReversed().map((subsystem) => () => subsystem.beforeDestroy?.()),
         ...this.#registered.toReversed().map((owner) => () => this.#runHook(owner, 'destroy')),
         ...this.#subsystems.toReversed().map((subsystem) => () => subsystem.stop?.()),
       ];

@@ -160,6 +160,8 @@ export interface Subsystem<Members extends object = object> {
   start?(): unknown;
   /** Runs once the server listens, to begin background work that a command should not start. */
   listening?(): unknown;
+  /** Runs before the destroy hooks, to end background work that needs the plugins. */
+  beforeDestroy?(): unknown;
   /** Runs after every destroy hook, in reverse order, and also when starting failed. */
   stop?(): unknown;
 }

@@ -1,6 +1,6 @@
 import type { Database } from '../database.ts';
 import type { SqlValue } from '../driver.ts';
-import { errors, MINUTE_MS, repeat, suggest, toArray, type Repeating } from '../../utils/index.ts';
+import { currentChangeSet, errors, MINUTE_MS, repeat, suggest, toArray, type Repeating } from '../../utils/index.ts';
 import { Batches } from './batches.ts';
 import { Definitions } from './definitions.ts';
 import { ERASED, prepareErasure, type ErasedDocument } from './erase.ts';
@@ -26,7 +26,10 @@ export class Jobs {
   }
 
   /** Says how jobs of this name run, and gives a function that takes the definition back. */
-  define<Input = any, Checkpoint = any>(name: string, definition: JobDefinition<Input, Checkpoint>): () => void {
+  define<Input = unknown, Checkpoint = unknown>(
+    name: string,
+    definition: JobDefinition<Input, Checkpoint>,
+  ): () => void {
     this.#definitions.add(name, definition as JobDefinition);
     if (this.#worker) this.#db.afterCommit(() => this.#ensureRepeating(name));
     return () => void this.#definitions.single.delete(name);
@@ -43,12 +46,12 @@ export class Jobs {
     if (`${key ?? ''}`.length > MAX_KEY_LENGTH || `${group}`.length > MAX_KEY_LENGTH)
       throw new errors.ValidationError(`A job's key and group may have at most ${MAX_KEY_LENGTH} characters each.`);
     const store = (): Promise<number> => this.#store(name, toJson(input, 'input'), dueAt, options);
-    const id = await (key === undefined ? store() : this.#db.transaction(store, { short: true }));
+    const id = await this.#change(key === undefined ? store : () => this.#db.transaction(store, { short: true }));
     if (this.#worker && dueAt <= Date.now()) this.#db.afterCommit(() => this.#worker?.wake(queueOf(name, group)));
     return id;
   }
 
-  async get<Input = any, Output = any>(id: number | string): Promise<Job<Input, Output> | null> {
+  async get<Input = unknown, Output = unknown>(id: number | string): Promise<Job<Input, Output> | null> {
     const [row] = await this.#db.select<JobRow>(`select * from mortise_jobs where id = ? and state <> 'batched'`, [
       rowId(id),
     ]);
@@ -92,7 +95,7 @@ export class Jobs {
     const db = this.#db;
     const { sql, params } = this.#whereOne(which);
     const name = typeof which === 'object' ? which.name : ((await this.get(which))?.name ?? '');
-    const rows = await db.write<JobRow>(
+    const rows = await this.#write(
       `update mortise_jobs set state = 'cancelled', due_at = null, claim = null, expires_at = ?, updated_at = ?
        where due_at is not null and ${sql} returning id`,
       [this.#definitions.expiryOf(name), Date.now(), ...params],
@@ -103,7 +106,7 @@ export class Jobs {
 
   /** Starts a job that failed or was cancelled again, from its checkpoint. One that waits for a retry starts now. */
   async retry(id: number | string): Promise<boolean> {
-    const [row] = await this.#db.write<JobRow>(
+    const [row] = await this.#write(
       `update mortise_jobs set state = 'waiting', due_at = ?, updated_at = ?, expires_at = null, failures = 0, stalls = 0
        where id = ? and (state in ('failed', 'cancelled') or (state = 'waiting' and error is not null))
          and coalesce(error, '') <> ? returning queue`,
@@ -117,7 +120,7 @@ export class Jobs {
   async remove(which: number | string | (JobFilter & { name: string })): Promise<void> {
     const { sql, params } = this.#whereOne(which);
     for (const half of ['due_at is null', 'due_at is not null'])
-      await this.#db.write(`delete from mortise_jobs where ${half} and ${sql}`, params);
+      await this.#write(`delete from mortise_jobs where ${half} and ${sql}`, params);
   }
 
   /** @internal */
@@ -151,6 +154,15 @@ export class Jobs {
   async stop(): Promise<void> {
     await Promise.all([this.#pruning?.stop(), this.#worker?.stop()]);
     this.#worker = undefined;
+  }
+
+  /** Nothing inside a change set may reach the live site, so there the change is only rehearsed. */
+  #change<Result>(work: () => Promise<Result>): Promise<Result> {
+    return currentChangeSet() ? this.#db.rehearse(work) : work();
+  }
+
+  #write(sql: string, params: SqlValue[]): Promise<JobRow[]> {
+    return this.#change(() => this.#db.write<JobRow>(sql, params));
   }
 
   async #ensureRepeating(name: string): Promise<void> {

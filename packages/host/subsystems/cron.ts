@@ -59,7 +59,9 @@ export function cronSubsystem(strapi: Strapi): Subsystem<CronMembers> {
     const undefine = strapi.jobs.define<string>(jobNameOf(name), {
       retryAfter: [],
       resumes: false,
-      run: async ({ input }) => void (await work({ strapi }, new Date(input))),
+      async run({ input }) {
+        await work({ strapi }, new Date(input));
+      },
     });
     tasks.set(name, { timer, undefine });
   };

@@ -141,9 +141,13 @@ export class Users {
     return user;
   }
 
-  /** The user's tokens are deleted too. */
+  /** The user's tokens are revoked and kept, so that their work can still be found and undone. */
   deleteById(id: Id, by?: Granter): Promise<User> {
     return this.#change(id, by, async (user) => {
+      await this.#store.db.write(
+        'update mortise_tokens set owner_id = null, revoked_at = coalesce(revoked_at, ?) where owner_id = ?',
+        [new Date().toISOString(), user.id],
+      );
       await this.#store.db.write('delete from mortise_users where id = ?', [user.id]);
       return user;
     });

@@ -7,7 +7,7 @@ import { CallBuffer } from './call-buffer.ts';
 import type { AuditEntry, CallReport, DocumentChange, EntryDetails, Outcome } from './entry.ts';
 import { follow, readEntries, type AuditFilter, type Clause } from './read.ts';
 import { migrations } from './table.ts';
-import { readTotals, type Totals, type TotalsQuery } from './totals.ts';
+import { countEntries, readTotals, type Counts, type Totals, type TotalsQuery } from './totals.ts';
 
 const MAX_PAGE = 1000;
 const PRUNED_AT_ONCE = 2000;
@@ -130,6 +130,7 @@ export class Audit {
         Math.round(call.durationMs * 100) / 100,
         call.userId ?? null,
         call.tokenId ?? null,
+        call.notApplied ?? null,
         this.#linkedCalls.delete(call.callId) ? call.callId : null,
         JSON.stringify(detailsOf(call)),
       ]);
@@ -154,6 +155,17 @@ export class Audit {
   async totals(query: TotalsQuery): Promise<Totals[]> {
     if (!this.#db.inTransaction()) await this.#buffer.flush();
     return readTotals(this.#db, query);
+  }
+
+  /** Counts the entries that `list` would give for each span between two neighbouring times, and after the last. */
+  async count(filter: AuditFilter, times: readonly number[]): Promise<Counts[]> {
+    if (!this.#db.inTransaction()) await this.#buffer.flush();
+    const spans: Counts[] = [];
+    for (const [index, since] of times.entries()) {
+      spans.push(await countEntries(this.#db, filter, since, times[index + 1]));
+      await nextTurn();
+    }
+    return spans;
   }
 
   /** Yields every matching entry, oldest first. */

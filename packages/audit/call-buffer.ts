@@ -8,13 +8,13 @@ const BATCH_ROWS = 256;
 const MAX_CHARACTERS = 32_000_000;
 const ROW_OVERHEAD = 300;
 
-const COLUMNS = 'at, via, kind, name, outcome, duration_ms, user_id, token_id, call_id, details';
+const COLUMNS = 'at, via, kind, name, outcome, duration_ms, user_id, token_id, not_applied, call_id, details';
 export type CallRow = [...SqlValue[], details: string];
 
 const sizeOf = (row: CallRow): number => (row.at(-1) as string).length + ROW_OVERHEAD;
 
-const statsOf = ([at, , , , outcome, durationMs, userId, tokenId]: CallRow): CallStats =>
-  ({ at, outcome, durationMs, userId: userId ?? 0, tokenId: tokenId ?? 0 }) as CallStats;
+const statsOf = ([at, , , , outcome, durationMs, userId, tokenId, notApplied]: CallRow): CallStats =>
+  ({ at, outcome, notApplied, durationMs, userId: userId ?? 0, tokenId: tokenId ?? 0 }) as CallStats;
 
 /** There is one statement for each power of two, so that few need preparing. */
 const INSERTS = Array.from({ length: Math.log2(BATCH_ROWS) + 1 }, (_, power) => {

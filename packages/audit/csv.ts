@@ -23,6 +23,7 @@ const COLUMNS: (keyof AuditEntry)[] = [
   'named',
   'callId',
   'parentCallId',
+  'notApplied',
 ];
 
 /** A spreadsheet runs a cell that starts so as a formula. Some split at a semicolon or tab, whatever the quotes say. */

@@ -4,6 +4,20 @@ import type { Actor } from '../utils/index.ts';
 export const OUTCOMES = ['ok', 'error', 'forbidden', 'invalid', 'not_found', 'unfinished'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+/** These are the reasons why a call that did not fail still changed nothing. */
+export const NOT_APPLIED = ['held', 'dry_run', 'rolled_back', 'unchanged'] as const;
+export type NotApplied = (typeof NOT_APPLIED)[number];
+
+/** Each entry has exactly one status, which sums up its `outcome` and `notApplied`. */
+export const STATUSES = ['done', ...NOT_APPLIED, 'refused', 'failed', 'unfinished'] as const;
+export type AuditStatus = (typeof STATUSES)[number];
+
+export function statusOf({ outcome, notApplied }: Pick<AuditEntry, 'outcome' | 'notApplied'>): AuditStatus {
+  if (notApplied) return notApplied;
+  if (outcome === 'unfinished') return outcome;
+  return outcome === 'ok' ? 'done' : outcome === 'forbidden' ? 'refused' : 'failed';
+}
+
 export interface CallReport {
   /** This must equal the `callId` of the call's actor. */
   callId: string;
@@ -16,6 +30,7 @@ export interface CallReport {
   kind: string;
   name: string;
   outcome: Exclude<Outcome, 'unfinished'>;
+  notApplied?: NotApplied;
   /** Milliseconds since the epoch. */
   startedAt: number;
   durationMs: number;
@@ -55,6 +70,7 @@ export interface AuditEntry extends EntryDetails {
   kind: string;
   name: string | null;
   outcome: Outcome;
+  notApplied?: NotApplied;
   durationMs: number | null;
   userId: number | null;
   tokenId: number | null;

@@ -2,7 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Database, SqlValue } from '../database/index.ts';
 import { errors, remember } from '../utils/index.ts';
-import { OUTCOMES, type AuditEntry, type DocumentChange, type EntryDetails } from './entry.ts';
+import {
+  OUTCOMES,
+  STATUSES,
+  type AuditEntry,
+  type AuditStatus,
+  type DocumentChange,
+  type EntryDetails,
+} from './entry.ts';
 
 const text = z.string().regex(/^\P{Cc}*$/u);
 
@@ -13,6 +20,7 @@ const filterSchema = z
     changed: z.boolean(),
     name: text,
     outcome: z.enum(OUTCOMES),
+    status: z.enum(STATUSES),
     via: z.enum(['mcp', 'rest', 'admin', 'cli', 'code']),
     userId: z.int(),
     tokenId: z.int(),
@@ -41,11 +49,24 @@ const COLUMNS = {
 const IS_LISTED = `(a.document_id is null or a.call_id is null
   or (select 1 from mortise_audit c where c.call_id = a.call_id and c.document_id is null limit 1) is null)`;
 
-function clausesOf(db: Database, filter: AuditFilter): Clause[] {
+/** This is `statusOf` in SQL, spelt so that the database can use the partial indexes. */
+export function hasStatus(status: AuditStatus): string {
+  const outcomes: Partial<Record<AuditStatus, string>> = {
+    done: `a.outcome = 'ok'`,
+    refused: `a.outcome <> 'ok' and a.outcome = 'forbidden'`,
+    failed: `a.outcome <> 'ok' and a.outcome in ('error', 'invalid', 'not_found')`,
+    unfinished: `a.outcome <> 'ok' and a.outcome = 'unfinished'`,
+  };
+  const outcome = outcomes[status];
+  return outcome ? `${outcome} and a.not_applied is null` : `a.not_applied = '${status}'`;
+}
+
+export function clausesOf(db: Database, filter: AuditFilter): Clause[] {
   const parsed = filterSchema.safeParse(filter);
   if (!parsed.success) throw new errors.ValidationError(`Invalid audit filter. ${z.prettifyError(parsed.error)}`);
-  const { since, until, uid, documentId, outcome, via, name, changed } = parsed.data;
-  const isRare = changed === true || (outcome ?? 'ok') !== 'ok' || (via ?? 'mcp') !== 'mcp';
+  const { since, until, uid, documentId, outcome, status, via, name, changed } = parsed.data;
+  const isRare =
+    changed === true || (outcome ?? 'ok') !== 'ok' || (status ?? 'done') !== 'done' || (via ?? 'mcp') !== 'mcp';
   // One token or tool may have made most entries, so a narrower filter should choose the index.
   const broad = isRare ? ['name', 'user_id', 'token_id'] : name === undefined ? [] : ['user_id', 'token_id'];
   const clauses: Clause[] = [[IS_LISTED]];
@@ -57,6 +78,7 @@ function clausesOf(db: Database, filter: AuditFilter): Clause[] {
   // These redundant conditions let the database use the partial indexes.
   if (via && via !== 'mcp') clauses.push([`a.via <> 'mcp'`]);
   if (outcome && outcome !== 'ok') clauses.push([`a.outcome <> 'ok'`]);
+  if (status) clauses.push([hasStatus(status)]);
   if (changed)
     clauses.push([
       `coalesce(a.call_id, a.document_id) is not null and (a.document_id is not null
@@ -107,13 +129,14 @@ export async function readEntries(
   const clauses = [...clausesOf(db, filter), ...where];
   const rows = await db.select<Row>(
     `select id, at, via, kind, name, outcome, duration_ms as "durationMs", user_id as "userId", token_id as "tokenId",
-       call_id as "callId", details, ${CHANGE}
+       not_applied as "notApplied", call_id as "callId", details, ${CHANGE}
      from mortise_audit a where ${clauses.map(([sql]) => sql).join(' and ')} order by ${order} limit ?`,
     [...clauses.flatMap(([, ...params]) => params), limit],
   );
   const changes = await changesByCall(db, rows);
   return rows.map(({ details, uid, documentId, locale = null, action, ...row }) => ({
     ...row,
+    notApplied: row.notApplied ?? undefined,
     at: new Date(row.at).toISOString(),
     documents: documentId
       ? [{ uid: uid!, documentId, locale, action: action! }]

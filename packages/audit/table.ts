@@ -1,5 +1,34 @@
 import type { Migration } from '../database/index.ts';
 
+/** Each row of the running totals covers this long. */
+export const SLOT_MS = 300_000;
+
+/** Entries from before the column `not_applied` tell the same in their details. */
+async function markEarlierEntries(knex: Parameters<Migration>[0]): Promise<void> {
+  const hints = ['%"step":"approval"%', '%"dryRun":true%', '%"rolledBack":true%'];
+  for (let last = 0; ;) {
+    const rows = await knex('mortise_audit')
+      .where('id', '>', last)
+      .where('kind', 'tool')
+      .whereRaw(`(${hints.map(() => 'details like ?').join(' or ')})`, hints)
+      .orderBy('id')
+      .limit(500);
+    if (rows.length === 0) return;
+    for (const { id, at, via, outcome, user_id, token_id, details } of rows) {
+      last = id;
+      const { step, message, args, detail } = JSON.parse(details);
+      const isHeld = step === 'approval' && /Nothing was changed yet|asked to confirm/.test(message);
+      const undone = detail?.rolledBack === true ? 'rolled_back' : args?.dryRun === true && 'dry_run';
+      const reason = outcome === 'ok' ? undone : isHeld && 'held';
+      if (reason) await knex('mortise_audit').where({ id }).update({ not_applied: reason });
+      if (reason === 'held' && via === 'mcp')
+        await knex('mortise_audit_totals')
+          .where({ at: at - (at % SLOT_MS), user_id: user_id ?? 0, token_id: token_id ?? 0 })
+          .update({ held: knex.raw('held + 1'), refused: knex.raw('refused - 1') });
+    }
+  }
+}
+
 /**
  * Rows are only ever added, so no writer waits for another. A content change adds a row of the kind `change` in its
  * own transaction. A call adds its row when it ends, and from then on stands for the changes that share its call_id.
@@ -35,5 +64,13 @@ export const migrations: Migration[] = [
     };
     for (const [name, definition] of Object.entries(indexes))
       await knex.raw(`create index mortise_audit_${name} on mortise_audit ${definition}`);
+  },
+  async (knex) => {
+    await knex.raw('alter table mortise_audit add column not_applied text');
+    await knex.raw('alter table mortise_audit_totals add column held bigint not null default 0');
+    await knex.raw(
+      'create index mortise_audit_not_applied on mortise_audit (not_applied, at, id) where not_applied is not null',
+    );
+    await markEarlierEntries(knex);
   },
 ];

@@ -59,7 +59,7 @@ export type {
   PermissionInput,
   User,
 } from '../access/index.ts';
-export type { AuditEntry, AuditFilter } from '../audit/index.ts';
+export { AUDIT_STATUSES, auditStatusOf, type AuditEntry, type AuditFilter, type AuditStatus } from '../audit/index.ts';
 export type * as Content from '../content/index.ts';
 export {
   allowsPath,

@@ -11,6 +11,7 @@ import { builtInSections } from './dispatch/instructions.ts';
 import { currentCall } from './dispatch/tool-call.ts';
 import { addFile, type ToolFile } from './files/file-tool.ts';
 import { HeldCalls } from './gate/held-calls.ts';
+import { findObstacle } from './gate/held-obstacle.ts';
 import { checkLinkedChange, linkApprovalReason } from './gate/linked-changes.ts';
 import { gatewaySections, gatewayTools } from './gateways/index.ts';
 import type { DocumentChange, McpHost } from './host.ts';
@@ -72,7 +73,9 @@ function registering(registry: Registry, host: McpHost): Registering {
 
 export function createMcp(host: McpHost): McpRuntime {
   const registry = new Registry();
-  const heldCalls = new HeldCalls(host);
+  const heldCalls = new HeldCalls(host, (held) =>
+    findObstacle(paths().includes(held.endpoint) ? endpoint(held.endpoint) : undefined, held),
+  );
   const sandbox = new Sandbox();
   const endpoints = new Map<string, Endpoint>();
   let config = readConfig(host.config.get('server.mcp'));
@@ -80,6 +83,7 @@ export function createMcp(host: McpHost): McpRuntime {
   let served: RequestHandler[] = [];
   const limiter = new RateLimiter(host.db);
   const authorization = new Authorization(limiter, () => endpointSettings(config, host.version));
+  const paths = (): string[] => endpointSettings(config, host.version).map(({ path }) => path);
   const asksApproval = (): boolean => Boolean(catalog?.approvalLevels.size);
   for (const section of [...builtInSections(asksApproval), ...gatewaySections]) registry.sections.add(section, SERVER);
 
@@ -111,10 +115,14 @@ export function createMcp(host: McpHost): McpRuntime {
       authorization,
       tools: () => [...settled().tools.values()].map(({ info }) => info),
       capabilities: () => inventoryOf(settled()),
-      endpoints: () => endpointSettings(config, host.version).map(({ path }) => path),
+      endpoints: paths,
       connect: (caller: Caller, options = {}) => connect(endpoint(options.endpoint ?? DEFAULT_PATH), caller, options),
       currentCall,
-      approvals: { pending: () => heldCalls.pending(), decide: (...decision) => heldCalls.decide(...decision) },
+      approvals: {
+        pending: () => heldCalls.pending(),
+        obstacle: (id) => heldCalls.obstacle(id),
+        decide: (...decision) => heldCalls.decide(...decision),
+      },
       check: () => check(endpoint(DEFAULT_PATH)),
     },
     addFile: (file) => addFile(registry, host, file),

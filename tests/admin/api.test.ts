@@ -103,7 +103,7 @@ describe.each(dialects)("the panel's API on %s", (dialect) => {
     const documentId = await agent.create('article', { title: 'Held' });
     await agent.attempt('publish_article', { documentId });
     const [held] = await owner.ok('GET', '/approvals');
-    expect(held).toMatchObject({ tool: 'publish_article', title: 'Held', tokenName: agent.name });
+    expect(held).toMatchObject({ tool: 'publish_article', document: { title: 'Held' }, tokenName: agent.name });
     await owner.ok('POST', `/approvals/${held.id}`, { decision: 'rejected' });
     await expect(agent.call('publish_article', { documentId })).rejects.toThrow('rejected');
   });
@@ -121,8 +121,10 @@ describe.each(dialects)("the panel's API on %s", (dialect) => {
     const rest = await admin.ok('GET', `/activity?via=mcp&after=${first.next}`);
     expect([first.entries.length, rest.entries.length, rest.next]).toEqual([50, 3, undefined]);
     const { changes } = await admin.ok('GET', `/activity/${rest.entries[2].id}`);
-    expect(changes.map(({ before, after }) => [before, after])).toEqual([[null, { title: 'Mine' }]]);
-    const spans = await admin.ok('GET', '/activity/totals?stepMinutes=5&steps=3');
+    expect(changes[0].versions[0].fields).toEqual([
+      { name: 'title', kind: 'value', type: 'string', before: null, after: 'Mine' },
+    ]);
+    const spans = await admin.ok('GET', '/activity/totals?via=mcp&starts=0');
     const sums = ['calls', 'refused', 'failed'].map((key) => spans.reduce((sum, span) => sum + span[key], 0));
     expect(sums).toEqual([53, 1, 1]);
   });
@@ -143,7 +145,8 @@ describe.each(dialects)("the panel's API on %s", (dialect) => {
     await agent.attempt('publish_article', { documentId });
 
     async function seenBy(admin) {
-      const held = (await admin.ok('GET', '/approvals')).filter(({ tokenName }) => tokenName === agent.name);
+      const [call] = (await admin.ok('GET', '/approvals')).filter(({ tokenName }) => tokenName === agent.name);
+      const held = [{ ...call, ...(await admin.ok('GET', `/approvals/${call.id}`)) }];
       const { entries } = await admin.ok('GET', `/activity?tokenId=${agent.id}`);
       return { held, entries: await Promise.all(entries.map(({ id }) => admin.ok('GET', `/activity/${id}`))) };
     }
@@ -156,7 +159,11 @@ describe.each(dialects)("the panel's API on %s", (dialect) => {
       data: { title: 'Open', summary: '[hidden]', tags: '[hidden]' },
     });
     expect(seen.held[0]).toMatchObject({ hasHiddenValues: true, args: { documentId } });
-    expect(seen.held[0].change.changes).toContainEqual({ path: 'title', before: null, after: 'Open' });
+    expect(seen.held[0].fields).toMatchObject([
+      { name: 'title', after: 'Open' },
+      { kind: 'hidden' },
+      { kind: 'hidden' },
+    ]);
 
     const ownOnly = await reviewer(may('read', 'article', { conditions: ['admin::is-creator'] }));
     expect(JSON.stringify(await seenBy(ownOnly))).not.toMatch(/private|Open/);

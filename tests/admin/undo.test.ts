@@ -137,7 +137,7 @@ describe.each(dialects)('undo on %s', (dialect) => {
     for (const title of ['two', 'three']) await agent.call('update_article', { documentId, data: { title } });
     const [last, first] = await changesOf(agent);
     expect((await owner.ok('GET', `/activity/${first.id}`)).changes).toMatchObject([
-      { before: { title: 'one' }, after: { title: 'two' } },
+      { versions: [{ fields: [{ name: 'title', before: 'one', after: 'two' }] }] },
     ]);
     expect((await owner.ok('POST', '/undo', { entryId: first.id })).skipped).toHaveLength(1);
     for (const { id } of [last, first]) await owner.ok('POST', '/undo', { entryId: id });
@@ -162,7 +162,7 @@ describe.each(dialects)('undo on %s', (dialect) => {
     const { entries } = await owner.ok('GET', `/activity?documentId=${documentId}`);
     const { id } = entries.find(({ tokenId }) => tokenId === null);
     const { changes } = await owner.ok('GET', `/activity/${id}`);
-    expect(changes).toMatchObject([{ before: { name: 'original' }, after: { name: 'renamed' } }]);
+    expect(changes).toMatchObject([{ versions: [{ fields: [{ before: 'original', after: 'renamed' }] }] }]);
     expect(effects(await owner.ok('POST', '/undo', { entryId: id }))).toEqual({ renamed: ['revert'] });
   });
 

@@ -1,4 +1,5 @@
 import type { Input, Path, Reply } from '#api';
+import { shallowEqual } from '@mantine/hooks';
 import { notifications } from '@mantine/notifications';
 import {
   MutationCache,
@@ -10,7 +11,9 @@ import {
   type UseQueryOptions,
   type UseQueryResult,
 } from '@tanstack/react-query';
+import { useRef } from 'react';
 import { ApiError, request, type Arguments } from './client.ts';
+import { noteWrite } from './double-click.ts';
 
 function checkSession(error: Error): void {
   if (error instanceof ApiError && error.status === 401) void queryClient.invalidateQueries({ queryKey: ['/session'] });
@@ -18,7 +21,7 @@ function checkSession(error: Error): void {
 
 export const queryClient = new QueryClient({
   queryCache: new QueryCache({ onError: checkSession }),
-  mutationCache: new MutationCache({ onError: checkSession }),
+  mutationCache: new MutationCache({ onMutate: noteWrite, onError: checkSession }),
   defaultOptions: {
     queries: { networkMode: 'always', retry: (count, error) => count < 2 && (error as ApiError).status === 0 },
     mutations: { networkMode: 'always', gcTime: 0 },
@@ -48,13 +51,21 @@ interface ActionOptions<Result> {
   showsError?: boolean;
 }
 
-/** Runs a change, and then reloads everything that is on screen. */
-export const useAction = <Variables = void, Result = unknown>(
+/** Runs a change, and then reloads everything that is on screen. Asking for it again while it is being sent does nothing. */
+export function useAction<Variables = void, Result = unknown>(
   run: (variables: Variables) => Promise<Result>,
   { done, onSuccess, showsError }: ActionOptions<Result> = {},
-): UseMutationResult<Result, Error, Variables> =>
-  useMutation({
-    mutationFn: run,
+): UseMutationResult<Result, Error, Variables> {
+  // `isPending` is set only by the next render, which a second key press can precede.
+  const sending = useRef<Variables[]>([]);
+  const mutation = useMutation({
+    async mutationFn(variables: Variables) {
+      try {
+        return await run(variables);
+      } finally {
+        sending.current = sending.current.filter((each) => each !== variables);
+      }
+    },
     async onSuccess(result) {
       if (done) notifications.show({ message: done });
       await onSuccess?.(result);
@@ -64,3 +75,10 @@ export const useAction = <Variables = void, Result = unknown>(
       if (!showsError) notifications.show({ color: 'red', message, autoClose: 10_000 });
     },
   });
+  function mutate(variables: Variables, options?: Parameters<typeof mutation.mutateAsync>[1]): void {
+    if (sending.current.some((each) => shallowEqual(each, variables))) return;
+    sending.current.push(variables);
+    mutation.mutate(variables, options);
+  }
+  return { ...mutation, mutate } as UseMutationResult<Result, Error, Variables>;
+}

@@ -6,6 +6,7 @@ import type { panelRoutes } from '#plugins/users-permissions/panel/routes';
 
 export type * from '#plugins/admin/shapes/activity';
 export type * from '#plugins/admin/shapes/content';
+export type * from '#plugins/admin/shapes/difference';
 export type * from '#plugins/admin/shapes/uses';
 
 /** A plugin that calls `addPanelRoutes` adds its routes to this union. */

@@ -7,9 +7,14 @@ const UNITS = [
   ['minute', 60],
 ] as const;
 
+const midnightOf = (time: string | number): number => new Date(time).setHours(0, 0, 0, 0);
+
 export function fromNow(time: string | number): string {
   const seconds = (new Date(time).getTime() - Date.now()) / 1000;
   const [unit, size] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
+  // "Yesterday" is a day of the viewer's calendar, not a number of hours.
+  if (unit === 'day')
+    return relative.format(Math.round((midnightOf(time) - midnightOf(Date.now())) / 1000 / size), unit);
   return unit ? relative.format(Math.round(seconds / size), unit) : 'just now';
 }
 

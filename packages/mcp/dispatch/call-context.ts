@@ -2,6 +2,7 @@ import { errors } from '../../utils/index.ts';
 import type { McpCallContext, McpCallResult } from '../types/index.ts';
 import { runAction } from './actions.ts';
 import { RequestContext, type CallerContext } from './caller-context.ts';
+import { NestedCalls } from './nested-calls.ts';
 import type { Call, CallOptions } from './tool-call.ts';
 import { listEveryTool } from './tool-list.ts';
 
@@ -141,5 +142,16 @@ export async function nestedOptions(outer: Call): Promise<CallOptions> {
     throw new errors.ApplicationError(`Tools may call one another at most ${MAX_DEPTH} levels deep.`);
   await assertUnchanged(outer.callerCtx);
   const parentCallId = outer.record.callId;
-  return { client, requestId, meta, readsOnly, scriptLog, parentCallId, signal: outer.signal, depth: depth + 1 };
+  const siblings = (outer.nested ??= new NestedCalls());
+  return {
+    client,
+    requestId,
+    meta,
+    readsOnly,
+    scriptLog,
+    parentCallId,
+    siblings,
+    signal: outer.signal,
+    depth: depth + 1,
+  };
 }

@@ -70,6 +70,7 @@ export class ScriptLog {
   #report(): void {
     for (const [record, report] of this.#unreported) {
       if (this.#result === 'rolledBack') record.detail = { ...record.detail, rolledBack: true };
+      if (this.#result === 'rolledBack' && record.outcome === 'ok') record.notApplied ??= 'rolled_back';
       // The rolled-back transaction refuses statements, so the report runs outside it.
       if (this.#result) this.#db.detached(report);
       else report();

@@ -10,6 +10,7 @@ import { quoted } from '../schemas/issues.ts';
 import type { McpCallContext, McpCallRecord, McpCallResult } from '../types/index.ts';
 import { CallContext } from './call-context.ts';
 import type { CallerContext } from './caller-context.ts';
+import type { NestedCalls } from './nested-calls.ts';
 import type { ScriptLog } from './script-log.ts';
 import { checkResult } from './tool-result.ts';
 
@@ -32,7 +33,14 @@ async function run(call: Call): Promise<McpCallResult | InputRequired> {
   call.throwIfCancelled();
   call.mayHaveWritten = operation.kind !== 'read' && args.dryRun !== true;
   const result = await callerCtx.handler(tool, operation)(args, context);
-  return result instanceof InputRequired ? assertClientCanAnswer(call, result) : checkResult(result, schemas.output);
+  if (result instanceof InputRequired) {
+    record.notApplied = call.nested?.notApplied(false);
+    return assertClientCanAnswer(call, result);
+  }
+  const checked = await checkResult(result, schemas.output);
+  if (args.dryRun === true && !checked.isError) record.notApplied = 'dry_run';
+  else if (operation.isGateway) record.notApplied = call.nested?.notApplied(!checked.isError);
+  return checked;
 }
 
 /** Runs the gate, the handler, the check of the result and the audit. It throws only for an unknown tool. */
@@ -88,6 +96,8 @@ export interface CallOptions {
   requestState?: unknown;
   depth?: number;
   parentCallId?: string;
+  /** The call that made this one learns here how it ended. */
+  siblings?: NestedCalls;
   /** A read-only gateway sets this for the calls that it makes. */
   readsOnly?: boolean;
   /** This is set when a script makes the call. */
@@ -130,6 +140,7 @@ export class Call {
   operation: Operation | undefined;
   approvedVersion: string | undefined;
   mayHaveWritten = false;
+  nested: NestedCalls | undefined;
   readonly #began = performance.now();
   #timeout: AbortController | undefined;
   #signal: AbortSignal | undefined;
@@ -225,6 +236,7 @@ export class Call {
   end(): void {
     this.#isOver = true;
     this.record.durationMs = performance.now() - this.#began;
+    this.options.siblings?.add(this.record, this.mayHaveWritten);
     if (this.options.scriptLog)
       this.options.scriptLog.recordCall(this.record, this.mayHaveWritten, () => this.#report());
     else this.#report();

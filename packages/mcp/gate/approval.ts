@@ -71,6 +71,7 @@ export async function checkApproval(
     caller: callerKey(caller),
     level,
     version: String(version ?? ''),
+    sent: tool.isRouter ? { action: operation.action, ...sent } : sent,
     details: {
       tool: tool.name,
       endpoint: path,
@@ -95,6 +96,7 @@ export async function checkApproval(
     throw refuse(`"${tool.name}" needs approval, which an atomic or dryRun script cannot ask for. Call it on its own.`);
   const hold = await endpoint.heldCalls.hold(request);
   scriptLog?.holds.add(hold.id);
+  if (hold.status !== 'rejected') call.record.notApplied = 'held';
   if (level === 'admin') context.recordDetail({ approval: hold.id });
   let preface = code ? 'That confirmation is not valid for this call. ' : '';
   if (spent) preface = 'The document has changed since this call was agreed to. ';

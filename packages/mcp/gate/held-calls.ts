@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { Caller } from '../../access/index.ts';
 import { currentActor, DAY_MS, errors, MINUTE_MS, newCallId } from '../../utils/index.ts';
 import type { McpHost } from '../host.ts';
@@ -25,6 +26,7 @@ export interface Hold {
 }
 
 interface Row extends Hold {
+  caller: string;
   call: string;
   created_at: number;
   expires_at: number;
@@ -36,26 +38,49 @@ export interface HoldRequest {
   caller: string;
   level: McpApprovalLevel;
   version: string;
+  /** These are the arguments before the tool's schema has transformed them. */
+  sent: object;
   details: Details;
 }
 
-const toHeldCall = (row: Row): McpHeldCall => ({
-  id: row.id,
-  ...(JSON.parse(row.call) as Details),
-  createdAt: new Date(row.created_at),
-  expiresAt: new Date(row.expires_at),
-});
+/** This is what it takes to ask whether a held call could still run. */
+export interface StoredCall extends Details {
+  tokenId: number | undefined;
+  sent: unknown;
+  version: string;
+}
+
+function toHeldCall(row: Row): McpHeldCall {
+  const { sent: _sent, ...details } = JSON.parse(row.call) as Details & { sent?: unknown };
+  return { id: row.id, ...details, createdAt: new Date(row.created_at), expiresAt: new Date(row.expires_at) };
+}
+
+function toStoredCall({ call, caller, version }: Row): StoredCall {
+  const details = JSON.parse(call) as Details;
+  const [kind, id] = caller.split(' ');
+  return { sent: details.args, ...details, tokenId: kind === 'token' ? Number(id) : undefined, version };
+}
+
+export const REDACTED = '[redacted]';
 
 // Unlike the audit trail, this keeps everything else whole: an admin must see all that they approve.
 const hidePasswords = (key: string, value: unknown): unknown =>
-  /password/i.test(key) && typeof value === 'string' ? '[redacted]' : value;
+  /password/i.test(key) && typeof value === 'string' ? REDACTED : value;
 
 /** Stores calls that wait for approval in the database, so that any node or command can act on them. */
 export class HeldCalls implements McpApprovals {
   readonly #host: McpHost;
+  readonly #findObstacle: (call: StoredCall) => Promise<string | undefined>;
 
-  constructor(host: McpHost) {
+  constructor(host: McpHost, findObstacle: (call: StoredCall) => Promise<string | undefined>) {
     this.#host = host;
+    this.#findObstacle = findObstacle;
+  }
+
+  async obstacle(id: string): Promise<string | undefined> {
+    const sql = `select * from ${TABLE} where id = ? and status = 'pending' and expires_at > ?`;
+    const [row] = await this.#host.db.select<Row>(sql, [id.trim().toLowerCase(), Date.now()]);
+    return row && this.#findObstacle(toStoredCall(row));
   }
 
   async pending(): Promise<McpHeldCall[]> {
@@ -67,6 +92,8 @@ export class HeldCalls implements McpApprovals {
     if (admin.token) throw new errors.ForbiddenError('A token cannot decide on a held call. Sign in with a password.');
     if (!admin.ability.can(MCP_APPROVE, 'all'))
       throw new errors.ForbiddenError(`Deciding on a held call needs the permission ${MCP_APPROVE}.`);
+    const obstacle = decision === 'approved' && (await this.obstacle(id));
+    if (obstacle) throw new errors.ConflictError(`This call cannot be approved. ${obstacle}`, { obstacle });
     const now = Date.now();
     const [row] = await this.#host.db.write<Row>(
       `update ${TABLE} set status = ?, decided_by = ?, expires_at = ?
@@ -102,8 +129,9 @@ export class HeldCalls implements McpApprovals {
   }
 
   /** Holds a call, or returns its existing hold. A hold for another version of the document is dropped. */
-  hold({ hash, caller, level, version, details }: HoldRequest): Promise<Hold> {
+  hold({ hash, caller, level, version, sent, details }: HoldRequest): Promise<Hold> {
     const { db } = this.#host;
+    const stored = isDeepStrictEqual(sent, details.args) ? details : { ...details, sent };
     const [status, lifetime] = level === 'admin' ? ['pending', WAITS_FOR_ADMIN_MS] : ['unconfirmed', VALID_MS];
     return db.transaction(async () => {
       const now = Date.now();
@@ -129,7 +157,7 @@ export class HeldCalls implements McpApprovals {
           hash,
           caller,
           status,
-          JSON.stringify(details, hidePasswords),
+          JSON.stringify(stored, hidePasswords),
           version,
           now,
           now + lifetime,

@@ -78,6 +78,8 @@ export interface McpCallRecord {
   readonly documents: McpDocumentRef[];
   durationMs: number;
   outcome: McpOutcome;
+  /** This says why a call that did not fail still changed nothing. */
+  notApplied?: 'held' | 'dry_run' | 'rolled_back';
   step?: McpGateStep;
   /** The caller was told this. */
   message?: string;

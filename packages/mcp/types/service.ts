@@ -82,6 +82,8 @@ export interface McpHeldCall {
 
 export interface McpApprovals {
   pending(): Promise<McpHeldCall[]>;
+  /** Says why a waiting call can no longer be approved, as when its token is revoked or its preview is outdated. */
+  obstacle(id: string): Promise<string | undefined>;
   /** `admin` must be a person who signed in, never a token, and must hold `mcp:approve`. */
   decide(id: string, decision: 'approved' | 'rejected', admin: Caller): Promise<McpHeldCall>;
 }

@@ -1,4 +1,4 @@
-import type { Span } from '#api';
+import type { Input, Span } from '#api';
 import '@mantine/charts/styles.layer.css';
 import { AreaChart, BarChart } from '@mantine/charts';
 import { Box, Button, Group, SimpleGrid, Text, Title } from '@mantine/core';
@@ -11,14 +11,7 @@ import { useApi } from '../../api/queries.ts';
 import { Subtext } from '../../ui/facts.tsx';
 import { duration } from '../../ui/format.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
-
-export const RANGES = {
-  '2 hours': { stepMinutes: 5, steps: 24 },
-  '24 hours': { stepMinutes: 60, steps: 24 },
-  '7 days': { stepMinutes: 360, steps: 28 },
-  '30 days': { stepMinutes: 1440, steps: 30 },
-};
-export type Range = keyof typeof RANGES;
+import { RANGES, type Range } from './ranges.ts';
 
 const GREEN = 'pine.5';
 
@@ -46,18 +39,18 @@ const Figure = ({ title, figure, note, children }: FigureProps): ReactNode => (
 
 function Figures({ spans, range }: { spans: Span[]; range: Range }): ReactNode {
   const sum = (key: keyof Span): number => spans.reduce((total, span) => total + span[key], 0);
-  const [calls, refused, failed] = [sum('calls'), sum('refused'), sum('failed')];
+  const [calls, held, refused, failed] = [sum('calls'), sum('held'), sum('refused'), sum('failed')];
   const time = { hour: '2-digit', minute: '2-digit' } as const;
   const day = { month: 'short', day: 'numeric' } as const;
   const spell = (at: unknown, format: Intl.DateTimeFormatOptions): string =>
     new Date(Number(at)).toLocaleString(undefined, format);
   const data = spans.map((span) => ({
     ...span,
-    when: spell(span.at, { ...day, ...time }),
-    meanMs: span.calls ? span.totalMs / span.calls : null,
+    when: spell(span.at, range === '30d' ? day : { ...day, ...time }),
+    meanMs: span.timed ? span.totalMs / span.timed : null,
   }));
   const tickFormatter = (when: string): string =>
-    spell(data.find((span) => span.when === when)?.at, range.endsWith('days') ? day : time);
+    spell(data.find((span) => span.when === when)?.at, range.endsWith('d') ? day : time);
   const chart = {
     h: { base: 64, xs: 104 },
     data,
@@ -73,7 +66,11 @@ function Figures({ spans, range }: { spans: Span[]; range: Range }): ReactNode {
   const slowest = Math.max(...spans.map(({ slowestMs }) => slowestMs));
   return (
     <SimpleGrid cols={{ base: 1, xs: 3 }}>
-      <Figure title="MCP calls" figure={calls.toLocaleString()} note={`in ${range}`}>
+      <Figure
+        title="Calls"
+        figure={calls.toLocaleString()}
+        note={`in ${RANGES[range].label}${held ? `, ${held.toLocaleString()} held` : ''}`}
+      >
         <BarChart
           {...chart}
           barProps={{ radius: [2, 2, 0, 0] }}
@@ -99,13 +96,13 @@ function Figures({ spans, range }: { spans: Span[]; range: Range }): ReactNode {
       </Figure>
       <Figure
         title="Mean latency"
-        figure={calls ? duration(sum('totalMs') / calls) : '–'}
-        note={calls ? `slowest ${duration(slowest)}` : ''}
+        figure={sum('timed') ? duration(sum('totalMs') / sum('timed')) : '–'}
+        note={sum('timed') ? `slowest ${duration(slowest)}` : ''}
       >
         <AreaChart
           {...chart}
           xAxisProps={{ ...chart.xAxisProps, padding: { left: 8, right: 8 } }}
-          withDots={data.filter(({ calls: count }) => count > 0).length === 1}
+          withDots={data.filter(({ timed }) => timed > 0).length === 1}
           valueFormatter={duration}
           series={[{ name: 'meanMs', label: 'Mean', color: GREEN }]}
         />
@@ -114,19 +111,20 @@ function Figures({ spans, range }: { spans: Span[]; range: Range }): ReactNode {
   );
 }
 
-export function Charts({ range, tokenId }: { range: Range; tokenId: string | null }): ReactNode {
-  const options = { refetchInterval: 15_000, placeholderData: keepPreviousData };
-  const totals = useApi('/activity/totals', { ...RANGES[range], tokenId }, options);
-  return (
-    <Loaded query={totals}>
-      {(spans) =>
-        spans.some(({ calls }) => calls > 0) ? <Figures spans={spans} range={range} /> : <NoCalls range={range} />
-      }
-    </Loaded>
-  );
+interface ChartsProps {
+  range: Range;
+  starts: number[];
+  filter: Input<'/activity'>;
 }
 
-function NoCalls({ range }: { range: Range }): ReactNode {
+/** The charts count exactly the entries that the log below them lists. */
+export function Charts({ range, starts, filter }: ChartsProps): ReactNode {
+  const options = { refetchInterval: 10_000, placeholderData: keepPreviousData };
+  const totals = useApi('/activity/totals', { ...filter, starts: starts.join() }, options);
+  return <Loaded query={totals}>{(spans) => <Figures spans={spans} range={range} />}</Loaded>;
+}
+
+export function NoAgents(): ReactNode {
   const connect = useAdmin().can('admin::admin-tokens.create') && (
     <Button component={Link} to="/tokens/new">
       Connect an agent
@@ -134,7 +132,7 @@ function NoCalls({ range }: { range: Range }): ReactNode {
   );
   return (
     <div className="card">
-      <Empty icon={Plug} title={`No MCP calls in ${range}`} action={connect}>
+      <Empty icon={Plug} title="No agent is connected" action={connect}>
         Give an AI client a token, and each call that it makes shows up here.
       </Empty>
     </div>

@@ -1,38 +1,38 @@
-import { Button, Group, SegmentedControl, Select, Switch, TextInput } from '@mantine/core';
-import { useDebouncedCallback } from '@mantine/hooks';
-import { Search, Undo2 } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
-import { useSearchParams } from 'react-router';
+import { Button, Group, SegmentedControl, Select, Switch } from '@mantine/core';
+import { useForceUpdate, useInterval } from '@mantine/hooks';
+import { Undo2 } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { useApi } from '../../api/queries.ts';
+import { useAddress } from '../../ui/address.ts';
 import { optionsOf } from '../../ui/format.ts';
+import { SearchBox } from '../../ui/list-controls.tsx';
 import { Page } from '../../ui/page.tsx';
-import { Charts, RANGES, type Range } from './charts.tsx';
+import { Charts, NoAgents } from './charts.tsx';
 import { EntryDrawer } from './entry.tsx';
 import { Log } from './log.tsx';
 import { UndoToken } from './undo-token.tsx';
-import { OUTCOMES, CHANNELS } from './labels.ts';
+import { CHANNELS, STATUSES } from './labels.ts';
+import { RANGES, type Range } from './ranges.ts';
 
-const FILTERS = ['tokenId', 'name', 'outcome', 'via', 'changed', 'documentId'];
+const FILTERS = ['tokenId', 'name', 'status', 'via', 'changed', 'documentId'];
 
 export default function Activity(): ReactNode {
   const { can } = useAdmin();
-  const [params, setParams] = useSearchParams();
-  const [range, setRange] = useState<Range>('24 hours');
-  const set = (name: string, value: string | null): void =>
-    setParams(
-      (before) => [
-        ...[...before].filter(([key]) => key !== name),
-        ...(value ? [[name, value] as [string, string]] : []),
-      ],
-      { replace: true, preventScrollReset: true },
-    );
-  const setName = useDebouncedCallback((name: string) => set('name', name.trim()), 300);
-  const tokens = useApi('/activity/tokens').data ?? [];
+  const [query, set] = useAddress();
+  const filter = Object.fromEntries(FILTERS.flatMap((name) => (query[name] ? [[name, query[name].trim()]] : [])));
+  // A document's past is of interest however long ago it was.
+  const usualRange = query.documentId ? 'all' : '24h';
+  const range = Object.hasOwn(RANGES, query.range ?? '') ? (query.range as Range) : usualRange;
+  // The steps of a range move on with the clock.
+  useInterval(useForceUpdate(), 60_000, { autoInvoke: true });
+  const starts = RANGES[range].starts();
+  const { data: tokens = [], isSuccess } = useApi('/activity/tokens');
+  const hasNoAgents = isSuccess && tokens.length === 0 && Object.keys(filter).length === 0;
   const tokenChoices = tokens.map(({ id, name }) => ({ value: String(id), label: name }));
   const choices = {
     tokenId: ['Token', 'Any token', tokenChoices],
-    outcome: ['Outcome', 'Any outcome', Object.entries(OUTCOMES).map(([value, { label }]) => ({ value, label }))],
+    status: ['Outcome', 'Any outcome', Object.entries(STATUSES).map(([value, { label }]) => ({ value, label }))],
     via: ['Way in', 'Any way in', optionsOf(CHANNELS)],
   } as const;
 
@@ -42,11 +42,11 @@ export default function Activity(): ReactNode {
       description={`What ${can('admin::audit-logs.read') ? 'agents and people' : 'you and your tokens'} did, and the way back.`}
       actions={
         <>
-          <SegmentedControl<Range>
-            aria-label="Span of the charts"
-            data={Object.keys(RANGES) as Range[]}
+          <SegmentedControl
+            aria-label="Time range"
+            data={Object.entries(RANGES).map(([value, { label }]) => ({ value, label }))}
             value={range}
-            onChange={setRange}
+            onChange={(value) => set('range', value)}
           />
           {tokens.length > 0 && (
             <Button variant="default" leftSection={<Undo2 size={16} />} onClick={() => set('undo', 'token')}>
@@ -56,17 +56,12 @@ export default function Activity(): ReactNode {
         </>
       }
     >
-      <Charts range={range} tokenId={params.get('tokenId')} />
+      {hasNoAgents ? <NoAgents /> : range !== 'all' && <Charts range={range} starts={starts} filter={filter} />}
       <section className="card" aria-label="Log">
         <Group className="toolbar" gap="xs">
-          <TextInput
-            type="search"
-            aria-label="Tool name"
-            placeholder="Exact tool name"
-            leftSection={<Search size={15} />}
-            flex="2 1 9rem"
-            defaultValue={params.get('name') ?? ''}
-            onChange={(event) => setName(event.currentTarget.value)}
+          <SearchBox
+            label="Exact tool name"
+            listing={{ query: { q: query.name }, update: ({ q }) => set('name', q, { replace: true }) }}
           />
           {Object.entries(choices).map(([name, [label, placeholder, data]]) => (
             <Select
@@ -76,30 +71,31 @@ export default function Activity(): ReactNode {
               data={data}
               flex="1 1 9rem"
               clearable
-              value={params.get(name)}
+              value={query[name] ?? null}
               onChange={(value) => set(name, value)}
             />
           ))}
           <Switch
             label="Changes only"
             ml={6}
-            checked={params.has('changed')}
+            checked={'changed' in query}
             onChange={(event) => set('changed', event.currentTarget.checked ? 'true' : null)}
           />
-          {params.has('documentId') && (
+          {query.documentId && (
             <Button variant="default" onClick={() => set('documentId', null)}>
               Show all documents
             </Button>
           )}
         </Group>
         <Log
-          filter={Object.fromEntries([...params].filter(([name]) => FILTERS.includes(name)))}
+          filter={{ ...filter, since: starts[0] }}
           onOpen={(id) => set('entry', String(id))}
+          onShowAll={() => set('range', 'all')}
         />
       </section>
-      <EntryDrawer id={params.get('entry')} onClose={() => set('entry', null)} />
-      {params.has('undo') && (
-        <UndoToken tokens={tokenChoices} chosen={params.get('tokenId')} onClose={() => set('undo', null)} />
+      <EntryDrawer id={query.entry ?? null} onClose={() => set('entry', null)} />
+      {query.undo && (
+        <UndoToken tokens={tokenChoices} chosen={query.tokenId ?? null} onClose={() => set('undo', null)} />
       )}
     </Page>
   );

@@ -1,12 +1,19 @@
-import type { Outcome } from '#api';
+import type { EntryStatus } from '#api';
 import type { Tone } from '../../ui/labels.tsx';
 
-export const OUTCOMES: Record<Outcome, { label: string; tone: Tone }> = {
-  ok: { label: 'Done', tone: 'good' },
-  forbidden: { label: 'Refused', tone: 'warn' },
-  invalid: { label: 'Invalid', tone: 'bad' },
-  not_found: { label: 'Not found', tone: 'bad' },
-  error: { label: 'Failed', tone: 'bad' },
+/** A `note` explains an entry that neither failed nor changed anything. */
+export const STATUSES: Record<EntryStatus, { label: string; tone: Tone; note?: string }> = {
+  done: { label: 'Done', tone: 'good' },
+  held: { label: 'Held', tone: 'plain', note: 'This call was held until a person agrees to it.' },
+  dry_run: { label: 'Dry run', tone: 'plain', note: 'This was a dry run, so nothing was changed.' },
+  rolled_back: {
+    label: 'Rolled back',
+    tone: 'plain',
+    note: 'The script that made this call was a dry run or failed, so nothing was changed.',
+  },
+  unchanged: { label: 'No change', tone: 'plain', note: 'There was nothing that could be changed.' },
+  refused: { label: 'Refused', tone: 'warn' },
+  failed: { label: 'Failed', tone: 'bad' },
   unfinished: { label: 'Unfinished', tone: 'plain' },
 };
 

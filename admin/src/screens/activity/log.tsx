@@ -9,14 +9,14 @@ import { counted, duration } from '../../ui/format.ts';
 import { Tag, Time } from '../../ui/labels.tsx';
 import { List, type Column } from '../../ui/list.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
-import { OUTCOMES, CHANNELS } from './labels.ts';
+import { CHANNELS, STATUSES } from './labels.ts';
 
 const whoOf = ({ tokenName, user, via }: Entry): string => tokenName ?? user ?? CHANNELS[via]!;
 const changeOf = ({ title, changed }: Entry): string => title ?? (changed > 0 ? counted(changed, 'document') : '');
 
-export function OutcomeTag({ entry: { outcome, step, decision } }: { entry: Entry }): ReactNode {
+export function OutcomeTag({ entry: { status, decision } }: { entry: Entry }): ReactNode {
   if (decision) return decision === 'approved' ? <Tag tone="good">Approved</Tag> : <Tag tone="warn">Rejected</Tag>;
-  return <Tag tone={OUTCOMES[outcome].tone}>{step === 'approval' ? 'Held' : OUTCOMES[outcome].label}</Tag>;
+  return <Tag tone={STATUSES[status].tone}>{STATUSES[status].label}</Tag>;
 }
 
 const dimmed = (content: ReactNode): ReactNode => (
@@ -62,7 +62,14 @@ const columnsOf = (onOpen: (id: number) => void): Column<Entry>[] => [
   { title: 'When', minor: true, end: true, cell: ({ at }) => dimmed(<Time at={at} />) },
 ];
 
-export function Log({ filter, onOpen }: { filter: Input<'/activity'>; onOpen: (id: number) => void }): ReactNode {
+interface LogProps {
+  filter: Input<'/activity'>;
+  onOpen: (id: number) => void;
+  /** This lifts the limit in time, if the filter has one. */
+  onShowAll: () => void;
+}
+
+export function Log({ filter, onOpen, onShowAll }: LogProps): ReactNode {
   const log = useInfiniteQuery({
     queryKey: ['/activity', filter],
     queryFn: ({ pageParam, signal }) => api.get('/activity', { ...filter, after: pageParam }, { signal }),
@@ -72,19 +79,25 @@ export function Log({ filter, onOpen }: { filter: Input<'/activity'>; onOpen: (i
     // Someone who reads older pages does not want them to move.
     refetchInterval: ({ state }) => state.data?.pages.length === 1 && 10_000,
   });
+  const showAll = filter.since !== undefined && (
+    <Button variant="default" onClick={onShowAll}>
+      Look further back
+    </Button>
+  );
   return (
     <Loaded query={log}>
       {({ pages }) => {
         const entries = pages.flatMap((page) => page.entries);
         if (entries.length === 0)
           return (
-            <Empty icon={SearchX} title="Nothing matches">
+            <Empty icon={SearchX} title="Nothing matches" action={showAll}>
               No entry that you may see fits these filters.
             </Empty>
           );
         return (
           <>
             <List label="Entries" items={entries} columns={columnsOf(onOpen)} />
+            {!log.hasNextPage && showAll && <Center p="md">{showAll}</Center>}
             {log.hasNextPage && (
               <Center p="md">
                 <Button variant="default" loading={log.isFetchingNextPage} onClick={() => void log.fetchNextPage()}>

@@ -92,7 +92,9 @@ function Batch({ scope, onNext, onClose }: BatchProps): ReactNode {
         const canUndo = !undo.data && report.undone.length > 0;
         return (
           <Stack gap="sm" role="status">
-            {undo.data ? (
+            {undo.data?.undone.length === 0 ? (
+              <Notice tone="warn">Nothing was undone. The documents have changed since the preview.</Notice>
+            ) : undo.data ? (
               <Notice tone="good">{`Undone in ${documents}${skipped}. This undo is in the log, and can be undone too.`}</Notice>
             ) : (
               <Text size="sm" fw={550}>

@@ -24,7 +24,7 @@ function textLine(entry: AuditEntry): string {
   if (documents.length > DOCUMENTS_SHOWN) changed.push(`${documents.length - DOCUMENTS_SHOWN} more`);
   const parts = [
     `${at.slice(0, 19)}Z`,
-    outcome.padEnd(10),
+    (entry.notApplied ?? outcome).padEnd(11),
     `${via} ${name ?? ''}`.padEnd(28),
     tokenName ? `token "${tokenName}"` : userId && `user ${userId}`,
     durationMs !== null && `${durationMs} ms`,

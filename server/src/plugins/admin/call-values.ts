@@ -1,9 +1,8 @@
 import { FILE_UID, isRecord, surelyAllows, type Content, type Core, type McpToolInfo } from 'mortise-cms/internal';
 import { managedTypes, slugOf } from '../../shared/content-types.ts';
 import { parsePath } from '../../shared/paths.ts';
+import { HIDDEN } from './difference/fields.ts';
 import type { PanelRequest } from './route.ts';
-
-const HIDDEN = '[hidden]';
 
 /** These arguments of the content tools say where and how to act, and hold no content. */
 const PLAIN_ARGUMENTS = new Set(

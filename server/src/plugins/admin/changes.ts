@@ -1,15 +1,7 @@
-import {
-  itemsOf,
-  modelOfItem,
-  populateEverything,
-  remember,
-  type AuditEntry,
-  type Content,
-  type Core,
-} from 'mortise-cms/internal';
-import { convertBlocks, MarkdownConverter } from '../../shared/markdown/index.ts';
-import { documentName, titleField } from './names.ts';
-import type { VersionChange } from './shapes/activity.ts';
+import { remember, type AuditEntry, type Content, type Core } from 'mortise-cms/internal';
+import { Differences, populateForComparison } from './difference/fields.ts';
+import { changedDocumentName, documentName } from './names.ts';
+import type { DocumentChange, VersionChange } from './shapes/activity.ts';
 import { isRemoval } from './undo/plan.ts';
 
 /** An audit entry's time is at most this much later than its revision's. */
@@ -36,25 +28,6 @@ async function scopeByTime(
   return revision && { ...near, since: Date.parse(revision.createdAt) };
 }
 
-/** Prepares values for a comparison on screen, in which a link shows as its target's title. */
-function forDisplay(view: Content.View, model: Content.Model, values: Content.Values): Content.Values {
-  const valueOf = (field: Content.StoredField, value: unknown): unknown => {
-    if (field.kind === 'scalar' || field.kind === 'morph') return value;
-    const items = itemsOf(value).map((item) => {
-      if (field.kind === 'relation') return item[titleField(view.across(field))] ?? item.documentId;
-      const inner = modelOfItem(field, item)!;
-      return { ...(field.zone && { component: inner.uid }), ...forDisplay(view.inside(field, inner), inner, item) };
-    });
-    if (field.kind === 'relation') return items.map(String).join('\n');
-    // Items are keyed by position, so that a change inside one item is shown as only that.
-    return field.many ? Object.fromEntries(items.map((item, index) => [index + 1, item])) : items[0];
-  };
-  const present = model.declared.filter(({ name, attribute }) =>
-    attribute.type === 'blocks' ? Boolean(values[name]) : itemsOf(values[name]).length > 0,
-  );
-  return Object.fromEntries(present.map((field) => [field.name, valueOf(field, values[field.name])]));
-}
-
 /** Reads a revision's values. The revision of a removal holds the state before it, and has no state after it. */
 export async function valuesAt(
   { content }: Core.Strapi,
@@ -62,43 +35,45 @@ export async function valuesAt(
   uid: string,
   revisionId: number | null,
   side: 'before' | 'after' = 'after',
-  converter?: MarkdownConverter,
 ): Promise<Content.Values | null> {
-  const view = content.view(uid, guard);
-  const populate = populateEverything(view, (field) =>
-    field.kind === 'morph' ? { fields: 'documentId' } : field.kind === 'relation' && !field.owningField,
-  );
+  const populate = populateForComparison(content.view(uid, guard));
   const revision = revisionId && (await content.revisions.get(revisionId, { populate }, guard));
-  if (!revision || (side === 'after' && isRemoval(revision))) return null;
-  const { document } = revision;
-  await convertBlocks(view.model, [document], converter);
-  return forDisplay(view, view.model, document);
+  return !revision || (side === 'after' && isRemoval(revision)) ? null : revision.document;
 }
 
-/** Lists each changed version with its values before and after, as far as the guard allows. */
+/** Lists each changed document with the difference in each of its versions, as far as the guard allows. */
 export async function changesOf(
   strapi: Core.Strapi,
   guard: Content.Guard,
   documents: readonly Content.ChangedDocument[],
-): Promise<VersionChange[]> {
-  const changes: VersionChange[] = [];
-  const converter = new MarkdownConverter();
-  for (const { type, revisionIds } of documents) {
-    const name = await documentName(strapi, guard, type, revisionIds.at(-1)!);
-    const versions = new Map<string, Content.ListedRevision[]>();
-    for (const id of name ? revisionIds : []) {
+): Promise<DocumentChange[]> {
+  const changes: DocumentChange[] = [];
+  const differences = new Differences({ strapi, guard });
+  for (const document of documents) {
+    const { type, revisionIds } = document;
+    const name = await changedDocumentName(strapi, guard, document);
+    if (!name) continue;
+    const byVersion = new Map<string, Content.ListedRevision[]>();
+    for (const id of revisionIds) {
       const revision = await strapi.content.revisions.get(id, { fields: 'id' }, guard);
-      if (revision) remember(versions, `${revision.locale} ${revision.status}`, () => []).push(revision);
+      if (revision) remember(byVersion, `${revision.locale} ${revision.status}`, () => []).push(revision);
     }
-    for (const revisions of versions.values()) {
+    const versions: VersionChange[] = [];
+    for (const revisions of byVersion.values()) {
       const [first, last] = [revisions[0]!, revisions.at(-1)!];
       const before = isRemoval(first)
-        ? await valuesAt(strapi, guard, type, first.revisionId, 'before', converter)
-        : await valuesAt(strapi, guard, type, first.previousId, 'after', converter);
-      const after = await valuesAt(strapi, guard, type, last.revisionId, 'after', converter);
-      const action = isRemoval(last) ? last.action : first.action;
-      changes.push({ ...name!, locale: last.locale, status: last.status, action, before, after });
+        ? await valuesAt(strapi, guard, type, first.revisionId, 'before')
+        : await valuesAt(strapi, guard, type, first.previousId);
+      const after = await valuesAt(strapi, guard, type, last.revisionId);
+      versions.push({
+        locale: last.locale,
+        status: last.status,
+        action: isRemoval(last) ? last.action : first.action,
+        title: (await documentName(strapi, guard, type, last.revisionId))?.title,
+        fields: await differences.ofDocuments(type, before, after),
+      });
     }
+    changes.push({ ...name, versions });
   }
   return changes;
 }

@@ -49,3 +49,23 @@ export async function documentName(
   const { documentId, document } = revision;
   return { uid, typeName: displayName(view.model), documentId, title: titleOf(view, document) ?? documentId };
 }
+
+/**
+ * Names a document by its newest title in the locale that was changed first. A change to a shared field then reaches the
+ * other locales, whose titles would mislead.
+ */
+export async function changedDocumentName(
+  strapi: Core.Strapi,
+  guard: Content.Guard,
+  { type, documentId, revisionIds }: Content.ChangedDocument,
+): Promise<DocumentName | undefined> {
+  const { revisions } = strapi.content;
+  for (const id of revisionIds) {
+    const first = await revisions.get(id, { fields: 'id' }, guard);
+    if (!first) continue;
+    const later = { type, documentId, locale: first.locale ?? undefined, before: revisionIds.at(-1)! + 1, limit: 1 };
+    const [last = first] = revisionIds.length > 1 ? await revisions.list(later, guard) : [];
+    return documentName(strapi, guard, type, last.revisionId);
+  }
+  return undefined;
+}

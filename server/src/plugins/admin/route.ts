@@ -7,6 +7,8 @@ export interface PublicRequest<Input = unknown> {
   /** The query of a GET or DELETE and otherwise the body, once it has passed the route's `input`. */
   input: Input;
   addAuditDetail: (detail: object) => void;
+  /** Makes the audit entry say that the request changed nothing. */
+  auditAsUnchanged: () => void;
 }
 
 export interface PanelRequest<Input = unknown> extends PublicRequest<Input> {

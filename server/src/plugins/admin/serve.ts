@@ -44,6 +44,8 @@ export async function serve(strapi: Core.Strapi, route: PanelRoute, ctx: Core.Co
   const startedAt = Date.now();
   let detail: object | undefined;
   const addAuditDetail = (more: object): void => void (detail = { ...detail, ...more });
+  let notApplied: 'unchanged' | undefined;
+  const auditAsUnchanged = (): void => void (notApplied = 'unchanged');
   const record = (result: Partial<ReturnType<typeof failureOf>> & { error?: unknown }): void => {
     if (!route.audit) return;
     const sent = Object.entries({ ...ctx.params, ...(rawInput(ctx) as object) });
@@ -56,6 +58,7 @@ export async function serve(strapi: Core.Strapi, route: PanelRoute, ctx: Core.Co
       userId,
       kind: 'panel',
       outcome: 'ok',
+      notApplied,
       startedAt,
       durationMs,
       args,
@@ -64,7 +67,9 @@ export async function serve(strapi: Core.Strapi, route: PanelRoute, ctx: Core.Co
     });
   };
   try {
-    const reply = await runAs(actor, () => handle(route, { strapi, ctx, params: ctx.params, addAuditDetail }, caller));
+    const reply = await runAs(actor, () =>
+      handle(route, { strapi, ctx, params: ctx.params, addAuditDetail, auditAsUnchanged }, caller),
+    );
     ctx.body ??= reply ?? {};
     record({});
   } catch (error) {

@@ -1,8 +1,18 @@
-import { errors, MINUTE_MS, z, type AuditEntry, type Caller, type Content, type Core } from 'mortise-cms/internal';
+import {
+  AUDIT_STATUSES,
+  auditStatusOf,
+  errors,
+  MINUTE_MS,
+  z,
+  type AuditEntry,
+  type Caller,
+  type Content,
+  type Core,
+} from 'mortise-cms/internal';
 import { READ_AUDIT } from '../actions.ts';
 import { findTool, visibleCall } from '../call-values.ts';
 import { changesOf, revisionScopeOf } from '../changes.ts';
-import { documentName, tokenNames, userNames } from '../names.ts';
+import { changedDocumentName, tokenNames, userNames } from '../names.ts';
 import { route, type PanelRequest } from '../route.ts';
 import type { Entry } from '../shapes/activity.ts';
 
@@ -10,6 +20,17 @@ const PAGE_SIZE = 50;
 const DOCUMENTS_SHOWN = 20;
 
 const id = z.coerce.number().int();
+
+const filterSchema = z
+  .object({
+    tokenId: id,
+    name: z.string(),
+    status: z.enum(AUDIT_STATUSES),
+    via: z.enum(['mcp', 'rest', 'admin', 'cli', 'code']),
+    changed: z.stringbool(),
+    documentId: z.string(),
+  })
+  .partial();
 
 const canReadAllActivity = ({ ability }: Caller): boolean => ability.can(READ_AUDIT, 'all');
 /** Without the permission, an admin sees what they and their own tokens did. */
@@ -39,7 +60,7 @@ async function summarise({ strapi, guard }: PanelRequest, entries: readonly Audi
       const decision = kind === 'approval' ? (entry.detail as { decision: string }).decision : undefined;
       const changed = new Set(entry.documents.map(({ documentId }) => documentId)).size;
       const [only] = changed === 1 ? await documentsOf(strapi, entry, 1) : [];
-      const named = only && (await documentName(strapi, guard, only.type, only.revisionIds.at(-1)!));
+      const named = only && (await changedDocumentName(strapi, guard, only));
       const who = { tokenId, tokenName: tokens.get(tokenId) ?? entry.tokenName, user: users.get(entry.userId), client };
       return {
         id: entryId,
@@ -48,6 +69,7 @@ async function summarise({ strapi, guard }: PanelRequest, entries: readonly Audi
         kind,
         name,
         outcome,
+        status: auditStatusOf(entry),
         step,
         decision,
         durationMs,
@@ -64,17 +86,13 @@ export const activityRoutes = [
     method: 'GET',
     path: '/activity',
     permission: null,
-    input: z
-      .object({
-        tokenId: id,
-        name: z.string(),
-        outcome: z.enum(['ok', 'error', 'forbidden', 'invalid', 'not_found', 'unfinished']),
-        via: z.enum(['mcp', 'rest', 'admin', 'cli', 'code']),
-        changed: z.stringbool(),
-        documentId: z.string(),
-        after: z.string().regex(/^\d{1,15}-\d{1,15}$/),
-      })
-      .partial(),
+    input: filterSchema.extend({
+      since: id.transform((time) => new Date(time)).optional(),
+      after: z
+        .string()
+        .regex(/^\d{1,15}-\d{1,15}$/)
+        .optional(),
+    }),
     async handle(request) {
       const { after: cursor, ...filter } = request.input;
       const [at, lastId] = cursor?.split('-').map(Number) ?? [];
@@ -89,20 +107,18 @@ export const activityRoutes = [
     method: 'GET',
     path: '/activity/totals',
     permission: null,
-    input: z.object({
-      stepMinutes: id.min(5).max(1440).multipleOf(5),
-      steps: id.min(1).max(100),
-      tokenId: id.optional(),
+    input: filterSchema.extend({
+      /** The browser says when each span starts, since only it knows when the viewer's days do. */
+      starts: z
+        .string()
+        .transform((text) => text.split(',').map(Number))
+        .pipe(z.array(z.int().multipleOf(5 * MINUTE_MS)).max(100)),
     }),
-    async handle({ strapi, caller, input: { stepMinutes, steps, tokenId } }) {
-      const stepMs = stepMinutes * MINUTE_MS;
-      const since = (Math.floor(Date.now() / stepMs) - steps + 1) * stepMs;
-      const totals = await strapi.audit.totals({ since, stepMs, tokenId, ...visibleTo(caller) });
-      return Array.from({ length: steps }, (_, step) => since + step * stepMs).map(
-        (at) =>
-          totals.find((span) => span.at === at) ?? { at, calls: 0, refused: 0, failed: 0, totalMs: 0, slowestMs: 0 },
-      );
-    },
+    handle: ({ strapi, caller, input: { starts, ...filter } }) =>
+      strapi.audit.count(
+        { ...filter, ...visibleTo(caller) },
+        starts.sort((a, b) => a - b),
+      ),
   }),
   route({
     method: 'GET',

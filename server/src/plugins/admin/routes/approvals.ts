@@ -1,29 +1,11 @@
-import { z } from 'mortise-cms/internal';
-import { slugOf } from '../../../shared/content-types.ts';
-import { findTool, visibleCall } from '../call-values.ts';
-import { titleField, titleOf, userNames } from '../names.ts';
+import { errors, z, type McpHeldCall } from 'mortise-cms/internal';
+import { heldChange, heldDocument } from '../held-calls.ts';
+import { userNames } from '../names.ts';
 import { route, type PanelRequest } from '../route.ts';
 
 const APPROVE = 'mcp:approve';
 
-const contentChange = z.object({ type: z.string(), documentId: z.string(), locale: z.string().optional() });
-
-/** A content tool's preview names its document by id alone. */
-async function titleOfChanged(
-  { strapi: { content }, guard, documents }: PanelRequest,
-  change: unknown,
-): Promise<string | undefined> {
-  const { data } = contentChange.safeParse(change);
-  const uid = content.contentTypes().find((model) => slugOf(model.uid) === data?.type)?.uid;
-  if (!data || !uid) return undefined;
-  const view = content.view(uid, guard);
-  const { documentId, locale } = data;
-  // The admin may decide on a call whose document they cannot read.
-  const document = await documents(uid)
-    .findOne({ documentId, locale, fields: titleField(view) })
-    .catch(() => null);
-  return document ? titleOf(view, document) : undefined;
-}
+const pending = ({ strapi }: PanelRequest): Promise<McpHeldCall[]> => strapi.ai.mcp.approvals.pending();
 
 export const approvalRoutes = [
   route({
@@ -32,12 +14,11 @@ export const approvalRoutes = [
     permission: APPROVE,
     async handle(request) {
       const owners = await userNames(request.strapi);
-      const calls = (await request.strapi.ai.mcp.approvals.pending()).map(async (held) => ({
-        ...held,
-        ...(await visibleCall(request, { ...held, tool: findTool(request.strapi, held.tool), isOwn: false })),
-        owner: owners.get(held.userId),
-        title: await titleOfChanged(request, held.change),
-      }));
+      const calls = (await pending(request)).map(async (held) => {
+        const { id, tool, endpoint, tokenName, createdAt, expiresAt } = held;
+        const document = await heldDocument(request, held);
+        return { id, tool, endpoint, tokenName, createdAt, expiresAt, owner: owners.get(held.userId), document };
+      });
       return Promise.all(calls);
     },
   }),
@@ -45,7 +26,20 @@ export const approvalRoutes = [
     method: 'GET',
     path: '/approvals/count',
     permission: APPROVE,
-    handle: async ({ strapi }) => ({ count: (await strapi.ai.mcp.approvals.pending()).length }),
+    handle: async (request) => ({ count: (await pending(request)).length }),
+  }),
+  route({
+    method: 'GET',
+    path: '/approvals/:id([0-9a-f]+)',
+    permission: APPROVE,
+    async handle(request) {
+      const held = (await pending(request)).find(({ id }) => id === request.params.id);
+      if (!held) throw new errors.NotFoundError('Someone has decided this call, or it has lapsed.');
+      return {
+        ...(await heldChange(request, held)),
+        obstacle: await request.strapi.ai.mcp.approvals.obstacle(held.id),
+      };
+    },
   }),
   route({
     method: 'POST',

@@ -2,6 +2,7 @@ import { z, type Content } from 'mortise-cms/internal';
 import { valuesAt } from '../changes.ts';
 import { addressOf, assertLocaleIsNew, documentNotFound } from '../content/open.ts';
 import { typeRoute, type TypeRequest } from '../content/types.ts';
+import { Differences } from '../difference/fields.ts';
 import { documentName, tokenNames, userNames } from '../names.ts';
 import type { Comparison, Deletion, HistoryEntry, HistoryPage } from '../shapes/content.ts';
 import { DOCUMENT, inLocale } from './content.ts';
@@ -37,7 +38,7 @@ async function compare(request: TypeRequest, from?: number | null, to?: number):
     const found = revisionId && (await strapi.content.revisions.get(revisionId, { fields: 'id' }, guard));
     return found && found.type === model.uid ? valuesAt(strapi, guard, model.uid, revisionId, 'before') : null;
   }
-  return { before: await at(from), after: await at(to) };
+  return { fields: await new Differences(request).ofDocuments(model.uid, await at(from), await at(to)) };
 }
 
 async function restore(request: TypeRequest<z.output<typeof restoreSchema>>): Promise<void> {

@@ -30,6 +30,7 @@ async function undo(request: PanelRequest<z.output<typeof undoSchema>>, dryRun: 
   if (!scope) throw new errors.NotFoundError('This entry changed no content, or its revisions are no longer kept.');
   const report = await undoChanges(strapi, scope, guard, { ...input, dryRun });
   addAuditDetail({ undone: report.undone.length, skipped: report.skipped.length });
+  if (report.undone.length === 0) request.auditAsUnchanged();
   return report;
 }
 

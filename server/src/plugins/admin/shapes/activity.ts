@@ -1,4 +1,8 @@
-export type Outcome = 'ok' | 'error' | 'forbidden' | 'invalid' | 'not_found' | 'unfinished';
+import type { AuditStatus } from 'mortise-cms/internal';
+import type { FieldChange } from './difference.ts';
+import type { UsedBy } from './uses.ts';
+
+export type EntryStatus = AuditStatus;
 
 export interface Entry {
   id: number;
@@ -6,7 +10,8 @@ export interface Entry {
   via: string;
   kind: string;
   name: string | null;
-  outcome: Outcome;
+  outcome: string;
+  status: EntryStatus;
   /** This names the permission check that refused the call. */
   step?: string;
   /** Only the entry of an approval has a decision. */
@@ -28,12 +33,37 @@ export interface DocumentName {
   title: string;
 }
 
-export interface VersionChange extends DocumentName {
+export interface VersionChange {
   locale: string | null;
   status: 'draft' | 'published';
   action: string;
-  before: Record<string, unknown> | null;
-  after: Record<string, unknown> | null;
+  /** This is the title in the version's own locale. */
+  title?: string;
+  fields: FieldChange[];
+}
+
+export interface DocumentChange extends DocumentName {
+  versions: VersionChange[];
+}
+
+export interface HeldDocument {
+  uid: string;
+  typeName: string;
+  /** A document that the call would create has none. */
+  documentId?: string;
+  locale?: string;
+  title?: string;
+}
+
+/** A content tool's change has `fields` and what follows it. Any other tool's has a `preview`, or nothing. */
+export interface HeldChange {
+  args: unknown;
+  hasHiddenValues: boolean;
+  preview?: unknown;
+  fields?: FieldChange[];
+  alsoChanges?: (HeldDocument & { action: string; changedFields: string[] })[];
+  andMore?: boolean;
+  usedBy?: UsedBy;
 }
 
 export interface UndoEffect {

@@ -1,3 +1,5 @@
+import type { FieldChange } from './difference.ts';
+
 export type Values = Record<string, unknown>;
 export type Status = 'draft' | 'modified' | 'published';
 
@@ -112,8 +114,7 @@ export interface HistoryPage<Entry = HistoryEntry> {
 }
 
 export interface Comparison {
-  before: Values | null;
-  after: Values | null;
+  fields: FieldChange[];
 }
 
 export interface Deletion extends HistoryEntry {

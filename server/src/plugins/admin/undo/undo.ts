@@ -1,5 +1,5 @@
 import { currentActor, DAY_MS, errors, type Content, type Core } from 'mortise-cms/internal';
-import { documentName, findToken, userNames } from '../names.ts';
+import { changedDocumentName, findToken, userNames } from '../names.ts';
 import type { UndoReport } from '../shapes/activity.ts';
 import { applyUndo, effectsOf, type UndoJob } from './apply.ts';
 import { isMedia } from './media.ts';
@@ -70,8 +70,9 @@ async function planJobs(
     return token ? `the token "${token.name}"` : (users.get(by.userId) ?? by.source ?? "the app's own code");
   };
   const jobs: PlannedJob[] = [];
-  for (const { type, documentId, revisionIds } of batch) {
-    const name = await documentName(strapi, guard, type, revisionIds.at(-1)!);
+  for (const document of batch) {
+    const { type, documentId, revisionIds } = document;
+    const name = await changedDocumentName(strapi, guard, document);
     if (!name) {
       report.hidden++;
       continue;

@@ -1,0 +1,82 @@
+import type { DocumentChange, VersionChange } from '#api';
+import { Anchor, Box, Group, Stack, Title } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import { CHANGE_WORDS } from './change-words.ts';
+import { Difference } from './difference.tsx';
+import { documentAddress } from './document-address.ts';
+import { Subtext } from './facts.tsx';
+import { Tag, type Tone } from './labels.tsx';
+
+const TONES: Record<string, Tone> = { create: 'good', publish: 'good', delete: 'bad', unpublish: 'warn', erase: 'bad' };
+
+export const ActionTag = ({ action }: { action: string }): ReactNode => (
+  <Tag tone={TONES[action]}>{CHANGE_WORDS[action] ?? action}</Tag>
+);
+
+interface DocumentProps {
+  document: DocumentChange;
+  /** The title links to the editor inside this change set. */
+  changeSet?: string;
+  actions?: ReactNode;
+  /** This is shown between the title and the changes. */
+  notices?: ReactNode;
+  children?: ReactNode;
+}
+
+function Version({ version, title }: { version: VersionChange; title: string }): ReactNode {
+  const { action, locale, status, fields } = version;
+  const difference = <Difference fields={fields} />;
+  const isRemoval = action === 'delete' || action === 'unpublish';
+  return (
+    <Stack gap={8}>
+      <Group gap={8}>
+        <ActionTag action={action} />
+        <Subtext>
+          {[locale, status === 'draft' ? 'draft' : 'live', version.title !== title && version.title]
+            .filter(Boolean)
+            .join(' · ')}
+        </Subtext>
+      </Group>
+      {isRemoval ? (
+        <details>
+          <summary>What it held</summary>
+          {difference}
+        </details>
+      ) : (
+        difference
+      )}
+    </Stack>
+  );
+}
+
+/** Shows all that changed in one document, in each of its locales. */
+export function DocumentChanges({ document, changeSet, actions, notices, children }: DocumentProps): ReactNode {
+  const { title, typeName, versions } = document;
+  const kept = versions.find(({ action }) => action !== 'delete');
+  const to = kept && documentAddress({ ...document, locale: kept.locale }, changeSet);
+  return (
+    <Stack component="article" className="card" p="md" gap="sm" aria-label={title}>
+      <Group justify="space-between" align="flex-start" gap="xs">
+        <Box miw={0} flex="1 1 12rem">
+          <Title order={3} fz="md" style={{ overflowWrap: 'anywhere' }}>
+            {to ? (
+              <Anchor inherit c="inherit" component={Link} to={to}>
+                {title}
+              </Anchor>
+            ) : (
+              title
+            )}
+          </Title>
+          <Subtext>{typeName}</Subtext>
+        </Box>
+        {actions}
+      </Group>
+      {notices}
+      {versions.map((version) => (
+        <Version key={`${version.locale} ${version.status}`} version={version} title={title} />
+      ))}
+      {children}
+    </Stack>
+  );
+}

@@ -18,12 +18,13 @@ import { findUses, type Use, type UsesParams } from './read/uses.ts';
 import { Revisions } from './revisions/revisions.ts';
 import { buildModels } from './schema/build-models.ts';
 import type { SchemaSet } from './schema/definitions.ts';
-import type { Model, StoredRow } from './schema/model.ts';
+import { FILE_UID, type Model, type StoredRow } from './schema/model.ts';
 import { lockSingleType } from './storage/rows.ts';
 import type { ChangeListener } from './storage/save.ts';
 import { Storage } from './storage/storage.ts';
 import { EntityQuery } from './strapi-compat/entity-query.ts';
 import { Lifecycles } from './strapi-compat/lifecycles.ts';
+import { checkKindChange } from './write/file-kind.ts';
 import { prepareReply } from './write/reply.ts';
 
 export interface Documents {
@@ -46,7 +47,10 @@ export class Content implements Engine {
   readonly models = new Map<string, Model>();
   readonly lifecycles: Lifecycles;
   readonly images: Images = new Images(this);
-  readonly changeListeners: ChangeListener[] = [(change) => this.images.index(change)];
+  readonly changeListeners: ChangeListener[] = [
+    (change) => this.images.index(change),
+    (change) => (change.model.uid === FILE_UID ? checkKindChange(this, change) : undefined),
+  ];
   readonly stagedListeners: ChangeListener[] = [...this.changeListeners];
   readonly unstagedTypes = new Set<string>();
   readonly changeSets: ChangeSets = new ChangeSets(this);

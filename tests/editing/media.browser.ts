@@ -92,3 +92,99 @@ test('the picker offers only what the field takes, and uploads in place', async 
   await ui.button('Use 1 file').click();
   await ui.group('Cover').getByText('ash.png').waitFor();
 });
+
+const drawer = () => page.getByRole('dialog');
+const altText = () => ui.field('Alternative text', drawer());
+
+test('typed details outlast a click outside, Escape and a reload, and closing asks first', async () => {
+  const { id } = await find('ash');
+  await page.goto('media?q=ash');
+  await ui.button('ash.png').click();
+  await altText().fill('Ash, half typed');
+  expect(page.url()).toContain(`q=ash&file=${id}`);
+  await page.mouse.click(20, 300);
+  await page.keyboard.press('Escape');
+  await page.reload();
+  expect(await altText().inputValue()).toBe('Ash, half typed');
+  await drawer().locator('header button').click();
+  await ui.button('Discard').click();
+  await altText().waitFor({ state: 'detached' });
+  await page.goBack();
+  expect(await altText().inputValue()).toBe('');
+});
+
+test('two people’s saves are merged by field, and the same field is never overwritten unseen', async () => {
+  const { id, updatedAt } = await find('ash');
+  await altText().fill('Mine');
+  await drawer()
+    .getByLabel(/^Alternative text in French/)
+    .fill('Frêne');
+  await site.owner.ok('PUT', `/media/${id}`, { alternativeText: 'Theirs', caption: 'Their caption' });
+  await expect(site.owner.ok('PUT', `/media/${id}`, { alternativeText: 'Stale', updatedAt })).rejects.toThrow();
+  await ui.button('Save').click();
+  await page.getByRole('alert').getByText('Theirs', { exact: true }).waitFor();
+  expect((await find('ash')).alternativeText).toBe('Theirs');
+  await ui.button('Keep mine').scrollIntoViewIfNeeded();
+  expect(await faultsOf(page, 'media-conflict')).toEqual([]);
+  await ui.button('Keep mine').click();
+  await ui.write('Save');
+  expect(await find('ash')).toMatchObject({
+    alternativeText: 'Mine',
+    alternativeTexts: { fr: 'Frêne' },
+    caption: 'Their caption',
+  });
+});
+
+test('an image gets a focal point and a crop, by pointer and by keyboard', async () => {
+  const { id, url, width, height } = await find('ash');
+  await page.goto(`media?file=${id}`);
+  await drawer()
+    .locator('img')
+    .click({ position: { x: 0, y: 1 } });
+  await ui.field('Focal point from the left').press('ArrowUp');
+  await ui.field('Focal point from the top').fill('80');
+  expect((await ui.write('Save')).focalPoint).toEqual({ x: 1, y: 80 });
+
+  await page.goto(`media?file=${id}`);
+  await ui.button('Crop').press('Enter');
+  await drawer()
+    .locator('img')
+    .hover({ position: { x: 30, y: 30 } });
+  await page.mouse.down();
+  await drawer()
+    .locator('img')
+    .hover({ position: { x: 130, y: 130 }, force: true });
+  await page.mouse.up();
+  expect(Number(await ui.field('Left').inputValue())).toBeGreaterThan(0);
+  await ui.field('Shape').selectOption('1:1');
+  expect(await ui.field('Width').inputValue()).toBe(String(Math.min(width, height)));
+  await ui.field('Height').fill('120');
+  expect(await faultsOf(page, 'media-crop')).toEqual([]);
+  await ui.field('Height').press('Enter');
+  await page.getByText('Image cropped').waitFor();
+  expect(await find('ash')).toMatchObject({ url, width: 120, height: 120 });
+});
+
+test('a file shows where it is used, keeps a type that fits there, and is found by filters in the address', async () => {
+  const { id } = await find('ash');
+  await page.goto(screen('guide', 'new'));
+  await page.getByLabel(/^Title/).fill('Steam bending');
+  await ui.button('Choose a file').click();
+  await ui.button('ash.png').click();
+  await ui.write('Save');
+  await page.goto(`media?file=${id}`);
+  await drawer().getByText('Steam bending').waitFor();
+  await choose('Replace file', { name: 'words.txt', mimeType: 'text/plain', buffer: Buffer.from('words') });
+  await page.getByRole('alert').getByText('does not take text/plain').waitFor();
+
+  await page.goto('media');
+  await ui.field('Use').selectOption('unused');
+  await ui.field('Missing text').selectOption('fr');
+  await page.reload();
+  await ui.button('oak.png').waitFor();
+  expect(await ui.button('ash.png').or(ui.button('cut list.txt')).count()).toBe(0);
+  page.faults.splice(0);
+  expect(await faultsOf(page, 'media-filters')).toEqual([]);
+  await page.goBack();
+  await ui.button('cut list.txt').waitFor();
+});

@@ -140,6 +140,10 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
       const newer = `case when ${row}._draft then ${row}.updated_at > other.updated_at else other.updated_at > ${row}.updated_at end`;
       return hasOtherVersion(scope, false, `other._draft <> ${row}._draft and (${newer}) = ${condition.modified}`);
     }
+    case 'usedFile':
+      return `(exists (select 1 from mortise_links used where used.target = ${scope.row}.document_id)
+        or exists (select 1 from mortise_file_addresses own cross join mortise_images shown
+          where own.document_id = ${scope.row}.document_id and shown.address = own.address))`;
     case 'some': {
       const { field, term, visible, orNone } = condition;
       if (field.kind === 'component' && !field.many) return compileCondition(sql, sql.inside(scope, field), term);

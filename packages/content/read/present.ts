@@ -3,6 +3,7 @@ import { merged, remember } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import type { Access } from '../guard/access.ts';
 import { maskOf, NO_FIELDS, type Mask } from '../guard/mask.ts';
+import { alternativeTextIn } from '../images/alternative-text.ts';
 import { collectRichText, type RichTextPlace } from '../images/images.ts';
 import type { Document, DocumentState, VersionSummary } from '../query/params.ts';
 import { narrow, parseQuery } from '../query/parse-query.ts';
@@ -17,7 +18,15 @@ import {
   type Selection,
   type Visibility,
 } from '../query/tree.ts';
-import { itemsOf, modelOfItem, type Item, type ScalarField, type StoredRow, type Values } from '../schema/model.ts';
+import {
+  FILE_UID,
+  itemsOf,
+  modelOfItem,
+  type Item,
+  type ScalarField,
+  type StoredRow,
+  type Values,
+} from '../schema/model.ts';
 import { ReadBudget } from './budget.ts';
 import { enforcePopulated, groupBy, linkedCounts, linkedRows, type Holder } from './linked-rows.ts';
 import { morphEntries } from './morph-entries.ts';
@@ -25,7 +34,10 @@ import { maskForRow, selectItems } from './row-checks.ts';
 import { lookUpRows, maskOfSelected, sizeOf } from './select.ts';
 import { Yielder } from './yielder.ts';
 
-interface PendingField extends Holder {
+/** `locale` is that of the row, or else of the nearest document above it that has one. */
+type LocalizedHolder = Holder & { locale: string };
+
+interface PendingField extends LocalizedHolder {
   output: Values;
   key: string;
   mask: Mask;
@@ -83,17 +95,20 @@ class Presenter {
     return this.#yielder.isDue(bytes);
   }
 
-  #toDocument(selection: Selection, row: StoredRow, mask: Mask): Document {
-    const document = this.#toOutput(selection, { model: selection.model, row, values: row }, mask);
+  #toDocument(selection: Selection, row: StoredRow, mask: Mask, outerLocale: string = ''): Document {
+    const holder = { model: selection.model, row, values: row, locale: row.locale || outerLocale };
+    const document = this.#toOutput(selection, holder, mask);
     if (document.locale === '') document.locale = null;
     return document as Document;
   }
 
-  #toOutput(selection: Selection, holder: Holder, mask: Mask): Values {
+  #toOutput(selection: Selection, holder: LocalizedHolder, mask: Mask): Values {
     const { scalars, secrets, children } = selection;
     const output: Values = {};
-    const { model, row, values } = holder;
+    const { model, row, values, locale } = holder;
     for (const field of scalars) if (maskOf(mask, field)) output[field.name] = values[field.name] ?? null;
+    if (locale && selection.model.uid === FILE_UID && 'alternativeText' in output)
+      output.alternativeText = alternativeTextIn(locale, values);
     if (secrets) for (const { name } of secrets) Object.defineProperty(output, name, { enumerable: false });
     collectRichText(scalars, output, this.#richText);
     for (const child of children) {
@@ -103,7 +118,7 @@ class Presenter {
       const key = child.alias ?? field.name;
       output[key] = null;
       if (field.kind === 'creator' && values[field.name] == null) continue;
-      const slot: PendingField = { model, row, values, output, key, mask: inner };
+      const slot: PendingField = { model, row, values, locale, output, key, mask: inner };
       if ('items' in child && !child.narrowed) this.#setItems(child, slot, itemsOf(values[field.name]));
       else remember(this.#waiting, child, () => []).push(slot);
     }
@@ -112,7 +127,7 @@ class Presenter {
 
   #setItems(
     { field, items: queries, count }: ComponentChild,
-    { model, row, output, key, mask }: PendingField,
+    { model, row, locale, output, key, mask }: PendingField,
     items: readonly Item[],
   ): void {
     const shaped: Values[] = [];
@@ -120,7 +135,7 @@ class Presenter {
       const component = modelOfItem(field, values);
       const query = component && queries.get(component);
       if (!query) continue;
-      const item = this.#toOutput(query.selection, { model, row, values }, mask);
+      const item = this.#toOutput(query.selection, { model, row, values, locale }, mask);
       if (field.zone) item.__component = component.uid;
       shaped.push(item);
     }
@@ -156,12 +171,15 @@ class Presenter {
     const { many } = child.field;
     const lists = await morphEntries(this.#engine.db, child, pending, this.#visibility, this.#budget);
     enforcePopulated((this.#populated += lists.reduce((sum, { length }) => sum + length, 0)));
-    for (const [index, { output, key }] of pending.entries()) {
+    for (const [index, { output, key, locale }] of pending.entries()) {
       const shown: Values[] = [];
       for (const entry of child.count ? [] : lists[index]!) {
         const { row, values, selection, mask } = entry;
         if (this.#count(row)) await this.#yielder.pause();
-        const linked = values === row ? this.#toDocument(selection, row, mask) : this.#toOutput(selection, entry, mask);
+        const linked =
+          values === row
+            ? this.#toDocument(selection, row, mask, locale)
+            : this.#toOutput(selection, { ...entry, locale: row.locale }, mask);
         shown.push(Object.assign(linked, { __type: selection.model.uid }));
       }
       output[key] = child.count ? { count: lists[index]!.length } : many ? shown : (shown[0] ?? null);
@@ -180,11 +198,11 @@ class Presenter {
     const many = field.kind === 'localizations' || field.many;
     const lists = many ? found : found.map((list) => list.slice(0, 1));
     enforcePopulated((this.#populated += lists.reduce((sum, { length }) => sum + length, 0)));
-    for (const [index, { output, key }] of pending.entries()) {
+    for (const [index, { output, key, locale }] of pending.entries()) {
       const documents: Document[] = [];
       for (const row of lists[index]!) {
         if (this.#count(row)) await this.#yielder.pause();
-        documents.push(this.#toDocument(query.selection, row, maskOfSelected(query.access, row)));
+        documents.push(this.#toDocument(query.selection, row, maskOfSelected(query.access, row), locale));
       }
       output[key] = many ? documents : (documents[0] ?? null);
     }

@@ -7,7 +7,7 @@ import { findsByKey } from '../query/selectivity.ts';
 import { Sql, type Scope } from '../query/sql.ts';
 import type { Query, Selection, Visibility } from '../query/tree.ts';
 import { rowSource } from '../schema/external.ts';
-import type { StoredRow } from '../schema/model.ts';
+import { FILE_UID, type StoredRow } from '../schema/model.ts';
 import { columnsOf, decodeRows, selectList, type Column } from '../storage/columns.ts';
 import { ReadBudget } from './budget.ts';
 import { logIfSlow } from './slow-queries.ts';
@@ -43,6 +43,7 @@ class Projection {
     const { model, scalars, children } = selection;
     const fields = [...scalars, ...children.map(({ field }) => field)];
     const names = new Set([...ALWAYS_READ, ...fields.map(({ name }) => name)]);
+    if (model.uid === FILE_UID && names.has('alternativeText')) names.add('alternativeTexts');
     // Filtering items may have to check a grant's condition, which can be about any column.
     this.columns = columnsOf(model).filter(({ name }) => names.has(name) || filtersItems(selection));
     this.list = selectList(this.columns, 't');

@@ -10,6 +10,7 @@ import type { Sql } from '../query/sql.ts';
 import {
   FILE_UID,
   FOLDER_UID,
+  type Field,
   type Model,
   type MorphField,
   type RelationField,
@@ -25,6 +26,8 @@ export interface UsesParams {
   /** Without it, links to any locale count. */
   locale?: string;
   limit: number;
+  /** Only uses in the fields that pass this count. */
+  inFields?: (field: Field) => boolean;
 }
 
 /** One field of one version of a document that shows what was asked about. */
@@ -128,6 +131,7 @@ export async function findUses(engine: Engine, target: Model, params: UsesParams
   const uses = new Map<string, Use>();
   for (const source of params.documentIds.length > 0 ? sourcesOf(engine, target, params) : []) {
     if (uses.size >= params.limit) break;
+    if (params.inFields?.(source.path.at(-1)!) === false) continue;
     for (const { documentId, locale, _draft } of await rowsOf(engine, source, params, guard)) {
       const status = _draft ? 'draft' : 'published';
       const use: Use = {

@@ -12,6 +12,7 @@ import type { Model, MorphField, RelationField, ScalarField, StoredRow } from '.
 import { splitReference, typedReference } from '../schema/morphs.ts';
 import { referencesIn, referenceTo, targetOf } from '../storage/links.ts';
 import { refuse, type Path } from './problems.ts';
+import { fileKindOf } from './file-kind.ts';
 
 export type TargetId = ({ id: number } | { documentId: string }) & { locale?: string; type?: string };
 
@@ -173,10 +174,8 @@ async function loadTypedTargets(
   };
 }
 
-const FILE_KINDS: Record<string, string> = { image: 'images', video: 'videos', audio: 'audios' };
-
 function checkFileKind({ attribute }: RelationField, file: StoredRow, path: Path): void {
-  const kind = FILE_KINDS[String(file.mime).split('/')[0]!] ?? 'files';
+  const kind = fileKindOf(file);
   const allowed = attribute.allowedTypes;
   if (allowed && !allowed.includes(kind))
     refuse(path, `takes only ${allowed.join(', ')}, and file ${file.id} is ${String(file.mime)}`);

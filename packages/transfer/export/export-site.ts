@@ -91,7 +91,9 @@ function schemaLine({ schema, kind }: Model): Values {
     return Object.keys(schema.options ?? {}).length > 0 ? line : { ...line, options: undefined };
   const joinColumn = { name: 'document_id', referencedColumn: 'document_id', referencedTable: schema.collectionName };
   const localizations = { ...schema.attributes.localizations, unstable_virtual: true, joinColumn };
-  return { ...line, attributes: { ...schema.attributes, localizations } };
+  // Strapi's files have no translations, and it passes over their values.
+  const own = schema.uid === FILE_UID ? { alternativeTexts: undefined } : {};
+  return { ...line, attributes: { ...schema.attributes, ...own, localizations } };
 }
 
 async function* entityLines(

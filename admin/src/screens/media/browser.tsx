@@ -8,15 +8,19 @@ import { Subtext } from '../../ui/facts.tsx';
 import { Pager, SearchBox, type ListState } from '../../ui/list-controls.tsx';
 import { optionsOf } from '../../ui/format.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
+import { useOtherLocales } from './fields.tsx';
 import { ROOT_NAME, useFolders, type Folder } from './folders.tsx';
 import classes from './media.module.css';
 import { describe, Thumbnail } from './thumbnail.tsx';
 import { DropArea, type Uploader } from './upload.tsx';
 
 const KINDS = { '': 'All types', images: 'Images', videos: 'Videos', audios: 'Audio', files: 'Other files' };
+const USES = { '': 'Used or not', used: 'Used', unused: 'Unused' };
 const ORDERS = { '': 'Newest first', createdAt: 'Oldest first', name: 'By name', 'size:desc': 'Largest first' };
 
 export const folderOf = ({ query }: ListState): number | null => Number(query.folder) || null;
+
+const looksEverywhere = ({ query }: ListState): boolean => Boolean(query.q || query.use || query.missingText);
 
 export const toggled = (assets: Asset[], asset: Asset): Asset[] =>
   assets.some(({ id }) => id === asset.id) ? assets.filter(({ id }) => id !== asset.id) : [...assets, asset];
@@ -79,7 +83,7 @@ function FolderTile({ folder, listing, folderMenu }: MediaBrowserProps & { folde
 }
 
 function FolderPath({ listing, folders }: { listing: ListState; folders: Folder[] }): ReactNode {
-  if (listing.query.q)
+  if (looksEverywhere(listing))
     return (
       <Text c="dimmed" size="sm">
         Found in all folders
@@ -109,13 +113,19 @@ function FolderPath({ listing, folders }: { listing: ListState; folders: Folder[
 /** Shows the contents of one folder, for the library and for the picker. */
 export function MediaBrowser(props: MediaBrowserProps): ReactNode {
   const { listing, uploader, kinds, actions } = props;
-  const { folder, q, sort = '', page, kind = '' } = listing.query;
+  const { folder, q, sort = '', page, kind = '', use = '', missingText = '' } = listing.query;
+  const locales = useOtherLocales();
+  const texts = {
+    '': 'Any alternative text',
+    default: 'No alternative text',
+    ...Object.fromEntries(locales.map(({ code, name }) => [code, `No alternative text in ${name}`])),
+  };
   const folders = useFolders();
-  const query = { folder, q, sort, page, kinds: kinds?.join() ?? kind };
+  const query = { folder, q, sort, page, kinds: kinds?.join() ?? kind, use: use as 'used' | 'unused', missingText };
   const assets = useApi('/media', query, { placeholderData: keepPreviousData });
-  const inside = q ? [] : folders.filter(({ parent }) => parent === folderOf(listing));
+  const inside = looksEverywhere(listing) ? [] : folders.filter(({ parent }) => parent === folderOf(listing));
   const nothing =
-    q || kind ? (
+    looksEverywhere(listing) || kind ? (
       <Empty icon={SearchX} title="No file matches" />
     ) : (
       <Empty icon={Images} title="No files here">
@@ -134,6 +144,19 @@ export function MediaBrowser(props: MediaBrowserProps): ReactNode {
             onChange={({ target }) => listing.update({ kind: target.value })}
           />
         )}
+        <NativeSelect
+          aria-label="Use"
+          data={optionsOf(USES)}
+          value={use}
+          onChange={({ target }) => listing.update({ use: target.value })}
+        />
+        <NativeSelect
+          aria-label="Missing text"
+          maw="14rem"
+          data={optionsOf(texts)}
+          value={missingText}
+          onChange={({ target }) => listing.update({ missingText: target.value })}
+        />
         <NativeSelect
           aria-label="Order"
           data={optionsOf(ORDERS)}

@@ -44,9 +44,12 @@ function Library(): ReactNode {
   const listing = useListStateInUrl();
   const uploader = useUploader(folderOf(listing));
   const [selected, setSelected] = useState<Asset[]>([]);
-  const [dialog, setDialog] = useState<{ asset?: Asset; folder?: Partial<Folder>; isMove?: true }>({});
+  const [dialog, setDialog] = useState<{ folder?: Partial<Folder>; isMove?: true }>({});
   const close = (): void => setDialog({});
+  const { file, page } = listing.query;
+  const open = (asset?: Asset): void => listing.update({ file: asset && String(asset.id), page });
   function finish(): void {
+    if (file) open();
     setSelected([]);
     close();
   }
@@ -113,16 +116,16 @@ function Library(): ReactNode {
     </>
   );
   const editing = { folderMenu, onToggle: (asset: Asset) => setSelected(toggled(selected, asset)) };
-  const { asset, folder, isMove } = dialog;
+  const { folder, isMove } = dialog;
   return (
     <Page title="Media library" actions={actions}>
       <MediaBrowser
         {...{ listing, uploader, selected }}
         {...(can(MEDIA_ACTIONS.update) && editing)}
         actions={forSelection}
-        onOpen={(opened) => setDialog({ asset: opened })}
+        onOpen={open}
       />
-      {asset && <Details opened={asset} onClose={close} onDelete={() => deleteFiles([asset])} />}
+      {file && <Details key={file} id={Number(file)} onClose={() => open()} onDelete={(one) => deleteFiles([one])} />}
       {folder && <FolderDialog folder={folder} onClose={close} />}
       {isMove && <MoveDialog assets={selected} onClose={close} onMoved={finish} />}
     </Page>

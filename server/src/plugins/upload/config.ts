@@ -25,7 +25,7 @@ const configSchema = z.looseObject({
     .strictObject({
       sizes: z.array(count).default(SIZES),
       quality: count.max(100).default(80),
-      maxPerFile: count.default(50),
+      maxPerFile: count.default(100),
       concurrency: count.default(2),
     })
     .prefault({}),

@@ -13,6 +13,8 @@ export const contentTypes = {
       attributes: {
         name: { type: 'string', required: true },
         alternativeText: { type: 'text' },
+        // This has the translations of alternativeText, by locale. Strapi's files have no such field.
+        alternativeTexts: { type: 'json', private: true },
         caption: { type: 'text' },
         focalPoint: { type: 'json' },
         width: { type: 'integer' },

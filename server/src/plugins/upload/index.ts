@@ -25,6 +25,8 @@ import { registerReadTools } from './tools/read-tools.ts';
 import { registerTrashTools } from './tools/trash-tools.ts';
 import { registerUploadTool } from './tools/upload-tool.ts';
 import { registerViewTool } from './tools/view-tool.ts';
+import { serveUpload } from './variants/serve.ts';
+import { Variants } from './variants/variants.ts';
 
 const services: { [Name in keyof Services]: (context: { strapi: Core.Strapi }) => Services[Name] } = {
   upload: uploadService,
@@ -36,6 +38,7 @@ const services: { [Name in keyof Services]: (context: { strapi: Core.Strapi }) =
   privateFiles: ({ strapi }) => new PrivateFiles(strapi),
   renderer: ({ strapi }) => new Renderer(strapi),
   storage: ({ strapi }) => new Storage(strapi),
+  variants: ({ strapi }) => new Variants(strapi),
   retention: ({ strapi }) => new Retention(strapi),
   pendingUploads: ({ strapi }) => new PendingUploads(strapi),
 };
@@ -72,6 +75,7 @@ export const upload: Core.PluginDefinition = {
     strapi.content.onErase((erasure) => serviceOf(strapi, 'privateFiles').erase(erasure));
     strapi.server.intercept(pathOf('upload'), (ctx) => receiveUpload(strapi, ctx));
     strapi.server.intercept(pathOf('download'), (ctx) => sendDownload(strapi, ctx));
+    strapi.server.router.get('/uploads/:name', (ctx, next) => serveUpload(strapi, ctx as Core.Context, next));
     for (const register of TOOLS) register(strapi);
   },
 

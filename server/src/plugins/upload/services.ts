@@ -9,6 +9,7 @@ import type { Retention } from './retention/retention.ts';
 import type { PendingUploads } from './retention/pending-uploads.ts';
 import type { TrashService } from './retention/trash.ts';
 import type { Storage } from './storage/storage.ts';
+import type { Variants } from './variants/variants.ts';
 
 export interface Services {
   upload: UploadService;
@@ -20,6 +21,7 @@ export interface Services {
   privateFiles: PrivateFiles;
   renderer: Renderer;
   storage: Storage;
+  variants: Variants;
   retention: Retention;
   pendingUploads: PendingUploads;
 }

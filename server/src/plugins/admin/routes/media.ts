@@ -1,6 +1,10 @@
 import { errors, toArray, z, type Content, type Core, type UploadedFile } from 'mortise-cms/internal';
 import { CREATE, READ, UPDATE } from '../../upload/access.ts';
-import { inFolder } from '../../upload/folders/tree.ts';
+import { areaSchema } from '../../upload/files/crop.ts';
+import { byUse, missingAlternativeText } from '../../upload/files/filters.ts';
+import { fileToChange, lockedFile, noSuchFile, type MediaFile } from '../../upload/files/media-file.ts';
+import { inFolder, lockTree } from '../../upload/folders/tree.ts';
+import { focalPoint } from '../../upload/processing/input.ts';
 import { serviceOf } from '../../upload/services.ts';
 import { route } from '../route.ts';
 
@@ -17,6 +21,9 @@ const listSchema = z.object({
   q: z.string().trim().normalize().optional(),
   /** It lists kinds as a media field's `allowedTypes` does, with commas between them. */
   kinds: z.string().optional(),
+  use: z.enum(['used', 'unused']).optional(),
+  /** Only images without alternative text in this locale, or in the "default" one, are listed. */
+  missingText: z.string().optional(),
   sort: z.string().default('createdAt:desc'),
   page: id.default(1),
 });
@@ -27,11 +34,47 @@ const MIMES = new Map([
   ['audios', { mime: { $startsWith: 'audio/' } }],
 ]);
 
-/** A search looks in every folder. */
-function filtersOf({ folder, q, kinds }: z.output<typeof listSchema>): Content.Filters[] {
+/** A search looks in every folder, and so do the filters by use and by alternative text. */
+async function filtersOf(strapi: Core.Strapi, input: z.output<typeof listSchema>): Promise<Content.Filters[]> {
+  const { folder, q, kinds, use, missingText } = input;
   const texts = ['name', 'alternativeText', 'caption'].map((name) => ({ [name]: { $containsi: q } }));
   const ofKinds = kinds?.split(',').map((kind) => MIMES.get(kind) ?? { $not: { $or: [...MIMES.values()] } });
-  return [q ? { $or: texts } : { folder: inFolder(folder) }, ...(ofKinds ? [{ $or: ofKinds }] : [])];
+  const everywhere = [
+    ...(q ? [{ $or: texts }] : []),
+    ...(use ? [byUse(use === 'used')] : []),
+    ...(missingText ? [await missingAlternativeText(strapi, missingText === 'default' ? undefined : missingText)] : []),
+  ];
+  return [
+    ...(everywhere.length > 0 ? everywhere : [{ folder: inFolder(folder) }]),
+    ...(ofKinds ? [{ $or: ofKinds }] : []),
+  ];
+}
+
+const detailsSchema = z
+  .object({
+    name: z.string().min(1),
+    alternativeText: z.string(),
+    alternativeTexts: z.record(z.string(), z.string()),
+    caption: z.string(),
+    focalPoint,
+    folder,
+  })
+  .partial();
+
+const saveSchema = detailsSchema.extend({
+  /** This is the file's `updatedAt` as the form last read it. */
+  updatedAt: z.string().optional(),
+});
+
+async function findFile(strapi: Core.Strapi, fileId: string, guard: Content.Guard): Promise<MediaFile> {
+  const file = await serviceOf(strapi, 'upload').findOne(fileId, WITH_FOLDER, { guard });
+  if (!file) throw noSuchFile(fileId);
+  return file;
+}
+
+function refuseIfStale(file: MediaFile, updatedAt: string | undefined): void {
+  if (updatedAt !== undefined && updatedAt !== file.updatedAt)
+    throw new errors.ConflictError('Someone else has just changed this file. Look at it again, and then save.');
 }
 
 function fileOf(ctx: Core.Context): UploadedFile {
@@ -46,9 +89,15 @@ const fileRoutes = [
     path: '/media',
     permission: READ,
     input: listSchema,
-    handle: ({ strapi, guard, input }) =>
+    handle: async ({ strapi, guard, input }) =>
       serviceOf(strapi, 'upload').findPage(
-        { filters: filtersOf(input), populate: WITH_FOLDER, sort: input.sort, page: input.page, pageSize: PAGE_SIZE },
+        {
+          filters: await filtersOf(strapi, input),
+          populate: WITH_FOLDER,
+          sort: input.sort,
+          page: input.page,
+          pageSize: PAGE_SIZE,
+        },
         { guard },
       ),
   }),
@@ -66,9 +115,31 @@ const fileRoutes = [
     path: '/media/:id(\\d+)',
     permission: UPDATE,
     audit: 'media.update',
-    input: z.object({ name: z.string().min(1), alternativeText: z.string(), caption: z.string(), folder }).partial(),
+    input: saveSchema,
     handle: ({ strapi, params, guard, input }) =>
-      serviceOf(strapi, 'upload').updateFileInfo(params.id!, input, { guard }),
+      strapi.db.transaction(async () => {
+        // A move locks the folders before its file, so this must too.
+        if (input.folder) lockTree(strapi);
+        refuseIfStale(await lockedFile(strapi, await fileToChange(strapi, params.id!, { guard })), input.updatedAt);
+        return serviceOf(strapi, 'upload').updateFileInfo(params.id!, input, { guard });
+      }),
+  }),
+  route({
+    method: 'GET',
+    path: '/media/:id(\\d+)',
+    permission: READ,
+    handle: ({ strapi, params, guard }) => findFile(strapi, params.id!, guard),
+  }),
+  route({
+    method: 'POST',
+    path: '/media/:id(\\d+)/crop',
+    permission: UPDATE,
+    audit: 'media.crop',
+    input: areaSchema.extend({ updatedAt: z.string() }),
+    async handle({ strapi, params, guard, input }) {
+      refuseIfStale(await fileToChange(strapi, params.id!, { guard }), input.updatedAt);
+      return serviceOf(strapi, 'upload').crop(params.id!, input, { guard });
+    },
   }),
   route({
     method: 'POST',

@@ -53,3 +53,9 @@ export async function fileToChange(strapi: Core.Strapi, id: FileId, options: Cal
   if (!file) throw noSuchFile(id);
   return file as MediaFile;
 }
+
+/** Reads the file again, and keeps others from changing it until the transaction ends. */
+export async function lockedFile(strapi: Core.Strapi, { id, documentId }: MediaFile): Promise<MediaFile> {
+  await strapi.documents(FILE_UID).lock({ documentId });
+  return fileToChange(strapi, id, {});
+}

@@ -2,6 +2,7 @@ import { factories, FILE_UID, type Content, type Core } from 'mortise-cms/intern
 import { documentsFor, type CallOptions } from '../access.ts';
 import type { FileInfo } from '../processing/input.ts';
 import { serviceOf } from '../services.ts';
+import { cropFile, type Area } from './crop.ts';
 import { idFilter, type FileId, type MediaFile } from './media-file.ts';
 import { settingsService, type SettingsService } from './settings.ts';
 import { addFiles, changeFile, removeFile, replaceFile, type ReplaceParams, type UploadParams } from './write.ts';
@@ -15,6 +16,7 @@ export interface UploadService extends SettingsService {
   upload(params: UploadParams, options?: CallOptions): Promise<MediaFile[]>;
   updateFileInfo(id: FileId, info: FileInfo, options?: CallOptions): Promise<MediaFile>;
   replace(id: FileId, params: ReplaceParams, options?: CallOptions): Promise<MediaFile>;
+  crop(id: FileId, area: Area, options?: CallOptions): Promise<MediaFile>;
   remove(file: { id: FileId }, options?: CallOptions): Promise<MediaFile>;
   findOne(id: FileId, populate?: Content.Populate, options?: CallOptions): Promise<MediaFile | null>;
   findMany(query?: Content.FindParams, options?: CallOptions): Promise<MediaFile[]>;
@@ -37,6 +39,7 @@ export function uploadService({ strapi }: { strapi: Core.Strapi }): UploadServic
     upload: async (params, options = {}) => signAll(await addFiles(strapi, params, options)),
     updateFileInfo: async (id, info, options = {}) => sign(await changeFile(strapi, id, info, options)),
     replace: async (id, params, options = {}) => sign(await replaceFile(strapi, id, params, options)),
+    crop: (id, area, options = {}) => cropFile(strapi, id, area, options),
     remove: async ({ id }, options = {}) => sign(await removeFile(strapi, id, options)),
     async findOne(id, populate, options = {}) {
       const file = await files(options).findFirst({ filters: idFilter(id), populate });

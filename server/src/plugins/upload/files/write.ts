@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { errors, FILE_UID, toArray, type Content, type Core, type UploadedFile } from 'mortise-cms/internal';
+import { errors, FILE_UID, isRecord, toArray, type Content, type Core, type UploadedFile } from 'mortise-cms/internal';
 import { createdBy, documentsFor, editedBy, type CallOptions } from '../access.ts';
 import { placement } from '../folders/tree.ts';
 import { fileInfoSchema, parseInput, type FileInfo } from '../processing/input.ts';
@@ -8,9 +8,11 @@ import { recordVersion, newSecret, retainedCopy, VERSION_KEY } from '../retentio
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';
 import { attach, fieldToFill, type Attachment } from './attach.ts';
+import { translatedLocale } from './filters.ts';
 import {
   fieldsOf,
   fileToChange,
+  lockedFile,
   noSuchFile,
   ORIGINAL,
   type FileBytes,
@@ -32,15 +34,34 @@ export interface ReplaceParams {
 const parseInfo = (info: unknown): ReturnType<typeof fileInfoSchema.parse> =>
   parseInput('fileInfo', fileInfoSchema, info ?? {});
 
+async function withTranslations(
+  strapi: Core.Strapi,
+  changes: Record<string, string>,
+  file: MediaFile | undefined,
+): Promise<Content.Values> {
+  const values: Content.Values = {};
+  const stored = file && (await lockedFile(strapi, file)).alternativeTexts;
+  const texts = new Map(Object.entries(isRecord(stored) ? stored : {}));
+  for (const [locale, text] of Object.entries(changes)) {
+    const isTranslation = await translatedLocale(strapi, locale);
+    if (!isTranslation) values.alternativeText = text;
+    if (isTranslation && text.trim()) texts.set(locale, text);
+    else texts.delete(locale);
+  }
+  return { ...values, alternativeTexts: texts.size > 0 ? Object.fromEntries(texts) : null };
+}
+
 /** As in Strapi, null leaves a value as it is, but for `folder`. Call it inside the write's transaction. */
 async function valuesOf(
   strapi: Core.Strapi,
   info: FileInfo | undefined,
   options: CallOptions,
+  stored?: MediaFile,
 ): Promise<Content.Values> {
-  const { folder, name, ...rest } = parseInfo(info);
+  const { folder, name, alternativeTexts, ...rest } = parseInfo(info);
   return {
     ...Object.fromEntries(Object.entries(rest).filter(([, value]) => value != null)),
+    ...(alternativeTexts && (await withTranslations(strapi, alternativeTexts, stored))),
     ...(name && { name: name.normalize() }),
     ...(folder !== undefined && (await placement(strapi, folder, options))),
   };
@@ -81,8 +102,9 @@ export function changeFile(
   bytes?: FileBytes,
 ): Promise<MediaFile> {
   return strapi.db.transaction(async () => {
-    const { documentId } = await fileToChange(strapi, id, options);
-    const data = { ...bytes, ...(await valuesOf(strapi, info, options)), ...editedBy(options) };
+    const stored = await fileToChange(strapi, id, options);
+    const { documentId } = stored;
+    const data = { ...bytes, ...(await valuesOf(strapi, info, options, stored)), ...editedBy(options) };
     const file = await documentsFor(strapi, FILE_UID, options).update({ documentId, data });
     if (!file) throw noSuchFile(id);
     return file as MediaFile;

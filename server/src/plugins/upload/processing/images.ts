@@ -29,7 +29,9 @@ export interface ImageJob {
   settings: Settings;
 }
 
-export const isDecodable = (mime: string): boolean => WEB_IMAGES.has(mime) || mime === 'image/tiff' || mime === SVG;
+export const isResizable = (mime: string): boolean => WEB_IMAGES.has(mime) || mime === 'image/tiff';
+
+export const isDecodable = (mime: string): boolean => isResizable(mime) || mime === SVG;
 
 export const isImage = (mime: string): boolean => isDecodable(mime) || canStrip(mime);
 

@@ -18,11 +18,15 @@ export const description = z.string().max(10_000);
 
 const percent = z.coerce.number().min(0).max(100);
 
+export const focalPoint = z.object({ x: percent, y: percent });
+
 export const fileInfoSchema = z.object({
   name: fileName.nullish(),
   alternativeText: description.nullish(),
+  /** These are the translations to change, by locale. An empty text removes one. */
+  alternativeTexts: z.record(z.string(), description).nullish(),
   caption: description.nullish(),
-  focalPoint: z.object({ x: percent, y: percent }).nullish(),
+  focalPoint: focalPoint.nullish(),
   /** Null is the root. */
   folder: rowId.nullish(),
 });

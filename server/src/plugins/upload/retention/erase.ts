@@ -12,12 +12,15 @@ export function eraseFile(strapi: Core.Strapi, erasure: Content.Erasure): Conten
   const hashes = (): ReturnType<typeof db.dialect.list> => db.dialect.list(erasure.valuesOf('hash'));
   return {
     erase() {
+      serviceOf(strapi, 'variants').markStale(erasure.documentId);
       db.queue('delete from mortise_media_trash where document_id = ?', [erasure.documentId]);
       db.queue(`update mortise_media_versions set changed_at = ?, retry_at = 0 where ${ofFile}`, [LONG_AGO, hashes()]);
     },
     async finish() {
       await serviceOf(strapi, 'retention').sweep();
-      if ((await db.select(`select 1 from mortise_media_versions where ${ofFile}`, [hashes()])).length > 0)
+      const left = `select 1 from mortise_media_versions where ${ofFile}
+        union all select 1 from mortise_media_variants where document_id = ?`;
+      if ((await db.select(left, [hashes(), erasure.documentId])).length > 0)
         throw new errors.UnavailableError(
           'The file is erased, but the storage failed to remove its bytes. The server keeps trying.',
         );

@@ -44,6 +44,7 @@ export class Retention {
     const [before, after] = [change.before, change.after] as (FileBytes | undefined)[];
     if (before && after ? hasSameBytes(before, after) : !before && action !== 'restore') return;
     const storage = serviceOf(this.#strapi, 'storage');
+    if (before) serviceOf(this.#strapi, 'variants').markStale(change.documentId);
     if (before && storage.manages(before)) await versions.recordVersion(db, before);
     if (after && action === 'restore' && storage.manages(after))
       if (!(await versions.requestRestore(db, after, retentionCutoff(this.#strapi))))
@@ -110,6 +111,7 @@ export class Retention {
     const run = async (): Promise<void> => {
       this.#waiting = undefined;
       if ((await versions.dueVersions(db)).length > 0) await withLease(db, () => this.#moveAll());
+      await serviceOf(this.#strapi, 'variants').removeStale();
     };
     if (!this.#waiting) {
       this.#waiting = this.#last.then(() => db.detached(() => runAs({ via: 'code' }, run)));

@@ -3,7 +3,7 @@ import { usedBy } from '../../../shared/used-by.ts';
 import { READ, UPDATE } from '../access.ts';
 import { fileToChange } from '../files/media-file.ts';
 import { findFolder } from '../folders/tree.ts';
-import { description, fileName } from '../processing/input.ts';
+import { description, fileName, focalPoint } from '../processing/input.ts';
 import { serviceOf } from '../services.ts';
 import { CHANGES, registerMediaTool, type ToolCall } from './define.ts';
 import { readAsset } from './read-tools.ts';
@@ -64,20 +64,31 @@ export function registerAssetTools(strapi: Core.Strapi): void {
     ...common,
     name: 'media_update_asset',
     title: 'Media: update asset',
-    description: 'Changes the name, alternative text or caption of a media file. "" erases a text; null leaves it.',
+    description:
+      'Changes the name, alternative text, caption or focal point of a media file. "" erases a text; null leaves it.',
     action: 'update',
     input: z.strictObject({
       id,
       name: fileName.min(1).optional(),
       alternativeText: description.nullish(),
+      locale: z.string().optional().describe('Sets alternativeText for this locale only'),
       caption: description.nullish(),
+      focalPoint: focalPoint.optional().describe('Percent from the top left'),
     }),
     output: oneItem,
     preview: async (args, call) => ({ change: { asset: await readAsset(args.id, call), becomes: args } }),
-    async run({ id: assetId, ...info }, call) {
+    async run({ id: assetId, locale, ...info }, call) {
       if (Object.values(info).every((value) => value == null))
-        throw new errors.ValidationError('Give name, alternativeText or caption. To erase a text, give "".');
-      await serviceOf(strapi, 'upload').updateFileInfo(assetId, info, call.options);
+        throw new errors.ValidationError(
+          'Give name, alternativeText or caption, or focalPoint. To erase a text, give "".',
+        );
+      const { alternativeText, ...shared } = info;
+      if (locale !== undefined && (alternativeText == null || Object.values(shared).some((value) => value != null)))
+        throw new errors.ValidationError(
+          'With locale, give only alternativeText. The rest is the same in all locales.',
+        );
+      const changes = locale === undefined ? info : { alternativeTexts: { [locale]: alternativeText! } };
+      await serviceOf(strapi, 'upload').updateFileInfo(assetId, changes, call.options);
       const unchanged = Object.entries(info).flatMap(([name, value]) => (value === null ? [name] : []));
       return { data: await readAsset(assetId, call), ...(unchanged.length > 0 && { unchanged }) };
     },

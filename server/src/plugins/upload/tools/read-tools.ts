@@ -1,6 +1,8 @@
-import { errors, z, type Content, type Core } from 'mortise-cms/internal';
+import { errors, FILE_UID, z, type Content, type Core } from 'mortise-cms/internal';
 import { bytesOf, resultLimit } from '../../../shared/result-size.ts';
+import { usedBy } from '../../../shared/used-by.ts';
 import { READ } from '../access.ts';
+import { byUse, missingAlternativeText } from '../files/filters.ts';
 import { noSuchFile } from '../files/media-file.ts';
 import type { FolderNode } from '../folders/folder-service.ts';
 import { inFolder } from '../folders/tree.ts';
@@ -29,14 +31,23 @@ export function registerReadTools(strapi: Core.Strapi): void {
       folderId: id.nullish().describe('Only this folder, without subfolders. null is the root; omit for all.'),
       mime: z.string().min(1).optional().describe('"image" or "image/png"'),
       name: z.string().min(1).optional().describe('Part of the name'),
+      missingAlternativeText: z.boolean().optional().describe('Only images that have none, in `locale` if given'),
+      locale: z.string().optional(),
+      used: z.boolean().optional().describe('false: only files that no document uses'),
       page: id.optional(),
       pageSize: id.max(100).default(25),
       sort: z.enum(SORTS).default('createdAt:DESC'),
     }),
     output: z.object({ results: z.array(item), pagination: z.looseObject({ total: z.number() }) }),
-    async run({ folderId, mime, name, page, pageSize, sort }, { options }) {
+    async run(
+      { folderId, mime, name, missingAlternativeText: isMissing, locale, used, page, pageSize, sort },
+      { options },
+    ) {
       const type = mime?.replace(/\/\*$/, '');
+      const missing = await missingAlternativeText(strapi, locale);
       const filters = {
+        ...(isMissing !== undefined && (isMissing ? missing : { $not: missing })),
+        ...(used !== undefined && byUse(used)),
         ...(folderId !== undefined && { folder: inFolder(folderId) }),
         ...(type && { mime: type.includes('/') ? { $eqi: type } : { $startsWithi: `${type}/` } }),
         ...(name && { name: { $containsi: name.normalize() } }),
@@ -50,12 +61,17 @@ export function registerReadTools(strapi: Core.Strapi): void {
   registerMediaTool(strapi, {
     name: 'media_get_asset',
     title: 'Media: get asset',
-    description: 'Gives one media file by its numeric id.',
+    description: 'Gives one media file by its numeric id, and the documents that use it.',
     kind: 'read',
     permissions: [READ],
     input: z.strictObject({ id }),
-    output: z.object({ data: assetSchema }),
-    run: async (args, call) => ({ data: await readAsset(args.id, call) }),
+    output: z.object({ data: assetSchema.loose() }),
+    async run(args, { options }) {
+      const file = await serviceOf(strapi, 'upload').findOne(args.id, WITH_FOLDER, options);
+      if (!file) throw noSuchFile(args.id);
+      const uses = await usedBy(strapi, { uid: FILE_UID, documentIds: [file.documentId] }, options.guard);
+      return { data: toAsset(file), usedBy: uses };
+    },
   });
 
   registerMediaTool(strapi, {

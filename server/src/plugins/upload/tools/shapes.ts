@@ -44,6 +44,8 @@ export function toRef(folder: unknown): { id: number; name: string } | null {
 
 export const toAsset = (file: Content.Document): Content.Values => ({
   ...Object.fromEntries(Object.keys(assetSchema.shape).map((name) => [name, file[name] ?? null])),
+  ...(file.alternativeTexts != null && { alternativeTexts: file.alternativeTexts }),
+  ...(file.focalPoint != null && { focalPoint: file.focalPoint }),
   folder: toRef(file.folder),
 });
 

@@ -3,7 +3,7 @@ import type { DocumentMiddleware, DocumentService, MiddlewareContext } from './d
 import type { CreateParams } from './operations/params.ts';
 import type { Document } from './query/params.ts';
 import type { StoredRow } from './schema/model.ts';
-import { lockDocument } from './storage/rows.ts';
+import { lockDocument, readDocument } from './storage/rows.ts';
 import type { Call } from './write/call.ts';
 
 type Action = MiddlewareContext['action'];
@@ -19,7 +19,9 @@ class DryRunError extends Error {
   override readonly name = 'DryRunError';
 
   constructor() {
-    super('This write is a dry run, so the code after next() does not run. Nothing has failed.');
+    super(
+      'This write is a dry run or goes into a change set, so the code after next() does not run. Nothing has failed.',
+    );
   }
 }
 
@@ -81,13 +83,17 @@ async function readRow({ model }: Call, write: DryRunWrite, row: StoredRow): Pro
 }
 
 /**
- * Makes a write inside a dry run. Middlewares shape and refuse it as usual, but their code after `next()`, where apps
+ * Makes a write inside a dry run or a change set. Middlewares shape and refuse it as usual, but their code after `next()`, where apps
  * tell the outside world, does not run. That code may also redact the result, so the result is read with `findOne`.
  */
 export async function writeInDryRun(call: Call, write: DryRunWrite): Promise<unknown> {
   if (isReadingResult.get()) return writeAndRejectNext(call, write);
+  const { db } = call.engine;
+  // A write into a change set has no transaction around its middlewares, which may be slow.
   const rowsOf = async (documentId: unknown): Promise<StoredRow[]> =>
-    typeof documentId === 'string' ? lockDocument(call.engine.db, call.model, documentId) : [];
+    typeof documentId === 'string'
+      ? (db.inTransaction() ? lockDocument : readDocument)(db, call.model, documentId)
+      : [];
 
   const beforeRemoval = new Map<number, Document | null>();
   for (const row of REMOVALS.includes(write.action) ? await rowsOf(write.params.documentId) : [])

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Knex } from 'knex';
-import { Ambient, type Logger } from '../utils/index.ts';
+import { Ambient, currentChangeSet, type Logger } from '../utils/index.ts';
+import { changeSetWriteError } from './change-set-writes.ts';
 import type { Dialect } from './dialect.ts';
 import type { Driver, QueryResult, Release, Row, SqlValue, Statement, DriverContext, Connection } from './driver.ts';
 import { isDeadlock, mayHaveCommitted, nulError } from './errors.ts';
@@ -77,9 +78,9 @@ export class Database {
     return this.current !== undefined;
   }
 
-  /** Whether the caller runs in a dry run or a preview, and so should cause nothing outside the database. */
+  /** Whether the caller runs in a dry run or a change set, and so should cause nothing outside the database. */
   inRehearsal(): boolean {
-    return this.current?.isDryRun === true;
+    return this.current?.isDryRun === true || currentChangeSet() !== undefined;
   }
 
   select<Result = Row>(
@@ -99,13 +100,14 @@ export class Database {
   queue(sql: string, params: readonly SqlValue[] = []): void {
     const transaction = this.current;
     if (!transaction) throw new Error('db.queue() needs a transaction. Use db.write() outside one.');
-    const refusal = nulError(this.dialect, params);
+    const refusal = nulError(this.dialect, params) ?? changeSetWriteError(sql);
     if (refusal) throw refusal;
     transaction.queue({ sql, params, reusable: true });
   }
 
   run(statement: Statement, kind: 'read' | 'write'): Promise<QueryResult> {
-    const refusal = nulError(this.dialect, statement.params);
+    const refusal =
+      nulError(this.dialect, statement.params) ?? (kind === 'write' && changeSetWriteError(statement.sql));
     if (refusal) return Promise.reject(refusal);
     const level = this.#currentOrCommitting();
     if (level) return level.open ? level.run(statement) : this.#runOnceSettled(level, statement, kind);
@@ -150,8 +152,12 @@ export class Database {
     return this.#runAndCommit(new Transaction(await this.#driver.beginSnapshot()), work);
   }
 
-  /** Runs `callback` once the current transaction is on disk, or now if there is none. Its failure is only logged. */
+  /**
+   * Runs `callback` once the current transaction is on disk, or now if there is none. Its failure is only logged.
+   * Inside a change set it never runs, as in a dry run, since nothing may tell the outside world.
+   */
   afterCommit(callback: Callback): void {
+    if (currentChangeSet()) return;
     const level = this.#currentOrCommitting();
     if (level?.isCommitting) void level.settled().then(() => this.afterCommit(callback));
     else if (level) level.onCommit.push(callback);
@@ -251,7 +257,7 @@ export class Database {
       get trx() {
         return connection();
       },
-      onCommit: (callback) => void transaction.onCommit.push(callback),
+      onCommit: (callback) => void (currentChangeSet() ?? transaction.onCommit.push(callback)),
       onRollback: (callback) => void transaction.onRollback.push(callback),
     };
     let committing = false;
@@ -264,7 +270,7 @@ export class Database {
       if (!transaction.parent) this.#runCallbacks(transaction.onCommit);
       return result;
     } catch (error) {
-      if (transaction.commitsOnError && transaction.parent?.isDryRun) {
+      if (transaction.commitsOnError && (transaction.parent?.isDryRun || currentChangeSet())) {
         transaction.commitsOnError = false;
         await this.#runAndCommit(transaction, () => {});
         throw error;

@@ -1,3 +1,4 @@
+import { outsideChangeSet } from '../utils/index.ts';
 import type { Database } from './database.ts';
 import type { Migration } from './migrations.ts';
 
@@ -55,7 +56,7 @@ export class Generations {
        on conflict (name) do update set generation = mortise_generations.generation + 1`,
       [name],
     );
-    this.#db.afterCommit(() => (this.#loading = undefined));
+    outsideChangeSet(() => this.#db.afterCommit(() => (this.#loading = undefined)));
   }
 
   #isTrusted(): boolean {
@@ -74,7 +75,8 @@ export class SharedCache<Value> {
     this.#db = db;
     this.#generations = generations;
     this.#name = name;
-    this.#load = load;
+    // All callers share the value, so it must never hold what is staged.
+    this.#load = () => outsideChangeSet(load);
   }
 
   get(): Promise<Value> {

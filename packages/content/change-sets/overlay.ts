@@ -1,7 +1,7 @@
 // A type's overlay is a table with the same columns, which holds the rows of staged documents for all sets. There,
 // `_set` is the set, `_row` is the row's id, and `_changed` marks a row whose values the set has changed.
 
-import { quoteName } from '../../database/index.ts';
+import { quoteName, type Database } from '../../database/index.ts';
 import { currentChangeSet } from '../../utils/index.ts';
 import { shortName } from '../storage/names.ts';
 
@@ -11,6 +11,13 @@ export const overlayOf = ({ table }: { table: string }): string => quoteName(ove
 
 /** Gives the id of the set whose documents lie over the site, if there is one. */
 export const currentSetId = (): number | undefined => currentChangeSet()?.id ?? undefined;
+
+/** The writes into one set take turns. Each takes this lock before any other, as a merge does. */
+export function lockCurrentSet(db: Database): void {
+  const scope = currentChangeSet();
+  if (scope && !scope.readOnly && db.dialect.forUpdate)
+    db.queue('select 1 from mortise_change_sets where id = ? for update', [scope.id]);
+}
 
 /**
  * Some tables keep a set's entries beside the live ones, under a key that starts with the set's id. No uid or

@@ -1,6 +1,7 @@
 // Two tables tie rich text to the media library: the addresses that rows name, and the addresses that files have had.
 import type { Database, Migration } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
+import { keyInSet } from '../change-sets/overlay.ts';
 import type { Engine } from '../engine.ts';
 import { revisionsSince } from '../revisions/trail.ts';
 import { FILE_UID, type Model, type StoredRow, type Values } from '../schema/model.ts';
@@ -71,9 +72,9 @@ export function indexChange(db: Database, siteUrl: string, change: Pick<Change, 
   if (indexedPaths(model).every(([field]) => before?.[field!.name] === after?.[field!.name])) return;
   const [old, now] = [entriesOf(model, before, siteUrl), entriesOf(model, after, siteUrl)];
   if (old.join() === now.join()) return;
-  const { id } = (after ?? before)!;
-  if (old.length > 0) db.queue('delete from mortise_images where type = ? and row_id = ?', [model.uid, id]);
-  const rows = now.map((entry) => [model.uid, id, ...entry]);
+  const [type, { id }] = [keyInSet(model.uid), (after ?? before)!];
+  if (old.length > 0) db.queue('delete from mortise_images where type = ? and row_id = ?', [type, id]);
+  const rows = now.map((entry) => [type, id, ...entry]);
   insertAll(db, 'mortise_images (type, row_id, field, address)', rows);
 }
 

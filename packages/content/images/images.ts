@@ -1,5 +1,6 @@
-import { quoteName } from '../../database/index.ts';
 import { isRecord } from '../../utils/index.ts';
+import { currentSetId } from '../change-sets/overlay.ts';
+import { countable, rowSource } from '../change-sets/sources.ts';
 import { copyOf } from '../copy.ts';
 import type { Engine } from '../engine.ts';
 import type { ReadBudget } from '../read/budget.ts';
@@ -84,7 +85,7 @@ export class Images {
     this.#siteUrl = siteUrl;
   }
 
-  index(change: Change): void {
+  index(change: Pick<Change, 'model' | 'before' | 'after'>): void {
     const isRelevant = change.model.uid === FILE_UID || indexedPaths(change.model).length > 0;
     if (isRelevant && this.#siteUrl) indexChange(this.#engine.db, this.#siteUrl(), change);
   }
@@ -156,11 +157,19 @@ export class Images {
     const addresses = new Set(images.flatMap((image) => addressOf(image, siteUrl) ?? []));
     if (addresses.size === 0) return undefined;
     const columns = columnsOf(model).filter(({ name }) => name === 'url' || IMAGE_FILE_FIELDS.includes(name));
+    const params = [db.dialect.list([...addresses])];
+    let table = rowSource(db.dialect, model);
+    if (currentSetId() !== undefined) {
+      // SQLite cannot look rows up in a union through an outer join, so the files are found first.
+      const wanted = `select document_id from mortise_file_addresses where ${db.dialect.inList('address')}`;
+      table = countable(db.dialect, `select * from ${table} f where document_id in (${wanted})`);
+      params.push(params[0]!);
+    }
     const rows = await db.select(
       `select a.address as _address, a.format as _format, a.document_id as "documentId", ${selectList(columns, 't')}
-       from mortise_file_addresses a left join ${quoteName(model.table)} t on t.document_id = a.document_id
+       from mortise_file_addresses a left join ${table} t on t.document_id = a.document_id
        where ${db.dialect.inList('a.address')}`,
-      [db.dialect.list([...addresses])],
+      params,
     );
     const files = new Map<unknown, FoundFile>();
     for (const { _address, _format, ...row } of decodeRows(columns, rows)) {

@@ -1,5 +1,4 @@
 import type { SqlValue } from '../../database/index.ts';
-import { rowSource } from '../schema/external.ts';
 import type { Field, RelationField } from '../schema/model.ts';
 import { castTo, storageOfField } from '../storage/columns.ts';
 import { isWords, needsSortKey } from '../storage/indexes.ts';
@@ -65,8 +64,8 @@ function joinTerms(terms: string[], word: string): string {
   return `(${parts.join(` ${word} `)})`;
 }
 
-const hasOtherVersion = ({ root, row }: Scope, anyLocale: boolean, test: string): string =>
-  `exists (select 1 from ${rowSource(root)} other where other.document_id = ${row}.document_id
+const hasOtherVersion = (sql: Sql, { root, row }: Scope, anyLocale: boolean, test: string): string =>
+  `exists (select 1 from ${sql.rows(root)} other where other.document_id = ${row}.document_id
     ${anyLocale ? '' : `and other.locale = ${row}.locale`} and ${test})`;
 
 const isList = (field: Field): boolean => leadsToMany(field) || (field.kind === 'component' && field.many);
@@ -95,7 +94,7 @@ const sortFansOut = (value: SortValue): boolean =>
 function compileOnce(sql: Sql, { root, row }: Scope, condition: Condition): string {
   const each = { root, row: sql.alias(), isScanned: !findsByKey(condition) };
   const where = `${sql.versionOf(root, each.row)} and ${compileCondition(sql, each, condition)}`;
-  const matches = `from ${rowSource(root)} ${each.row} where ${where}`;
+  const matches = `from ${sql.rows(root)} ${each.row} where ${where}`;
   return sql.dialect.name === 'sqlite'
     ? `(+${row}.id in (select ${each.row}.id ${matches})) is true`
     : `((select jsonb_object_agg(${each.row}.id, true) ${matches}) -> cast(${row}.id as text)) is not null`;
@@ -134,11 +133,16 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
     case 'row':
       return compileCondition(sql, { root: scope.root, row: scope.row, isInMemory: scope.isInMemory }, condition.term);
     case 'hasVersion':
-      return hasOtherVersion(scope, condition.anyLocale, sql.dialect.unselective(`other._draft = ${condition.draft}`));
+      return hasOtherVersion(
+        sql,
+        scope,
+        condition.anyLocale,
+        sql.dialect.unselective(`other._draft = ${condition.draft}`),
+      );
     case 'modified': {
       const { row } = scope;
       const newer = `case when ${row}._draft then ${row}.updated_at > other.updated_at else other.updated_at > ${row}.updated_at end`;
-      return hasOtherVersion(scope, false, `other._draft <> ${row}._draft and (${newer}) = ${condition.modified}`);
+      return hasOtherVersion(sql, scope, false, `other._draft <> ${row}._draft and (${newer}) = ${condition.modified}`);
     }
     case 'usedFile':
       return `(exists (select 1 from mortise_links used where used.target = ${scope.row}.document_id)
@@ -173,7 +177,7 @@ function compileSortValueOnce(sql: Sql, { root, row }: Scope, value: SortValue, 
   const each = { root, row: sql.alias() };
   const values = `with known as materialized (
     select ${each.row}.id, ${compileSortValue(sql, each, value, direction)} as value
-    from ${rowSource(root)} ${each.row} where ${sql.versionOf(root, each.row)})`;
+    from ${sql.rows(root)} ${each.row} where ${sql.versionOf(root, each.row)})`;
   if (sql.dialect.name === 'sqlite') return `(${values} select value from known where known.id = +${row}.id)`;
   const ranks = 'select id, dense_rank() over (order by value) as rank from known where value is not null';
   return `cast((${values} select jsonb_object_agg(id, rank) from (${ranks}) ranks) ->> cast(${row}.id as text) as bigint)`;
@@ -199,14 +203,17 @@ export function compileSortValue(sql: Sql, scope: Scope, value: SortValue, direc
   return onlyWhen(sql, scope, value.when, expression);
 }
 
-/** Null sorts before every value. `tieBreak` makes the order total, so that pages neither overlap nor skip. */
-export function compileSort(sql: Sql, scope: Scope, sort: readonly SortKey[], tieBreak: string): string {
-  const keys = sort.flatMap(({ value, descending }) => {
+/** Gives each expression to order by, with its direction. Null sorts before every value. */
+export function sortTerms(sql: Sql, scope: Scope, sort: readonly SortKey[]): [key: string, direction: string][] {
+  return sort.flatMap(({ value, descending }) => {
     const direction = descending ? 'desc' : 'asc';
     const nulls = value.field.name === 'id' ? '' : ` nulls ${descending ? 'last' : 'first'}`;
     const prefix = value.when === ALWAYS ? indexedPrefix(sql, scope, value.field) : undefined;
     const whole = compileSortValue(sql, scope, value, direction);
-    return (prefix ? [prefix, whole] : [whole]).map((key) => `${key} ${direction}${nulls}`);
+    return (prefix ? [prefix, whole] : [whole]).map((key): [string, string] => [key, direction + nulls]);
   });
-  return [...keys, tieBreak].join(', ');
 }
+
+/** `tieBreak` makes the order total, so that pages neither overlap nor skip. */
+export const compileSort = (sql: Sql, scope: Scope, sort: readonly SortKey[], tieBreak: string): string =>
+  [...sortTerms(sql, scope, sort).map((term) => term.join(' ')), tieBreak].join(', ');

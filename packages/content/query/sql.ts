@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { quoteName, type Database, type Dialect, type Row, type SqlValue } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
-import { linkSource, rowSource } from '../schema/external.ts';
+import { linkSource, rowSource } from '../change-sets/sources.ts';
 import type { ComponentField, CreatorField, Model, RelationField, ScalarField } from '../schema/model.ts';
 import { castTo, storageOfField } from '../storage/columns.ts';
 import { relationName } from '../storage/links.ts';
@@ -70,6 +70,11 @@ export class Sql {
     return this.#db.select(sql, params, { mayBeSlow: true });
   }
 
+  /** Gives a type's table, as the current change set would leave it. */
+  rows(model: Model): string {
+    return rowSource(this.dialect, model);
+  }
+
   window({ limit, offset }: Window): string {
     if (limit === undefined && offset === 0) return '';
     // SQLite plans a statement again at each run if its limit is a bare parameter.
@@ -122,7 +127,7 @@ export class Sql {
     const { root, row } = scope;
     const other = this.alias();
     return {
-      from: `${rowSource(root)} ${other}`,
+      from: `${this.rows(root)} ${other}`,
       where: `${other}.document_id = ${row}.document_id and ${other}.locale <> ${row}.locale and ${this.versionOf(root, other, scope)}`,
       scope: { root, row: other },
     };
@@ -140,7 +145,7 @@ export class Sql {
     const [key, linkKey] = (owningField ? targeted : owning)(scope.row);
     const [otherKey, otherLinkKey] = (owningField ? owning : targeted)(other);
     const item = scope.json ? castTo('integer', this.#extract(scope.json, 'id'), this.dialect) : '0';
-    const tables = [`${linkSource(owner)} ${link}`, `${rowSource(target)} ${other}`];
+    const tables = [`${linkSource(owner)} ${link}`, `${this.rows(target)} ${other}`];
     return {
       key,
       linkKey,

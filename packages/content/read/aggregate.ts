@@ -1,4 +1,6 @@
 import { textOfSortKey, type Database, type Row } from '../../database/index.ts';
+import { currentSetId } from '../change-sets/overlay.ts';
+import { countable } from '../change-sets/sources.ts';
 import { compileCondition, compileSortValue, onlyWhen } from '../query/compile.ts';
 import { enforce, LIMITS } from '../query/limits.ts';
 import type { Aggregation, Output } from '../query/parse-aggregate.ts';
@@ -36,8 +38,10 @@ export async function aggregateRows(
     items && value.field === over.field && 'inner' in value
       ? onlyWhen(sql, scope, value.when, compileSortValue(sql, items.scope, value.inner, 'asc'))
       : compileSortValue(sql, scope, value, 'asc');
-  const columns = outputs.map(({ reducer, value }, index) => {
-    const operand = value ? compile(value) : '*';
+  const isInSet = currentSetId() !== undefined;
+  const operands = outputs.map(({ value }) => value && compile(value));
+  const columns = outputs.map(({ reducer }, index) => {
+    const operand = !operands[index] ? '*' : isInSet ? `v${index}` : operands[index];
     return `${!reducer ? operand : reducer === 'countDistinct' ? `count(distinct ${operand})` : `${reducer}(${operand})`} as c${index + 1}`;
   });
   const groups = outputs.flatMap(({ reducer }, index) => (reducer ? [] : index + 1));
@@ -48,10 +52,15 @@ export async function aggregateRows(
     ({ storage }, index) =>
       (storage === 'biginteger' ? `cast(c${index + 1} as text)` : `c${index + 1}`) + ` as "${index}"`,
   );
+  let source = `${table}${items ? `, ${items.from}` : ''}
+       where ${where}${over ? ` and ${compileCondition(sql, scope, over.when)}` : ''}`;
+  if (isInSet) {
+    const values = operands.map((operand, index) => `${operand ?? 1} as v${index}`);
+    source = `${countable(db.dialect, `select ${values.join(', ')} from ${source}`)} found`;
+  }
   const rows = await sql.select(
     `select ${exact.join(', ')} from (
-       select ${columns.join(', ')} from ${table}${items ? `, ${items.from}` : ''}
-       where ${where}${over ? ` and ${compileCondition(sql, scope, over.when)}` : ''}
+       select ${columns.join(', ')} from ${source}
        ${groups.length > 0 ? `group by ${groups.join(', ')}` : ''}) grouped
      ${order.length > 0 ? `order by ${order.join(', ')}` : ''} limit ${sql.bind(Math.min(query.limit ?? Infinity, LIMITS.groups + 1))}`,
   );

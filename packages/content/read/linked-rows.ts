@@ -2,14 +2,15 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Database } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
+import { currentSetId } from '../change-sets/overlay.ts';
+import { countable, linkSource } from '../change-sets/sources.ts';
 import { enforce, LIMITS } from '../query/limits.ts';
 import { narrow } from '../query/parse-query.ts';
 import { ALWAYS, fieldIs, type JoinChild, type JoinField, type Query, type Visibility } from '../query/tree.ts';
-import { linkSource } from '../schema/external.ts';
 import type { Model, RelationField, StoredRow, Values } from '../schema/model.ts';
 import { referencesIn, referenceTo, relationName, targetOf } from '../storage/links.ts';
 import type { ReadBudget } from './budget.ts';
-import { FEW_ROWS, limitTo, lookUpRows, Select, type Statement } from './select.ts';
+import { FEW_ROWS, limitTo, lookUpRows, Select, type Ordering, type Statement } from './select.ts';
 
 /** A row, or a component in it, whose links are wanted. */
 export interface Holder {
@@ -53,8 +54,8 @@ const rangeOf = ({ sql, table, where }: Select, field: RelationField, isWanted: 
    and ${sql.isRelation('l', relationName(field.target, field.owningField!))} and t.id = l.row_id and ${where}`;
 
 /** If two documents link to one exclusive target, the later link wins. */
-const orderOf = (select: Select, field: RelationField): string =>
-  `order by ${select.order(field.many ? 'l.linked_at, l.row_id' : 'l.linked_at desc')}`;
+const orderOf = (select: Select, field: RelationField): Ordering =>
+  select.ordered(field.many ? 'l.linked_at, l.row_id' : 'l.linked_at desc');
 
 async function selectAll(
   select: Select,
@@ -63,8 +64,10 @@ async function selectAll(
 ): Promise<StoredRow[]> {
   const range = rangeOf(select, field, select.sql.inList('l.target', documentIdsOf(holders)));
   // Without an order, the database can stop at the limit, and need not go through every link first.
-  const order = query.sort.length > 0 ? orderOf(select, field) : '';
-  const rows = await select.rows((columns, most) => `select ${columns} ${range} ${order}${atMost(most)}`, {
+  const { keys = '', order = '' } = query.sort.length > 0 ? orderOf(select, field) : {};
+  const statement: Statement = (columns, most) =>
+    `select ${columns}${keys} ${range} ${order && `order by ${order}`}${atMost(most)}`;
+  const rows = await select.rows(statement, {
     budget,
     extra: { _holder: TARGET_KEY, _linked_at: 'l.linked_at' },
   });
@@ -82,15 +85,16 @@ function selectWindows(
   const { sql, table } = select;
   const targets = sql.bind(sql.dialect.list(documentIdsOf(holders)));
   const isOwn = `l.target = h.value and l.target_locale = ${sql.bind(holders[0]!.row.locale)}`;
-  const order = orderOf(select, field);
-  const window = `${rangeOf(select, field, isOwn)} ${order} ${sql.window(query)}`;
+  const { keys, order } = orderOf(select, field);
+  const window = `${rangeOf(select, field, isOwn)} order by ${order} ${sql.window(query)}`;
+  const ids = keys ? `select row_id from (select l.row_id${keys} ${window})` : `select l.row_id ${window}`;
   const statement: Statement = (columns, most) =>
     sql.dialect.name === 'postgres'
       ? `select found.* from unnest(cast(${targets} as text[])) h(value), lateral (select ${columns} ${window}) found${atMost(most)}`
       : // SQLite has no lateral join, so there the subquery gives ids, and their rows and links are found again.
-        `select ${columns} from json_each(${targets}) h cross join ${table} cross join ${linkSource(field.target)} l
-         where t.id in (select l.row_id ${window}) and l.relation = '${relationName(field.target, field.owningField!)}'
-           and l.row_id = t.id and l.item = 0 and ${isOwn} ${order}${atMost(most)}`;
+        `select ${columns}${keys} from json_each(${targets}) h cross join ${table} cross join ${linkSource(field.target)} l
+         where t.id in (${ids}) and l.relation = '${relationName(field.target, field.owningField!)}'
+           and l.row_id = t.id and l.item = 0 and ${isOwn} order by ${order}${atMost(most)}`;
   return select.rows(statement, { budget, expected: holders.length * query.limit!, extra: { _holder: TARGET_KEY } });
 }
 
@@ -132,8 +136,12 @@ async function inverseRows(read: RelationRead, holders: Holder[]): Promise<Store
 async function inverseCounts({ db, field, query, visibility }: RelationRead, holders: Holder[]): Promise<number[]> {
   const select = new Select(db, query, visibility);
   const range = rangeOf(select, field, select.sql.inList('l.target', documentIdsOf(holders)));
+  const links =
+    currentSetId() === undefined
+      ? range
+      : `from ${countable(db.dialect, `select l.target, l.target_locale ${range}`)} l`;
   const rows = await select.sql.select(
-    `select ${TARGET_KEY} as holder, count(*) as total ${range} group by l.target, l.target_locale`,
+    `select ${TARGET_KEY} as holder, count(*) as total ${links} group by l.target, l.target_locale`,
   );
   const totals = new Map(rows.map(({ holder, total }) => [holder, total as number]));
   return holders.map((holder) => totals.get(keyOf(holder)) ?? 0);

@@ -1,5 +1,6 @@
 // Loads what one polymorphic relation leads to, for all the documents of a level, with a statement for each type.
 import type { Database } from '../../database/index.ts';
+import { writableLinks } from '../change-sets/sources.ts';
 import { maskOf, NO_FIELDS, type Mask } from '../guard/mask.ts';
 import type { MorphChild, Selection, Visibility } from '../query/tree.ts';
 import type { RelationField } from '../schema/model.ts';
@@ -21,10 +22,11 @@ async function branchesInUse(db: Database, { field }: MorphChild, holders: Holde
     const uids = holders.flatMap(({ values }) => referencesIn(values, field).map((one) => splitReference(one)[0]));
     return [...new Set(uids)].flatMap((uid) => field.branches.get(uid) ?? []);
   }
-  const rows = await db.select<{ relation: string }>(
-    `select distinct relation from mortise_links where ${db.dialect.inList('target')}`,
-    [db.dialect.list(holders.map(({ row }) => row.documentId))],
-  );
+  const targets = db.dialect.list(holders.map(({ row }) => row.documentId));
+  const relationsIn = (table: string, only: string = ''): Promise<{ relation: string }[]> =>
+    db.select(`select distinct relation from ${table} where ${only}${db.dialect.inList('target')}`, [targets]);
+  const { table, only } = writableLinks();
+  const rows = (await Promise.all([relationsIn('mortise_links'), only ? relationsIn(table, only) : []])).flat();
   const used = new Set(rows.map(({ relation }) => relation));
   return [...field.branches.values()].filter(({ target, owningField }) => used.has(relationName(target, owningField!)));
 }

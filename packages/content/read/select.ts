@@ -1,13 +1,15 @@
 import type { Database, Row } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
+import { currentSetId } from '../change-sets/overlay.ts';
+import { countable, stagedDocumentsOf, stagedRowSource } from '../change-sets/sources.ts';
 import type { Access } from '../guard/access.ts';
 import { NO_FIELDS, union, type Mask } from '../guard/mask.ts';
-import { compileCondition, compileSort } from '../query/compile.ts';
-import { findsByKey } from '../query/selectivity.ts';
+import { compileCondition, compileSort, sortTerms } from '../query/compile.ts';
+import { findsByKey, matchesFew } from '../query/selectivity.ts';
 import { Sql, type Scope } from '../query/sql.ts';
 import type { Query, Selection, Visibility } from '../query/tree.ts';
-import { rowSource } from '../schema/external.ts';
 import { FILE_UID, type StoredRow } from '../schema/model.ts';
+import { tableSource } from '../schema/external.ts';
 import { columnsOf, decodeRows, selectList, type Column } from '../storage/columns.ts';
 import { ReadBudget } from './budget.ts';
 import { logIfSlow } from './slow-queries.ts';
@@ -97,6 +99,12 @@ interface RowOptions {
   extra?: Record<string, string>;
 }
 
+export interface Ordering {
+  /** These further result columns must follow the statement's own. */
+  keys: string;
+  order: string;
+}
+
 export const limitTo = (most: number | undefined): string => (most === undefined ? '' : ` limit ${most}`);
 
 /** One query's SQL in pieces, over its table as `t`. */
@@ -115,7 +123,7 @@ export class Select {
     this.#query = query;
     this.#isSqlite = db.dialect.name === 'sqlite';
     this.#scope = { root: model, row: 't' };
-    this.table = `${rowSource(model)} t`;
+    this.table = `${this.sql.rows(model)} t`;
     const filtered = scans && !findsByKey(query.where) ? { isScanned: true, ...this.#scope } : this.#scope;
     this.where = `${this.sql.versionOf(model, 't')} and ${compileCondition(this.sql, filtered, query.where)}`;
   }
@@ -125,8 +133,16 @@ export class Select {
     return remember(projections, selection, () => new Projection(selection));
   }
 
-  order(tieBreak: string): string {
-    return compileSort(this.sql, this.#scope, this.#query.sort, tieBreak);
+  /** Inside a change set, SQLite uses its indexes only if the query orders by its result columns. */
+  ordered(tieBreak: string): Ordering {
+    const { sort } = this.#query;
+    if (!this.#isSqlite || currentSetId() === undefined)
+      return { keys: '', order: compileSort(this.sql, this.#scope, sort, tieBreak) };
+    const terms = [...sortTerms(this.sql, this.#scope, sort), ...tieBreak.split(', ').map((term) => term.split(' '))];
+    return {
+      keys: terms.map(([key], index) => `, ${key} as _key${index}`).join(''),
+      order: terms.map(([, direction = 'asc'], index) => `_key${index} ${direction}`).join(', '),
+    };
   }
 
   /**
@@ -230,14 +246,21 @@ export function selectRows(db: Database, query: Query, visibility: Visibility): 
   const select = new Select(db, query, visibility, true);
   const { sql, table, where } = select;
   const { offset, limit } = query;
-  const order = select.order('t.id');
+  const { keys, order } = select.ordered('t.id');
   function statement(columns: string, most: number | undefined): string {
     const window = sql.window({ offset, limit: most === undefined ? limit : Math.min(most, limit ?? most) });
     const ordered = `from ${table} where ${where} order by ${order}${window}`;
+    if (!window || query.sort.length === 0 || db.dialect.name !== 'sqlite')
+      return `select ${columns}${keys} ${ordered}`;
     // SQLite sorts whole rows, so there the page is found by its ids first. A cross join keeps their order.
-    return window && query.sort.length > 0 && db.dialect.name === 'sqlite'
-      ? `select ${columns} from (select t.id ${ordered}) page cross join ${table} on t.id = page.id`
-      : `select ${columns} ${ordered}`;
+    if (!keys) return `select ${columns} from (select t.id ${ordered}) page cross join ${table} on t.id = page.id`;
+    // Inside a change set, the join gives the live rows and the staged ones apart, so they are ordered again.
+    return `with page as materialized (select t.id${keys} ${ordered})
+      select ${columns}, ${order
+        .match(/_key\d+/g)!
+        .map((key) => `page.${key} as ${key}`)
+        .join(', ')}
+      from page cross join ${table} on t.id = page.id order by ${order}`;
   }
   // One document can always be read, however large it is.
   const budget = limit === 1 ? undefined : ReadBudget.of(query.access);
@@ -252,17 +275,39 @@ export function lookUpRows(
   options: RowOptions = { budget: undefined },
 ): Promise<StoredRow[]> {
   const select = new Select(db, query, visibility);
-  const order = query.sort.length > 0 ? ` order by ${select.order('t.id')}` : '';
+  const { keys = '', order = '' } = query.sort.length > 0 ? select.ordered('t.id') : {};
   return select.rows(
-    (columns, most) => `select ${columns} from ${select.table} where ${select.where}${order}${limitTo(most)}`,
+    (columns, most) =>
+      `select ${columns}${keys} from ${select.table} where ${select.where}${order && ` order by ${order}`}${limitTo(most)}`,
     options,
   );
 }
 
+/**
+ * Asking of each live row whether the set has replaced it would keep a count from using an index alone. So a count of
+ * many rows is that of the live site, less the rows that the set replaces, plus the set's own.
+ */
+function countsInSet({ sql, table, where }: Select, query: Query, setId: number): string[] {
+  const { model } = query.selection;
+  const countOf = (rows: string): string =>
+    `select count(*) as total from ${countable(sql.dialect, `select 1 from ${rows} where ${where}`)} found`;
+  if (model.external || matchesFew(query.where)) return [countOf(table)];
+  const live = `${tableSource(model)} t`;
+  const replaced = `${stagedDocumentsOf(setId, model, `cross join ${live}`)} and t.document_id = s.document_id`;
+  return [
+    `select count(*) as total from ${live} where ${where}`,
+    `select (${countOf(`${stagedRowSource(sql.dialect, setId, model)} t`)}) - (select count(*) from ${replaced} and ${where}) as total`,
+  ];
+}
+
 export async function countRows(db: Database, query: Query, visibility: Visibility): Promise<number> {
-  const { sql, table, where } = new Select(db, query, visibility, true);
-  const [row] = await logIfSlow(db, { ...query, sort: [] }, () =>
-    sql.select(`select count(*) as total from ${table} where ${where}`),
+  const select = new Select(db, query, visibility, true);
+  const { sql, table, where } = select;
+  const setId = currentSetId();
+  const [row, change] = await logIfSlow(db, { ...query, sort: [] }, () =>
+    setId === undefined
+      ? sql.select(`select count(*) as total from ${table} where ${where}`)
+      : Promise.all(countsInSet(select, query, setId).map(async (text) => (await sql.select(text))[0]!)),
   );
-  return row!.total as number;
+  return (row!.total as number) + ((change?.total as number | undefined) ?? 0);
 }

@@ -1,4 +1,5 @@
-import { quoteName } from '../../database/index.ts';
+import { currentSetId, keyInSet, overlayOf } from '../change-sets/overlay.ts';
+import { linkSource } from '../change-sets/sources.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
@@ -50,7 +51,7 @@ interface Source {
 function linksTo(model: Model, path: FieldPath, params: UsesParams): Source {
   const field = path.at(-1) as RelationField;
   const condition = (sql: Sql): string =>
-    `t.id in (select l.row_id from mortise_links l where ${sql.inList('l.target', params.documentIds)}
+    `t.id in (select l.row_id from ${linkSource(model)} l where ${sql.inList('l.target', params.documentIds)}
      and l.relation = ${sql.bind(relationName(model, field))}
      ${params.locale && field.target.localized ? `and l.target_locale = ${sql.bind(params.locale)}` : ''})`;
   return { model, path, condition };
@@ -62,18 +63,27 @@ function inverseListsOf(model: Model, path: FieldPath, params: UsesParams): Sour
   const hasDrafts = model.draftAndPublish && target.draftAndPublish;
   const condition = (sql: Sql): string =>
     `(t.document_id, t.locale${hasDrafts ? ', t._draft' : ''}) in (
-     select l.target, l.target_locale${hasDrafts ? ', o._draft' : ''} from ${quoteName(target.table)} o
-     cross join mortise_links l where ${sql.inList('o.document_id', params.documentIds)}
+     select l.target, l.target_locale${hasDrafts ? ', o._draft' : ''} from ${sql.rows(target)} o
+     cross join ${linkSource(target)} l where ${sql.inList('o.document_id', params.documentIds)}
      and l.relation = ${sql.bind(relationName(target, owningField!))} and l.row_id = o.id
      ${params.locale && target.localized ? `and o.locale = ${sql.bind(params.locale)}` : ''})`;
   return { model, path, condition };
+}
+
+/** Inside a change set, the images of a staged row take the place of the live row's. */
+function isImageOf(sql: Sql, model: Model): string {
+  const setId = currentSetId();
+  const isLive = `i.type = ${sql.bind(model.uid)}`;
+  if (setId === undefined) return isLive;
+  const staged = `select 1 from ${overlayOf(model)} s where s._set = ${setId} and s._row = i.row_id`;
+  return `(i.type = ${sql.bind(keyInSet(model.uid))} or ${isLive} and not exists (${staged}))`;
 }
 
 function imagesOf(model: Model, path: FieldPath, params: UsesParams): Source {
   const condition = (sql: Sql): string =>
     `t.id in (select i.row_id from mortise_file_addresses a cross join mortise_images i
      where ${sql.inList('a.document_id', params.documentIds)} and i.address = a.address
-     and ${sql.dialect.unselective(`i.type = ${sql.bind(model.uid)}`)} and i.field = ${sql.bind(pathName(path))})`;
+     and ${sql.dialect.unselective(isImageOf(sql, model))} and i.field = ${sql.bind(pathName(path))})`;
   return { model, path, condition };
 }
 
@@ -116,7 +126,13 @@ async function rowsOf(
   const query = narrow(parseQuery(access, { fields: 'id' }), access.whereReadable(path));
   const { sql, table, where } = new Select(db, query, 'any');
   const isInComponent = path.length > 1 && path.at(-1)!.kind === 'relation';
-  const names = ['documentId', 'locale', '_draft', isInComponent && path[0]!.name];
+  const names = [
+    'documentId',
+    'locale',
+    '_draft',
+    isInComponent && path[0]!.name,
+    currentSetId() !== undefined && 'id',
+  ];
   const columns = columnsOf(model).filter(({ name }) => names.includes(name));
   const found = await sql.select(
     `select ${selectList(columns, 't')} from ${table} where ${condition(sql)} and ${where}

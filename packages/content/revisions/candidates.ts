@@ -1,10 +1,10 @@
+import { revisionSource } from '../change-sets/sources.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf, type Access } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
 import { compileCondition } from '../query/compile.ts';
 import { Sql } from '../query/sql.ts';
 import { ALWAYS } from '../query/tree.ts';
-import { rowSource } from '../schema/external.ts';
 import type { Revision } from './read.ts';
 
 export interface RevisionFilter {
@@ -36,7 +36,7 @@ const COLUMNS = [
 
 function hiddenNow(sql: Sql, { model, where }: Access): string {
   if (where === ALWAYS) return 'false';
-  return `exists (select 1 from ${rowSource(model)} t
+  return `exists (select 1 from ${sql.rows(model)} t
     where t.document_id = r.document_id and t.locale = r.locale and t._draft = (r.status = 'draft')
       and (${compileCondition(sql, { root: model, row: 't' }, where)}) is not true)`;
 }
@@ -53,7 +53,7 @@ export async function selectCandidates(
   const tests = COLUMNS.flatMap(([key, column]) => (filter[key] == null ? [] : `${column} = ${sql.bind(filter[key])}`));
   const rows = await sql.select(
     `select r.id, ${model ? hiddenNow(sql, accessOf(guard, 'read', model)) : 'false'} as "isHidden"
-     from (select id, document_id, locale, status from mortise_revisions
+     from (select id, document_id, locale, status from ${revisionSource()}
        where ${[...tests, `id < ${sql.bind(filter.before)}`].join(' and ')}
        order by id desc ${sql.window({ offset: 0, limit: filter.limit })}) r
      order by r.id desc`,

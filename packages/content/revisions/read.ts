@@ -1,5 +1,7 @@
 import type { Database, SqlValue } from '../../database/index.ts';
 import type { Actor } from '../../utils/index.ts';
+import { currentSetId, keyInSet } from '../change-sets/overlay.ts';
+import { revisionSource } from '../change-sets/sources.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
@@ -41,7 +43,7 @@ export interface ReadRevision {
   mask: Mask;
 }
 
-type RevisionRow = Omit<Revision, 'createdAt'> & { createdAt: number; snapshot: string };
+type RevisionRow = Omit<Revision, 'createdAt'> & { createdAt: number; snapshot: string; isLive?: boolean };
 
 export const SAME_VERSION = 'document_id = ? and type = ? and locale = ? and status = ?';
 
@@ -59,15 +61,16 @@ export async function selectRevisions(
   params: SqlValue[],
   limit: number,
 ): Promise<RawRevision[]> {
+  const isInSet = currentSetId() !== undefined;
   const rows = await db.select<RevisionRow>(
     `select id as "revisionId", type, document_id as "documentId", nullif(locale, '') as locale, status, action, version,
-       created_at as "createdAt", via, user_id as "userId", token_id as "tokenId", source, call_id as "callId", snapshot
-     from mortise_revisions where ${where} order by id desc limit ?`,
+       created_at as "createdAt", via, user_id as "userId", token_id as "tokenId", source, call_id as "callId", snapshot${isInSet ? ', _is_live as "isLive"' : ''}
+     from ${revisionSource()} where ${where} order by id desc limit ?`,
     [...params, limit],
   );
   const loaded: RawRevision[] = [];
-  for (const row of rows) {
-    const json = await loadSnapshot(db, row.documentId, row.snapshot);
+  for (const { isLive, ...row } of rows) {
+    const json = await loadSnapshot(db, isLive ? row.documentId : keyInSet(row.documentId), row.snapshot);
     if (json) loaded.push({ ...row, createdAt: new Date(row.createdAt).toISOString(), snapshot: JSON.parse(json) });
   }
   return loaded;
@@ -101,7 +104,7 @@ export async function readRevision(
 
 export async function latestVersion(db: Database, model: Model, { documentId, locale }: StoredRow): Promise<number> {
   const [row] = await db.select<{ version: number }>(
-    'select max(version) as version from mortise_revisions where document_id = ? and type = ? and locale = ?',
+    `select max(version) as version from ${revisionSource()} where document_id = ? and type = ? and locale = ?`,
     [documentId, model.uid, locale],
   );
   return row!.version;

@@ -3,11 +3,8 @@ import { errors } from '../../utils/index.ts';
 import type { Model } from './model.ts';
 
 /** An external type gives a SELECT in place of a table. */
-export const rowSource = (model: Model): string =>
+export const tableSource = (model: Model): string =>
   model.external ? `(${model.external.rows})` : quoteName(model.table);
-
-export const linkSource = (model: Model): string =>
-  model.external?.links ? `(${model.external.links})` : 'mortise_links';
 
 export function refuseExternal({ uid, external }: Model): void {
   if (external)

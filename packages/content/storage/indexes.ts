@@ -46,7 +46,7 @@ export const hasPrefixIndex = (field: Field): boolean =>
 const uniqueIndexName = (field: ScalarField): string => indexName(field.parent.table, `${field.column}_unique`);
 
 /** Gives the fields of each unique index that a schema declares, unless it only repeats an attribute's `unique`. */
-const uniqueSets = (model: Model): Field[][] =>
+export const uniqueSets = (model: Model): Field[][] =>
   (model.schema.indexes ?? [])
     .filter(({ type }) => type === 'unique')
     .map(({ columns }) => columns.map((name) => indexableField(model, name)!))

@@ -1,6 +1,8 @@
 // This file keeps the order of a relation's inverse side. `field` is always the owning side.
 import { setImmediate } from 'node:timers/promises';
 import type { Database, SqlValue } from '../../database/index.ts';
+import { keyInSet } from '../change-sets/overlay.ts';
+import { writableLinks } from '../change-sets/sources.ts';
 import type { Model, RelationField, StoredRow } from '../schema/model.ts';
 import { keepsOrder, LINK_KEY, nextLinkedAt, referencesIn, relationName, targetOf, type Target } from './links.ts';
 
@@ -18,19 +20,26 @@ export function isOneLink(db: Database, field: RelationField, rowId: number, tar
     db.dialect.name === 'postgres'
       ? [`${LINK_KEY} = ?`, `0 ${documentId} ${locale}`]
       : ['item = 0 and target = ? and target_locale = ?', documentId, locale];
-  return [`relation = ? and row_id = ? and ${isLink}`, relationName(field.parent, field), rowId, ...key];
+  return [
+    `${writableLinks().only}relation = ? and row_id = ? and ${isLink}`,
+    relationName(field.parent, field),
+    rowId,
+    ...key,
+  ];
 }
 
 export function placeLink(db: Database, field: RelationField, rowId: number, target: Target, position: number): void {
   const [where, ...params] = isOneLink(db, field, rowId, target);
-  db.queue(`update mortise_links set linked_at = ? where ${where}`, [position, ...params]);
+  db.queue(`update ${writableLinks().table} set linked_at = ? where ${where}`, [position, ...params]);
 }
 
 export const moveLinkToEnd = (db: Database, field: RelationField, rowId: number, target: Target): void =>
   placeLink(db, field, rowId, target, nextLinkedAt());
 
-const FORMER = `from mortise_former_links f where f.document_id = ? and f.locale = ? and f.is_draft = ?
-  and f.relation = mortise_links.relation and f.target = mortise_links.target and f.target_locale = mortise_links.target_locale`;
+const formerOf = (
+  table: string,
+): string => `from mortise_former_links f where f.document_id = ? and f.locale = ? and f.is_draft = ?
+  and f.relation = ${table}.relation and f.target = ${table}.target and f.target_locale = ${table}.target_locale`;
 
 /** Gives each link that `saved` has got back the place that it had at `version`, or else the last place that it had. */
 export function restoreLinkOrder(
@@ -40,7 +49,8 @@ export function restoreLinkOrder(
   saved: StoredRow,
   version: number,
 ): void {
-  const owner = [saved.documentId, saved.locale, Number(saved._draft)];
+  const { table, only } = writableLinks();
+  const owner = [keyInSet(saved.documentId), saved.locale, Number(saved._draft)];
   for (const field of model.declared.filter(keepsOrder)) {
     const had = new Set(referencesIn(before, field));
     const keys = referencesIn(saved, field)
@@ -49,8 +59,8 @@ export function restoreLinkOrder(
       .map(({ documentId, locale }) => `0 ${documentId} ${locale}`);
     if (keys.length === 0) continue;
     db.queue(
-      `update mortise_links set linked_at = (select f.linked_at ${FORMER} order by f.version < ?, abs(f.version - ?), f.id limit 1)
-       where relation = ? and row_id = ? and ${db.dialect.inList(LINK_KEY)} and exists (select 1 ${FORMER})`,
+      `update ${table} set linked_at = (select f.linked_at ${formerOf(table)} order by f.version < ?, abs(f.version - ?), f.id limit 1)
+       where ${only}relation = ? and row_id = ? and ${db.dialect.inList(LINK_KEY)} and exists (select 1 ${formerOf(table)})`,
       [...owner, version, version, relationName(model, field), saved.id, db.dialect.list(keys), ...owner],
     );
   }

@@ -1,5 +1,7 @@
-import { quoteName, type Database } from '../../database/index.ts';
+import { type Database } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
+import { currentSetId, keyInSet } from '../change-sets/overlay.ts';
+import { linkSource, rowSource, writableLinks } from '../change-sets/sources.ts';
 import {
   itemsOf,
   modelOfItem,
@@ -93,6 +95,10 @@ function linksOf(root: Model, row: StoredRow | undefined): Map<string, Link> {
   return links;
 }
 
+/** Lists the relation of each link that a row holds. */
+export const relationsIn = (model: Model, row: StoredRow): string[] =>
+  [...linksOf(model, row).values()].map(([relation]) => relation);
+
 let lastLinkedAt = 0;
 
 /** Gives microseconds that never repeat in a process, so that the inverse side lists links in the order made. */
@@ -104,11 +110,12 @@ export const keepsOrder = (field: StoredField): field is RelationField =>
 
 /** Notes the place that links have on their inverse side, so that a restore can put them back there. */
 function keepFormerLinks(db: Database, relation: string, id: number, before: StoredRow, keys: string[]): void {
-  const owner = [before.documentId, before.locale, Number(before._draft), before._version];
+  const { table, only } = writableLinks();
+  const owner = [keyInSet(before.documentId), before.locale, Number(before._draft), before._version];
   db.queue(
     `insert into mortise_former_links (document_id, locale, is_draft, version, removed_at, relation, target, target_locale, linked_at)
      select ?, ?, ?, ?, ?, relation, target, target_locale, linked_at
-     from mortise_links where relation = ? and row_id = ? and ${db.dialect.inList(LINK_KEY)}`,
+     from ${table} where ${only}relation = ? and row_id = ? and ${db.dialect.inList(LINK_KEY)}`,
     [...owner, Date.now(), relation, id, db.dialect.list(keys)],
   );
 }
@@ -116,20 +123,23 @@ function keepFormerLinks(db: Database, relation: string, id: number, before: Sto
 /** Updates the index with the difference between two states of one row. */
 export function indexLinks(db: Database, model: Model, id: number, before?: StoredRow, after?: StoredRow): void {
   const [old, now] = [linksOf(model, before), linksOf(model, after)];
+  const { table, only } = writableLinks();
   const removed = new Map<string, string[]>();
   for (const [key, [relation, ...rest]] of old)
     if (!now.has(key)) remember(removed, relation, () => []).push(rest.join(' '));
   for (const [relation, keys] of removed) {
     if (model.stored.some((field) => keepsOrder(field) && relationName(model, field) === relation))
       keepFormerLinks(db, relation, id, before!, keys);
-    db.queue(`delete from mortise_links where relation = ? and row_id = ? and ${db.dialect.inList(LINK_KEY)}`, [
+    db.queue(`delete from ${table} where ${only}relation = ? and row_id = ? and ${db.dialect.inList(LINK_KEY)}`, [
       relation,
       id,
       db.dialect.list(keys),
     ]);
   }
   const added = [...now].filter(([key]) => !old.has(key)).map(([, link]) => [...link, id, nextLinkedAt()]);
-  insertAll(db, 'mortise_links (relation, item, target, target_locale, row_id, linked_at)', added);
+  const setId = currentSetId();
+  if (setId !== undefined) for (const link of added) link.push(setId);
+  insertAll(db, `${table} (relation, item, target, target_locale, row_id, linked_at${only && ', change_set'})`, added);
 }
 
 /** Finds the other documents that link to a target, among the rows that have the status of `row`. */
@@ -142,7 +152,7 @@ export async function otherOwnersOf(
   // Two documents that link to one target at the same time must take turns.
   await lockDocument(db, field.target, target.documentId);
   return db.select<Target>(
-    `select t.document_id as "documentId", t.locale from mortise_links l join ${quoteName(field.parent.table)} t on t.id = l.row_id
+    `select t.document_id as "documentId", t.locale from ${linkSource(field.parent)} l join ${rowSource(db.dialect, field.parent)} t on t.id = l.row_id
      where l.target = ? and l.relation = ? and l.target_locale = ? and t._draft = ? and t.document_id <> ?`,
     [target.documentId, relationName(field.parent, field), target.locale, row._draft, row.documentId],
   );

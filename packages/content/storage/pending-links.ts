@@ -1,7 +1,9 @@
 // A link is pending when it was changed from its inverse side and the owner's published row does not have the change.
 // The mark is on the draft's link when it was added and on the published link when it was removed, so whatever removes
 // that link from the index, such as an edit from the owner's side, removes the mark too.
-import { quoteName, type Database } from '../../database/index.ts';
+import { type Database } from '../../database/index.ts';
+import { currentSetId } from '../change-sets/overlay.ts';
+import { linkSource, rowSource, writableLinks } from '../change-sets/sources.ts';
 import type { Model, RelationField, StoredRow } from '../schema/model.ts';
 import { isOneLink } from './link-order.ts';
 import { referencesIn, relationName, targetOf, type Target } from './links.ts';
@@ -26,12 +28,18 @@ export const draftedInverseFields = (model: Model): RelationField[] =>
   );
 
 /** Without the hint, SQLite reads every link of the relation through the primary key. */
-const pendingSource = ({ dialect }: Database): string =>
-  dialect.name === 'sqlite' ? 'mortise_links l indexed by mortise_links_pending' : 'mortise_links l';
+function pendingSource({ dialect }: Database, owner: Model): string {
+  const takesHint = dialect.name === 'sqlite' && currentSetId() === undefined;
+  return takesHint ? 'mortise_links l indexed by mortise_links_pending' : `${linkSource(owner)} l`;
+}
+
+/** A union takes no such hint, so inside a change set the relation is marked as a poor key. */
+const isRelation = ({ dialect }: Database): string =>
+  currentSetId() === undefined ? 'l.relation = ?' : dialect.unselective('l.relation = ?');
 
 export function markLink(db: Database, field: RelationField, rowId: number, target: Target, isPending: boolean): void {
   const [where, ...params] = isOneLink(db, field, rowId, target);
-  db.queue(`update mortise_links set pending = ? where ${where}`, [Number(isPending), ...params]);
+  db.queue(`update ${writableLinks().table} set pending = ? where ${where}`, [Number(isPending), ...params]);
 }
 
 /** Marks the links again that an owner's published row loses or regains when the publishing of links is taken back. */
@@ -63,14 +71,14 @@ export async function pendingLinks(
 ): Promise<PendingLink[]> {
   const ofField = async (field: RelationField): Promise<PendingLink[]> => {
     const rows = await db.select<Target & { targetLocale: string; isDraft: boolean | number }>(
-      `select t.document_id as "documentId", t.locale, l.target_locale as "targetLocale", t._draft as "isDraft"
-       from ${pendingSource(db)} cross join ${quoteName(field.target.table)} t
-       where l.target = ? and l.relation = ? and l.pending = 1 and t.id = l.row_id order by t._draft, l.linked_at`,
+      `select t.document_id as "documentId", t.locale, l.target_locale as "targetLocale", t._draft as "isDraft", l.linked_at
+       from ${pendingSource(db, field.target)} cross join ${rowSource(db.dialect, field.target)} t
+       where l.target = ? and ${isRelation(db)} and l.pending = 1 and t.id = l.row_id order by t._draft, l.linked_at`,
       [documentId, relationName(field.target, field.owningField!)],
     );
-    return rows.map(({ targetLocale, isDraft, ...owner }) => ({
+    return rows.map(({ targetLocale, isDraft, documentId: ownerId, locale }) => ({
       field,
-      owner,
+      owner: { documentId: ownerId, locale },
       locale: targetLocale,
       wasAdded: !!isDraft,
     }));
@@ -81,11 +89,11 @@ export async function pendingLinks(
 /** Says whether any owner's draft differs from its published version in a pending link. */
 export async function hasLinksToPublish(db: Database, model: Model, { documentId, locale }: Target): Promise<boolean> {
   for (const field of draftedInverseFields(model)) {
-    const table = quoteName(field.target.table);
+    const table = rowSource(db.dialect, field.target);
     const found = await db.select(
-      `select 1 from ${pendingSource(db)} cross join ${table} t
-       where l.target = ? and l.relation = ? and l.target_locale = ? and l.pending = 1 and t.id = l.row_id
-         and not exists (select 1 from ${table} other cross join mortise_links same
+      `select 1 from ${pendingSource(db, field.target)} cross join ${table} t
+       where l.target = ? and ${isRelation(db)} and l.target_locale = ? and l.pending = 1 and t.id = l.row_id
+         and not exists (select 1 from ${table} other cross join ${linkSource(field.target)} same
            where other.document_id = t.document_id and other.id <> t.id and other.locale || '' = t.locale
              and same.relation = l.relation and same.row_id = other.id
              and same.item = 0 and same.target = l.target and same.target_locale = l.target_locale)

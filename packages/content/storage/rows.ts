@@ -1,12 +1,15 @@
 import { hash } from 'node:crypto';
 import { quoteName, type Database, type SqlValue } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
+import { currentSetId, lockCurrentSet, overlayOf } from '../change-sets/overlay.ts';
+import { rowSource } from '../change-sets/sources.ts';
 import { changedFields } from '../compare/difference.ts';
 import { LAYOUT_VERSION } from '../evolution/layout.ts';
 import { refreshStoredFields } from '../evolution/stored-fields.ts';
 import { refuseExternal } from '../schema/external.ts';
 import { type Model, type StoredRow } from '../schema/model.ts';
 import { decodeRows, encode, selectList, storedColumnsOf, type Column } from './columns.ts';
+import { takeId } from './ids.ts';
 
 const SCAN_BATCH = 500;
 const ROWS_PER_STATEMENT = 10;
@@ -15,7 +18,7 @@ const ABSENCE_LOCKS = 1024;
 
 interface RowShape {
   columns: Column[];
-  select: string;
+  list: string;
   insert: string;
 }
 
@@ -28,7 +31,7 @@ const shapeOf = (model: Model): RowShape =>
     const [names, marks] = [columns.map((column) => column.sql), columns.map(() => '?')];
     return {
       columns,
-      select: `select ${selectList(columns, 't')} from ${table} t`,
+      list: selectList(columns, 't'),
       insert: `insert into ${table} (${names.join(', ')}) values (${marks.join(', ')})`,
     };
   });
@@ -44,12 +47,25 @@ export async function lockDocument(db: Database, model: Model, documentId: strin
 
 async function lockRows(db: Database, model: Model, documentId: string): Promise<StoredRow[]> {
   refuseExternal(model);
+  lockCurrentSet(db);
   const rest = `order by t.id${db.dialect.forUpdate}`;
   // A statement that waited for a lock misses the rows that the holder added, so the wait has a statement of its own.
   if (db.dialect.forUpdate)
     db.queue(`select 1 from ${quoteName(model.table)} t where t.document_id = ? ${rest}`, [documentId]);
+  // A union cannot be locked. The locks on the set and on the live rows cover it.
+  return readDocument(db, model, documentId, currentSetId() === undefined ? rest : undefined);
+}
+
+/** Reads every row of a document, without locking them. */
+export async function readDocument(
+  db: Database,
+  model: Model,
+  documentId: string,
+  rest: string = 'order by t.id',
+): Promise<StoredRow[]> {
   for (;;) {
-    const [{ columns, select }, version] = [shapeOf(model), model.layoutVersion];
+    const [{ columns, list }, version] = [shapeOf(model), model.layoutVersion];
+    const select = `select ${list} from ${rowSource(db.dialect, model, columns)} t`;
     // This finds nothing once another node has changed the schemas, which costs the usual case no further statement.
     const where = `where t.document_id = ? and (${LAYOUT_VERSION}) = ?`;
     const rows = await db.select(`${select} ${where} ${rest}`, [documentId, version]);
@@ -60,9 +76,10 @@ async function lockRows(db: Database, model: Model, documentId: string): Promise
 
 /** Gives the id of a single type's document, and keeps others from adding one until the transaction ends. */
 export async function lockSingleType(db: Database, model: Model): Promise<string | undefined> {
+  lockCurrentSet(db);
   db.lock(`single:${model.uid}`);
   const [row] = await db.select<{ document_id: string }>(
-    `select document_id from ${quoteName(model.table)} order by id limit 1`,
+    `select document_id from ${rowSource(db.dialect, model)} t order by id limit 1`,
   );
   return row?.document_id;
 }
@@ -81,7 +98,7 @@ export async function* scanTable(db: Database, table: string, columns: readonly 
 }
 
 export const isIdTaken = async (db: Database, model: Model, id: number): Promise<boolean> =>
-  (await db.select(`select 1 from ${quoteName(model.table)} where id = ?`, [id])).length > 0;
+  (await db.select(`select 1 from ${rowSource(db.dialect, model)} t where id = ?`, [id])).length > 0;
 
 /** SQLite's one writer holds every table already. */
 export function lockTables(db: Database, models: readonly { table: string }[]): void {
@@ -89,14 +106,13 @@ export function lockTables(db: Database, models: readonly { table: string }[]): 
     db.queue(`lock table ${models.map(({ table }) => quoteName(table)).join(', ')} in exclusive mode`);
 }
 
-/** Gets a new row's id early, so that its insert need not be awaited. It gives 0 on SQLite, where waiting is free. */
+/**
+ * Gets a new row's id early, so that its insert need not be awaited. It gives 0 on SQLite, where waiting is free,
+ * except in a change set, whose rows must keep their ids when it is merged.
+ */
 export async function reserveId(db: Database, model: Model): Promise<number> {
   refuseExternal(model);
-  if (db.dialect.name === 'sqlite') return 0;
-  const [row] = await db.write<{ id: number }>(`select nextval(pg_get_serial_sequence(?, 'id')) as id`, [
-    quoteName(model.table),
-  ]);
-  return row!.id;
+  return db.dialect.name === 'sqlite' && currentSetId() === undefined ? 0 : takeId(db, model.table);
 }
 
 /** Inserts under the row's own id, or under a new one if that is 0. Returns the id. */
@@ -106,7 +122,16 @@ export async function insertRow(db: Database, model: Model, row: StoredRow): Pro
   const id = row.id || (await reserveId(db, model));
   const params = columns.map(({ name, storage }) => (name === 'id' ? id || null : encode(storage, row[name])));
   if (id === 0) return Number((await db.run({ sql, params, reusable: true }, 'write')).lastId);
-  db.queue(sql, params);
+  const setId = currentSetId();
+  if (setId === undefined) db.queue(sql, params);
+  else {
+    const names = columns.map((column) => (column.name === 'id' ? '_row' : column.sql));
+    const marks = names.map(() => '?').join(', ');
+    db.queue(`insert into ${overlayOf(model)} (${names.join(', ')}, _set, _changed) values (${marks}, ?, true)`, [
+      ...params,
+      setId,
+    ]);
+  }
   return id;
 }
 
@@ -122,12 +147,23 @@ export function insertAll(db: Database, into: string, rows: readonly SqlValue[][
 export function updateRow(db: Database, model: Model, before: StoredRow, after: StoredRow): void {
   const changed = changedFields(shapeOf(model).columns, before, after);
   if (changed.length === 0) return;
-  db.queue(`update ${quoteName(model.table)} set ${changed.map(({ sql }) => `${sql} = ?`).join(', ')} where id = ?`, [
-    ...changed.map(({ name, storage }) => encode(storage, after[name])),
-    before.id,
-  ]);
+  const assignments = changed.map(({ sql }) => `${sql} = ?`).join(', ');
+  const params = [...changed.map(({ name, storage }) => encode(storage, after[name])), before.id];
+  const setId = currentSetId();
+  if (setId === undefined) return db.queue(`update ${quoteName(model.table)} set ${assignments} where id = ?`, params);
+  const mark = model.stored.some((field) => changed.some(({ name }) => name === field.name)) ? ', _changed = true' : '';
+  db.queue(`update ${overlayOf(model)} set ${assignments}${mark} where _row = ? and _set = ?`, [...params, setId]);
 }
 
 export function deleteRow(db: Database, model: Model, row: StoredRow): void {
-  db.queue(`delete from ${quoteName(model.table)} where id = ?`, [row.id]);
+  const setId = currentSetId();
+  if (setId === undefined) return db.queue(`delete from ${quoteName(model.table)} where id = ?`, [row.id]);
+  db.queue(`delete from ${overlayOf(model)} where _row = ? and _set = ?`, [row.id, setId]);
+  // What the set has unpublished must not show as published in a preview.
+  if (!row._draft && model.draftAndPublish)
+    db.queue(`update ${overlayOf(model)} set _changed = false where _set = ? and document_id = ? and locale = ?`, [
+      setId,
+      row.documentId,
+      row.locale,
+    ]);
 }

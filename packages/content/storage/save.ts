@@ -1,8 +1,10 @@
-import type { Database } from '../../database/index.ts';
-import { currentActor, merged, newCallId, runAs, type Actor } from '../../utils/index.ts';
+import { currentActor, merged, newCallId, runAs } from '../../utils/index.ts';
+import { currentSetId } from '../change-sets/overlay.ts';
+import { checkStageable, stageDocument } from '../change-sets/stage.ts';
+import { checkUniqueInSet } from '../change-sets/unique.ts';
 import type { Engine } from '../engine.ts';
-import { needsChunks, storeChunks } from '../revisions/snapshots.ts';
-import { isSecret, type Model, type StoredRow } from '../schema/model.ts';
+import { insertRevision } from '../revisions/insert.ts';
+import { type Model, type StoredRow } from '../schema/model.ts';
 import { checkUniqueItems, uniqueItemPaths } from '../write/unique-items.ts';
 import { indexLinks } from './links.ts';
 import { deleteRow, insertRow, updateRow } from './rows.ts';
@@ -32,26 +34,6 @@ export function withCallId<Result>(write: () => Result): Result {
   return actor.callId ? write() : runAs(merged(actor, { callId: newCallId() }), write);
 }
 
-async function insertRevision(
-  db: Database,
-  model: Model,
-  action: ChangeAction,
-  row: StoredRow,
-  actor: Actor,
-): Promise<void> {
-  for (const field of model.declared) if (isSecret(field)) row = { ...row, [field.name]: null };
-  const json = JSON.stringify(row);
-  const snapshot = needsChunks(json) ? await storeChunks(db, row.documentId, json) : json;
-  const document = [model.uid, row.documentId, row.locale, row._draft ? 'draft' : 'published'];
-  const { via, userId = null, tokenId = null, name = null, callId = null } = actor;
-  db.queue(
-    `insert into mortise_revisions
-      (type, document_id, locale, status, action, version, created_at, via, user_id, token_id, source, call_id, snapshot)
-     values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    [...document, action, row._version, Date.now(), via, userId, tokenId, name, callId, snapshot],
-  );
-}
-
 /**
  * Every change to content passes through here. It writes the row, its links and its revision, and notifies the
  * listeners, in the current transaction. It returns the row as it now is or, when it was removed, as it last was.
@@ -67,6 +49,12 @@ export async function saveRow(
   const actor = currentActor();
   if (!actor.callId) return withCallId(() => saveRow(engine, model, action, before, after, isIndirect));
   const { db } = engine;
+  checkStageable(engine, model);
+  const setId = currentSetId();
+  if (setId !== undefined) {
+    await stageDocument(engine, setId, model, (after ?? before)!.documentId);
+    if (after) await checkUniqueInSet(db, model, before, after);
+  }
   if (after?._draft === false && action !== 'import' && uniqueItemPaths(model).length > 0)
     await checkUniqueItems(db, model, before, after);
   if (before && after) updateRow(db, model, before, after);
@@ -80,7 +68,8 @@ export async function saveRow(
     await insertRevision(db, model, after ? action : removalAction(action), row, actor);
   const { documentId, locale } = row;
   const change: Change = { model, action, documentId, locale: locale || null, before, after, isIndirect };
-  for (const listener of engine.changeListeners) {
+  if (setId !== undefined) change.changeSet = setId;
+  for (const listener of setId === undefined ? engine.changeListeners : engine.stagedListeners) {
     const pending = listener(change);
     if (pending) await pending;
   }

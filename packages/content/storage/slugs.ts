@@ -1,4 +1,5 @@
-import { quoteName, type Database } from '../../database/index.ts';
+import { type Database } from '../../database/index.ts';
+import { currentSetId, keyInSet } from '../change-sets/overlay.ts';
 import { compileCondition } from '../query/compile.ts';
 import { Sql } from '../query/sql.ts';
 import { fieldIs } from '../query/tree.ts';
@@ -8,6 +9,9 @@ import { SCALARS } from '../schema/scalars.ts';
 const LONGEST_SLUG = 200;
 /** This leaves room for "-" and a suffix. */
 const SUFFIX_LENGTH = 8;
+
+/** A change set counts its own suffixes, from where the live site has got to. */
+const LIVE_SUFFIX = 'coalesce((select suffix from mortise_slugs where field = ? and locale = ? and slug = ?), 0)';
 
 let slugifier: Promise<typeof import('@sindresorhus/slugify')> | undefined;
 
@@ -20,15 +24,16 @@ async function claim(
 ): Promise<{ free: boolean; suffix: number }> {
   const sql = new Sql(db, 'any');
   const root = field.parent;
+  const isInSet = currentSetId() !== undefined;
   const hasSlug = compileCondition(sql, { root, row: 't' }, fieldIs(root, field.name, slug));
   const [[claimed], holders] = await Promise.all([
     db.write<{ suffix: number }>(
-      `insert into mortise_slugs (field, locale, slug, suffix) values (?, ?, ?, 0)
+      `insert into mortise_slugs (field, locale, slug, suffix) values (?, ?, ?, ${isInSet ? LIVE_SUFFIX : 0})
        on conflict (field, locale, slug) do update set suffix = mortise_slugs.suffix returning suffix`,
-      [keyOf(field), row.locale, slug],
+      [keyInSet(keyOf(field)), row.locale, slug, ...(isInSet ? [keyOf(field), row.locale, slug] : [])],
     ),
     sql.select(
-      `select 1 from ${quoteName(root.table)} t where t._draft in (true, false) and t.locale = ${sql.bind(row.locale)}
+      `select 1 from ${sql.rows(root)} t where t._draft in (true, false) and t.locale = ${sql.bind(row.locale)}
        and ${hasSlug} and t.document_id <> ${sql.bind(row.documentId)}`,
     ),
   ]);
@@ -45,7 +50,7 @@ async function freeSlug(db: Database, field: ScalarField, row: StoredRow, base: 
   while (!(await claim(db, field, row, `${base}-${suffix}`)).free) suffix++;
   db.queue('update mortise_slugs set suffix = ? where field = ? and locale = ? and slug = ?', [
     suffix,
-    keyOf(field),
+    keyInSet(keyOf(field)),
     row.locale,
     base,
   ]);

@@ -1,4 +1,6 @@
 import { quoteName } from '../../database/index.ts';
+import { currentSetId } from '../change-sets/overlay.ts';
+import { countable, linkSource, rowSource } from '../change-sets/sources.ts';
 import type { Engine } from '../engine.ts';
 import type { Status } from '../query/params.ts';
 import type { RawRevision } from '../revisions/read.ts';
@@ -54,9 +56,11 @@ export class Storage {
 
   /** Counts the rows that link to a target through one of their type's own fields, even if the target is gone. */
   async countLinksTo(field: RelationField, target: Target, status: Status): Promise<number> {
-    const [found] = await this.#engine.db.select<{ total: number }>(
-      `select count(*) as total from mortise_links l join ${quoteName(field.parent.table)} t on t.id = l.row_id
-       where l.target = ? and l.relation = ? and l.target_locale = ? and t._draft = ?`,
+    const { db } = this.#engine;
+    const links = `select 1 from ${linkSource(field.parent)} l join ${rowSource(db.dialect, field.parent)} t on t.id = l.row_id
+       where l.target = ? and l.relation = ? and l.target_locale = ? and t._draft = ?`;
+    const [found] = await db.select<{ total: number }>(
+      `select count(*) as total from ${currentSetId() === undefined ? `(${links})` : countable(db.dialect, links)} links`,
       [target.documentId, relationName(field.parent, field), target.locale, status === 'draft'],
     );
     return found!.total;
@@ -80,9 +84,14 @@ export class Storage {
     const { db } = this.#engine;
     return db.select<LinkTime>(
       `select row_id as "rowId", target as "documentId", target_locale as locale, linked_at as at
-     from mortise_links where relation = ? and ${db.dialect.inList('row_id')}`,
+     from ${linkSource(field.parent)} l where relation = ? and ${db.dialect.inList('row_id')}`,
       [relationName(field.parent, field), db.dialect.list(rows.map(({ id }) => id))],
     );
+  }
+
+  /** Gives what stands for a type's table in SQL, as the current change set would leave it. It needs an alias. */
+  rowSource(model: Model): string {
+    return rowSource(this.#engine.db.dialect, model);
   }
 
   /** Gives a link a place in its target's list, ahead of every link that has none. */

@@ -1,7 +1,7 @@
 // Strapi keeps each relation in a table of its own. These SELECTs give the rows that those tables would have.
 import snakeCase from 'lodash/snakeCase.js';
 import { quoteName, type Dialect } from '../../database/index.ts';
-import { rowSource } from '../schema/external.ts';
+import { tableSource } from '../schema/external.ts';
 import { FILE_UID, type Model, type RelationField, type StoredField } from '../schema/model.ts';
 import { pathsTo } from '../schema/paths.ts';
 import { relationName } from '../storage/links.ts';
@@ -12,8 +12,8 @@ const isOwning = (field: StoredField): field is RelationField => field.kind === 
 
 /** Joins each link `l` to its owner `o` and to its target `t`. A draft links to a draft where both types have them. */
 const linksOf = (owner: Model, field: RelationField): string =>
-  `from mortise_links l join ${rowSource(owner)} o on o.id = l.row_id
-   join ${rowSource(field.target)} t on t.document_id = l.target and t.locale = l.target_locale
+  `from mortise_links l join ${tableSource(owner)} o on o.id = l.row_id
+   join ${tableSource(field.target)} t on t.document_id = l.target and t.locale = l.target_locale
    ${owner.draftAndPublish && field.target.draftAndPublish ? 'and t._draft = o._draft' : ''}
    where l.relation = '${relationName(owner, field)}'`;
 

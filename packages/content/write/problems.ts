@@ -1,4 +1,6 @@
 import { errors } from '../../utils/index.ts';
+import type { Field } from '../schema/model.ts';
+import { isUnique } from '../storage/indexes.ts';
 
 export type Path = readonly (string | number)[];
 
@@ -34,4 +36,11 @@ export function refuse(path: Path, problem: string): never {
   const problems = new Problems();
   problems.add(path, problem);
   return problems.throwIfAny() as never;
+}
+
+/** Refuses a write whose values in these fields another document has. */
+export function refuseTaken([first, ...others]: readonly Field[]): never {
+  const together = others.length > 0 ? ` together with ${others.map(({ name }) => name).join(' and ')}` : '';
+  const has = others.length > 0 || !isUnique(first!) ? 'the same' : 'this value';
+  return refuse([first!.name], `must be unique${together}, and another ${first!.parent.uid} has ${has}`);
 }

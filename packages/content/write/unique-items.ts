@@ -1,6 +1,7 @@
 // A component lives in its row's JSON, where no index can keep a field unique, so each save checks it under a lock.
 import { quoteName, type Database } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
+import { rowSource } from '../change-sets/sources.ts';
 import type { Model, StoredRow, Values } from '../schema/model.ts';
 import { holdersAt, pathsTo, type FieldPath } from '../schema/paths.ts';
 import { isUnique } from '../storage/indexes.ts';
@@ -32,7 +33,7 @@ async function isTaken(
   const needles = (values.size > MOST_SEARCHED ? [''] : [...values].map((value) => JSON.stringify(value))).map(
     (value) => `"${name}":${value}`,
   );
-  const sql = `select id, ${json} as json from ${quoteName(model.table)} where id > ? and not _draft and locale = ?
+  const sql = `select id, ${json} as json from ${rowSource(db.dialect, model)} t where id > ? and not _draft and locale = ?
     and document_id <> ? and (${needles.map(() => `${db.dialect.position(json, '?')} > 0`).join(' or ')})
     order by id limit ${BATCH}`;
   for (let last: number | undefined = 0; last !== undefined;) {

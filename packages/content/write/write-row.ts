@@ -1,5 +1,7 @@
 // The write pipeline, which every create, update and clone goes through.
-import { errors, isRecord } from '../../utils/index.ts';
+import { errors, isRecord, toArray } from '../../utils/index.ts';
+import { lockCurrentSet } from '../change-sets/overlay.ts';
+import { checkStageable } from '../change-sets/stage.ts';
 import { changedFields } from '../compare/difference.ts';
 import { union } from '../guard/mask.ts';
 import type { CreateParams, OperationCall, WrittenRow } from '../operations/params.ts';
@@ -16,7 +18,7 @@ import { applyData } from './apply-data.ts';
 import { editableRow, nextVersion, runningWrite, type Call, type WriteState } from './call.ts';
 import { applyInverseEdits, checkInverseEditLimit, LinkPublisher, lockWithPendingLinks } from './inverse-links.ts';
 import { checkWritable, fieldsToWrite, requirePermission } from './permissions.ts';
-import { refuse } from './problems.ts';
+import { refuse, refuseTaken } from './problems.ts';
 import { copySharedFields, takeExclusiveTargets } from './related-rows.ts';
 import { validate } from './validate.ts';
 
@@ -34,10 +36,12 @@ export async function inWriteTransaction<Result>(
   { engine, model, isSilent }: Call,
   write: (state: WriteState) => Promise<Result>,
 ): Promise<Result> {
+  checkStageable(engine, model);
   const [outer, state] = [runningWrite.get(), { hasNestedWrite: false, isSilent }];
   if (outer) outer.hasNestedWrite = true;
   let attempts = 0;
   function attempt(): Promise<Result> {
+    lockCurrentSet(engine.db);
     // Writes that run again after a deadlock take turns, so that they cannot deadlock with each other once more.
     if (attempts++ > 0) engine.db.lock('mortise:retry');
     return runningWrite.run(state, () => write(state));
@@ -48,12 +52,9 @@ export async function inWriteTransaction<Result>(
     const overlong = overlongFields(error, model).join(' or ');
     if (overlong)
       refuse([overlong], 'is too long for the index that its schema declares. Shorten it, or drop the index');
-    const [first, ...others] = violatedSet(error, engine.models.values()) ?? [];
-    const together = others.length > 0 ? ` together with ${others.map(({ name }) => name).join(' and ')}` : '';
-    if (first) refuse([first.name], `must be unique${together}, and another ${first.parent.uid} has the same`);
-    const field = violatedField(error, engine.models.values());
-    if (!field) throw error;
-    return refuse([field.name], `must be unique, and another ${field.parent.uid} has this value`);
+    const fields = violatedSet(error, engine.models.values()) ?? violatedField(error, engine.models.values());
+    if (!fields) throw error;
+    return refuseTaken(toArray(fields));
   }
 }
 

@@ -1,0 +1,126 @@
+// Inside a change set, a read takes each table from a subquery: the live rows that the set has not replaced, and the
+// set's own. Both databases merge such a subquery into its query, and so keep using their indexes, on these terms:
+// - PostgreSQL needs the parts of the union to have no WHERE, so the tests stand outside it.
+// - SQLite needs each column to have one affinity in all parts, hence the casts. It also needs a query that has no
+//   aggregate (see `countable`), and that orders only by its result columns (see `Select.ordered`).
+
+import { PREFIX_COLUMN, quoteName, type Dialect } from '../../database/index.ts';
+import { currentChangeSet } from '../../utils/index.ts';
+import { tableSource } from '../schema/external.ts';
+import type { Model } from '../schema/model.ts';
+import { castTo, columnsOf, type Column } from '../storage/columns.ts';
+import { hasPrefixIndex } from '../storage/indexes.ts';
+import { currentSetId, overlayOf } from './overlay.ts';
+
+const LINK_COLUMNS = 'relation, row_id, item, target, target_locale, linked_at, pending';
+
+const REVISION_COLUMNS = `id, type, document_id, locale, status, action, version, created_at, via, user_id, token_id,
+  source, call_id, snapshot`;
+
+/** Every part of a union has `_set` and `_is_live`. The live part claims to be of the set, so one test serves all. */
+const livePart = (setId: number, columns: string, table: string): string =>
+  `select ${columns}, cast(${setId} as bigint) as _set, true as _is_live from ${table}`;
+
+const unionOf = (setId: number, parts: string[], ...tests: string[]): string =>
+  `(select * from (${parts.join(' union all ')}) u where ${[`u._set = ${setId}`, ...tests].join(' and ')})`;
+
+const unlessReplaced = (replacements: string): string => `not exists (select 1 from ${replacements} and u._is_live)`;
+
+/** Gives the FROM and WHERE of a set's documents of one type, as `s`. */
+export const stagedDocumentsOf = (setId: number, model: Model, joined: string = ''): string =>
+  `mortise_change_set_documents s ${joined} where s.change_set = ${setId} and s.type = '${model.uid}'`;
+
+function columnNames(dialect: Dialect, model: Model, columns: readonly Column[]): string[] {
+  const prefixed = dialect.name === 'sqlite' ? model.declared.filter(hasPrefixIndex) : [];
+  return [...columns.map(({ sql }) => sql), ...prefixed.map(({ column }) => quoteName(PREFIX_COLUMN + column))];
+}
+
+function rowsInSet(
+  dialect: Dialect,
+  setId: number,
+  model: Model,
+  columns: readonly Column[],
+  withLive: boolean,
+): string {
+  const names = columnNames(dialect, model, columns);
+  const isPublishing = currentChangeSet()!.publish && model.draftAndPublish;
+  const shownIf = (test: string): string => (isPublishing ? `, ${test} as _is_shown` : '');
+  const stagedPart = (isShown: string, replaced: Record<string, string> = {}): string => {
+    const values: Record<string, string> = { '"id"': '_row', ...replaced };
+    const list = names.map((name) => (values[name] ? `${values[name]} as ${name}` : name));
+    return `select ${list.join(', ')}${shownIf(isShown)}, _set, false as _is_live from ${overlayOf(model)} o`;
+  };
+  const parts = [
+    stagedPart(`(o._draft or not exists (select 1 from ${overlayOf(model)} d where d._set = o._set
+      and d.document_id = o.document_id and d.locale = o.locale and d._draft and d._changed))`),
+  ];
+  const tests: string[] = [];
+  if (isPublishing) {
+    // Each changed draft comes a second time, as the published row. It keeps its id, and so its links.
+    const asPublished = {
+      _draft: castTo('boolean', 'false', dialect),
+      '"published_at"': castTo('datetime', 'updated_at', dialect),
+    };
+    parts.push(stagedPart('(o._draft and o._changed)', asPublished));
+    tests.push('u._is_shown');
+  }
+  if (withLive) {
+    parts.unshift(livePart(setId, names.join(', ') + shownIf('true'), quoteName(model.table)));
+    tests.push(unlessReplaced(`${stagedDocumentsOf(setId, model)} and s.document_id = u.document_id`));
+  }
+  return unionOf(setId, parts, ...tests);
+}
+
+/** Gives what stands for a type's table in a FROM. It needs an alias. */
+export function rowSource(dialect: Dialect, model: Model, columns?: readonly Column[]): string {
+  const setId = currentSetId();
+  if (setId === undefined || model.external) return tableSource(model);
+  return rowsInSet(dialect, setId, model, columns ?? columnsOf(model), true);
+}
+
+/** Gives only the rows that a set adds to `rowSource`. */
+export const stagedRowSource = (dialect: Dialect, setId: number, model: Model): string =>
+  rowsInSet(dialect, setId, model, columnsOf(model), false);
+
+/**
+ * Gives what stands for `mortise_links`, for the links that one type holds. The links of a live row that the set has
+ * deleted stay in it, since they join no row.
+ */
+export function linkSource(owner: Model): string {
+  const setId = currentSetId();
+  if (owner.external?.links) return `(${owner.external.links})`;
+  if (setId === undefined || owner.external) return 'mortise_links';
+  return unionOf(
+    setId,
+    [
+      livePart(setId, LINK_COLUMNS, 'mortise_links'),
+      `select ${LINK_COLUMNS}, change_set, false from mortise_change_set_links`,
+    ],
+    unlessReplaced(`${overlayOf(owner)} s where s._set = ${setId} and s._row = u.row_id`),
+  );
+}
+
+/** Gives what stands for `mortise_revisions`. A staged document's live history ends where the set copied it. */
+export function revisionSource(): string {
+  const setId = currentSetId();
+  if (setId === undefined) return 'mortise_revisions';
+  const parts = [
+    livePart(setId, REVISION_COLUMNS, 'mortise_revisions'),
+    `select ${REVISION_COLUMNS}, change_set, false from mortise_change_set_revisions`,
+  ];
+  const later = `mortise_change_set_documents s where s.change_set = ${setId} and s.type = u.type
+    and s.document_id = u.document_id and s.last_revision < u.id`;
+  return `${unionOf(setId, parts, unlessReplaced(later))} revisions`;
+}
+
+/** Makes a SELECT a subquery that an aggregate can read. The limit keeps SQLite from merging the two. */
+export const countable = (dialect: Dialect, select: string): string =>
+  `(${select}${dialect.name === 'sqlite' ? ' limit -1' : ''})`;
+
+/** Says where links are written. `only` starts a WHERE, and keeps it to the current set. */
+export function writableLinks(): { table: string; only: string } {
+  const setId = currentSetId();
+  return setId === undefined
+    ? { table: 'mortise_links', only: '' }
+    : { table: 'mortise_change_set_links', only: `change_set = ${setId} and ` };
+}

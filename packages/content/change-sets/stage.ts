@@ -1,0 +1,75 @@
+// A set copies all of a document at its first write, since shared fields and publishing tie its rows together.
+
+import { quoteName } from '../../database/index.ts';
+import { currentActor, currentChangeSet, errors } from '../../utils/index.ts';
+import type { Engine } from '../engine.ts';
+import type { Model, StoredRow } from '../schema/model.ts';
+import { decodeRows, selectList, storedColumnsOf } from '../storage/columns.ts';
+import { keepsOrder, relationsIn } from '../storage/links.ts';
+import { keyInSet, overlayOf } from './overlay.ts';
+import { touchSet } from './sets.ts';
+
+/** Throws if the current change set, if any, cannot take a write to this type. */
+export function checkStageable({ unstagedTypes }: Engine, { uid }: Model): void {
+  const scope = currentChangeSet();
+  if (scope?.readOnly)
+    throw new errors.ForbiddenError(`This call only reads a change set, so it cannot write a ${uid}.`);
+  if (scope && unstagedTypes.has(uid))
+    throw new errors.ValidationError(`A ${uid} cannot be changed in a change set. Change it outside the set.`);
+}
+
+const FORMER_COLUMNS = 'locale, is_draft, version, removed_at, relation, target, target_locale, linked_at';
+
+function copyRows({ db, images }: Engine, setId: number, model: Model, rows: readonly StoredRow[]): void {
+  const { dialect } = db;
+  const { documentId } = rows[0]!;
+  const ids = dialect.list(rows.map(({ id }) => id));
+  const names = storedColumnsOf(model)
+    .flatMap(({ name, sql }) => (name === 'id' ? [] : sql))
+    .join(', ');
+  db.queue(
+    `insert into ${overlayOf(model)} (_set, _row, _changed, ${names})
+     select ?, id, false, ${names} from ${quoteName(model.table)} where document_id = ?`,
+    [setId, documentId],
+  );
+  for (const relation of new Set(rows.flatMap((row) => relationsIn(model, row))))
+    db.queue(
+      `insert into mortise_change_set_links (change_set, relation, row_id, item, target, target_locale, linked_at, pending)
+       select ?, relation, row_id, item, target, target_locale, linked_at, pending from mortise_links
+       where relation = ? and ${dialect.inList('row_id')}`,
+      [setId, relation, ids],
+    );
+  if (model.stored.some(keepsOrder))
+    db.queue(
+      `insert into mortise_former_links (document_id, ${FORMER_COLUMNS})
+       select ?, ${FORMER_COLUMNS} from mortise_former_links where document_id = ? order by id`,
+      [keyInSet(documentId, setId), documentId],
+    );
+  for (const after of rows) images.index({ model, before: undefined, after });
+}
+
+/** Gets a set ready for a write to one of a document's rows, in one round trip. The document must be locked. */
+export async function stageDocument(engine: Engine, setId: number, model: Model, documentId: string): Promise<void> {
+  const { db } = engine;
+  const [key, author] = [[setId, model.uid, documentId], JSON.stringify(currentActor())];
+  const isStaged = 'change_set = ? and type = ? and document_id = ?';
+  const columns = storedColumnsOf(model);
+  const [, staged, live] = await Promise.all([
+    touchSet(db, setId),
+    db.write(`update mortise_change_set_documents set author = ? where ${isStaged} returning id`, [author, ...key]),
+    db.select(
+      `select ${selectList(columns, 't')} from ${quoteName(model.table)} t
+       where t.document_id = ? and not exists (select 1 from mortise_change_set_documents where ${isStaged})`,
+      [documentId, ...key],
+    ),
+  ]);
+  if (staged.length > 0) return;
+  const base = decodeRows(columns, live).sort((a, b) => a.id - b.id);
+  // The sum keeps PostgreSQL from looking for the highest id in the primary key.
+  db.queue(
+    `insert into mortise_change_set_documents (change_set, type, document_id, author, base, last_revision)
+     values (?, ?, ?, ?, ?, (select coalesce(max(id + 0), 0) from mortise_revisions where document_id = ?))`,
+    [...key, author, JSON.stringify(base), documentId],
+  );
+  if (base.length > 0) copyRows(engine, setId, model, base);
+}

@@ -257,7 +257,9 @@ export class Database {
       get trx() {
         return connection();
       },
-      onCommit: (callback) => void (currentChangeSet() ?? transaction.onCommit.push(callback)),
+      onCommit(callback) {
+        if (!currentChangeSet()) transaction.onCommit.push(callback);
+      },
       onRollback: (callback) => void transaction.onRollback.push(callback),
     };
     let committing = false;

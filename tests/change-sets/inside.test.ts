@@ -35,11 +35,10 @@ const tag = fc.constantFrom('x', 'y');
 const word = fc.constantFrom('oak', 'Oak', 'Ärm', 'elm');
 const number = fc.integer({ min: 0, max: 2 });
 const some = (fields) => fc.record(fields, { requiredKeys: [] });
+const ACTIONS = `write write write publish publish unpublish discardDraft delete restore
+  backlink writeTag writeTag deleteTag updateRows dryRun`;
 const step = fc.record({
-  action: fc.constantFrom(
-    ...['write', 'write', 'write', 'publish', 'publish', 'unpublish', 'discardDraft', 'delete', 'restore'],
-    ...['backlink', 'writeTag', 'writeTag', 'deleteTag', 'updateRows', 'dryRun'],
-  ),
+  action: fc.constantFrom(...ACTIONS.split(/\s+/)),
   documentId: node,
   locale: fc.constantFrom('en', 'en', 'en', 'fr'),
   data: some({ title: word, rank: number }),

@@ -86,6 +86,14 @@ export {
   surelyAllows,
   targetOf,
 } from '../content/index.ts';
+export {
+  JOB_STATES,
+  type BatchedJob,
+  type Batches,
+  type Job,
+  type JobSummary,
+  type RunningJob,
+} from '../database/index.ts';
 export { foldCase, quoteName, type Database, type Migration } from '../database/index.ts';
 export { entryEventName, entryEventPayload, type EntryEvent } from './strapi-compat/entry-events.ts';
 export { contentApiStrategy, limitedDocuments, type RowLimits } from '../rest/index.ts';

@@ -100,7 +100,7 @@ describe.each(dialects)('erasing on %s', (dialect) => {
     await agent.attempt('create_tag', { data: { name: data.title, unknown: true } });
     await agent.attempt('unpublish_note', { documentId });
     await agent.call('search', { query: 'bystander' });
-    const tables = ['audit', 'revisions', 'revision_chunks', 'slugs', 'webhook_deliveries'];
+    const tables = ['audit', 'revisions', 'revision_chunks', 'slugs', 'jobs'];
     expect(await placesOf('zyxwmarker')).toEqual(expect.arrayContaining(tables.map((name) => `mortise_${name}`)));
     const naming = ['mortise_former_links', 'mortise_idempotency_keys', 'mortise_mcp_approvals'];
     expect(await placesOf(documentId)).toEqual(expect.arrayContaining(naming));
@@ -111,7 +111,7 @@ describe.each(dialects)('erasing on %s', (dialect) => {
     expect(await placesOf('word2999')).toEqual([]);
     for (const table of naming) expect(await placesOf(documentId)).not.toContain(table);
     expect(await placesOf('bystander stays here')).toEqual(
-      expect.arrayContaining(['mortise_revisions', 'mortise_webhook_deliveries']),
+      expect.arrayContaining(['mortise_revisions', 'mortise_jobs']),
     );
     expect(JSON.stringify(await agent.call('search', { query: 'bystander' }))).toContain(other);
     expect(await db.select('select 1 from mortise_audit where details like \'%"query":"bystander"%\'')).not.toEqual([]);
@@ -119,8 +119,8 @@ describe.each(dialects)('erasing on %s', (dialect) => {
       "select document_id, action from mortise_audit where name = 'content.erase' and action is not null",
     );
     expect(entries).toEqual([{ document_id: documentId, action: 'erase' }]);
-    const [{ body }] = await db.select("select body from mortise_webhook_deliveries where event = 'entry.delete'");
-    expect(JSON.parse(body).entry).toEqual({ id: expect.any(Number), documentId });
+    const [{ input }] = await db.select("select input from mortise_jobs where title = 'entry.delete'");
+    expect(JSON.parse(input).message.entry).toEqual({ id: expect.any(Number), documentId });
     expect((await erase(uid('note'), documentId)).status).toBe(404);
   });
 

@@ -92,7 +92,7 @@ describe.each(dialects)('webhooks on %s', (dialect) => {
     await drained(id);
     expect(received.map(({ path }) => path)).toEqual(['/', '/']);
     expect(received[1].headers['webhook-id']).toBe(received[0].headers['webhook-id']);
-    expect(site.logs()).toContain('The receiver answered 307.');
+    expect(site.logs()).toContain('The receiver answered 307 (Temporary Redirect).');
   });
 
   test('gives up after the last attempt, and says why', async () => {
@@ -100,10 +100,14 @@ describe.each(dialects)('webhooks on %s', (dialect) => {
     const { id } = await subscribe();
     await site.run(`(strapi) => strapi.db.transaction(async () => {
       await strapi.documents('api::writer.writer').create({ data: {} });
-      await strapi.db.write('update mortise_webhook_deliveries set attempts = 9');
+      await strapi.db.write("update mortise_jobs set failures = 9 where title = 'entry.create'");
     })`);
     await drained(id);
-    expect(await backlog(id)).toEqual({ waiting: 0, failed: 1, lastError: 'The receiver answered 500.' });
+    expect(await backlog(id)).toEqual({
+      waiting: 0,
+      failed: 1,
+      lastError: 'The receiver answered 500 (Internal Server Error).',
+    });
   });
 
   test('a message outlives the node that was sending it', async () => {

@@ -44,7 +44,7 @@ module.exports = {
           const caller = await access.callerForUser(1);
           throw await strapi.ai.mcp.connect(caller).callTool('search', { query: data.title });
         }).catch((result) => result.structuredContent),
-      stale: async () => (await strapi.db.select('select * from mortise_search_stale')).length,
+      stale: async () => (await strapi.db.select("select * from mortise_jobs where state = 'batched'")).length,
     };
     const handler = async (ctx) => (ctx.body = { value: await jobs[ctx.params.job](...ctx.request.body.args) });
     strapi.server.routes([{ method: 'POST', path: '/jobs/:job', config: { auth: false }, handler }]);

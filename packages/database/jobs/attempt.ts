@@ -17,6 +17,7 @@ export class Attempt {
   progress: string | null;
   storedProgress: string | null;
   renewedAt: number = Date.now();
+  failure: { cause: unknown } | undefined;
   readonly #db: Database;
   readonly #definition: Definition;
   readonly #controller = new AbortController();
@@ -47,6 +48,7 @@ export class Attempt {
       const actor = { via: 'code', name: nameOf(row.queue) } as const;
       output = toJson(await runAs(actor, () => this.#definition.run(this.#context())), 'output');
     } catch (error) {
+      this.failure = { cause: error };
       return this.#controller.signal.aborted ? this.release() : this.#fail(error);
     }
     return this.#finish('done', { output, error: null });
@@ -85,7 +87,12 @@ export class Attempt {
     const { log } = this.#db;
     const error = toShortText(redactText(cause instanceof Error ? cause.message : String(cause)));
     const delay = this.#definition.retryAfter[failures];
-    const failure = `${title ?? nameOf(queue)} failed on attempt ${attempts} of job ${id}`;
+    const label = [
+      this.#definition.title ?? nameOf(queue),
+      title && `"${title}"`,
+      groupOf(queue) && `for ${groupOf(queue)}`,
+    ];
+    const failure = `${label.filter(Boolean).join(' ')} failed on attempt ${attempts} of job ${id}`;
     if (delay === undefined) {
       log.error(`${failure}, and will not be tried again`, cause);
       return this.#finish('failed', { error });

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../database.ts';
 import type { SqlValue } from '../driver.ts';
 import { currentChangeSet, errors, MINUTE_MS, repeat, suggest, toArray, type Repeating } from '../../utils/index.ts';
@@ -5,11 +6,14 @@ import { Batches } from './batches.ts';
 import { Definitions } from './definitions.ts';
 import { ERASED, prepareErasure, type ErasedDocument } from './erase.ts';
 import { pruneJobs } from './prune.ts';
+import { ensureRepeating, hasten, runRepeating } from './repeating.ts';
 import { queueOf, SUMMARY_COLUMNS, toJob, toJson, toShortText, toSummary, type JobRow } from './table.ts';
 import type { BatchRunner, EnqueueOptions, Job, JobDefinition, JobFilter, JobPage, JobSummary } from './types.ts';
 import { Worker } from './worker.ts';
 
 const MAX_LIST = 1000;
+const FIRST_LOOK_MS = 10;
+const LONGEST_LOOK_MS = 500;
 const MAX_KEY_LENGTH = 500;
 
 const rowId = (id: number | string): number => (/^\d{1,15}$/.test(String(id)) ? Number(id) : 0);
@@ -31,7 +35,7 @@ export class Jobs {
     definition: JobDefinition<Input, Checkpoint>,
   ): () => void {
     this.#definitions.add(name, definition as JobDefinition);
-    if (this.#worker) this.#db.afterCommit(() => this.#ensureRepeating(name));
+    if (this.#worker && definition.every) this.#db.afterCommit(() => ensureRepeating(this.#db, name));
     return () => void this.#definitions.single.delete(name);
   }
 
@@ -56,6 +60,26 @@ export class Jobs {
       rowId(id),
     ]);
     return row ? (toJob(row) as Job<Input, Output>) : null;
+  }
+
+  /** Gives a job once it has finished, or as it is when the time is up or the signal aborts. */
+  async waitFor<Input = unknown, Output = unknown>(
+    id: number | string,
+    { timeout = MINUTE_MS, signal }: { timeout?: number; signal?: AbortSignal } = {},
+  ): Promise<Job<Input, Output> | null> {
+    const db = this.#db;
+    // Inside a transaction nothing would change, and on SQLite the job could not even write.
+    const deadline = db.inTransaction() ? 0 : Date.now() + timeout;
+    for (
+      let pause = FIRST_LOOK_MS;
+      Date.now() < deadline && !signal?.aborted;
+      pause = Math.min(2 * pause, LONGEST_LOOK_MS)
+    ) {
+      if ((await db.select('select 1 from mortise_jobs where id = ? and due_at is not null', [rowId(id)])).length === 0)
+        break;
+      await sleep(Math.min(pause, deadline - Date.now()));
+    }
+    return this.get(id);
   }
 
   /** Lists jobs, the newest first. */
@@ -143,11 +167,23 @@ export class Jobs {
   start(): void {
     const db = this.#db;
     if (this.#worker) return;
-    this.#worker = new Worker(db, this.#definitions);
+    const worker = (this.#worker = new Worker(db, this.#definitions));
+    const started = new Set<string>();
     this.#pruning = repeat(db.log, 'Removing old jobs', MINUTE_MS, async () => {
-      for (const name of this.#definitions.single.keys()) await this.#ensureRepeating(name);
+      for (const [name, { every }] of this.#definitions.single) {
+        if (!every) continue;
+        await ensureRepeating(db, name);
+        if (!started.has(name)) await hasten(db, name);
+        started.add(name);
+        worker.wake(queueOf(name));
+      }
       await pruneJobs(db);
     });
+  }
+
+  /** @internal Runs a job that has `every` now, in this process, which may be a command's. */
+  runNow(name: string): Promise<void> {
+    return runRepeating(this.#db, name, this.#definitions.single.get(name)!);
   }
 
   /** @internal */
@@ -163,17 +199,6 @@ export class Jobs {
 
   #write(sql: string, params: SqlValue[]): Promise<JobRow[]> {
     return this.#change(() => this.#db.write<JobRow>(sql, params));
-  }
-
-  async #ensureRepeating(name: string): Promise<void> {
-    const db = this.#db;
-    const isMissing = async (): Promise<boolean> =>
-      (await this.count({ name, group: '', state: ['waiting', 'running'] })) === 0;
-    if (this.definitionOf(name)?.every === undefined || !(await isMissing())) return;
-    await db.transaction(async () => {
-      db.lock(`job:${name}`);
-      if (await isMissing()) await this.enqueue(name);
-    });
   }
 
   async #store(name: string, input: string, dueAt: number, { key, group, title }: EnqueueOptions): Promise<number> {
@@ -204,7 +229,7 @@ export class Jobs {
     throw new errors.ValidationError("Give a job's id, or a filter that has a name and no undefined value.");
   }
 
-  #where({ name, group, key, state }: JobFilter): { sql: string; params: SqlValue[] } {
+  #where({ name, group, key, state, hasError, createdBefore }: JobFilter): { sql: string; params: SqlValue[] } {
     const { dialect } = this.#db;
     const tests: [string, SqlValue][] = [['state <> ?', 'batched']];
     if (name !== undefined && group !== undefined) tests.push(['queue = ?', queueOf(name, group)]);
@@ -212,6 +237,8 @@ export class Jobs {
     else if (group !== undefined) tests.push([`substr(queue, ${dialect.position('queue', "' '")} + 1) = ?`, group]);
     if (key !== undefined) tests.push(['key = ?', String(key)]);
     if (state !== undefined) tests.push([dialect.inList('state'), dialect.list(toArray(state))]);
+    if (hasError) tests.push(['error <> ?', '']);
+    if (createdBefore) tests.push(['created_at < ?', createdBefore.getTime()]);
     return { sql: tests.map(([sql]) => sql).join(' and '), params: tests.map(([, value]) => value) };
   }
 }

@@ -50,7 +50,7 @@ export interface RunningJob<Input = unknown, Checkpoint = unknown> {
 
 export interface JobDefinition<Input = unknown, Checkpoint = unknown> {
   run(job: RunningJob<Input, Checkpoint>): unknown;
-  /** The panel shows this for a job that has no title of its own. */
+  /** The panel and the log call this kind of job by its title. */
   title?: string;
   /** These are the pauses before each further attempt, in milliseconds. */
   retryAfter?: readonly number[];
@@ -84,6 +84,9 @@ export interface JobFilter {
   group?: string;
   key?: string;
   state?: JobState | readonly JobState[];
+  /** This keeps only the jobs whose last attempt failed. */
+  hasError?: boolean;
+  createdBefore?: Date;
 }
 
 export interface JobPage extends JobFilter {

@@ -1,14 +1,13 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../database.ts';
 import { repeat, SECOND_MS, type Repeating } from '../../utils/index.ts';
-import { Attempt, LEASE_MS } from './attempt.ts';
+import { Attempt } from './attempt.ts';
+import { claimJobs, renewClaims } from './claims.ts';
 import type { Definition, Definitions } from './definitions.ts';
-import { distinctQueues, groupOf, nameOf, type JobRow } from './table.ts';
+import { distinctQueues, groupOf, nameOf } from './table.ts';
 
 const POLL_MS = SECOND_MS;
-const RENEW_AFTER_MS = 1.5 * SECOND_MS;
 /** A server that stops waits this long for its jobs, and then hands them back. */
 const STOP_WAIT_MS = 10 * SECOND_MS;
 
@@ -33,16 +32,13 @@ export class Worker {
   readonly #loops: Repeating[];
   /** A job must not inherit the actor, request or change set of the call that woke the worker. */
   readonly #inOwnContext = AsyncLocalStorage.snapshot();
-  /** A row that a job's own transaction has locked must not hold up the others. */
-  readonly #skipLocked: string;
 
   constructor(db: Database, definitions: Definitions) {
     this.#db = db;
     this.#definitions = definitions;
-    this.#skipLocked = db.dialect.name === 'postgres' ? 'for update skip locked' : '';
     this.#loops = [
       repeat(db.log, 'Looking for jobs', POLL_MS, () => this.#poll()),
-      repeat(db.log, 'Renewing the claims on jobs', POLL_MS, () => this.#renew()),
+      repeat(db.log, 'Renewing the claims on jobs', POLL_MS, () => renewClaims(db, this.#attempts())),
     ];
   }
 
@@ -124,16 +120,7 @@ export class Worker {
     const due = `select id from mortise_jobs where queue = ? and due_at <= ? and not (${db.dialect.inList('id')})
       order by due_at, id limit ?`;
     if ((await db.select(due, [queue, Date.now(), own, 1])).length === 0) return;
-    // The times are read inside the transaction, which may have waited long for SQLite's one writer.
-    const claim = (now: number = Date.now()): Promise<JobRow[]> =>
-      db.write<JobRow>(
-        `with due as materialized (${due} ${this.#skipLocked})
-         update mortise_jobs set claim = ?, due_at = ?, updated_at = ?, attempts = attempts + 1,
-           stalls = stalls + case when state = 'running' then 1 else 0 end, state = 'running'
-         where id in (select id from due) returning *`,
-        [queue, now, own, count, randomUUID(), now + LEASE_MS, now],
-      );
-    const rows = await db.transaction(() => claim(), { short: true });
+    const rows = await claimJobs(db, due, (now) => [queue, now, own, count]);
     if (rows.length === count) lane.mayHaveMore = true;
     for (const row of rows.sort((a, b) => a.id - b.id)) {
       const attempt = new Attempt(db, definition, row);
@@ -146,35 +133,5 @@ export class Worker {
         });
       lane.running.set(attempt, ended);
     }
-  }
-
-  /** Stops the attempts that have lost their claim, and stores the progress and a new lease of the others. */
-  async #renew(): Promise<void> {
-    const db = this.#db;
-    const attempts = this.#attempts();
-    if (attempts.length === 0) return;
-    const rows = await db.select<JobRow>(`select id, claim from mortise_jobs where ${db.dialect.inList('id')}`, [
-      db.dialect.list(attempts.map(({ row }) => row.id)),
-    ]);
-    const claims = new Map(rows.map(({ id, claim }) => [id, claim]));
-    const stale: Attempt[] = [];
-    for (const attempt of attempts) {
-      if (claims.get(attempt.row.id) !== attempt.row.claim) attempt.abandon();
-      else if (attempt.progress !== attempt.storedProgress || Date.now() - attempt.renewedAt > RENEW_AFTER_MS)
-        stale.push(attempt);
-    }
-    if (stale.length === 0) return;
-    const store = (): void => {
-      for (const attempt of stale) {
-        attempt.renewedAt = Date.now();
-        attempt.storedProgress = attempt.progress;
-        db.queue(
-          `update mortise_jobs set due_at = ?, updated_at = ?, progress = ?
-           where id = (select id from mortise_jobs where id = ? and claim = ? ${this.#skipLocked})`,
-          [attempt.renewedAt + LEASE_MS, attempt.renewedAt, attempt.progress, attempt.row.id, attempt.row.claim],
-        );
-      }
-    };
-    await db.transaction(store, { short: true });
   }
 }

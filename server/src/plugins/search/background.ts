@@ -1,8 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { repeat, type Core, type Repeating } from 'mortise-cms/internal';
-import type { SearchIndex } from './search-index.ts';
 
-const PAUSE_MS = 1000;
 const SAMPLE_MS = 5;
 
 /** Pauses for a moment, and says whether the process had little else to do in it. */
@@ -12,18 +9,9 @@ async function isIdle(): Promise<boolean> {
   return performance.eventLoopUtilization(before).utilization < 0.25;
 }
 
-/** Indexes one batch a second while the server is busy, and one after another while it is not. */
-export function indexInBackground(strapi: Core.Strapi, index: SearchIndex): Repeating {
-  let stopping = false;
-  const repeating = repeat(strapi.log, 'Updating the search index', PAUSE_MS, async () => {
-    // A batch leaves garbage and socket events behind, which can fill one pause but not three.
-    const mayGoOn = async (): Promise<boolean> => (await isIdle()) || (await isIdle()) || isIdle();
-    while (!stopping && (await index.indexBatch()) && (await mayGoOn()));
-  });
-  return {
-    stop() {
-      stopping = true;
-      return repeating.stop();
-    },
-  };
+/** The queue calls this once a second. It indexes one batch while the server is busy, and all of them while it is not. */
+export async function indexInBackground(indexBatch: () => Promise<boolean>, signal: AbortSignal): Promise<void> {
+  // A batch leaves garbage and socket events behind, which can fill one pause but not three.
+  const mayGoOn = async (): Promise<boolean> => (await isIdle()) || (await isIdle()) || isIdle();
+  while (!signal.aborted && (await indexBatch()) && (await mayGoOn()));
 }

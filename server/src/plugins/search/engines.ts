@@ -129,4 +129,12 @@ export const migrations: Migration[] = [
     ])
       await db.write(sql);
   },
+  // Stale rows become jobs.
+  async (_knex, db) => {
+    await db.write(
+      `insert into mortise_jobs (queue, state, due_at, created_at, input)
+       select 'search.index ' || type, 'batched', 0, 0, cast(row_id as text) from mortise_search_stale order by id`,
+    );
+    await db.write('drop table mortise_search_stale');
+  },
 ];

@@ -5,11 +5,14 @@ import {
   errors,
   quoteName,
   remember,
+  type BatchedJob,
+  type Batches,
   type Content,
   type Core,
   type Database,
 } from 'mortise-cms/internal';
 import { managedTypes } from '../../shared/content-types.ts';
+import { indexInBackground } from './background.ts';
 import { engineFor, type TextEngine } from './engines.ts';
 import { toSearchedType, type SearchedType } from './fields.ts';
 import { timeSlicer } from './time-slice.ts';
@@ -20,17 +23,11 @@ const BATCH = 200;
 const BATCH_BYTES = 500_000;
 const LONGEST_WAIT_MS = 20_000;
 const LOCK = 'mortise:search';
-const MARK_STALE = 'insert into mortise_search_stale (type, row_id) values (?, ?)';
 
-interface StaleEntry {
-  id: number;
-  type: string;
-  row_id: number;
-}
-
-function rowIdsByType(entries: readonly StaleEntry[]): Map<string, number[]> {
+/** A stale row is a job, whose group is the row's type and whose input is its id. */
+function rowIdsByType(entries: readonly BatchedJob[]): Map<string, number[]> {
   const rowIds = new Map<string, number[]>();
-  for (const { type, row_id } of entries) remember(rowIds, type, () => []).push(row_id);
+  for (const { group, input } of entries) remember(rowIds, group, () => []).push(input);
   return rowIds;
 }
 
@@ -42,6 +39,7 @@ export class SearchIndex {
   readonly engine: TextEngine;
   readonly #strapi: Core.Strapi;
   readonly #db: Database;
+  readonly #stale: Batches;
   /** The batches that are under way share this, so that searches which wait together split each text once. */
   readonly #tokenCache = new Map<string, { row: object; tokens: Promise<string> }>();
   #types: Map<string, SearchedType> | undefined;
@@ -51,6 +49,9 @@ export class SearchIndex {
     this.#strapi = strapi;
     this.#db = strapi.db;
     this.engine = engineFor(strapi.db);
+    this.#stale = strapi.jobs.defineBatched('search.index', (signal) =>
+      indexInBackground(async () => this.#indexBatch(await this.#newestStale()), signal),
+    );
   }
 
   get types(): ReadonlyMap<string, SearchedType> {
@@ -64,7 +65,7 @@ export class SearchIndex {
     const row = after ?? before;
     if (!type || !row || row._draft !== model.draftAndPublish) return;
     if (before && after && changedFields(type.fields, before, after).length === 0) return;
-    this.#db.queue(MARK_STALE, [model.uid, row.id]);
+    this.#stale.add(model.uid, row.id);
   }
 
   eraseSteps({ model: { uid }, rowIds }: Content.Erasure): Content.EraseSteps | undefined {
@@ -73,7 +74,7 @@ export class SearchIndex {
       this.#db.lock(LOCK);
       this.engine.remove(uid, [...rowIds]);
       // An import may have given one of these ids to another document, which is then indexed again.
-      for (const id of rowIds) this.#db.queue(MARK_STALE, [uid, id]);
+      for (const id of rowIds) this.#stale.add(uid, id);
     };
     return { erase, finish: async () => this.engine.compact?.() };
   }
@@ -92,27 +93,22 @@ export class SearchIndex {
       db.lock(LOCK);
       for (const uid of [...gone, ...changed.map(({ model }) => model.uid)]) {
         this.engine.remove(uid);
-        for (const table of ['types', 'stale']) db.queue(`delete from mortise_search_${table} where type = ?`, [uid]);
+        this.#stale.clear(uid);
+        db.queue('delete from mortise_search_types where type = ?', [uid]);
       }
       for (const type of changed) {
         const { uid, table, draftAndPublish } = type.model;
         db.queue('insert into mortise_search_types (type, signature) values (?, ?)', [uid, signatureOf(type)]);
-        db.queue(
-          `insert into mortise_search_stale (type, row_id)
-           select ?, id from ${quoteName(table)} where _draft = ${draftAndPublish} order by id`,
-          [uid],
-        );
+        this.#stale.addAll(uid, `select id from ${quoteName(table)} where _draft = ${draftAndPublish}`);
       }
     });
   }
 
   /** Resolves once every write that was acknowledged before the call, on any node, is in the index. */
   async catchUp(): Promise<void> {
-    const [{ last } = { last: null }] = await this.#db.select<{ last: number | null }>(
-      'select max(id) as last from mortise_search_stale',
-    );
+    const newest = await this.#newestStale();
     const deadline = Date.now() + LONGEST_WAIT_MS;
-    while (last !== null && (await this.indexBatch(last))) {
+    while (await this.#indexBatch(newest)) {
       if (Date.now() > deadline)
         throw new errors.UnavailableError(
           'The search index is still being built after an import or a change of schema. Try again in a minute, or use a list tool with filters.',
@@ -121,28 +117,34 @@ export class SearchIndex {
     }
   }
 
-  /** Indexes the oldest stale rows up to an id, and says whether there may be more. */
-  async indexBatch(last: number = Number.MAX_SAFE_INTEGER): Promise<boolean> {
-    const db = this.#db;
-    const { dialect } = db;
-    // During a rolling upgrade, a node leaves a type alone unless it has the schema that the index is built for.
-    const findStale = (condition: string, param: string | number): Promise<StaleEntry[]> =>
-      db.select<StaleEntry>(
-        `select id, type, row_id from mortise_search_stale s where ${condition} and (
-           select ${dialect.inList('signature')} from mortise_search_types t where t.type = s.type)
-         order by id limit ${BATCH}`,
-        [param, dialect.list(this.#signatures)],
-      );
-    const idsOf = (entries: StaleEntry[]): string => dialect.list(entries.map(({ id }) => id)) as string;
+  #newestStale(): Promise<Map<string, number>> {
+    return this.#stale.newest([...this.types.keys()]);
+  }
 
-    const waiting = await findStale('id <= ?', last);
+  /** During a rolling upgrade, a node leaves a type alone unless it has the schema that the index is built for. */
+  async #ownTypes(): Promise<Set<string>> {
+    const { dialect } = this.#db;
+    const sql = `select type from mortise_search_types where ${dialect.inList('signature')}`;
+    const rows = await this.#db.select<{ type: string }>(sql, [dialect.list(this.#signatures)]);
+    return new Set(rows.map(({ type }) => type));
+  }
+
+  /** Indexes the oldest stale rows up to each type's given job, and says whether there may be more. */
+  async #indexBatch(newest: ReadonlyMap<string, number>): Promise<boolean> {
+    if (newest.size === 0) return false;
+    const db = this.#db;
+    const own = await this.#ownTypes();
+    const waiting: BatchedJob[] = [];
+    for (const [uid, last] of newest)
+      if (own.has(uid) && waiting.length < BATCH)
+        waiting.push(...(await this.#stale.peek(uid, last, BATCH - waiting.length)));
     if (waiting.length === 0) return false;
     const batch = await this.#limitBySize(waiting);
     const store = async (): Promise<void> => {
       db.lock(LOCK);
       // Another indexer or a write may have come between, so the entries and their rows are read again.
-      const stale = await findStale(dialect.inList('id'), idsOf(batch));
-      db.queue(`delete from mortise_search_stale where ${dialect.inList('id')}`, [idsOf(stale)]);
+      const stillOwn = await this.#ownTypes();
+      const stale = await this.#stale.take(batch.filter(({ group }) => stillOwn.has(group)));
       for (const [uid, rowIds] of rowIdsByType(stale)) {
         const tokensByRow = await this.#tokenize(uid, rowIds);
         this.engine.remove(uid, rowIds);
@@ -154,13 +156,13 @@ export class SearchIndex {
       for (const [uid, rowIds] of rowIdsByType(batch)) await this.#tokenize(uid, rowIds);
       await db.transaction(store, { short: true });
     } finally {
-      for (const { type, row_id } of batch) this.#tokenCache.delete(`${type} ${row_id}`);
+      for (const { group, input } of batch) this.#tokenCache.delete(`${group} ${input}`);
     }
     return waiting.length === BATCH || batch.length < waiting.length;
   }
 
   /** Keeps the first entries whose rows fit in one batch, and at least one. */
-  async #limitBySize(entries: readonly StaleEntry[]): Promise<StaleEntry[]> {
+  async #limitBySize(entries: readonly BatchedJob[]): Promise<BatchedJob[]> {
     const { dialect } = this.#db;
     const sizes = new Map<string, number>();
     for (const [uid, ids] of rowIdsByType(entries)) {
@@ -176,7 +178,7 @@ export class SearchIndex {
     }
     let room = BATCH_BYTES;
     return entries.filter(
-      ({ type, row_id }, index) => (room -= sizes.get(`${type} ${row_id}`) ?? 0) >= 0 || index === 0,
+      ({ group, input }, index) => (room -= sizes.get(`${group} ${input}`) ?? 0) >= 0 || index === 0,
     );
   }
 

@@ -1,7 +1,6 @@
 import { entryEventName, entryEventPayload, readSettings, z, type Core } from 'mortise-cms/internal';
 import { headersSchema } from './definition.ts';
-import { Dispatcher } from './dispatcher.ts';
-import { eraseFromOutbox } from './erase.ts';
+import { defineDeliveries } from './deliveries.ts';
 import { Outbox } from './outbox.ts';
 import { WebhookStore } from './store.ts';
 import { migrations } from './tables.ts';
@@ -10,8 +9,6 @@ const settingsSchema = z.object({
   defaultHeaders: headersSchema.default({}),
   timeout: z.coerce.number().int().min(100).max(120_000).default(10_000),
 });
-
-const dispatchers = new WeakMap<Core.Strapi, Dispatcher>();
 
 export const webhooks: Core.PluginDefinition = {
   services: {
@@ -28,16 +25,12 @@ export const webhooks: Core.PluginDefinition = {
       const event = entryEventName(change);
       return event ? outbox.add(event, change.model.uid, () => entryEventPayload(strapi, change)) : undefined;
     });
-    strapi.content.onErase((erasure) => eraseFromOutbox(strapi.db, erasure));
     const store = strapi.service<WebhookStore>('plugin::webhooks.store');
     store.addAllowedEvent('CACHE_REVALIDATE', 'cache.revalidate');
     store.addAllowedEvent('MCP_APPROVAL_NEEDED', 'mcp.approval-needed');
     strapi.add('webhookStore', () => store);
     // Strapi apps tell the runner about each change to the store. Here every node follows the store by itself.
     strapi.add('webhookRunner', () => ({ add() {}, update() {}, remove() {} }));
-    // A command only adds to the outbox, and leaves the sending to a server.
-    strapi.eventHub.once('server.listening', () => dispatchers.set(strapi, new Dispatcher(strapi, settings)));
+    defineDeliveries(strapi, store, settings);
   },
-
-  destroy: ({ strapi }) => dispatchers.get(strapi)?.stop(),
 };

@@ -1,23 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, type Core } from 'mortise-cms/internal';
+import { errors, type Core, type Job, type JobSummary } from 'mortise-cms/internal';
 import { isSubscribed } from './definition.ts';
+import { DELIVER, TEST } from './deliveries.ts';
+import type { Delivery } from './send.ts';
 import type { WebhookStore } from './store.ts';
 
-const RETRY_AFTER_MS = [
-  ...[1, 5, 30].map((seconds) => seconds * SECOND_MS),
-  ...[2, 10].map((minutes) => minutes * MINUTE_MS),
-  ...[1, 3, 8, 12].map((hours) => hours * HOUR_MS),
-];
-const KEPT_MS = 7 * DAY_MS;
-const TABLE = 'mortise_webhook_deliveries';
-
-export interface Delivery {
-  id: number;
-  message_id: string;
-  event: string;
-  body: string;
-  attempts: number;
-}
+/** This is longer than the longest timeout that a webhook can have. */
+const TEST_WAIT_MS = 130_000;
 
 export interface Backlog {
   waiting: number;
@@ -25,74 +14,83 @@ export interface Backlog {
   lastError: string | null;
 }
 
-/** The service `plugin::webhooks.outbox` stores undelivered messages, which all nodes share. */
+/** A message with a key replaces the unsent one that has the same key. */
+export interface MessageOptions {
+  key?: string;
+  at?: number;
+}
+
+const newMessageId = (): string => `msg_${randomUUID()}`;
+
+/** The service `plugin::webhooks.outbox` turns events into jobs, and reads those jobs as each webhook's log. */
 export class Outbox {
-  /** This is called once new messages are on disk. */
-  onAdded: (() => Promise<void>) | undefined;
-  readonly #db: Core.Strapi['db'];
+  readonly #jobs: Core.Strapi['jobs'];
   readonly #store: WebhookStore;
 
   constructor(strapi: Core.Strapi) {
-    this.#db = strapi.db;
+    this.#jobs = strapi.jobs;
     this.#store = strapi.service('plugin::webhooks.store');
   }
 
   /** Joins the caller's transaction, so a message exists exactly if its change does. */
-  async add(event: string, uid: string | undefined, payload: () => object | undefined): Promise<void> {
+  async add(
+    event: string,
+    uid: string | undefined,
+    payload: () => object | undefined,
+    { key, at }: MessageOptions = {},
+  ): Promise<void> {
     const webhooks = (await this.#store.current()).filter((webhook) => isSubscribed(webhook, event, uid));
     if (webhooks.length === 0) return;
-    const now = new Date();
-    const body = JSON.stringify({ event, createdAt: now, ...(await Promise.resolve(payload())) });
-    for (const { id } of webhooks)
-      await this.#db.write(
-        `insert into ${TABLE} (webhook_id, message_id, event, body, created_at, due_at, attempts) values (?, ?, ?, ?, ?, ?, 0)`,
-        [Number(id), `msg_${randomUUID()}`, event, body, now.getTime(), now.getTime()],
-      );
-    this.#db.afterCommit(() => this.onAdded?.());
+    const message = { event, createdAt: new Date(), ...(await Promise.resolve(payload())) };
+    for (const { id: group } of webhooks) {
+      const options = { group, title: event, at, key: key && `${key}:${group}` };
+      await this.#jobs.enqueue(DELIVER, { id: newMessageId(), message }, options);
+    }
   }
 
-  /** Takes due messages for the length of a lease. If this node dies, they fall due again when it ends. */
-  async claim(webhookId: string, count: number, leaseMs: number): Promise<Delivery[]> {
-    const db = this.#db;
-    const now = Date.now();
-    const due = await db.select<{ id: number }>(
-      `select id from ${TABLE} where webhook_id = ? and due_at <= ? order by due_at, id limit ?`,
-      [Number(webhookId), now, count],
-    );
-    if (due.length === 0) return [];
-    // Testing due_at again is what gives each message to one node only.
-    const claimed = await db.write<Delivery>(
-      `update ${TABLE} set due_at = ?, attempts = attempts + 1 where ${db.dialect.inList('id')} and due_at <= ?
-       returning id, message_id, event, body, attempts`,
-      [Date.now() + leaseMs, db.dialect.list(due.map(({ id }) => id)), now],
-    );
-    return claimed.sort((a, b) => a.id - b.id);
+  /** Takes back the messages that were added with this key. */
+  async withdraw(event: string, key: string): Promise<void> {
+    for (const webhook of await this.#store.current())
+      if (isSubscribed(webhook, event, undefined))
+        await this.#jobs.remove({ name: DELIVER, key: `${key}:${webhook.id}`, state: 'waiting' });
   }
 
-  async remove({ id }: Delivery): Promise<void> {
-    await this.#db.write(`delete from ${TABLE} where id = ?`, [id]);
+  async backlog(group: string): Promise<Backlog> {
+    const jobs = this.#jobs;
+    const [latest] = await jobs.list({ name: DELIVER, group, state: ['waiting', 'failed'], hasError: true, limit: 1 });
+    return {
+      waiting: await jobs.count({ name: DELIVER, group, state: ['waiting', 'running'] }),
+      failed: await jobs.count({ name: DELIVER, group, state: 'failed' }),
+      lastError: latest?.error ?? null,
+    };
   }
 
-  /** Gives false if that was the last attempt. */
-  async retryLater({ id, attempts }: Delivery, error: string): Promise<boolean> {
-    const delay = RETRY_AFTER_MS[attempts - 1];
-    const dueAt = delay === undefined ? null : Date.now() + delay;
-    const sql = `update ${TABLE} set due_at = ?, error = ? where id = ? and attempts = ?`;
-    await this.#db.write(sql, [dueAt, error, id, attempts]);
-    return dueAt !== null;
+  /** Lists a webhook's messages, the newest first. */
+  async log(group: string, page: { before?: number; limit: number; hasError?: boolean }): Promise<JobSummary[]> {
+    const lists = await Promise.all([DELIVER, TEST].map((name) => this.#jobs.list({ name, group, ...page })));
+    return lists
+      .flat()
+      .sort((a, b) => b.id - a.id)
+      .slice(0, page.limit);
   }
 
-  async backlog(webhookId: string): Promise<Backlog> {
-    const [backlog] = await this.#db.select<Backlog>(
-      `select count(due_at) as waiting, count(*) - count(due_at) as failed,
-         (select error from ${TABLE} where webhook_id = ? and error is not null order by id desc limit 1) as "lastError"
-       from ${TABLE} where webhook_id = ?`,
-      [Number(webhookId), Number(webhookId)],
-    );
-    return backlog!;
+  async find(webhookId: string, id: number | string): Promise<Job<Delivery>> {
+    const job = await this.#jobs.get<Delivery>(id);
+    if (job?.input && job.group === webhookId && [DELIVER, TEST].includes(job.name)) return job;
+    throw new errors.NotFoundError('This message is no longer kept.');
   }
 
-  async prune(): Promise<void> {
-    await this.#db.write(`delete from ${TABLE} where created_at < ?`, [Date.now() - KEPT_MS]);
+  /** The message keeps its `webhook-id`, as it does for a retry. */
+  async sendAgain(group: string, id: number | string): Promise<void> {
+    const { name, state, input } = await this.find(group, id);
+    if (state === 'done') await this.#jobs.enqueue(name, input, { group, title: input.message.event });
+    else await this.#jobs.retry(id);
+  }
+
+  /** Sends the event that Strapi uses for a test, and waits for the receiver's answer. */
+  async sendTest(group: string): Promise<Job | null> {
+    const message = { event: 'trigger-test', createdAt: new Date() };
+    const id = await this.#jobs.enqueue(TEST, { id: newMessageId(), message }, { group, title: message.event });
+    return this.#jobs.waitFor(id, { timeout: TEST_WAIT_MS });
   }
 }

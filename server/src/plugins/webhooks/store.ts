@@ -1,8 +1,8 @@
-import { randomBytes } from 'node:crypto';
-import type { Core } from 'mortise-cms/internal';
+import { createHash, randomBytes } from 'node:crypto';
+import { errors, type Core } from 'mortise-cms/internal';
 import { readDefinition, type Definition, type Webhook, type WebhookInput } from './definition.ts';
-
-export const SECRET_PREFIX = 'whsec_';
+import { DELIVER, TEST } from './deliveries.ts';
+import { SECRET_PREFIX } from './send.ts';
 
 /** These come from the content engine, inside the write's transaction. */
 const CHANGE_EVENTS = [
@@ -21,7 +21,12 @@ interface Row {
 const keyOf = (event: string): string => event.toUpperCase().replace(/\W/g, '_');
 const toWebhook = ({ id, definition }: Row): Webhook => ({ id: String(id), ...(JSON.parse(definition) as Definition) });
 const withSecret = (row: Row): SigningWebhook => ({ ...toWebhook(row), secret: row.secret });
+const newSecret = (): string => SECRET_PREFIX + randomBytes(32).toString('base64');
 const rowId = (id: string | number): number => (/^\d{1,15}$/.test(String(id)) ? Number(id) : 0);
+
+/** A form sends this back with its changes, so that it cannot overwrite what it has not seen. */
+export const versionOf = (webhook: Webhook): string =>
+  createHash('sha256').update(JSON.stringify(webhook)).digest('base64url');
 
 /** The service `plugin::webhooks.store` has the methods of Strapi's `webhookStore`. */
 export class WebhookStore {
@@ -39,9 +44,16 @@ export class WebhookStore {
   addAllowedEvent(key: string, event: string): void {
     this.allowedEvents.set(key, event);
     if (CHANGE_EVENTS.includes(event) || this.#forwarded.has(event)) return;
-    const forward = (info?: { uid?: string }): Promise<void> =>
-      this.#strapi.service('plugin::webhooks.outbox').add(event, info?.uid, () => info);
+    const forward = (info?: { uid?: string }, options?: { isStored?: boolean }): Promise<void> | false =>
+      !options?.isStored && this.#strapi.service('plugin::webhooks.outbox').add(event, info?.uid, () => info);
     this.#forwarded.set(event, this.#strapi.eventHub.on(event, forward));
+  }
+
+  /** Stores the event's messages in the caller's transaction, and tells the event hub after the commit. */
+  async announce(event: string, payload: { uid?: string }): Promise<void> {
+    const { db, eventHub } = this.#strapi;
+    await this.#strapi.service('plugin::webhooks.outbox').add(event, payload.uid, () => payload);
+    db.afterCommit(() => eventHub.emit(event, payload, { isStored: true }));
   }
 
   removeAllowedEvent(key: string): void {
@@ -69,22 +81,41 @@ export class WebhookStore {
   }
 
   async findWebhook(id: string | number): Promise<Webhook | null> {
-    const [row] = await this.#strapi.db.select<Row>('select * from mortise_webhooks where id = ?', [rowId(id)]);
+    const row = await this.#row(id);
     return row ? toWebhook(row) : null;
   }
 
-  /** Only this method returns the signing secret. */
+  async findWithSecret(id: string | number): Promise<SigningWebhook | null> {
+    const row = await this.#row(id);
+    return row ? withSecret(row) : null;
+  }
+
+  /** The old secret stops being used at once, also for the messages that are waiting. */
+  async renewSecret(id: string | number): Promise<SigningWebhook | null> {
+    const row = await this.#change('update mortise_webhooks set secret = ? where id = ?', [newSecret(), rowId(id)]);
+    return row ? withSecret(row) : null;
+  }
+
+  /** The result holds the signing secret. */
   async createWebhook(input: WebhookInput): Promise<SigningWebhook> {
-    const values = [JSON.stringify(readDefinition(input)), SECRET_PREFIX + randomBytes(32).toString('base64')];
+    const values = [JSON.stringify(readDefinition(input)), newSecret()];
     return withSecret((await this.#change('insert into mortise_webhooks (definition, secret) values (?, ?)', values))!);
   }
 
-  updateWebhook(id: string | number, changes: Partial<WebhookInput>): Promise<Webhook | null> {
+  updateWebhook(
+    id: string | number,
+    changes: Partial<WebhookInput>,
+    expectedVersion?: string,
+  ): Promise<Webhook | null> {
     const { db } = this.#strapi;
     return db.transaction(async () => {
       db.lock(`webhook:${rowId(id)}`);
       const current = await this.findWebhook(id);
       if (!current) return null;
+      if (expectedVersion !== undefined && expectedVersion !== versionOf(current))
+        throw new errors.ConflictError(
+          'Someone else has changed this webhook since you opened it, so nothing was saved.',
+        );
       const given = Object.entries(changes).filter(([, value]) => value !== undefined);
       const definition = JSON.stringify(readDefinition({ ...current, ...Object.fromEntries(given) }));
       const row = await this.#change('update mortise_webhooks set definition = ? where id = ?', [
@@ -99,10 +130,14 @@ export class WebhookStore {
   deleteWebhook(id: string | number): Promise<Webhook | null> {
     const { db } = this.#strapi;
     return db.transaction(async () => {
-      await db.write('delete from mortise_webhook_deliveries where webhook_id = ?', [rowId(id)]);
+      for (const name of [DELIVER, TEST]) await this.#strapi.jobs.remove({ name, group: String(rowId(id)) });
       const row = await this.#change('delete from mortise_webhooks where id = ?', [rowId(id)]);
       return row ? toWebhook(row) : null;
     });
+  }
+
+  async #row(id: string | number): Promise<Row | undefined> {
+    return (await this.#strapi.db.select<Row>('select * from mortise_webhooks where id = ?', [rowId(id)]))[0];
   }
 
   #rows(): Promise<Row[]> {

@@ -10,26 +10,26 @@ const touchedSoFar = new Ambient<Touched[]>();
 /** Collects the cache tags and paths that `work` touches. Only the outermost call reports them. */
 async function collectTouched<Result>(
   work: () => Promise<Result>,
-  report: (touched: Touched) => void,
+  report: (touched: Touched) => unknown,
 ): Promise<Result> {
   if (touchedSoFar.get()) return work();
   const all: Touched[] = [];
   const result = await touchedSoFar.run(all, work);
   const merged = (key: keyof Touched): string[] => [...new Set(all.flatMap((touched) => touched[key]))];
-  if (all.length > 0) report({ tags: merged('tags'), paths: merged('paths') });
+  if (all.length > 0) await report({ tags: merged('tags'), paths: merged('paths') });
   return result;
 }
 
 /** Runs an action's change in a transaction, and reports the cache tags and paths that it touched. */
 export const changeLiveSite = <Result>(context: McpActionContext, work: () => Promise<Result>): Promise<Result> =>
-  collectTouched(() => context.strapi.db.transaction(work, { short: true }), context.revalidate);
+  context.strapi.db.transaction(() => collectTouched(work, context.revalidate), { short: true });
 
 /** A change from the panel, REST or a content tool has no action, but the front end must still revalidate. */
-function emitRevalidation(strapi: Core.Strapi, touched: Touched): void {
+function emitRevalidation(strapi: Core.Strapi, touched: Touched): Promise<void> {
   const event: McpRevalidation = { action: 'CHANGE_PAGES', ...touched };
   const onRevalidate = strapi.config.get<((event: McpRevalidation) => unknown) | undefined>('server.mcp.onRevalidate');
   strapi.db.afterCommit(() => onRevalidate?.(event));
-  strapi.db.afterCommit(() => strapi.eventHub.emit('cache.revalidate', event));
+  return strapi.service('plugin::webhooks.store').announce('cache.revalidate', event);
 }
 
 /** The site's rules run inside each write's transaction, so they hold whatever makes the write. */

@@ -18,7 +18,7 @@ export const createCaller = (user: CallerUser, token: CallerToken | undefined, r
   user,
   token,
   ability: createAbility(rules),
-  fingerprint: hash('sha256', JSON.stringify([rules, token?.scopes]), 'base64url'),
+  fingerprint: hash('sha256', JSON.stringify([rules, token?.scopes, token?.isProposer]), 'base64url'),
 });
 
 interface Evaluation {

@@ -4,7 +4,7 @@ import { compileRules, createCaller } from './ability.ts';
 import { createActionProvider, type ActionProvider } from './actions.ts';
 import { AdminTokens, type AdminToken } from './admin-tokens.ts';
 import { CallerCache, type LoadedCaller } from './caller-cache.ts';
-import { MCP_USE, type Authenticator, type Caller, type Limits } from './caller.ts';
+import { MCP_USE, PROPOSE_ONLY, type Authenticator, type Caller, type CallerToken, type Limits } from './caller.ts';
 import type { Catalog, Schemas } from './catalog.ts';
 import { createConditionProvider, STABLE_CONDITIONS, type ConditionProvider } from './conditions.ts';
 import type { ContentApiToken } from './content-api-tokens.ts';
@@ -31,6 +31,13 @@ import { Users } from './users.ts';
 
 /** A plugin's condition may depend on anything, such as the time of day, so it is asked again this often. */
 const CONDITIONS_FRESH_MS = 500;
+
+const toCallerToken = ({ id, name, scopes, adminPermissions }: AdminToken): CallerToken => ({
+  id,
+  name,
+  scopes,
+  ...(adminPermissions.some(({ action }) => action === PROPOSE_ONLY) && { isProposer: true }),
+});
 
 /** `strapi.access` authenticates callers, and manages users, roles and tokens. */
 export class Access implements Authenticator, Catalog {
@@ -170,7 +177,7 @@ export class Access implements Authenticator, Catalog {
     const rules = await compileRules(grants, { conditions: this.conditions, user, log: this.#store.db.log });
     const conditions = grants.flatMap((grant) => grant.conditional).flatMap((permission) => permission.conditions);
     return {
-      value: createCaller(user, token && { id: token.id, name: token.name, scopes: token.scopes }, rules),
+      value: createCaller(user, token && toCallerToken(token), rules),
       token,
       size: rules.length,
       freshForMs: conditions.every((id) => STABLE_CONDITIONS.includes(id)) ? undefined : CONDITIONS_FRESH_MS,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { errors } from '../utils/index.ts';
+import { PROPOSE_ONLY } from './caller.ts';
 import type { Catalog } from './catalog.ts';
 import type { GrantChecker, Granter } from './grant-checker.ts';
 import { coversPath, expand, intersect, type Grant } from './grants.ts';
@@ -79,7 +80,7 @@ export class AdminTokens extends Tokens<Rights, RightsInput> {
     const scopes = parse('scopes', scopesSchema, input.scopes ?? current?.scopes ?? ['*']);
     const adminPermissions = parsePermissions(input.adminPermissions ?? current?.adminPermissions ?? []);
     const added = addedTo(current?.adminPermissions ?? [], adminPermissions);
-    for (const permission of added) assertKnown(this.#catalog, permission);
+    for (const permission of added) if (permission.action !== PROPOSE_ONLY) assertKnown(this.#catalog, permission);
     const exceeding = added.flatMap((permission) => beyondOwner(this.#catalog, permission, owner.grants) ?? []);
     if (exceeding.length > 0)
       throw new errors.ValidationError(

@@ -5,6 +5,12 @@ export const MCP_USE = 'mcp:use';
 /** Stands for "super admins only". A token of a super admin holds it only if it was issued with it. */
 export const SUPER_ADMIN_ONLY = 'admin::super-admin';
 
+/**
+ * A token with this among its permissions writes only into change sets. It restricts and grants nothing, so it is no
+ * registered action, `*` does not include it, and the token's owner need not hold it.
+ */
+export const PROPOSE_ONLY = 'mcp:propose-only';
+
 export type Ability = MongoAbility;
 
 export interface CallerUser {
@@ -23,6 +29,8 @@ export interface CallerToken {
   readonly name: string;
   /** Each is `*`, `domain:read` or `domain:write`. */
   readonly scopes: readonly string[];
+  /** A proposer writes only into change sets, and cannot merge them. */
+  readonly isProposer?: true;
 }
 
 /** A caller stays the same object until a user, role or token changes. */

@@ -1,7 +1,7 @@
 export { Access } from './access.ts';
 export type { Action, ActionAttributes } from './actions.ts';
 export type { AdminToken } from './admin-tokens.ts';
-export { bearerSecret, connectCommand, hasScope, MCP_USE, deniedBy, SUPER_ADMIN_ONLY } from './caller.ts';
+export { bearerSecret, connectCommand, hasScope, MCP_USE, deniedBy, PROPOSE_ONLY, SUPER_ADMIN_ONLY } from './caller.ts';
 export type { Ability, Authenticator, Caller, CallerToken, CallerUser, Limits } from './caller.ts';
 export type { Schemas } from './catalog.ts';
 export type { ConditionAttributes } from './conditions.ts';

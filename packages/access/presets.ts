@@ -1,18 +1,20 @@
 import { errors } from '../utils/index.ts';
 import { CONTENT_VERBS, contentAction } from './actions.ts';
-import type { Ability } from './caller.ts';
+import { PROPOSE_ONLY, type Ability } from './caller.ts';
 import { fieldPaths, type Catalog } from './catalog.ts';
 import { unknownName } from './input.ts';
 import { ANY, parsePermissions, type Permission } from './permissions.ts';
 
 const READS = ['plugin::upload.read', 'plugin::i18n.locale.read'];
 const UPLOADS = [...READS, 'plugin::upload.assets.create'];
+const MEDIA = [...UPLOADS, 'plugin::upload.assets.update'];
 
-/** `extraActions` is added when no type is named. Only a publisher may delete, since that changes the live site. */
-const PRESETS: Record<string, { verbs: readonly string[]; extraActions: readonly string[] }> = {
+/** `extraActions` is added when no type is named. An editor may not delete, since that changes the live site. */
+const PRESETS: Record<string, { verbs: readonly string[]; extraActions: readonly string[]; proposes?: true }> = {
   'read-only': { verbs: ['read'], extraActions: READS },
+  proposer: { verbs: CONTENT_VERBS, extraActions: MEDIA, proposes: true },
   editor: { verbs: ['read', 'create', 'update'], extraActions: UPLOADS },
-  publisher: { verbs: CONTENT_VERBS, extraActions: [...UPLOADS, 'plugin::upload.assets.update'] },
+  publisher: { verbs: CONTENT_VERBS, extraActions: MEDIA },
   full: { verbs: CONTENT_VERBS, extraActions: [ANY] },
 };
 
@@ -88,7 +90,7 @@ export function choosePermissions(catalog: Catalog, choice: PermissionChoice, ow
   const ofPreset = [...(preset?.verbs.map(contentAction) ?? []), ...extraActions].flatMap((action) =>
     grant(action, false),
   );
-  const permissions = [...ofPreset, ...asked];
+  const permissions = [...ofPreset, ...asked, ...parsePermissions(preset?.proposes ? [PROPOSE_ONLY] : [])];
   if (isLimited && permissions.every(({ subject }) => subject === null))
     throw new errors.ValidationError('Types, fields, locales and conditions limit content actions, and none is named.');
   return permissions;

@@ -18,7 +18,7 @@ import type { DocumentChange, McpHost } from './host.ts';
 import { Authorization } from './http/authorizer.ts';
 import { RateLimiter } from './http/rate-limiter.ts';
 import { RequestHandler } from './http/request-handler.ts';
-import { SERVER } from './registry/capability.ts';
+import { CHANGE_SETS, SERVER } from './registry/capability.ts';
 import { Catalog, inventoryOf, Registry } from './registry/catalog.ts';
 import { migrations } from './tables.ts';
 import type * as Mcp from './types/index.ts';
@@ -43,7 +43,7 @@ export interface McpRuntime {
 
 type Registering = Pick<
   Mcp.McpService,
-  Extract<keyof Mcp.McpService, `${'register' | 'replace' | 'withdraw' | 'vary'}${string}`>
+  Extract<keyof Mcp.McpService, `${'register' | 'replace' | 'withdraw' | 'vary' | 'use'}${string}`>
 >;
 
 function registering(registry: Registry, host: McpHost): Registering {
@@ -64,6 +64,10 @@ function registering(registry: Registry, host: McpHost): Registering {
     replaceTools: (tools) => registry.tools.replace(tools, owner('replaceTools')),
     withdrawTools: () => registry.tools.replace([], owner('withdrawTools')),
     replaceInstructions: (sections) => registry.sections.replace(sections, owner('replaceInstructions')),
+    useChangeSets(changeSets) {
+      if (owner('useChangeSets') !== CHANGE_SETS) throw new Error('Change sets are built in, and cannot be replaced.');
+      registry.changeSets = changeSets;
+    },
     varySchemasBy(read) {
       owner('varySchemasBy');
       registry.schemaInputs.push(read);

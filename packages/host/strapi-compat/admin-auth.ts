@@ -18,6 +18,8 @@ export const adminTokenStrategy = (access: Access): AuthStrategy => ({
 
   around(ctx, next) {
     const { caller, route } = ctx.state as { caller: Caller; route: MountedRoute };
+    if (caller.token?.isProposer)
+      throw new errors.ForbiddenError('This token can only propose changes, which it does through an MCP endpoint.');
     const domain = route.info.pluginName ?? 'app';
     const level = ['GET', 'HEAD'].includes(ctx.method) ? 'read' : 'write';
     if (!hasScope(caller, domain, level))

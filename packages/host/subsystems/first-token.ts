@@ -21,7 +21,7 @@ export function firstTokenSubsystem(strapi: Strapi): Subsystem {
       if (!strapi.config.get('admin.firstToken')) return;
       const secret = await issueFirstToken(strapi);
       if (!secret)
-        return strapi.log.info('To connect another client: npm run mortise -- token create NAME --preset editor');
+        return strapi.log.info('To connect another client: npm run mortise -- token create NAME --preset proposer');
       const command = connectCommand(`${strapi.config.get<string>('server.absoluteUrl')}/mcp`, secret);
       // The secret bypasses the log, which is often collected and kept.
       console.log(

@@ -63,14 +63,16 @@ export async function mcpSubsystem(strapi: Strapi): Promise<Subsystem<McpMembers
   });
   content.beforeLinkPublish(({ uid }) => mcp.linkApprovalReason(uid));
   content.onErase((erasure) => erasure.deleteMentions(HELD_CALLS_TABLE, 'call', { addedAt: 'created_at' }));
-  content.onChange((change) =>
-    mcp.noteChange({
-      uid: change.model.uid,
-      documentId: change.documentId,
-      locale: change.locale ?? undefined,
-      isIndirect: change.isIndirect,
-      shownTo: (caller) => describeChange(strapi, change, caller),
-    }),
+  content.onChange(
+    (change) =>
+      mcp.noteChange({
+        uid: change.model.uid,
+        documentId: change.documentId,
+        locale: change.locale ?? undefined,
+        isIndirect: change.isIndirect,
+        shownTo: (caller) => describeChange(strapi, change, caller),
+      }),
+    { staged: true },
   );
   return {
     members: { ai: { mcp: mcp.service } },

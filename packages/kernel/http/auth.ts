@@ -1,10 +1,11 @@
 import type { Context } from 'koa';
 import { errors } from '../../utils/index.ts';
 import { messageOf } from '../start-error.ts';
-import type { Auth, AuthStrategy, MountedRoute } from './types.ts';
+import type { Auth, AuthStrategy, MountedRoute, RouteWrapper } from './types.ts';
 
 export function createAuth(): Auth {
   const byType = new Map<string, AuthStrategy[]>();
+  const wrappers = new Map<string, RouteWrapper>();
 
   const strategiesOf = ({ info, config }: MountedRoute): AuthStrategy[] => {
     const registered = byType.get(info.type) ?? [];
@@ -22,8 +23,16 @@ export function createAuth(): Auth {
       return auth;
     },
 
-    async authenticate(ctx: Context, next) {
+    around(type, wrapper) {
+      const outer = wrappers.get(type);
+      wrappers.set(type, outer ? (ctx, next) => outer(ctx, () => wrapper(ctx, next)) : wrapper);
+      return auth;
+    },
+
+    async authenticate(ctx: Context, proceed) {
       const route = ctx.state.route as MountedRoute;
+      const wrapper = wrappers.get(route.info.type);
+      const next = wrapper ? (): Promise<unknown> => wrapper(ctx, proceed) : proceed;
       if (route.config.auth === false) return next();
       for (const strategy of strategiesOf(route)) {
         const { authenticated, credentials, ability = null, error } = (await strategy.authenticate(ctx)) ?? {};

@@ -92,6 +92,8 @@ export interface RouteInfo {
 export interface MountedRoute extends Route {
   config: NonNullable<Route['config']>;
   info: RouteInfo & { type: string };
+  /** A POST to this route may only read, as a GraphQL query does. */
+  readsByPost?: boolean;
 }
 
 export interface RouteGroup<Host = Kernel> {
@@ -127,8 +129,12 @@ export interface AuthStrategy {
 }
 
 /** A route without `auth: false` answers 401 unless a strategy of its type accepts the request. */
+export type RouteWrapper = (ctx: Context, next: () => Promise<unknown>) => Promise<unknown>;
+
 export interface Auth {
   register(type: string, strategy: AuthStrategy): Auth;
+  /** Wraps every route of a type, also one that needs no authentication, once its caller is known. */
+  around(type: string, wrapper: RouteWrapper): Auth;
   authenticate(ctx: Context, next: () => Promise<unknown>): Promise<unknown>;
   verify(auth: AuthState | undefined, config?: false | RouteAuth): Promise<void>;
 }

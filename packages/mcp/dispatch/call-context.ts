@@ -47,6 +47,10 @@ export class CallContext extends RequestContext implements McpCallContext {
     return this.#call.options.scriptLog !== undefined;
   }
 
+  get changeSet(): Member<'changeSet'> {
+    return this.#call.options.changeSet;
+  }
+
   get approvedVersion(): Member<'approvedVersion'> {
     return this.#call.approvedVersion;
   }
@@ -137,7 +141,7 @@ async function assertUnchanged(callerCtx: CallerContext): Promise<void> {
 
 /** A nested call inherits every restriction of the call that makes it. */
 export async function nestedOptions(outer: Call): Promise<CallOptions> {
-  const { client, requestId, meta, readsOnly, scriptLog, depth = 0 } = outer.options;
+  const { client, requestId, meta, readsOnly, scriptLog, changeSet, depth = 0 } = outer.options;
   if (depth === MAX_DEPTH)
     throw new errors.ApplicationError(`Tools may call one another at most ${MAX_DEPTH} levels deep.`);
   await assertUnchanged(outer.callerCtx);
@@ -149,6 +153,7 @@ export async function nestedOptions(outer: Call): Promise<CallOptions> {
     meta,
     readsOnly,
     scriptLog,
+    changeSet,
     parentCallId,
     siblings,
     signal: outer.signal,

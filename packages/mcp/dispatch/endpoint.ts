@@ -19,12 +19,16 @@ export interface ToolView {
   readonly operations: readonly Operation[];
   /** A gateway lists here every operation that it can run for this caller. */
   readonly targets?: readonly Operation[];
+  /** This ends the tool's description, for this caller. */
+  readonly note?: string;
 }
 
 export interface ToolEntry {
   readonly view: ToolView;
   readonly listed: McpListedTool;
   readonly json: string;
+  /** This is the size of the name, description and input schema. */
+  readonly bytes: number;
 }
 
 /** A caller's tools are split into those that are listed and those that are found by search. */

@@ -6,7 +6,15 @@ import { RequestContext, type CallerContext } from './caller-context.ts';
 import { nameBriefly } from './naming.ts';
 import { toolPartition, usableTools } from './tool-list.ts';
 
-function liveChanges({ tools }: McpInstructionsContext): string {
+const PROPOSING = bullets(
+  'This token only proposes. All that you write, publish or delete goes into a change set, and nothing is live until a person merges it, whatever a tool says.',
+  'Your first write opens your set, and each reply gives it as "changeSet". Your reads show the site with it. Use create_change_set first to give the work a title.',
+  'Publish what should go live. Then check get_change_set, call submit_change_set, and tell the user that it awaits review.',
+  'A submitted set is no longer your default: pass "changeSet" to see or change it. get_change_set has the reviewer\'s comments.',
+);
+
+function liveChanges({ tools, token }: McpInstructionsContext): string {
+  if (token?.isProposer && tools.some(({ kind }) => kind !== 'read')) return PROPOSING;
   const publishing = tools.filter(({ kind }) => kind === 'publish');
   const live = tools.filter(({ kind, liveWrite }) => liveWrite && kind !== 'publish');
   return bullets(

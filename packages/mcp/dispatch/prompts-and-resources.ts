@@ -2,6 +2,7 @@ import type { CompleteRequestParams } from '@modelcontextprotocol/sdk/types.js';
 import type { z } from 'zod';
 import { isRecord, suggest } from '../../utils/index.ts';
 import { RPC, RpcError, UnknownName } from '../failures.ts';
+import { readAsProposer } from '../gate/change-sets.ts';
 import { parseArguments, readArguments } from '../gate/gate.ts';
 import { checkUsable, filterUsable, type Denial } from '../gate/permissions.ts';
 import type { Prompt } from '../registry/definitions.ts';
@@ -28,7 +29,7 @@ async function runCall<Result>(
   work: (context: McpCallContext) => Promise<unknown>,
 ): Promise<Result | InputRequired> {
   try {
-    const result = await call.run(() => work(call.context));
+    const result = await call.run(() => readAsProposer(call.callerCtx, () => work(call.context)));
     return result instanceof InputRequired ? assertClientCanAnswer(call, result) : shape.parse(result);
   } catch (error) {
     const { outcome, message } = call.fail(error);
@@ -150,7 +151,9 @@ export async function complete(
     throw new RpcError(RPC.invalidParams, `Unknown prompt or resource template ${quoted(name)}.`);
   const own = new Map(Object.entries(target.definition.complete ?? {})).get(argument.name);
   const completer = own ?? fromEnum(prompt?.input?.json, argument.name);
-  const values = await completer(argument.value, callerCtx.context, context?.arguments ?? {});
+  const values = await readAsProposer(callerCtx, async () =>
+    completer(argument.value, callerCtx.context, context?.arguments ?? {}),
+  );
   return {
     completion: { values: values.slice(0, MAX_VALUES), total: values.length, hasMore: values.length > MAX_VALUES },
   };

@@ -19,6 +19,8 @@ interface LoggedCall {
 export class ScriptLog {
   readonly isTransactional: boolean;
   readonly holds = new Set<string>();
+  /** The last write that was staged went into this change set. */
+  changeSet: number | undefined;
   readonly #db: Database;
   readonly #entries = new Map<McpCallRecord, LoggedCall>();
   readonly #unreported = new Map<McpCallRecord, () => void>();

@@ -1,6 +1,7 @@
 import type { LoggingLevel } from '@modelcontextprotocol/sdk/types.js';
-import { currentActor, errors, newCallId, redact, runAs, type Actor } from '../../utils/index.ts';
+import { currentActor, errors, newCallId, outsideChangeSet, redact, runAs, type Actor } from '../../utils/index.ts';
 import { CallError, RPC, RpcError, toFailure, UnknownName, type Failure } from '../failures.ts';
+import { runInChangeSet, withChangeSet } from '../gate/change-sets.ts';
 import { runGate } from '../gate/gate.ts';
 import { ANONYMOUS } from '../gate/permissions.ts';
 import { runAppHook } from '../host.ts';
@@ -32,7 +33,8 @@ async function run(call: Call): Promise<McpCallResult | InputRequired> {
   }
   call.throwIfCancelled();
   call.mayHaveWritten = operation.kind !== 'read' && args.dryRun !== true;
-  const result = await callerCtx.handler(tool, operation)(args, context);
+  const handle = (): unknown => callerCtx.handler(tool, operation)(args, context);
+  const result = await (call.changeSetUse ? runInChangeSet(call, handle) : handle());
   if (result instanceof InputRequired) {
     record.notApplied = call.nested?.notApplied(false);
     return assertClientCanAnswer(call, result);
@@ -40,7 +42,7 @@ async function run(call: Call): Promise<McpCallResult | InputRequired> {
   const checked = await checkResult(result, schemas.output);
   if (args.dryRun === true && !checked.isError) record.notApplied = 'dry_run';
   else if (operation.isGateway) record.notApplied = call.nested?.notApplied(!checked.isError);
-  return checked;
+  return call.changeSetUse === 'write' ? withChangeSet(call, checked) : checked;
 }
 
 /** Runs the gate, the handler, the check of the result and the audit. It throws only for an unknown tool. */
@@ -102,6 +104,8 @@ export interface CallOptions {
   readsOnly?: boolean;
   /** This is set when a script makes the call. */
   scriptLog?: ScriptLog;
+  /** The call works in this change set, and so do the calls that it makes. */
+  changeSet?: number;
 }
 
 /** Identifies the caller in revisions and the audit trail. It also holds the call, to save a second AsyncLocalStorage. */
@@ -139,6 +143,8 @@ export class Call {
   /** The gate sets this once it has checked the arguments. */
   operation: Operation | undefined;
   approvedVersion: string | undefined;
+  /** The gate sets this for a call that has to do with a change set. With "none", its handler runs outside the set. */
+  changeSetUse: 'read' | 'write' | 'none' | undefined;
   mayHaveWritten = false;
   nested: NestedCalls | undefined;
   readonly #began = performance.now();
@@ -244,7 +250,7 @@ export class Call {
 
   #report(): void {
     const { host, settings } = this.callerCtx.endpoint;
-    host.audit(this.record);
+    outsideChangeSet(() => host.audit(this.record));
     const { onToolCall } = settings;
     if (!onToolCall || this.record.kind !== 'tool') return;
     const { kind: _, name: toolName, args, ...rest } = this.record;

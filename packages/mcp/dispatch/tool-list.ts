@@ -1,4 +1,5 @@
 import { isRecord } from '../../utils/index.ts';
+import { CHANGE_SET_ARGUMENT, CHANGE_SET_SCHEMA } from '../gate/change-sets.ts';
 import { CONFIRMATION_ARGUMENT } from '../gate/held-calls.ts';
 import { checkAvailability, isConditional } from '../gate/permissions.ts';
 import { combineHints, type Operation, type Schemas } from '../registry/tool.ts';
@@ -56,12 +57,26 @@ export const nonGatewayTools = async (callerCtx: CallerContext): Promise<ToolVie
 const areSame = (some: readonly ToolView[], others: readonly ToolView[]): boolean =>
   some.length === others.length && some.every((view, index) => view === others[index]);
 
+/** A tool whose schemas depend on the caller counts as this much, since equal callers share a partition. */
+const USUAL_TOOL_BYTES = 300;
+
+/** Measures what a client hands to its model. */
+async function bytesOf(callerCtx: CallerContext, views: readonly ToolView[]): Promise<number> {
+  const shared = await entriesOf(
+    callerCtx,
+    views.filter(({ tool }) => tool.sharedSchemas),
+  );
+  return shared.reduce((sum, { bytes }) => sum + bytes + 1, 1 + (views.length - shared.length) * USUAL_TOOL_BYTES);
+}
+
 export async function toolPartition(callerCtx: CallerContext): Promise<Partition> {
   const views = await available(callerCtx, viewsFor(callerCtx).shown);
   const kept = callerCtx.sharedCache.partition;
   return kept && areSame(kept.from, views)
     ? kept
-    : (callerCtx.sharedCache.partition = partitionTools(callerCtx, views));
+    : (callerCtx.sharedCache.partition = await partitionTools(callerCtx, views, (listed) =>
+        bytesOf(callerCtx, listed),
+      ));
 }
 
 async function listing(callerCtx: CallerContext, cache: ToolCache, views: readonly ToolView[]): Promise<CachedList> {
@@ -94,6 +109,11 @@ type Resolved = Schemas & { operation: Operation };
 
 const CONFIRMATION = { type: 'string', description: 'Leave out until a reply gives you one and the user agrees.' };
 
+const withArgument = (schema: McpJsonSchema, name: string, argument: object): McpJsonSchema => ({
+  ...schema,
+  properties: { ...propertiesOf(schema), [name]: argument },
+});
+
 /** A router's schema is one flat object, since several clients reject a choice at the top. */
 function routerSchema(resolved: readonly Resolved[]): McpJsonSchema {
   const choices = new Map<string, Map<string, unknown>>();
@@ -114,7 +134,7 @@ function actionLine({ operation, input: { json } }: Resolved): string {
 
 async function toolEntry(
   callerCtx: CallerContext,
-  { tool, operations, targets = operations }: ToolView,
+  { tool, operations, targets = operations, note = '' }: ToolView,
 ): Promise<McpListedTool> {
   const resolved = await Promise.all(
     operations.map(async (operation) => ({ operation, ...(await callerCtx.schemas(tool, operation)) })),
@@ -122,11 +142,10 @@ async function toolEntry(
   const [{ operation, input, output }] = resolved as [Resolved];
   const { name, title, description } = tool.info;
   let inputSchema = tool.isRouter ? routerSchema(resolved) : input.json;
+  if (operations.some(({ takesChangeSet }) => takesChangeSet))
+    inputSchema = withArgument(inputSchema, CHANGE_SET_ARGUMENT, CHANGE_SET_SCHEMA);
   if (callerCtx.endpoint.catalog.asksConfirmation(operations))
-    inputSchema = {
-      ...inputSchema,
-      properties: { ...propertiesOf(inputSchema), [CONFIRMATION_ARGUMENT]: CONFIRMATION },
-    };
+    inputSchema = withArgument(inputSchema, CONFIRMATION_ARGUMENT, CONFIRMATION);
   // One malformed entry would make clients reject the whole list.
   for (const schema of [inputSchema, output?.json])
     if (schema && (schema.type !== 'object' || !Object.values(propertiesOf(schema)).every(isRecord)))
@@ -134,7 +153,7 @@ async function toolEntry(
   return {
     name,
     ...(title !== undefined && { title }),
-    description: tool.isRouter ? [description, 'Actions:', ...resolved.map(actionLine)].join('\n') : description,
+    description: tool.isRouter ? [description, 'Actions:', ...resolved.map(actionLine)].join('\n') : description + note,
     inputSchema: inputSchema as McpListedTool['inputSchema'],
     ...(output && { outputSchema: output.json as McpListedTool['outputSchema'] }),
     annotations: tool.isRouter || targets !== operations ? combineHints(targets) : operation.hints,
@@ -149,7 +168,9 @@ export async function entriesOf(callerCtx: CallerContext, views: readonly ToolVi
     try {
       if (!entries.has(view)) {
         const listed = await toolEntry(callerCtx, view);
-        entries.set(view, { view, listed, json: JSON.stringify(listed) });
+        const { name, description, inputSchema } = listed;
+        const bytes = Buffer.byteLength(JSON.stringify({ name, description, inputSchema }));
+        entries.set(view, { view, listed, json: JSON.stringify(listed), bytes });
       }
       found.push(entries.get(view) as ToolEntry);
     } catch (error) {

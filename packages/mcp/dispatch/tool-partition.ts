@@ -1,6 +1,8 @@
+import { remember } from '../../utils/index.ts';
 import type { Tool } from '../registry/tool.ts';
 import type { CallerContext } from './caller-context.ts';
 import type { Partition, ToolView } from './endpoint.ts';
+import { listNames } from './naming.ts';
 
 export const GATEWAYS = {
   search: 'search_tools',
@@ -12,6 +14,9 @@ export const GATEWAYS = {
 } as const;
 
 const MAX_LISTED = 64;
+/** Names, descriptions and input schemas may take this much, with the content types' tools listed and without them. */
+const MAX_BYTES = { withTypes: 40_000, withoutTypes: 20_000 };
+const MAX_NAMED = 40;
 
 type Test = (tool: Tool) => boolean;
 
@@ -31,8 +36,10 @@ function partition(callerCtx: CallerContext, from: readonly ToolView[], hides: T
   const usable = working.flatMap(({ operations }) => operations).filter((operation) => !callerCtx.denial(operation));
   const reads = usable.filter(({ kind }) => kind === 'read');
   const hidesReads = [...searchable].some(({ operations }) => operations.some(({ kind }) => kind === 'read'));
+  const unlisted = [...searchable].flatMap(({ tool }) => (tool.info.perType ? [] : tool.name));
+  const note = unlisted.length > 0 ? ` Among them: ${listNames(unlisted, MAX_NAMED)}.` : undefined;
   const needed: Record<string, Partial<ToolView> | false> = {
-    [GATEWAYS.search]: searchable.size > 0 && {},
+    [GATEWAYS.search]: searchable.size > 0 && { note },
     [GATEWAYS.execute]: searchable.size > 0 && { targets: usable },
     // A caller who can only read needs no second gateway, since the first is then marked read-only.
     [GATEWAYS.executeRead]: hidesReads &&
@@ -50,14 +57,46 @@ function partition(callerCtx: CallerContext, from: readonly ToolView[], hides: T
   };
 }
 
-/** When the list is too long, the content types' tools become searchable, and then the file tools. */
-export function partitionTools(callerCtx: CallerContext, views: readonly ToolView[]): Partition {
+/**
+ * Lists the built-in tools that may give way, the most useful first. Each plugin registers its main tools first, so the
+ * plugins take turns.
+ */
+function optionalTools({ endpoint: { host } }: CallerContext, views: readonly ToolView[]): Tool[] {
+  const byOwner = new Map<string, Tool[]>();
+  for (const { tool } of views)
+    if (tool.searchable === undefined && !tool.isGateway && !tool.info.perType && host.isBuiltIn(tool.info.owner))
+      remember(byOwner, tool.info.owner, () => []).push(tool);
+  const turnOf = (tool: Tool): number => byOwner.get(tool.info.owner)!.indexOf(tool);
+  return [...byOwner.values()].flat().sort((a, b) => turnOf(a) - turnOf(b));
+}
+
+/**
+ * When there are too many tools, those of the content types become searchable, and then the file tools. The optional
+ * built-in tools are listed as far as room is left.
+ */
+export async function partitionTools(
+  callerCtx: CallerContext,
+  views: readonly ToolView[],
+  bytesOf: (views: readonly ToolView[]) => Promise<number>,
+): Promise<Partition> {
   const { contentTools = 'auto' } = callerCtx.endpoint.settings;
-  const hiding = (...tests: Test[]): Partition =>
-    partition(callerCtx, views, (tool) => tests.some((test) => test(tool)));
-  const always = contentTools === 'searchable' ? [isMarkedSearchable, isPerType] : [isMarkedSearchable];
-  const fullest = hiding(...always);
-  if (contentTools === 'listed' || fullest.listed.length <= MAX_LISTED) return fullest;
-  const shorter = hiding(isMarkedSearchable, isPerType);
-  return shorter.listed.length <= MAX_LISTED ? shorter : hiding(isMarkedSearchable, isPerType, isFromFile);
+  const hiding = (tests: readonly Test[], tools: readonly Tool[]): Partition =>
+    partition(
+      callerCtx,
+      views,
+      (tool) => isMarkedSearchable(tool) || tools.includes(tool) || tests.some((test) => test(tool)),
+    );
+  if (contentTools === 'listed') return hiding([], []);
+  const optional = optionalTools(callerCtx, views);
+  const isShort = ({ listed }: Partition): boolean => listed.length <= MAX_LISTED;
+  const steps = contentTools === 'searchable' ? [[isPerType]] : [[], [isPerType]];
+  const tests = steps.find((step) => isShort(hiding(step, [])) || isShort(hiding(step, optional))) ?? [
+    isPerType,
+    isFromFile,
+  ];
+  const room = tests.length > 0 ? MAX_BYTES.withoutTypes : MAX_BYTES.withTypes;
+  for (let kept = optional.length; ; kept--) {
+    const attempt = hiding(tests, optional.slice(kept));
+    if (kept === 0 || (isShort(attempt) && (await bytesOf(attempt.listed)) <= room)) return attempt;
+  }
 }

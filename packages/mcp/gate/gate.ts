@@ -6,7 +6,7 @@ import type { Call, CallOptions } from '../dispatch/tool-call.ts';
 import { usableTools } from '../dispatch/tool-list.ts';
 import { GATEWAYS } from '../dispatch/tool-partition.ts';
 import { CallError, UnknownName } from '../failures.ts';
-import { toPolicy } from '../registry/capability.ts';
+import { isMerge, toPolicy } from '../registry/capability.ts';
 import type { Operation, Schemas, Tool } from '../registry/tool.ts';
 import type { InputRequired } from '../results.ts';
 import { quoted } from '../schemas/issues.ts';
@@ -14,6 +14,7 @@ import { propertiesOf } from '../schemas/portable.ts';
 import { countValues, repair } from '../schemas/repair.ts';
 import type { Args, Schema } from '../schemas/schema.ts';
 import { checkApproval } from './approval.ts';
+import { approvalOfMerge, chooseChangeSet, concernsChangeSet, effectsOfMerge, splitChangeSet } from './change-sets.ts';
 import { CONFIRMATION_ARGUMENT } from './held-calls.ts';
 import { checkAccess, checkAvailability, isConditional, type Denial } from './permissions.ts';
 
@@ -47,7 +48,8 @@ export async function runGate(
   const all = readArguments(given, settings, call?.options.requestBytes);
   const operation = tool.isRouter ? chooseAction(callerCtx, tool, all.action) : (tool.operations[0] as Operation);
   const schemas = await callerCtx.schemas(tool, operation);
-  let sent = tool.isRouter ? withoutNullsOfOtherActions(without(all, 'action'), schemas) : all;
+  const [own, changeSet] = splitChangeSet(all, schemas);
+  let sent = tool.isRouter ? withoutNullsOfOtherActions(without(own, 'action'), schemas) : own;
   if (catalog.asksConfirmation(tool.operations)) sent = without(sent, CONFIRMATION_ARGUMENT);
   const args = await parseArguments(schemas.input, sent);
 
@@ -62,14 +64,21 @@ export async function runGate(
   // 4. Apply the restrictions of the script or read-only call that made this one.
   checkNesting(call.options, operation);
 
-  // 5. Hold the call for approval if the configuration asks for that.
-  const level = catalog.approvalLevels.get(operation);
+  // 5. Choose the change set that the call works in, if any.
+  if (concernsChangeSet(call, changeSet)) await chooseChangeSet(call, operation, changeSet);
+
+  // 6. Hold the call for approval if the configuration asks for that. A staged write is approved with its merge.
+  if (call.changeSetUse === 'write') return checked;
+  const effects = isMerge(operation) ? await effectsOfMerge(call, operation, args) : undefined;
+  const level = effects ? await approvalOfMerge(call, operation, effects) : catalog.approvalLevels.get(operation);
   if (level) checked.question = await checkApproval(call, checked, level);
+  // What is written into the set after this check must not be merged without it.
+  if (effects) call.approvedVersion = String(effects.version);
   return checked;
 }
 
-const notPermitted = (what: string, { step, reason }: Denial): CallError =>
-  new CallError(`This token may not use ${what}. An admin can grant it.`, 'forbidden', step, reason);
+const notPermitted = (what: string, { step, reason, message }: Denial): CallError =>
+  new CallError(message ?? `This token may not use ${what}. An admin can grant it.`, 'forbidden', step, reason);
 
 async function unknownTool(callerCtx: CallerContext, name: string, denial?: Denial): Promise<CallError> {
   const usable = (await usableTools(callerCtx)).map(({ tool }) => tool.name);
@@ -82,10 +91,11 @@ async function assertUsable(callerCtx: CallerContext, tool: Tool): Promise<void>
   const [first] = operations as [Operation];
   const isGranted = operations.some((operation) => !callerCtx.denial(operation));
   const shown = isGranted ? undefined : operations.find((operation) => callerCtx.isShown(operation));
-  if (!isGranted && !shown) throw await unknownTool(callerCtx, name, callerCtx.denial(first));
+  const denial = isGranted ? undefined : callerCtx.denial(first);
+  if (denial && !shown && !denial.message) throw await unknownTool(callerCtx, name, denial);
   const unavailable = isConditional(callerCtx, first, info) && (await checkAvailability(callerCtx, first, info));
   if (unavailable) throw await unknownTool(callerCtx, name, unavailable);
-  if (shown) throw notPermitted(quoted(name), callerCtx.denial(shown) as Denial);
+  if (denial) throw notPermitted(quoted(name), callerCtx.denial(shown ?? first) as Denial);
 }
 
 function chooseAction(callerCtx: CallerContext, tool: Tool, action: unknown): Operation {
@@ -93,7 +103,8 @@ function chooseAction(callerCtx: CallerContext, tool: Tool, action: unknown): Op
   const denial = operation && callerCtx.denial(operation);
   if (operation && !denial) return operation;
   const given = typeof action === 'string' ? action : '';
-  if (denial && callerCtx.isShown(operation)) throw notPermitted(`the action ${quoted(given)}`, denial);
+  if (denial && (denial.message || callerCtx.isShown(operation)))
+    throw notPermitted(`the action ${quoted(given)}`, denial);
   const usable = tool.operations.filter((each) => !callerCtx.denial(each)).map((each) => each.action ?? '');
   const problem = given ? `Unknown action ${quoted(given)}.` : '"action" is required.';
   const message = `Invalid arguments. ${problem} ${suggest(given, usable)}`;

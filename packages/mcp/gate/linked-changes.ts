@@ -1,8 +1,12 @@
 import type { Call } from '../dispatch/tool-call.ts';
 import { CallError } from '../failures.ts';
+import { isMerge } from '../registry/capability.ts';
 
 /** Names the tool for an action on a content type, if that tool needs more approval than this call. */
-function stricterTool({ callerCtx, operation }: Call, uid: string, wanted: 'update' | 'publish'): string | undefined {
+function stricterTool(call: Call, uid: string, wanted: 'update' | 'publish'): string | undefined {
+  const { callerCtx, operation, changeSetUse } = call;
+  // The approval of a merge covers every document that the set changes.
+  if (changeSetUse === 'write' || (operation && isMerge(operation))) return undefined;
   const { approvalLevels, tools } = callerCtx.endpoint.catalog;
   const given = operation && approvalLevels.get(operation);
   if (given === 'admin') return undefined;

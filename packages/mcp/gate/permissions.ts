@@ -1,13 +1,15 @@
 import { createMongoAbility } from '@casl/ability';
 import { hasScope, deniedBy, type Caller } from '../../access/index.ts';
 import type { CallerContext } from '../dispatch/caller-context.ts';
-import type { AccessRule, Capability } from '../registry/capability.ts';
+import { isMerge, type AccessRule, type Capability } from '../registry/capability.ts';
 import type { McpAuthPolicy, McpGateStep, McpToolInfo } from '../types/index.ts';
 
 export interface Denial {
   step: McpGateStep;
   /** Only admins see the reason. */
   reason: string;
+  /** The caller is told this, although the tool is not listed for them. */
+  message?: string;
 }
 
 export const ANONYMOUS: Caller = {
@@ -56,7 +58,22 @@ export function checkPermissions(caller: Caller, capability: Capability, disable
     const held = caller.token?.scopes.join(', ') || 'none';
     return { step: 'scope', reason: `It needs the scope ${capability.domain}:${level}, and the token has ${held}.` };
   }
-  return checkAccess(caller, capability.access);
+  const denial = checkAccess(caller, capability.access);
+  if (denial || !caller.token?.isProposer || capability.inChangeSet !== 'refused') return denial;
+  const message = notInChangeSet(capability, caller);
+  return { step: 'permission', reason: message, message };
+}
+
+export function notInChangeSet(capability: Capability, { token }: Caller): string {
+  const refusal = `"${capability.name}" was not run: ${token?.isProposer ? 'this token can only propose changes, and ' : ''}`;
+  if (!isMerge(capability))
+    return (
+      `${refusal}this tool cannot work in a change set. Its author must declare it "transactional: true", ` +
+      'which promises that it changes nothing but content.'
+    );
+  return token?.isProposer
+    ? `${refusal}a person merges, schedules or reverts them. Ask for a review with submit_change_set.`
+    : `${refusal}it changes the live site. Call it without "changeSet".`;
 }
 
 /** Most capabilities depend on permissions alone, and need no check on each request. */

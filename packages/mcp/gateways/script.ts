@@ -101,7 +101,7 @@ const input = z.strictObject({
 });
 
 type Request = z.output<typeof input>;
-type ScriptResult = Outcome & { written: WrittenCall[] };
+type ScriptResult = Outcome & { written: WrittenCall[]; changeSet: number | undefined };
 
 class Rollback extends Error {}
 
@@ -158,7 +158,11 @@ async function runScript(
       calls.finish(),
     );
     const isReported = dryRun ? outcome.ok : !outcome.ok && !atomic;
-    return { ...outcome, written: isReported ? scriptLog.written(callerCtx.caller) : [] };
+    return {
+      ...outcome,
+      written: isReported ? scriptLog.written(callerCtx.caller) : [],
+      changeSet: dryRun ? undefined : scriptLog.changeSet,
+    };
   }
 
   try {
@@ -223,7 +227,12 @@ export const executeTool = (sandbox: Sandbox, limits: McpScriptLimits): McpAnyTo
       const result = await runScript(sandbox, limits, callOf(context), request);
       context.recordDetail({ calls: result.calls });
       if (!result.ok) return explainFailure(request, result.error, result);
-      const { value = null, logs, written } = result;
-      return { result: value, ...(logs.length > 0 && { logs }), ...(request.dryRun && dryRunReport(written)) };
+      const { value = null, logs, written, changeSet } = result;
+      return {
+        result: value,
+        ...(changeSet !== undefined && { changeSet }),
+        ...(logs.length > 0 && { logs }),
+        ...(request.dryRun && dryRunReport(written)),
+      };
     },
   });

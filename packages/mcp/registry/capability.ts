@@ -10,6 +10,9 @@ import type {
 /** This name owns what the package registers itself. No plugin can have it. */
 export const SERVER = 'Mortise';
 
+/** This built-in plugin owns the tools that manage change sets. */
+export const CHANGE_SETS = 'change-sets';
+
 export interface AccessRule {
   needs: 'any' | 'all';
   permissions: readonly McpAuthPolicy[];
@@ -25,6 +28,8 @@ export interface Capability {
   readonly allowAnonymous: boolean;
   /** A gateway only finds or calls other tools, so it needs no permission of its own. */
   readonly isGateway: boolean;
+  /** A tool that only manages change sets runs outside them. */
+  readonly inChangeSet: 'inside' | 'outside' | 'refused';
   readonly access: AccessRule;
   readonly isAvailable: McpCapabilityFields['isAvailable'];
 }
@@ -80,7 +85,11 @@ export function toCapability(
     devModeOnly: definition.devModeOnly === true,
     allowAnonymous: definition.allowAnonymous === true,
     isGateway: owner === SERVER,
+    inChangeSet: 'inside',
     access: accessRule(definition),
     isAvailable,
   };
 }
+
+/** Says whether a tool merges or reverts a change set. */
+export const isMerge = ({ owner, kind }: Capability): boolean => owner === CHANGE_SETS && kind === 'publish';

@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
 import { suggest } from '../../utils/index.ts';
-import type { McpApprovalLevel, McpCapabilityInfo, McpConfig } from '../types/index.ts';
-import type { Capability } from './capability.ts';
+import type { McpApprovalLevel, McpCapabilityInfo, McpChangeSets, McpConfig } from '../types/index.ts';
+import { isMerge, type Capability } from './capability.ts';
 import { DefinitionMap } from './definition-map.ts';
 import {
   toAction,
@@ -26,6 +26,7 @@ export class Registry {
   readonly actions = new DefinitionMap('action', 'name', toAction);
   readonly sections = new DefinitionMap('instruction section', 'id', toSection);
   readonly schemaInputs: (() => unknown)[] = [];
+  changeSets: McpChangeSets | undefined;
 }
 
 /** A pattern that matches nothing is refused, since a typo would leave open what the admin meant to close. */
@@ -65,6 +66,7 @@ export class Catalog {
   readonly actions: ReadonlyMap<string, Action>;
   readonly sections: readonly Section[];
   readonly schemaInputs: readonly (() => unknown)[];
+  readonly changeSets: McpChangeSets | undefined;
   readonly approvalLevels = new Map<Operation, McpApprovalLevel>();
   /** The values say why a capability is disabled. */
   readonly disabled = new Map<Capability, string>();
@@ -76,6 +78,7 @@ export class Catalog {
     this.templates = [...registry.templates.resolve().values()];
     this.actions = registry.actions.resolve();
     this.schemaInputs = registry.schemaInputs;
+    this.changeSets = registry.changeSets;
     for (const resource of registry.resources.resolve().values()) this.#addResource(resource);
 
     const sections = registry.sections.resolve();
@@ -97,6 +100,8 @@ export class Catalog {
   }
 
   asksConfirmation(operations: readonly Operation[]): boolean {
+    // A merge takes over the approvals of the changes in it.
+    if (operations.some(isMerge)) return [...this.approvalLevels.values()].includes('confirm');
     return operations.some((operation) => this.approvalLevels.get(operation) === 'confirm');
   }
 

@@ -5,7 +5,7 @@ import { fromShortResult } from '../results.ts';
 import { propertiesOf } from '../schemas/portable.ts';
 import { NO_INPUT, toSchema, type Args, type Schema } from '../schemas/schema.ts';
 import type * as Mcp from '../types/index.ts';
-import { ensure, ensureFunction, isText, toCapability, type Capability } from './capability.ts';
+import { CHANGE_SETS, SERVER, ensure, ensureFunction, isText, toCapability, type Capability } from './capability.ts';
 
 export interface Schemas {
   input: Schema;
@@ -21,6 +21,7 @@ export interface Operation extends Capability, Mcp.McpArgumentHooks<Args> {
   readonly liveWrite: boolean;
   readonly sessionOnly: boolean;
   readonly transactional: boolean;
+  readonly takesChangeSet: boolean;
   readonly hints: ToolAnnotations;
   resolveSchemas(context: Mcp.McpHandlerContext): Promise<Schemas>;
   createHandler(strapi: Mcp.McpApp, context: Mcp.McpHandlerContext): Handler;
@@ -85,6 +86,11 @@ function shortFormRunner({ inputSchema, outputSchema, handler }: ShortForm): Run
   return { resolveSchemas: () => Promise.resolve(schemas), createHandler: () => run };
 }
 
+function placeOf({ kind, transactional, changeSet }: Mcp.McpEffects, owner: string): Capability['inChangeSet'] {
+  if (owner === CHANGE_SETS) return kind === 'publish' ? 'refused' : 'outside';
+  return kind === 'read' || transactional === true || changeSet === true || owner === SERVER ? 'inside' : 'refused';
+}
+
 function toOperation(definition: StrapiForm | ShortForm, owner: string): Operation {
   const { kind = 'write', liveWrite = false, sessionOnly = false, action, description } = definition;
   ensure(isText(description), NEEDS_DESCRIPTION);
@@ -99,6 +105,8 @@ function toOperation(definition: StrapiForm | ShortForm, owner: string): Operati
     liveWrite,
     sessionOnly,
     transactional: definition.transactional === true,
+    takesChangeSet: definition.changeSet === true,
+    inChangeSet: placeOf(definition, owner),
     hints: hintsOf(definition),
     permissionsFor: definition.permissionsFor,
     preview: definition.preview,

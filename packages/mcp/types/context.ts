@@ -101,6 +101,8 @@ export interface McpCallContext extends McpRequestContext {
   readonly signal: AbortSignal;
   /** The result goes to a script and not to a model, so it need not be kept small. */
   readonly isInScript: boolean;
+  /** The change set that the call works in. */
+  readonly changeSet: number | undefined;
   /** The `version` of the preview that an approval covered. Refuse to write over any other. */
   readonly approvedVersion: string | undefined;
   /** Only a 2026-07-28 client sends its capabilities, its answers and the `state` of the questions. */

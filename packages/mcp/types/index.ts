@@ -1,4 +1,5 @@
 export type * from './capability.ts';
+export type * from './change-sets.ts';
 export type * from './config.ts';
 export type * from './context.ts';
 export type * from './definitions.ts';

@@ -1,5 +1,6 @@
 import type { Caller } from '../../access/index.ts';
 import type { Actor } from '../../utils/index.ts';
+import type { McpChangeSets } from './change-sets.ts';
 import type { McpAuthPolicy, McpSchema, McpSchemaOrShape } from './capability.ts';
 import type { McpApprovalLevel, McpRate } from './config.ts';
 import type { McpCallContext, McpGateStep } from './context.ts';
@@ -116,6 +117,9 @@ export interface McpService {
   replaceInstructions(sections: readonly McpInstructionSection[]): void;
   /** `read` runs on every request. When what it gives is not identical to the last time, schemas are resolved again. */
   varySchemasBy(read: () => unknown): void;
+
+  /** Only the built-in plugin for change sets calls this. */
+  useChangeSets(changeSets: McpChangeSets): void;
 
   /** Lists every tool, whoever may call it. */
   tools(): McpToolInfo[];

@@ -30,8 +30,10 @@ export interface McpEffects {
   liveWrite?: boolean;
   /** The tool changes no content, only something like an edit lease. */
   sessionOnly?: boolean;
-  /** Set this if a rollback undoes all that the tool does. Only such writes run in an atomic script. */
+  /** Set this if a rollback undoes all that the tool does. Only such writes run in an atomic script or a change set. */
   transactional?: boolean;
+  /** The tool advertises the argument `changeSet`, and may run in a set. Its handler need not know of either. */
+  changeSet?: boolean;
   annotations?: McpToolAnnotations;
 }
 

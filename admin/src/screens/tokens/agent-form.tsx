@@ -1,5 +1,5 @@
 import type { AgentToken, Catalog, Input } from '#api';
-import { MultiSelect, Title } from '@mantine/core';
+import { MultiSelect, Switch, Title } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.ts';
@@ -7,7 +7,7 @@ import { useApi } from '../../api/queries.ts';
 import { counted } from '../../ui/format.ts';
 import { Notice, Tag } from '../../ui/labels.tsx';
 import { Section } from '../../ui/page.tsx';
-import { EVERY, presetOf } from '../../ui/permissions/edits.ts';
+import { EVERY, grant, presetOf, PROPOSE_ONLY } from '../../ui/permissions/edits.ts';
 import { PermissionPicker } from '../../ui/permissions/picker.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { PRESETS } from './kinds.ts';
@@ -59,6 +59,7 @@ function Fields({ catalog, ...editing }: Editing<AgentToken> & { catalog: Catalo
   const [adminPermissions, setPermissions] = useState(token?.adminPermissions ?? catalog.presets['read-only']);
   const [chosenScopes, setScopes] = useState(token?.scopes.includes(EVERY) === false ? token.scopes : []);
   const rights = { adminPermissions, scopes: chosenScopes.length > 0 ? chosenScopes : [EVERY] };
+  const direct = adminPermissions.filter(({ action }) => action !== PROPOSE_ONLY);
   const scopes = catalog.domains.flatMap((domain) => [`${domain}:read`, `${domain}:write`]);
   return (
     <div className={classes.split}>
@@ -71,6 +72,14 @@ function Fields({ catalog, ...editing }: Editing<AgentToken> & { catalog: Catalo
             presets={PRESETS}
             value={presetOf(catalog, adminPermissions)}
             onChange={(name) => setPermissions(catalog.presets[name as keyof Catalog['presets']])}
+          />
+          <Switch
+            label="Only proposes"
+            description="All that it writes goes into a change set, which it cannot merge."
+            checked={direct.length < adminPermissions.length}
+            onChange={({ currentTarget }) =>
+              setPermissions(currentTarget.checked ? grant(direct, PROPOSE_ONLY, null) : direct)
+            }
           />
           {adminPermissions.some(({ action }) => action === EVERY) ? (
             <Notice tone="warn">

@@ -22,8 +22,9 @@ export const CONTENT_API: TokenKind = {
 
 export const PRESETS: Record<string, { label: string; summary: string }> = {
   'read-only': { label: 'Read-only', summary: 'Reads content and media. Changes nothing.' },
-  editor: { label: 'Editor', summary: 'Also writes and uploads. Cannot publish or delete.' },
-  publisher: { label: 'Publisher', summary: 'Also publishes, unpublishes and deletes.' },
+  proposer: { label: 'Proposer', summary: 'Proposes any change. Nothing is live until a person merges it.' },
+  editor: { label: 'Editor', summary: 'Writes and uploads without review. Cannot publish or delete.' },
+  publisher: { label: 'Publisher', summary: 'Also publishes, unpublishes and deletes, without review.' },
 };
 
 export const API_TYPES = {

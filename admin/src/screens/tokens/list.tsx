@@ -9,7 +9,7 @@ import { useAction, useApi } from '../../api/queries.ts';
 import { Subtext } from '../../ui/facts.tsx';
 import { Tag, Time } from '../../ui/labels.tsx';
 import { confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
-import { EVERY, presetOf } from '../../ui/permissions/edits.ts';
+import { EVERY, presetOf, PROPOSE_ONLY } from '../../ui/permissions/edits.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { AGENTS, API_TYPES, PRESETS, type TokenKind } from './kinds.ts';
 
@@ -17,6 +17,7 @@ function Access({ token, catalog }: { token: Token; catalog: Catalog | undefined
   if (token.lapse) return <Tag tone="bad">{token.lapse === 'revoked' ? 'Revoked' : 'Expired'}</Tag>;
   if ('type' in token)
     return <Tag tone={token.type === 'full-access' ? 'warn' : 'plain'}>{API_TYPES[token.type].label}</Tag>;
+  if (token.adminPermissions.some(({ action }) => action === PROPOSE_ONLY)) return <Tag>Proposer</Tag>;
   if (token.adminPermissions.some(({ action }) => action === EVERY)) return <Tag tone="warn">Everything</Tag>;
   return catalog && <Tag>{PRESETS[presetOf(catalog, token.adminPermissions) ?? '']?.label ?? 'Custom'}</Tag>;
 }

@@ -84,7 +84,7 @@ interface PresetsProps {
 
 export const Presets = ({ presets, value, onChange, stacked }: PresetsProps): ReactNode => (
   <Radio.Group label="Preset" labelProps={{ display: 'none' }} value={value ?? null} onChange={onChange}>
-    <SimpleGrid cols={{ base: 1, xs: stacked ? 1 : 3 }} spacing="xs">
+    <SimpleGrid cols={{ base: 1, xs: stacked ? 1 : Object.keys(presets).length % 2 ? 3 : 2 }} spacing="xs">
       {Object.entries(presets).map(([name, { label, summary }]) => (
         <Radio.Card key={name} value={name} className={classes.preset}>
           <Group gap={8}>

@@ -1,6 +1,8 @@
 import type { ActionChoice, Catalog, Permission } from '#api';
 
 export const EVERY = '*';
+/** A token with this among its permissions writes only into change sets. */
+export const PROPOSE_ONLY = 'mcp:propose-only';
 
 export const isLimited = ({ properties, conditions }: Permission): boolean =>
   Boolean(properties.fields ?? properties.locales) || conditions.length > 0;

@@ -32,7 +32,7 @@ interface Details {
 
 const EXAMPLES = `
 Examples:
-  mortise token create claude --preset editor --expires 30d
+  mortise token create claude --preset proposer --expires 30d
   mortise token create translator --type guide --action read,update --locales fr
   mortise token create reports --preset read-only --action plugin::store-analytics.read
   mortise token create website --content-api`;
@@ -94,7 +94,10 @@ function addTokenCreate(token: Command): void {
   const create = token
     .command('create <name>')
     .description('Issue a token and print its secret, once')
-    .option('--preset <name>', 'read-only, editor, publisher or full (default: read-only, unless --action is given)')
+    .option(
+      '--preset <name>',
+      'read-only, proposer (writes only into change sets, for review), editor, publisher or full (default: read-only, unless --action is given)',
+    )
     .option('--action <actions>', 'more actions, such as publish or plugin::shop.read', collect);
   const adminOnly = ['type', 'fields', 'locales', 'condition', 'scope', 'owner'];
   addPermissionOptions(create)

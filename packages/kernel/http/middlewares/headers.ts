@@ -53,7 +53,8 @@ export const cors: MiddlewareFactory = ({ origin = '*', headers, credentials, ..
   const options = {
     allowMethods: config.methods ?? 'GET,POST,PUT,PATCH,DELETE,HEAD,OPTIONS',
     // Without a list, the library allows whatever is asked for. A literal "*" would leave out Authorization.
-    allowHeaders: headers === '*' ? undefined : (headers ?? 'Content-Type,Authorization,Origin,Accept'),
+    allowHeaders:
+      headers === '*' ? undefined : (headers ?? 'Content-Type,Authorization,Origin,Accept,Mortise-Change-Set'),
     exposeHeaders: config.expose,
     maxAge: config.maxAge ?? 86_400,
   };

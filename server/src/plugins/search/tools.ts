@@ -124,7 +124,14 @@ async function fetch(index: SearchIndex, id: string, context: McpCallContext): P
 export function registerTools(strapi: Core.Strapi, index: SearchIndex): void {
   const policies = managedTypes(strapi).map(({ uid }) => ({ action: contentAction('read'), subject: uid }));
   if (policies.length === 0) return;
-  const common = { domain: 'content', kind: 'read', replaceable: true, auth: { policies } } as const;
+  const common = {
+    domain: 'content',
+    kind: 'read',
+    replaceable: true,
+    searchable: false,
+    changeSet: true,
+    auth: { policies },
+  } as const;
   strapi.ai.mcp.registerTool({
     ...common,
     name: 'search',

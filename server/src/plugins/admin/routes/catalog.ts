@@ -47,7 +47,9 @@ export const catalogRoutes = [
       const held = new Set(actions.filter(({ isHeld }) => isHeld).map(({ id }) => id));
       const subjects = new Set(actions.flatMap((action) => action.subjects ?? []));
       const preset = (name: string): ReturnType<typeof choosePermissions> =>
-        choosePermissions(access, { preset: name }, caller.ability).filter(({ action }) => held.has(action));
+        choosePermissions(access, { preset: name }, caller.ability).filter(
+          ({ action }) => held.has(action) || !access.actions.has(action),
+        );
       return {
         types: content
           .contentTypes()
@@ -62,7 +64,12 @@ export const catalogRoutes = [
         locales: [...(await content.locales()).codes],
         conditions: access.conditions.keys().map((id) => ({ id, name: access.conditions.get(id)!.displayName ?? id })),
         domains: [...new Set(ai.mcp.capabilities().map(({ domain }) => domain))],
-        presets: { 'read-only': preset('read-only'), editor: preset('editor'), publisher: preset('publisher') },
+        presets: {
+          'read-only': preset('read-only'),
+          proposer: preset('proposer'),
+          editor: preset('editor'),
+          publisher: preset('publisher'),
+        },
       };
     },
   }),

@@ -14,6 +14,7 @@ const COMMON = {
   domain: 'content',
   sharedSchemas: true,
   replaceable: true,
+  searchable: false,
   annotations: { openWorldHint: false },
 } as const;
 
@@ -73,6 +74,7 @@ const listRevisionsTool = (types: readonly TypeInfo[]): ContentTool => ({
     'History, newest first: who changed which fields, and through what. A revision holds the state after its change; ' +
     'that of a delete holds what was deleted.',
   kind: 'read',
+  changeSet: true,
   auth: authForAnyType(types, ['read']),
   resolveInputSchema: () =>
     inputSchema({
@@ -110,6 +112,7 @@ const restoreRevisionTool = (types: readonly TypeInfo[]): ContentTool => ({
   kind: 'write',
   // The media library has no drafts, so this holds for every app.
   liveWrite: true,
+  changeSet: true,
   auth: authForAnyType(types, ['update', 'create']),
   resolveInputSchema: () =>
     inputSchema({ required: ['type', 'revisionId'], optional: ['documentId', ...SAFETY_ARGUMENTS] }),

@@ -256,6 +256,7 @@ function toDefinition(strapi: Core.Strapi, info: TypeInfo, tool: ToolSpec): Cont
     auth: authForAnyType([info], tool.permissions),
     permissionsFor,
     sharedSchemas: true,
+    changeSet: true,
     resolveInputSchema: async (context: McpHandlerContext) => inputSchema(await argumentsOf(typeFor(context), tool)),
   };
   if ('read' in tool)

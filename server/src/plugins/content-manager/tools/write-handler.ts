@@ -18,7 +18,8 @@ function idempotentCallOf(tool: string, given: Args, call: McpCallContext): Idem
   if (given.idempotencyKey === undefined) return undefined;
   const { idempotencyKey: key, dryRun: _dryRun, ...args } = given;
   const owner = call.token ? `token ${call.token.id}` : `user ${call.user.id}`;
-  return { owner, tool, key, args };
+  // The same change in another set, or in none, is no retry.
+  return { owner, tool, key, args: { changeSet: call.changeSet, ...args } };
 }
 
 /** Finds the documents that link to one that is being deleted. Only a delete has no `shows`. */

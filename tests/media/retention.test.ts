@@ -58,9 +58,10 @@ describe.each(dialects)('the bytes of deleted and replaced files on %s', (dialec
   test('a delete that storage had no time to follow is finished after a restart', async () => {
     const file = await site.upload('crash.txt');
     await site.run(async (strapi, id) => {
-      await strapi.db.write("update mortise_media_lease set holder = 'another node', expires_at = ?", [
-        Date.now() + 1000,
-      ]);
+      await strapi.db.write(
+        "update mortise_jobs set state = 'running', claim = 'another node', due_at = ? where queue = 'media.move-bytes '",
+        [Date.now() + 1000],
+      );
       await strapi.db.query('plugin::upload.file').delete({ where: { id } });
     }, file.id);
     await site.app.halt('SIGKILL');

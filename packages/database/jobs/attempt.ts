@@ -1,6 +1,6 @@
 import type { Database } from '../database.ts';
 import type { SqlValue } from '../driver.ts';
-import { DAY_MS, errors, redactText, runAs, SECOND_MS } from '../../utils/index.ts';
+import { DAY_MS, errors, outsideChangeSet, redactText, runAs, SECOND_MS } from '../../utils/index.ts';
 import type { Definition } from './definitions.ts';
 import { groupOf, nameOf, toJson, toShortText, type JobRow } from './table.ts';
 import type { RunningJob } from './types.ts';
@@ -76,7 +76,7 @@ export class Attempt {
       },
       saveCheckpoint: async (value) => {
         const changes = { checkpoint: toJson(value, 'checkpoint'), stalls: 0, due_at: Date.now() + LEASE_MS };
-        if (!(await this.#update(changes))) this.abandon();
+        if (!(await outsideChangeSet(() => this.#update(changes)))) this.abandon();
         signal.throwIfAborted();
       },
     };

@@ -1,7 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../database.ts';
 import type { SqlValue } from '../driver.ts';
-import { currentChangeSet, errors, MINUTE_MS, repeat, suggest, toArray, type Repeating } from '../../utils/index.ts';
+import {
+  currentChangeSet,
+  errors,
+  outsideChangeSet,
+  MINUTE_MS,
+  repeat,
+  suggest,
+  toArray,
+  type Repeating,
+} from '../../utils/index.ts';
 import { Batches } from './batches.ts';
 import { Definitions } from './definitions.ts';
 import { ERASED, prepareErasure, type ErasedDocument } from './erase.ts';
@@ -183,7 +192,7 @@ export class Jobs {
 
   /** @internal Runs a job that has `every` now, in this process, which may be a command's. */
   runNow(name: string): Promise<void> {
-    return runRepeating(this.#db, name, this.#definitions.single.get(name)!);
+    return outsideChangeSet(() => runRepeating(this.#db, name, this.#definitions.single.get(name)!));
   }
 
   /** @internal */

@@ -71,7 +71,7 @@ export const upload: Core.PluginDefinition = {
     const retention = serviceOf(strapi, 'retention');
     strapi.content.onChange((change) => (change.model.uid === FILE_UID ? retention.onFileChange(change) : undefined));
     strapi.content.onErase((erasure) => eraseFile(strapi, erasure));
-    strapi.eventHub.once('server.listening', () => retention.startSweeping());
+    retention.defineJobs();
     strapi.content.onErase((erasure) => serviceOf(strapi, 'privateFiles').erase(erasure));
     strapi.server.intercept(pathOf('upload'), (ctx) => receiveUpload(strapi, ctx));
     strapi.server.intercept(pathOf('download'), (ctx) => sendDownload(strapi, ctx));

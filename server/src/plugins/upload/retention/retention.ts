@@ -1,22 +1,13 @@
-import {
-  errors,
-  FILE_UID,
-  MINUTE_MS,
-  repeat,
-  runAs,
-  type Content,
-  type Core,
-  type Repeating,
-} from 'mortise-cms/internal';
+import { errors, FILE_UID, MINUTE_MS, runAs, type Content, type Core } from 'mortise-cms/internal';
 import { fieldsOf, ORIGINAL, type FileBytes, type MediaFile } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
 import { pruneSignedUrls } from '../signed/signed-urls.ts';
 import type { StoredObject } from '../storage/provider.ts';
-import { withLease, moveBytes } from './move-bytes.ts';
+import { moveBytes } from './move-bytes.ts';
 import * as versions from './versions.ts';
 import { retentionCutoff } from './tables.ts';
 
-const SWEEP_PAUSE_MS = MINUTE_MS;
+const MOVE_BYTES = 'media.move-bytes';
 
 const hasSameBytes = (a: FileBytes, b: FileBytes): boolean =>
   a.url === b.url
@@ -33,7 +24,6 @@ export class Retention {
   readonly #scheduled = new WeakSet<object>();
   #last: Promise<void> = Promise.resolve();
   #waiting: Promise<void> | undefined;
-  #sweeping: Repeating | undefined;
 
   constructor(strapi: Core.Strapi) {
     this.#strapi = strapi;
@@ -96,13 +86,16 @@ export class Retention {
     }
   }
 
-  startSweeping(): void {
-    this.#sweeping = repeat(this.#strapi.log, 'Sweeping media', SWEEP_PAUSE_MS, () => this.sweep());
+  /** Each of these jobs runs on one node at a time, and bytes move only in the first. */
+  defineJobs(): void {
+    const { jobs } = this.#strapi;
+    const repeating = { every: MINUTE_MS, retryAfter: [] };
+    jobs.define(MOVE_BYTES, { title: 'Move deleted and replaced files', run: () => this.#moveAll(), ...repeating });
+    jobs.define('media.sweep', { title: 'Remove expired files', run: () => this.sweep(), ...repeating });
   }
 
-  async stop(): Promise<void> {
-    await this.#sweeping?.stop();
-    await this.#last;
+  stop(): Promise<void> {
+    return this.#last;
   }
 
   /** Callers share the run that has not started yet. */
@@ -110,7 +103,7 @@ export class Retention {
     const { db } = this.#strapi;
     const run = async (): Promise<void> => {
       this.#waiting = undefined;
-      if ((await versions.dueVersions(db)).length > 0) await withLease(db, () => this.#moveAll());
+      if ((await versions.dueVersions(db)).length > 0) await this.#strapi.jobs.runNow(MOVE_BYTES);
       await serviceOf(this.#strapi, 'variants').removeStale();
     };
     if (!this.#waiting) {

@@ -61,6 +61,8 @@ export const migrations: Migration[] = [
     ];
     for (const sql of statements) await db.write(sql);
   },
+  // The job queue now decides which node moves bytes.
+  (_knex, db) => db.write('drop table mortise_media_lease'),
 ];
 
 /** What was deleted or replaced before this time is past the retention period of revisions. */

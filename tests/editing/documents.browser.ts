@@ -131,9 +131,9 @@ test('a stale save shows what the other party changed, and keeps the typing on t
   await ui.write('Save');
   const dialog = page.getByRole('dialog', { name: 'This document has changed' });
   for (const words of ['theirs', 'Their words']) await dialog.locator('ins', { hasText: words }).waitFor();
-  await dialog.getByText('You also changed Title.').waitFor();
+  await dialog.getByRole('radiogroup', { name: 'Title' }).getByRole('radio', { name: 'Keep mine' }).check();
   expect(await faultsOf(page, 'stale-save')).toEqual([]);
-  await ui.button('Keep my edits on top').click();
+  await ui.button('Merge').click();
   await page.getByRole('textbox', { name: 'Body' }).getByText('Their words').waitFor();
   await ui.write('Save');
   expect((await site.read('guide', documentId)).values).toMatchObject({

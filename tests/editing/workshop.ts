@@ -3,7 +3,7 @@ import { startSite, uid } from '../admin/site.ts';
 
 const i18n = { pluginOptions: { i18n: { localized: true } } };
 const capitalised = (name) => name[0].toUpperCase() + name.slice(1);
-const type = (name, attributes, more = {}) => ({
+export const type = (name, attributes, more = {}) => ({
   [`src/api/${name}/content-types/${name}/schema.json`]: {
     kind: 'collectionType',
     collectionName: `${name}s`,
@@ -86,8 +86,8 @@ export async function picture(name, wood = '#c98f4e', ground = '#6f4a2a') {
 }
 
 /** A site whose types hold every kind of attribute. */
-export async function startWorkshop(options = {}) {
-  const site = await startSite({ files: FILES, ...options });
+export async function startWorkshop({ files = {}, ...options } = {}) {
+  const site = await startSite({ files: { ...FILES, ...files }, ...options });
   const { app, owner } = site;
   const read = (name, documentId, query = '') => owner.ok('GET', at(name, documentId, query));
   return {

@@ -1,8 +1,12 @@
 import type { UsedBy, UsesQuestion } from '#api';
-import { List, Stack, Text } from '@mantine/core';
+import { Anchor, List, Stack, Text } from '@mantine/core';
+import { modals } from '@mantine/modals';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
 import { api } from '../api/client.ts';
+import { labelOf, screenOf } from '../screens/content/naming.tsx';
+import { Subtext } from './facts.tsx';
 
 export function UsedByList({ usedBy: { documents, andMore } }: { usedBy: UsedBy }): ReactNode {
   if (documents.length === 0) return null;
@@ -11,10 +15,19 @@ export function UsedByList({ usedBy: { documents, andMore } }: { usedBy: UsedBy 
       <Text size="sm" fw={600}>
         Used by
       </Text>
-      <List size="sm" style={{ overflowWrap: 'anywhere' }}>
-        {documents.map(({ type, documentId, locale, title, fields, live }) => (
+      <List size="sm" listStyleType="none" p={0} spacing={6} style={{ overflowWrap: 'anywhere' }}>
+        {documents.map(({ type, uid, typeName = type, documentId, locale, title = documentId, fields, live }) => (
           <List.Item key={`${type} ${documentId} ${locale}`}>
-            {title ?? documentId} ({[type, locale, fields.join(', '), live && 'live'].filter(Boolean).join(' · ')})
+            {uid ? (
+              <Anchor component={Link} inherit to={screenOf(uid, documentId, locale)} onClick={() => modals.closeAll()}>
+                {title}
+              </Anchor>
+            ) : (
+              title
+            )}
+            <Subtext>
+              {[typeName, locale, fields.map(labelOf).join(', '), live ? 'live' : 'draft'].filter(Boolean).join(' · ')}
+            </Subtext>
           </List.Item>
         ))}
         {andMore && <List.Item>and more</List.Item>}
@@ -23,14 +36,14 @@ export function UsedByList({ usedBy: { documents, andMore } }: { usedBy: UsedBy 
   );
 }
 
-/** Lists the documents that use what is about to be deleted. */
-export function Uses({ of }: { of: UsesQuestion }): ReactNode {
+/** Lists the documents that use a file or a document, or shows `nothing` if there are none. */
+export function Uses({ of, nothing }: { of: UsesQuestion; nothing?: ReactNode }): ReactNode {
   const { data, error } = useQuery({
     queryKey: ['/uses', of],
     queryFn: () => api.post('/uses', of),
     gcTime: 0,
   });
-  if (data) return <UsedByList usedBy={data} />;
+  if (data) return data.documents.length > 0 ? <UsedByList usedBy={data} /> : nothing;
   return (
     <Text size="sm" c="dimmed" mt="sm">
       {error?.message ?? 'Looking for documents that use it…'}

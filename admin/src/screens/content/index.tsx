@@ -10,6 +10,7 @@ import { Empty, Loaded, Loading } from '../../ui/states.tsx';
 import classes from './content.module.css';
 import { Deleted } from './history/deleted.tsx';
 import { DocumentHistory } from './history/history.tsx';
+import { RememberList } from './last-list.ts';
 import { Documents } from './list/documents.tsx';
 import { screenOf } from './naming.tsx';
 
@@ -69,10 +70,16 @@ function OfType({ types }: { types: ContentType[] }): ReactNode {
         It may have been removed, or your roles do not include it.
       </Empty>
     );
+  const list = (
+    <>
+      <RememberList uid={type.uid} />
+      <Documents type={type} />
+    </>
+  );
   return (
     <Suspense key={uid} fallback={<Loading />}>
       <Routes>
-        <Route index element={type.isSingle ? <Editor type={type} /> : <Documents type={type} />} />
+        <Route index element={type.isSingle ? <Editor type={type} /> : list} />
         <Route path="deleted" element={<Deleted type={type} />} />
         <Route path=":documentId" element={<Editor type={type} />} />
         <Route path=":documentId/history" element={<DocumentHistory type={type} />} />

@@ -1,5 +1,6 @@
 import type { ContentType, Status } from '#api';
 import type { ReactNode } from 'react';
+import { inChangeSet } from '../../api/change-set.ts';
 import { Tag } from '../../ui/labels.tsx';
 
 export const STATUSES = { draft: 'Draft', modified: 'Modified', published: 'Published' };
@@ -14,13 +15,15 @@ export function labelOf(path: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
+export const listed = (names: string[]): string => new Intl.ListFormat('en').format(names);
+
 export const StatusTag = ({ status }: { status: Status }): ReactNode => (
   <Tag tone={TONES[status]}>{STATUSES[status]}</Tag>
 );
 
 /** Builds the address of a type's screen. `rest` is a documentId, "new" or "deleted", and what follows it. */
 export const screenOf = (uid: string, rest: string = '', locale?: string | null): string =>
-  `/content/${uid}${rest && `/${rest}`}${locale ? `?locale=${encodeURIComponent(locale)}` : ''}`;
+  inChangeSet(`/content/${uid}${rest && `/${rest}`}${locale ? `?locale=${encodeURIComponent(locale)}` : ''}`);
 
 export const DOCUMENT = '/content/:uid/documents/:documentId';
 

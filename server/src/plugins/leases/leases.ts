@@ -92,6 +92,15 @@ export class Leases {
     );
   }
 
+  /** Lists who else holds the document: the id of each person's user, and null for an agent. */
+  async others(target: LeaseTarget): Promise<(number | null)[]> {
+    const leases = await this.#strapi.db.select<OtherLease>(
+      'select holder from mortise_leases where type = ? and document_id = ? and holder <> ? and expires_at > ?',
+      [target.uid, target.documentId, this.#holder(target), Date.now()],
+    );
+    return [...new Set(leases.map(({ holder }) => (holder.startsWith(AGENT) ? null : Number(holder.split(':')[1]))))];
+  }
+
   /** Throws if an agent is acting and someone else holds the document. Every change to content passes through it. */
   async assertFree(target: LeaseTarget): Promise<void> {
     const otherLease = await this.#blockingLease(target);

@@ -1,12 +1,13 @@
 import { getHotkeyHandler } from '@mantine/hooks';
-import { useState, type KeyboardEvent, type ReactNode } from 'react';
+import { useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from 'react';
 import type { Descendant, Editor } from 'slate';
 import { Editable, Slate } from 'slate-react';
 import { isSame } from '../draft/values.ts';
 import type { InputProps } from '../fields/context.ts';
 import classes from '../fields/fields.module.css';
 import { Frame } from '../fields/frame.tsx';
-import { indent, newEditor, toggleMark } from './commands.ts';
+import { pastedBlocks } from '../paste/read-html.ts';
+import { around, indent, insertPasted, newEditor, toggleMark } from './commands.ts';
 import { renderElement, renderLeaf } from './elements.tsx';
 import { toEditor, toStored } from './nodes.ts';
 import { Toolbar } from './toolbar.tsx';
@@ -46,6 +47,14 @@ export function BlocksInput(props: InputProps<Blocks>): ReactNode {
     if (event.key === 'Tab' && indent(editor, !event.shiftKey)) event.preventDefault();
     getHotkeyHandler(Object.entries(HOTKEYS).map(([keys, mark]) => [keys, () => toggleMark(editor, mark)]))(event);
   }
+  function onPaste(event: ClipboardEvent): void {
+    // Slate itself pastes what was copied from another of these editors.
+    const isOwn = event.clipboardData.getData('text/html').includes('data-slate-fragment');
+    const blocks = !disabled && !isOwn && !around(editor, 'code') && pastedBlocks(event.clipboardData);
+    if (!blocks) return;
+    event.preventDefault();
+    insertPasted(editor, blocks);
+  }
   return (
     <Frame {...props}>
       <div className={classes.writing}>
@@ -57,7 +66,7 @@ export function BlocksInput(props: InputProps<Blocks>): ReactNode {
             aria-label={label}
             aria-readonly={disabled}
             readOnly={disabled}
-            {...{ renderElement, renderLeaf, onKeyDown }}
+            {...{ renderElement, renderLeaf, onKeyDown, onPaste }}
           />
         </Slate>
       </div>

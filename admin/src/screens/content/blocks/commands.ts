@@ -1,7 +1,7 @@
 import { createEditor, Editor, Element, Node, Path, Range, Transforms, type NodeEntry } from 'slate';
 import { withHistory } from 'slate-history';
 import { withReact } from 'slate-react';
-import { emptyParagraph, emptyText, SEALED, SEALED_INLINE, type Block, type Mark } from './nodes.ts';
+import { emptyParagraph, emptyText, SEALED, SEALED_INLINE, type Block, type Leaf, type Mark } from './nodes.ts';
 
 /** A style is "paragraph", "quote", "code", "h1" to "h6", "ordered" or "unordered". */
 export type Style = string;
@@ -72,15 +72,51 @@ export function setLink(editor: Editor, url: string): void {
   const match = ofType('link');
   if (!url) Transforms.unwrapNodes(editor, { match });
   else if (around(editor, 'link')) Transforms.setNodes(editor, { url }, { match });
-  else if (editor.selection && Range.isExpanded(editor.selection))
+  else if (editor.selection && Range.isExpanded(editor.selection)) {
     Transforms.wrapNodes(editor, { type: 'link', url, children: [] }, { split: true });
-  else Transforms.insertNodes(editor, { type: 'link', url, children: [{ ...emptyText(), text: url }] });
+    Transforms.collapse(editor, { edge: 'end' });
+  } else Transforms.insertNodes(editor, { type: 'link', url, children: [{ ...emptyText(), text: url }] });
 }
 
 /** Inserts after the top-level block that has the caret, and adds a paragraph to continue in. */
 export function insertAfter(editor: Editor, blocks: Block[]): void {
   const at = [(editor.selection?.focus.path[0] ?? editor.children.length - 1) + 1];
   Transforms.insertNodes(editor, [...blocks, emptyParagraph()], { at, select: true });
+}
+
+/** Blocks have no tables, and hold only images of the media library. A row becomes a paragraph, and an image a link. */
+function storable(block: Block): Block[] {
+  const text = (words: string): Leaf => ({ ...emptyText(), text: words });
+  const { url, alternativeText } = block.image ?? {};
+  if (url) return [{ type: 'paragraph', children: [{ type: 'link', url, children: [text(alternativeText || url)] }] }];
+  if (block.type !== 'table') return [block];
+  return (block.children as Block[]).map((row) => ({
+    type: 'paragraph',
+    children: [text(''), ...(row.children as Block[]).flatMap(({ children }) => [text(' | '), ...children]).slice(1)],
+  }));
+}
+
+/** Inserts pasted blocks at the caret. A single paragraph joins the text there. */
+export function insertPasted(editor: Editor, pasted: Block[]): void {
+  const blocks = pasted.flatMap(storable);
+  leaveLink(editor);
+  if (blocks.length === 1 && blocks[0]!.type === 'paragraph') return Transforms.insertFragment(editor, blocks);
+  Editor.deleteFragment(editor);
+  const [block, path] = around(editor, 'paragraph') ?? [];
+  const emptyAt = block && Editor.isEmpty(editor, block) ? Editor.pathRef(editor, path!) : undefined;
+  Transforms.insertNodes(editor, blocks, { mode: 'highest', select: true });
+  const at = emptyAt?.unref();
+  if (at) Transforms.removeNodes(editor, { at });
+}
+
+/** Moves a caret that is at either end of a link out of it, so that what comes next is not part of the link. */
+function leaveLink(editor: Editor): void {
+  const { selection } = editor;
+  const [, path] = around(editor, 'link') ?? [];
+  if (!path || !selection || Range.isExpanded(selection)) return;
+  if (Editor.isEnd(editor, selection.anchor, path)) Transforms.select(editor, Editor.after(editor, path) ?? selection);
+  else if (Editor.isStart(editor, selection.anchor, path))
+    Transforms.select(editor, Editor.before(editor, path) ?? selection);
 }
 
 /** Finds the text block that has the caret, and the text on either side of it. */
@@ -119,6 +155,7 @@ export function newEditor(): Editor {
     return isAtStart && block!.type !== 'paragraph' ? leave(editor) : deleteBackward(unit);
   };
   editor.insertText = (text, options) => {
+    leaveLink(editor);
     const { block, path, before = '' } = (text === ' ' && caret(editor)) || {};
     const style = block?.type === 'paragraph' && block.children.length === 1 && SHORTCUTS.get(before);
     if (!style) return insertText(text, options);

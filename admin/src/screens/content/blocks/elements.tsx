@@ -41,12 +41,12 @@ export function renderElement(props: RenderElementProps): React.JSX.Element {
   const { element, attributes, children } = props;
   const { type, level, format, url } = element;
   if (['image', SEALED, SEALED_INLINE].includes(type)) return <VoidElement {...props} />;
-  // This is not a real link, so that no stored address can be followed from the editor.
+  // It has no href, so that no stored address can be followed. Slate leaves typing at the end of an `a` to the editor.
   if (type === 'link')
     return (
-      <span {...attributes} data-link title={textOf(url)}>
+      <a {...attributes} title={textOf(url)}>
         {children}
-      </span>
+      </a>
     );
   if (type === 'list') {
     // Blocks put a nested list beside its item, which is no valid list to a screen reader.

@@ -1,16 +1,15 @@
 import type { Asset } from '#api';
-import { Modal, NativeSelect, TextInput } from '@mantine/core';
+import { NativeSelect } from '@mantine/core';
 import { Bold, Code, Image, Italic, Link, List, ListOrdered, Strikethrough, Underline } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { defaultUrlTransform } from 'react-markdown';
 import { Editor, Transforms } from 'slate';
 import { ReactEditor, useSlate } from 'slate-react';
 import { useAdmin } from '../../../api/admin.ts';
-import { Form } from '../../../ui/form.tsx';
 import { MediaPicker } from '../../media/picker.tsx';
 import { MEDIA_ACTIONS } from '../../media/upload.tsx';
 import classes from '../fields/fields.module.css';
 import { ToolButton } from '../fields/frame.tsx';
+import { LinkDialog } from '../fields/link-dialog.tsx';
 import { around, hasMark, insertAfter, setLink, setStyle, styleOf, toggleMark } from './commands.ts';
 import { textOf } from './elements.tsx';
 import { emptyText, type Block } from './nodes.ts';
@@ -38,26 +37,6 @@ const imageBlock = ({ folder: _folder, ...file }: Asset): Block => {
   const image = Object.fromEntries(Object.entries(file).filter(([name]) => name !== 'folderPath'));
   return { type: 'image', image, children: [emptyText()] };
 };
-
-function LinkDialog(props: { url: string; onSet: (url: string) => void; onClose: () => void }): ReactNode {
-  const [url, setUrl] = useState(props.url);
-  const address = url.trim();
-  const isSafe = /^tel:/i.test(address) || defaultUrlTransform(address) === address;
-  return (
-    <Modal opened onClose={props.onClose} title="Link" returnFocus={false}>
-      <Form action={{ isPending: false, error: null }} onSubmit={() => isSafe && props.onSet(address)} verb="Set link">
-        <TextInput
-          label="Address"
-          description="Leave it empty to remove the link."
-          error={!isSafe && 'Use a path, or an address that starts with https:, http:, mailto: or tel:.'}
-          data-autofocus
-          value={url}
-          onChange={({ target }) => setUrl(target.value)}
-        />
-      </Form>
-    </Modal>
-  );
-}
 
 export function Toolbar(): ReactNode {
   const editor = useSlate();

@@ -9,7 +9,8 @@ function scalarToData({ type }: FieldSpec, value: unknown, path: string[]): unkn
   try {
     return type === 'json' ? JSON.parse(value) : value;
   } catch (error) {
-    const message = `${path.join('.')} must be JSON. ${(error as Error).message}`;
+    const place = /line \d+ column \d+/.exec((error as Error).message)?.[0];
+    const message = `${path.join('.')} must be JSON.${place ? ` Look at ${place}.` : ''}`;
     throw new ApiError(message, 400, { errors: [{ path, message }] });
   }
 }

@@ -1,61 +1,78 @@
 import type { OpenDocument, Values } from '#api';
 import { useCallback, useState } from 'react';
-import { merge, type Merged } from '../../../../../packages/content/compare/merge.ts';
+import { merge, type Merged, type Resolution } from '../../../../../packages/content/compare/merge.ts';
 import { isSame, toForm, withValue } from './values.ts';
 
-interface State {
+/** These saves got no reply. They share a key, so the server writes at most one of them. */
+export interface Attempts {
+  key: string;
+  sent: Values[];
+}
+
+export interface Edits {
   /** The edits were made to this document. */
   source: OpenDocument;
   base: Values;
   values: Values;
+  attempts?: Attempts;
+  /** The form has taken over what others saved after this version. */
+  followedSince?: number;
 }
 
-export interface Draft extends State {
+export interface Draft extends Edits {
   isDirty: boolean;
   set: (path: string, value: unknown) => void;
-  fill: (values: Values) => void;
-  /** Previews the result of `rebase`. */
-  onTopOf: (document: OpenDocument) => Merged;
-  /** Takes a newer document, and keeps the edits. With `sent`, it keeps only those made since that was saved. */
-  rebase: (document: OpenDocument, sent?: Values) => void;
+  update: (change: (now: Edits) => Partial<Edits>) => void;
+  /** Takes a newer document, and keeps the edits. */
+  rebase: (document: OpenDocument, options?: RebaseOptions) => void;
   /** Takes a newer document, and drops the edits. */
   reset: (document: OpenDocument) => void;
 }
 
+interface RebaseOptions {
+  /** These values were saved as the newer document, so only the edits that were made since are kept. */
+  sent?: Values;
+  resolutions?: Record<string, Resolution>;
+}
+
 export const versionOf = ({ saved }: OpenDocument): number => saved?.version ?? -1;
 
-function startAt(source: OpenDocument, sent?: Values): State {
+export const editedFields = ({ source, base, values }: Edits): string[] =>
+  source.fields.map(({ name }) => name).filter((name) => !isSame(base[name], values[name]));
+
+function startAt(source: OpenDocument, sent?: Values): Edits {
   const base = toForm(source.fields, source.values, sent);
   return { source, base, values: base };
 }
 
-function rebased(state: State, source: OpenDocument, sent?: Values): State & Merged {
+export function rebased(edits: Edits, source: OpenDocument, options: RebaseOptions = {}): Edits & Merged {
   // An unsaved item must not be mistaken for one that someone else added, so items match by position only after the
   // admin's own save.
-  const { base: theirs } = startAt(source, sent ?? state.base);
-  return { source, base: theirs, ...merge(source.fields, { base: sent ?? state.base, mine: state.values, theirs }) };
+  const base = options.sent ?? edits.base;
+  const { base: theirs } = startAt(source, base);
+  return { source, base: theirs, ...merge(source.fields, { base, mine: edits.values, theirs }, options.resolutions) };
 }
 
 /** Holds the form's values. While there are no edits, they follow the document as it is reloaded. */
 export function useDraft(latest: OpenDocument, copied?: Values): Draft {
-  const [state, setState] = useState(() => {
+  const [edits, setEdits] = useState<Edits>(() => {
     const start = startAt(latest);
     return { ...start, values: { ...start.values, ...copied } };
   });
-  const isDirty = state.source.fields.some(({ name }) => !isSame(state.base[name], state.values[name]));
-  if (!isDirty && versionOf(latest) > versionOf(state.source)) setState(startAt(latest, state.base));
-  const set = useCallback(
-    (path: string, value: unknown) =>
-      setState((now) => ({ ...now, values: withValue(now.values, path.split('.'), value) })),
-    [],
+  const isDirty = editedFields(edits).length > 0;
+  if (!isDirty && versionOf(latest) > versionOf(edits.source))
+    setEdits({ ...startAt(latest, edits.base), followedSince: edits.followedSince ?? versionOf(edits.source) });
+  const update = useCallback<Draft['update']>((change) => setEdits((now) => ({ ...now, ...change(now) })), []);
+  const set = useCallback<Draft['set']>(
+    (path, value) => update(({ values }) => ({ values: withValue(values, path.split('.'), value) })),
+    [update],
   );
   return {
-    ...state,
+    ...edits,
     isDirty,
     set,
-    fill: (values) => setState((now) => ({ ...now, values: { ...now.values, ...values } })),
-    onTopOf: (document) => rebased(state, document),
-    rebase: (document, sent) => setState((now) => rebased(now, document, sent)),
-    reset: (document) => setState(startAt(document)),
+    update,
+    rebase: (document, options) => setEdits((now) => rebased(now, document, options)),
+    reset: (document) => setEdits(startAt(document)),
   };
 }

@@ -1,4 +1,6 @@
 import type { ComponentSpec, FieldSpec, Values } from '#api';
+import { randomId } from '@mantine/hooks';
+import { sameValue } from '../../../../../packages/content/compare/difference.ts';
 import { localTime } from '../../../ui/format.ts';
 
 /**
@@ -17,7 +19,7 @@ export const entriesOf = (value: unknown): Entry[] => (value ?? []) as Entry[];
 
 export const isList = ({ link, components }: FieldSpec): boolean => Boolean(link ?? components);
 
-export const isSame = (a: unknown, b: unknown): boolean => a === b || JSON.stringify(a) === JSON.stringify(b);
+export const isSame = (a: unknown, b: unknown): boolean => sameValue(a, b);
 
 export const componentOf = ({ components }: FieldSpec, item: Values): ComponentSpec =>
   components!.find(({ uid }) => uid === item.__component) ?? components![0]!;
@@ -27,12 +29,10 @@ export const asLink = (target: object): Entry => {
   return { ...target, __key: `${documentId} ${locale ?? ''}` };
 };
 
-let unsavedItems = 0;
-
 export const newItem = ({ uid, fields, defaults }: ComponentSpec): Entry => ({
   ...toForm(fields, defaults),
   __component: uid,
-  __key: `new ${unsavedItems++}`,
+  __key: randomId('new '),
 });
 
 /** An input shows seconds only when there are some. */

@@ -2,7 +2,7 @@ import type { ContentType, OpenDocument, Values } from '#api';
 import { Button } from '@mantine/core';
 import { useHotkeys } from '@mantine/hooks';
 import { FileX } from 'lucide-react';
-import { useMemo, useRef, type ReactNode } from 'react';
+import { useMemo, useRef, useState, type ReactNode } from 'react';
 import { Link, useLocation, useParams, useSearchParams } from 'react-router';
 import { ApiError } from '../../../api/client.ts';
 import { useApi } from '../../../api/queries.ts';
@@ -10,69 +10,94 @@ import { Notice } from '../../../ui/labels.tsx';
 import { Page } from '../../../ui/page.tsx';
 import { Empty, Loaded } from '../../../ui/states.tsx';
 import classes from '../content.module.css';
-import { useDraft } from '../draft/use-draft.ts';
+import { useBackup } from '../draft/use-backup.ts';
+import { useDraft, versionOf } from '../draft/use-draft.ts';
 import { FormContext } from '../fields/context.ts';
 import { Fields } from '../fields/fields.tsx';
-import { ALL_TYPES, DOCUMENT, documentParams, localeOf, screenOf } from '../naming.tsx';
+import { showField } from '../fields/show-field.ts';
+import { listOf } from '../last-list.ts';
+import { DOCUMENT, documentParams, localeOf, screenOf } from '../naming.tsx';
 import { Conflict } from './conflict.tsx';
 import { LeaveWarning } from './leave-warning.tsx';
+import { Offer, Others, UnsavedWork } from './notices.tsx';
 import { SaveError, useProblems } from './problems.tsx';
-import { Sidebar } from './sidebar.tsx';
-import { useLease } from './use-lease.ts';
+import { Sidebar, usePublish } from './sidebar.tsx';
+import { usePresence } from './use-presence.ts';
 import { useWrites } from './use-writes.ts';
 
-function Form({ type, latest }: { type: ContentType; latest: OpenDocument }): ReactNode {
-  const routerState = useLocation().state as { copied?: Values } | null;
-  const draft = useDraft(latest, latest.saved ? undefined : routerState?.copied);
+/** The screen that leads to the editor may hand it these. */
+interface RouterState {
+  copied?: Values;
+  formKey?: string;
+  /** The document was published when it was deleted, and has just been restored. */
+  wasLive?: boolean;
+}
+
+const useRouterState = (): RouterState => (useLocation().state as RouterState | null) ?? {};
+
+function Form({ type, loaded, formKey }: { type: ContentType; loaded: OpenDocument; formKey: string }): ReactNode {
+  const { copied, wasLive } = useRouterState();
+  const draft = useDraft(loaded, loaded.saved ? undefined : copied);
+  // Just after a write, its answer is newer than what was last read.
+  const latest = versionOf(draft.source) > versionOf(loaded) ? draft.source : loaded;
   const form = useRef<HTMLFormElement>(null);
-  const writes = useWrites(type, draft, form);
+  const backup = useBackup(type.uid, draft);
+  const writes = useWrites(type, draft, { element: form, key: formKey, onDeleted: backup.clear });
   const { problems, set } = useProblems(writes.error, draft.set, form);
   const { fields, locale, titleField } = draft.source;
-  const sharedWith = useLease(type.uid, latest);
+  const presence = usePresence(type.uid, latest);
   const context = useMemo(() => ({ set, problems, locale }), [set, problems, locale]);
+  const parts = { type, latest, draft, writes };
+  const publish = usePublish(parts);
   useHotkeys([['mod+S', () => latest.can.save && writes.save()]], [], true);
 
   const typed = draft.values[titleField];
   const title = (!type.isSingle && typeof typed === 'string' && typed.trim().slice(0, 120)) || type.name;
   const isBlank = !latest.documentId && !type.isSingle && title === type.name;
   return (
-    <Page
-      title={isBlank ? 'New document' : title}
-      back={type.isSingle ? ALL_TYPES : { to: screenOf(type.uid, '', locale), label: type.name }}
-    >
-      <SaveError error={writes.error} problems={problems} />
+    <Page title={isBlank ? 'New document' : title} back={listOf(type, locale)}>
       {!latest.can.save && <Notice>Your roles do not let you change this document.</Notice>}
-      {sharedWith && (
-        <Notice tone="warn">
-          {sharedWith === 'agent' ? 'An agent is working on this document.' : 'This document is also open elsewhere.'}{' '}
-          If it changes before you save, you will see how, and can keep your edits.
-        </Notice>
+      {latest.can.save && <UnsavedWork backup={backup} draft={draft} />}
+      {wasLive && latest.saved?.status === 'draft' && (
+        <Offer actions={{ 'Publish it': latest.can.publish && publish }}>
+          This document is back as a draft. It was published before, and is offline until it is published again.
+        </Offer>
       )}
       <div className={classes.editor}>
-        <form
-          className="card"
-          ref={form}
-          aria-label="Fields"
-          autoComplete="off"
-          onSubmit={(event) => event.preventDefault()}
-        >
-          <FormContext value={context}>
-            <Fields fields={fields} values={draft.values} path="" />
-          </FormContext>
-        </form>
-        <Sidebar {...{ type, latest, draft, writes }} />
+        <div>
+          <form
+            className="card"
+            ref={form}
+            aria-label="Fields"
+            autoComplete="off"
+            onSubmit={(event) => event.preventDefault()}
+          >
+            <FormContext value={context}>
+              <Fields fields={fields} values={draft.values} path="" />
+            </FormContext>
+          </form>
+          <div className={classes.notices}>
+            <Others uid={type.uid} {...{ latest, draft, writes, presence }} />
+            <SaveError {...{ draft, problems }} onShow={(path) => void showField(form.current!, path)} />
+          </div>
+        </div>
+        <Sidebar {...parts} />
       </div>
-      {writes.newer && <Conflict uid={type.uid} draft={draft} newer={writes.newer} onClose={writes.forgetNewer} />}
-      <LeaveWarning isDirty={draft.isDirty} />
+      {writes.newer && (
+        <Conflict uid={type.uid} draft={draft} newer={writes.newer} onClose={() => writes.setNewer(undefined)} />
+      )}
+      <LeaveWarning isDirty={draft.isDirty} onLeave={backup.clear} />
     </Page>
   );
 }
 
-export default function Editor({ type }: { type: ContentType }): ReactNode {
+function Opened({ type, locale, formKey }: { type: ContentType; locale?: string; formKey: string }): ReactNode {
   const { documentId } = useParams();
-  const locale = localeOf(type, useSearchParams()[0].get('locale'));
   const query = useApi(DOCUMENT, { ...documentParams(type.uid, documentId), locale }, { gcTime: 0 });
-  if (!query.data && query.error instanceof ApiError && query.error.status === 404) {
+  // The form stays on screen while the address that its first save gave it is loaded.
+  const [loaded, setLoaded] = useState(query.data);
+  if (query.data && query.data !== loaded) setLoaded(query.data);
+  if (!loaded && query.error instanceof ApiError && query.error.status === 404) {
     const history = (
       <Button component={Link} to={screenOf(type.uid, `${documentId}/history`, locale)} variant="default">
         See its history
@@ -84,7 +109,13 @@ export default function Editor({ type }: { type: ContentType }): ReactNode {
       </Empty>
     );
   }
-  return (
-    <Loaded query={query}>{(latest) => <Form key={`${documentId} ${locale}`} type={type} latest={latest} />}</Loaded>
-  );
+  return <Loaded query={{ ...query, data: loaded }}>{(data) => <Form {...{ type, formKey }} loaded={data} />}</Loaded>;
+}
+
+export default function Editor({ type }: { type: ContentType }): ReactNode {
+  const { documentId = '' } = useParams();
+  const { key: visit } = useLocation();
+  const locale = localeOf(type, useSearchParams()[0].get('locale'));
+  const formKey = useRouterState().formKey ?? `${documentId === 'new' ? visit : documentId} ${locale}`;
+  return <Opened key={formKey} {...{ type, locale, formKey }} />;
 }

@@ -2,7 +2,7 @@ import { Button, Group, Modal, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useBeforeUnload, useBlocker } from 'react-router';
 
-export function LeaveWarning({ isDirty }: { isDirty: boolean }): ReactNode {
+export function LeaveWarning({ isDirty, onLeave }: { isDirty: boolean; onLeave: () => void }): ReactNode {
   const blocker = useBlocker(
     // The editor's own navigation after a write replaces the address. Going back to it later does not, and still warns.
     ({ nextLocation, historyAction }) =>
@@ -16,7 +16,13 @@ export function LeaveWarning({ isDirty }: { isDirty: boolean }): ReactNode {
         <Button variant="default" data-autofocus onClick={blocker.reset}>
           Keep editing
         </Button>
-        <Button color="red" onClick={blocker.proceed}>
+        <Button
+          color="red"
+          onClick={() => {
+            onLeave();
+            blocker.proceed?.();
+          }}
+        >
           Leave
         </Button>
       </Group>

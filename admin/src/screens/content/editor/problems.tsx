@@ -1,38 +1,39 @@
-import { useCallback, useEffect, useRef, useState, type ReactNode, type RefObject } from 'react';
+import { Anchor } from '@mantine/core';
+import { useCallback, useEffect, useState, type ReactNode, type RefObject } from 'react';
 import { ApiError } from '../../../api/client.ts';
 import { Notice } from '../../../ui/labels.tsx';
+import { placeOf } from '../draft/paths.ts';
+import type { Draft } from '../draft/use-draft.ts';
 import type { Problems } from '../fields/context.ts';
-import { labelOf } from '../naming.tsx';
+import { showField } from '../fields/show-field.ts';
+import { plainly } from './wording.ts';
 
-type SetValue = (path: string, value: unknown) => void;
+const MOST_LISTED = 3;
 
 /** The server's message starts with the path, which the field's label replaces. */
-function atField(message: string, path: string[]): string {
-  const rest = message.startsWith(path[0]!) ? message.slice(message.indexOf(' ') + 1) : message;
-  return rest === 'must be defined.' ? 'Must be filled in.' : rest.charAt(0).toUpperCase() + rest.slice(1);
-}
+const atField = (message: string, [name]: string[]): string =>
+  plainly(
+    ['.', '[', ' ', ':'].some((next) => message.startsWith(name + next)) ? message.replace(/^\S+ /, '') : message,
+  );
 
-/** Gives nothing unless every problem is about a field, so that the error's own message is shown instead. */
+/** A problem that is about no field of the form has the path "". */
 function problemsIn(error: Error | null): Problems {
-  const listed = (error instanceof ApiError && error.details.errors) as { path: string[]; message: string }[];
-  if (!Array.isArray(listed) || listed.some(({ path }) => !path?.length)) return new Map();
-  return new Map(listed.map(({ path, message }) => [path.join('.'), atField(message, path)]));
+  const listed = (error instanceof ApiError && error.details.errors) as { path?: string[]; message: string }[];
+  if (!Array.isArray(listed) || listed.length === 0) return new Map(error ? [['', plainly(error.message)]] : []);
+  return new Map(listed.map(({ path = [], message }) => [path.join('.'), atField(message, path)]));
 }
 
 /** Gives the server's errors by field, and a `set` that clears the errors of the field that it changes. */
 export function useProblems(
   error: Error | null,
-  setValue: SetValue,
+  setValue: Draft['set'],
   form: RefObject<HTMLFormElement | null>,
-): { problems: Problems; set: SetValue } {
+): { problems: Problems; set: Draft['set'] } {
   const [state, setState] = useState({ error, problems: problemsIn(error) });
   if (state.error !== error) setState({ error, problems: problemsIn(error) });
   useEffect(() => {
-    // This waits until the items that have an error have opened.
-    const frame = requestAnimationFrame(() =>
-      form.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus(),
-    );
-    return () => cancelAnimationFrame(frame);
+    const first = [...problemsIn(error).keys()].find(Boolean);
+    if (first) void showField(form.current!, first);
   }, [error, form]);
   const set = useCallback(
     (path: string, value: unknown) => {
@@ -49,20 +50,24 @@ export function useProblems(
   return { problems: state.problems, set };
 }
 
-const serverPathOf = (path: string): string =>
-  labelOf(path.replace(/(?<=\.)\d+(?=\.|$)/g, (index) => String(Number(index) + 1)));
-
-export function SaveError({ error, problems }: { error: Error | null; problems: Problems }): ReactNode {
-  const notice = useRef<HTMLDivElement>(null);
-  const isAboutFields = problemsIn(error).size > 0;
-  useEffect(() => {
-    if (!isAboutFields) notice.current?.scrollIntoView({ block: 'center' });
-  }, [error, isAboutFields]);
-  if (!error || (isAboutFields && problems.size === 0)) return null;
-  const lines = [...problems].map(([path, message]) => `${serverPathOf(path)}: ${message}`);
+export function SaveError(props: { draft: Draft; problems: Problems; onShow: (path: string) => void }): ReactNode {
+  const { draft, problems, onShow } = props;
+  if (problems.size === 0) return null;
+  if (problems.size === 1 && problems.has('')) return <Notice tone="bad">{problems.get('')}</Notice>;
   return (
-    <div ref={notice}>
-      <Notice tone="bad">{isAboutFields ? ['Nothing was written.', ...lines].join('\n') : error.message}</Notice>
-    </div>
+    <Notice tone="bad">
+      Nothing was written.
+      {[...problems].slice(0, MOST_LISTED).map(([path, message]) => (
+        <div key={path}>
+          {path && (
+            <Anchor component="button" inherit c="inherit" underline="always" mr={6} onClick={() => onShow(path)}>
+              {placeOf(draft.source.fields, draft.values, path).label}
+            </Anchor>
+          )}
+          {message}
+        </div>
+      ))}
+      {problems.size > MOST_LISTED && `And ${problems.size - MOST_LISTED} more.`}
+    </Notice>
   );
 }

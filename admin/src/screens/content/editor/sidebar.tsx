@@ -1,19 +1,21 @@
-import type { ContentType, OpenDocument } from '#api';
-import { Box, Button, Group, Stack, Text, UnstyledButton } from '@mantine/core';
-import { Copy, Eraser, EyeOff, History, Languages, Trash2, Undo2, type LucideIcon } from 'lucide-react';
+import { Box, Button, Group, Stack } from '@mantine/core';
+import { Copy, Eraser, EyeOff, History, Trash2, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
-import { api } from '../../../api/client.ts';
 import { useAction } from '../../../api/queries.ts';
 import { confirm } from '../../../ui/confirm.tsx';
 import { useErase } from '../../../ui/erase.tsx';
 import { Subtext } from '../../../ui/facts.tsx';
 import { Tag, Time } from '../../../ui/labels.tsx';
 import classes from '../content.module.css';
-import { versionOf, type Draft } from '../draft/use-draft.ts';
-import { copyOf, toForm } from '../draft/values.ts';
-import { ALL_TYPES, DOCUMENT, documentParams, screenOf, StatusTag } from '../naming.tsx';
-import type { Writes } from './use-writes.ts';
+import { editedFields } from '../draft/use-draft.ts';
+import { copyOf } from '../draft/values.ts';
+import { listOf } from '../last-list.ts';
+import { screenOf, StatusTag } from '../naming.tsx';
+import { effectOnLocales } from '../shared-fields.ts';
+import { Action, type SidebarProps } from './action.tsx';
+import { Locales } from './locales.tsx';
+import { UsedBy } from './used-by.tsx';
 
 const QUESTIONS = {
   unpublish: {
@@ -33,20 +35,25 @@ const QUESTIONS = {
   },
 };
 
-interface SidebarProps {
-  type: ContentType;
-  latest: OpenDocument;
-  draft: Draft;
-  writes: Writes;
+/** Asks first if publishing this locale also changes what is live in others. */
+async function askAndPublish({ type, latest, draft, writes }: SidebarProps): Promise<void> {
+  const { documentId, locale, locales, fields } = latest;
+  const isLiveElsewhere = Object.entries(locales).some(([code, status]) => code !== locale && status !== 'draft');
+  const edited = editedFields(draft).filter((name) => fields.some((field) => field.name === name && field.shared));
+  const message =
+    isLiveElsewhere && (await effectOnLocales(type, { documentId: documentId!, locale, write: 'publish' }, edited));
+  if (!message) return writes.run('publish');
+  confirm({ title: 'Publish in other locales too?', message, verb: 'Publish', onConfirm: () => writes.run('publish') });
 }
 
-const Action = (props: { icon: LucideIcon; c?: string; onClick: () => unknown; children: ReactNode }): ReactNode => (
-  <UnstyledButton className={classes.entry} c={props.c} onClick={() => void props.onClick()}>
-    <props.icon size={16} /> {props.children}
-  </UnstyledButton>
-);
+export function usePublish(props: SidebarProps): () => void {
+  const { mutate } = useAction(() => askAndPublish(props));
+  return () => mutate();
+}
 
-function Saving({ type, latest, draft, writes }: SidebarProps): ReactNode {
+function Saving(props: SidebarProps): ReactNode {
+  const { type, latest, draft, writes } = props;
+  const publish = usePublish(props);
   const { saved, can, hasLinksToPublish } = latest;
   const { isDirty } = draft;
   const { running } = writes;
@@ -87,7 +94,7 @@ function Saving({ type, latest, draft, writes }: SidebarProps): ReactNode {
           <Button
             disabled={!isDirty && saved?.status === 'published' && !hasLinksToPublish}
             loading={running === 'publish'}
-            onClick={() => writes.run('publish')}
+            onClick={publish}
           >
             Publish
           </Button>
@@ -97,58 +104,22 @@ function Saving({ type, latest, draft, writes }: SidebarProps): ReactNode {
   );
 }
 
-function Locales({ type, latest, draft }: SidebarProps): ReactNode {
-  const { documentId, locale, locales, saved, can, fields } = latest;
-  const translate = useAction(async (from: string) => {
-    const other = await api.get(DOCUMENT, { ...documentParams(type.uid, documentId), locale: from });
-    const own = fields.filter(({ shared }) => !shared);
-    // A link between localized types stays within one locale.
-    draft.fill(copyOf(own, toForm(other.fields, other.values), ({ link }) => !link!.localized));
-  });
-  const sources = saved || !can.save ? [] : type.locales.filter(({ code }) => locales[code]);
-  return (
-    <Box className="card" p={6} component="nav" aria-label="Locales">
-      {type.locales.map(({ code, name }) => (
-        <Link
-          key={code}
-          className={classes.entry}
-          aria-current={code === locale}
-          to={screenOf(type.uid, type.isSingle ? '' : (documentId ?? 'new'), code)}
-        >
-          <span>{name}</span>
-          {locales[code] ? (
-            <StatusTag status={locales[code]} />
-          ) : (
-            <Text size="xs" c="dimmed" px={8}>
-              Not written
-            </Text>
-          )}
-        </Link>
-      ))}
-      {sources.map(({ code, name }) => (
-        <Action key={code} icon={Languages} onClick={() => translate.mutate(code)}>
-          Fill in from {name}
-        </Action>
-      ))}
-    </Box>
-  );
-}
-
 function Actions({ type, latest, draft, writes }: SidebarProps): ReactNode {
   const navigate = useNavigate();
   const { documentId, locale, saved, can, fields } = latest;
-  const ask = (write: keyof typeof QUESTIONS) => () =>
+  const { mutate: ask } = useAction(async (write: keyof typeof QUESTIONS) => {
+    const effect = write === 'discard' ? await effectOnLocales(type, { documentId: documentId!, locale, write }) : '';
     confirm({
       ...QUESTIONS[write],
+      message: `${QUESTIONS[write].message} ${effect}`,
       usesOf: write === 'delete' && documentId ? { uid: type.uid, documentIds: [documentId], locale } : undefined,
       onConfirm: () => writes.run(write),
     });
+  });
   const duplicate = (): unknown =>
     navigate(screenOf(type.uid, 'new', locale), { state: { copied: copyOf(fields, draft.values, () => true) } });
   // As after a delete, leaving does not ask about unsaved edits.
-  const eraseAction = useErase(() =>
-    navigate(type.isSingle ? ALL_TYPES.to : screenOf(type.uid), { replace: true, state: { isSaved: true } }),
-  );
+  const eraseAction = useErase(() => navigate(listOf(type).to, { replace: true, state: { isSaved: true } }));
   const erase =
     can.delete &&
     documentId !== null &&
@@ -170,17 +141,17 @@ function Actions({ type, latest, draft, writes }: SidebarProps): ReactNode {
         </Action>
       )}
       {can.save && saved?.status === 'modified' && (
-        <Action icon={Undo2} onClick={ask('discard')}>
+        <Action icon={Undo2} onClick={() => ask('discard')}>
           Discard draft
         </Action>
       )}
       {can.publish && saved?.publishedAt && (
-        <Action icon={EyeOff} onClick={ask('unpublish')}>
+        <Action icon={EyeOff} onClick={() => ask('unpublish')}>
           Unpublish
         </Action>
       )}
       {can.delete && (
-        <Action icon={Trash2} c="var(--bad)" onClick={ask('delete')}>
+        <Action icon={Trash2} c="var(--bad)" onClick={() => ask('delete')}>
           {Object.keys(latest.locales).length > 1 ? 'Delete this locale' : 'Delete'}
         </Action>
       )}
@@ -193,15 +164,11 @@ function Actions({ type, latest, draft, writes }: SidebarProps): ReactNode {
   );
 }
 
-export function Sidebar(given: SidebarProps): ReactNode {
-  const { source } = given.draft;
-  // Just after a write, its answer is newer than what was last read.
-  const props = { ...given, latest: versionOf(source) > versionOf(given.latest) ? source : given.latest };
-  return (
-    <div className={classes.side}>
-      <Saving {...props} />
-      {props.type.locales.length > 1 && <Locales {...props} />}
-      <Actions {...props} />
-    </div>
-  );
-}
+export const Sidebar = (props: SidebarProps): ReactNode => (
+  <div className={classes.side}>
+    <Saving {...props} />
+    {props.type.locales.length > 1 && <Locales {...props} />}
+    <Actions {...props} />
+    {props.latest.saved && <UsedBy {...props} />}
+  </div>
+);

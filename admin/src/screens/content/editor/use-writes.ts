@@ -1,12 +1,15 @@
 import type { ContentType, OpenDocument } from '#api';
+import { randomId } from '@mantine/hooks';
 import { notifications } from '@mantine/notifications';
 import { useState, type RefObject } from 'react';
 import { useNavigate } from 'react-router';
 import { api, ApiError } from '../../../api/client.ts';
 import { useAction } from '../../../api/queries.ts';
 import { changesOf } from '../draft/changes.ts';
-import { versionOf, type Draft } from '../draft/use-draft.ts';
-import { ALL_TYPES, DOCUMENT, documentParams, screenOf } from '../naming.tsx';
+import { editedFields, rebased, versionOf, type Draft, type Edits } from '../draft/use-draft.ts';
+import { listOf } from '../last-list.ts';
+import { DOCUMENT, documentParams, screenOf } from '../naming.tsx';
+import { plainly } from './wording.ts';
 
 const DONE = {
   save: 'Saved',
@@ -15,7 +18,7 @@ const DONE = {
   discard: 'Draft discarded',
   delete: 'Deleted',
 };
-const DELETED =
+export const DELETED =
   'This document has been deleted. Your edits are still here: restore it from its history in another tab, then save again.';
 
 export type Write = keyof typeof DONE;
@@ -27,41 +30,66 @@ export interface Writes {
   error: Error | null;
   /** After a conflict, this is the document as someone else saved it. */
   newer: OpenDocument | undefined;
-  forgetNewer: () => void;
+  setNewer: (document: OpenDocument | undefined) => void;
+}
+
+interface OpenForm {
+  element: RefObject<HTMLFormElement | null>;
+  /** The form stays on screen, with its typing, at every address that carries this key. */
+  key: string;
+  onDeleted: () => void;
 }
 
 const hasStatus = (error: unknown, status: number): boolean => error instanceof ApiError && error.status === status;
 
+/** Without a reply, or with a proxy's, nobody knows whether the write happened. */
+const isRefusal = (error: unknown): boolean => error instanceof ApiError && error.status >= 400 && error.status < 500;
+
 function warnOfLinks({ unpublishedLinks }: OpenDocument): void {
   if (!unpublishedLinks) return;
   const title = 'Some links stay unpublished';
-  notifications.show({ color: 'yellow', title, message: unpublishedLinks.join(' '), autoClose: false });
+  notifications.show({ color: 'yellow', title, message: plainly(unpublishedLinks.join(' ')), autoClose: false });
 }
 
-export function useWrites(type: ContentType, draft: Draft, form: RefObject<HTMLFormElement | null>): Writes {
+export function useWrites(type: ContentType, draft: Draft, form: OpenForm): Writes {
   const navigate = useNavigate();
   const [newer, setNewer] = useState<OpenDocument>();
-  const { source, base, values, isDirty } = draft;
-  const { documentId, locale, saved, fields } = source;
-  const address = { ...documentParams(type.uid, documentId), locale };
-  const leave = (to: string): void => void navigate(to, { replace: true, state: { isSaved: true } });
+  const { source, isDirty } = draft;
+  const { saved, locale } = source;
+  const address = { ...documentParams(type.uid, source.documentId), locale };
+  const leave = (to: string, formKey?: string): void =>
+    void navigate(to, { replace: true, preventScrollReset: formKey !== undefined, state: { isSaved: true, formKey } });
+
+  async function save(edits: Edits, publish: boolean): Promise<void> {
+    const { documentId, fields, saved: before } = edits.source;
+    const data = changesOf(fields, edits.base, edits.values);
+    const { key = randomId('') + randomId(''), sent: earlier = [] } = edits.attempts ?? {};
+    const attempts = { key, sent: [...earlier, edits.values] };
+    draft.update(() => ({ attempts }));
+    const input = { data, publish, expectedVersion: before?.version ?? null, attempt: { key, number: earlier.length } };
+    const written = await api
+      .put(DOCUMENT, { ...documentParams(type.uid, documentId), locale, ...input })
+      .catch((error: unknown) => {
+        if (isRefusal(error)) draft.update(() => ({ attempts: edits.attempts }));
+        throw error;
+      });
+    const sent = attempts.sent[written.attempt] ?? edits.values;
+    warnOfLinks(written);
+    draft.rebase(written, { sent });
+    if (!documentId && !type.isSingle) leave(screenOf(type.uid, written.documentId!, locale), form.key);
+    if (written.attempt === earlier.length) return;
+    // An earlier attempt had been written after all, so what it did not do is still to be done.
+    const rest = rebased(edits, written, { sent });
+    if (editedFields(rest).length > 0 || (publish && written.saved?.status !== 'published')) await save(rest, publish);
+  }
 
   async function send(write: Write): Promise<void> {
-    if (write === 'save' || (write === 'publish' && (isDirty || !saved))) {
-      const data = changesOf(fields, base, values);
-      const written = await api.put(DOCUMENT, {
-        ...address,
-        expectedVersion: saved?.version ?? null,
-        data,
-        publish: write === 'publish',
-      });
-      warnOfLinks(written);
-      draft.rebase(written, values);
-      if (!documentId && !type.isSingle) leave(screenOf(type.uid, written.documentId!, locale));
-      return;
-    }
+    if (write === 'save' || (write === 'publish' && (isDirty || !saved))) return save(draft, write === 'publish');
     const written = await api.post(`${DOCUMENT}/${write}`, { ...address, expectedVersion: saved!.version });
-    if (write === 'delete' || !written) return leave(type.isSingle ? ALL_TYPES.to : screenOf(type.uid, '', locale));
+    if (write === 'delete' || !written) {
+      form.onDeleted();
+      return leave(listOf(type, locale).to);
+    }
     warnOfLinks(written);
     if (write === 'discard') draft.reset(written);
     else draft.rebase(written);
@@ -84,7 +112,7 @@ export function useWrites(type: ContentType, draft: Draft, form: RefObject<HTMLF
   );
   function run(write: Write): void {
     // A half-typed date reads as an empty one, and would erase the stored date.
-    if (action.isPending || (['save', 'publish'].includes(write) && !form.current!.reportValidity())) return;
+    if (action.isPending || (['save', 'publish'].includes(write) && !form.element.current!.reportValidity())) return;
     action.mutate(write);
   }
   return {
@@ -93,6 +121,6 @@ export function useWrites(type: ContentType, draft: Draft, form: RefObject<HTMLF
     running: action.isPending ? action.variables : undefined,
     error: action.error,
     newer,
-    forgetNewer: () => setNewer(undefined),
+    setNewer,
   };
 }

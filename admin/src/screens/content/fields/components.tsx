@@ -14,6 +14,7 @@ const MOST_UNFOLDED = 3;
 interface ComponentsProps extends InputProps<Entry[]> {
   fieldsOf: (item: Entry, index: number) => ReactNode;
   hasProblem: (index: number) => boolean;
+  itemPath: (index: number) => string;
 }
 
 function summaryOf({ fields }: ComponentSpec, item: Entry): string {
@@ -37,7 +38,12 @@ function Item({ item, index, ...props }: ComponentsProps & { item: Entry; index:
   return (
     <li className={classes.item} aria-label={name}>
       <div className={classes.head}>
-        <UnstyledButton className={classes.fold} aria-expanded={isOpen} onClick={() => setIsOpen(!isOpen)}>
+        <UnstyledButton
+          className={classes.fold}
+          aria-expanded={isOpen}
+          data-item={props.itemPath(index)}
+          onClick={() => setIsOpen(!isOpen)}
+        >
           <Chevron size={16} />
           <b>{component.name}</b>
           <span>{summaryOf(component, item)}</span>

@@ -1,14 +1,15 @@
 import type { FieldSpec, Values } from '#api';
-import { memo, use, type ComponentType, type ReactNode } from 'react';
+import { memo, use, useState, type ComponentType, type ReactNode } from 'react';
 import { BlocksInput } from '../blocks/blocks-input.tsx';
 import { componentOf, entriesOf, type Entry } from '../draft/values.ts';
 import { labelOf } from '../naming.tsx';
 import { ComponentsInput } from './components.tsx';
+import { hiddenFields } from './conditions.ts';
 import { FormContext, type InputProps } from './context.ts';
 import classes from './fields.module.css';
 import { MediaInput, RelationInput } from './links.tsx';
-import { MarkdownInput } from './markdown.tsx';
-import { BooleanInput, EnumInput, LineInput, TextAreaInput } from './scalars.tsx';
+import { HtmlInput, MarkdownInput } from './markup.tsx';
+import { BooleanInput, ColourInput, EnumInput, LineInput, TextAreaInput } from './scalars.tsx';
 
 const INPUTS: Record<string, ComponentType<never>> = {
   text: TextAreaInput,
@@ -19,8 +20,10 @@ const INPUTS: Record<string, ComponentType<never>> = {
   enumeration: EnumInput,
   relation: RelationInput,
   media: MediaInput,
+  colour: ColourInput,
+  html: HtmlInput,
 };
-const WIDE = ['text', 'json', 'richtext', 'blocks', 'component', 'dynamiczone'];
+const WIDE = ['text', 'json', 'richtext', 'html', 'blocks', 'component', 'dynamiczone'];
 
 interface FieldPaths {
   /** This is the path in the form's values. */
@@ -30,6 +33,14 @@ interface FieldPaths {
 }
 
 const below = (path: string, step: string | number): string => (path ? `${path}.${step}` : String(step));
+
+/** A custom field's own input is written for Strapi's panel, so its name or its value has to tell what it holds. */
+function kindOf({ type, customField }: FieldSpec, value: unknown): string {
+  if (!customField || !['string', 'text', 'richtext'].includes(type)) return type;
+  if (/colou?r/i.test(customField) || /^#[\da-f]{6}$/i.test(value as string)) return 'colour';
+  const isHtml = /html|ckeditor|tinymce|wysiwyg|quill|jodit/i.test(customField) || /^\s*<[a-z]/i.test(value as string);
+  return isHtml ? 'html' : type;
+}
 
 function rangeOf({ min, max, maxLength, components }: FieldSpec): string | undefined {
   const range =
@@ -54,16 +65,18 @@ function descriptionOf(field: FieldSpec): string | undefined {
 const Field = memo(function Field(props: Required<FieldPaths> & { field: FieldSpec; value: unknown }): ReactNode {
   const { field, value, path, serverPath } = props;
   const { set, problems } = use(FormContext);
+  const [kind] = useState(() => kindOf(field, value));
   const input: InputProps<unknown> = {
     field,
     value,
     label: labelOf(field.name),
     description: descriptionOf(field),
-    error: problems.get(serverPath),
+    error:
+      problems.get(serverPath) ?? (field.link && [...problems].find(([at]) => at.startsWith(`${serverPath}.`))?.[1]),
     disabled: !field.editable,
     onChange: (next) => set(path, next),
   };
-  const Input = (INPUTS[field.type] ?? LineInput) as ComponentType<InputProps<unknown>>;
+  const Input = (INPUTS[kind] ?? LineInput) as ComponentType<InputProps<unknown>>;
   const itemPath = (index: number): string => (field.many ? below(serverPath, index) : serverPath);
   const fieldsOf = (item: Entry, index: number): ReactNode => (
     <Fields
@@ -76,9 +89,9 @@ const Field = memo(function Field(props: Required<FieldPaths> & { field: FieldSp
   const hasProblem = (index: number): boolean =>
     [...problems.keys()].some((at) => at.startsWith(`${itemPath(index)}.`));
   return (
-    <div className={WIDE.includes(field.type) || field.many ? classes.wide : undefined}>
+    <div className={WIDE.includes(kind) || field.many ? classes.wide : undefined} data-field={serverPath}>
       {field.components ? (
-        <ComponentsInput {...input} value={entriesOf(value)} {...{ fieldsOf, hasProblem }} />
+        <ComponentsInput {...input} value={entriesOf(value)} {...{ fieldsOf, hasProblem, itemPath }} />
       ) : (
         <Input {...input} />
       )}
@@ -86,21 +99,29 @@ const Field = memo(function Field(props: Required<FieldPaths> & { field: FieldSp
   );
 });
 
-export const Fields = ({
-  fields,
-  values,
-  path,
-  serverPath = path,
-}: FieldPaths & { fields: FieldSpec[]; values: Values }): ReactNode => (
-  <div className={classes.fields}>
-    {fields.map((field) => (
-      <Field
-        key={field.name}
-        field={field}
-        value={values[field.name]}
-        path={below(path, field.name)}
-        serverPath={below(serverPath, field.name)}
-      />
-    ))}
-  </div>
-);
+export function Fields(props: FieldPaths & { fields: FieldSpec[]; values: Values }): ReactNode {
+  const { fields, values, path, serverPath = path } = props;
+  const { problems } = use(FormContext);
+  // A hidden field that was refused is shown, and stays, so that it can be corrected.
+  const [refused, setRefused] = useState<string[]>([]);
+  const hasProblem = ({ name }: FieldSpec): boolean =>
+    [...problems.keys()].some((at) => `${at}.`.startsWith(`${below(serverPath, name)}.`));
+  const hidden = hiddenFields(fields, values).filter(({ name }) => !refused.includes(name));
+  const next = hidden.find(hasProblem);
+  if (next) setRefused([...refused, next.name]);
+  return (
+    <div className={classes.fields}>
+      {fields
+        .filter((field) => !hidden.includes(field))
+        .map((field) => (
+          <Field
+            key={field.name}
+            field={field}
+            value={values[field.name]}
+            path={below(path, field.name)}
+            serverPath={below(serverPath, field.name)}
+          />
+        ))}
+    </div>
+  );
+}

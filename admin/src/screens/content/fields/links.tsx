@@ -8,6 +8,7 @@ import { Link } from 'react-router';
 import { useAdmin } from '../../../api/admin.ts';
 import { useApi } from '../../../api/queries.ts';
 import { Subtext } from '../../../ui/facts.tsx';
+import { Tag } from '../../../ui/labels.tsx';
 import { TYPING_PAUSE_MS } from '../../../ui/list-controls.tsx';
 import { MediaPicker } from '../../media/picker.tsx';
 import { describe, Thumbnail } from '../../media/thumbnail.tsx';
@@ -19,6 +20,7 @@ import classes from './fields.module.css';
 import { Frame, ReorderButtons } from './frame.tsx';
 
 const SHOWN_AT_ONCE = 100;
+const OFFERED_AT_ONCE = 20;
 
 type LinksProps = InputProps<Entry[]>;
 
@@ -64,10 +66,19 @@ function LinkSearch(props: LinksProps): ReactNode {
   const [isOpen, { open, close }] = useDisclosure();
   const locale = use(FormContext).locale ?? '*';
   const options = { enabled: isOpen, placeholderData: keepPreviousData };
-  const { data, error } = useApi('/content/:uid/links', { uid: field.link!.uid, q, locale }, options);
-  const found = (data ?? []).map(asLink).filter(({ __key }) => value.every((one) => one.__key !== __key));
-  const labelOf = (link: DocumentLink): string =>
-    link.locale && locale === '*' ? `${link.title} (${link.locale})` : link.title;
+  const query = { uid: field.link!.uid, q, locale, linked: value.length };
+  const { data, error, isPlaceholderData } = useApi('/content/:uid/links', query, options);
+  const linked = new Set(value.map(({ __key }) => __key));
+  const found = (data ?? []).map(asLink).filter(({ __key }) => !linked.has(__key));
+  function labelOf({ title, isDraft, ...link }: DocumentLink): string {
+    const notes = [locale === '*' && link.locale, isDraft && 'draft'].filter(Boolean);
+    return notes.length > 0 ? `${title} (${notes.join(', ')})` : title;
+  }
+  function whyNothing(): string {
+    if (!data || isPlaceholderData || q !== text) return 'Searching…';
+    if (data.length > 0) return 'All that match are linked already';
+    return field.link!.localized && locale !== '*' ? 'Nothing found in this locale' : 'Nothing found';
+  }
   return (
     <Select
       aria-label={`Search for ${label}`}
@@ -78,8 +89,8 @@ function LinkSearch(props: LinksProps): ReactNode {
       searchValue={text}
       onSearchChange={setText}
       data={found.map((link) => ({ value: link.__key, label: labelOf(link as Entry & DocumentLink) }))}
-      filter={({ options: all }) => all}
-      nothingFoundMessage={error?.message ?? (data ? 'Nothing found' : 'Searching…')}
+      filter={({ options: all }) => all.slice(0, OFFERED_AT_ONCE)}
+      nothingFoundMessage={error?.message ?? whyNothing()}
       onDropdownOpen={open}
       onDropdownClose={close}
       onChange={(chosen) => {
@@ -98,18 +109,22 @@ export function RelationInput(props: LinksProps): ReactNode {
   const { uid, inverse } = field.link!;
   const [isCut] = useState(inverse !== undefined && value.length >= inverse.limit);
   // Users and roles have no editor to lead to.
-  const show = ({ documentId, locale, title }: DocumentLink): ReactNode =>
+  const show = ({ documentId, locale, title, isDraft }: DocumentLink): ReactNode =>
     uid.startsWith('admin::') ? (
       <span className={classes.name}>{title}</span>
     ) : (
-      <Link className={classes.name} to={screenOf(uid, documentId, locale)}>
-        {title}
-      </Link>
+      <>
+        <Link className={classes.name} to={screenOf(uid, documentId, locale)}>
+          {title}
+        </Link>
+        {isDraft && <Tag tone="warn">Draft</Tag>}
+      </>
     );
   return (
     <Frame {...props}>
       <div className={classes.stack}>
         <Rows {...props} canMove={!isCut} nameOf={({ title }) => title} show={show} />
+        {value.some(({ isDraft }) => isDraft) && <Subtext>Readers do not see a link to a draft.</Subtext>}
         {isCut && (
           <Subtext>Only the first {inverse!.limit} are shown. Unlink the others from their own documents.</Subtext>
         )}
@@ -139,7 +154,7 @@ export function MediaInput(props: LinksProps): ReactNode {
     <Frame {...props}>
       <div className={classes.stack}>
         <Rows {...props} canMove nameOf={({ name }) => name} show={showAsset} />
-        {!disabled && !mayBrowse && <Subtext>NavigationProps a file needs access to the media library.</Subtext>}
+        {!disabled && !mayBrowse && <Subtext>Choosing a file needs access to the media library.</Subtext>}
         {!disabled && mayBrowse && (
           <Button className={classes.add} variant="default" leftSection={<ImagePlus size={16} />} onClick={open}>
             {field.many ? 'Add files' : value.length > 0 ? 'Choose another file' : 'Choose a file'}

@@ -1,6 +1,6 @@
 import { Textarea } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import { Bold, Code, Eye, Heading2, Image, Italic, Link, List, Quote } from 'lucide-react';
+import { Bold, Code, Eye, Heading2, Image, Italic, Link, List, Quote, type LucideIcon } from 'lucide-react';
 import { useRef, useState, type ClipboardEvent, type ReactNode } from 'react';
 import { useAdmin } from '../../../api/admin.ts';
 import { MediaPicker } from '../../media/picker.tsx';
@@ -12,7 +12,7 @@ import { Frame, ToolButton } from './frame.tsx';
 import { LinkDialog } from './link-dialog.tsx';
 import { HTML, MARKDOWN, type Syntax, type Wrapper } from './syntaxes.tsx';
 
-const ICONS = { Bold, Italic, Code, Heading: Heading2, List, Quote };
+const ICONS: Record<string, LucideIcon> = { Bold, Italic, Code, Heading: Heading2, List, Quote };
 
 /** Pads blocks with the empty lines that part them from the text on either side. */
 function asBlocks(text: string, { value, selectionStart, selectionEnd }: HTMLTextAreaElement): string {
@@ -62,15 +62,16 @@ function MarkupInput({ syntax, ...props }: InputProps<string> & { syntax: Syntax
     const text = syntax.fromBlocks!(blocks);
     replace(() => (blocks.length === 1 && blocks[0]!.type === 'paragraph' ? text : asBlocks(text, area.current!)));
   }
-  const tool = (name: string, onClick: () => void): ReactNode => (
-    <ToolButton key={name} label={name} icon={ICONS[name as keyof typeof ICONS]} onClick={onClick} />
-  );
   const tools = !disabled && !isPreview && (
     <>
-      {Object.entries(syntax.marks).map(([name, wrapper]) => tool(name, () => wrap(wrapper)))}
+      {Object.entries(syntax.marks).map(([name, wrapper]) => (
+        <ToolButton key={name} label={name} icon={ICONS[name]!} onClick={() => wrap(wrapper)} />
+      ))}
       <ToolButton label="Link" icon={Link} onClick={() => setDialog('link')} />
       <hr />
-      {Object.entries(syntax.lines).map(([name, edit]) => tool(name, () => replace(edit, true)))}
+      {Object.entries(syntax.lines).map(([name, edit]) => (
+        <ToolButton key={name} label={name} icon={ICONS[name]!} onClick={() => replace(edit, true)} />
+      ))}
       {mayBrowse && <ToolButton label="Image" icon={Image} onClick={() => setDialog('image')} />}
     </>
   );

@@ -51,3 +51,30 @@ export const BooleanInput = ({ field: _field, value, onChange, ...props }: Input
     onChange={({ target }) => onChange(target.value === '' ? null : target.value === 'true')}
   />
 );
+
+/** The text takes any notation, and the browser's own picker beside it writes "#rrggbb". */
+export function ColourInput({ field: _field, onChange, ...props }: InputProps<string>): ReactNode {
+  const { label, value, disabled } = props;
+  const hex = /^#[\da-f]{6}/i.exec(value.replace(/^#(.)(.)(.)$/, '#$1$1$2$2$3$3'))?.[0];
+  const picker = (
+    <input
+      type="color"
+      className={classes.swatch}
+      aria-label={`Pick ${label}`}
+      data-empty={!hex}
+      disabled={disabled}
+      value={hex ?? '#808080'}
+      onChange={({ target }) => onChange(target.value)}
+    />
+  );
+  return (
+    <TextInput
+      {...props}
+      placeholder="#rrggbb"
+      spellCheck={false}
+      leftSection={picker}
+      leftSectionPointerEvents="all"
+      onChange={({ target }) => onChange(target.value)}
+    />
+  );
+}

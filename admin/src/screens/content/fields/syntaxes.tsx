@@ -67,7 +67,7 @@ export const HTML: Syntax = {
     Quote: eachLine(...tag('blockquote')),
   },
   link: (url) => [`<a href="${escaped(url)}">`, '</a>'],
-  image: ({ alternativeText, name, url }) => `<img src="${escaped(url)}" alt="${escaped(alternativeText || name)}">`,
+  image: ({ alternativeText, name, url }) => `<img src="${escaped(url!)}" alt="${escaped(alternativeText || name)}">`,
   // An empty sandbox gives the page an origin of its own, and lets it run no script, send no form and open no window.
   preview: (source, label) => (
     <iframe className={classes.page} title={`Preview of ${label}`} sandbox="" srcDoc={PAGE_STYLE + source} />

@@ -15,20 +15,30 @@ import { Notice, Tag, Time } from '../../../ui/labels.tsx';
 import { Page, Section } from '../../../ui/page.tsx';
 import { Empty, Loaded } from '../../../ui/states.tsx';
 import classes from '../content.module.css';
+import { plainly } from '../editor/wording.ts';
 import { DOCUMENT, documentParams, labelOf, localeOf, screenOf } from '../naming.tsx';
+import { effectOnLocales } from '../shared-fields.ts';
 
 const VIEWS = [
   { value: 'change', label: 'What changed' },
   { value: 'now', label: 'Compare with now' },
 ];
 
+const OUTCOMES = {
+  live: 'It goes live at once. The history keeps what it replaces.',
+  draft: 'It becomes the draft. What is published stays as it is, and the history keeps what it replaces.',
+  offline:
+    'It was published when it was deleted. It comes back as a draft, and is offline until it is published again.',
+};
+
 interface RevisionProps {
   type: ContentType;
   entry: HistoryEntry;
   current: History['current'];
+  wasLive: boolean;
 }
 
-function Revision({ type, entry, current }: RevisionProps): ReactNode {
+function Revision({ type, entry, current, wasLive }: RevisionProps): ReactNode {
   const navigate = useNavigate();
   const [view, setView] = useState('change');
   const { id, previousId, documentId, locale, action } = entry;
@@ -42,15 +52,21 @@ function Revision({ type, entry, current }: RevisionProps): ReactNode {
         revisionId: id,
         expectedVersion: current?.version ?? null,
       }),
-    { done: 'Version restored', onSuccess: () => navigate(screenOf(type.uid, documentId, locale)) },
+    {
+      done: 'Version restored',
+      showsError: true,
+      onSuccess: () =>
+        navigate(screenOf(type.uid, documentId, locale), { state: { wasLive: wasLive && type.hasDrafts } }),
+    },
   );
-  const message = type.hasDrafts
-    ? 'It becomes the draft. What is published stays as it is, and the history keeps what it replaces.'
-    : 'It goes live at once. The history keeps what it replaces.';
-  const ask = (): void =>
+  const outcome = !type.hasDrafts ? OUTCOMES.live : wasLive ? OUTCOMES.offline : OUTCOMES.draft;
+  const ask = useAction(async () => {
+    const effect = await effectOnLocales(type, { documentId, locale, write: 'restore', revisionId: id });
+    const message = `${outcome} ${effect}`;
     confirm({ title: 'Restore this version?', message, verb: 'Restore', onConfirm: restore.mutate });
+  });
   const button = id !== current?.id && (
-    <Button leftSection={<RotateCcw size={16} />} loading={restore.isPending} onClick={ask}>
+    <Button leftSection={<RotateCcw size={16} />} loading={restore.isPending} onClick={() => ask.mutate()}>
       Restore this version
     </Button>
   );
@@ -60,6 +76,7 @@ function Revision({ type, entry, current }: RevisionProps): ReactNode {
       description={exactTime(entry.at)}
       actions={button}
     >
+      {restore.error && <Notice tone="bad">{plainly(restore.error.message)}</Notice>}
       {current && (
         <Group>
           <SegmentedControl size="xs" aria-label="View" data={VIEWS} value={view} onChange={setView} />
@@ -74,7 +91,7 @@ function Revision({ type, entry, current }: RevisionProps): ReactNode {
 
 function Timeline({ type, pages, more }: { type: ContentType; pages: History[]; more: ReactNode }): ReactNode {
   const [chosen, setChosen] = useState<number>();
-  const { current } = pages[0]!;
+  const { current, wasLive } = pages[0]!;
   const entries = pages.flatMap((page) => page.entries);
   const entry = entries.find(({ id }) => id === chosen) ?? entries[0];
   if (!entry) return <Empty icon={HistoryIcon} title="No history is kept for this document" />;
@@ -97,7 +114,7 @@ function Timeline({ type, pages, more }: { type: ContentType; pages: History[]; 
           ))}
           {more}
         </nav>
-        <Revision {...{ type, entry, current }} />
+        <Revision {...{ type, entry, current, wasLive }} />
       </div>
     </>
   );

@@ -1,6 +1,11 @@
-import { itemsOf, modelOfItem, type Content } from 'mortise-cms/internal';
+import { itemsOf, modelOfItem, remember, z, type Content } from 'mortise-cms/internal';
 import { titleField, titleOf } from '../names.ts';
-import type { DocumentLink } from '../shapes/content.ts';
+import type { PanelRequest } from '../route.ts';
+import type { DocumentLink, FieldSpec } from '../shapes/content.ts';
+
+const SUGGESTIONS = 20;
+const MOST_SKIPPED = 5000;
+const LOOKED_UP_AT_ONCE = 500;
 
 /** Lists the fields that `linkTo` needs. */
 export const linkFields = (view: Content.View): string[] => [
@@ -27,4 +32,61 @@ export function withLinks(view: Content.View, values: Content.Values): Content.V
   }
   const present = view.model.declared.filter(({ name }) => name in values);
   return Object.fromEntries(present.map((field) => [field.name, valueOf(field)]));
+}
+
+/** Sets `isDraft` on the links whose target has no published version. */
+async function markDrafts({ strapi }: PanelRequest, uid: string, links: DocumentLink[]): Promise<void> {
+  const { draftAndPublish, localized } = strapi.content.model(uid);
+  for (let start = 0; draftAndPublish && start < links.length; start += LOOKED_UP_AT_ONCE) {
+    const some = links.slice(start, start + LOOKED_UP_AT_ONCE);
+    const live = await strapi.db.query(uid).findMany({
+      where: { documentId: { $in: some.map(({ documentId }) => documentId) }, publishedAt: { $notNull: true } },
+      select: localized ? ['documentId', 'locale'] : ['documentId'],
+    });
+    const published = new Set(live.map(({ documentId, locale }) => `${documentId} ${locale ?? null}`));
+    for (const link of some) link.isDraft = !published.has(`${link.documentId} ${link.locale}`);
+  }
+}
+
+/** Marks the drafts among all the documents that a form links to. */
+export async function markLinkedDrafts(request: PanelRequest, specs: FieldSpec[], all: Content.Values): Promise<void> {
+  const byType = new Map<string, DocumentLink[]>();
+  function collect(fields: FieldSpec[], values: Content.Values): void {
+    for (const { name, type, link, components } of fields.filter((field) => field.link ?? field.components))
+      for (const item of itemsOf(values[name])) {
+        if (components)
+          collect((components.find(({ uid }) => uid === item.__component) ?? components[0]!).fields, item);
+        else if (type === 'relation') remember(byType, link!.uid, () => []).push(item as unknown as DocumentLink);
+      }
+  }
+  collect(specs, all);
+  for (const [uid, links] of byType) await markDrafts(request, uid, links);
+}
+
+export const suggestSchema = z.object({
+  q: z.string().default(''),
+  locale: z.string().optional(),
+  /** The form has this many links already, and leaves them out of what it offers. */
+  linked: z.coerce.number().int().min(0).default(0),
+});
+
+/** Searches by title for documents to link to. */
+export async function suggestLinks(
+  request: PanelRequest<z.output<typeof suggestSchema>>,
+  uid: string,
+): Promise<DocumentLink[]> {
+  const { q, locale, linked } = request.input;
+  const view = request.strapi.content.view(uid, request.guard);
+  const [title, text] = [titleField(view), q.trim()];
+  const matches = { $or: [{ documentId: text }, ...(title === 'id' ? [] : [{ [title]: { $containsi: text } }])] };
+  const found = await request.documents(uid).findMany({
+    fields: linkFields(view),
+    filters: text ? matches : undefined,
+    locale,
+    sort: 'updatedAt:desc',
+    limit: SUGGESTIONS + Math.min(linked, MOST_SKIPPED),
+  });
+  const links = found.map((document) => linkTo(view, document));
+  await markDrafts(request, uid, links);
+  return links;
 }

@@ -1,11 +1,10 @@
 import { errors, storageOf, z, type Content } from 'mortise-cms/internal';
 import { titleField } from '../names.ts';
-import type { DocumentLink, DocumentList, ListField, ListFilter } from '../shapes/content.ts';
+import type { DocumentList, ListField, ListFilter } from '../shapes/content.ts';
 import { linkFields, linkTo } from './links.ts';
 import type { TypeRequest } from './types.ts';
 
 const PAGE_SIZE = 25;
-const SUGGESTIONS = 20;
 const MOST_COLUMNS = 3;
 const LONGEST_CELL = 100;
 const NO_COLUMN = ['text', 'richtext', 'uid'];
@@ -21,7 +20,7 @@ function fromJson(text: unknown): unknown {
 
 const filterSchema = z.object({ path: z.string().max(500), operator: z.string().startsWith('$'), value: z.string() });
 
-export const searchSchema = z.object({ q: z.string().optional(), locale: z.string().optional() });
+const searchSchema = z.object({ q: z.string().optional(), locale: z.string().optional() });
 
 export const listSchema = searchSchema.extend({
   status: z.enum(['draft', 'modified', 'published']).optional(),
@@ -83,21 +82,4 @@ export async function listDocuments(request: TypeRequest, input: z.output<typeof
     cells: Object.fromEntries(columns.map(({ path }) => [path, cellOf(document[path])])),
   }));
   return { titleField: title, columns, filterable: fields, rows, total, pageCount: Math.ceil(total / PAGE_SIZE) };
-}
-
-/** Searches by title for documents to link to. */
-export async function suggestLinks(
-  { view, service }: Pick<TypeRequest, 'view' | 'service'>,
-  { q = '', locale }: z.output<typeof searchSchema>,
-): Promise<DocumentLink[]> {
-  const [title, text] = [titleField(view), q.trim()];
-  const matches = { $or: [{ documentId: text }, ...(title === 'id' ? [] : [{ [title]: { $containsi: text } }])] };
-  const found = await service.findMany({
-    fields: linkFields(view),
-    filters: text ? matches : undefined,
-    locale,
-    sort: 'updatedAt:desc',
-    limit: SUGGESTIONS,
-  });
-  return found.map((document) => linkTo(view, document));
 }

@@ -2,7 +2,7 @@ import { errors, populateEverything, type Content } from 'mortise-cms/internal';
 import { MOST_INVERSE_LINKS } from '../../../shared/content-types.ts';
 import { titleField, userNames } from '../names.ts';
 import type { OpenDocument } from '../shapes/content.ts';
-import { linkFields, withLinks } from './links.ts';
+import { linkFields, markLinkedDrafts, withLinks } from './links.ts';
 import { defaultsFor, specsOf } from './specs.ts';
 import { singleId, type TypeRequest } from './types.ts';
 
@@ -94,6 +94,7 @@ export async function openDocument(request: TypeRequest, address: Address): Prom
   const shown = [...(await masks('read')), ...(document ? [] : editable)];
   const fields = specsOf(view.access, model, { shown, editable });
   const stored = source ? withLinks(view, source) : {};
+  await markLinkedDrafts(request, fields, stored);
   const kept = fields.filter(({ name, shared }) => name in stored && (document || shared));
   return {
     documentId: source?.documentId ?? null,

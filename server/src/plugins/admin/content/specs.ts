@@ -44,6 +44,8 @@ export function specsOf(reading: Content.Access, model: Content.Model, masks: Ma
       maxLength,
       targetField,
       allowedTypes,
+      visibleIf: field.attribute.conditions?.visible,
+      customField: field.attribute.customField,
     };
     if (field.kind === 'scalar') return [spec];
     if (field.kind === 'relation') return [{ ...spec, link: linkOf(field) }];

@@ -17,7 +17,7 @@ async function ownerName(
 /** Gives a sentence for each link that a write could not make live. */
 export async function describeUnpublishedLinks(
   request: TypeRequest,
-  written: Content.Document,
+  written: Pick<Content.Document, '_state'>,
 ): Promise<string[] | undefined> {
   const links = written._state?.unpublishedLinks;
   if (!links) return undefined;

@@ -1,7 +1,10 @@
 import { errors, hashPasswordsFirst, z, type Content } from 'mortise-cms/internal';
 import { withMemberRules } from '../../../shared/members.ts';
-import { listDocuments, listSchema, searchSchema, suggestLinks } from '../content/list.ts';
+import { runOnce, type WriteRecord } from '../../content-manager/services/idempotency.ts';
+import { suggestLinks, suggestSchema } from '../content/links.ts';
+import { listDocuments, listSchema } from '../content/list.ts';
 import { addressOf, assertLocaleIsNew, documentNotFound, openDocument } from '../content/open.ts';
+import { sharedChanges, sharedSchema } from '../content/shared-fields.ts';
 import { listTypes, typeRoute, type TypeRequest } from '../content/types.ts';
 import { describeUnpublishedLinks } from '../content/unpublished-links.ts';
 import { route } from '../route.ts';
@@ -23,6 +26,8 @@ const saveSchema = inLocale.extend({
   expectedVersion: z.int().nullable(),
   data: z.record(z.string(), z.unknown()),
   publish: z.boolean().optional(),
+  /** Of the attempts that share a key, only the first to arrive is written. The reply gives its number. */
+  attempt: z.object({ key: z.string().max(100), number: z.int() }).optional(),
 });
 
 async function save(request: TypeRequest<z.output<typeof saveSchema>>): Promise<Content.Document> {
@@ -42,9 +47,30 @@ async function save(request: TypeRequest<z.output<typeof saveSchema>>): Promise<
   return updated;
 }
 
+interface Saved {
+  written: Pick<Content.Document, 'documentId' | '_state'>;
+  attempt: number;
+}
+
+async function saveOnce(request: TypeRequest<z.output<typeof saveSchema>>): Promise<Saved> {
+  const { strapi, model, caller, input } = request;
+  if (!input.attempt) return { written: await save(request), attempt: 0 };
+  const { key, number: attempt } = input.attempt;
+  async function write(): Promise<{ reply: Saved; record: WriteRecord }> {
+    const written = await save(request);
+    const record = { uid: model.uid, documentId: written.documentId, locale: undefined, shows: undefined, attempt };
+    return { reply: { written, attempt }, record };
+  }
+  const call = { owner: `user ${caller.user.id}`, tool: 'panel', key, args: [model.uid] };
+  return runOnce(strapi.db, call, write, async (record) => ({
+    written: { documentId: record.documentId },
+    attempt: (record as WriteRecord & Pick<Saved, 'attempt'>).attempt,
+  }));
+}
+
 async function openWritten(
   request: TypeRequest<{ locale?: string | null }>,
-  written: Content.Document,
+  written: Saved['written'],
 ): Promise<OpenDocument> {
   const { locale } = await addressOf(request);
   const opened = await openDocument(request, { documentId: written.documentId, locale });
@@ -90,13 +116,14 @@ export const contentRoutes = [
     method: 'GET',
     path: '/content/:uid/links',
     permission: null,
-    input: searchSchema,
+    input: suggestSchema,
     // A relation may lead to a type that has no screen of its own.
-    handle({ strapi: { content }, params: { uid = '' }, guard, documents, input }) {
+    handle(request) {
+      const [{ content }, { uid = '' }] = [request.strapi, request.params];
       const isType = ADMIN_TYPES.includes(uid) || content.contentTypes().some((model) => model.uid === uid);
-      if (!isType || !content.access(uid, 'read', guard).allowed)
+      if (!isType || !content.access(uid, 'read', request.guard).allowed)
         throw new errors.NotFoundError(`There is no content type "${uid}" that you may read.`);
-      return suggestLinks({ view: content.view(uid, guard), service: documents(uid) }, input);
+      return suggestLinks(request, uid);
     },
   }),
   typeRoute({
@@ -112,18 +139,24 @@ export const contentRoutes = [
     path: DOCUMENT,
     audit: 'content.save',
     // The data is not audited, because any field may be a password. The revision has the values.
-    unrecorded: ['data'],
+    unrecorded: ['data', 'attempt'],
     input: saveSchema,
     async handle(request) {
       request.addAuditDetail({ fields: Object.keys(request.input.data) });
       const { strapi, model } = request;
-      const written = await hashPasswordsFirst(model, request.input.data, () =>
+      const { written, attempt } = await hashPasswordsFirst(model, request.input.data, () =>
         model.kind === 'singleType'
-          ? strapi.content.writeSingle(model.uid, () => save(request))
-          : strapi.db.transaction(() => save(request), { short: true }),
+          ? strapi.content.writeSingle(model.uid, () => saveOnce(request))
+          : strapi.db.transaction(() => saveOnce(request), { short: true }),
       );
-      return openWritten(request, written);
+      return { ...(await openWritten(request, written)), attempt };
     },
+  }),
+  typeRoute({
+    method: 'GET',
+    path: `${DOCUMENT}/shared`,
+    input: sharedSchema,
+    handle: async (request) => sharedChanges(request, await addressOf(request)),
   }),
   ...actionRoutes,
 ];

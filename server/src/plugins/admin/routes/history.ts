@@ -64,11 +64,15 @@ export const historyRoutes = [
       // A delete has a revision for the published version too, which would show as a second one.
       const isDuplicateDelete = ({ action, status }: Content.Revision): boolean =>
         action === 'delete' && status !== editedStatus(request);
+      const isDeleted = latest?.action === 'delete';
+      const [lastLive] = isDeleted ? await revisionsOf(request, { ...address, status: 'published', limit: 1 }) : [];
       const name = latest && (await documentName(request.strapi, request.guard, latest.type, latest.revisionId));
       return {
         entries: entries.filter((_entry, index) => !isDuplicateDelete(revisions[index]!)),
         next,
         title: name?.title ?? address.documentId,
+        /** The document was published when it was deleted. */
+        wasLive: lastLive?.action === 'delete' && lastLive.callId === latest?.callId,
         current: latest && latest.action !== 'delete' ? { id: latest.revisionId, version: latest.version } : null,
       };
     },

@@ -1,7 +1,9 @@
-import { errors, z } from 'mortise-cms/internal';
+import { errors, z, type Core } from 'mortise-cms/internal';
+import { managedTypes, slugOf } from '../../../shared/content-types.ts';
 import { usedBy } from '../../../shared/used-by.ts';
 import { serviceOf } from '../../upload/services.ts';
 import type { UsedBy } from '../shapes/uses.ts';
+import { displayName } from '../names.ts';
 import { route } from '../route.ts';
 
 const targetSchema = z.union([
@@ -13,6 +15,15 @@ const targetSchema = z.union([
   }),
 ]);
 
+function withTypes(strapi: Core.Strapi, { documents, andMore }: UsedBy = { documents: [] }): UsedBy {
+  const uids = new Map(managedTypes(strapi).map(({ uid }) => [slugOf(uid), uid]));
+  const named = documents.map((document) => {
+    const uid = uids.get(document.type);
+    return { ...document, uid, typeName: uid && displayName(strapi.content.model(uid)) };
+  });
+  return { documents: named, andMore };
+}
+
 export const usedByRoutes = [
   route({
     // This route only reads, but many ids do not fit in a URL.
@@ -23,7 +34,7 @@ export const usedByRoutes = [
     async handle({ strapi, guard, input }): Promise<UsedBy> {
       if ('folderId' in input) {
         const deletion = await serviceOf(strapi, 'folder').deleteByIds([input.folderId], { guard, dryRun: true });
-        return deletion.usedBy ?? { documents: [] };
+        return withTypes(strapi, deletion.usedBy);
       }
       const { uid, documentIds, locale } = input;
       const isType = strapi.content.contentTypes().some((model) => model.uid === uid);
@@ -34,7 +45,7 @@ export const usedByRoutes = [
         .as(guard)(uid)
         .findMany({ filters, locale: locale ?? undefined, fields: 'id' });
       const target = { uid, documentIds: readable.map(({ documentId }) => documentId), locale: locale ?? undefined };
-      return (await usedBy(strapi, target, guard)) ?? { documents: [] };
+      return withTypes(strapi, await usedBy(strapi, target, guard));
     },
   }),
 ];

@@ -30,6 +30,9 @@ export interface FieldSpec {
   enum?: string[];
   targetField?: string;
   allowedTypes?: string[];
+  /** The field is shown while this JSON Logic rule holds for the values beside it. */
+  visibleIf?: unknown;
+  customField?: string;
   link?: {
     uid: string;
     localized: boolean;
@@ -54,6 +57,8 @@ export interface DocumentLink {
   documentId: string;
   locale: string | null;
   title: string;
+  /** The target is not published, so readers do not see the link. */
+  isDraft?: boolean;
 }
 
 export interface OpenDocument {

@@ -223,7 +223,7 @@ test('hostile text shows as text, and a script link leads nowhere', async () => 
     expect(await page.locator('main img, main script').count()).toBe(0);
   }
   await ui.button('Preview').click();
-  await ui.group('Notes').getByText(hostile).waitFor();
+  await ui.group('Notes').locator('p', { hasText: hostile }).waitFor();
   await page.getByText('press me').click();
   await page.getByText('press too').click();
   expect(await page.locator('form a[target]').evaluateAll((all) => all.map(({ href }) => href))).toEqual([

@@ -9,14 +9,14 @@ const when = (rule) => ({ conditions: { visible: rule } });
 const files = {
   ...type('offer', {
     name: { type: 'string', unique: true },
-    code: { type: 'string', regex: '^[A-Z]{3}-\\d+$' },
+    voucher: { type: 'string', regex: '^[A-Z]{3}-\\d+$' },
     onSale: { type: 'boolean' },
     discount: { type: 'integer', ...when({ '==': [{ var: 'onSale' }, true] }) },
     reason: { type: 'string', ...when({ '===': [{ var: 'discount' }, 50] }) },
     tint: { type: 'customField', customField: 'global::color' },
     pitch: { type: 'customField', customField: 'global::CKEditor' },
     guides: { type: 'relation', relation: 'manyToMany', target: uid('guide') },
-    ...Object.fromEntries([...'abcdefghijkl'].map((letter) => [`${letter}Text`, { type: 'text' }])),
+    ...Object.fromEntries('abcdefghijkl'.split('').map((letter) => [`${letter}Text`, { type: 'text' }])),
     terms: { type: 'text', required: true },
   }),
   'src/index.js': `module.exports = { register: ({ strapi }) =>
@@ -160,10 +160,10 @@ test('an error is in sight, in plain words, wherever its field is', async () => 
     return messages[0].textContent();
   }
   expect(await refusal('Terms')).toBe('Must be filled in.');
-  await ui.field('Code').fill('x');
-  expect(await refusal('Code')).toBe('Must have the format of “AAA-111”.');
+  await ui.field('Voucher').fill('x');
+  expect(await refusal('Voucher')).toBe('Must have the format of “AAA-111”.');
   expect(await faultsOf(page, 'errors')).toEqual([]);
-  for (const [label, value] of Object.entries({ Code: '', Name: 'Taken', Terms: 'Few' }))
+  for (const [label, value] of Object.entries({ Voucher: '', Name: 'Taken', Terms: 'Few' }))
     await ui.field(label).fill(value);
   expect(await refusal('Name')).toBe('Must be unique, and another offer has this value.');
 });
@@ -176,7 +176,7 @@ test('a linked draft is marked, the picker goes past what is linked, and the tar
   await page.getByRole('combobox', { name: 'Search for Guides' }).fill('Wedge');
   await page.getByText('All that match are linked already').waitFor();
   await page.getByRole('combobox', { name: 'Search for Guides' }).fill('');
-  await page.getByRole('option', { name: 'Live one', exact: true }).click();
+  await page.getByRole('option', { name: 'Live one (en)', exact: true }).click();
   await ui.write('Save');
   expect(await ui.group('Guides').getByText('Draft', { exact: true }).count()).toBe(21);
   await page.goto(screen('guide', oldest));

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import { Audit, csvLine } from '../../packages/audit/index.ts';
+import { Audit, auditStatusOf, csvLine } from '../../packages/audit/index.ts';
+import { migrations } from '../../packages/audit/table.ts';
 import { runAs } from '../../packages/utils/index.ts';
 import { dialects, openScratch } from '../support/databases.ts';
 
@@ -31,6 +32,32 @@ describe.each(dialects)('the audit trail on %s', (dialect) => {
   afterAll(async () => {
     await audit.close();
     await scratch.close();
+  });
+
+  test('marks the held, dry-run and rolled-back calls of a database from before that was recorded', async () => {
+    const { db, close } = await openScratch(dialect);
+    await db.migrate('audit', migrations.slice(0, 1));
+    const rows = [
+      ['forbidden', { step: 'approval', message: 'Nothing was changed yet: this call is held' }],
+      ['forbidden', { step: 'approval', message: 'An admin rejected this call.' }],
+      ['ok', { args: { dryRun: true } }],
+      ['ok', { args: { data: { dryRun: true } } }],
+      ['ok', { detail: { rolledBack: true } }],
+    ];
+    const at = 1_800_000_000_000;
+    for (const [outcome, details] of rows)
+      await db.write(`insert into mortise_audit (at, via, kind, outcome, details) values (?, 'mcp', 'tool', ?, ?)`, [
+        at + 7,
+        outcome,
+        JSON.stringify(details),
+      ]);
+    await db.write('insert into mortise_audit_totals values (?, 0, 0, 5, 2, 0, 1, 1)', [at]);
+    const upgraded = new Audit(db, SETTINGS);
+    await upgraded.migrate();
+    const entries = await upgraded.list({}, { oldestFirst: true });
+    expect(entries.map(auditStatusOf)).toEqual(['held', 'refused', 'dry_run', 'done', 'rolled_back']);
+    expect(await upgraded.count({}, [at])).toMatchObject([{ calls: 5, held: 1, refused: 1 }]);
+    await close();
   });
 
   test('keeps what the caller was told and what really happened, without secrets', async () => {

@@ -23,6 +23,8 @@ const Muted = ({ children }: { children: ReactNode }): ReactNode => <span classN
 
 function spell(type: string, value: unknown): string {
   if (typeof value === 'boolean' && type !== 'json') return value ? 'Yes' : 'No';
+  // Markdown spells a space at either end of a line as an entity.
+  if (type === 'blocks') return asText(value ?? '').replaceAll('&#32;', ' ');
   return type === 'datetime' && value ? exactTime(value as string) : asText(value ?? '');
 }
 

@@ -10,37 +10,56 @@ import { Tag, type Tone } from './labels.tsx';
 
 const TONES: Record<string, Tone> = { create: 'good', publish: 'good', delete: 'bad', unpublish: 'warn', erase: 'bad' };
 
-export const ActionTag = ({ action }: { action: string }): ReactNode => (
-  <Tag tone={TONES[action]}>{CHANGE_WORDS[action] ?? action}</Tag>
-);
+/** A change that has not been made yet is not spoken of in the past tense. */
+const PROPOSED_WORDS: Record<string, string> = {
+  create: 'New',
+  update: 'Edit',
+  delete: 'Delete',
+  publish: 'Publish',
+  unpublish: 'Unpublish',
+};
 
 interface DocumentProps {
   document: DocumentChange;
   /** The title links to the editor inside this change set. */
   changeSet?: string;
+  isProposed?: boolean;
   actions?: ReactNode;
   /** This is shown between the title and the changes. */
   notices?: ReactNode;
   children?: ReactNode;
 }
 
-function Version({ version, title }: { version: VersionChange; title: string }): ReactNode {
+function Version({
+  version,
+  title,
+  isProposed,
+}: {
+  version: VersionChange;
+  title: string;
+  isProposed?: boolean;
+}): ReactNode {
   const { action, locale, status, fields } = version;
   const difference = <Difference fields={fields} />;
   const isRemoval = action === 'delete' || action === 'unpublish';
   return (
     <Stack gap={8}>
       <Group gap={8}>
-        <ActionTag action={action} />
+        <Tag tone={TONES[action]}>{(isProposed ? PROPOSED_WORDS : CHANGE_WORDS)[action] ?? action}</Tag>
         <Subtext>
-          {[locale, status === 'draft' ? 'draft' : 'live', version.title !== title && version.title]
+          {[
+            locale,
+            status === 'draft' ? 'draft' : 'live',
+            version.title !== title && version.title,
+            version.author && `by ${version.author}`,
+          ]
             .filter(Boolean)
             .join(' · ')}
         </Subtext>
       </Group>
       {isRemoval ? (
         <details>
-          <summary>What it held</summary>
+          <summary>Its content</summary>
           {difference}
         </details>
       ) : (
@@ -51,7 +70,14 @@ function Version({ version, title }: { version: VersionChange; title: string }):
 }
 
 /** Shows all that changed in one document, in each of its locales. */
-export function DocumentChanges({ document, changeSet, actions, notices, children }: DocumentProps): ReactNode {
+export function DocumentChanges({
+  document,
+  changeSet,
+  isProposed,
+  actions,
+  notices,
+  children,
+}: DocumentProps): ReactNode {
   const { title, typeName, versions } = document;
   const kept = versions.find(({ action }) => action !== 'delete');
   const to = kept && documentAddress({ ...document, locale: kept.locale }, changeSet);
@@ -74,7 +100,7 @@ export function DocumentChanges({ document, changeSet, actions, notices, childre
       </Group>
       {notices}
       {versions.map((version) => (
-        <Version key={`${version.locale} ${version.status}`} version={version} title={title} />
+        <Version key={`${version.locale} ${version.status}`} {...{ version, title, isProposed }} />
       ))}
       {children}
     </Stack>

@@ -1,4 +1,4 @@
-import { diffLines, diffWordsWithSpace } from 'diff';
+import { diffLines, diffWordsWithSpace, type Change } from 'diff';
 import { useMemo, useState, type ReactNode } from 'react';
 import classes from './difference.module.css';
 import { counted } from './format.ts';
@@ -7,10 +7,13 @@ const GIVE_UP_AFTER_MS = 100;
 /** This many characters stay in view on each side of a change. */
 const CONTEXT = 90;
 /** A longer text that is all new, or all gone, shows only its start at first. */
-const LONG_CHANGE = 1500;
+const LONG_CHANGE = 600;
 
 /** A run is either unchanged text, or text that was replaced by other text. One of those two may be empty. */
 type Run = { same: string } | { removed: string; added: string };
+
+const precedesChange = (parts: Change[], index: number): boolean =>
+  Boolean(parts[index + 1]?.added || parts[index + 1]?.removed);
 
 function runsOf(before: string, after: string): Run[] {
   const options = { timeout: GIVE_UP_AFTER_MS };
@@ -21,7 +24,7 @@ function runsOf(before: string, after: string): Run[] {
     const last = runs.at(-1);
     const change = last && 'added' in last ? last : undefined;
     // A space between two changed words joins them, so that a rewritten phrase reads as one.
-    const joins = change && value === ' ' && index < parts.length - 1;
+    const joins = change && value === ' ' && precedesChange(parts, index);
     if (!added && !removed && !joins) runs.push({ same: value });
     else if (!change) runs.push({ removed: removed ? value : '', added: added ? value : '' });
     else
@@ -30,8 +33,14 @@ function runsOf(before: string, after: string): Run[] {
         added: change.added + (removed ? '' : value),
       });
   }
-  return runs;
+  return runs.flatMap(withoutCommonSpace);
 }
+
+/** A space that ends both sides of a change is no part of it. */
+const withoutCommonSpace = (run: Run): Run[] =>
+  'added' in run && run.added.endsWith(' ') && run.removed.endsWith(' ')
+    ? [{ removed: run.removed.slice(0, -1), added: run.added.slice(0, -1) }, { same: ' ' }]
+    : [run];
 
 /** Shows the first `head` and the last `tail` characters, to the nearest word, until it is opened. */
 function Folded({ text, head, tail, noun }: { text: string; head: number; tail: number; noun: string }): ReactNode {

@@ -55,6 +55,11 @@ export function HeldCallRow({ call, isWaiting, isOpen, onToggle }: RowProps): Re
           </Subtext>
         </div>
       </UnstyledButton>
+      {problem && !outcome && (
+        <div className={classes.problem}>
+          <Notice tone="bad">{problem}</Notice>
+        </div>
+      )}
       {isOpen && (held.data || !outcome) && (
         <div className={classes.change}>
           <Loaded query={held}>{(found) => <HeldChange held={found} />}</Loaded>
@@ -63,11 +68,6 @@ export function HeldCallRow({ call, isWaiting, isOpen, onToggle }: RowProps): Re
             {tokenName && owner && `, with a token of ${owner}`}. It is held as {id}, and lapses{' '}
             <Time at={call.expiresAt} />.
           </Subtext>
-        </div>
-      )}
-      {problem && !outcome && (
-        <div className={classes.problem}>
-          <Notice tone="bad">{problem}</Notice>
         </div>
       )}
       <footer aria-live="polite">

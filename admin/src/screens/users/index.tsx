@@ -145,7 +145,8 @@ export default function Users(): ReactNode {
       user.id !== ownId &&
       confirmed({
         title: `Delete ${nameOf(user)}?`,
-        message: 'Their tokens are deleted too. To keep their name in the history, block them instead.',
+        message:
+          'Their tokens are revoked, and their work can still be undone. To keep their name in the history, block them instead.',
         verb: 'Delete',
         onConfirm: () => remove.mutate(user.id),
       }),

@@ -37,6 +37,8 @@ export interface VersionChange {
   locale: string | null;
   status: 'draft' | 'published';
   action: string;
+  /** A change that came from a change set names who wrote it there. */
+  author?: string;
   /** This is the title in the version's own locale. */
   title?: string;
   fields: FieldChange[];

@@ -2,7 +2,7 @@
 import { mcpBuilders, type McpBuilders } from '../mcp/index.ts';
 
 export { z } from 'zod';
-export { env, isPlaceholderSecret, readSettings, type KernelOptions } from '../kernel/index.ts';
+export { env, isPlaceholderSecret, readSettings, withStrapiWording, type KernelOptions } from '../kernel/index.ts';
 export type {
   Attribute,
   AuthStrategy,
@@ -18,6 +18,8 @@ export {
   bullets,
   createWorkerPool,
   currentActor,
+  currentRequest,
+  isExposed,
   errors,
   isRecord,
   merged,
@@ -62,7 +64,9 @@ export type {
 export { AUDIT_STATUSES, auditStatusOf, type AuditEntry, type AuditFilter, type AuditStatus } from '../audit/index.ts';
 export type * as Content from '../content/index.ts';
 export {
+  Aliases,
   allowsPath,
+  frozenCopyOf,
   contentAction,
   changedFields,
   defaultsOf,
@@ -97,6 +101,7 @@ export {
 export { foldCase, quoteName, type Database, type Migration } from '../database/index.ts';
 export { entryEventName, entryEventPayload, type EntryEvent } from './strapi-compat/entry-events.ts';
 export { contentApiStrategy, limitedDocuments, type RowLimits } from '../rest/index.ts';
+export { canReadDrafts, checkLocale, guardsOf, inverseLinkLimit, type Guards } from '../rest/index.ts';
 export type * from '../mcp/index.ts';
 
 export const ai: { readonly mcp: McpBuilders } = { mcp: mcpBuilders };

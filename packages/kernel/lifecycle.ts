@@ -9,7 +9,7 @@ import { loadAppSource } from './loading/app-source.ts';
 import { loadConfig } from './loading/config-files.ts';
 import { asksFor, declarationOf, findPlugins, isDisabled } from './loading/find-plugins.ts';
 import { Importer, type Entry } from './loading/importer.ts';
-import { addGraphqlPlaceholder, loadPlugin, warnOfStrayExtensions } from './loading/plugins.ts';
+import { loadPlugin, warnOfStrayExtensions } from './loading/plugins.ts';
 import type { Kernel, Lifecycles, OptionalPlugin, Owner, Subsystem, Phase, PluginDefinition } from './types.ts';
 
 /** Lists what the kernel loads besides the app's own code. */
@@ -141,7 +141,6 @@ export class Lifecycle {
         owner,
         await this.#runAsOwner(owner, () => loadPlugin(strapi, definitions, owner, builtIn[owner.name])),
       );
-    addGraphqlPlaceholder(strapi, definitions);
     warnOfStrayExtensions(strapi);
     const { root, src } = strapi.dirs.app;
     const app: Owner = { kind: 'app', name: 'app', dir: root, file: findAppCode(strapi, join(src, 'index')) };

@@ -1,5 +1,6 @@
 import type { Core } from 'mortise-cms/internal';
 import { admin } from './plugins/admin/index.ts';
+import { anonymousWrites } from './plugins/anonymous-writes/index.ts';
 import { contentManager } from './plugins/content-manager/index.ts';
 import { contentTypeBuilder } from './plugins/content-type-builder/index.ts';
 import { email } from './plugins/email/index.ts';
@@ -19,6 +20,7 @@ export type { Lease, Leases, LeaseTarget } from './plugins/leases/index.ts';
 export const builtInPlugins: Record<string, Core.PluginDefinition> = {
   i18n,
   leases,
+  'anonymous-writes': anonymousWrites,
   email,
   upload,
   'content-manager': contentManager,
@@ -33,4 +35,5 @@ export const builtInPlugins: Record<string, Core.PluginDefinition> = {
 export const optionalPlugins: Record<string, (strapi: Core.Strapi) => Promise<Core.OptionalPlugin>> = {
   'users-permissions': async (strapi) =>
     (await import('./plugins/users-permissions/index.ts')).usersPermissions(strapi),
+  graphql: async (strapi) => (await import('./plugins/graphql/index.ts')).graphql(strapi),
 };

@@ -276,7 +276,7 @@ describe("a TypeScript project laid out for Strapi's build", () => {
         'src/api/post/routes/empty.ts': '// export default {};',
         'src/api/post/routes/dead.js': `module.exports = { routes: [${probe('"live"')}] };`,
         'src/admin/app.tsx': 'export default <div />;',
-        'src/extensions/graphql/strapi-server.ts': 'export default (plugin) => plugin.config.default.depthLimit;',
+        'src/extensions/graphql/strapi-server.ts': 'export default (plugin) => plugin;',
         'src/extensions/absent/strapi-server.ts': 'throw new Error("loaded")',
         'database/migrations/.gitkeep': '',
         'src/age.js': 'exports.age = "stale";',
@@ -311,7 +311,6 @@ describe("a TypeScript project laid out for Strapi's build", () => {
   });
 
   test.each([
-    'The plugin "graphql" is not supported',
     'The plugin "cloud" has no server part',
     'The plugin "gone" is neither',
     'src/extensions/absent: It extends',

@@ -26,6 +26,20 @@ function pathsFrom(name, depth) {
 const nest = (steps, leaf, wrap = (inner) => inner) => steps.reduceRight((inner, key) => wrap({ [key]: inner }), leaf);
 const populating = (steps, leaf) => nest(steps, leaf, (populate) => ({ populate }));
 
+/** Selects `leaf` at the end of a path, in each component of a zone that has the rest of the path. */
+function selecting(name, [key, ...rest], leaf) {
+  if (!key) return leaf;
+  const attribute = key === 'localizations' ? { target: name } : (SCHEMAS[name]?.attributes ?? COMPONENTS[name])[key];
+  if (!attribute) return '';
+  const inner = (uid) => selecting(uid.split('.').at(-1), rest, leaf);
+  const fragment = (uid) => {
+    const type = uid.endsWith('card') ? 'ComponentPartsCard' : 'ComponentPartsNote';
+    return inner(uid) && `... on ${type} { ${type}: ${inner(uid)} }`;
+  };
+  const selection = attribute.components?.map(fragment).join(' ') ?? inner(attribute.target ?? attribute.component);
+  return selection.trim() && `${key} { ${selection} }`;
+}
+
 const requests = fc.constantFrom(...TYPES).chain((type) =>
   fc.record({
     type: fc.constant(type),
@@ -39,9 +53,16 @@ const requests = fc.constantFrom(...TYPES).chain((type) =>
 describe.each(dialects)('what a caller has no grant for, on %s', (dialect) => {
   let site;
   beforeAll(async () => {
-    site = await startSite(dialect);
+    site = await startSite(dialect, { 'config/plugins.json': { graphql: true } });
   });
   afterAll(() => site.stop());
+
+  async function ask(token, query, variables) {
+    const headers = { 'content-type': 'application/json', authorization: `Bearer ${token}` };
+    return (
+      await site.fetch('/graphql', { method: 'POST', headers, body: JSON.stringify({ query, variables }) })
+    ).json();
+  }
 
   async function probe(token, scopes, { type, path: { steps, through }, field, status, isOne }) {
     const seesDrafts = (name) => name === 'writer' || scopes.includes(`${name}.readDrafts`);
@@ -63,7 +84,21 @@ describe.each(dialects)('what a caller has no grant for, on %s', (dialect) => {
       expect(code).toBeLessThan(500);
       for (const marker of hidden) expect(text).not.toContain(marker);
     }
+    const inStatus = `status: ${(status ?? 'published').toUpperCase()}`;
+    const root = isOne ? `${type}(documentId: "${address.split('/')[1]}", ${inStatus})` : `${type}s(${inStatus})`;
+    const reply = await ask(token, `{ ${root} { ${selecting(type, steps, 'name')} } }`);
+    expect(reply).toHaveProperty('data');
+    for (const { extensions } of reply.errors ?? []) expect(extensions.code).toBe('FORBIDDEN');
+    for (const marker of hidden) expect(JSON.stringify(reply)).not.toContain(marker);
     if (field === 'name' && !through.some(isClosed)) return;
+    const filtersType = `${type[0].toUpperCase()}${type.slice(1)}FiltersInput`;
+    const count = `query ($filters: ${filtersType}, $sort: [String]) {
+      list: ${type}s_connection(filters: $filters, sort: $sort, ${inStatus}) { pageInfo { total } } }`;
+    for (const variables of [
+      { filters: nest([...steps, field], { startsWith: 'S' }) },
+      { sort: [...steps, field].join('.') },
+    ])
+      expect((await ask(token, count, variables)).data?.list ?? null).toBeNull();
     const oracles = [{ filters: nest([...steps, field], { $startsWith: 'S' }) }, { sort: [...steps, field].join('.') }];
     for (const { status: code } of await Promise.all(oracles.map(get))) expect([400, 403]).toContain(code);
   }
@@ -86,6 +121,8 @@ describe.each(dialects)('what a caller has no grant for, on %s', (dialect) => {
     expect((await site.get('posts', token, { filters: { localizations: { locale: 'fr' } } })).data).toEqual([]);
     expect((await site.get('posts', token, { publicationFilter: 'modified' })).status).toBe(403);
     expect((await site.get('posts', token, { hasPublishedVersion: true })).status).toBe(403);
+    for (const args of ['publicationFilter: MODIFIED', 'hasPublishedVersion: true'])
+      expect((await ask(token, `{ posts(${args}) { name } }`)).errors[0].extensions.code).toBe('FORBIDDEN');
   });
 
   test('a type without drafts does not match the drafts that link to it', async () => {
@@ -106,6 +143,10 @@ describe.each(dialects)('what a caller has no grant for, on %s', (dialect) => {
     const query = { status: 'draft', fields: 'name', populate: '*' };
     const written = await site.call('PUT', path, { token, query, data: { rank: 9 } });
     expect(Object.keys(written.data)).toEqual(['id', 'documentId', 'createdAt', 'updatedAt', 'publishedAt', 'locale']);
+    const update = `updatePost(documentId: "${site.ids.posts[4]}", status: DRAFT, data: { writer: null })`;
+    expect((await ask(token, `mutation { ${update} { name card { name } zone { __typename } } }`)).data).toEqual({
+      updatePost: { name: null, card: null, zone: [] },
+    });
     for (const data of [{ writer: null }, { card: { topic: site.ids.topic } }])
       expect((await site.call('PUT', path, { token, query, data })).error.message).toContain('needs the grant');
     expect((await site.call('DELETE', path, { token, query: { filters: { rank: 9 } } })).status).toBe(403);

@@ -4,12 +4,12 @@ import type { Definitions } from '../definitions.ts';
 import { mergeConfig } from '../config.ts';
 import { env } from '../env.ts';
 import { messageOf, withLocation } from '../start-error.ts';
-import { graphqlPlaceholder, withOptionalBootstrap } from '../strapi-compat/official-plugins.ts';
+import { withOptionalBootstrap } from '../strapi-compat/official-plugins.ts';
 import { findAppCode } from '../strapi-compat/typescript-app.ts';
 import type { Kernel, Owner, PluginDefinition } from '../types.ts';
 import { loadContentTypes } from './app-source.ts';
 import { findCode, foldersIn } from './files.ts';
-import { asksFor, declarationOf, findBuild, isDisabled } from './find-plugins.ts';
+import { declarationOf, findBuild, isDisabled } from './find-plugins.ts';
 
 async function importPlugin(strapi: Kernel, file: string): Promise<PluginDefinition> {
   const exported = await strapi.importFile(file);
@@ -79,13 +79,6 @@ export async function loadPlugin(
   const definition = await extend(strapi, owner.name, original);
   definitions.addModule('plugin', owner.name, definition, owner);
   return owner.name === 'documentation' ? withOptionalBootstrap(definition) : definition;
-}
-
-export function addGraphqlPlaceholder(strapi: Kernel, definitions: Definitions): void {
-  const name = 'graphql';
-  if (strapi.plugin(name) || !asksFor(strapi, name)) return;
-  strapi.config.set(`plugin::${name}`, { ...declarationOf(strapi, name).config });
-  definitions.addModule('plugin', name, graphqlPlaceholder, { kind: 'plugin', name });
 }
 
 export function warnOfStrayExtensions(strapi: Kernel): void {

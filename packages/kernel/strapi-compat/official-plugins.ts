@@ -34,22 +34,6 @@ export const withOptionalBootstrap = (plugin: PluginDefinition): PluginDefinitio
   },
 });
 
-/** This accepts any chain of calls, such as `shadowCRUD(uid).field(name).disable()`, and does nothing. */
-const inert: object = new Proxy(() => {}, {
-  apply: () => inert,
-  get(_, key) {
-    if (key === Symbol.toPrimitive) return () => '';
-    return key === 'then' || typeof key === 'symbol' ? undefined : inert;
-  },
-});
-
-const GRAPHQL_SERVICES = ['builders', 'constants', 'content-api', 'extension', 'format', 'internals', 'utils'];
-
-/** This takes the GraphQL plugin's place, so that code which extends the GraphQL schema does not stop the start. */
-export const graphqlPlaceholder: PluginDefinition = {
-  services: Object.fromEntries(GRAPHQL_SERVICES.map((name) => [name, () => inert])),
-};
-
 /** Gives an import's name from `@strapi/` on, since apps get round a package's exports with a path into node_modules. */
 export const withoutNodeModules = (request: string): string => request.replace(/^.*node_modules\/(?=@strapi\/)/, '');
 

@@ -1,0 +1,116 @@
+// Turns the fields that a query selects into the `fields` and `populate` of one read.
+import { getNamedType, isObjectType, type GraphQLObjectType } from 'graphql';
+import { Aliases, canReadDrafts, frozenCopyOf, type Content, type Guards } from 'mortise-cms/internal';
+import type { Execution } from '../execution/execute.ts';
+import type { Step } from '../execution/plan.ts';
+import { getObjectName } from '../services/naming.ts';
+import { targetOf, toParams } from './arguments.ts';
+import { checkQuery, checkSortFields, type App } from './caller.ts';
+
+type Options = Record<string, unknown>;
+/** Refuses the options of a component by checking them at their place in the document that holds it. */
+type ItemCheck = (populate: Options) => void;
+
+export interface Selection {
+  fields?: readonly string[];
+  populate?: Options;
+}
+
+/** Gives the fields of a document, from inside any `nodes`, `data` and `attributes` around them. */
+const withoutWrappers = (steps: readonly Step[]): Step[] =>
+  steps.flatMap((step) => {
+    if (step.rule.source !== 'wrapper') return step;
+    const inner = withoutWrappers(step.below(getNamedType(step.field.type) as GraphQLObjectType));
+    return step.rule.runsAppCode ? [step, ...inner] : inner;
+  });
+
+export class Selector {
+  /** The relations that the read populates. */
+  links: number = 0;
+  /** Whether the result holds for every request of the same caller. */
+  isReusable: boolean = true;
+  readonly #app: App;
+  readonly #execution: Execution;
+  readonly #guards: Guards;
+  readonly #status: Content.Status;
+
+  constructor(app: App, execution: Execution, guards: Guards, status: Content.Status) {
+    this.#app = app;
+    this.#execution = execution;
+    this.#guards = guards;
+    this.#status = status;
+  }
+
+  /** Selects what is below a step, from one of the types that it can give. */
+  below(step: Step, model: Content.Model, check?: ItemCheck): Selection {
+    // A middleware may keep a result for other requests, so what lies below it is read afterwards.
+    if (step.rule.hasMiddlewares && model.kind !== 'component') return {};
+    const named = getNamedType(step.field.type);
+    const type = isObjectType(named) ? named : this.#execution.schema.getType(getObjectName(model.schema));
+    const fields = new Set(['id']);
+    const byName: Record<string, Record<string, object>> = {};
+    let needsAll = false;
+    for (const inner of isObjectType(type) ? withoutWrappers(step.below(type)) : []) {
+      const { source, runsAppCode, hasMiddlewares } = inner.rule;
+      needsAll ||= runsAppCode;
+      if (typeof source !== 'object' || this.#execution.isDenied(inner)) continue;
+      if (source.kind === 'scalar') fields.add(source.name);
+      else if (!hasMiddlewares || model.kind === 'component') {
+        const options = this.#tryOptions(inner, source, check ?? this.#checkIn(model));
+        if (options) (byName[source.name] ??= {})[inner.alias] = frozenCopyOf(options);
+      }
+    }
+    const populate = Object.fromEntries(Object.entries(byName).map(([name, byKey]) => [name, new Aliases(byKey)]));
+    return needsAll ? { populate } : { fields: [...fields], populate };
+  }
+
+  /** A field whose arguments are refused is left out. Its resolver then fails, so that the error has the field's path. */
+  #tryOptions(step: Step, field: Content.Field, check: ItemCheck): Options | undefined {
+    if (step.hasVariables) this.isReusable = false;
+    try {
+      return this.optionsOf(step, field, this.#execution.argumentsOf(step), check);
+    } catch (error) {
+      this.isReusable = false;
+      this.#execution.refusedSteps.set(step, error);
+      return undefined;
+    }
+  }
+
+  #checkIn(model: Content.Model): ItemCheck {
+    return (populate) => this.#app.strapi.content.check(model.uid, { populate }, this.#guards('published', model));
+  }
+
+  /** Gives the `populate` options of a relation, a file, a component or a zone. */
+  optionsOf(step: Step, field: Content.Field, args: object, check: ItemCheck = this.#checkIn(field.parent)): Options {
+    const { strapi, settings } = this.#app;
+    const target = targetOf(field);
+    const { filters, sort, start, limit } = target ? toParams(target, args, settings) : ({} as Options);
+    if (field.kind === 'component') {
+      const checkItems = (model: Content.Model, options: Options): void =>
+        check({ [field.name]: field.zone ? { on: { [model.uid]: options } } : options });
+      const select = (model: Content.Model): Selection =>
+        this.below(step, model, (populate) => checkItems(model, { populate }));
+      if (!target) return { on: Object.fromEntries(field.components.map((model) => [model.uid, select(model)])) };
+      if (sort) checkSortFields(strapi, target, sort);
+      if (filters ?? sort) checkItems(target, { filters, sort });
+      return { filters, sort, ...select(target) };
+    }
+    this.links++;
+    if (field.kind === 'morph') return { on: this.#branchesOf(step, field) };
+    checkQuery(strapi, this.#guards, target!, { filters, sort, status: this.#status });
+    const isList = 'pagination' in args || field.kind === 'localizations' || (field.kind === 'relation' && field.many);
+    return { filters, sort, ...(isList && { start, limit }), ...this.below(step, target!) };
+  }
+
+  /** As in REST, a polymorphic relation leaves out the types that the caller may not find. */
+  #branchesOf(step: Step, { branches }: Content.MorphField): Options {
+    const guard = this.#guards('published');
+    const isShown = ({ target, owningPath = [] }: Content.RelationField): boolean =>
+      owningPath.length <= 1 &&
+      this.#execution.schema.getType(getObjectName(target.schema)) !== undefined &&
+      guard.grants('read', target).length > 0 &&
+      (this.#status === 'published' || canReadDrafts(this.#guards, target));
+    const targets = new Set([...branches.values()].filter(isShown).map(({ target }) => target));
+    return Object.fromEntries([...targets].map((target) => [target.uid, this.below(step, target)]));
+  }
+}

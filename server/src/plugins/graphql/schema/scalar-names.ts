@@ -1,0 +1,21 @@
+/** The GraphQL scalar of each type of attribute. An enumeration is a `String` in filters only. */
+export const SCALAR_NAMES = {
+  string: 'String',
+  text: 'String',
+  richtext: 'String',
+  email: 'String',
+  password: 'String',
+  uid: 'String',
+  enumeration: 'String',
+  boolean: 'Boolean',
+  integer: 'Int',
+  biginteger: 'Long',
+  float: 'Float',
+  decimal: 'Float',
+  json: 'JSON',
+  blocks: 'JSON',
+  date: 'Date',
+  time: 'Time',
+  datetime: 'DateTime',
+  timestamp: 'DateTime',
+} as const;

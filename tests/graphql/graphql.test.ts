@@ -69,14 +69,14 @@ describe.each(dialects)('GraphQL on %s', (dialect) => {
     ])('runs as many statements for ten documents as for two, from %s', async (_, start) => {
       const statements = async (rank) => {
         await site.run(`({ db }) => { const select = db.select; global.seen = 0;
-          db.select = function (sql, ...rest) { if (/posts|writers|topics/.test(sql)) global.seen++; return select.call(this, sql, ...rest); };
+          db.select = function (sql, ...rest) { if (rest[1]?.mayBeSlow) global.seen++; return select.call(this, sql, ...rest); };
           global.undo = () => (db.select = select); }`);
         const fields = `{ a: topics { name } b: topics_connection(sort: "name") { nodes { posts { writer { name } } } } zone { ... on ComponentPartsCard { topic { name } } } }`;
         await site.data(`{ ${start(rank)} ${fields} ${start(rank).endsWith('nodes') ? '}' : ''} }`);
         return site.run('() => (global.undo(), global.seen)');
       };
       const few = await statements(2);
-      expect(few).toBeGreaterThan(0);
+      expect(few).toBeGreaterThan(3);
       expect(await statements(10)).toBe(few);
     });
 
@@ -107,12 +107,10 @@ describe.each(dialects)('GraphQL on %s', (dialect) => {
       const reply = await site.ask(
         '{ topics_connection { meta { pagination { total } } data { attributes { card: posts { card { data { name } } } } } } }',
       );
-      if (dialect !== 'sqlite') return expect(codes(reply)).toEqual(['GRAPHQL_VALIDATION_FAILED']);
-      const { meta, data } = reply.data.topics_connection;
-      return expect([meta.pagination.total, data[0].attributes.card[0]]).toEqual([
-        1,
-        { card: { data: { name: 'card-0' } } },
-      ]);
+      const found = reply.data?.topics_connection;
+      expect(found ? [found.meta.pagination.total, found.data[0].attributes.card[0]] : codes(reply)).toEqual(
+        dialect === 'sqlite' ? [1, { card: { data: { name: 'card-0' } } }] : ['GRAPHQL_VALIDATION_FAILED'],
+      );
     });
   });
 

@@ -125,7 +125,7 @@ export async function startSite(dialect, config = {}) {
   const full = await app.run(
     `async (strapi) => (await strapi.service('admin::api-token').create({ name: 'full', type: 'full-access' })).accessKey`,
   );
-  async function data(query, token = full, variables = undefined) {
+  async function data(query, token = full, variables) {
     const reply = await ask(query, token, variables);
     if (!reply.data || reply.errors) throw new Error(`${JSON.stringify(reply)}\n${app.logs()}`);
     return reply.data;

@@ -64,7 +64,9 @@ export class Document {
   #survey(): void {
     const types = new TypeInfo(this.#schema);
     const visitor = visitWithTypeInfo(types, {
-      Variable: ({ name }) => void (types.getDirective() && this.#switchNames.add(name.value)),
+      Variable: ({ name }) => {
+        if (types.getDirective()) this.#switchNames.add(name.value);
+      },
       Field: ({ name }) => {
         const parent = types.getParentType();
         for (const type of isAbstractType(parent) ? this.#schema.getPossibleTypes(parent) : [parent]) {

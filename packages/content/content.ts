@@ -53,7 +53,7 @@ export class Content implements Engine {
   ];
   readonly stagedListeners: ChangeListener[] = [...this.changeListeners];
   readonly unstagedTypes = new Set<string>();
-  readonly changeSets: ChangeSets = new ChangeSets(this);
+  readonly changeSets: ChangeSets = new ChangeSets(this, () => this.#middlewares);
   readonly linkPublishChecks: LinkPublishCheck[] = [];
   readonly revisions: Revisions = new Revisions(this);
   readonly storage: Storage = new Storage(this);

@@ -3,7 +3,7 @@ export type { DatabaseConfig } from './config.ts';
 export type { Database, TransactionOptions, TransactionTools } from './database.ts';
 export { quoteName, type Dialect } from './dialect.ts';
 export type { DialectName, Row, SqlValue } from './driver.ts';
-export { isIndexOverflow, isUniqueViolation } from './errors.ts';
+export { isDeadlock, isIndexOverflow, isUniqueViolation } from './errors.ts';
 export type { RawSqlAdapter } from './knex.ts';
 export { FORMATS_TABLE, type Format, type Migration } from './migrations.ts';
 export { openDatabase } from './open.ts';

@@ -10,6 +10,16 @@ export interface Actor {
   name?: string;
   /** Ties every change that one call makes to that call. */
   callId?: string;
+  /** A merge or a revert sets this for the revisions that it writes. */
+  merge?: MergeOrigin;
+}
+
+/** Says which change set a change came from. The actor beside it is whoever merged or reverted that set. */
+export interface MergeOrigin {
+  changeSet: number;
+  isRevert: boolean;
+  /** This user or token made the change in the set. A revert has no author. */
+  author?: { userId: number | null; tokenId: number | null };
 }
 
 const APP_CODE: Actor = Object.freeze({ via: 'code' });

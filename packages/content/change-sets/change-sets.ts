@@ -1,12 +1,17 @@
 import type { SqlValue } from '../../database/index.ts';
-import { currentActor, errors, outsideChangeSet, withChangeSet } from '../../utils/index.ts';
+import { currentActor, currentChangeSet, errors, outsideChangeSet, withChangeSet } from '../../utils/index.ts';
+import type { DocumentMiddleware } from '../documents.ts';
 import type { Engine } from '../engine.ts';
 import { createOverlays } from '../evolution/overlays.ts';
+import type { Guard } from '../guard/guard.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
+import type * as Merge from './merge/types.ts';
 import {
   lockSet,
   readSet,
+  requireSet,
   requireUnmerged,
+  requireVersion,
   selectSets,
   SET_COLUMNS,
   toChangeSet,
@@ -65,10 +70,12 @@ function checkText({ title, description }: { title: unknown; description?: unkno
 /** `strapi.content.changeSets`: branches of all content. It checks no permission on a set, which is up to its callers. */
 export class ChangeSets {
   readonly #engine: Engine;
+  readonly #middlewares: () => readonly DocumentMiddleware[];
   readonly #discardListeners: DiscardListener[] = [];
 
-  constructor(engine: Engine) {
+  constructor(engine: Engine, middlewares: () => readonly DocumentMiddleware[]) {
     this.#engine = engine;
+    this.#middlewares = middlewares;
   }
 
   async create(given: NewChangeSet): Promise<ChangeSet> {
@@ -112,11 +119,7 @@ export class ChangeSets {
       const set = requireUnmerged(id, await lockSet(db, id));
       const { title = set.title, description = set.description, state = set.state, expectedVersion } = changes;
       checkText({ title, description });
-      if (expectedVersion !== undefined && expectedVersion !== set.version)
-        throw new errors.ConflictError(
-          `The change set has changed since version ${expectedVersion} and is now at version ${set.version}. Review it again.`,
-          { expectedVersion, version: set.version },
-        );
+      requireVersion(set, expectedVersion);
       return this.#save({ ...set, title, description, state });
     });
   }
@@ -154,6 +157,59 @@ export class ChangeSets {
   /** Gives a set's rows of these documents as they are stored, by documentId. Nothing is checked. */
   stagedRows(id: number, model: Model, documentIds: readonly string[]): Promise<Map<string, StoredRow[]>> {
     return stagedRows(this.#engine.db, id, model, documentIds);
+  }
+
+  /** Gives a page of a set's changes, with its counts, conflicts and problems. It works after the merge too. */
+  async review(id: number, options: Merge.ReviewOptions = {}): Promise<Merge.Review> {
+    return this.#inspect(id, (await import('./merge/review.ts')).reviewSet, options);
+  }
+
+  async readsAll(id: number, guard?: Guard): Promise<boolean> {
+    return this.#inspect(id, (await import('./merge/review.ts')).readsEveryChange, guard);
+  }
+
+  /** Lists what a merge or a revert would do to which types, whoever may read them. */
+  async actions(id: number, options: { publish?: boolean; revert?: boolean } = {}): Promise<Merge.TypeAction[]> {
+    return this.#inspect(id, (await import('./merge/review.ts')).actionsOf, options);
+  }
+
+  /** Throws what a merge would throw before it writes. App code does not run. */
+  async check(id: number, options: Omit<Merge.MergeOptions, 'beforeCommit'> = {}): Promise<void> {
+    return this.#inspect(id, (await import('./merge/apply.ts')).checkSet, options);
+  }
+
+  merge(id: number, options: Merge.MergeOptions = {}): Promise<Merge.MergeResult> {
+    return this.#apply(id, { ...options, isRevert: false });
+  }
+
+  /** Takes a merge back, and keeps what others have changed since. */
+  revert(id: number, options: Merge.RevertOptions = {}): Promise<Merge.MergeResult> {
+    return this.#apply(id, { ...options, isRevert: true });
+  }
+
+  async drop(id: number, options: Merge.DropOptions): Promise<void> {
+    const { dropChange } = await import('./merge/edit.ts');
+    return this.#transaction(() => dropChange(this.#engine, id, options));
+  }
+
+  async resolve(id: number, options: Merge.ResolveOptions): Promise<void> {
+    const { resolveConflict } = await import('./merge/edit.ts');
+    return this.#transaction(() => resolveConflict(this.#engine, id, options));
+  }
+
+  async #apply(id: number, options: Merge.MergeOptions & { isRevert: boolean }): Promise<Merge.MergeResult> {
+    // Otherwise code that is confined to a set could change the live site.
+    if (currentChangeSet())
+      throw new errors.ForbiddenError('A change set cannot be merged or reverted from inside one.');
+    return (await import('./merge/apply.ts')).applySet(this.#engine, this.#middlewares(), id, options);
+  }
+
+  #inspect<Options, Result>(
+    id: number,
+    inspect: (engine: Engine, set: ChangeSet, options: Options) => Promise<Result>,
+    options: Options,
+  ): Promise<Result> {
+    return outsideChangeSet(async () => inspect(this.#engine, requireSet(id, await this.get(id)), options));
   }
 
   #transaction<Result>(work: () => Promise<Result>): Promise<Result> {

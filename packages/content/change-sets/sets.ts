@@ -43,7 +43,7 @@ export async function readSet(db: Database, id: number, lock: string = ''): Prom
   return Number.isSafeInteger(id) ? (await selectSets(db, `where id = ?${lock}`, [id]))[0] : undefined;
 }
 
-function requireSet(id: number, set: ChangeSet | undefined): ChangeSet {
+export function requireSet(id: number, set: ChangeSet | undefined): ChangeSet {
   if (!set) throw new errors.NotFoundError(`There is no change set ${id}.`);
   return set;
 }
@@ -56,6 +56,14 @@ export function requireUnmerged(id: number, found: ChangeSet | undefined): Chang
   const set = requireSet(id, found);
   if (UNMERGED_STATES.includes(set.state)) return set;
   throw new errors.ConflictError(`The change set ${id} is ${set.state}. Open a new one for further changes.`);
+}
+
+export function requireVersion({ version }: ChangeSet, expectedVersion: number | undefined): void {
+  if (expectedVersion === undefined || expectedVersion === version) return;
+  throw new errors.ConflictError(
+    `The change set has changed since version ${expectedVersion} and is now at version ${version}. Review it again.`,
+    { expectedVersion, version },
+  );
 }
 
 /** Raises a set's version and makes it open again, so that what goes live is what was seen. It throws if it is closed. */

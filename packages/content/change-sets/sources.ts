@@ -105,8 +105,8 @@ export function revisionSource(): string {
   const setId = currentSetId();
   if (setId === undefined) return 'mortise_revisions';
   const parts = [
-    livePart(setId, REVISION_COLUMNS, 'mortise_revisions'),
-    `select ${REVISION_COLUMNS}, change_set, false from mortise_change_set_revisions`,
+    livePart(setId, `${REVISION_COLUMNS}, merged_from`, 'mortise_revisions'),
+    `select ${REVISION_COLUMNS}, cast(null as text), change_set, false from mortise_change_set_revisions`,
   ];
   const later = `mortise_change_set_documents s where s.change_set = ${setId} and s.type = u.type
     and s.document_id = u.document_id and s.last_revision < u.id`;

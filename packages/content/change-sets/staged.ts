@@ -129,7 +129,7 @@ export async function clearOverlay({ db }: Engine, setId: number): Promise<void>
   const layouts = await readLayouts(db);
   for (const layout of types.flatMap(({ type }) => layouts.get(type) ?? []))
     db.queue(`delete from ${overlayOf(layout)} where _set = ?`, [setId]);
-  for (const table of ['mortise_change_set_links', 'mortise_change_set_revisions'])
+  for (const table of ['mortise_change_set_links', 'mortise_change_set_revisions', 'mortise_change_set_reviews'])
     db.queue(`delete from ${table} where change_set = ?`, [setId]);
   for (const [table, column] of Object.entries(KEYED_COLUMNS))
     db.queue(`delete from ${table} where ${isKeyOfSet(column, setId)}`);

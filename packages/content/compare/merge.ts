@@ -18,6 +18,8 @@ export interface MergeField {
 export interface Conflict extends Sides<unknown> {
   /** An item is named by its place in the merged list, from 0, as in "sections.2.title". */
   path: string;
+  /** These are the fields along the path. */
+  fields: MergeField[];
 }
 
 /** In text, a side wins only the paragraphs that both changed. */
@@ -88,6 +90,7 @@ function withDistinctIds({ base, mine, theirs }: Sides<Item[]>): Item[] {
 
 class Merger {
   readonly conflicts: Conflict[] = [];
+  readonly #fields: MergeField[] = [];
   readonly #resolutions: Readonly<Record<string, Resolution>>;
 
   constructor(resolutions: Readonly<Record<string, Resolution>>) {
@@ -99,7 +102,9 @@ class Merger {
     for (const field of fields) {
       const { name } = field;
       const three = mapSides(sides, (holder) => (Object.hasOwn(holder, name) ? holder[name] : undefined));
+      this.#fields.push(field);
       [values[name], base[name]] = this.#field(field, three, prefix + name);
+      this.#fields.pop();
     }
     return [values, base];
   }
@@ -111,7 +116,7 @@ class Merger {
   #conflict(path: string, sides: Sides<unknown>, wonBy = (side: Side): unknown => sides[side]): Outcome {
     const resolution = this.#resolutionOf(path);
     if (resolution) return [typeof resolution === 'string' ? wonBy(resolution) : resolution.value, sides.theirs];
-    this.conflicts.push({ path, ...mapSides(sides, (value) => value ?? null) });
+    this.conflicts.push({ path, fields: [...this.#fields], ...mapSides(sides, (value) => value ?? null) });
     return [wonBy('mine'), sides.base];
   }
 

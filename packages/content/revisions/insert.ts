@@ -24,7 +24,10 @@ export async function insertRevision(
   const { via, userId = null, tokenId = null, name = null, callId = null } = actor;
   const values = [...document, action, row._version, Date.now(), via, userId, tokenId, name, callId, snapshot];
   const setId = currentSetId();
-  if (setId === undefined) return db.queue(`insert into mortise_revisions (${COLUMNS}) values (${MARKS})`, values);
+  if (setId === undefined) {
+    values.push(actor.merge ? JSON.stringify(actor.merge) : null);
+    return db.queue(`insert into mortise_revisions (${COLUMNS}, merged_from) values (${MARKS}, ?)`, values);
+  }
   // On PostgreSQL the insert takes the id itself, which saves a round trip.
   const [id, ids] =
     db.dialect.name === 'sqlite'

@@ -29,6 +29,11 @@ export interface Revision {
   /** This names the tool, route or command. */
   source: string | null;
   callId: string | null;
+  /** The merge or the revert of this change set wrote it, and the user and token above are those who asked for that. */
+  changeSet?: number;
+  isRevert?: boolean;
+  /** This user or token made the change in that set. */
+  author?: { userId: number | null; tokenId: number | null };
 }
 
 export interface RawRevision extends Revision {
@@ -43,7 +48,12 @@ export interface ReadRevision {
   mask: Mask;
 }
 
-type RevisionRow = Omit<Revision, 'createdAt'> & { createdAt: number; snapshot: string; isLive?: boolean };
+type RevisionRow = Omit<Revision, 'createdAt'> & {
+  createdAt: number;
+  snapshot: string;
+  mergedFrom: string | null;
+  isLive?: boolean;
+};
 
 export const SAME_VERSION = 'document_id = ? and type = ? and locale = ? and status = ?';
 
@@ -64,13 +74,15 @@ export async function selectRevisions(
   const isInSet = currentSetId() !== undefined;
   const rows = await db.select<RevisionRow>(
     `select id as "revisionId", type, document_id as "documentId", nullif(locale, '') as locale, status, action, version,
-       created_at as "createdAt", via, user_id as "userId", token_id as "tokenId", source, call_id as "callId", snapshot${isInSet ? ', _is_live as "isLive"' : ''}
+       created_at as "createdAt", via, user_id as "userId", token_id as "tokenId", source, call_id as "callId", merged_from as "mergedFrom",
+       snapshot${isInSet ? ', _is_live as "isLive"' : ''}
      from ${revisionSource()} where ${where} order by id desc limit ?`,
     [...params, limit],
   );
   const loaded: RawRevision[] = [];
-  for (const { isLive, ...row } of rows) {
+  for (const { isLive, mergedFrom, ...row } of rows) {
     const json = await loadSnapshot(db, isLive ? row.documentId : keyInSet(row.documentId), row.snapshot);
+    if (mergedFrom) Object.assign(row, JSON.parse(mergedFrom));
     if (json) loaded.push({ ...row, createdAt: new Date(row.createdAt).toISOString(), snapshot: JSON.parse(json) });
   }
   return loaded;

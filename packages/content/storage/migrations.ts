@@ -60,4 +60,13 @@ export const contentMigrations: Migration[] = [
     for (const sql of statements) await db.write(sql);
   },
   createChangeSetTables,
+  async (_knex, db) => {
+    // A revision that a merge or a revert wrote names the set and the author here, as JSON.
+    await db.write('alter table mortise_revisions add column merged_from text');
+    // `seen` lists hashes of the outside changes that one caller's last review of a set showed.
+    await db.write(
+      `create table mortise_change_set_reviews (change_set bigint not null, user_id bigint not null, token_id bigint not null,
+       seen text not null, primary key (change_set, user_id, token_id))`,
+    );
+  },
 ];

@@ -1,4 +1,5 @@
-import { currentActor, merged, newCallId, runAs } from '../../utils/index.ts';
+import type { Database } from '../../database/index.ts';
+import { currentActor, merged, newCallId, runAs, type Actor } from '../../utils/index.ts';
 import { currentSetId } from '../change-sets/overlay.ts';
 import { checkStageable, stageDocument } from '../change-sets/stage.ts';
 import { checkUniqueInSet } from '../change-sets/unique.ts';
@@ -23,6 +24,8 @@ export interface Change {
   isIndirect: boolean;
   /** The change was staged in this set. Only listeners that ask for staged changes get such a one. */
   changeSet?: number;
+  /** A merge or a revert made the change. Listeners hear of it once all of that set's rows are written. */
+  merge?: Actor['merge'];
 }
 
 /** Runs inside the transaction of the change: what it writes commits with it, and if it throws, nothing does. */
@@ -34,8 +37,29 @@ export function withCallId<Result>(write: () => Result): Result {
   return actor.callId ? write() : runAs(merged(actor, { callId: newCallId() }), write);
 }
 
+/** Writes a row with its links and its revision. It returns the row as it now is or, when it was removed, as it last was. */
+export async function storeRow(
+  db: Database,
+  model: Model,
+  action: ChangeAction,
+  before: StoredRow | undefined,
+  after: StoredRow | undefined,
+  actor: Actor,
+): Promise<StoredRow> {
+  if (before && after) updateRow(db, model, before, after);
+  else if (after) after = { ...after, id: await insertRow(db, model, after) };
+  else if (before) deleteRow(db, model, before);
+  const row = (after ?? before)!;
+  indexLinks(db, model, row.id, before, after);
+  // An import would double in size with a revision for each row, so a row gets that one when it first changes.
+  if (before?._version === 0 && after) await insertRevision(db, model, 'import', before, { via: 'cli' });
+  if (action !== 'import' || row._version > 0 || !after)
+    await insertRevision(db, model, after ? action : removalAction(action), row, actor);
+  return row;
+}
+
 /**
- * Every change to content passes through here. It writes the row, its links and its revision, and notifies the
+ * Every change to content but a merge's passes through here. It writes the row, its links and its revision, and notifies the
  * listeners, in the current transaction. It returns the row as it now is or, when it was removed, as it last was.
  */
 export async function saveRow(
@@ -57,15 +81,8 @@ export async function saveRow(
   }
   if (after?._draft === false && action !== 'import' && uniqueItemPaths(model).length > 0)
     await checkUniqueItems(db, model, before, after);
-  if (before && after) updateRow(db, model, before, after);
-  else if (after) after = { ...after, id: await insertRow(db, model, after) };
-  else if (before) deleteRow(db, model, before);
-  const row = (after ?? before)!;
-  indexLinks(db, model, row.id, before, after);
-  // An import would double in size with a revision for each row, so a row gets that one when it first changes.
-  if (before?._version === 0 && after) await insertRevision(db, model, 'import', before, { via: 'cli' });
-  if (action !== 'import' || row._version > 0 || !after)
-    await insertRevision(db, model, after ? action : removalAction(action), row, actor);
+  const row = await storeRow(db, model, action, before, after, actor);
+  after &&= row;
   const { documentId, locale } = row;
   const change: Change = { model, action, documentId, locale: locale || null, before, after, isIndirect };
   if (setId !== undefined) change.changeSet = setId;

@@ -52,8 +52,13 @@ export class Lifecycles {
     return this.#subscribers.length > 0 && this.#listeners(model, operation).some((one) => one !== besides);
   }
 
-  /** Hooks may change `params`. */
-  async before(model: Model, operation: Operation, params: LifecycleEvent['params']): Promise<AfterHooks> {
+  /** Hooks may change `params`. With `isDeferred`, the after hooks will be called once a dry run has ended, and so do run. */
+  async before(
+    model: Model,
+    operation: Operation,
+    params: LifecycleEvent['params'],
+    isDeferred: boolean = false,
+  ): Promise<AfterHooks> {
     const isDryRunWrite = !READS.includes(operation) && this.#db.inRehearsal();
     // Apps remove a document's outside copies before it is deleted, while they can still read it.
     if (isDryRunWrite && operation.startsWith('Delete')) return async () => {};
@@ -69,7 +74,7 @@ export class Lifecycles {
     };
     await run(`before${operation}`);
     // After hooks are where apps send mail and call other services, which no rollback takes back.
-    if (isDryRunWrite) return async () => {};
+    if (isDryRunWrite && !isDeferred) return async () => {};
     return (result) => run(`after${operation}`, result);
   }
 

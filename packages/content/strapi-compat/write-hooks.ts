@@ -36,8 +36,8 @@ type EventParams = LifecycleEvent['params'];
 const hasHooks = ({ engine: { lifecycles }, model }: Call, operation: Operation): boolean =>
   lifecycles.hasHooks(model, operation) || lifecycles.hasHooks(model, 'FindOne');
 
-async function runBefore(call: Call, operation: Operation, params: EventParams): Promise<Hooks> {
-  const afterWrite = await call.engine.lifecycles.before(call.model, operation, params);
+async function runBefore(call: Call, operation: Operation, params: EventParams, isDeferred?: boolean): Promise<Hooks> {
+  const afterWrite = await call.engine.lifecycles.before(call.model, operation, params, isDeferred);
   return {
     after: (row) =>
       withHookedRow({ call, row, isPending: false }, () => runAfter(call, row, params.populate, afterWrite)),
@@ -109,6 +109,24 @@ export function beforeRevert(call: Call, row: StoredRow | undefined): Promise<Ho
 
 export const beforeRemove = (call: Call, row: StoredRow): Promise<Hooks> | undefined =>
   hasHooks(call, 'Delete') ? runBefore(call, 'Delete', { where: { id: row.id } }) : undefined;
+
+export const hasWriteHooks = (call: Call): boolean =>
+  (['Create', 'Update', 'Delete'] as const).some((operation) => hasHooks(call, operation));
+
+/** Shows the before hooks a row that a change set is about to write, and ignores their changes. A publish has no `data`. */
+export async function beforeMergedWrite(
+  call: Call,
+  before: StoredRow | undefined,
+  row: StoredRow,
+  data: Values | undefined,
+): Promise<Hooks | undefined> {
+  const where = data && before && { where: { id: before.id } };
+  const operation = where ? 'Update' : 'Create';
+  if (!hasHooks(call, operation)) return undefined;
+  const shown = data ? await editData(call, before ? row : { ...row, id: 0 }, data) : await publishData(call, row);
+  const event = { data: copyOf(shown), ...where };
+  return withHookedRow({ call, row, isPending: true }, () => runBefore(call, operation, event, true));
+}
 
 /** Finds a row again among rows that were read after the before hooks, which may have written or removed it. */
 export function rowAfterHooks({ model }: Call, versions: readonly StoredRow[], row: StoredRow): StoredRow {

@@ -5,6 +5,11 @@ import type { Values } from '../../schema/model.ts';
 
 export type SetAction = 'create' | 'update' | 'delete' | 'publish' | 'unpublish';
 
+export interface TypeAction {
+  uid: string;
+  action: SetAction;
+}
+
 export interface Author {
   userId: number | null;
   tokenId: number | null;

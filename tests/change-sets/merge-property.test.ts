@@ -51,17 +51,15 @@ const ACTIONS = [
   'create',
   'delete',
 ];
-const edit = fc
-  .constantFrom('article', 'article', 'article', 'author', 'author', 'tag', 'desk')
-  .chain((name) =>
-    fc.record({
-      name: fc.constant(name),
-      action: fc.constantFrom(...ACTIONS),
-      documentId: one(name),
-      locale,
-      data: DATA[name],
-    }),
-  );
+const edit = fc.constantFrom('article', 'article', 'article', 'author', 'author', 'tag', 'desk').chain((name) =>
+  fc.record({
+    name: fc.constant(name),
+    action: fc.constantFrom(...ACTIONS),
+    documentId: one(name),
+    locale,
+    data: DATA[name],
+  }),
+);
 
 /** Gives whether each edit was refused. */
 async function run({ docs }, edits) {

@@ -47,7 +47,7 @@ export async function openSite(dialect) {
     ...site,
     sets,
     /** Opens a set, does the work in it, and gives the set's id. */
-    async stage(work) {
+    stage: async (work) => {
       const { id } = await sets.create({ title: 'Set' });
       await sets.run(id, work);
       return id;

@@ -295,7 +295,7 @@ describe.each(dialects)('on %s', (dialect) => {
       });
       removers.push(
         site.content.onChange(({ model, merge }) =>
-          site.db.afterCommit(() => void (model.uid === uid('article') && tell(`event ${merge.changeSet}`))),
+          site.db.afterCommit(() => model.uid === uid('article') && tell(`event ${merge.changeSet}`)),
         ),
       );
       const id = await stage(async () => {

@@ -210,8 +210,8 @@ export async function checkSet(engine: Engine, set: ChangeSet, request: MergeReq
 async function attempt(engine: Engine, hooks: MergeHooks, setId: number, request: Request): Promise<MergeResult> {
   const { db } = engine;
   const isNested = db.inTransaction();
-  const result = await db.transaction(({ onRollback }) => {
-    onRollback(() => hooks.abandon());
+  const result = await db.transaction((tools) => {
+    tools.onRollback(() => hooks.abandon());
     if (isNested) db.afterCommit(() => hooks.finish());
     return new Application(engine, hooks, setId, request).run();
   });

@@ -7,6 +7,8 @@ export default {
   ...base,
   rootDir: '../..',
   testMatch: [`<rootDir>/tests/faults/*.${process.env.FAULTS === 'soak' ? 'soak' : 'fault'}.ts`],
+  // Each server gets a process of its own, as in production.
+  testEnvironment: 'node',
   maxWorkers: 1,
   testTimeout: 1_800_000,
   verbose: true,

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { BIN } from '../support/app.ts';
+import { runMortise } from '../support/app.ts';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -20,7 +20,10 @@ export function createProject(files = {}) {
   const project = {
     dir,
     node,
-    mortise: (...args) => node(BIN, ...args),
+    async mortise(...args) {
+      const run = runMortise(args, { cwd: dir });
+      return { code: await run.ended, output: run.stdout + run.stderr };
+    },
     tsc: (...args) => node(path.join(CHECKOUT, 'node_modules/typescript/bin/tsc'), '--pretty', 'false', ...args),
     has: (name) => fs.existsSync(at(name)),
     read: (name) => fs.readFileSync(at(name), 'utf8'),

@@ -37,22 +37,40 @@ function writeFiles(dir, files) {
   }
 }
 
-/** Runs the built `mortise` command. `output` holds both streams. */
-export function spawnMortise(args, { cwd, env = process.env }) {
-  const child = spawn(process.execPath, [BIN, ...args], { cwd, env });
-  const run = {
-    child,
-    stdout: '',
-    stderr: '',
-    output: '',
-    code: undefined,
-    ended: once(child, 'close').then(([code, signal]) => (run.code = code ?? signal)),
-  };
-  for (const name of ['stdout', 'stderr'])
-    child[name].setEncoding('utf8').on('data', (text) => {
-      run[name] += text;
-      run.output += text;
-    });
+/** Collects what a command prints. `output` holds both streams. */
+function record(start) {
+  const run = { stdout: '', stderr: '', output: '', code: undefined };
+  const { ended, ...rest } = start((name, text) => {
+    run[name] += text;
+    run.output += text;
+  });
+  return Object.assign(run, rest, { ended: ended.then((code) => (run.code = code)) });
+}
+
+/** Runs the built `mortise` command in a process of its own. */
+export const spawnMortise = (args, { cwd, env = process.env }) =>
+  record((onOutput) => {
+    const child = spawn(process.execPath, [BIN, ...args], { cwd, env });
+    for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => onOutput(name, text));
+    const ended = once(child, 'close').then(([code, signal]) => code ?? signal);
+    return { child, ended, kill: (signal) => child.kill(signal) };
+  });
+
+const READ_AT_LAUNCH = ['NODE_OPTIONS', 'NODE_EXTRA_CA_CERTS', 'TZ'];
+/** These commands hand the process over to other code, or start children that share its streams. */
+const OWN_THEIR_PROCESS = ['run', 'test', 'develop'];
+
+/** Runs the built `mortise` command, in a process that has run others before unless it needs a `fresh` one. */
+export function runMortise(args, { cwd, env = process.env, input = '', fresh = false }) {
+  const needsFresh =
+    fresh ||
+    input ||
+    OWN_THEIR_PROCESS.includes(args[0]) ||
+    READ_AT_LAUNCH.some((name) => env[name] !== process.env[name]);
+  if (globalThis.runInWarmProcess && !needsFresh)
+    return record((onOutput) => globalThis.runInWarmProcess(args, { cwd, env: { ...env } }, onOutput));
+  const run = spawnMortise(args, { cwd, env });
+  run.child.stdin.on('error', () => {}).end(input);
   return run;
 }
 
@@ -60,8 +78,9 @@ export function spawnMortise(args, { cwd, env = process.env }) {
  * Writes an app to a temporary folder, from a `fixture` folder and then a map of `files`, without starting it.
  * Unless they bring their own, it gets a config/server with MCP on, and a config/database for a scratch database.
  * `database`, the property of another app, makes this one a second node of it.
+ * With `fresh`, each command gets a new process, for tests of what is loaded or of the process itself.
  */
-export async function createApp({ files = {}, fixture, dialect = 'sqlite', database, env = {} } = {}) {
+export async function createApp({ files = {}, fixture, dialect = 'sqlite', database, env = {}, fresh = false } = {}) {
   const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'mortise-app-')));
   const scratch = database ?? (await scratchDatabase(dialect));
   if (fixture) fs.cpSync(fixture instanceof URL ? fileURLToPath(fixture) : fixture, dir, { recursive: true });
@@ -92,15 +111,14 @@ export async function createApp({ files = {}, fixture, dialect = 'sqlite', datab
 
     /** Runs a command to its end. Gives `{ code, stdout, stderr }` and never throws. */
     async cli(args, { input = '', env: extra = {} } = {}) {
-      const run = spawnMortise(args, { cwd: dir, env: { ...variables, ...extra } });
-      run.child.stdin.on('error', () => {}).end(input);
+      const run = runMortise(args, { cwd: dir, env: { ...variables, ...extra }, input, fresh });
       await run.ended;
       return { code: run.code, stdout: run.stdout, stderr: run.stderr };
     },
 
     /** Rejects, with the server's output as the message, if the server exits instead of listening. */
     async start(command = 'start') {
-      const run = spawnMortise([command], { cwd: dir, env: variables });
+      const run = runMortise([command], { cwd: dir, env: variables, fresh });
       runs.push(run);
       const address = () => /listening on (http:\/\/[\w.:]+)/.exec(run.output)?.[1];
       await until(() => address() ?? run.code !== undefined, app.logs);
@@ -111,7 +129,7 @@ export async function createApp({ files = {}, fixture, dialect = 'sqlite', datab
 
     /** Ends the process and keeps the files and the database. Gives its exit code. */
     async halt(signal = 'SIGTERM') {
-      runs.at(-1)?.child.kill(signal);
+      runs.at(-1)?.kill(signal);
       return runs.at(-1)?.ended;
     },
 
@@ -122,7 +140,10 @@ export async function createApp({ files = {}, fixture, dialect = 'sqlite', datab
 
     /** Ends the process and removes everything. */
     async stop() {
-      await app.halt('SIGKILL');
+      // Only a server that stops by itself leaves its process to the next test.
+      const impatience = setTimeout(() => void app.halt('SIGKILL'), globalThis.runInWarmProcess ? 2000 : 0);
+      await app.halt();
+      clearTimeout(impatience);
       if (!database) await scratch.drop();
       fs.rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
     },

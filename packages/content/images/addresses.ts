@@ -14,7 +14,8 @@ export const withoutQuery = (url: string): string => url.split(/[?#]/, 1)[0]!;
 
 /** Gives the path of a URL on this site, and any other URL whole. The query is left out, since signatures change. */
 function urlAddress(url: string, siteUrl: string): string {
-  const bare = withoutQuery(url);
+  // A change set's preview of a file has a folder of its own in the path.
+  const bare = withoutQuery(url).replace(/\/uploads\/preview-[0-9a-f]{32}\//, '/uploads/');
   return bare.startsWith(`${siteUrl}/`) ? bare.slice(siteUrl.length) : bare.replace(LOOPBACK, '');
 }
 

@@ -19,6 +19,7 @@ import {
   richTextPaths,
 } from './image-index.ts';
 import { keepHidden } from './keep-hidden.ts';
+import { setPreviewUrls, type PreviewUrls } from './previews.ts';
 import { imagesIn, isRichText, joinParts, mapParts, mayHoldImages, partsOf, type ImageMapper } from './rich-text.ts';
 
 /** An image takes these fields and the URL from its file. The alternative text and the caption are its own. */
@@ -66,6 +67,8 @@ export function collectRichText(fields: readonly ScalarField[], output: Values, 
 export class Images {
   /** The upload plugin sets this where a provider's URLs need a signature. */
   signUrls: ((file: Values) => Promise<Values>) | undefined;
+  /** The upload plugin sets this. */
+  previewUrls: PreviewUrls | undefined;
   readonly #engine: Engine;
   /** This is undefined until `prepare` has made the tables. */
   #siteUrl: (() => string) | undefined;
@@ -98,6 +101,17 @@ export class Images {
   /** Replaces each value with one whose images are as their files are now, in one statement for all. */
   async show(places: readonly RichTextPlace[], budget: ReadBudget | undefined): Promise<void> {
     await this.#replace(places, this.signUrls, budget);
+  }
+
+  /** Gives files the URLs at which their bytes in the current set can be seen. It changes the files in place. */
+  async showStaged(files: readonly Values[]): Promise<void> {
+    const setId = currentSetId();
+    if (setId === undefined) return;
+    const urls = await this.previewUrls?.(
+      setId,
+      files.map(({ documentId }) => documentId as string),
+    );
+    for (const file of files) setPreviewUrls(file, urls?.get(file.documentId as string));
   }
 
   /** Writes the current URLs into the rows, since an export does not include the former addresses of files. */
@@ -172,7 +186,8 @@ export class Images {
       params,
     );
     const files = new Map<unknown, FoundFile>();
-    for (const { _address, _format, ...row } of decodeRows(columns, rows)) {
+    await this.showStaged(decodeRows(columns, rows));
+    for (const { _address, _format, ...row } of rows as StoredRow[]) {
       // After an import, a deleted file and a current one can share an address.
       if (files.get(_address)?.fields) continue;
       const fields = row.url ? shownFields(model, sign ? await sign(row) : row, _format as string) : null;

@@ -13,6 +13,7 @@ import { comparesText } from './parse-filters.ts';
 import { findsByKey, matchesFew } from './selectivity.ts';
 import type { Range, Scope, Sql } from './sql.ts';
 import { allOf, ALWAYS, leadsToMany, type Condition, type SortKey, type SortValue, type Test } from './tree.ts';
+import { compileUsedFile } from './used-files.ts';
 
 type RangeField = Extract<Condition, { type: 'some' }>['field'];
 
@@ -145,9 +146,7 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
       return hasOtherVersion(sql, scope, false, `other._draft <> ${row}._draft and (${newer}) = ${condition.modified}`);
     }
     case 'usedFile':
-      return `(exists (select 1 from mortise_links used where used.target = ${scope.row}.document_id)
-        or exists (select 1 from mortise_file_addresses own cross join mortise_images shown
-          where own.document_id = ${scope.row}.document_id and shown.address = own.address))`;
+      return compileUsedFile(sql, scope.row, condition.types);
     case 'some': {
       const { field, term, visible, orNone } = condition;
       if (field.kind === 'component' && !field.many) return compileCondition(sql, sql.inside(scope, field), term);

@@ -194,8 +194,6 @@ function matchesMissing(condition: Condition): boolean {
   }
 }
 
-const USED_FILE: Condition = { type: 'usedFile' };
-
 /** The only filter on a file's `related` is `{ $notNull: true }` or `{ $notNull: false }`. */
 function asksIfUsed(value: unknown): boolean | undefined {
   const isSole = isRecord(value) && Object.keys(value).length === 1;
@@ -208,8 +206,10 @@ function parseNested(
   value: unknown,
   position: Position,
 ): Parsed {
-  const isUsed = field.kind === 'morph' && field.system && !view.access.hidesPrivate ? asksIfUsed(value) : undefined;
-  if (isUsed !== undefined) return isUsed === position.inverted ? { type: 'not', term: USED_FILE } : USED_FILE;
+  if (field.kind === 'morph' && field.users && !view.access.hidesPrivate && asksIfUsed(value) !== undefined) {
+    const used: Condition = { type: 'usedFile', types: field.users };
+    return asksIfUsed(value) === position.inverted ? { type: 'not', term: used } : used;
+  }
   if (field.kind === 'morph')
     throw view.invalid(field.name, 'filters', 'A polymorphic relation cannot be filtered on. Query its inverse side.');
   if (field.kind === 'component' && field.zone)

@@ -38,8 +38,8 @@ export type Condition =
   | { type: 'hasVersion'; draft: boolean; anyLocale: boolean }
   /** The locale is published, and its draft has or has not changed since. */
   | { type: 'modified'; modified: boolean }
-  /** Some document links to the file, or shows it in rich text. */
-  | { type: 'usedFile' }
+  /** Some document of these types links to the file, or shows it in rich text. */
+  | { type: 'usedFile'; types: readonly Model[] }
   /** Some item or linked row, among those that are `visible`, meets `term`; or, if `orNone`, there is none. */
   | { type: 'some'; field: ComponentField | JoinField; term: Condition; visible: Condition; orNone: boolean };
 

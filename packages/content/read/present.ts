@@ -1,5 +1,6 @@
 import type { Database } from '../../database/index.ts';
 import { merged, remember } from '../../utils/index.ts';
+import { currentSetId } from '../change-sets/overlay.ts';
 import type { Engine } from '../engine.ts';
 import type { Access } from '../guard/access.ts';
 import { maskOf, NO_FIELDS, type Mask } from '../guard/mask.ts';
@@ -57,6 +58,8 @@ class Presenter {
   readonly #richText: RichTextPlace[] = [];
   #waiting = new Map<Child, PendingField[]>();
   #populated = 0;
+  /** This is filled only inside a change set. */
+  #files: Values[] | undefined;
 
   constructor(engine: Engine, visibility: Visibility, budget: ReadBudget | undefined) {
     this.#budget = budget;
@@ -84,6 +87,7 @@ class Presenter {
         );
       }
     }
+    if (this.#files) await this.#engine.images.showStaged(this.#files);
     if (this.#richText.length > 0) await this.#engine.images.show(this.#richText, this.#budget);
     return documents;
   }
@@ -98,6 +102,9 @@ class Presenter {
   #toDocument(selection: Selection, row: StoredRow, mask: Mask, outerLocale: string = ''): Document {
     const holder = { model: selection.model, row, values: row, locale: row.locale || outerLocale };
     const document = this.#toOutput(selection, holder, mask);
+    // `strapi.db.query` gives rows as they are stored.
+    if (selection.model.uid === FILE_UID && this.#visibility !== 'any' && currentSetId() !== undefined)
+      (this.#files ??= []).push(document);
     if (document.locale === '') document.locale = null;
     return document as Document;
   }

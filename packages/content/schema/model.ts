@@ -66,6 +66,8 @@ export interface MorphField extends BaseField {
   many: boolean;
   /** The key is the target's uid, except in a file's `related`. */
   branches: Map<string, RelationField>;
+  /** A file's `related` lists the types that may use a file in any way. */
+  users?: readonly Model[];
 }
 
 /** A component, a repeatable component, or a dynamic zone. */

@@ -24,7 +24,7 @@ export function addRelatedToFiles(types: readonly Model[]): void {
       const key = `${target.uid}/${pathName(path)}/${path.map((step) => step.parent.uid).join()}`;
       branches.set(key, { ...common, ...inverse, target, owningField, owningPath: path });
     }
-  parent.fields.set('related', { ...common, kind: 'morph', many: true, branches });
+  parent.fields.set('related', { ...common, kind: 'morph', many: true, branches, users: types });
 }
 
 /** Gives the type or component that a branch's entries name in `__type`. */

@@ -152,7 +152,7 @@ export function MediaBrowser(props: MediaBrowserProps): ReactNode {
         />
         <NativeSelect
           aria-label="Missing text"
-          maw="14rem"
+          maw="17rem"
           data={optionsOf(texts)}
           value={missingText}
           onChange={({ target }) => listing.update({ missingText: target.value })}

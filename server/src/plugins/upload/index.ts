@@ -1,5 +1,8 @@
-import { FILE_UID, type Core } from 'mortise-cms/internal';
+import { FILE_UID, FOLDER_UID, type Content, type Core } from 'mortise-cms/internal';
 import { registerActions } from './access.ts';
+import { onFolderMerged } from './change-sets/merged-folders.ts';
+import { PREVIEW_ROUTE, previewUrls, servePreview } from './change-sets/previews.ts';
+import { StagedBytes } from './change-sets/staged-bytes.ts';
 import { configOf, parseConfig } from './config.ts';
 import { contentTypes } from './content-types.ts';
 import { contentsService } from './files/contents-service.ts';
@@ -39,6 +42,7 @@ const services: { [Name in keyof Services]: (context: { strapi: Core.Strapi }) =
   renderer: ({ strapi }) => new Renderer(strapi),
   storage: ({ strapi }) => new Storage(strapi),
   variants: ({ strapi }) => new Variants(strapi),
+  stagedBytes: ({ strapi }) => new StagedBytes(strapi),
   retention: ({ strapi }) => new Retention(strapi),
   pendingUploads: ({ strapi }) => new PendingUploads(strapi),
 };
@@ -51,6 +55,16 @@ const TOOLS = [
   registerFolderTools,
   registerTrashTools,
 ];
+
+function onChange(strapi: Core.Strapi, change: Content.Change): Promise<void> | undefined {
+  const { uid } = change.model;
+  if (uid !== FILE_UID && uid !== FOLDER_UID) return undefined;
+  indexTrash(strapi.db, change);
+  if (uid === FOLDER_UID) return change.merge && onFolderMerged(strapi, change);
+  return change.changeSet === undefined
+    ? serviceOf(strapi, 'retention').onFileChange(change)
+    : serviceOf(strapi, 'stagedBytes').onStagedChange(change);
+}
 
 export const upload: Core.PluginDefinition = {
   contentTypes,
@@ -67,15 +81,17 @@ export const upload: Core.PluginDefinition = {
     Object.assign(strapi.plugin('upload'), { provider: await loadProvider(strapi) });
     await strapi.db.migrate('upload', migrations);
     await registerActions(strapi);
-    strapi.content.onChange((change) => indexTrash(strapi.db, change));
     const retention = serviceOf(strapi, 'retention');
-    strapi.content.onChange((change) => (change.model.uid === FILE_UID ? retention.onFileChange(change) : undefined));
+    strapi.content.onChange((change) => onChange(strapi, change), { staged: true });
+    strapi.content.changeSets.onDiscard(() => retention.onDiscard());
+    strapi.content.images.previewUrls = (changeSet, documentIds) => previewUrls(strapi, changeSet, documentIds);
     strapi.content.onErase((erasure) => eraseFile(strapi, erasure));
     retention.defineJobs();
     strapi.content.onErase((erasure) => serviceOf(strapi, 'privateFiles').erase(erasure));
     strapi.server.intercept(pathOf('upload'), (ctx) => receiveUpload(strapi, ctx));
     strapi.server.intercept(pathOf('download'), (ctx) => sendDownload(strapi, ctx));
     strapi.server.router.get('/uploads/:name', (ctx, next) => serveUpload(strapi, ctx as Core.Context, next));
+    strapi.server.router.get(PREVIEW_ROUTE, (ctx) => servePreview(strapi, ctx as Core.Context));
     for (const register of TOOLS) register(strapi);
   },
 

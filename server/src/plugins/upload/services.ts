@@ -1,4 +1,5 @@
 import type { Core } from 'mortise-cms/internal';
+import type { StagedBytes } from './change-sets/staged-bytes.ts';
 import type { ContentsService } from './files/contents-service.ts';
 import type { FileService } from './files/file-service.ts';
 import type { UploadService } from './files/upload-service.ts';
@@ -21,6 +22,7 @@ export interface Services {
   privateFiles: PrivateFiles;
   renderer: Renderer;
   storage: Storage;
+  stagedBytes: StagedBytes;
   variants: Variants;
   retention: Retention;
   pendingUploads: PendingUploads;

@@ -1,5 +1,6 @@
 import { FILE_UID, isRecord, itemsOf, type Core } from 'mortise-cms/internal';
 import type { CallOptions } from '../access.ts';
+import { isPreviewUrl } from '../change-sets/previews.ts';
 import { placement } from '../folders/tree.ts';
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';
@@ -21,7 +22,7 @@ export function fileService({ strapi }: { strapi: Core.Strapi }): FileService {
 
   return {
     async signFileUrls(file) {
-      if (file.isUrlSigned) return file;
+      if (file.isUrlSigned || isPreviewUrl(file.url)) return file;
       const result = await signed({ ...file, isUrlSigned: false }, file.provider);
       if (!result.isUrlSigned || !file.formats) return result;
       result.formats = {};

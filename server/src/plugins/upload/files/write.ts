@@ -1,10 +1,19 @@
 import { createReadStream } from 'node:fs';
-import { errors, FILE_UID, isRecord, toArray, type Content, type Core, type UploadedFile } from 'mortise-cms/internal';
+import {
+  currentChangeSet,
+  errors,
+  FILE_UID,
+  isRecord,
+  toArray,
+  type Content,
+  type Core,
+  type UploadedFile,
+} from 'mortise-cms/internal';
 import { createdBy, documentsFor, editedBy, type CallOptions } from '../access.ts';
 import { placement } from '../folders/tree.ts';
 import { fileInfoSchema, parseInput, type FileInfo } from '../processing/input.ts';
 import { prepare, withTempDir, type PreparedObject } from '../processing/prepare.ts';
-import { recordVersion, newSecret, retainedCopy, VERSION_KEY } from '../retention/versions.ts';
+import { recordVersion, newSecret, retainedCopy, VERSION_KEY, type Copies } from '../retention/versions.ts';
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';
 import { attach, fieldToFill, type Attachment } from './attach.ts';
@@ -116,7 +125,7 @@ async function stage(
   store: StoreObjects,
   prepared: ByFormat<PreparedObject>,
   previous: FileBytes,
-): Promise<{ bytes: FileBytes; kept: { secret: string; copies: ByFormat } }> {
+): Promise<{ bytes: FileBytes; kept: Copies }> {
   const secret = newSecret();
   const hidden: ByFormat<PreparedObject> = {};
   const served: ByFormat = {};
@@ -140,15 +149,18 @@ export async function replaceFile(
 ): Promise<MediaFile> {
   const info = parseInfo(data?.fileInfo);
   const previous = await fileToChange(strapi, id, options);
+  const staged = currentChangeSet() && serviceOf(strapi, 'stagedBytes');
+  // A file that was uploaded into a set has no live URL to keep.
+  const keepsUrl = !(await staged?.isNew(previous));
   const replaced = await withUploads(strapi, (store) =>
     withTempDir(async (dir) => {
-      const prepared = await prepare(strapi, { file, name: info.name, previous }, dir);
+      const prepared = await prepare(strapi, { file, name: info.name, previous: keepsUrl ? previous : undefined }, dir);
       const { bytes, kept } =
         prepared[ORIGINAL]!.object.hash === previous.hash
           ? await stage(store, prepared, previous)
           : { bytes: fieldsOf(await store(prepared)), kept: undefined };
       return commit(strapi, async () => {
-        if (kept) await recordVersion(strapi.db, bytes, kept);
+        if (kept) await (staged ? staged.own(previous.documentId, bytes, kept) : recordVersion(strapi.db, bytes, kept));
         return changeFile(strapi, id, info, options, bytes);
       });
     }),

@@ -3,6 +3,7 @@ import {
   FOLDER_UID,
   z,
   currentActor,
+  currentChangeSet,
   FILE_UID,
   newCallId,
   runAs,
@@ -69,7 +70,9 @@ export function folderService({ strapi }: { strapi: Core.Strapi }): FolderServic
     await refuseTakenName(name, parent);
     const pathId = (await highestPathId(strapi)) + 1;
     const data = { name, parent, pathId, path: pathBelow(folderPath, pathId), ...createdBy(options) };
-    return { name, ...(await folders(options).create({ data, populate: parent ? WITH_PARENT : undefined })) };
+    const folder = await folders(options).create({ data, populate: parent ? WITH_PARENT : undefined });
+    if (currentChangeSet()) await reservePathIds(strapi);
+    return { name, ...folder };
   }
 
   async function move(folder: Folder, parent: number | null, options: CallOptions): Promise<Content.Values> {

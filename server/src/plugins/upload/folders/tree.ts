@@ -1,4 +1,4 @@
-import { errors, FILE_UID, FOLDER_UID, z, type Content, type Core } from 'mortise-cms/internal';
+import { errors, FILE_UID, FOLDER_UID, outsideChangeSet, z, type Content, type Core } from 'mortise-cms/internal';
 import { documentsFor, type CallOptions } from '../access.ts';
 
 const DEEPEST = 30;
@@ -92,9 +92,10 @@ export async function highestPathId(strapi: Core.Strapi): Promise<number> {
   return Math.max(Number(last?.pathId ?? 0), (await strapi.store.get<number>(KEY)) ?? 0);
 }
 
-/** Call it before a delete, since a restored folder needs its `pathId` to be free. */
+/** Call it before a delete and after a create in a set, since a restored or merged folder needs its `pathId` to be free. */
 export async function reservePathIds(strapi: Core.Strapi): Promise<void> {
-  await strapi.store.set({ ...KEY, value: await highestPathId(strapi) });
+  const value = await highestPathId(strapi);
+  await outsideChangeSet(() => strapi.store.set({ ...KEY, value }));
 }
 
 /** Call it before a restore, since an import may have given the `pathId` to another folder. */

@@ -12,6 +12,10 @@ export function eraseFile(strapi: Core.Strapi, erasure: Content.Erasure): Conten
   const hashes = (): ReturnType<typeof db.dialect.list> => db.dialect.list(erasure.valuesOf('hash'));
   return {
     erase() {
+      // No set has a negative id, so the sweep removes what sets had of the file.
+      db.queue('update mortise_media_staged set change_set = -abs(change_set) where document_id = ?', [
+        erasure.documentId,
+      ]);
       serviceOf(strapi, 'variants').markStale(erasure.documentId);
       db.queue('delete from mortise_media_trash where document_id = ?', [erasure.documentId]);
       db.queue(`update mortise_media_versions set changed_at = ?, retry_at = 0 where ${ofFile}`, [LONG_AGO, hashes()]);
@@ -19,8 +23,9 @@ export function eraseFile(strapi: Core.Strapi, erasure: Content.Erasure): Conten
     async finish() {
       await serviceOf(strapi, 'retention').sweep();
       const left = `select 1 from mortise_media_versions where ${ofFile}
-        union all select 1 from mortise_media_variants where document_id = ?`;
-      if ((await db.select(left, [hashes(), erasure.documentId])).length > 0)
+        union all select 1 from mortise_media_variants where document_id = ?
+        union all select 1 from mortise_media_staged where document_id = ?`;
+      if ((await db.select(left, [hashes(), erasure.documentId, erasure.documentId])).length > 0)
         throw new errors.UnavailableError(
           'The file is erased, but the storage failed to remove its bytes. The server keeps trying.',
         );

@@ -4,7 +4,7 @@ import { errors, FILE_UID, type Core } from 'mortise-cms/internal';
 import { fieldsOf, objectsOf, type MediaFile, type ByFormat } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
 import type { StoredObject } from '../storage/provider.ts';
-import { markDone, retainedCopy, saveCopies, versionOf, type Version } from './versions.ts';
+import { isKept, markDone, retainedCopy, saveCopies, versionOf, type Version } from './versions.ts';
 import { retentionCutoff } from './tables.ts';
 
 const addressOf = ({ provider, hash, ext }: StoredObject): string => `${provider} ${hash}${ext}`;
@@ -22,7 +22,7 @@ function copyIfThere(strapi: Core.Strapi, from: StoredObject, to: StoredObject):
 
 async function unpublishBytes(strapi: Core.Strapi, version: Version, files: MediaFile[]): Promise<void> {
   const objects = Object.entries(version.objects);
-  if (!version.copies && version.changedAt >= retentionCutoff(strapi)) {
+  if (!version.copies && isKept(version, retentionCutoff(strapi))) {
     const copies: ByFormat = {};
     for (const [key, object] of objects) {
       const copy = await copyIfThere(strapi, object, retainedCopy(object, version.secret, key));
@@ -56,7 +56,7 @@ async function publishBytes(strapi: Core.Strapi, copies: ByFormat, file: MediaFi
   if (!isDeepStrictEqual(served, objectsOf(file))) await saveUrls(strapi, file, served);
 }
 
-/** Makes storage publishBytes the versions that `files` have, and no other. All of them share one hash. */
+/** Makes storage serve the versions that `files` have, and no other. All of them share one hash. */
 export async function moveBytes(strapi: Core.Strapi, versions: Version[], files: MediaFile[]): Promise<void> {
   const fileWith = ({ version }: Version): MediaFile | undefined => files.find((file) => versionOf(file) === version);
   for (const version of versions) if (!fileWith(version)) await unpublishBytes(strapi, version, files);

@@ -1,4 +1,5 @@
-import { errors, FILE_UID, MINUTE_MS, runAs, type Content, type Core } from 'mortise-cms/internal';
+import { currentChangeSet, errors, FILE_UID, MINUTE_MS, runAs, type Content, type Core } from 'mortise-cms/internal';
+import { noLongerKept } from '../change-sets/staged-bytes.ts';
 import { fieldsOf, ORIGINAL, type FileBytes, type MediaFile } from '../files/media-file.ts';
 import { serviceOf } from '../services.ts';
 import { pruneSignedUrls } from '../signed/signed-urls.ts';
@@ -29,26 +30,28 @@ export class Retention {
     this.#strapi = strapi;
   }
 
-  async onFileChange({ action, ...change }: Content.Change): Promise<void> {
+  async onFileChange({ action, documentId, merge, ...change }: Content.Change): Promise<void> {
     const { db } = this.#strapi;
     const [before, after] = [change.before, change.after] as (FileBytes | undefined)[];
-    if (before && after ? hasSameBytes(before, after) : !before && action !== 'restore') return;
+    const bringsKeptBytes = action === 'restore' || merge !== undefined;
+    if (before && after ? hasSameBytes(before, after) : !before && !bringsKeptBytes) return;
     const storage = serviceOf(this.#strapi, 'storage');
-    if (before) serviceOf(this.#strapi, 'variants').markStale(change.documentId);
+    const staged = serviceOf(this.#strapi, 'stagedBytes');
+    if (before) serviceOf(this.#strapi, 'variants').markStale(documentId);
     if (before && storage.manages(before)) await versions.recordVersion(db, before);
-    if (after && action === 'restore' && storage.manages(after))
-      if (!(await versions.requestRestore(db, after, retentionCutoff(this.#strapi))))
-        throw new errors.ConflictError(`The bytes of "${after.name}" are no longer kept. Upload the file again.`);
+    if (before && merge?.isRevert === false) await staged.pinForRevert(merge.changeSet, documentId, before);
+    if (after && bringsKeptBytes && storage.manages(after) && !(merge && (await staged.adopt(after))))
+      if (!(await versions.requestRestore(db, after, retentionCutoff(this.#strapi)))) throw noLongerKept(after);
     // Once is enough, and an import may replace any number of files.
     if (this.#scheduled.has(db.current!)) return;
     this.#scheduled.add(db.current!);
     db.afterCommit(() => this.#syncStorage());
   }
 
-  /** Waits until storage has followed the changes to these files. Inside a transaction there is nothing to wait for. */
+  /** Waits until storage has followed the changes to these files. Inside a transaction or a set there is nothing to wait for. */
   async settle(hashes: string[]): Promise<void> {
     const { db } = this.#strapi;
-    if (db.inTransaction()) return;
+    if (db.inTransaction() || currentChangeSet()) return;
     await this.#syncStorage();
     const failed = await versions.failedHashes(db);
     if (hashes.some((hash) => failed.has(hash)))
@@ -57,9 +60,16 @@ export class Retention {
       );
   }
 
+  /** Removes a discarded set's bytes once that is committed. */
+  onDiscard(): void {
+    this.#strapi.db.afterCommit(() => this.#syncStorage());
+  }
+
   /** Finds the retained copy of a file or format, which is recorded before the served bytes change. */
   async copyOf(file: FileBytes, key: string = ORIGINAL): Promise<StoredObject | undefined> {
-    return (await versions.findVersion(this.#strapi.db, file))?.copies?.[key];
+    // A merge moves copies from the first of these to the second, so this order cannot miss them.
+    const staged = await serviceOf(this.#strapi, 'stagedBytes').copiesOf(file);
+    return (staged ?? (await versions.findVersion(this.#strapi.db, file))?.copies)?.[key];
   }
 
   /** Lists deleted and replaced files whose bytes have no copy yet. */
@@ -105,6 +115,7 @@ export class Retention {
       this.#waiting = undefined;
       if ((await versions.dueVersions(db)).length > 0) await this.#strapi.jobs.runNow(MOVE_BYTES);
       await serviceOf(this.#strapi, 'variants').removeStale();
+      await serviceOf(this.#strapi, 'stagedBytes').sweep();
     };
     if (!this.#waiting) {
       this.#waiting = this.#last.then(() => db.detached(() => runAs({ via: 'code' }, run)));

@@ -54,10 +54,11 @@ export const migrations: Migration[] = [
 
       // The bytes that a change set has given to a file. `secret` and `copies` are as in mortise_media_versions.
       `create table mortise_media_staged (
-        change_set text not null, document_id text not null, hash text not null, version text not null,
-        objects text not null, secret text, copies text, preview_key text not null,
+        change_set bigint not null, document_id text not null, hash text not null, version text not null,
+        objects text not null, secret text, copies text, preview_key text not null, for_revert integer not null,
         primary key (hash, version, change_set))`,
       'create index mortise_media_staged_key on mortise_media_staged (preview_key)',
+      'create index mortise_media_staged_file on mortise_media_staged (document_id)',
     ];
     for (const sql of statements) await db.write(sql);
   },

@@ -4,6 +4,7 @@ import {
   foldCase,
   FOLDER_UID,
   currentActor,
+  currentChangeSet,
   type Content,
   type Core,
   type Database,
@@ -33,42 +34,57 @@ interface TrashEntry {
   /** The item was in the folder with this documentId. */
   folder: string | null;
   callId: string | null;
-  /** Entries from older releases have none, and mean the latest deletion. */
+  /** Entries of a set or from older releases have none, and mean the latest deletion. */
   revisionId: number | null;
 }
 
-export function indexTrash(db: Database, { model, before, after }: Content.Change): void {
-  if ((before && after) || (model.uid !== FILE_UID && model.uid !== FOLDER_UID)) return;
+/** What a set has deleted is listed under a type that starts with the set's id, so only that set finds it. */
+const typeIn = (changeSet: number | undefined, uid: string): string => (changeSet ? `${changeSet}:${uid}` : uid);
+
+export function indexTrash(db: Database, { model, before, after, changeSet }: Content.Change): void {
+  const type = typeIn(changeSet, model.uid);
+  // An entry outlasts a change that was dropped from its set, so any later change in the set has to remove it.
+  if (before && after && !changeSet) return;
   const { id, documentId, name, folder, parent, hash, ext } = (before ?? after)!;
   // A file that comes back with other bytes, as in an import, leaves its old ones in the trash.
   const storedAs = JSON.stringify([hash, ext]);
-  db.queue('delete from mortise_media_trash where document_id = ? and (stored_as is null or stored_as = ?)', [
-    documentId,
-    storedAs,
-  ]);
+  db.queue(
+    'delete from mortise_media_trash where document_id = ? and type = ? and (stored_as is null or stored_as = ?)',
+    [documentId, type, storedAs],
+  );
   // An import can give the id of a deleted item to another, and the deleted one is then listed under a spare id.
-  db.queue(`update mortise_media_trash set item_id = id + ${SPARE_IDS} where type = ? and item_id = ?`, [
-    model.uid,
-    id,
-  ]);
+  db.queue(`update mortise_media_trash set item_id = id + ${SPARE_IDS} where type = ? and item_id = ?`, [type, id]);
   if (after) return;
   const [home = null] = (folder ?? parent ?? []) as string[];
   db.queue(
     `insert into mortise_media_trash (type, item_id, document_id, name, folder, call_id, deleted_at, stored_as, revision_id)
      values (?, ?, ?, ?, ?, ?, ?, ?, (select max(id) from mortise_revisions where document_id = ? and type = ?))`,
     [
-      model.uid,
+      type,
       id,
       documentId,
       foldCase(String(name)),
       home,
       currentActor().callId ?? null,
       Date.now(),
-      storedAs,
+      changeSet ? null : storedAs,
       documentId,
-      model.uid,
+      type,
     ],
   );
+}
+
+/** Gives the trash as the live site or the current set sees it. A set's own entries replace those of its documents. */
+function trashSource(): string {
+  const changeSet = currentChangeSet()?.id;
+  const columns = 'id, item_id, document_id, name, folder, call_id, deleted_at, revision_id';
+  const parts = [FILE_UID, FOLDER_UID].map((uid) => {
+    const isInSet = `exists (select 1 from mortise_change_set_documents d
+      where d.change_set = ${changeSet} and d.type = '${uid}' and d.document_id = t.document_id)`;
+    return `type = ${changeSet ? `case when ${isInSet} then '${typeIn(changeSet, uid)}' else '${uid}' end` : `'${uid}'`}`;
+  });
+  const type = changeSet ? `replace(type, '${changeSet}:', '')` : 'type';
+  return `(select ${columns}, ${type} as type from mortise_media_trash t where ${parts.join(' or ')}) trash`;
 }
 
 /** Lists entries within the retention period, newest first. */
@@ -80,7 +96,7 @@ function selectTrash(
 ): Promise<TrashEntry[]> {
   return strapi.db.select<TrashEntry>(
     `select id, type, item_id as "itemId", document_id as "documentId", folder, call_id as "callId", revision_id as "revisionId"
-     from mortise_media_trash where deleted_at >= ? and ${where} order by id desc limit ?`,
+     from ${trashSource()} where deleted_at >= ? and ${where} order by id desc limit ?`,
     [retentionCutoff(strapi), ...values, limit],
   );
 }

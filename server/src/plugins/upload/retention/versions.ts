@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Database } from 'mortise-cms/internal';
+import { FILE_UID, type Database } from 'mortise-cms/internal';
 import { objectsOf, type FileBytes, type ByFormat } from '../files/media-file.ts';
 import type { StoredObject } from '../storage/provider.ts';
 
@@ -11,6 +11,21 @@ const RETRY_MS = 30_000;
 const ONE = 'hash = ? and version = ?';
 const EXPIRED = 'expired ';
 
+/** Tests a row of mortise_media_staged, as `staged`. A dropped or erased file is no longer among its set's documents. */
+export const IS_NEEDED = `exists (
+  select 1 from mortise_change_sets s join mortise_change_set_documents d on d.change_set = s.id
+  where s.id = staged.change_set and d.type = '${FILE_UID}' and d.document_id = staged.document_id
+  and (s.state in ('open', 'submitted', 'scheduled')
+    or s.state = 'merged' and staged.for_revert = 1 and d.before_merge is not null))`;
+
+const IS_PINNED = `exists (select 1 from mortise_media_staged staged
+  where staged.hash = mortise_media_versions.hash and staged.version = mortise_media_versions.version and ${IS_NEEDED})`;
+
+export interface Copies {
+  secret: string;
+  copies: ByFormat;
+}
+
 /** A version is one state of a file's bytes. Without `copies`, they exist only where they are served. */
 export interface Version {
   hash: string;
@@ -20,7 +35,12 @@ export interface Version {
   copies: ByFormat | null;
   changedAt: number;
   pending: number;
+  /** A change set needs it, however old it is. */
+  isPinned: boolean | number;
 }
+
+export const isKept = ({ isPinned, changedAt }: Version, cutoff: number): boolean =>
+  Boolean(isPinned) || changedAt >= cutoff;
 
 export const newSecret = (): string => randomBytes(16).toString('hex');
 
@@ -33,11 +53,7 @@ export function retainedCopy(object: StoredObject, secret: string, key: string):
 }
 
 /** Records a version whose copies are staged, or which a row has just stopped using. */
-export async function recordVersion(
-  db: Database,
-  file: FileBytes,
-  staged?: { secret: string; copies: ByFormat },
-): Promise<void> {
+export async function recordVersion(db: Database, file: FileBytes, staged?: Copies): Promise<void> {
   const copies = staged ? JSON.stringify(staged.copies) : null;
   await db.write(
     `insert into mortise_media_versions (hash, version, objects, secret, copies, changed_at, pending, retry_at)
@@ -51,7 +67,7 @@ export async function recordVersion(
 export async function requestRestore(db: Database, file: FileBytes, cutoff: number): Promise<boolean> {
   const rows = await db.write(
     `update mortise_media_versions set changed_at = ?, pending = pending + 1, retry_at = 0
-     where ${ONE} and changed_at >= ? returning hash`,
+     where ${ONE} and (changed_at >= ? or ${IS_PINNED}) returning hash`,
     [Date.now(), file.hash, versionOf(file), cutoff],
   );
   return rows.length > 0;
@@ -59,7 +75,7 @@ export async function requestRestore(db: Database, file: FileBytes, cutoff: numb
 
 async function select(db: Database, where: string, ...values: (string | number)[]): Promise<Version[]> {
   const rows = await db.select<Omit<Version, 'objects' | 'copies'> & { objects: string; copies: string | null }>(
-    `select hash, version, objects, secret, copies, changed_at as "changedAt", pending
+    `select hash, version, objects, secret, copies, changed_at as "changedAt", pending, ${IS_PINNED} as "isPinned"
      from mortise_media_versions where ${where}`,
     values,
   );
@@ -99,7 +115,7 @@ export const postpone = (db: Database, hash: string): Promise<unknown> =>
 
 /** Renames them first, so that no later change can count on copies that are about to go. */
 export async function takeExpired(db: Database, cutoff: number): Promise<Version[]> {
-  const expired = 'pending = 0 and changed_at < ?';
+  const expired = `pending = 0 and changed_at < ? and not ${IS_PINNED}`;
   if ((await select(db, `${expired} limit 1`, cutoff)).length === 0) return [];
   await db.write(`update mortise_media_versions set version = '${EXPIRED}' || secret where ${expired}`, [cutoff]);
   return select(db, `${expired} and version like '${EXPIRED}%'`, cutoff);

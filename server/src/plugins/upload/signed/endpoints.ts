@@ -10,9 +10,9 @@ import { serviceOf } from '../services.ts';
 import { redeem, type Grants } from './signed-urls.ts';
 
 /** The permission is checked again, since it may have been taken away after the URL was made. */
-async function callerOf({ access }: Core.Strapi, { userId, tokenId }: Grants['upload']): Promise<Caller> {
+async function callerOf({ access }: Core.Strapi, { userId, tokenId, changeSet }: Grants['upload']): Promise<Caller> {
   const caller = await (tokenId ? access.callerForToken(tokenId) : access.callerForUser(userId));
-  if (!caller?.ability.can(CREATE, 'all'))
+  if (!caller?.ability.can(CREATE, 'all') || (caller.token?.isProposer && changeSet === undefined))
     throw new errors.ForbiddenError('Whoever asked for this URL may no longer upload files.');
   return caller;
 }
@@ -38,7 +38,7 @@ export async function receiveUpload(strapi: Core.Strapi, ctx: Core.Context): Pro
   if (ctx.is('multipart') || !['', 'identity'].includes(ctx.get('Content-Encoding')))
     throw new errors.ValidationError('Send the plain bytes of the file as the body, as in: curl -T FILE URL');
   const grant = await redeem(strapi, 'upload', ctx);
-  const { info, isPrivate, userId, tokenId } = grant;
+  const { info, isPrivate, userId, tokenId, changeSet } = grant;
   const actor = { via: 'mcp', name: 'media_upload', userId, tokenId, callId: newCallId() } as const;
   const startedAt = Date.now();
   await callerOf(strapi, grant);
@@ -48,12 +48,13 @@ export async function receiveUpload(strapi: Core.Strapi, ctx: Core.Context): Pro
     const { ability, user } = await callerOf(strapi, grant);
     const file = { filepath, size, originalFilename: info.name, mimetype: null };
     const options = { user, guard: strapi.content.guardFor(ability, userId) };
-    return runAs(actor, () => storeReceived(strapi, { file, info, isPrivate }, options));
+    const store = (): Promise<Content.Values> => storeReceived(strapi, { file, info, isPrivate }, options);
+    return runAs(actor, () => strapi.content.changeSets.run(isPrivate ? null : (changeSet ?? null), store));
   });
   const durationMs = Date.now() - startedAt;
-  strapi.audit.record({ ...actor, kind: 'tool', args: info, outcome: 'ok', startedAt, durationMs });
+  strapi.audit.record({ ...actor, kind: 'tool', args: { ...info, changeSet }, outcome: 'ok', startedAt, durationMs });
   ctx.status = 201;
-  ctx.body = { data };
+  ctx.body = { data, changeSet: isPrivate ? undefined : changeSet };
 }
 
 export async function sendDownload(strapi: Core.Strapi, ctx: Core.Context): Promise<void> {

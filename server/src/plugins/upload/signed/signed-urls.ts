@@ -15,7 +15,7 @@ export interface Grants {
     isPrivate: boolean;
     userId: number;
     tokenId?: number;
-    changeSet?: string;
+    changeSet?: number;
   };
   download: { id: string };
 }

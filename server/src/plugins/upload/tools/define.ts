@@ -65,6 +65,7 @@ export function registerMediaTool<Input extends z.ZodObject>(strapi: Core.Strapi
   strapi.ai.mcp.registerTool<z.ZodObject, z.ZodObject>({
     ...fields,
     domain: 'media',
+    changeSet: true,
     sharedSchemas: true,
     resolveInputSchema: () => input,
     resolveOutputSchema: () => output.loose(),

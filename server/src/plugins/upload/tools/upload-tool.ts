@@ -79,8 +79,8 @@ export function registerUploadTool(strapi: Core.Strapi): void {
       const info = { name: name!, alternativeText, caption, folder };
       if (folder) await findFolder(strapi, folder, call.options);
       if (args.signedUrl) {
-        const { user, token } = call.context;
-        const grant = { info, isPrivate, userId: user.id, tokenId: token?.id };
+        const { user, token, changeSet } = call.context;
+        const grant = { info, isPrivate, userId: user.id, tokenId: token?.id, changeSet };
         const { url, expiresAt } = await createSignedUrl(strapi, 'upload', grant);
         return {
           uploadUrl: url,

@@ -13,13 +13,17 @@ const FOR_A_YEAR = 'public, max-age=31536000, immutable';
 /** A replaced file keeps its URL, so a URL that names no version can change at any time. */
 const FOR_A_MINUTE = 'public, max-age=60';
 
-/** Finds the file that has this name in the store, or a format with this name. */
-async function fileNamed(strapi: Core.Strapi, name: string): Promise<MediaFile | undefined> {
+/** Finds the live file, or else one that was uploaded into a set, that has this name in the store or such a format. */
+async function fileNamed(strapi: Core.Strapi, name: string): Promise<{ file?: MediaFile; isStaged?: true }> {
   const { name: stem } = parse(name);
   const prefixes = ['thumbnail', ...Object.keys(configOf(strapi).breakpoints)].map((format) => `${format}_`);
   const hashes = [stem, ...prefixes.filter((one) => stem.startsWith(one)).map((one) => stem.slice(one.length))];
+  const hasName = (file: MediaFile): boolean =>
+    Object.values(objectsOf(file)).some(({ hash, ext }) => hash + (ext ?? '') === name);
   const files = (await strapi.db.query(FILE_UID).findMany({ where: { hash: { $in: hashes } } })) as MediaFile[];
-  return files.find((file) => Object.values(objectsOf(file)).some(({ hash, ext }) => hash + (ext ?? '') === name));
+  if (files.length > 0) return { file: files.find(hasName) };
+  const staged = await serviceOf(strapi, 'stagedBytes').find({ hashes });
+  return staged && hasName(staged) ? { file: staged, isStaged: true } : {};
 }
 
 /** Every change to a file changes its `updatedAt`, so a URL that holds the current one always gives the same bytes. */
@@ -40,6 +44,14 @@ async function sendVariant(strapi: Core.Strapi, ctx: Core.Context, file: MediaFi
   ctx.set({ ETag: etag, 'Cache-Control': caching, 'X-Content-Type-Options': 'nosniff' });
 }
 
+/** A preview's variant is not cached, since its set may yet be discarded. */
+export async function sendStagedVariant(strapi: Core.Strapi, ctx: Core.Context, file: MediaFile): Promise<void> {
+  const recipe = parseRecipe(ctx.URL.searchParams, file, configOf(strapi).images);
+  ctx.body = await serviceOf(strapi, 'variants').render(file, recipe);
+  ctx.type = `image/${recipe.format}`;
+  ctx.set({ 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' });
+}
+
 /** Answers `/uploads/:name` where its query asks for something. Any other request goes on to the public folder. */
 export async function serveUpload(
   strapi: Core.Strapi,
@@ -49,14 +61,15 @@ export async function serveUpload(
   const query = ctx.URL.searchParams;
   const name = ctx.params.name!;
   const isAsking = (asksForVariant(query) || query.has('v')) && !name.includes('\0');
-  const file = isAsking ? await fileNamed(strapi, name) : undefined;
+  const { file, isStaged } = isAsking ? await fileNamed(strapi, name) : {};
   if (!file) return next();
   // Only those who were given a signed URL may see the files of a private provider.
   if (await serviceOf(strapi, 'storage').signedUrl(file)) throw new errors.NotFoundError();
-  if (asksForVariant(query) && isResizable(file.mime)) return sendVariant(strapi, ctx, file);
+  if (asksForVariant(query) && isResizable(file.mime))
+    return (isStaged ? sendStagedVariant : sendVariant)(strapi, ctx, file);
   if (file.provider !== 'local') return file.url?.startsWith('http') ? ctx.redirect(file.url) : next();
   const isInPlace =
     !(await findVersion(strapi.db, file))?.pending && existsSync(join(strapi.dirs.static.public, 'uploads', name));
-  if (isInPlace && namesVersion(query, file)) ctx.set('Cache-Control', FOR_A_YEAR);
+  if (isInPlace && !isStaged && namesVersion(query, file)) ctx.set('Cache-Control', FOR_A_YEAR);
   return next();
 }

@@ -31,6 +31,11 @@ export class Variants {
     return cached ?? remember(this.#making, key, make);
   }
 
+  render(file: MediaFile, recipe: Recipe): Promise<Buffer> {
+    const source = { name: file.name, read: () => readBytes(this.#strapi, file) };
+    return serviceOf(this.#strapi, 'renderer').render(source, (open) => applyRecipe(open, recipe));
+  }
+
   /** Call it in the transaction that changes the file. `removeStale` then removes the bytes. */
   markStale(documentId: string): void {
     this.#strapi.db.queue('update mortise_media_variants set is_stale = 1 where document_id = ?', [documentId]);
@@ -66,8 +71,7 @@ export class Variants {
 
   async #make(file: MediaFile, recipe: Recipe, key: string): Promise<Buffer> {
     const strapi = this.#strapi;
-    const source = { name: file.name, read: () => readBytes(strapi, file) };
-    const bytes = await serviceOf(strapi, 'renderer').render(source, (open) => applyRecipe(open, recipe));
+    const bytes = await this.render(file, recipe);
     await this.#store(file, recipe, key, bytes).catch((error: unknown) =>
       strapi.log.warn(`Caching a resized "${file.name}" failed`, error),
     );

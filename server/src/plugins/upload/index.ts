@@ -1,5 +1,6 @@
 import { FILE_UID, FOLDER_UID, type Content, type Core } from 'mortise-cms/internal';
 import { registerActions } from './access.ts';
+import { setImportService } from './change-sets/import-file.ts';
 import { onFolderMerged } from './change-sets/merged-folders.ts';
 import { PREVIEW_ROUTE, previewUrls, servePreview } from './change-sets/previews.ts';
 import { StagedBytes } from './change-sets/staged-bytes.ts';
@@ -42,6 +43,7 @@ const services: { [Name in keyof Services]: (context: { strapi: Core.Strapi }) =
   renderer: ({ strapi }) => new Renderer(strapi),
   storage: ({ strapi }) => new Storage(strapi),
   variants: ({ strapi }) => new Variants(strapi),
+  setImport: setImportService,
   stagedBytes: ({ strapi }) => new StagedBytes(strapi),
   retention: ({ strapi }) => new Retention(strapi),
   pendingUploads: ({ strapi }) => new PendingUploads(strapi),

@@ -1,4 +1,5 @@
 import type { Core } from 'mortise-cms/internal';
+import type { SetImportService } from './change-sets/import-file.ts';
 import type { StagedBytes } from './change-sets/staged-bytes.ts';
 import type { ContentsService } from './files/contents-service.ts';
 import type { FileService } from './files/file-service.ts';
@@ -22,6 +23,7 @@ export interface Services {
   privateFiles: PrivateFiles;
   renderer: Renderer;
   storage: Storage;
+  setImport: SetImportService;
   stagedBytes: StagedBytes;
   variants: Variants;
   retention: Retention;

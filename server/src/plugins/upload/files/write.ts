@@ -121,7 +121,7 @@ export function changeFile(
 }
 
 /** New bytes for an old URL wait unserved until their row is committed. Retention then swaps them in. */
-async function stage(
+export async function stage(
   store: StoreObjects,
   prepared: ByFormat<PreparedObject>,
   previous: FileBytes,
@@ -182,7 +182,7 @@ export async function removeFile(strapi: Core.Strapi, id: FileId, options: CallO
 type StoreObjects = (prepared: ByFormat<PreparedObject>) => Promise<ByFormat>;
 
 /** Bytes go to storage before their rows are written, so they are taken back if `work` fails or is rolled back. */
-async function withUploads<Result>(
+export async function withUploads<Result>(
   strapi: Core.Strapi,
   work: (store: StoreObjects) => Promise<Result>,
 ): Promise<Result> {

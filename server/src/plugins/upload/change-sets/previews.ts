@@ -8,7 +8,7 @@ import { keyOf } from '../storage/provider.ts';
 import { asksForVariant } from '../variants/recipe.ts';
 import { sendStagedVariant } from '../variants/serve.ts';
 
-export const PREVIEW_ROUTE = '/uploads/preview-:key([0-9a-f]{32})/:name';
+export const PREVIEW_ROUTE = '/uploads/preview-:key/:name';
 
 export const isPreviewUrl = (url: string | undefined): boolean => /\/uploads\/preview-[0-9a-f]{32}\//.test(url ?? '');
 
@@ -32,7 +32,7 @@ export async function previewUrls(
 
 export async function servePreview(strapi: Core.Strapi, ctx: Core.Context): Promise<void> {
   const { key, name } = ctx.params as { key: string; name: string };
-  const file = await serviceOf(strapi, 'stagedBytes').find({ previewKey: key });
+  const file = isPreviewUrl(ctx.path) ? await serviceOf(strapi, 'stagedBytes').find({ previewKey: key }) : undefined;
   ctx.set('Cache-Control', 'no-store');
   // The URL may have been written into rich text, where it has to work after the merge too.
   if (!file) return ctx.redirect(`../${encodeURIComponent(name)}?${ctx.querystring || 'v='}`);

@@ -1,5 +1,5 @@
 import type { Authenticator, Caller } from '../access/index.ts';
-import type { Database } from '../database/index.ts';
+import type { Database, Jobs } from '../database/index.ts';
 import type { Logger } from '../utils/index.ts';
 import type { McpApp, McpCallRecord, McpDocumentRef, McpDocuments, McpInstructionsContext } from './types/index.ts';
 
@@ -18,6 +18,7 @@ export interface McpHost {
   readonly strapi: McpApp;
   readonly version: string;
   readonly db: Database;
+  readonly jobs: Jobs;
   readonly log: Logger;
   readonly access: Authenticator;
   readonly config: McpInstructionsContext['config'];
@@ -30,7 +31,10 @@ export interface McpHost {
   /** Gets every call when it ends, refused ones too, and every decision on a held call. */
   audit(report: AuditReport): void;
   /** Listeners run in the current transaction, so that a webhook is queued with the change. It never rejects. */
-  emit(event: string, payload: unknown): Promise<void>;
+  emit(event: string, payload: unknown, options?: { isStored: boolean }): Promise<void>;
+  /** Stores an event's webhook messages in the current transaction, in place of the unsent ones with the same key. */
+  storeWebhook(event: string, payload: object, options: { key: string; at?: number }): Promise<void>;
+  withdrawWebhook(event: string, key: string): Promise<void>;
 }
 
 /** Runs an app's hook without waiting for it. Its failure is only logged. */

@@ -2,6 +2,9 @@ import type { Context } from 'koa';
 import type { Caller } from '../access/index.ts';
 import { Sandbox } from '../sandbox/index.ts';
 import { errors, remember, suggest } from '../utils/index.ts';
+import { toolJobDefinition } from './background/run-job.ts';
+import { statusTool } from './background/status-tool.ts';
+import { TOOL_JOB } from './background/tool-jobs.ts';
 import { check, warnOfUngrantable } from './check.ts';
 import { DEFAULT_PATH, endpointSettings, readConfig } from './config.ts';
 import { callOf } from './dispatch/call-context.ts';
@@ -111,6 +114,8 @@ export function createMcp(host: McpHost): McpRuntime {
 
   const endpoint = (path: string): Endpoint => remember(endpoints, path, () => endpointAt(path));
 
+  host.jobs.define(TOOL_JOB, toolJobDefinition(host, endpoint));
+
   return {
     service: {
       ...registering(registry, host),
@@ -134,6 +139,7 @@ export function createMcp(host: McpHost): McpRuntime {
       const context = currentCall();
       if (!context) return;
       const call = callOf(context);
+      call.assertJobMayWrite();
       if (change.isIndirect) checkLinkedChange(call, change.uid);
       call.options.scriptLog?.noteChange(call.record, change);
       context.recordDocument(change);
@@ -147,7 +153,7 @@ export function createMcp(host: McpHost): McpRuntime {
       config = readConfig(host.config.get('server.mcp'));
       for (const tool of config.extraTools ?? []) registry.tools.add(tool, 'app');
       await addFiles();
-      for (const tool of gatewayTools(config, sandbox))
+      for (const tool of [...gatewayTools(config, sandbox), statusTool])
         if (!registry.tools.has(tool.name)) registry.tools.add(tool, SERVER);
       catalog = new Catalog(registry, config, host.config.get('autoReload') === true);
       await host.db.migrate('mcp', migrations);

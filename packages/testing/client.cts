@@ -81,7 +81,15 @@ async function connect(ask: Ask, options: TestCallerOptions): Promise<TestCaller
       (...args: unknown[]) => ask('mcp', issued.token, options.endpoint, method, args),
     ]),
   ) as unknown as McpConnection;
-  return { ...issued, ...connection, call: async (name, args) => valueOf(await connection.callTool(name, args)) };
+  const call: TestCaller['call'] = async (name, args) => valueOf(await connection.callTool(name, args));
+  async function waitForJob(jobId: string): Promise<never> {
+    for (;;) {
+      const job = await call<{ state: string; result: never; error?: string }>('job_status', { jobId, wait: 30 });
+      if (job.state === 'done') return job.result;
+      if (job.state === 'failed' || job.state === 'cancelled') throw new Error(job.error ?? 'The job was cancelled.');
+    }
+  }
+  return { ...issued, ...connection, call, waitForJob };
 }
 
 async function startTestApp(options: TestAppOptions = {}): Promise<TestApp> {
@@ -105,6 +113,10 @@ async function startTestApp(options: TestAppOptions = {}): Promise<TestApp> {
       service: (uid) => remote((method, args) => ask('service', uid, method, args)),
       invoke: (method, ...args) => ask('invoke', method, args) as never,
       connect: (caller = {}) => connect(ask, caller),
+      async restartJobs() {
+        await ask('invoke', 'jobs.stop', []);
+        await ask('invoke', 'jobs.start', []);
+      },
       stop,
     };
   } catch (error) {

@@ -30,6 +30,8 @@ export interface TestCaller extends McpConnection {
   readonly userId: number;
   /** Calls a tool, and gives its structured content or else its text. A failure rejects with that text. */
   call<Result = Core.Service>(name: string, args?: object): Promise<Result>;
+  /** Waits for the end of a background tool's job, and gives its result. A job that fails or is cancelled rejects. */
+  waitForJob<Result = Core.Service>(jobId: string): Promise<Result>;
 }
 
 /** Stands for an object in the app's process. Its methods take and give data, and all are asynchronous. */
@@ -49,6 +51,8 @@ export interface TestApp {
   invoke: <Result = Core.Service>(path: string, ...args: unknown[]) => Promise<Result>;
   /** Issues a token, and gives what a client with it would see. */
   connect: (options?: TestCallerOptions) => Promise<TestCaller>;
+  /** Interrupts the running jobs as a restart does, and lets them go on from their checkpoints. */
+  restartJobs: () => Promise<void>;
   /** Ends the app, and removes its database and uploads. */
   stop: () => Promise<void>;
 }

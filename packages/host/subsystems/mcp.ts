@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import type { Caller } from '../../access/index.ts';
 import { changedFields, type Change } from '../../content/index.ts';
-import type { Subsystem } from '../../kernel/index.ts';
-import { createMcp, HELD_CALLS_TABLE, MCP_APPROVE, type McpService } from '../../mcp/index.ts';
+import type { Service, Subsystem } from '../../kernel/index.ts';
+import { createMcp, HELD_CALLS_TABLE, MCP_APPROVE, noteActionWrite, type McpService } from '../../mcp/index.ts';
 import { registerFileTools } from '../file-tools.ts';
 import type { Strapi } from '../strapi.ts';
 
@@ -42,10 +42,12 @@ export async function mcpSubsystem(strapi: Strapi): Promise<Subsystem<McpMembers
     category: 'MCP',
     displayName: 'Approve or reject held calls',
   });
+  const outbox = (): Service => strapi.service('plugin::webhooks.outbox');
   const mcp = createMcp({
     strapi,
     version,
     db,
+    jobs: strapi.jobs,
     log,
     access,
     config,
@@ -58,10 +60,13 @@ export async function mcpSubsystem(strapi: Strapi): Promise<Subsystem<McpMembers
       audit.record(report);
       strapi.metrics.countCall(report);
     },
-    emit: (event, payload) =>
-      eventHub.emit(event, payload).catch((error: unknown) => log.error(`A listener of ${event} failed`, error)),
+    storeWebhook: (event, payload, options) => outbox().add(event, undefined, () => payload, options),
+    withdrawWebhook: (event, key) => outbox().withdraw(event, key),
+    emit: (event, ...payload) =>
+      eventHub.emit(event, ...payload).catch((error: unknown) => log.error(`A listener of ${event} failed`, error)),
   });
   content.beforeLinkPublish(({ uid }) => mcp.linkApprovalReason(uid));
+  content.onChange(noteActionWrite);
   content.onErase((erasure) => erasure.deleteMentions(HELD_CALLS_TABLE, 'call', { addedAt: 'created_at' }));
   content.onChange(
     (change) =>

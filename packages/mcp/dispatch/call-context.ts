@@ -73,8 +73,20 @@ export class CallContext extends RequestContext implements McpCallContext {
 
   get progress(): Member<'progress'> {
     return (progress, total, message) => {
+      this.#call.options.job?.progress(progress, total, message);
       const progressToken = this._meta?.progressToken;
       if (progressToken !== undefined) this.#notify('progress', { progressToken, progress, total, message });
+    };
+  }
+
+  get checkpoint(): unknown {
+    return this.#call.options.job?.checkpoint;
+  }
+
+  get saveCheckpoint(): Member<'saveCheckpoint'> {
+    return async (value) => {
+      this.#call.assertJobMayWrite();
+      await this.#call.options.job?.saveCheckpoint(value);
     };
   }
 

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Caller } from '../../access/index.ts';
+import type { Caller, Limits } from '../../access/index.ts';
 import { remember, type Actor } from '../../utils/index.ts';
 import { checkPermissions, type Denial } from '../gate/permissions.ts';
 import type { Capability } from '../registry/capability.ts';
@@ -23,6 +23,8 @@ export interface RequestDetails {
   secret?: string;
   claims?: Record<string, unknown>;
   idpAccessToken?: string;
+  /** The app's `authenticate` has narrowed the caller to these. */
+  delegatedPermissions?: Limits['delegatedPermissions'];
   /** Counts one more call against the caller's rate limits, or throws a `RateLimitError`. */
   countCall?: () => Promise<void>;
 }

@@ -1,5 +1,16 @@
 import type { LoggingLevel } from '@modelcontextprotocol/sdk/types.js';
-import { currentActor, errors, newCallId, outsideChangeSet, redact, runAs, type Actor } from '../../utils/index.ts';
+import type { RunningJob } from '../../database/index.ts';
+import {
+  currentActor,
+  errors,
+  LONGEST_TIMEOUT_MS,
+  newCallId,
+  outsideChangeSet,
+  redact,
+  runAs,
+  type Actor,
+} from '../../utils/index.ts';
+import { startJob, type Approval, type StoredCall } from '../background/tool-jobs.ts';
 import { CallError, RPC, RpcError, toFailure, UnknownName, type Failure } from '../failures.ts';
 import { runInChangeSet, withChangeSet } from '../gate/change-sets.ts';
 import { runGate } from '../gate/gate.ts';
@@ -26,15 +37,20 @@ export function assertClientCanAnswer({ options }: Call, question: InputRequired
 
 async function run(call: Call): Promise<McpCallResult | InputRequired> {
   const { callerCtx, record, context } = call;
-  const { tool, operation, schemas, args, question } = await runGate(callerCtx, record.name, record.args, call);
+  const { job } = call.options;
+  if (job) context.recordDetail({ job: job.id, startedBy: job.input.startedBy });
+  const passed = await runGate(callerCtx, record.name, record.args, call);
+  const { tool, operation, schemas, args, question } = passed;
   if (question) {
     Object.assign(record, { outcome: 'forbidden', step: 'approval', message: 'The user was asked to confirm.' });
     return question;
   }
   call.throwIfCancelled();
   call.mayHaveWritten = operation.kind !== 'read' && args.dryRun !== true;
+  if (operation.background && !job) return startJob(call, passed);
   const handle = (): unknown => callerCtx.handler(tool, operation)(args, context);
   const result = await (call.changeSetUse ? runInChangeSet(call, handle) : handle());
+  if (job) call.throwIfCutShort();
   if (result instanceof InputRequired) {
     record.notApplied = call.nested?.notApplied(false);
     return assertClientCanAnswer(call, result);
@@ -54,7 +70,8 @@ export async function callTool(
 ): Promise<McpCallResult | InputRequired> {
   const call = new Call(callerCtx, 'tool', name, args, options);
   try {
-    const result = await call.run(() => run(call), callerCtx.endpoint.catalog.tools.get(name)?.timeoutMs);
+    const { timeoutMs = options.job && LONGEST_TIMEOUT_MS } = callerCtx.endpoint.catalog.tools.get(name) ?? {};
+    const result = await call.run(() => run(call), timeoutMs);
     if ('isError' in result && result.isError)
       Object.assign(call.record, { outcome: 'error', message: textOf(result) });
     return result;
@@ -106,6 +123,8 @@ export interface CallOptions {
   scriptLog?: ScriptLog;
   /** The call works in this change set, and so do the calls that it makes. */
   changeSet?: number;
+  /** This is set when the call is the run of a background tool's job. */
+  job?: RunningJob<StoredCall>;
 }
 
 /** Identifies the caller in revisions and the audit trail. It also holds the call, to save a second AsyncLocalStorage. */
@@ -143,6 +162,7 @@ export class Call {
   /** The gate sets this once it has checked the arguments. */
   operation: Operation | undefined;
   approvedVersion: string | undefined;
+  approval: Approval | undefined;
   /** The gate sets this for a call that has to do with a change set. With "none", its handler runs outside the set. */
   changeSetUse: 'read' | 'write' | 'none' | undefined;
   mayHaveWritten = false;
@@ -197,9 +217,24 @@ export class Call {
     if (this.#isOver || this.options.signal?.aborted) throw new CallError('The call was cancelled.', 'error');
   }
 
+  /** A job's handler that has seen its signal abort may have returned early, so its result is not that of the whole job. */
+  throwIfCutShort(): void {
+    this.#signal?.throwIfAborted();
+  }
+
+  /** A job that has been stopped for good changes nothing more, even if its handler ignores the signal. */
+  assertJobMayWrite(): void {
+    const { job, signal } = this.options;
+    if (!job) return;
+    this.#timeout?.signal.throwIfAborted();
+    // A server that is stopping lets its jobs go on for a moment.
+    if (!(signal?.reason instanceof errors.UnavailableError)) signal?.throwIfAborted();
+  }
+
   /** An approval allows one run, so an approved call may not ask the client for input, which would need a second run. */
-  approve(version: string | undefined): void {
-    this.approvedVersion = version;
+  approve(approval: Approval): void {
+    this.approval = approval;
+    this.approvedVersion = approval.version;
     this.options = {
       ...this.options,
       clientCapabilities: undefined,
@@ -231,9 +266,10 @@ export class Call {
   /** Records an error, and returns what the caller may be told about it. */
   fail(error: unknown): Failure {
     const { kind, name, error: caught } = this.record;
-    const isCancelled = this.options.signal?.aborted === true && !(error instanceof CallError);
+    const { signal, job } = this.options;
+    const isCancelled = signal?.aborted === true && (job !== undefined || !(error instanceof CallError));
     const failure: Failure = isCancelled
-      ? { outcome: 'error', message: 'The call was cancelled.', error }
+      ? { outcome: 'error', message: job ? (signal.reason as Error).message : 'The call was cancelled.', error }
       : toFailure(error, this.callerCtx.endpoint.host.log, `The ${kind} ${quoted(name)}`);
     Object.assign(this.record, failure, { error: failure.error ?? caught });
     return failure;

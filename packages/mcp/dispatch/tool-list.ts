@@ -1,4 +1,5 @@
 import { isRecord } from '../../utils/index.ts';
+import { STATUS_TOOL } from '../background/tool-jobs.ts';
 import { CHANGE_SET_ARGUMENT, CHANGE_SET_SCHEMA } from '../gate/change-sets.ts';
 import { CONFIRMATION_ARGUMENT } from '../gate/held-calls.ts';
 import { checkAvailability, isConditional } from '../gate/permissions.ts';
@@ -127,9 +128,12 @@ function routerSchema(resolved: readonly Resolved[]): McpJsonSchema {
   return { type: 'object', properties: { action, ...Object.fromEntries(merged) }, required: ['action'] };
 }
 
+const descriptionOf = ({ description, background }: Operation): string =>
+  background ? `${description} Runs in the background, and gives a jobId for ${STATUS_TOOL}.` : description;
+
 function actionLine({ operation, input: { json } }: Resolved): string {
   const names = Object.keys(propertiesOf(json)).map((name) => (requiredOf(json).includes(name) ? name : `${name}?`));
-  return `- ${operation.action}(${names.join(', ')}): ${operation.description}`;
+  return `- ${operation.action}(${names.join(', ')}): ${descriptionOf(operation)}`;
 }
 
 async function toolEntry(
@@ -153,9 +157,13 @@ async function toolEntry(
   return {
     name,
     ...(title !== undefined && { title }),
-    description: tool.isRouter ? [description, 'Actions:', ...resolved.map(actionLine)].join('\n') : description + note,
+    description: tool.isRouter
+      ? [description, 'Actions:', ...resolved.map(actionLine)].join('\n')
+      : descriptionOf(operation) + note,
     inputSchema: inputSchema as McpListedTool['inputSchema'],
-    ...(output && { outputSchema: output.json as McpListedTool['outputSchema'] }),
+    // A client would hold the reply with the job's id against the schema of the job's result.
+    ...(output && !operation.background && { outputSchema: output.json as McpListedTool['outputSchema'] }),
+    ...(operations.some(({ background }) => background) && { execution: { taskSupport: 'optional' as const } }),
     annotations: tool.isRouter || targets !== operations ? combineHints(targets) : operation.hints,
   };
 }

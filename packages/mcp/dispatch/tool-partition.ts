@@ -1,4 +1,5 @@
 import { remember } from '../../utils/index.ts';
+import { STATUS_TOOL } from '../background/tool-jobs.ts';
 import type { Tool } from '../registry/tool.ts';
 import type { CallerContext } from './caller-context.ts';
 import type { Partition, ToolView } from './endpoint.ts';
@@ -44,6 +45,7 @@ function partition(callerCtx: CallerContext, from: readonly ToolView[], hides: T
     // A caller who can only read needs no second gateway, since the first is then marked read-only.
     [GATEWAYS.executeRead]: hidesReads &&
       (reads.length < usable.length || !has(GATEWAYS.execute)) && { targets: reads },
+    [STATUS_TOOL]: usable.some(({ background }) => background) && {},
     [GATEWAYS.script]: { targets: usable },
   };
   const useful = gateways.flatMap((view) => {

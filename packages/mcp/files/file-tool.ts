@@ -92,8 +92,21 @@ async function fromFile(host: McpHost, toolFile: ToolFile): Promise<Mcp.McpAnyTo
   const ownAction = ownActionOf(toolFile);
 
   async function handler(args: Args, call: Mcp.McpCallContext): Promise<unknown> {
-    const { requestId, sessionId, authInfo, requestInfo, _meta, signal } = call;
-    const extra = { requestId, sessionId, authInfo, requestInfo, _meta, signal };
+    const { requestId, sessionId, authInfo, requestInfo, _meta, progress, checkpoint, saveCheckpoint } = call;
+    const extra = {
+      requestId,
+      sessionId,
+      authInfo,
+      requestInfo,
+      _meta,
+      progress,
+      checkpoint,
+      saveCheckpoint,
+      // A job notes whether its handler has taken the signal.
+      get signal() {
+        return call.signal;
+      },
+    };
     try {
       return toResult(await tool.execute(args, fileToolContext(host, call), extra), output);
     } catch (error) {

@@ -61,6 +61,16 @@ export async function checkApproval(
   const { context } = call;
   const { caller, endpoint } = call.callerCtx;
   const { tool, operation, sent, args } = checked;
+  const { job } = call.options;
+  const granted = job?.input.approval;
+  if (granted && (granted.level === level || granted.level === 'admin')) {
+    // A job that has saved a checkpoint has itself changed what the preview showed.
+    const now = job.checkpoint === undefined ? await operation.preview?.(args, context) : undefined;
+    if (now && 'version' in now && now.version !== granted.version)
+      throw refuse('The document has changed since this call was agreed to. Call the tool again.');
+    call.approve(granted);
+    return undefined;
+  }
   const code = level === 'confirm' ? codeOf(call, checked) : '';
   const preview = await operation.preview?.(args, context);
   if (preview && 'changesNothing' in preview && preview.changesNothing) return undefined;
@@ -88,7 +98,7 @@ export async function checkApproval(
     ? undefined
     : await endpoint.heldCalls.spend(request, code);
   if (spent?.version === request.version) {
-    call.approve(version);
+    call.approve({ level, version });
     context.recordDetail({ approval: spent.id, approvedBy: spent.decided_by ?? undefined });
     return undefined;
   }

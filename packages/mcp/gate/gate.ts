@@ -156,6 +156,8 @@ function checkNesting({ readsOnly, scriptLog }: CallOptions, operation: Operatio
   const { name, kind, transactional, isGateway } = operation;
   const refuse = (why: string): CallError => new CallError(`"${name}" was not run: ${why}`, 'invalid');
   if (scriptLog && isGateway) throw refuse('a script calls tools directly, as tools.NAME(arguments).');
+  if (scriptLog?.isTransactional && operation.background)
+    throw refuse('it runs in the background, after the script has ended. Call it outside an atomic or dryRun script.');
   if (kind === 'read') return;
   if (readsOnly) throw refuse(`it can change something. Call it with ${GATEWAYS.execute}.`);
   if (scriptLog?.isTransactional && !transactional)

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Failure, Outcome, Run, Sandbox } from '../../sandbox/index.ts';
 import { mcpBuilders } from '../builders.ts';
+import { JobStarted } from '../background/tool-jobs.ts';
 import { callOf, nestedOptions } from '../dispatch/call-context.ts';
 import { ScriptLog, type WrittenCall } from '../dispatch/script-log.ts';
 import { callToolInProcess, type Call } from '../dispatch/tool-call.ts';
@@ -15,6 +16,7 @@ import { takeFitting } from './search.ts';
 import { CALLING_TOOL } from './shared.ts';
 
 function valueOf(result: McpCallResult, tool: Tool | undefined): unknown {
+  if (result instanceof JobStarted) return result.structuredContent;
   if (result instanceof PlainReply) return result.value;
   const { structuredContent, content } = result;
   if (structuredContent) return tool?.source?.wrapsResult ? structuredContent.result : structuredContent;

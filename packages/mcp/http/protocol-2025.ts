@@ -21,6 +21,7 @@ import { Reply } from '../results.ts';
 import type { ParsedRequest, ProtocolAdapter } from './parsed-request.ts';
 import { errorMessage, HttpError, Responder, type Chunks } from './responder.ts';
 import { SharedTransport } from './shared-transport.ts';
+import { callAsTask, TASK_METHODS, TASKS_CAPABILITY } from './tasks-2025.ts';
 
 const MAX_LABEL = 200;
 
@@ -68,7 +69,7 @@ function serialise(id: Message['id'], response: JSONRPCResponse, log: Logger): C
 }
 
 /** The 2026-07-28 revision dropped these methods. */
-function sessionMethods({ settings }: Endpoint, state: ClientState): Record<string, Method> {
+function sessionMethods({ settings, catalog }: Endpoint, state: ClientState): Record<string, Method> {
   // No update is ever pushed without a session, which the capabilities say. Some clients ask all the same.
   const subscription = withParams(SubscribeRequestParamsSchema, async () => ({}));
   return {
@@ -76,7 +77,7 @@ function sessionMethods({ settings }: Endpoint, state: ClientState): Record<stri
       state.name = clientInfo.name.slice(0, MAX_LABEL);
       return {
         protocolVersion: SUPPORTED_PROTOCOL_VERSIONS.includes(asked) ? asked : LATEST_PROTOCOL_VERSION,
-        capabilities: CAPABILITIES,
+        capabilities: { ...CAPABILITIES, ...(catalog.hasBackgroundTools && TASKS_CAPABILITY) },
         serverInfo: settings.serverInfo,
         instructions: (await renderInstructions(callerCtx)) || undefined,
       };
@@ -87,6 +88,7 @@ function sessionMethods({ settings }: Endpoint, state: ClientState): Record<stri
     }),
     'resources/subscribe': subscription,
     'resources/unsubscribe': subscription,
+    ...(catalog.hasBackgroundTools && TASK_METHODS),
   };
 }
 
@@ -105,7 +107,8 @@ export async function createAdapter2025(endpoint: Endpoint): Promise<ProtocolAda
     if (!job) throw new RpcError(RPC.refused, 'The request was cancelled.');
     const { post, message, client, responder } = job;
     const state = remember(clients, client, () => ({}));
-    const method = find(METHODS, name) ?? find(sessionMethods(endpoint, state), name);
+    const isTask = name === 'tools/call' && isRecord(message.params?.task) && endpoint.catalog.hasBackgroundTools;
+    const method = isTask ? callAsTask : (find(METHODS, name) ?? find(sessionMethods(endpoint, state), name));
     if (!method) throw new RpcError(RPC.methodNotFound, 'Method not found');
     const options = {
       client: state.name ?? post.ctx.req.headers['user-agent'],

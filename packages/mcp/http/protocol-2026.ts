@@ -10,7 +10,9 @@ import {
   Server,
   type ServerContext,
 } from '@modelcontextprotocol/server';
+import { declaresTasksExtension } from '@modelcontextprotocol/server/ext/tasks';
 import { isRecord } from '../../utils/index.ts';
+import { JobStarted } from '../background/tool-jobs.ts';
 import type { Endpoint } from '../dispatch/endpoint.ts';
 import { renderInstructions } from '../dispatch/instructions.ts';
 import { CAPABILITIES, METHODS, withRpcErrors } from '../dispatch/methods.ts';
@@ -20,9 +22,12 @@ import { VALID_MINUTES } from '../gate/held-calls.ts';
 import { callerKey } from '../gate/permissions.ts';
 import { InputRequired } from '../results.ts';
 import type { ParsedRequest, ProtocolAdapter } from './parsed-request.ts';
+import { serveTasks, TASKS_CAPABILITY, toTask } from './tasks-2026.ts';
 
 type MethodName = keyof typeof METHODS;
 type Message = { method: string; params?: Record<string, unknown> };
+
+const WITH_TASKS = { ...CAPABILITIES, ...TASKS_CAPABILITY };
 
 function toCallOptions({ ctx, bytes }: ParsedRequest, { mcpReq }: ServerContext): CallOptions {
   const meta: Record<string, unknown> = { ...mcpReq._meta, ...mcpReq.envelope };
@@ -50,17 +55,21 @@ async function createServer(post: ParsedRequest, key: string): Promise<Server> {
     ttlSeconds: VALID_MINUTES * 60,
     bind: () => JSON.stringify([callerKey(callerCtx.caller), method, params?.name ?? params?.uri]),
   });
+  const { hasBackgroundTools } = callerCtx.endpoint.catalog;
   const server = new Server(callerCtx.endpoint.settings.serverInfo, {
-    capabilities: CAPABILITIES,
+    capabilities: hasBackgroundTools ? WITH_TASKS : CAPABILITIES,
     instructions:
       method === 'server/discover' ? await withRpcErrors(callerCtx, () => renderInstructions(callerCtx)) : undefined,
     requestState: { verify: (state, context) => codec.verify(state, context) },
   });
+  if (hasBackgroundTools && method.startsWith('tasks/')) serveTasks(server, callerCtx);
   if (!Object.hasOwn(METHODS, method)) return server;
 
   const answer = async (request: Message, context: ServerContext): Promise<object> => {
     const result = await METHODS[method as MethodName](callerCtx, request.params, toCallOptions(post, context));
     if (result instanceof ToolList) return { tools: result.tools };
+    if (result instanceof JobStarted && declaresTasksExtension(context))
+      return { resultType: 'task', ...toTask(result.job) };
     if (!(result instanceof InputRequired)) return { ...result };
     const { resultType, inputRequests, state } = result;
     return {

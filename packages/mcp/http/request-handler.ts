@@ -26,7 +26,10 @@ const ADVICE = {
   invalid_credentials: 'The token is unknown, expired or revoked, or is not an admin token for this endpoint.',
 };
 
-type Authentication = { caller: Caller } & Pick<RequestDetails, 'secret' | 'claims' | 'idpAccessToken'>;
+type Authentication = { caller: Caller } & Pick<
+  RequestDetails,
+  'secret' | 'claims' | 'idpAccessToken' | 'delegatedPermissions'
+>;
 
 const MAX_BATCH = 100;
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
@@ -69,7 +72,7 @@ export class RequestHandler {
       if (!this.#checkOriginAndMethod(ctx)) return;
       const { settings } = this.#endpoint;
       const http = new KoaHttpInfo(ctx);
-      const { caller, secret, claims, idpAccessToken } = await this.#authenticate(ctx, http);
+      const { caller, secret, claims, idpAccessToken, delegatedPermissions } = await this.#authenticate(ctx, http);
 
       const { body, bytes } = await readJson(ctx.req, settings.maxBodyBytes);
       const count = Array.isArray(body) ? body.length : 1;
@@ -80,7 +83,16 @@ export class RequestHandler {
       await this.#endpoint.refresh();
       const extra = typeof settings.extra === 'function' ? await settings.extra(http.request) : (settings.extra ?? {});
       const countCall = (): Promise<void> => this.#countCall(ctx, caller);
-      const request = { via: 'mcp', http, extra, secret, claims, idpAccessToken, countCall } as const;
+      const request = {
+        via: 'mcp',
+        http,
+        extra,
+        secret,
+        claims,
+        idpAccessToken,
+        delegatedPermissions,
+        countCall,
+      } as const;
       const callerCtx = new CallerContext(this.#endpoint, caller, request);
       if (this.#endpoint.host.db.isBacklogged(true) && toArray(body).some((message) => mayWrite(callerCtx, message)))
         throw new errors.UnavailableError('The server is busy, and has not begun this request. Try again shortly.');
@@ -191,7 +203,7 @@ export class RequestHandler {
       const narrowing = (): ((caller: Caller) => Caller) => host.access.narrowing({ delegatedPermissions });
       caller = remember(this.#delegations, JSON.stringify(delegatedPermissions), narrowing)(caller);
     }
-    return { caller, secret, claims, idpAccessToken };
+    return { caller, secret, claims, idpAccessToken, delegatedPermissions };
   }
 
   #failureBucket(ctx: Context): string {

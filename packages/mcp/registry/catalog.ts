@@ -67,6 +67,7 @@ export class Catalog {
   readonly sections: readonly Section[];
   readonly schemaInputs: readonly (() => unknown)[];
   readonly changeSets: McpChangeSets | undefined;
+  readonly hasBackgroundTools: boolean;
   readonly approvalLevels = new Map<Operation, McpApprovalLevel>();
   /** The values say why a capability is disabled. */
   readonly disabled = new Map<Capability, string>();
@@ -90,6 +91,7 @@ export class Catalog {
     this.sections = [...sections.values()].filter(({ id }) => !excluded(id)).sort((a, b) => a.order - b.order);
 
     const operations = [...this.tools.values()].flatMap((tool) => tool.operations);
+    this.hasBackgroundTools = operations.some(({ background }) => background);
     this.capabilities = [...operations, ...this.prompts.values(), ...this.resources.values(), ...this.templates];
     for (const capability of this.capabilities)
       if (capability.devModeOnly && !isDevMode)

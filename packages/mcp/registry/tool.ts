@@ -21,6 +21,7 @@ export interface Operation extends Capability, Mcp.McpArgumentHooks<Args> {
   readonly liveWrite: boolean;
   readonly sessionOnly: boolean;
   readonly transactional: boolean;
+  readonly background: boolean;
   readonly takesChangeSet: boolean;
   readonly hints: ToolAnnotations;
   resolveSchemas(context: Mcp.McpHandlerContext): Promise<Schemas>;
@@ -97,6 +98,7 @@ function toOperation(definition: StrapiForm | ShortForm, owner: string): Operati
   ensure(KINDS.includes(kind), '"kind" must be "read", "write" or "publish".');
   ensure(kind !== 'read' || !(liveWrite || sessionOnly), 'A "read" can be neither "liveWrite" nor "sessionOnly".');
   ensure(!(liveWrite && sessionOnly), 'It cannot be both "liveWrite" and "sessionOnly".');
+  ensure(!(definition.background && definition.allowAnonymous), 'A "background" tool cannot serve anonymous callers.');
   return {
     ...toCapability(definition, owner, kind),
     ...('handler' in definition ? shortFormRunner(definition) : strapiFormRunner(definition)),
@@ -104,6 +106,7 @@ function toOperation(definition: StrapiForm | ShortForm, owner: string): Operati
     description,
     liveWrite,
     sessionOnly,
+    background: definition.background === true,
     transactional: definition.transactional === true,
     takesChangeSet: definition.changeSet === true,
     inChangeSet: placeOf(definition, owner),
@@ -116,7 +119,7 @@ function toOperation(definition: StrapiForm | ShortForm, owner: string): Operati
 function routerOperations(router: Mcp.McpRouterDefinition, owner: string): Operation[] {
   const { name, domain, isAvailable, allowAnonymous, actions } = router;
   ensure(isRecord(actions) && Object.keys(actions).length > 0, '"actions" must hold at least one action.');
-  const misplaced = ['auth', 'permissions', 'devModeOnly', 'kind'].find((field) => field in router);
+  const misplaced = ['auth', 'permissions', 'devModeOnly', 'kind', 'background'].find((field) => field in router);
   ensure(!misplaced, `A router takes no "${misplaced}". Give each action its own "kind" and "permissions".`);
   ensure(!allowAnonymous, 'A router cannot serve anonymous callers. Register a plain tool for them.');
   return Object.entries(actions).map(([action, definition]) => {

@@ -111,7 +111,11 @@ export interface McpCallContext extends McpRequestContext {
   readonly requestState: unknown;
   /** Reaches the audit entry and `onToolCall`. */
   readonly detail: Record<string, unknown>;
+  /** A background tool that has been started again gets what it saved last. */
+  readonly checkpoint: unknown;
 
+  /** Joins the caller's transaction, and throws if the job must not go on. Outside a job it does nothing. */
+  readonly saveCheckpoint: (value: unknown) => Promise<void>;
   readonly progress: (progress: number, total?: number, message?: string) => void;
   /** Sends a message to the client's log, if it asked for that level. */
   readonly log: (level: LoggingLevel, data: unknown) => void;

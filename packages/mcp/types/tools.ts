@@ -34,6 +34,8 @@ export interface McpEffects {
   transactional?: boolean;
   /** The tool advertises the argument `changeSet`, and may run in a set. Its handler need not know of either. */
   changeSet?: boolean;
+  /** A call starts a job and is answered at once. The handler then has no time limit but its own `timeoutMs`. */
+  background?: boolean;
   annotations?: McpToolAnnotations;
 }
 
@@ -164,7 +166,15 @@ export interface McpFileToolContext extends Pick<McpRequestContext, 'strapi' | '
 
 export type McpFileToolExtra = Pick<
   McpCallContext,
-  'requestId' | 'sessionId' | 'authInfo' | 'requestInfo' | '_meta' | 'signal'
+  | 'requestId'
+  | 'sessionId'
+  | 'authInfo'
+  | 'requestInfo'
+  | '_meta'
+  | 'signal'
+  | 'progress'
+  | 'checkpoint'
+  | 'saveCheckpoint'
 >;
 
 /** The default export of a tool file. Without `permissions`, `auth` or `devModeOnly` it needs `tool:<its name>`. */

@@ -4,6 +4,7 @@ import { catalogRoutes } from './catalog.ts';
 import { contentRoutes } from './content.ts';
 import { eraseRoutes } from './erase.ts';
 import { historyRoutes } from './history.ts';
+import { jobRoutes } from './jobs.ts';
 import { leaseRoutes } from './leases.ts';
 import { localeRoutes } from './locales.ts';
 import { mediaRoutes } from './media.ts';
@@ -23,6 +24,7 @@ export const routes = [
   ...contentRoutes,
   ...eraseRoutes,
   ...historyRoutes,
+  ...jobRoutes,
   ...leaseRoutes,
   ...localeRoutes,
   ...mediaRoutes,

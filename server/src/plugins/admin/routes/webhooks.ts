@@ -1,10 +1,21 @@
 import { errors, z, type Core } from 'mortise-cms/internal';
 import type { Webhook } from '../../webhooks/definition.ts';
 import type { Outbox } from '../../webhooks/outbox.ts';
-import type { WebhookStore } from '../../webhooks/store.ts';
+import { versionOf, type WebhookStore } from '../../webhooks/store.ts';
 import { route, type PanelRequest } from '../route.ts';
 
 const store = (strapi: Core.Strapi): WebhookStore => strapi.service('plugin::webhooks.store');
+const outbox = (strapi: Core.Strapi): Outbox => strapi.service('plugin::webhooks.outbox');
+
+const PAGE_SIZE = 25;
+
+function found<Value>(webhook: Value | null): Value {
+  if (webhook) return webhook;
+  throw new errors.NotFoundError('There is no such webhook.');
+}
+
+const webhookOf = async ({ strapi, params }: PanelRequest): Promise<Webhook> =>
+  found(await store(strapi).findWebhook(params.id!));
 
 const webhookSchema = z.object({
   name: z.string(),
@@ -12,18 +23,18 @@ const webhookSchema = z.object({
   headers: z.record(z.string(), z.string()),
   events: z.array(z.string()),
   isEnabled: z.boolean(),
+  expectedVersion: z.string().optional(),
 });
 
 async function save({
   strapi,
   caller,
   params,
-  input,
+  input: { expectedVersion, ...input },
 }: PanelRequest<z.output<typeof webhookSchema>>): Promise<Webhook & { secret?: string }> {
   await strapi.access.assertReadsEverything(caller.user);
-  const saved = await (params.id ? store(strapi).updateWebhook(params.id, input) : store(strapi).createWebhook(input));
-  if (!saved) throw new errors.NotFoundError('There is no such webhook.');
-  return saved;
+  if (!params.id) return store(strapi).createWebhook(input);
+  return found(await store(strapi).updateWebhook(params.id, input, expectedVersion));
 }
 
 // Any header, and the address itself, may be a secret.
@@ -35,12 +46,12 @@ export const webhookRoutes = [
     path: '/webhooks',
     permission: 'admin::webhooks.read',
     async handle({ strapi, caller }) {
-      const outbox = strapi.service<Outbox>('plugin::webhooks.outbox');
       // Paths and headers often hold secrets, so an admin who may not change webhooks gets neither.
       const showsSecrets = caller.ability.can('admin::webhooks.update', 'all');
       const webhooks = (await store(strapi).findWebhooks()).map(async (webhook) => ({
         ...webhook,
-        ...(await outbox.backlog(webhook.id)),
+        ...(await outbox(strapi).backlog(webhook.id)),
+        version: showsSecrets ? versionOf(webhook) : undefined,
         ...(!showsSecrets && { url: new URL(webhook.url).origin, headers: {} }),
       }));
       return { webhooks: await Promise.all(webhooks), events: [...store(strapi).allowedEvents.values()] };
@@ -67,5 +78,73 @@ export const webhookRoutes = [
     audit: 'webhook.delete',
     handle: async ({ strapi, params, addAuditDetail }) =>
       addAuditDetail({ name: (await store(strapi).deleteWebhook(params.id!))?.name }),
+  }),
+  route({
+    method: 'POST',
+    path: '/webhooks/:id/secret',
+    permission: 'admin::webhooks.update',
+    audit: 'webhook.renew-secret',
+    async handle({ strapi, params, addAuditDetail }) {
+      const { name, secret } = found(await store(strapi).renewSecret(params.id!));
+      addAuditDetail({ name });
+      return { secret };
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/webhooks/:id/test',
+    permission: 'admin::webhooks.update',
+    audit: 'webhook.test',
+    async handle(request) {
+      const { id, name } = await webhookOf(request);
+      request.addAuditDetail({ name });
+      const job = await outbox(request.strapi).sendTest(id);
+      return { error: job?.state === 'done' ? null : (job?.error ?? 'The test message has not been sent.') };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/webhooks/:id/deliveries',
+    permission: 'admin::webhooks.read',
+    input: z.object({ before: z.coerce.number().int().optional(), show: z.enum(['all', 'failures']).optional() }),
+    async handle(request) {
+      const { before, show } = request.input;
+      const page = { before, limit: PAGE_SIZE + 1, hasError: show === 'failures' };
+      const jobs = await outbox(request.strapi).log((await webhookOf(request)).id, page);
+      const deliveries = jobs
+        .slice(0, PAGE_SIZE)
+        .map(({ id, title, state, attempts, error, runAt, createdAt }) => ({
+          id,
+          event: title,
+          state,
+          attempts,
+          error,
+          runAt,
+          createdAt,
+        }));
+      return { deliveries, hasMore: jobs.length > PAGE_SIZE };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/webhooks/:id/deliveries/:deliveryId',
+    permission: 'admin::webhooks.update',
+    async handle({ strapi, caller, params }) {
+      // A message may hold any content.
+      await strapi.access.assertReadsEverything(caller.user);
+      return (await outbox(strapi).find(params.id!, params.deliveryId!)).input;
+    },
+  }),
+  route({
+    method: 'POST',
+    path: '/webhooks/:id/deliveries/:deliveryId/send',
+    permission: 'admin::webhooks.update',
+    audit: 'webhook.send-again',
+    async handle(request) {
+      const { id, name, isEnabled } = await webhookOf(request);
+      request.addAuditDetail({ name });
+      if (!isEnabled) throw new errors.ConflictError('This webhook is off. Turn it on to send its messages.');
+      await outbox(request.strapi).sendAgain(id, request.params.deliveryId!);
+    },
   }),
 ];

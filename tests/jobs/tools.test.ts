@@ -101,7 +101,7 @@ describe.each(dialects)('background tools on %s', (dialect) => {
   test('an approval is asked at the call, and covers the job', async () => {
     const args = { names: ['held 1'] };
     const [, id] = /admin's approval, as (\w+)/.exec((await agent.attempt('held_tags', args)).content[0].text);
-    expect(await site.app.cli(['approvals', 'approve', id])).toMatchObject({ code: 0, stderr: '' });
+    await site.owner.ok('POST', `/approvals/${id}`, { decision: 'approved' });
     expect((await outcomeOf(await agent.call('held_tags', args))).state).toBe('done');
   });
 

@@ -33,7 +33,7 @@ export const jobRoutes = [
     async handle({ strapi, input }) {
       const found = await strapi.jobs.list({ ...input, limit: PAGE_SIZE + 1 });
       const owners = new Map<string, Promise<string>>();
-      const jobs = found.slice(0, PAGE_SIZE).map(async ({ name, group, key: _, ...job }) => {
+      const jobs = found.slice(0, PAGE_SIZE).map(async ({ name, group, ...job }) => {
         const definition = strapi.jobs.definitionOf(name);
         const owner = await remember(owners, `${name} ${group}`, () => ownerOf(strapi, name, group));
         return { ...job, kind: definition?.title ?? name, owner, repeats: definition?.every !== undefined };

@@ -111,17 +111,15 @@ export const webhookRoutes = [
       const { before, show } = request.input;
       const page = { before, limit: PAGE_SIZE + 1, hasError: show === 'failures' };
       const jobs = await outbox(request.strapi).log((await webhookOf(request)).id, page);
-      const deliveries = jobs
-        .slice(0, PAGE_SIZE)
-        .map(({ id, title, state, attempts, error, runAt, createdAt }) => ({
-          id,
-          event: title,
-          state,
-          attempts,
-          error,
-          runAt,
-          createdAt,
-        }));
+      const deliveries = jobs.slice(0, PAGE_SIZE).map(({ id, title, state, attempts, error, runAt, createdAt }) => ({
+        id,
+        event: title,
+        state,
+        attempts,
+        error,
+        runAt,
+        createdAt,
+      }));
       return { deliveries, hasMore: jobs.length > PAGE_SIZE };
     },
   }),

@@ -1,6 +1,7 @@
 import type { Core } from 'mortise-cms/internal';
 import { admin } from './plugins/admin/index.ts';
 import { anonymousWrites } from './plugins/anonymous-writes/index.ts';
+import { changeSets } from './plugins/change-sets/index.ts';
 import { contentManager } from './plugins/content-manager/index.ts';
 import { contentTypeBuilder } from './plugins/content-type-builder/index.ts';
 import { email } from './plugins/email/index.ts';
@@ -27,6 +28,7 @@ export const builtInPlugins: Record<string, Core.PluginDefinition> = {
   'content-type-builder': contentTypeBuilder,
   search,
   webhooks,
+  'change-sets': changeSets,
   oauth,
   admin,
 };

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { currentActor, errors, type Core } from 'mortise-cms/internal';
+import { currentActor, currentChangeSet, errors, type Core } from 'mortise-cms/internal';
 
 export interface LeaseTarget {
   uid: string;
@@ -56,6 +56,7 @@ export class Leases {
     const { uid, documentId } = target;
     const holder = this.#holder(target);
     const expiresAt = Date.now() + seconds * 1000;
+    if (this.#isStaging()) return { expiresAt: new Date(expiresAt).toISOString(), sharedWith: null };
     const watchedUntil = await this.#watchedUntil(uid);
 
     const write = async (): Promise<OtherLease | undefined> => {
@@ -86,6 +87,7 @@ export class Leases {
 
   /** Ends the current actor's own lease, if there is one. */
   async release(target: LeaseTarget): Promise<void> {
+    if (this.#isStaging()) return;
     await this.#strapi.db.write(
       'update mortise_leases set expires_at = 0 where type = ? and document_id = ? and holder = ?',
       [target.uid, target.documentId, this.#holder(target)],
@@ -113,8 +115,13 @@ export class Leases {
   }
 
   async #blockingLease(target: LeaseTarget): Promise<OtherLease | undefined> {
-    if (!this.#isAgent() || (await this.#watchedUntil(target.uid)) < Date.now()) return undefined;
+    if (!this.#isAgent() || this.#isStaging() || (await this.#watchedUntil(target.uid)) < Date.now()) return undefined;
     return this.#otherLease(target, this.#holder(target));
+  }
+
+  /** An agent that works in a change set overwrites nobody's work, and must not shut others out of the live site. */
+  #isStaging(): boolean {
+    return currentChangeSet() !== undefined && this.#isAgent();
   }
 
   #isAgent(): boolean {

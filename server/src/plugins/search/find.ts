@@ -18,6 +18,8 @@ export interface Search {
   locale: string | undefined;
   offset: number;
   limit: number;
+  /** The change set in force holds these documents, whose text the index does not have. */
+  staged: readonly { type: string; documentId: string }[];
   signal: AbortSignal;
 }
 
@@ -81,6 +83,23 @@ class CandidateReader {
     return found.slice(0, CANDIDATES);
   }
 
+  /** Ranks every document of the change set. A hit of the index on one of them is read as the set has it, too. */
+  async stagedMatches(): Promise<Ranked[]> {
+    const { types, staged, locale } = this.#search;
+    const found: Ranked[] = [];
+    for (const readable of types) {
+      const { uid, localized } = readable.type.model;
+      const documentIds = staged.flatMap(({ type, documentId }) => (type === uid ? documentId : []));
+      for (let start = 0; start < documentIds.length; start += CANDIDATES) {
+        const ranked = await this.#rankAll(readable, 'documentId', documentIds.slice(start, start + CANDIDATES));
+        const isWanted = ({ document }: Ranked): boolean => !localized || !locale || document.locale === locale;
+        found.push(...ranked.filter((one) => one.tiers.anywhere && isWanted(one)));
+        await nextTurn();
+      }
+    }
+    return found;
+  }
+
   /** Yields the matches that are not among `ranked`, newest first. It keeps none, since there may be very many. */
   async *others(ranked: ReadonlyMap<string, Ranked>): AsyncGenerator<Ranked> {
     for await (const hits of this.#batches(matchFor('anywhere', this.#search)!)) {
@@ -111,30 +130,35 @@ class CandidateReader {
     for (const { id } of hits) this.#read.set(id, null);
     for (const readable of this.#search.types) {
       const own = hits.filter((hit) => hit.type === readable.type.model.uid);
-      if (own.length > 0) await this.#rankAll(readable, own);
+      if (own.length === 0) continue;
+      const entryIds = new Map(own.map((hit) => [hit.row_id, hit.id]));
+      for (const ranked of await this.#rankAll(readable, 'id', [...entryIds.keys()])) {
+        const entryId = entryIds.get(ranked.document.id);
+        if (entryId !== undefined) this.#read.set(entryId, ranked);
+      }
     }
   }
 
-  async #rankAll(readable: ReadableType, hits: readonly Hit[]): Promise<void> {
+  async #rankAll(readable: ReadableType, key: 'id' | 'documentId', values: (number | string)[]): Promise<Ranked[]> {
     const { type, documents, populate } = readable;
-    const entryIds = new Map(hits.map((hit) => [hit.row_id, hit.id]));
-    const filters = { id: { $in: [...entryIds.keys()] } };
+    const params = { filters: { [key]: { $in: values } }, locale: '*', populate: populate.text };
     let found: Content.Document[];
     try {
-      found = await documents.findMany({ filters, locale: '*', populate: populate.text, limit: hits.length });
+      found = await documents.findMany(key === 'id' ? { limit: values.length, ...params } : params);
     } catch (error) {
-      if (hits.length === 1 || !isTooLarge(error)) throw error;
-      const half = hits.length >> 1;
-      for (const part of [hits.slice(0, half), hits.slice(half)]) await this.#rankAll(readable, part);
-      return;
+      if (values.length === 1 || !isTooLarge(error)) throw error;
+      const half = values.length >> 1;
+      const first = await this.#rankAll(readable, key, values.slice(0, half));
+      return [...first, ...(await this.#rankAll(readable, key, values.slice(half)))];
     }
     const pause = timeSlicer();
+    const ranked: Ranked[] = [];
     for (const document of found) {
-      const entryId = entryIds.get(document.id);
-      if (entryId !== undefined) this.#read.set(entryId, rank(type, document, this.#search.query));
+      ranked.push(rank(type, document, this.#search.query));
       await pause();
       this.#search.signal.throwIfAborted();
     }
+    return ranked;
   }
 }
 
@@ -146,6 +170,7 @@ export async function find(engine: TextEngine, search: Search): Promise<{ best: 
   // If the limit on candidates was reached, the better tiers may hold older documents that were not seen yet.
   const isAll = all.length < CANDIDATES;
   if (!isAll) for (const tier of TIERS.slice(0, -1)) all.push(...(await reader.candidates(tier)));
+  for (const found of await reader.stagedMatches()) all.push(found);
   // A row that is written during the search can come twice.
   const ranked = new Map(all.map((found) => [keyOf(found), found]));
   const page = [...ranked.values()].sort(bestFirst).slice(offset, offset + limit + 1);

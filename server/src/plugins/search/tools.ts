@@ -1,4 +1,13 @@
-import { contentAction, errors, suggest, z, type Core, type McpCallContext } from 'mortise-cms/internal';
+import {
+  contentAction,
+  currentChangeSet,
+  errors,
+  outsideChangeSet,
+  suggest,
+  z,
+  type Core,
+  type McpCallContext,
+} from 'mortise-cms/internal';
 import { managedTypes, slugOf } from '../../shared/content-types.ts';
 import { convertBlocks } from '../../shared/markdown/index.ts';
 import { bytesOf, resultLimit } from '../../shared/result-size.ts';
@@ -71,9 +80,19 @@ async function search(
   const readable = readableTypes(strapi, index, context);
   const types = args.type ? findTypes(args.type, readable) : readable;
   const locale = args.locale && args.locale !== '*' ? await findLocale(args.locale, strapi) : undefined;
-  await index.catchUp();
+  await outsideChangeSet(() => index.catchUp());
   const { limit = 10, page = 1 } = args;
-  const { best, more } = await find(index.engine, { query, types, locale, offset: (page - 1) * limit, limit, signal });
+  const set = currentChangeSet()?.id;
+  const staged = set ? await strapi.content.changeSets.stagedKeys(set) : [];
+  const { best, more } = await find(index.engine, {
+    query,
+    types,
+    locale,
+    offset: (page - 1) * limit,
+    limit,
+    staged,
+    signal,
+  });
   const found = best.map((one) => ({ ...referenceTo(strapi, one.type.model, one.document), text: one.snippet }));
   // Snippets give way rather than results, so that paging skips nothing.
   const references = found.map(({ text: _text, ...reference }) => reference);

@@ -25,8 +25,13 @@ async function visitorOf(strapi: Core.Strapi, ctx: Core.Context): Promise<Visito
 
 async function previewOf(strapi: Core.Strapi, ctx: Core.Context): Promise<PageAnswer> {
   ctx.set(PREVIEW_HEADERS);
-  const page = await readPreviewToken(strapi, parameter(ctx, 'token'));
-  return deliverPage(strapi, await visitorOf(strapi, ctx), page, 'draft');
+  const { changeSet, ...page } = await readPreviewToken(strapi, parameter(ctx, 'token'));
+  const visitor = await visitorOf(strapi, ctx);
+  const deliver = (): Promise<PageAnswer> => deliverPage(strapi, visitor, page, 'draft');
+  const { changeSets } = strapi.content;
+  // Once its set is merged, a link shows the draft like any other.
+  if (changeSet === undefined || (await changeSets.get(changeSet))?.state === 'merged') return deliver();
+  return changeSets.run(changeSet, deliver, { readOnly: true });
 }
 
 export const controllers: Core.PluginDefinition['controllers'] = {
@@ -38,7 +43,8 @@ export const controllers: Core.PluginDefinition['controllers'] = {
     async render(ctx) {
       ctx.set('Content-Security-Policy', "default-src 'none'; img-src * data:; style-src 'unsafe-inline'; sandbox");
       try {
-        ctx.body = renderPreview(await previewOf(strapi, ctx), strapi.config.get('server.absoluteUrl'));
+        const page = await strapi.service('plugin::change-sets.sets').preview(ctx, () => previewOf(strapi, ctx));
+        ctx.body = renderPreview(page, strapi.config.get('server.absoluteUrl'));
       } catch (error) {
         if (!(error instanceof errors.ApplicationError)) throw error;
         ctx.status = error.status;

@@ -7,8 +7,14 @@ import { findPage, type PageArgs } from '../services/lookup.ts';
 const domain = 'content';
 const { read, update } = PAGE_PERMISSIONS;
 
-export const READ = { domain, kind: 'read', permissions: [read] } as const;
-export const WRITE = { domain, kind: 'write', transactional: true, permissions: [read, update] } as const;
+export const READ = { domain, kind: 'read', changeSet: true, permissions: [read] } as const;
+export const WRITE = {
+  domain,
+  kind: 'write',
+  transactional: true,
+  changeSet: true,
+  permissions: [read, update],
+} as const;
 
 /** Whoever approves a write to one page sees its draft, and the approval lapses if that changes. */
 export const PAGE_WRITE = {

@@ -1,6 +1,6 @@
 import { Ambient, type Core, type McpActionContext, type McpRevalidation } from 'mortise-cms';
 import { PAGE, REDIRECT } from '../content-types.ts';
-import { afterPageChange } from './page-rules.ts';
+import { pageRules } from './page-rules.ts';
 import { afterRedirectChange } from './redirects.ts';
 
 export type Touched = Omit<McpRevalidation, 'action'>;
@@ -35,17 +35,21 @@ function emitRevalidation(strapi: Core.Strapi, touched: Touched): Promise<void> 
 /** The site's rules run inside each write's transaction, so they hold whatever makes the write. */
 export function listenForChanges(strapi: Core.Strapi): void {
   const rules = new Map([
-    [PAGE, afterPageChange],
+    [PAGE, pageRules()],
     [REDIRECT, afterRedirectChange],
   ]);
-  strapi.content.onChange((change) => {
-    const apply = rules.get(change.model.uid);
-    // An import brings a whole site, a row at a time and in any order.
-    if (!apply || change.action === 'import') return undefined;
-    const work = async (): Promise<void> => {
-      const touched = await apply(strapi, change);
-      if (touched) touchedSoFar.get()?.push(touched);
-    };
-    return collectTouched(work, (touched) => emitRevalidation(strapi, touched));
-  });
+  strapi.content.onChange(
+    (change) => {
+      const apply = rules.get(change.model.uid);
+      // An import brings a whole site, a row at a time and in any order.
+      if (!apply || change.action === 'import') return undefined;
+      const work = async (): Promise<void> => {
+        const touched = await apply(strapi, change);
+        // Visitors see nothing of a staged change. Its merge comes through here again.
+        if (touched && change.changeSet === undefined) touchedSoFar.get()?.push(touched);
+      };
+      return collectTouched(work, (touched) => emitRevalidation(strapi, touched));
+    },
+    { staged: true },
+  );
 }

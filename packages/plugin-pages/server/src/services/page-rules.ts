@@ -1,6 +1,6 @@
-import { errors, linkedDocuments, type Content, type Core } from 'mortise-cms';
+import { currentActor, errors, linkedDocuments, type Content, type Core } from 'mortise-cms';
 import { foldSlug, formatPath, HOME, isSlug, localeOfSlug, type Place } from './paths.ts';
-import { lockPaths, redirectMoves, releasePaths } from './redirects.ts';
+import { lockPaths, redirectIfFree, redirectMoves, releasePaths } from './redirects.ts';
 import { rejectField } from './errors.ts';
 import { MAX_DEPTH, Tree, type Node } from './tree.ts';
 import type { Touched } from './change-listener.ts';
@@ -9,6 +9,9 @@ interface Position {
   slug: string;
   parent: string | undefined;
 }
+
+/** This maps each live page of a locale that a merge has moved so far to where it was. */
+type FormerPositions = Map<string, Position | undefined>;
 
 function positionOf(model: Content.Model, row: Content.StoredRow | undefined): Position | undefined {
   const field = model.fields.get('parent') as Content.RelationField;
@@ -35,7 +38,11 @@ class PageChange {
   }
 
   /** Checks a new position, or that nothing is left without its parent. Gives what changed for visitors. */
-  async relocate(from: Position | undefined, to: Position | undefined): Promise<Touched | undefined> {
+  async relocate(
+    from: Position | undefined,
+    to: Position | undefined,
+    former?: FormerPositions,
+  ): Promise<Touched | undefined> {
     const { documentId, _draft: isDraft } = this.#row;
     lockPaths(this.#strapi);
     const place = to && (await this.#checkedPlace(to));
@@ -46,11 +53,44 @@ class PageChange {
 
     const paths = (root: Place): string[] =>
       [[], ...below.map(({ slugs }) => slugs)].map((rest) => this.#path({ ...root, slugs: [...root.slugs, ...rest] }));
-    const old = from ? paths(this.#place(await this.#ancestors(from), from)) : [];
     const current = place ? paths(place) : [];
     await releasePaths(this.#strapi, current);
-    if (place) await redirectMoves(this.#strapi, old, current);
+    let old: string[] = [];
+    if (former) old = await this.#redirectMerged([this.#row, ...below], current, former.set(documentId, from));
+    else if (from) {
+      old = paths(this.#place(await this.#ancestors(from), from));
+      if (place) await redirectMoves(this.#strapi, old, current);
+    }
     return { tags: tagsOf([this.#row, ...below]), paths: [...old, ...current] };
+  }
+
+  /** A merge writes all its pages before any comes here, so the tree no longer shows where they were. Gives those paths. */
+  async #redirectMerged(
+    pages: readonly { documentId: string }[],
+    current: readonly string[],
+    former: FormerPositions,
+  ): Promise<string[]> {
+    const old: string[] = [];
+    for (const [index, { documentId }] of pages.entries()) {
+      const slugs = await this.#formerSlugs(documentId, former);
+      if (!slugs) continue;
+      old.push(this.#path({ locale: this.#row.locale, slugs }));
+      if (current[index]) await redirectIfFree(this.#strapi, old.at(-1)!, current[index]);
+    }
+    return old;
+  }
+
+  async #formerSlugs(documentId: string, former: FormerPositions): Promise<string[] | undefined> {
+    const slugs: string[] = [];
+    for (let id: string | undefined = documentId; id !== undefined;) {
+      const [page, parent]: (Content.Document | undefined)[] = former.has(id)
+        ? []
+        : (await this.#tree.lineage(id)).reverse();
+      const position: Position | undefined = page ? { slug: page.slug, parent: parent?.documentId } : former.get(id);
+      if (!position || slugs.unshift(position.slug) > MAX_DEPTH) return undefined;
+      id = position.parent;
+    }
+    return slugs;
   }
 
   async touchedWithoutMove(): Promise<Touched> {
@@ -123,12 +163,28 @@ class PageChange {
 }
 
 /** Refuses cycles and duplicate paths, and leaves redirects behind live pages that move. */
-export async function afterPageChange(strapi: Core.Strapi, change: Content.Change): Promise<Touched | undefined> {
+async function afterPageChange(
+  strapi: Core.Strapi,
+  change: Content.Change,
+  former: FormerPositions | undefined,
+): Promise<Touched | undefined> {
   const { model, before, after } = change;
   const row = (after ?? before)!;
   const [from, to] = [positionOf(model, before), positionOf(model, after)];
   const stays = from?.slug === to?.slug && from?.parent === to?.parent;
   if (stays && row._draft) return undefined;
   const page = new PageChange(strapi, await strapi.content.locales(), row);
-  return stays ? page.touchedWithoutMove() : page.relocate(from, to);
+  return stays ? page.touchedWithoutMove() : page.relocate(from, to, former);
+}
+
+/** Gives the listener for changes to pages. Merges take turns, so it has to remember only the latest. */
+export function pageRules(): (strapi: Core.Strapi, change: Content.Change) => Promise<Touched | undefined> {
+  let merge = { callId: '', byLocale: new Map<string | null, FormerPositions>() };
+  return (strapi, change) => {
+    if (!change.merge) return afterPageChange(strapi, change, undefined);
+    const { callId = '' } = currentActor();
+    if (merge.callId !== callId) merge = { callId, byLocale: new Map() };
+    if (!merge.byLocale.has(change.locale)) merge.byLocale.set(change.locale, new Map());
+    return afterPageChange(strapi, change, merge.byLocale.get(change.locale));
+  };
 }

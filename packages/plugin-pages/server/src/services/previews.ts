@@ -23,7 +23,12 @@ export async function previewUrlFor(context: McpRequestContext, page: Page): Pro
   const access = strapi.content.access(PAGE, 'read', guardOf(context));
   if (access.mask !== true || access.varies) return null;
   const { previewUrl, previewMinutes } = settingsOf(strapi);
-  const claim = JSON.stringify([page.documentId, page.locale, Date.now() + previewMinutes * 60_000]);
+  const claim = JSON.stringify([
+    page.documentId,
+    page.locale,
+    Date.now() + previewMinutes * 60_000,
+    strapi.ai.mcp.currentCall()?.changeSet,
+  ]);
   const url = new URL(previewUrl ?? `${strapi.config.get<string>('server.absoluteUrl')}/pages/preview`);
   url.searchParams.set('token', await sign(strapi, Buffer.from(claim).toString('base64url')));
   return url.href;
@@ -32,16 +37,18 @@ export async function previewUrlFor(context: McpRequestContext, page: Page): Pro
 /** Makes a signed, expiring link to the draft of a page that `resolvePage` gave. */
 export const buildPreviewUrl = (page: Page): Promise<string | null> => previewUrlFor(currentCall(), page);
 
-export async function readPreviewToken(strapi: Core.Strapi, token: string): Promise<PageId> {
+/** A link that was made inside a change set names that set. */
+export async function readPreviewToken(strapi: Core.Strapi, token: string): Promise<PageId & { changeSet?: number }> {
   const [claim = ''] = token.split('.');
   const [given, expected] = [Buffer.from(token), Buffer.from(await sign(strapi, claim))];
   if (given.length !== expected.length || !timingSafeEqual(given, expected))
     throw new errors.ForbiddenError('This preview link is not valid. Check that it was copied whole.');
-  const [documentId, locale, expiresAt] = JSON.parse(Buffer.from(claim, 'base64url').toString()) as [
+  const [documentId, locale, expiresAt, changeSet] = JSON.parse(Buffer.from(claim, 'base64url').toString()) as [
     string,
     string,
     number,
+    number | null | undefined,
   ];
   if (expiresAt < Date.now()) throw new errors.ForbiddenError('This preview link has expired. Ask for a new one.');
-  return { documentId, locale };
+  return { documentId, locale, changeSet: changeSet ?? undefined };
 }

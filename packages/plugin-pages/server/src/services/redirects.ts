@@ -79,6 +79,13 @@ export async function redirectMoves(
     await strapi.documents(REDIRECT).create({ data: { from, to: current[index] } });
 }
 
+/** A merge may bring the redirects of a move with it, or another page for the path. */
+export async function redirectIfFree(strapi: Core.Strapi, from: string, to: string): Promise<void> {
+  const place = parsePath(from, await strapi.content.locales());
+  if (!(await redirectFrom(strapi, from)) && !(await pageAt(strapi, place, 'published')))
+    await strapi.documents(REDIRECT).create({ data: { from, to } });
+}
+
 export async function setRedirect(context: McpRequestContext, given: Redirect): Promise<Redirect> {
   const { strapi, documents } = context;
   const locales = await strapi.content.locales();

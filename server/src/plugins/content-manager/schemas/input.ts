@@ -83,6 +83,8 @@ const ARGUMENTS = {
     'Edit text at "/field"; find must match once unless all',
   ),
   discardDraft: argument(z.boolean(), BOOLEAN, 'Also reset the draft to what was live'),
+  at: argument(z.string(), TEXT, 'Schedule for this ISO time'),
+  timeZone: argument(z.string(), TEXT, 'E.g. Europe/Paris'),
   revisionId: argument(integerFrom(1), INTEGER, 'From list_revisions'),
   action: choice(CHANGE_ACTIONS, '"delete" finds deleted documents'),
   before: argument(integerFrom(1), INTEGER, 'nextBefore of the last page'),

@@ -165,7 +165,7 @@ const publishTool = ({ slug }: TypeInfo): ToolSpec => ({
   kind: 'publish',
   permissions: ['publish'],
   required: ['documentId'],
-  optional: SAFETY_ARGUMENTS,
+  optional: ['at', 'timeZone', ...SAFETY_ARGUMENTS],
   plan: planPublish,
 });
 
@@ -177,7 +177,7 @@ const unpublishTool = ({ uid, slug }: TypeInfo): ToolSpec => ({
   permissions: ['publish'],
   permissionsFor: ({ discardDraft }) => (discardDraft ? [{ action: contentAction('update'), subject: uid }] : []),
   required: ['documentId'],
-  optional: ['discardDraft', ...SAFETY_ARGUMENTS],
+  optional: ['discardDraft', 'at', 'timeZone', ...SAFETY_ARGUMENTS],
   plan: planUnpublish,
 });
 

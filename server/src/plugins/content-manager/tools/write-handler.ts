@@ -1,11 +1,13 @@
-import type { McpCallContext, McpPreview } from 'mortise-cms/internal';
+import { errors, type McpCallContext, type McpPreview } from 'mortise-cms/internal';
 import { resultWithinLimit, resultLimit } from '../../../shared/result-size.ts';
 import { usedBy, type UsedBy } from '../../../shared/used-by.ts';
+import { changeSetsOf, scheduleTitle } from '../../change-sets/service.ts';
 import type { Args } from '../schemas/input.ts';
 import { dryRun, runIfUnchanged } from '../services/dry-run.ts';
 import { guardedType } from '../services/guarded-type.ts';
 import { isKeyUsed, runOnce, type IdempotentCall, type WriteRecord } from '../services/idempotency.ts';
 import { readVersion } from '../services/reads.ts';
+import type { DocumentReply } from '../services/replies.ts';
 import type { PlannedWrite } from '../services/writes.ts';
 import { abridged, documentResult, type Result } from './results.ts';
 
@@ -63,6 +65,28 @@ async function replay(
   return documentResult(type, { ...reply, note }, args);
 }
 
+/** Stages a publish or an unpublish in a change set of its own, which merges at the given time. */
+async function schedule(
+  tool: string,
+  { type }: PlannedWrite,
+  { at = '', timeZone }: Args,
+  { strapi, user, token, userAbility: ability, changeSet }: McpCallContext,
+  run: () => Promise<DocumentReply>,
+): Promise<DocumentReply> {
+  if (changeSet !== undefined)
+    throw new errors.ValidationError(
+      'A change in a change set cannot have a time of its own. Leave out "at": the whole set is scheduled when it is merged.',
+    );
+  const title = scheduleTitle(tool.startsWith('unpublish_') ? 'unpublish' : 'publish', type.model);
+  const { set, result } = await changeSetsOf(strapi).scheduleWork(
+    { user, token, ability },
+    { title, at, timeZone },
+    run,
+  );
+  const note = 'Nothing has changed yet: "data" is the document as it will be. discard_change_set cancels this.';
+  return Object.assign(result, { changeSet: set.id, scheduledFor: set.schedule?.at, note });
+}
+
 /** This is the handler of every tool that writes. `plan` gives the tool's own change. */
 export async function handleWrite({ name, plan }: WriteTool, args: Args, call: McpCallContext): Promise<Result> {
   if (args.dryRun) return dryRunResult(await plan(args, call), args, call);
@@ -71,7 +95,9 @@ export async function handleWrite({ name, plan }: WriteTool, args: Args, call: M
     const planned = await plan(args, call);
     const { type, locale, shows } = planned;
     const { approvedVersion } = call;
-    const reply = await (approvedVersion === undefined ? planned.run() : runIfUnchanged(planned, approvedVersion));
+    const run = (): Promise<DocumentReply> =>
+      approvedVersion === undefined ? planned.run() : runIfUnchanged(planned, approvedVersion);
+    const reply = await ((args.at ?? args.timeZone) === undefined ? run() : schedule(name, planned, args, call, run));
     const documentId = (reply.data.documentId ?? planned.documentId) as string;
     return { reply: documentResult(type, reply, args), record: { uid: type.model.uid, documentId, locale, shows } };
   }

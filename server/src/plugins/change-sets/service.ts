@@ -1,0 +1,293 @@
+import { errors, type Content, type Core } from 'mortise-cms/internal';
+import { addComment, readComments, type Comment, type NewComment } from './comments.ts';
+import { announce } from './events.ts';
+import { assertMayOpen, guardOf, may, mayOnOthers, owns, requireSet, type SetCaller } from './permissions.ts';
+import { isUnmerged, previewChangeSet, previewKeyOf, UNMERGED } from './preview.ts';
+import { cancelSchedule, readSchedules, saveSchedule, type Schedule } from './schedule.ts';
+import { IMPLICIT_SETS } from './tables.ts';
+import { futureInstant, type ScheduleTime } from './time.ts';
+
+const MOST_UNMERGED = 1000;
+const DEFAULT_LIMIT = 25;
+
+export interface SetSummary extends Content.ChangeSet {
+  schedule?: Pick<Schedule, 'at' | 'timeZone' | 'publish' | 'userId' | 'tokenId'>;
+  can: { change: boolean; merge: boolean };
+}
+
+export interface SetDetails {
+  title: string;
+  description?: string | null;
+}
+
+export interface SetFilter extends Pick<Content.ChangeSetFilter, 'states' | 'before' | 'limit'> {
+  /** Only the sets that change this document are listed. The caller must be known to read it. */
+  document?: { uid: string; documentId: string };
+}
+
+export interface MergeRequest extends Partial<ScheduleTime> {
+  publish?: boolean;
+  expectedVersion?: number;
+}
+
+export interface ScheduledDocument extends ScheduleTime {
+  uid: string;
+  documentId: string;
+  locale?: string;
+  action: 'publish' | 'unpublish';
+  expectedVersion?: number;
+}
+
+/** The service `plugin::change-sets.sets` has the rules for who may do what to a set. Tools and the panel both use it. */
+export class SetService {
+  readonly #strapi: Core.Strapi;
+  readonly #sets: Core.Strapi['content']['changeSets'];
+
+  constructor(strapi: Core.Strapi) {
+    this.#strapi = strapi;
+    this.#sets = strapi.content.changeSets;
+  }
+
+  async create(caller: SetCaller, { title, description }: SetDetails): Promise<SetSummary> {
+    assertMayOpen(this.#strapi, caller);
+    const owner = { userId: caller.user.id, tokenId: caller.token?.id ?? null };
+    if ((await this.#sets.list({ ...owner, states: UNMERGED, limit: MOST_UNMERGED })).length === MOST_UNMERGED)
+      throw new errors.ValidationError(
+        `You have ${MOST_UNMERGED} change sets that are not merged. Discard some first.`,
+      );
+    return this.#summary(caller, await this.#sets.create({ title, description, ...owner }));
+  }
+
+  async get(caller: SetCaller, id: number): Promise<SetSummary> {
+    return this.#summary(caller, await requireSet(this.#strapi, caller, id, 'read'));
+  }
+
+  /** The newest set comes first. `nextBefore` is the `before` of the next page. */
+  async list(caller: SetCaller, filter: SetFilter = {}): Promise<{ results: SetSummary[]; nextBefore?: number }> {
+    const { states, document, limit = DEFAULT_LIMIT } = filter;
+    const owner = mayOnOthers(caller, 'read') ? {} : { userId: caller.user.id, tokenId: caller.token?.id };
+    const found: Content.ChangeSet[] = [];
+    for (let { before } = filter; found.length <= limit;) {
+      const page = await this.#sets.list({ ...owner, states, before, limit: limit + 1 });
+      for (const set of page) if (await this.#isListed(set, document)) found.push(set);
+      if (page.length <= limit) break;
+      before = page.at(-1)!.id;
+    }
+    const results = await this.#summaries(caller, found.slice(0, limit));
+    return { results, nextBefore: found.length > limit ? results.at(-1)!.id : undefined };
+  }
+
+  /** Runs `work` inside a set. The set checks nothing about content, so `work` must use the caller's guard. */
+  async run<Result>(
+    caller: SetCaller,
+    id: number,
+    level: 'read' | 'write',
+    work: () => Result,
+  ): Promise<Awaited<Result>> {
+    await requireSet(this.#strapi, caller, id, level === 'read' ? 'read' : 'update');
+    return this.#sets.run(id, work, { readOnly: level === 'read' });
+  }
+
+  async review(
+    caller: SetCaller,
+    id: number,
+    options: Omit<Content.ReviewOptions, 'guard'> = {},
+  ): Promise<Content.Review> {
+    await requireSet(this.#strapi, caller, id, 'read');
+    return this.#sets.review(id, { ...options, guard: guardOf(this.#strapi, caller) });
+  }
+
+  /** A preview shows every change, so a caller from whom any is hidden gets no key. */
+  async previewKeys(caller: SetCaller, id: number): Promise<{ previewKey?: string; previewKeyWithPublish?: string }> {
+    const set = await requireSet(this.#strapi, caller, id, 'read');
+    if (!isUnmerged(set) || !(await this.#readsAll(caller, id))) return {};
+    return {
+      previewKey: await previewKeyOf(this.#strapi, { id, publish: false }),
+      previewKeyWithPublish: await previewKeyOf(this.#strapi, { id, publish: true }),
+    };
+  }
+
+  /** Runs `work` in the set whose preview key a request has, if any. Routes of the Content API get this by themselves. */
+  preview(ctx: Core.Context, work: () => Promise<unknown>): Promise<unknown> {
+    return previewChangeSet(this.#strapi, ctx, work);
+  }
+
+  async comments(caller: SetCaller, id: number): Promise<Comment[]> {
+    const set = await requireSet(this.#strapi, caller, id, 'read');
+    const comments = await readComments(this.#strapi, id);
+    if (comments.every(({ documentId, error }) => !documentId && !error) || (await this.#readsAll(caller, id)))
+      return comments;
+    // A comment on a document is meant for the set's owner. Others might learn from it what they may not read.
+    return comments
+      .filter(
+        ({ documentId, userId }) => !documentId || owns(caller, set) || (!caller.token && userId === caller.user.id),
+      )
+      .map((comment) => ({ ...comment, error: null }));
+  }
+
+  async comment(caller: SetCaller, id: number, { text, documentId }: NewComment): Promise<Comment> {
+    await requireSet(this.#strapi, caller, id, 'read');
+    return addComment(this.#strapi.db, id, { text, documentId, userId: caller.user.id, tokenId: caller.token?.id });
+  }
+
+  /** Asks for review. Submitting a submitted set again tells nobody twice. */
+  async submit(caller: SetCaller, id: number, { title, description }: Partial<SetDetails> = {}): Promise<SetSummary> {
+    await requireSet(this.#strapi, caller, id, 'update');
+    return this.#change(caller, id, async ({ state }) => {
+      if (state === 'scheduled') throw new errors.ConflictError(`The change set ${id} is already scheduled to merge.`);
+      if ((await this.#sets.stagedKeys(id, { limit: 1 })).length === 0)
+        throw new errors.ValidationError(`The change set ${id} has no changes. Write into it with "changeSet": ${id}.`);
+      const set = await this.#sets.update(id, { state: 'submitted', title, description });
+      if (state === 'open') await announce(this.#strapi, 'submit', set);
+      return set;
+    });
+  }
+
+  /** Makes a submitted or scheduled set open again, with a comment that says why. */
+  async sendBack(caller: SetCaller, id: number, text?: string, documentId?: string): Promise<SetSummary> {
+    await requireSet(this.#strapi, caller, id, 'update', 'merge');
+    return this.#change(caller, id, async ({ state }) => {
+      if (text) await this.comment(caller, id, { text, documentId });
+      await cancelSchedule(this.#strapi, id);
+      const set = await this.#sets.update(id, { state: 'open' });
+      if (state !== 'open') await announce(this.#strapi, 'send-back', set);
+      return set;
+    });
+  }
+
+  async drop(caller: SetCaller, id: number, target: Omit<Content.DropOptions, 'guard'>): Promise<SetSummary> {
+    await requireSet(this.#strapi, caller, id, 'update');
+    await this.#sets.drop(id, { ...target, guard: guardOf(this.#strapi, caller) });
+    return this.get(caller, id);
+  }
+
+  async resolve(caller: SetCaller, id: number, choice: Omit<Content.ResolveOptions, 'guard'>): Promise<SetSummary> {
+    await requireSet(this.#strapi, caller, id, 'update');
+    await this.#sets.resolve(id, { ...choice, guard: guardOf(this.#strapi, caller) });
+    return this.get(caller, id);
+  }
+
+  async discard(caller: SetCaller, id: number): Promise<SetSummary> {
+    await requireSet(this.#strapi, caller, id, 'update');
+    return this.#change(caller, id, async ({ state }) => {
+      await cancelSchedule(this.#strapi, id);
+      const set = await this.#sets.discard(id);
+      // Nobody outside has heard of a set that is still open.
+      if (state !== 'open') await announce(this.#strapi, 'discard', set);
+      return set;
+    });
+  }
+
+  /** Merges a set now or, with `at`, schedules it. A schedule that could not merge today is refused at once. */
+  async merge(caller: SetCaller, id: number, request: MergeRequest = {}): Promise<SetSummary> {
+    const strapi = this.#strapi;
+    const { publish = false, at, timeZone, expectedVersion } = request;
+    const { version } = await requireSet(strapi, caller, id, 'merge');
+    const options = { guard: guardOf(strapi, caller), publish, expectedVersion };
+    if (at === undefined) {
+      if (timeZone !== undefined)
+        throw new errors.ValidationError('"timeZone" needs "at". Leave out both to merge now.');
+      await this.#sets.merge(id, { ...options, beforeCommit: (result) => this.#conclude(id, 'merge', result) });
+      return this.get(caller, id);
+    }
+    const time = { at: futureInstant({ at, timeZone }).toISOString(), timeZone: timeZone ?? null };
+    await this.#sets.check(id, options);
+    return this.#change(caller, id, async () => {
+      const set = await this.#sets.update(id, { state: 'scheduled', expectedVersion: expectedVersion ?? version });
+      const scheduler = { userId: caller.user.id, tokenId: caller.token?.id ?? null };
+      await saveSchedule(strapi, set, { ...time, publish, version: set.version, ...scheduler });
+      await announce(strapi, 'schedule', set, time);
+      return set;
+    });
+  }
+
+  /** Cancels a schedule, and leaves the set for review. */
+  async unschedule(caller: SetCaller, id: number): Promise<SetSummary> {
+    await requireSet(this.#strapi, caller, id, 'merge', 'update');
+    return this.#change(caller, id, async (set) => {
+      await cancelSchedule(this.#strapi, id);
+      return set.state === 'scheduled' ? this.#sets.update(id, { state: 'submitted' }) : set;
+    });
+  }
+
+  async revert(caller: SetCaller, id: number): Promise<SetSummary> {
+    await requireSet(this.#strapi, caller, id, 'merge');
+    const guard = guardOf(this.#strapi, caller);
+    await this.#sets.revert(id, { guard, beforeCommit: (result) => this.#conclude(id, 'revert', result) });
+    return this.get(caller, id);
+  }
+
+  /** Stages `work` in a set of its own and schedules that. If any step fails, no set is left. */
+  scheduleWork<Result>(
+    caller: SetCaller,
+    { title, at, timeZone }: ScheduleTime & { title: string },
+    work: () => Promise<Result>,
+  ): Promise<{ set: SetSummary; result: Result }> {
+    return this.#strapi.db.transaction(async () => {
+      const { id } = await this.create(caller, { title });
+      const result = await this.#sets.run(id, work);
+      return { set: await this.merge(caller, id, { at, timeZone }), result };
+    });
+  }
+
+  /** Schedules one document to be published, as its draft is now, or unpublished. Discarding the set cancels that. */
+  async scheduleDocument(caller: SetCaller, request: ScheduledDocument): Promise<SetSummary> {
+    const { uid, action, at, timeZone, ...target } = request;
+    const documents = this.#strapi.documents.as(guardOf(this.#strapi, caller))(uid);
+    const title = scheduleTitle(action, this.#strapi.content.model(uid));
+    const { set } = await this.scheduleWork(caller, { title, at, timeZone }, async () => {
+      const { entries } = await documents[action]({ ...target, fields: 'id' });
+      if (entries.length === 0) throw new errors.NotFoundError(`There is no such document to ${action}.`);
+    });
+    return set;
+  }
+
+  /** Runs last in the transaction of a merge or a revert. */
+  async #conclude(id: number, verb: 'merge' | 'revert', result: Content.MergeResult): Promise<void> {
+    await cancelSchedule(this.#strapi, id);
+    const set = (await this.#sets.get(id))!;
+    await announce(this.#strapi, verb, { ...set, state: verb === 'merge' ? 'merged' : 'reverted' }, result);
+  }
+
+  /** Runs `work` in a transaction, on a set that is locked and not merged. */
+  async #change(
+    caller: SetCaller,
+    id: number,
+    work: (set: Content.ChangeSet) => Promise<Content.ChangeSet>,
+  ): Promise<SetSummary> {
+    const changed = await this.#strapi.db.transaction(async () => work(await this.#sets.update(id, {})));
+    return this.#summary(caller, changed);
+  }
+
+  #readsAll(caller: SetCaller, id: number): Promise<boolean> {
+    return this.#sets.readsAll(id, guardOf(this.#strapi, caller));
+  }
+
+  async #isListed({ id, version }: Content.ChangeSet, document: SetFilter['document']): Promise<boolean> {
+    if (document)
+      return (await this.#sets.stagedKeys(id, { type: document.uid, documentIds: [document.documentId] })).length > 0;
+    // A proposer's first write opens a set before it runs, and may then be refused or be only a dry run.
+    const sql = `select 1 from ${IMPLICIT_SETS} where change_set = ?`;
+    return version > 1 || (await this.#strapi.db.select(sql, [id])).length === 0;
+  }
+
+  async #summary(caller: SetCaller, set: Content.ChangeSet): Promise<SetSummary> {
+    return (await this.#summaries(caller, [set]))[0]!;
+  }
+
+  async #summaries(caller: SetCaller, sets: readonly Content.ChangeSet[]): Promise<SetSummary[]> {
+    const scheduled = sets.flatMap(({ id, state }) => (state === 'scheduled' ? id : []));
+    const schedules = scheduled.length > 0 ? await readSchedules(this.#strapi, scheduled) : undefined;
+    return sets.map((set) => ({
+      ...set,
+      schedule: schedules?.get(set.id),
+      can: { change: may(caller, 'update', set), merge: may(caller, 'merge', set) },
+    }));
+  }
+}
+
+/** The title names no document, since people who see the set may not be allowed to read it. */
+export const scheduleTitle = (action: 'publish' | 'unpublish', { uid, schema }: Content.Model): string =>
+  `Scheduled ${action}: ${schema.info?.displayName ?? uid}`;
+
+export const changeSetsOf = (strapi: Core.Strapi): SetService => strapi.service<SetService>('plugin::change-sets.sets');

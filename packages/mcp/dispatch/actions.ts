@@ -1,4 +1,4 @@
-import { currentChangeSet, errors, isRecord, suggest } from '../../utils/index.ts';
+import { errors, isRecord, suggest } from '../../utils/index.ts';
 import { ANONYMOUS, checkAccess } from '../gate/permissions.ts';
 import { RequestContext, type CallerContext } from './caller-context.ts';
 import { Revalidation } from './revalidation.ts';

@@ -129,7 +129,7 @@ export function registerTools(strapi: Core.Strapi): void {
     outputSchema: { results: z.array(z.looseObject({})), nextBefore: z.int().optional() },
     async handler({ state, before }, context) {
       const { results, nextBefore } = await sets.list(callerOf(context), { states: state && [state], before });
-      return { results: results.map(({ description: _, ...set }) => set), nextBefore };
+      return { results: results.map(({ description: _description, ...set }) => set), nextBefore };
     },
   });
   mcp.registerTool({

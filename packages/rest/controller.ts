@@ -8,6 +8,7 @@ import type { Host } from './host.ts';
 import * as queries from './query.ts';
 import { findList, hasCoreFind, type CollectionService, type List, type SingleService } from './service.ts';
 import { asRestCall } from './strategies.ts';
+import { withSourceMaps } from './strapi-compat/source-maps.ts';
 import { toV4Format } from './strapi-compat/v4-format.ts';
 import { checkLocale, inverseLinkLimit } from './write-checks.ts';
 
@@ -41,8 +42,13 @@ export function controllerHelpers(strapi: Host, contentType: ContentTypeSchema):
   return {
     transformResponse(data, meta = {}) {
       if (data == null) return data;
-      const isV4 = strapi.requestContext.get()?.headers['strapi-response-format'] === 'v4';
-      return { data: isV4 ? toV4Format(strapi.content.model(contentType.uid), data) : data, meta };
+      const ctx = strapi.requestContext.get();
+      if (ctx?.headers['strapi-response-format'] === 'v4')
+        return { data: toV4Format(strapi.content.model(contentType.uid), data), meta };
+      if (ctx?.headers['strapi-encode-source-maps'] !== 'true') return { data, meta };
+      // A cache would hand the invisible characters to readers who did not ask for them.
+      ctx.set('Cache-Control', 'no-store');
+      return { data: withSourceMaps(strapi.content.model(contentType.uid), data), meta };
     },
     sanitizeOutput: (data, ctx) => sanitize.output(data, contentType, optionsOf(ctx)),
     sanitizeInput: (data, ctx) => sanitize.input(data, contentType, optionsOf(ctx)),

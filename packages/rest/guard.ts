@@ -56,7 +56,7 @@ function createGuards(hasScope: HasScope): Guards {
 }
 
 /** An app's own strategy is asked only for the scopes that are needed beyond the route's, so the others are denied. */
-async function askStrategy(strapi: Host, auth: AuthState): Promise<Guards> {
+async function askStrategy(strapi: Host, auth: AuthState): Promise<HasScope> {
   const granted = new Set<string>();
   for (const { uid } of strapi.content.contentTypes())
     for (const scope of [`${uid}.find`, `${uid}.readDrafts`, `${uid}.update`])
@@ -64,18 +64,28 @@ async function askStrategy(strapi: Host, auth: AuthState): Promise<Guards> {
         () => granted.add(scope),
         () => undefined,
       );
-  return createGuards((scope) => granted.has(scope));
+  return (scope) => granted.has(scope);
 }
+
+/** A preview key adds scopes to those of the caller, for one request. */
+type PreviewAuth = Partial<AuthState> & { addedScopes?: ReadonlySet<string> };
 
 const UNRESTRICTED = createGuards(() => true);
 const cache = new WeakMap<object, Guards>();
 
 /** As in Strapi, only private fields are hidden when `auth` is left out. An empty one stands for an anonymous caller. */
-export async function guardsOf(strapi: Host, auth: Partial<AuthState> | undefined): Promise<Guards> {
+export async function guardsOf(strapi: Host, auth: PreviewAuth | undefined): Promise<Guards> {
   if (!auth) return UNRESTRICTED;
   const caller = auth.strategy ? callerOf(auth as AuthState) : await strapi.access.contentApi.authenticate();
-  if (caller) return remember(cache, caller, () => createGuards((scope) => caller.can(scope)));
-  if (!cache.has(auth)) cache.set(auth, await askStrategy(strapi, auth as AuthState));
+  const { addedScopes } = auth;
+  if (caller && !addedScopes) return remember(cache, caller, () => createGuards((scope) => caller.can(scope)));
+  if (!cache.has(auth)) {
+    const hasScope: HasScope = caller ? (scope) => caller.can(scope) : await askStrategy(strapi, auth as AuthState);
+    cache.set(
+      auth,
+      createGuards((scope) => hasScope(scope) || addedScopes?.has(scope) === true),
+    );
+  }
   return cache.get(auth)!;
 }
 

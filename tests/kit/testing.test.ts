@@ -3,6 +3,7 @@ import path from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { startTestApp } from 'mortise-cms/testing';
+import { until } from '../support/app.ts';
 import { dialects } from '../support/databases.ts';
 import { CHECKOUT, createProject } from './project.ts';
 
@@ -14,6 +15,15 @@ export default {
     strapi.ai.mcp.registerTool({
       name: 'echo', description: 'Echoes.', kind: 'read', permissions: ['desk:read'],
       inputSchema: { word: z.string() }, handler: ({ word }) => ({ words: [word] }),
+    });
+    strapi.ai.mcp.registerTool({
+      name: 'slow', description: 'Waits for a restart.', permissions: [], background: true,
+      async handler(_args, { checkpoint, saveCheckpoint, progress, signal }) {
+        if (checkpoint) return { from: checkpoint };
+        await saveCheckpoint('half');
+        progress(1, 2);
+        await new Promise((resolve) => signal.addEventListener('abort', resolve));
+      },
     });
     strapi.ai.mcp.registerTool({ name: 'debug', description: 'Debugs.', devModeOnly: true, handler: () => 'Debugged.' });
   },
@@ -40,6 +50,14 @@ describe.each(dialects)('a plugin on %s', (dialect) => {
     for (const options of [{ permissions: [] }, { role: 'editor' }, { scopes: ['content:read'] }])
       await expect((await app.connect(options)).call('echo', { word: 'oak' })).rejects.toThrow('Unknown tool');
     await expect(app.connect({ permissions: ['desk:raed'] })).rejects.toThrow('desk:read');
+  });
+
+  test('a background tool is awaited, and resumes after a restart of the jobs', async () => {
+    const caller = await app.connect();
+    const { jobId } = await caller.call('slow');
+    await until(async () => (await caller.call('job_status', { jobId })).progress);
+    await app.restartJobs();
+    expect(await caller.waitForJob(jobId)).toEqual({ from: 'half' });
   });
 
   test('documents and services cross over with their values and errors', async () => {

@@ -72,7 +72,11 @@ export class Attempt {
       checkpoint: checkpoint === null ? undefined : JSON.parse(checkpoint),
       signal,
       progress: (done, total, message) => {
-        this.progress = JSON.stringify({ done, total, message: message && toShortText(String(message)) });
+        this.progress = JSON.stringify({
+          done: Number(done) || 0,
+          total: Number(total) || undefined,
+          message: message && toShortText(String(message)),
+        });
       },
       saveCheckpoint: async (value) => {
         const changes = { checkpoint: toJson(value, 'checkpoint'), stalls: 0, due_at: Date.now() + LEASE_MS };

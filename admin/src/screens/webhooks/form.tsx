@@ -1,12 +1,12 @@
 import type { Webhook } from '#api';
-import { Button, Checkbox, Group, Modal, SimpleGrid, Stack, Switch, Textarea, TextInput } from '@mantine/core';
+import { Button, Checkbox, Modal, SimpleGrid, Switch, Textarea, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
-import { api } from '../../api/client.ts';
+import { api, ApiError } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
-import { CodeBlock } from '../../ui/code.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Notice } from '../../ui/labels.tsx';
+import { SigningSecret } from './secret.tsx';
 
 function parseHeaders(text: string): Record<string, string> {
   const lines = text.split('\n').filter((line) => line.trim());
@@ -23,9 +23,11 @@ interface WebhookFormProps {
   webhook: Partial<Webhook>;
   events: string[];
   onClose: () => void;
+  /** Opens the form anew, with the webhook as it is now. */
+  onReload: (webhook: Webhook | undefined) => void;
 }
 
-export function WebhookForm({ webhook, events, onClose }: WebhookFormProps): ReactNode {
+export function WebhookForm({ webhook, events, onClose, onReload }: WebhookFormProps): ReactNode {
   const {
     id,
     name = '',
@@ -37,29 +39,34 @@ export function WebhookForm({ webhook, events, onClose }: WebhookFormProps): Rea
   } = webhook;
   const lines = Object.entries(headers).map((header) => header.join(': '));
   const form = useForm({ initialValues: { name, url, events: chosen, isEnabled, headers: lines.join('\n') } });
-  function send(): Promise<{ secret?: string }> {
+  function send(expectedVersion: string | undefined): Promise<{ secret?: string }> {
     const body = { ...form.values, headers: parseHeaders(form.values.headers) };
-    return id ? api.put('/webhooks/:id', { ...body, id }) : api.post('/webhooks', body);
+    return id ? api.put('/webhooks/:id', { ...body, id, expectedVersion }) : api.post('/webhooks', body);
   }
   const save = useAction(send, {
     done: 'Webhook saved',
     showsError: true,
     onSuccess: ({ secret }) => secret ?? onClose(),
   });
+  const reload = useAction(() => api.get('/webhooks'), {
+    onSuccess: ({ webhooks }) => onReload(webhooks.find((each) => each.id === id)),
+  });
+  const whenStale = save.error instanceof ApiError && save.error.status === 409 && (
+    <>
+      <Button variant="default" onClick={() => reload.mutate()}>
+        Load their version
+      </Button>
+      <Button variant="default" onClick={() => save.mutate(undefined)}>
+        Overwrite it with mine
+      </Button>
+    </>
+  );
   return (
     <Modal opened onClose={onClose} closeOnClickOutside={false} title={id ? 'Edit webhook' : 'New webhook'} size="lg">
       {save.data?.secret ? (
-        <Stack>
-          <Notice tone="warn">
-            Each message is signed with this secret, as Standard Webhooks describes. It is shown only now.
-          </Notice>
-          <CodeBlock label="Signing secret" value={save.data.secret} />
-          <Group>
-            <Button onClick={onClose}>I have copied it</Button>
-          </Group>
-        </Stack>
+        <SigningSecret secret={save.data.secret} onClose={onClose} />
       ) : (
-        <Form action={save} onSubmit={save.mutate} verb="Save webhook">
+        <Form action={save} onSubmit={() => save.mutate(webhook.version)} verb="Save webhook" beside={whenStale}>
           <TextInput label="Name" required data-autofocus {...form.getInputProps('name')} />
           <TextInput label="URL" type="url" placeholder="https://" required {...form.getInputProps('url')} />
           <Checkbox.Group label="Events" {...form.getInputProps('events')}>

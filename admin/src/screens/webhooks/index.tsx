@@ -1,7 +1,8 @@
 import type { Webhook } from '#api';
-import { UnstyledButton } from '@mantine/core';
+import { Anchor, UnstyledButton } from '@mantine/core';
 import { Webhook as WebhookIcon } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { Link, Navigate, Route, Routes, useNavigate, useParams } from 'react-router';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
@@ -10,6 +11,7 @@ import { Tag } from '../../ui/labels.tsx';
 import { AddButton, confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
+import { Deliveries } from './deliveries.tsx';
 import { WebhookForm } from './form.tsx';
 
 function Delivery({ webhook: { isEnabled, waiting, failed, lastError } }: { webhook: Webhook }): ReactNode {
@@ -23,7 +25,8 @@ function Delivery({ webhook: { isEnabled, waiting, failed, lastError } }: { webh
   );
 }
 
-export default function Webhooks(): ReactNode {
+function WebhookList(): ReactNode {
+  const navigate = useNavigate();
   const { can } = useAdmin();
   const listed = useApi('/webhooks', {}, { refetchInterval: 10_000 });
   const [editing, setEditing] = useState<Partial<Webhook>>();
@@ -52,9 +55,22 @@ export default function Webhooks(): ReactNode {
         <Subtext>{[...new Set([...events, ...Object.values(contentTypeEvents).flat()])].join(', ') || 'None'}</Subtext>
       ),
     },
-    { title: 'Delivery', cell: (webhook) => <Delivery webhook={webhook} /> },
+    {
+      title: 'Delivery',
+      cell: (webhook) => (
+        <>
+          <Delivery webhook={webhook} />
+          <Subtext>
+            <Anchor component={Link} to={webhook.id} inherit aria-label={`Deliveries of ${webhook.name}`}>
+              Deliveries
+            </Anchor>
+          </Subtext>
+        </>
+      ),
+    },
   ];
   const actions = ({ id, name }: Webhook): (RowAction | false)[] => [
+    { label: 'Deliveries, test and secret', run: () => void navigate(id) },
     can('admin::webhooks.delete') &&
       confirmed({
         title: `Delete ${name}?`,
@@ -84,10 +100,39 @@ export default function Webhooks(): ReactNode {
                 Add one to rebuild a site on each publish, or to hear when a call waits for approval.
               </Empty>
             )}
-            {editing && <WebhookForm webhook={editing} events={events} onClose={() => setEditing(undefined)} />}
+            {editing && (
+              <WebhookForm
+                key={editing.version}
+                webhook={editing}
+                events={events}
+                onReload={setEditing}
+                onClose={() => setEditing(undefined)}
+              />
+            )}
           </div>
         )}
       </Loaded>
     </Page>
+  );
+}
+
+function WebhookPage(): ReactNode {
+  const { id } = useParams();
+  return (
+    <Loaded query={useApi('/webhooks')}>
+      {({ webhooks }) => {
+        const webhook = webhooks.find((each) => each.id === id);
+        return webhook ? <Deliveries webhook={webhook} /> : <Navigate to="/webhooks" replace />;
+      }}
+    </Loaded>
+  );
+}
+
+export default function Webhooks(): ReactNode {
+  return (
+    <Routes>
+      <Route index element={<WebhookList />} />
+      <Route path=":id" element={<WebhookPage />} />
+    </Routes>
   );
 }

@@ -38,7 +38,7 @@ export const jobRoutes = [
         const owner = await remember(owners, `${name} ${group}`, () => ownerOf(strapi, name, group));
         return { ...job, kind: definition?.title ?? name, owner, repeats: definition?.every !== undefined };
       });
-      return { jobs: await Promise.all(jobs), hasMore: found.length > PAGE_SIZE };
+      return { jobs: await Promise.all(jobs), next: found[PAGE_SIZE] && found[PAGE_SIZE - 1]!.id };
     },
   }),
   route({

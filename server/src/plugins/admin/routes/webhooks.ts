@@ -120,7 +120,7 @@ export const webhookRoutes = [
         runAt,
         createdAt,
       }));
-      return { deliveries, hasMore: jobs.length > PAGE_SIZE };
+      return { deliveries, next: jobs[PAGE_SIZE] && jobs[PAGE_SIZE - 1]!.id };
     },
   }),
   route({

@@ -78,6 +78,7 @@ test('the webhook form catches a stale save', async () => {
   await page.getByLabel(/^Name/).fill('Both');
   await press('Save webhook');
   await row(/Both/).waitFor();
+  expect((await site.owner.ok('GET', '/webhooks')).webhooks).toMatchObject([{ name: 'Both' }]);
 }, 120_000);
 
 test('an admin follows a job, stops it and retries it', async () => {

@@ -159,6 +159,11 @@ export class Content implements Engine {
     return this.#middlewares.length > 0 || hasListHooks({ engine: this, model: this.model(uid), guard: undefined });
   }
 
+  /** Whether a document middleware or a hook would see any read of this type. */
+  interceptsReads(uid: string): boolean {
+    return this.interceptsLists(uid) || this.lifecycles.hasHooks(this.model(uid), 'FindOne');
+  }
+
   /** Does `findMany` and `count`, with one parse of the query unless a middleware or a hook has to see each. */
   findAndCount(uid: string, params: FindParams, guard?: Guard): Promise<[Document[], number]> {
     if (!this.interceptsLists(uid)) return findAndCount({ engine: this, model: this.model(uid), guard }, params);

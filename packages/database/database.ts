@@ -186,6 +186,12 @@ export class Database {
     return new SharedCache(this, this.#generations, name, load);
   }
 
+  /** Two equal versions mean that nothing was committed between them, and that no shared cache here was refreshed. */
+  async version(): Promise<string> {
+    const [mark, generations] = await Promise.all([this.#driver.commitMark(), this.#generations.read()]);
+    return `${mark} ${[...generations.values()].reduce((sum, generation) => sum + generation, 0)}`;
+  }
+
   async hasTable(name: string): Promise<boolean> {
     return (await this.select(this.dialect.tableExists, [name])).length > 0;
   }

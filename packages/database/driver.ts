@@ -48,6 +48,8 @@ export interface Driver {
   tryStartLock(): Promise<Release | undefined>;
   /** Sees every committed write and no uncommitted one, and never waits for a writer. */
   read(statement: Statement): Promise<QueryResult>;
+  /** Gives a value that differs from each earlier one if any client has committed since. */
+  commitMark(): Promise<string>;
   /** A `short` transaction may share its commit with others. */
   begin(short: boolean): Promise<Connection>;
   /** A snapshot only reads, sees one moment throughout, and holds up no writer. */

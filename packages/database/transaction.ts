@@ -63,6 +63,10 @@ export class Transaction {
     this.queue(plainSql(`savepoint ${this.#savepoint}`));
   }
 
+  get outermost(): Transaction {
+    return this.parent?.outermost ?? this;
+  }
+
   /** A failed statement fails its level, as it does on PostgreSQL, and the first error is the one reported. */
   run(statement: Statement): Promise<QueryResult> {
     if (this.#isRolledBack) return Promise.reject(new errors.ConflictError(ALREADY_ROLLED_BACK));

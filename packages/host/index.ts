@@ -34,6 +34,7 @@ export {
   toArray,
   type Actor,
 } from '../utils/index.ts';
+export { ContentReads, documentTag, everyDocumentTag, typeTag } from '../utils/index.ts';
 export { DAY_MS, HOUR_MS, MINUTE_MS, repeat, SECOND_MS, type Repeating } from '../utils/index.ts';
 export type * as Core from './core.ts';
 export type * as Modules from './modules.ts';

@@ -3,6 +3,7 @@ import type { ContentTypeSchema, Provided, Route, RouteGroup, Service, Unchecked
 import { suggest } from '../utils/index.ts';
 import { collectionActions, controllerHelpers, singleActions, type ControllerHelpers } from './controller.ts';
 import type { Host } from './host.ts';
+import { asCore, withReplyCache } from './reply-cache.ts';
 import { collectionService, singleService } from './service.ts';
 
 const ACTIONS = ['find', 'findOne', 'create', 'update', 'delete'] as const;
@@ -42,7 +43,7 @@ function schemaOf(strapi: Host, uid: string): ContentTypeSchema {
 function extend<App>(base: object, given: Provided<object, App>, strapi: App): Unchecked {
   const own: Record<string, unknown> = typeof given === 'function' ? given({ strapi }) : given;
   for (const [name, method] of Object.entries(base)) if (!Object.hasOwn(own, name)) own[name] = method;
-  return Object.setPrototypeOf(own, base);
+  return Object.setPrototypeOf(own, asCore(base));
 }
 
 function endpointsOf({ kind, info }: ContentTypeSchema): [Action, string, string][] {
@@ -94,7 +95,7 @@ export const createFactories = <App extends Host>(currentHost: () => App): Facto
       const schema = schemaOf(strapi, uid);
       const helpers = controllerHelpers(strapi, schema);
       const actions = (schema.kind === 'singleType' ? singleActions : collectionActions)({ strapi, uid, helpers });
-      return extend(Object.setPrototypeOf(actions, helpers), own, strapi);
+      return extend(Object.setPrototypeOf(withReplyCache(strapi, uid, actions), helpers), own, strapi);
     },
 
   createCoreService:

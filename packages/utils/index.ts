@@ -1,5 +1,6 @@
 export { currentActor, newCallId, runAs, type Actor } from './actor.ts';
 export { Ambient } from './ambient.ts';
+export { ContentReads, documentTag, everyDocumentTag, typeTag } from './cache-tags.ts';
 export { currentChangeSet, outsideChangeSet, withChangeSet, type ChangeSetScope } from './change-set.ts';
 export { isExposed, outcomeOf, type ExposedError } from './error-outcome.ts';
 export * as errors from './errors.ts';

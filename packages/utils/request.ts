@@ -1,4 +1,5 @@
 import { Ambient } from './ambient.ts';
+import type { ContentReads } from './cache-tags.ts';
 
 /** Packages that know nothing of HTTP can read this much of the current request. */
 export interface RequestFacts {
@@ -6,6 +7,8 @@ export interface RequestFacts {
   hasCallersQuery?: boolean;
   /** Settles when the large reads that the request has begun are loaded. */
   largeReads?: Promise<unknown>;
+  /** A Content API request collects here what it reads, to tell caches. */
+  reads?: ContentReads;
 }
 
 /** The server keeps the current request's koa context here. */

@@ -1,4 +1,4 @@
-import { isRecord } from '../../utils/index.ts';
+import { currentRequest, isRecord } from '../../utils/index.ts';
 import { currentSetId } from '../change-sets/overlay.ts';
 import { countable, rowSource } from '../change-sets/sources.ts';
 import { copyOf } from '../copy.ts';
@@ -100,6 +100,7 @@ export class Images {
 
   /** Replaces each value with one whose images are as their files are now, in one statement for all. */
   async show(places: readonly RichTextPlace[], budget: ReadBudget | undefined): Promise<void> {
+    currentRequest.get()?.reads?.add(FILE_UID);
     await this.#replace(places, this.signUrls, budget);
   }
 

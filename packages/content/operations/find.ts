@@ -115,8 +115,9 @@ export function findOne(call: OperationCall, params: FindOneParams): Promise<Doc
   const { engine, model } = call;
   return withReadHooks(call, 'FindOne', params, async (query) => {
     const visibility = parseStatus(params.status);
-    const one = narrow(query, fieldIs(model, 'documentId', documentIdOf(params)), await localeCondition(call, params));
-    const rows = (await lookUpRows(engine.db, one, visibility)).sort((a, b) => a.id - b.id);
+    const documentId = documentIdOf(params);
+    const one = narrow(query, fieldIs(model, 'documentId', documentId), await localeCondition(call, params));
+    const rows = (await lookUpRows(engine.db, { documentId, ...one }, visibility)).sort((a, b) => a.id - b.id);
     return (
       (await presentSelected(engine, { query, visibility, withState: params.withState }, rows.slice(0, 1)))[0] ?? null
     );

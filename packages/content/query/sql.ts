@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { quoteName, type Database, type Dialect, type Row, type SqlValue } from '../../database/index.ts';
-import { remember } from '../../utils/index.ts';
+import { currentRequest, remember } from '../../utils/index.ts';
 import { linkSource, rowSource } from '../change-sets/sources.ts';
 import type { ComponentField, CreatorField, Model, RelationField, ScalarField } from '../schema/model.ts';
 import { castTo, storageOfField } from '../storage/columns.ts';
@@ -70,8 +70,11 @@ export class Sql {
     return this.#db.select(sql, params, { mayBeSlow: true });
   }
 
-  /** Gives a type's table, as the current change set would leave it. */
-  rows(model: Model): string {
+  /** Gives a type's table, as the current change set would leave it. `documentId` says that only that one is read. */
+  rows(model: Model, documentId?: string): string {
+    const reads = currentRequest.get()?.reads;
+    reads?.add(model.uid, documentId);
+    if (reads && model.draftAndPublish && this.visibility === 'draft') reads.hasDrafts = true;
     return rowSource(this.dialect, model);
   }
 

@@ -91,6 +91,8 @@ export interface Query extends Window {
   where: Condition;
   sort: SortKey[];
   access: Access;
+  /** `where` lets no document through but this one. */
+  documentId?: string;
 }
 
 export interface ItemQuery {

@@ -123,7 +123,7 @@ export class Select {
     this.#query = query;
     this.#isSqlite = db.dialect.name === 'sqlite';
     this.#scope = { root: model, row: 't' };
-    this.table = `${this.sql.rows(model)} t`;
+    this.table = `${this.sql.rows(model, query.documentId)} t`;
     const filtered = scans && !findsByKey(query.where) ? { isScanned: true, ...this.#scope } : this.#scope;
     this.where = `${this.sql.versionOf(model, 't')} and ${compileCondition(this.sql, filtered, query.where)}`;
   }

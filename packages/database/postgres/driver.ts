@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type pg from 'pg';
 import { remember } from '../../utils/index.ts';
 import { resolveConnection, wholeNumber, type DatabaseConfig } from '../config.ts';
@@ -44,6 +45,7 @@ export class PostgresDriver implements Driver {
   readonly #limitIdling: Statement;
   readonly #setSearchPath: Statement[];
   #readerOfThisTurn: SharedReader | undefined;
+  #nextMark: Promise<string> | undefined;
   #waitingWrites = 0;
 
   static async open(config: DatabaseConfig, context: DriverContext): Promise<PostgresDriver> {
@@ -96,6 +98,14 @@ export class PostgresDriver implements Driver {
       reader.inFlight--;
     }
     return this.#slowReads.run(statement);
+  }
+
+  /** A snapshot says which transactions have ended. The callers of one turn share a statement, sent after they asked. */
+  commitMark(): Promise<string> {
+    return (this.#nextMark ??= nextTurn().then(async () => {
+      this.#nextMark = undefined;
+      return (await this.read(plainSql('select pg_current_snapshot()::text as mark'))).rows[0]!.mark as string;
+    }));
   }
 
   begin(): Promise<Connection> {

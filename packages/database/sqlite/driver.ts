@@ -74,6 +74,12 @@ export class SqliteDriver implements Driver {
     return this.#reads.read(statement);
   }
 
+  /** SQLite counts the commits of other connections, and this one never writes. */
+  async commitMark(): Promise<string> {
+    this.#commits.activity++;
+    return String(this.#reader.run(plainSql('pragma data_version')).rows[0]!.data_version);
+  }
+
   begin(short: boolean): Promise<Connection> {
     return this.#commits.begin(short);
   }

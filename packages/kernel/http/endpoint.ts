@@ -1,6 +1,6 @@
 import type { Context, Middleware } from 'koa';
 import compose from 'koa-compose';
-import { errors, suggest, toArray } from '../../utils/index.ts';
+import { ContentReads, errors, suggest, toArray } from '../../utils/index.ts';
 import type { Kernel, Registry } from '../types.ts';
 import type { MountedRoute, NamedEntry, Policy, PolicyContext, PolicyHandler, RouteInfo } from './types.ts';
 
@@ -70,6 +70,8 @@ export function createEndpoint(strapi: Kernel, route: MountedRoute): Middleware 
   ]);
   const proceed = async (ctx: Context): Promise<void> => {
     if (!(await isVerified(strapi, ctx, route))) return;
+    if (route.info.type === 'content-api' && (ctx.method === 'GET' || ctx.method === 'HEAD'))
+      ctx.reads = new ContentReads(ctx.path);
     for (const [policy, options] of policies) {
       // The copy lacks ctx's methods, or a policy that called ctx.forbidden() and returned nothing would pass.
       const context: PolicyContext = Object.assign({}, ctx, { type: 'koa', is: (type: string) => type === 'koa' });

@@ -10,6 +10,7 @@ import { messageOf, StartError } from '../start-error.ts';
 import { localUrl } from '../loading/config-files.ts';
 import { assertSecrets } from '../strapi-compat/secrets.ts';
 import type { Kernel } from '../types.ts';
+import { addCacheHeaders } from './cache-headers.ts';
 import { addReplyMethods, replyWithError } from './replies.ts';
 import { Routes } from './routes.ts';
 import { loadStack } from './stack.ts';
@@ -36,12 +37,14 @@ export class HttpServer implements Server {
   readonly #routes: Routes;
   readonly #interceptors = new Map<string, (ctx: Context) => unknown>();
   readonly #routesOnly = new Set<unknown>();
+  readonly #builtIn = new Set<unknown>();
   readonly #open = new OpenRequests();
   readonly #dependencies: Dependency[] = [];
   #maxOpenRequests = DEFAULT_OPEN_REQUESTS;
   #handle: ReturnType<Koa['callback']> | undefined;
   #inFlight = 0;
   #isClosing = false;
+  #hasAppMiddleware = true;
 
   constructor(strapi: Kernel) {
     this.#strapi = strapi;
@@ -59,6 +62,10 @@ export class HttpServer implements Server {
 
   get openRequests(): number {
     return this.#open.count;
+  }
+
+  get hasAppMiddleware(): boolean {
+    return this.#hasAppMiddleware;
   }
 
   dependOn(dependency: Dependency): void {
@@ -96,9 +103,10 @@ export class HttpServer implements Server {
     this.#maxOpenRequests = config.get('server.maxOpenRequests', DEFAULT_OPEN_REQUESTS);
     this.app.keys = config.get('server.app.keys');
     Object.assign(this.httpServer, SOCKET_DEFAULTS, config.get('server.http.serverOptions'));
-    for (const { middleware, routesOnly } of await loadStack(this.#strapi)) {
+    for (const { middleware, routesOnly, isBuiltIn } of await loadStack(this.#strapi)) {
       this.use(middleware);
       if (routesOnly) this.#routesOnly.add(middleware);
+      if (isBuiltIn) this.#builtIn.add(middleware);
     }
     this.#routes.addAllModules();
   }
@@ -146,7 +154,11 @@ export class HttpServer implements Server {
   /** Builds the two stacks, one for routes and a shorter one for intercepted paths, and picks one for each request. */
   #compose(): ReturnType<Koa['callback']> {
     const stack = this.app.middleware as Middleware[];
-    const routed = compose([...stack, this.router.routes(), this.router.allowedMethods()] as Middleware[]);
+    this.#hasAppMiddleware =
+      stack.some((middleware) => !this.#builtIn.has(middleware)) ||
+      this.router.stack.length > this.#routes.mounted.length;
+    const route = compose([...stack, this.router.routes(), this.router.allowedMethods()] as Middleware[]);
+    const routed = (ctx: Context): Promise<void> => route(ctx).then(() => addCacheHeaders(ctx));
     const shared = stack.filter((middleware) => !this.#routesOnly.has(middleware));
     const intercepted = compose([...shared, (ctx) => this.#interceptors.get(ctx.path)?.(ctx as Context)]);
     this.app.middleware = [
@@ -160,7 +172,9 @@ export class HttpServer implements Server {
         const isIntercepted = this.#interceptors.has(path);
         if (this.#isBusy(!isRead && !isIntercepted)) return replyWithError(ctx, 503, BUSY);
         this.#open.add(ctx as Context);
-        return this.requestContext.run(ctx as Context, () => (isIntercepted ? intercepted(ctx) : routed(ctx)));
+        return this.requestContext.run(ctx as Context, () =>
+          isIntercepted ? intercepted(ctx) : routed(ctx as Context),
+        );
       },
     ];
     return this.app.callback();

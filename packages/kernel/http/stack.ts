@@ -36,6 +36,8 @@ export interface Layer {
   middleware: Middleware;
   /** Such a layer is skipped for an intercepted path. */
   routesOnly: boolean;
+  /** No code of the app's reads or changes a query or a body in such a layer. */
+  isBuiltIn: boolean;
 }
 
 async function factoryOf(strapi: Kernel, { name = '', resolve: path }: NamedEntry): Promise<MiddlewareFactory> {
@@ -64,7 +66,8 @@ export async function loadStack(strapi: Kernel): Promise<Layer[]> {
         const middleware = factory(entry.config ?? {}, { strapi });
         if (middleware && typeof middleware !== 'function') throw new Error('It must return (ctx, next) => …');
         const routesOnly = Object.values<MiddlewareFactory>(FOR_ROUTES).includes(factory);
-        if (middleware) layers.push({ middleware, routesOnly });
+        const isBuiltIn = routesOnly ? factory !== responses : Object.values(FOR_EVERY_PATH).includes(factory);
+        if (middleware) layers.push({ middleware, routesOnly, isBuiltIn });
       }),
     );
   return layers;

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
-import type { Middleware } from 'koa';
+import type { Context, Middleware } from 'koa';
+import { addCacheHeaders } from '../cache-headers.ts';
 import type { MiddlewareFactory } from '../types.ts';
 
 const require = createRequire(import.meta.url);
@@ -20,8 +21,11 @@ export const session: MiddlewareFactory = (config: object, { strapi }) => {
   return createSession({ sameSite: 'lax', secure, ...config }, strapi.server.app) as Middleware;
 };
 
-export const compression: MiddlewareFactory = (config: object) =>
-  (require('koa-compress') as (config: object) => Middleware)(config);
+export const compression: MiddlewareFactory = (config: object) => {
+  const compress = (require('koa-compress') as (config: object) => Middleware)(config);
+  // A compressed body is a stream, so the ETag is computed first.
+  return (ctx, next) => compress(ctx, () => next().then(() => addCacheHeaders(ctx as Context)));
+};
 
 export const responses: MiddlewareFactory =
   ({ handlers = {} }: { handlers?: Record<number, Middleware> }) =>

@@ -1,4 +1,4 @@
-import type { Core } from 'mortise-cms/internal';
+import { ContentReads, type Core } from 'mortise-cms/internal';
 import { config, PLUGIN, settingsOf, warnOfUnusedSettings } from './config.ts';
 import type { Endpoint } from './execution/endpoint.ts';
 import { appModules } from './libraries.ts';
@@ -22,7 +22,10 @@ function definition(strapi: Core.Strapi): Core.PluginDefinition {
   const serve = async (ctx: Core.Context): Promise<unknown> => {
     // The route names no scope, since each field is checked against its own.
     ctx.state.route = { ...ctx.state.route, config: {}, info: { type: 'content-api' }, readsByPost: true };
-    return strapi.auth.authenticate(ctx, async () => (await load()).serve(ctx));
+    return strapi.auth.authenticate(ctx, async () => {
+      ctx.reads = new ContentReads(ctx.path);
+      return (await load()).serve(ctx);
+    });
   };
 
   return {

@@ -13,6 +13,6 @@ export function withoutErased({ id, message }: Delivery, documentId: string): De
   // A front end that is not told to drop a cached page would go on showing it.
   const isNeeded = subject
     ? !isErased(subject) || message.event.endsWith('.delete')
-    : message.event === 'cache.revalidate';
+    : message.event.startsWith('cache.');
   return isNeeded ? { id, message: JSON.parse(JSON.stringify(message, onlyIds)) as Delivery['message'] } : undefined;
 }

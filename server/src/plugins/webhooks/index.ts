@@ -2,6 +2,7 @@ import { entryEventName, entryEventPayload, readSettings, z, type Core } from 'm
 import { headersSchema } from './definition.ts';
 import { defineDeliveries } from './deliveries.ts';
 import { Outbox } from './outbox.ts';
+import { announceStaleTags, CACHE_STALE } from './stale-tags.ts';
 import { WebhookStore } from './store.ts';
 import { migrations } from './tables.ts';
 
@@ -27,6 +28,8 @@ export const webhooks: Core.PluginDefinition = {
     });
     const store = strapi.service<WebhookStore>('plugin::webhooks.store');
     store.addAllowedEvent('CACHE_REVALIDATE', 'cache.revalidate');
+    store.addAllowedEvent('CACHE_STALE', CACHE_STALE);
+    strapi.content.onChange(announceStaleTags(strapi, store));
     store.addAllowedEvent('MCP_APPROVAL_NEEDED', 'mcp.approval-needed');
     strapi.add('webhookStore', () => store);
     // Strapi apps tell the runner about each change to the store. Here every node follows the store by itself.

@@ -50,7 +50,7 @@ export class WebhookStore {
   }
 
   /** Stores the event's messages in the caller's transaction, and tells the event hub after the commit. */
-  async announce(event: string, payload: { uid?: string }): Promise<void> {
+  async announce<Payload extends { uid?: string }>(event: string, payload: Payload): Promise<void> {
     const { db, eventHub } = this.#strapi;
     await this.#strapi.service('plugin::webhooks.outbox').add(event, payload.uid, () => payload);
     db.afterCommit(() => eventHub.emit(event, payload, { isStored: true }));

@@ -48,7 +48,7 @@ describe.each(dialects)('caching on %s', (dialect) => {
   /** A header of Mortise's own keeps a reply from being reused. */
   const fresh = (address) => textOf(address, { 'mortise-test': '1' });
   const tagsOf = async (address) => (await get(address)).headers.get('cache-tag').split(',');
-  const write = (node, index, n) => node.run(`(s, [ids, n]) => (${WRITES[index]})(s, ids, n)`, [site.ids, n]);
+  const write = (node, index, n) => node.run(`(s, [ids, n]) => (${String(WRITES[index])})(s, ids, n)`, [site.ids, n]);
   const takeStale = () => site.run(() => new Promise((done) => setImmediate(() => done(globalThis.stale.splice(0)))));
   async function statementsFor(address, options) {
     await site.run((strapi) => {

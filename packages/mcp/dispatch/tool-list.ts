@@ -59,7 +59,7 @@ const areSame = (some: readonly ToolView[], others: readonly ToolView[]): boolea
   some.length === others.length && some.every((view, index) => view === others[index]);
 
 /** A tool whose schemas depend on the caller counts as this much, since equal callers share a partition. */
-const USUAL_TOOL_BYTES = 300;
+const USUAL_TOOL_BYTES = 200;
 
 /** Measures what a client hands to its model. */
 async function bytesOf(callerCtx: CallerContext, views: readonly ToolView[]): Promise<number> {

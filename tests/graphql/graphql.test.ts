@@ -80,11 +80,29 @@ describe.each(dialects)('GraphQL on %s', (dialect) => {
       expect(await statements(10)).toBe(few);
     });
 
+    test("filters and sorts the components of each document apart from the others'", async () => {
+      const add = (index) =>
+        `o${index}: createOrder(data: { name: "cards", cards: [{ name: "a${index}" }, { name: "x" }, { name: "b${2 - index}", topic: "${site.ids.topic}" }] }) { name }`;
+      await site.data(`mutation { ${times(3, add)} }`);
+      const { orders } = await site.data(`{ orders(filters: { name: { eq: "cards" } }) {
+        cards(filters: { name: { ne: "x" } }, sort: "name:desc") { name } linked: cards(filters: { topic: { name: { notNull: true } } }) { name } } }`);
+      expect(orders.map(({ cards, linked }) => names([...cards, ...linked]).join())).toEqual([
+        'b2,a0,b2',
+        'b1,a1,b1',
+        'b0,a2,b0',
+      ]);
+    });
+
     test('reads drafts all the way down', async () => {
       const { posts } = await site.data(
         '{ posts(status: DRAFT, filters: { rank: { eq: 12 } }) { topics { name } card { topic { name } } } }',
       );
       expect(posts).toEqual([{ topics: [{ name: 'topic-draft' }], card: { topic: { name: 'topic-draft' } } }]);
+    });
+
+    test('applies a publication filter to the relations too', async () => {
+      const { writers } = await site.data('{ writers(status: DRAFT, hasPublishedVersion: false) { posts { name } } }');
+      expect(writers).toEqual([{ posts: [{ name: 'post-12' }] }]);
     });
 
     test('falls back along a chain of locales, as REST does', async () => {

@@ -9,8 +9,11 @@ export type Populate = string | readonly string[] | Record<string, unknown>;
  */
 export class Aliases {
   readonly byKey: Readonly<Record<string, object>>;
+  /** It applies to the documents that a relation leads to. */
+  readonly publicationFilter: string | undefined;
 
-  constructor(byKey: Record<string, object>) {
+  constructor(byKey: Record<string, object>, publicationFilter?: string) {
+    this.publicationFilter = publicationFilter;
     this.byKey = Object.freeze(byKey);
     Object.freeze(this);
   }

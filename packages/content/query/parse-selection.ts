@@ -4,6 +4,7 @@ import { SCALARS } from '../schema/scalars.ts';
 import { Aliases, type PageParams } from './params.ts';
 import { parseFilters } from './parse-filters.ts';
 import { parseMorph } from './parse-morph.ts';
+import { parsePublication } from './parse-publication.ts';
 import { parseSort } from './parse-sort.ts';
 import { parseWindow } from './parse-window.ts';
 import { decodeNames, decodePopulate } from './spellings.ts';
@@ -112,6 +113,8 @@ export function parseSelection(view: View, { fields, populate }: { fields?: unkn
     for (const [key, given] of value instanceof Aliases ? Object.entries(value.byKey) : [[name, value] as const]) {
       const options = readOptions(view, name, given);
       const child = options && parseChild(view, field, options);
+      if (child && 'query' in child && value instanceof Aliases)
+        child.query.where = allOf([child.query.where, parsePublication(child.query.access.model, value)]);
       if (child) children.set(key, key === name ? child : Object.assign(child, { alias: key }));
     }
   }

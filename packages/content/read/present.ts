@@ -10,7 +10,6 @@ import type { Document, DocumentState, VersionSummary } from '../query/params.ts
 import { narrow, parseQuery } from '../query/parse-query.ts';
 import {
   fieldIs,
-  narrowsItems,
   type Child,
   type ComponentChild,
   type JoinChild,
@@ -29,9 +28,10 @@ import {
   type Values,
 } from '../schema/model.ts';
 import { ReadBudget } from './budget.ts';
+import { filterItems } from './filter-items.ts';
 import { enforcePopulated, groupBy, linkedCounts, linkedRows, type Holder } from './linked-rows.ts';
 import { morphEntries } from './morph-entries.ts';
-import { maskForRow, selectItems } from './row-checks.ts';
+import { maskForRow } from './row-checks.ts';
 import { lookUpRows, maskOfSelected, sizeOf } from './select.ts';
 import { Yielder } from './yielder.ts';
 
@@ -46,8 +46,6 @@ interface PendingField extends LocalizedHolder {
 
 /** Only this many fields are read at once, since each may load rows before the budget has counted the others. */
 const FIELDS_AT_ONCE = 8;
-/** Filtering the items of one list counts as this many bytes of work. */
-const STATEMENT_BYTES = 5000;
 
 /** Turns rows into documents. Relations are filled a level at a time, with one statement for each populated field. */
 class Presenter {
@@ -151,27 +149,16 @@ class Presenter {
 
   async #fill(child: Exclude<Child, JoinChild>, pending: PendingField[]): Promise<void> {
     if ('queryOf' in child) return this.#fillMorph(child, pending);
-    const { name } = child.field;
-    for (const slot of pending) {
-      if ('items' in child && this.#yielder.isDue(STATEMENT_BYTES + sizeOf(slot.row))) await this.#yielder.pause();
-      if ('items' in child) this.#setItems(child, slot, await this.#filterItems(child, slot));
-      else slot.output[slot.key] = (await this.#engine.creator(slot.values[name] as number)) ?? null;
+    if ('items' in child) {
+      const lists = await filterItems(this.#engine.db, this.#visibility, child, pending, this.#yielder);
+      for (const [index, slot] of pending.entries()) {
+        if (this.#yielder.isDue(sizeOf(slot.row))) await this.#yielder.pause();
+        this.#setItems(child, slot, lists[index]!);
+      }
+      return;
     }
-  }
-
-  /** A zone keeps its own order; its components' filters only leave items out. */
-  async #filterItems({ field, items: queries }: ComponentChild, { model, row, values }: PendingField): Promise<Item[]> {
-    const items = itemsOf(values[field.name]);
-    const kept: Item[] = [];
-    for (const [component, query] of queries) {
-      const own = items.filter((item) => modelOfItem(field, item) === component);
-      const holder = { model, row, visibility: this.#visibility };
-      kept.push(
-        ...(own.length > 0 && narrowsItems(query) ? await selectItems(this.#engine.db, holder, own, query) : own),
-      );
-    }
-    const chosen = new Set(kept);
-    return field.zone ? items.filter((item) => chosen.has(item)) : kept;
+    for (const { output, key, values } of pending)
+      output[key] = (await this.#engine.creator(values[child.field.name] as number)) ?? null;
   }
 
   async #fillMorph(child: MorphChild, pending: PendingField[]): Promise<void> {

@@ -1,6 +1,7 @@
 // Limits how often one network may change content without signing in. It listens to the writes themselves, so it covers
 // core routes, the app's own controllers, uploads and GraphQL alike.
 import { errors, MINUTE_MS, networkOf, readSettings, SECOND_MS, z, type Core } from 'mortise-cms/internal';
+import { IS_WRITE_COUNTED } from '../../shared/anonymous-writes.ts';
 import { recordAttempt } from '../../shared/throttle.ts';
 
 const settingsSchema = z.union([
@@ -10,9 +11,6 @@ const settingsSchema = z.union([
     interval: z.coerce.number().int().positive().default(MINUTE_MS),
   }),
 ]);
-
-/** Marks the state of a request, or of one GraphQL mutation, that has been counted, so that it is never half written. */
-const COUNTED = Symbol('counted');
 
 /** A route without authentication may check a signature of its own, so there only the core actions count. */
 function isAnonymousWrite({ method, state }: Core.Context): boolean {
@@ -31,7 +29,7 @@ export const anonymousWrites: Core.PluginDefinition = {
     async function count(ctx: Core.Context, { max, interval }: Exclude<typeof settings, false>): Promise<void> {
       const limit = { of: ['anonymous writes', networkOf(ctx.ip)], limit: max, windowMs: interval };
       const { attempts, expiresAt } = await recordAttempt(strapi.db, limit);
-      if (attempts <= max) return void Reflect.set(ctx.state, COUNTED, true);
+      if (attempts <= max) return void Reflect.set(ctx.state, IS_WRITE_COUNTED, true);
       const seconds = Math.max(1, Math.ceil((expiresAt - Date.now()) / SECOND_MS));
       ctx.set('Retry-After', String(seconds));
       throw new errors.RateLimitError(
@@ -42,7 +40,8 @@ export const anonymousWrites: Core.PluginDefinition = {
     strapi.content.onChange(({ model }) => {
       const ctx = strapi.requestContext.get();
       // Registering and resetting a password have limits of their own.
-      if (!ctx?.state || COUNTED in ctx.state || model.uid.startsWith('plugin::users-permissions.')) return undefined;
+      if (!ctx?.state || Reflect.get(ctx.state, IS_WRITE_COUNTED) || model.uid.startsWith('plugin::users-permissions.'))
+        return undefined;
       return isAnonymousWrite(ctx) ? count(ctx, settings) : undefined;
     });
   },

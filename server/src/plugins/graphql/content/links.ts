@@ -1,18 +1,18 @@
 // Resolves relations, files, components and zones. Most were read with their document, and the rest are read in batches.
 import { setImmediate } from 'node:timers/promises';
-import { Aliases, errors, FILE_UID, guardsOf, remember, type Content } from 'mortise-cms/internal';
+import { errors, FILE_UID, guardsOf, remember, type Content, type Core } from 'mortise-cms/internal';
 import type { Info } from '../execution/execute.ts';
 import type { Loose, Resolver } from '../services/extension.ts';
 import { targetOf, toWindow } from './arguments.ts';
 import { demandDrafts, rowGuardOf, type App, type Context } from './caller.ts';
-import { Selector } from './selection.ts';
+import { keyOf, populateOf, Selector, type Versions } from './selection.ts';
 
 /** The documents for which one field is wanted with the same arguments. */
 interface Wanted {
   field: Content.Field;
   args: object;
   info: Info;
-  status: Content.Status;
+  versions: Versions;
   ids: Set<number>;
   result?: Promise<Map<number, Content.Document>>;
 }
@@ -30,9 +30,9 @@ export class LinkLoader {
   }
 
   async load(field: Content.Field, id: number, args: object, info: Info): Promise<unknown> {
-    const status = info.execution.statusAt(info.path);
-    const key = `${info.step.alias} ${status} ${JSON.stringify(args)}`;
-    const wanted = remember(this.#waiting, key, (): Wanted => ({ field, args, info, status, ids: new Set() }));
+    const versions = info.execution.versionsAt(info.path);
+    const key = `${info.step.alias} ${keyOf(versions)} ${JSON.stringify(args)}`;
+    const wanted = remember(this.#waiting, key, (): Wanted => ({ field, args, info, versions, ids: new Set() }));
     wanted.ids.add(id);
     await (this.#started ??= this.#start());
     return (await wanted.result!).get(id)?.[info.step.alias];
@@ -46,13 +46,16 @@ export class LinkLoader {
     const guards = await guardsOf(this.#app.strapi, this.#context.state.auth);
     const groups = new Map<string, [Wanted, object][]>();
     for (const wanted of level) {
-      const { field, args, info, status, ids } = wanted;
+      const { field, args, info, versions, ids } = wanted;
       try {
-        const selector = new Selector(this.#app, info.execution, guards, status);
+        const selector = new Selector(this.#app, info.execution, guards, versions);
         const options = selector.optionsOf(info.step, field, args);
         info.execution.chargeReads(1 + selector.links);
         const apart = info.step.rule.hasMiddlewares ? groups.size : '';
-        remember(groups, `${field.parent.uid} ${status} ${apart} ${[...ids].join()}`, () => []).push([wanted, options]);
+        remember(groups, `${field.parent.uid} ${keyOf(versions)} ${apart} ${[...ids].join()}`, () => []).push([
+          wanted,
+          options,
+        ]);
       } catch (error) {
         wanted.result = Promise.reject(error);
       }
@@ -66,17 +69,17 @@ export class LinkLoader {
   async #read(group: [Wanted, object][]): Promise<Map<number, Content.Document>> {
     const byName: Record<string, Record<string, object>> = {};
     for (const [{ field, info }, options] of group) (byName[field.name] ??= {})[info.step.alias] = options;
-    const populate = Object.fromEntries(Object.entries(byName).map(([name, byKey]) => [name, new Aliases(byKey)]));
-    const { field, ids, status } = group[0]![0];
-    const [params, guard] = [{ fields: ['id'], populate, status }, rowGuardOf(this.#context.state)];
+    const { field, ids, versions } = group[0]![0];
+    const populate = populateOf(byName, versions);
+    const [params, guard] = [{ fields: ['id'], populate, status: versions.status }, rowGuardOf(this.#context.state)];
     const documents = await this.#app.strapi.content.populateRows(field.parent.uid, [...ids], params, guard);
     return new Map(documents.map((document) => [document.id, document]));
   }
 }
 
 /** The engine signs what is populated under a field's own name, and these files are under an alias. */
-async function signed({ strapi }: App, field: Content.Field, value: Loose): Promise<unknown> {
-  if (Array.isArray(value)) return Promise.all(value.map((one) => signed({ strapi } as App, field, one)));
+async function signed(strapi: Core.Strapi, field: Content.Field, value: Loose): Promise<unknown> {
+  if (Array.isArray(value)) return Promise.all(value.map((one) => signed(strapi, field, one)));
   const isFile = value && (targetOf(field)?.uid ?? value.__type) === FILE_UID;
   return isFile ? strapi.content.images.signUrls!(value) : value;
 }
@@ -98,14 +101,14 @@ export function linkResolver(app: App, field: Content.Field, asConnection: boole
 
   const finish = (found: unknown, args: object): unknown =>
     mayBeFile && app.strapi.content.images.signUrls
-      ? signed(app, field, found).then((files) => shape(files, args))
+      ? signed(app.strapi, field, found).then((files) => shape(files, args))
       : shape(found, args);
 
   /** A component is stored in its document, so one that the app made, or any other object without a row, is taken as it is. */
   async function fromApp(parent: Loose, args: object, context: Context, info: Info): Promise<unknown> {
     if (field.parent.kind !== 'component' && parent.id != null)
       return finish(await info.execution.links.load(field, Number(parent.id), args, info), args);
-    if (target && info.execution.statusAt(info.path) === 'draft')
+    if (target && info.execution.versionsAt(info.path).status === 'draft')
       demandDrafts(await guardsOf(app.strapi, context.state.auth), target);
     return shape(parent[field.name], args);
   }

@@ -4,13 +4,13 @@ import type { Info } from '../execution/execute.ts';
 import type { Loose, Resolver } from '../services/extension.ts';
 import { toParams } from './arguments.ts';
 import { asRoute, checkQuery, rowGuardOf, type App, type Context } from './caller.ts';
-import { Selector, type Selection } from './selection.ts';
+import { keyOf, Selector, versionsOf, type Selection, type Versions } from './selection.ts';
 
 type Action = 'findMany' | 'findFirst' | 'findOne';
 
 export interface KnownSelection {
   guards: Guards;
-  status: Content.Status;
+  versions: string;
   links: number;
   selection: Selection;
 }
@@ -18,13 +18,13 @@ export interface KnownSelection {
 const REMEMBERED_CALLERS = 8;
 
 /** The selection is frozen and reused, so that the engine parses it only once. */
-function selectionOf(app: App, model: Content.Model, guards: Guards, status: Content.Status, info: Info): Selection {
+function selectionOf(app: App, model: Content.Model, guards: Guards, versions: Versions, info: Info): Selection {
   const { execution, step } = info;
-  let known = step.selections.find((one) => one.guards === guards && one.status === status);
+  let known = step.selections.find((one) => one.guards === guards && one.versions === keyOf(versions));
   if (!known) {
-    const selector = new Selector(app, execution, guards, status);
+    const selector = new Selector(app, execution, guards, versions);
     const selection = frozenCopyOf(selector.below(step, model));
-    known = { guards, status, selection, links: selector.links };
+    known = { guards, versions: keyOf(versions), selection, links: selector.links };
     if (selector.isReusable && !execution.hasDenials)
       step.selections = [known, ...step.selections].slice(0, REMEMBERED_CALLERS);
   }
@@ -60,7 +60,7 @@ export async function readDocuments(
   const { content, documents } = app.strapi;
   const [params, guards] = await checked(app, model, given, context);
   if (info?.step) {
-    const { fields, populate } = selectionOf(app, model, guards, params.status, info);
+    const { fields, populate } = selectionOf(app, model, guards, versionsOf(params), info);
     params.populate = populate;
     // The app's middlewares and hooks expect whole documents.
     if (action === 'findMany' && !content.interceptsLists(model.uid)) params.fields = fields;

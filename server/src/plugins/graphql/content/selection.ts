@@ -11,6 +11,27 @@ type Options = Record<string, unknown>;
 /** Refuses the options of a component by checking them at their place in the document that holds it. */
 type ItemCheck = (populate: Options) => void;
 
+/** Relations lead to the versions that the field at the top of the operation asked for. */
+export interface Versions {
+  status: Content.Status;
+  publicationFilter: string | undefined;
+}
+
+export function versionsOf({ status, publicationFilter, hasPublishedVersion }: Options): Versions {
+  const implied = hasPublishedVersion ? 'has-published-version-document' : 'never-published-document';
+  return {
+    // The app's own queries may take the status as text.
+    status: typeof status === 'string' && status.toLowerCase() === 'draft' ? 'draft' : 'published',
+    publicationFilter: (publicationFilter as string | undefined) ?? (hasPublishedVersion == null ? undefined : implied),
+  };
+}
+
+export const keyOf = ({ status, publicationFilter }: Versions): string => `${status} ${publicationFilter}`;
+
+/** Takes the options of each field by their alias. */
+export const populateOf = (byName: Record<string, Record<string, object>>, { publicationFilter }: Versions): Options =>
+  Object.fromEntries(Object.entries(byName).map(([name, byKey]) => [name, new Aliases(byKey, publicationFilter)]));
+
 export interface Selection {
   fields?: readonly string[];
   populate?: Options;
@@ -32,13 +53,13 @@ export class Selector {
   readonly #app: App;
   readonly #execution: Execution;
   readonly #guards: Guards;
-  readonly #status: Content.Status;
+  readonly #versions: Versions;
 
-  constructor(app: App, execution: Execution, guards: Guards, status: Content.Status) {
+  constructor(app: App, execution: Execution, guards: Guards, versions: Versions) {
     this.#app = app;
     this.#execution = execution;
     this.#guards = guards;
-    this.#status = status;
+    this.#versions = versions;
   }
 
   /** Selects what is below a step, from one of the types that it can give. */
@@ -60,7 +81,7 @@ export class Selector {
         if (options) (byName[source.name] ??= {})[inner.alias] = frozenCopyOf(options);
       }
     }
-    const populate = Object.fromEntries(Object.entries(byName).map(([name, byKey]) => [name, new Aliases(byKey)]));
+    const populate = populateOf(byName, this.#versions);
     return needsAll ? { populate } : { fields: [...fields], populate };
   }
 
@@ -77,7 +98,8 @@ export class Selector {
   }
 
   #checkIn(model: Content.Model): ItemCheck {
-    return (populate) => this.#app.strapi.content.check(model.uid, { populate }, this.#guards('published', model));
+    return (populate) =>
+      this.#app.strapi.content.check(model.uid, { populate }, this.#guards(this.#versions.status, model));
   }
 
   /** Gives the `populate` options of a relation, a file, a component or a zone. */
@@ -90,27 +112,34 @@ export class Selector {
         check({ [field.name]: field.zone ? { on: { [model.uid]: options } } : options });
       const select = (model: Content.Model): Selection =>
         this.below(step, model, (populate) => checkItems(model, { populate }));
-      if (!target) return { on: Object.fromEntries(field.components.map((model) => [model.uid, select(model)])) };
+      const components = field.components.filter((model) => this.#isInSchema(model));
+      if (!target) return { on: Object.fromEntries(components.map((model) => [model.uid, select(model)])) };
       if (sort) checkSortFields(strapi, target, sort);
       if (filters ?? sort) checkItems(target, { filters, sort });
       return { filters, sort, ...select(target) };
     }
     this.links++;
     if (field.kind === 'morph') return { on: this.#branchesOf(step, field) };
-    checkQuery(strapi, this.#guards, target!, { filters, sort, status: this.#status });
-    const isList = 'pagination' in args || field.kind === 'localizations' || (field.kind === 'relation' && field.many);
+    checkQuery(strapi, this.#guards, target!, { filters, sort, ...this.#versions });
+    const isList = field.kind === 'localizations' || (field.kind === 'relation' && field.many);
     return { filters, sort, ...(isList && { start, limit }), ...this.below(step, target!) };
   }
 
   /** As in REST, a polymorphic relation leaves out the types that the caller may not find. */
   #branchesOf(step: Step, { branches }: Content.MorphField): Options {
     const guard = this.#guards('published');
-    const isShown = ({ target, owningPath = [] }: Content.RelationField): boolean =>
-      owningPath.length <= 1 &&
-      this.#execution.schema.getType(getObjectName(target.schema)) !== undefined &&
+    const isShown = (target: Content.Model): boolean =>
+      this.#isInSchema(target) &&
       guard.grants('read', target).length > 0 &&
-      (this.#status === 'published' || canReadDrafts(this.#guards, target));
-    const targets = new Set([...branches.values()].filter(isShown).map(({ target }) => target));
+      (this.#versions.status === 'published' || canReadDrafts(this.#guards, target));
+    const direct = [...branches.values()].filter(({ owningPath = [] }) => owningPath.length <= 1);
+    const targets = new Set(direct.map(({ target }) => target).filter(isShown));
+    // A file's `related` cannot tell a type's fields apart, and must not show what holds the file in a private one.
+    for (const { target, owningPath } of direct) if (owningPath?.[0]?.private) targets.delete(target);
     return Object.fromEntries([...targets].map((target) => [target.uid, this.below(step, target)]));
+  }
+
+  #isInSchema({ schema }: Content.Model): boolean {
+    return this.#execution.schema.getType(getObjectName(schema)) !== undefined;
   }
 }

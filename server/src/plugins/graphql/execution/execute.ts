@@ -1,5 +1,6 @@
 // Runs a plan. It does what `execute` of the graphql package does, without working out the same fields for every row.
 import {
+  defaultFieldResolver,
   defaultTypeResolver,
   getArgumentValues,
   GraphQLError,
@@ -13,9 +14,11 @@ import {
   type ResponsePath,
 } from 'graphql';
 import { errors, remember, type Content } from 'mortise-cms/internal';
+import { IS_WRITE_COUNTED } from '../../../shared/anonymous-writes.ts';
 import { LIMITS } from '../config.ts';
 import type { App, Context } from '../content/caller.ts';
 import { LinkLoader } from '../content/links.ts';
+import { versionsOf, type Versions } from '../content/selection.ts';
 import type { Rule } from '../schema/rules.ts';
 import type { Loose } from '../services/extension.ts';
 import type { Document } from './document.ts';
@@ -72,7 +75,7 @@ export class Execution {
   readonly #request: Request;
   readonly #denied = new Set<Rule>();
   readonly #args = new Map<Step, Record<string, unknown>>();
-  readonly #statuses = new Map<string | number, Content.Status>();
+  readonly #versions = new Map<string | number, Versions>();
   #links: LinkLoader | undefined;
   #forbidden: Error | undefined;
 
@@ -93,9 +96,8 @@ export class Execution {
     return rule.auth !== undefined && this.#denied.has(rule);
   }
 
-  /** Relations lead to the status that the field at the top asked for. */
-  statusAt(path: ResponsePath): Content.Status {
-    return path.prev ? this.statusAt(path.prev) : (this.#statuses.get(path.key) ?? 'published');
+  versionsAt(path: ResponsePath): Versions {
+    return path.prev ? this.versionsAt(path.prev) : this.#versions.get(path.key)!;
   }
 
   /** The result is shared, so the app's own code gets a copy. */
@@ -177,16 +179,28 @@ export class Execution {
     let value: unknown;
     try {
       if (this.isDenied(step)) throw (this.#forbidden ??= new errors.ForbiddenError());
-      if (!prev && String(this.argumentsOf(step).status).toLowerCase() === 'draft') this.#statuses.set(key, 'draft');
+      if (!prev) this.#beginRoot(step);
       if (!field.resolve) value = parent?.[field.name];
-      else {
+      if (field.resolve || typeof value === 'function') {
         const args = rule.runsAppCode ? copyOfArguments(this.argumentsOf(step)) : this.argumentsOf(step);
-        value = field.resolve(parent, args, this.#request.context, this.#infoOf(step, pathTo(prev, key, step)));
+        value = (field.resolve ?? defaultFieldResolver)(
+          parent,
+          args,
+          this.#request.context,
+          this.#infoOf(step, pathTo(prev, key, step)),
+        );
       }
     } catch (error) {
       return this.#fail(error, step, shape, prev, key);
     }
     return this.#complete(step, shape, value, prev, key);
+  }
+
+  #beginRoot(step: Step): void {
+    const { context, operation } = this.#request;
+    this.#versions.set(step.key, versionsOf(this.argumentsOf(step)));
+    // Each mutation counts as a write of its own. What a query writes, such as a count of views, is free as in a GET.
+    Reflect.set(context.state, IS_WRITE_COUNTED, operation.operation === 'query');
   }
 
   #infoOf(step: Step, path: ResponsePath): Info {

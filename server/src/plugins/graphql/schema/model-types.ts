@@ -10,6 +10,7 @@ import type { Loose } from '../services/extension.ts';
 import * as naming from '../services/naming.ts';
 import { argumentsOf } from './arguments.ts';
 import type { Fields, GeneratedField, SchemaBuilder } from './builder.ts';
+import { LOCALE_UID } from './operations.ts';
 import { SCALAR_NAMES } from './scalar-names.ts';
 import { plain } from './scalars.ts';
 
@@ -18,6 +19,8 @@ type Field = Content.Field;
 const nameOf = ({ schema }: Content.Model): string => naming.getObjectName(schema);
 const isMany = (field: Field): boolean => field.kind === 'localizations' || ('many' in field && field.many);
 const isHidden = (field: Field): boolean => field.private || field.attribute.secret === true;
+/** Strapi's schema does not promise that a locale has a code. */
+const isRequired = ({ attribute, parent }: Field): boolean => attribute.required === true && parent.uid !== LOCALE_UID;
 
 /** Gives the fields that can be in the schema, without the ids. */
 const fieldsOf = ({ shadowCRUD }: SchemaBuilder, model: Content.Model): Field[] =>
@@ -62,7 +65,7 @@ function addZone(builder: SchemaBuilder, { parent, name, components: all }: Cont
 
 function outputFields({ app }: SchemaBuilder, field: Field): Fields {
   const { name, parent } = field;
-  const required = (type: Loose): Loose => (field.attribute.required ? nonNull(type) : type);
+  const required = (type: Loose): Loose => (isRequired(field) ? nonNull(type) : type);
   if (field.kind === 'scalar') {
     const type = required(scalarOf(field));
     // A hash is never shown, even if the app's own resolver has read it.

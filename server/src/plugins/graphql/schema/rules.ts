@@ -1,5 +1,5 @@
 // Applies `resolversConfig`, and notes on each field what the executor has to know about it.
-import { isObjectType, type GraphQLField, type GraphQLSchema } from 'graphql';
+import { defaultFieldResolver, isObjectType, type GraphQLField, type GraphQLSchema } from 'graphql';
 import { errors, toArray, type Core } from 'mortise-cms/internal';
 import type { Loose, Resolver, ResolverConfig } from '../services/extension.ts';
 import type { SchemaBuilder, Source } from './builder.ts';
@@ -68,6 +68,8 @@ export function addRules(builder: SchemaBuilder, schema: GraphQLSchema, configs:
   for (const type of Object.values(schema.getTypeMap())) {
     if (!isObjectType(type) || type.name.startsWith('__')) continue;
     for (const field of Object.values(type.getFields())) {
+      // nexus gives this to every field, and the executor reads a property much faster by itself.
+      if (field.resolve === defaultFieldResolver) field.resolve = undefined;
       const path = `${type.name}.${field.name}`;
       const [generated, config = {}] = [builder.fields.get(path), configs[path]];
       const middlewares = [
@@ -85,7 +87,7 @@ export function addRules(builder: SchemaBuilder, schema: GraphQLSchema, configs:
       if (hasMiddlewares)
         field.resolve = middlewares.reduceRight<Resolver>(
           (next, middleware) => (parent, args, context, info) => middleware(next, parent, args, context, info),
-          field.resolve ?? ((parent) => parent?.[field.name]),
+          field.resolve ?? defaultFieldResolver,
         );
     }
   }

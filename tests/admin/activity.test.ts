@@ -156,6 +156,50 @@ describe.each(dialects)('Activity and Approvals on %s', (dialect) => {
     await owner.ok('POST', `/approvals/${held.id}`, { decision: 'rejected' });
   });
 
+  test('the review of a set shows only what the reviewer may read, and acts only on the version that they saw', async () => {
+    const agent = await site.agent();
+    const documentId = await agent.create('guide', { title: 'Rasps', notes: 'private 1' });
+    const { id: changeSet } = (await agent.call('create_change_set', { title: 'Files' })).data;
+    const tag = await agent.create('tag', { name: 'private tag' }, { changeSet });
+    await agent.call('update_guide', {
+      documentId,
+      changeSet,
+      data: { title: 'Files', notes: 'private 2', tags: [tag] },
+    });
+    await agent.call('update_guide', { documentId, data: { title: 'Rifflers', notes: 'private 3' } });
+    const at = `/change-sets/${changeSet}`;
+
+    const stranger = await site.admin([may('read'), may('update')]);
+    for (const path of [at, `${at}/review`, `${at}/preview`])
+      expect((await stranger.send('GET', path)).status).toBe(404);
+    const limited = await site.admin([
+      'plugin::change-sets.read',
+      may('read', 'guide', { properties: { fields: ['title', 'tags'] } }),
+    ]);
+    const partial = await limited.ok('GET', `${at}/review`);
+    expect(partial).toMatchObject({
+      readsAll: false,
+      total: 1,
+      documents: [{ conflicts: [{ name: 'title', text: 'Files' }] }],
+    });
+    expect(JSON.stringify(partial)).not.toMatch(new RegExp(`private|${tag}`));
+    expect(await limited.ok('GET', `${at}/preview`)).toEqual({});
+
+    const { version: seen } = await owner.ok('GET', `${at}/review`);
+    const conflict = { uid: 'api::guide.guide', documentId, locale: 'en', status: 'draft' };
+    const resolve = (by, choice) => by.send('POST', `${at}/resolve`, { ...conflict, seen, ...choice });
+    expect((await resolve(limited, { path: 'title', take: 'theirs' })).status).toBe(403);
+    const { body } = await resolve(owner, { path: 'title', value: 'Files and rifflers' });
+    expect((await resolve(owner, { path: 'notes', take: 'theirs' })).status).toBe(409);
+    const { version } = (await resolve(owner, { path: 'notes', take: 'theirs', seen: body.version })).body;
+    expect((await owner.send('POST', `${at}/merge`, { seen, publish: false })).status).toBe(409);
+    await owner.ok('POST', `${at}/merge`, { seen: version, publish: false });
+    expect((await site.read('guide', documentId)).values).toMatchObject({
+      title: 'Files and rifflers',
+      notes: 'private 3',
+    });
+  });
+
   test("a deleted user's token stays dead, its work can be undone, and undoing it again is no success", async () => {
     const admin = await site.admin([may('read'), may('create'), ...OWN_TOKENS]);
     const agent = await site.agent({ by: admin });

@@ -5,6 +5,7 @@ import type { consentRoutes } from '#plugins/oauth/consent';
 import type { panelRoutes } from '#plugins/users-permissions/panel/routes';
 
 export type * from '#plugins/admin/shapes/activity';
+export type * from '#plugins/admin/shapes/change-sets';
 export type * from '#plugins/admin/shapes/content';
 export type * from '#plugins/admin/shapes/difference';
 export type * from '#plugins/admin/shapes/uses';
@@ -57,6 +58,7 @@ export type Addresses = Reply<'/addresses'>;
 export type Capability = Reply<'/tools'>[number];
 export type GateReport = Reply<'/playground'>['gate'][number];
 export type HeldCall = Reply<'/approvals'>[number];
+export type ChangeSet = Reply<'/change-sets/:id'>;
 export type Consent = Reply<'/consent/:id'>;
 export type EntryDetail = Reply<'/activity/:id'>;
 export type Span = Reply<'/activity/totals'>[number];

@@ -3,6 +3,7 @@ import {
   Activity,
   Contact,
   Files,
+  GitPullRequest,
   Images,
   KeyRound,
   Languages,
@@ -16,6 +17,7 @@ import {
 } from 'lucide-react';
 import type { ComponentType } from 'react';
 import { Waiting } from './approvals/waiting.tsx';
+import { WaitingSets } from './change-sets/states.tsx';
 import { AREAS } from './members/actions.ts';
 
 export const GROUPS = ['Agents', 'Content', 'Settings'] as const;
@@ -37,6 +39,16 @@ export const screens: Screen[] = [
     path: 'activity',
     menu: { group: 'Agents', label: 'Activity', icon: Activity },
     load: () => import('./activity/index.tsx'),
+  },
+  {
+    path: 'change-sets',
+    menu: { group: 'Agents', label: 'Change sets', icon: GitPullRequest, badge: WaitingSets },
+    needs: [
+      ...['create', 'update', 'delete', 'publish'].map((verb) => `plugin::content-manager.explorer.${verb}`),
+      ...['create', 'update'].map((verb) => `plugin::upload.assets.${verb}`),
+      ...['read', 'update', 'merge'].map((verb) => `plugin::change-sets.${verb}`),
+    ],
+    load: () => import('./change-sets/index.tsx'),
   },
   {
     path: 'approvals',

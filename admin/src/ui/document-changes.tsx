@@ -21,9 +21,8 @@ const PROPOSED_WORDS: Record<string, string> = {
 
 interface DocumentProps {
   document: DocumentChange;
-  /** The title links to the editor inside this change set. */
-  changeSet?: string;
-  isProposed?: boolean;
+  /** The changes are still to be made, by this change set. */
+  changeSet?: number;
   actions?: ReactNode;
   /** This is shown between the title and the changes. */
   notices?: ReactNode;
@@ -70,17 +69,10 @@ function Version({
 }
 
 /** Shows all that changed in one document, in each of its locales. */
-export function DocumentChanges({
-  document,
-  changeSet,
-  isProposed,
-  actions,
-  notices,
-  children,
-}: DocumentProps): ReactNode {
+export function DocumentChanges({ document, changeSet, actions, notices, children }: DocumentProps): ReactNode {
   const { title, typeName, versions } = document;
   const kept = versions.find(({ action }) => action !== 'delete');
-  const to = kept && documentAddress({ ...document, locale: kept.locale }, changeSet);
+  const to = kept && documentAddress({ ...document, locale: kept.locale, changeSet });
   return (
     <Stack component="article" className="card" p="md" gap="sm" aria-label={title}>
       <Group justify="space-between" align="flex-start" gap="xs">
@@ -100,7 +92,11 @@ export function DocumentChanges({
       </Group>
       {notices}
       {versions.map((version) => (
-        <Version key={`${version.locale} ${version.status}`} {...{ version, title, isProposed }} />
+        <Version
+          key={`${version.locale} ${version.status}`}
+          {...{ version, title }}
+          isProposed={changeSet !== undefined}
+        />
       ))}
       {children}
     </Stack>

@@ -8,6 +8,7 @@ import { DocumentChanges } from '../../ui/document-changes.tsx';
 import { Subtext, Facts } from '../../ui/facts.tsx';
 import { duration, exactTime } from '../../ui/format.ts';
 import { Notice } from '../../ui/labels.tsx';
+import { SetLink } from '../../ui/set-link.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { OutcomeTag } from './log.tsx';
 import { UndoPreview } from './undo-preview.tsx';
@@ -57,6 +58,7 @@ function Details({ entry }: { entry: EntryDetail }): ReactNode {
           Took: entry.durationMs !== null && duration(entry.durationMs),
           Token: entry.tokenName,
           [entry.tokenName ? 'Its owner' : 'Admin']: entry.user,
+          'Change set': entry.changeSet && <SetLink set={entry.changeSet} />,
           Through: [CHANNELS[entry.via], entry.endpoint, entry.client].filter(Boolean).join(' · '),
           'Stopped at': entry.step && !note && `The gate's ${entry.step} step`,
           'Error id': entry.errorId,

@@ -12,7 +12,12 @@ import { Empty, Loaded } from '../../ui/states.tsx';
 import { CHANNELS, STATUSES } from './labels.ts';
 
 const whoOf = ({ tokenName, user, via }: Entry): string => tokenName ?? user ?? CHANNELS[via]!;
-const changeOf = ({ title, changed }: Entry): string => title ?? (changed > 0 ? counted(changed, 'document') : '');
+
+function changeOf({ title, changed, changeSet }: Entry): string {
+  const documents = title ?? (changed > 0 ? counted(changed, 'document') : '');
+  const set = changeSet && `Change set ${changeSet.title === undefined ? changeSet.id : `“${changeSet.title}”`}`;
+  return [documents, set].filter(Boolean).join(' · ');
+}
 
 export function OutcomeTag({ entry: { status, decision } }: { entry: Entry }): ReactNode {
   if (decision) return decision === 'approved' ? <Tag tone="good">Approved</Tag> : <Tag tone="warn">Rejected</Tag>;

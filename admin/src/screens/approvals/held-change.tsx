@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { CHANGE_WORDS } from '../../ui/change-words.ts';
 import { Difference } from '../../ui/difference.tsx';
 import { Notice } from '../../ui/labels.tsx';
+import { SetLink } from '../../ui/set-link.tsx';
 import { UsedByList } from '../../ui/uses.tsx';
 import { ValueList } from '../../ui/value-list.tsx';
 import { labelOf } from '../content/naming.tsx';
@@ -37,6 +38,11 @@ function AlsoChanges({ held: { alsoChanges = [], andMore } }: { held: Held }): R
 export const HeldChange = ({ held }: { held: Held }): ReactNode => (
   <Stack gap="sm">
     {held.hasHiddenValues && <Notice tone="warn">This call holds values that you may not read.</Notice>}
+    {held.changeSet && (
+      <Text size="sm">
+        Review its changes first: <SetLink set={held.changeSet} />
+      </Text>
+    )}
     {held.fields && <Difference fields={held.fields} />}
     {held.preview != null && <ValueList value={held.preview} />}
     <AlsoChanges held={held} />

@@ -1,6 +1,6 @@
 import { remember, type AuditEntry, type Content, type Core } from 'mortise-cms/internal';
 import { Differences, populateForComparison } from './difference/fields.ts';
-import { changedDocumentName, documentName } from './names.ts';
+import { authorNames, changedDocumentName, documentName } from './names.ts';
 import type { DocumentChange, VersionChange } from './shapes/activity.ts';
 import { isRemoval } from './undo/plan.ts';
 
@@ -69,6 +69,7 @@ export async function changesOf(
         locale: last.locale,
         status: last.status,
         action: isRemoval(last) ? last.action : first.action,
+        author: last.author && (await authorNames(strapi, [last.author]))(last.author),
         title: (await documentName(strapi, guard, type, last.revisionId))?.title,
         fields: await differences.ofDocuments(type, before, after),
       });

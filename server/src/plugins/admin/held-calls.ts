@@ -4,7 +4,7 @@ import { slugOf } from '../../shared/content-types.ts';
 import { findTool, visibleCall, type VisibleCall } from './call-values.ts';
 import { Differences, populateForComparison } from './difference/fields.ts';
 import { addTitles } from './difference/links.ts';
-import { displayName, titleField, titleOf } from './names.ts';
+import { displayName, setName, titleField, titleOf } from './names.ts';
 import type { PanelRequest } from './route.ts';
 import type { HeldChange, HeldDocument } from './shapes/activity.ts';
 import type { UsedBy } from './shapes/uses.ts';
@@ -63,7 +63,10 @@ export async function heldChange(request: PanelRequest, held: McpHeldCall): Prom
   const { args, change, hasHiddenValues } = await visible(request, held);
   const { data } = documentPreview.safeParse(change);
   const model = modelOf(request, data?.type);
-  if (!data || !model) return { args, preview: change, hasHiddenValues };
+  if (!data || !model) {
+    const changeSet = held.tool.endsWith('_change_set') ? await setName(request, Object(held.args).id) : undefined;
+    return { args, preview: change, hasHiddenValues, changeSet };
+  }
   const populate = populateForComparison(request.strapi.content.view(model.uid, request.guard), true);
   const document = await readDocument(request, model.uid, data, { populate });
   const others = (data.alsoChanges ?? []).flatMap(({ type, ...rest }) => {

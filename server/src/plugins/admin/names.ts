@@ -1,6 +1,8 @@
 import type { AdminToken, Content, ContentApiToken, Core } from 'mortise-cms/internal';
 import { LONGEST_TITLE, titleAmong } from '../../shared/titles.ts';
-import type { DocumentName } from './shapes/activity.ts';
+import { changeSetsOf } from '../change-sets/index.ts';
+import type { PanelRequest } from './route.ts';
+import type { DocumentName, SetName } from './shapes/activity.ts';
 
 export async function userNames({ access }: Core.Strapi): Promise<Map<number | null, string>> {
   const users = await access.users.findMany();
@@ -23,6 +25,32 @@ export async function tokenNames(
 ): Promise<Map<number | null, string | undefined>> {
   const ids = [...new Set(records.flatMap(({ tokenId }) => tokenId ?? []))];
   return new Map(await Promise.all(ids.map(async (id) => [id, (await findToken(strapi, id))?.name] as const)));
+}
+
+interface Author {
+  userId: number | null;
+  tokenId: number | null;
+}
+
+/** Gives a function that names who wrote any of these records: their token or else their user. */
+export async function authorNames(
+  strapi: Core.Strapi,
+  records: readonly Author[],
+): Promise<(author: Author) => string> {
+  const [users, tokens] = [await userNames(strapi), await tokenNames(strapi, records)];
+  return ({ userId, tokenId }) => tokens.get(tokenId) ?? users.get(userId) ?? (userId ? 'a deleted user' : 'Mortise');
+}
+
+/** Names a change set. One that the admin may not see has no title. */
+export async function setName(
+  { strapi, caller }: Pick<PanelRequest, 'strapi' | 'caller'>,
+  id: unknown,
+): Promise<SetName | undefined> {
+  if (typeof id !== 'number') return undefined;
+  const set = await changeSetsOf(strapi)
+    .get(caller, id)
+    .catch(() => undefined);
+  return { id, title: set?.title };
 }
 
 export const displayName = ({ schema, uid }: Content.Model): string => schema.info?.displayName ?? uid;

@@ -13,6 +13,7 @@ import { usePagedApi } from '../../../ui/list-controls.tsx';
 import { exactTime } from '../../../ui/format.ts';
 import { Notice, Tag, Time } from '../../../ui/labels.tsx';
 import { Page, Section } from '../../../ui/page.tsx';
+import { SetLink } from '../../../ui/set-link.tsx';
 import { Empty, Loaded } from '../../../ui/states.tsx';
 import classes from '../content.module.css';
 import { plainly } from '../editor/wording.ts';
@@ -76,6 +77,12 @@ function Revision({ type, entry, current, wasLive }: RevisionProps): ReactNode {
       description={exactTime(entry.at)}
       actions={button}
     >
+      {entry.merge && (
+        <Subtext>
+          From the change set <SetLink set={entry.merge.set} />, {entry.merge.isRevert ? 'reverted' : 'merged'} by{' '}
+          {entry.merge.by}.
+        </Subtext>
+      )}
       {restore.error && <Notice tone="bad">{plainly(restore.error.message)}</Notice>}
       {current && (
         <Group>

@@ -86,6 +86,8 @@ export class Differences {
       const name = steps.map((step) => (/^\d+$/.test(step) ? Number(step) + 1 : step)).join('.');
       const found = fieldAt(this.#view(uid), steps);
       const change = found ? await this.#ofField(...found, { name, before, after }) : hidden(name);
+      // A path that ends in a position leads to one entry, which has no list around it.
+      if (change && 'isList' in change && /\.\d+$/.test(path)) change.isList = false;
       if (change) changes.push(change);
     }
     return changes;

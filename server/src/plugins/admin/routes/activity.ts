@@ -12,7 +12,7 @@ import {
 import { READ_AUDIT } from '../actions.ts';
 import { findTool, visibleCall } from '../call-values.ts';
 import { changesOf, revisionScopeOf } from '../changes.ts';
-import { changedDocumentName, tokenNames, userNames } from '../names.ts';
+import { changedDocumentName, setName, tokenNames, userNames } from '../names.ts';
 import { route, type PanelRequest } from '../route.ts';
 import type { Entry } from '../shapes/activity.ts';
 
@@ -51,7 +51,8 @@ async function documentsOf(strapi: Core.Strapi, entry: AuditEntry, limit: number
   return scope ? strapi.content.storage.changedDocuments(scope, Number.MAX_SAFE_INTEGER, limit) : [];
 }
 
-async function summarise({ strapi, guard }: PanelRequest, entries: readonly AuditEntry[]): Promise<Entry[]> {
+async function summarise(request: PanelRequest, entries: readonly AuditEntry[]): Promise<Entry[]> {
+  const { strapi, guard } = request;
   const [users, tokens] = [await userNames(strapi), await tokenNames(strapi, entries)];
   return Promise.all(
     entries.map(async (entry) => {
@@ -76,6 +77,7 @@ async function summarise({ strapi, guard }: PanelRequest, entries: readonly Audi
         ...who,
         changed,
         title: named?.title,
+        changeSet: await setName(request, (entry.detail as { changeSet?: unknown } | undefined)?.changeSet),
       };
     }),
   );

@@ -3,7 +3,7 @@ import { valuesAt } from '../changes.ts';
 import { addressOf, assertLocaleIsNew, documentNotFound } from '../content/open.ts';
 import { typeRoute, type TypeRequest } from '../content/types.ts';
 import { Differences } from '../difference/fields.ts';
-import { documentName, tokenNames, userNames } from '../names.ts';
+import { documentName, setName, tokenNames, userNames } from '../names.ts';
 import type { Comparison, Deletion, HistoryEntry, HistoryPage } from '../shapes/content.ts';
 import { DOCUMENT, inLocale } from './content.ts';
 
@@ -22,14 +22,29 @@ const revisionsOf = (
 ): Promise<Content.ListedRevision[]> =>
   strapi.content.revisions.list({ type: model.uid, limit: PAGE_SIZE, ...filter }, guard);
 
-async function pageOf({ strapi }: TypeRequest, revisions: Content.ListedRevision[]): Promise<HistoryPage> {
-  const [users, tokens] = await Promise.all([userNames(strapi), tokenNames(strapi, revisions)]);
-  const entries = revisions.map(({ revisionId, createdAt, userId, tokenId, via, ...rest }): HistoryEntry => {
-    const { previousId, documentId, locale, action, changedFields } = rest;
-    const by = tokenId === null ? (users.get(userId) ?? via) : `Token ${tokens.get(tokenId) ?? tokenId}`;
-    return { id: revisionId, at: createdAt, by, previousId, documentId, locale, action, changedFields };
+async function pageOf(request: TypeRequest, revisions: Content.ListedRevision[]): Promise<HistoryPage> {
+  const { strapi } = request;
+  const authors = revisions.flatMap((revision) => [revision, revision.author ?? revision]);
+  const [users, tokens] = await Promise.all([userNames(strapi), tokenNames(strapi, authors)]);
+  const entries = revisions.map(async (revision): Promise<HistoryEntry> => {
+    const { revisionId: id, createdAt: at, via, previousId, documentId, locale, action, changedFields } = revision;
+    const nameOf = ({ userId, tokenId }: (typeof authors)[number]): string =>
+      tokenId === null ? (users.get(userId) ?? via) : `Token ${tokens.get(tokenId) ?? tokenId}`;
+    const set = await setName(request, revision.changeSet);
+    const merge = set && { set, by: nameOf(revision), isRevert: revision.isRevert === true };
+    return {
+      id,
+      at,
+      by: nameOf(revision.author ?? revision),
+      merge,
+      previousId,
+      documentId,
+      locale,
+      action,
+      changedFields,
+    };
   });
-  return { entries, next: revisions[PAGE_SIZE - 1]?.revisionId };
+  return { entries: await Promise.all(entries), next: revisions[PAGE_SIZE - 1]?.revisionId };
 }
 
 async function compare(request: TypeRequest, from?: number | null, to?: number): Promise<Comparison> {

@@ -1,6 +1,7 @@
 import { activityRoutes } from './activity.ts';
 import { approvalRoutes } from './approvals.ts';
 import { catalogRoutes } from './catalog.ts';
+import { changeSetRoutes } from './change-sets.ts';
 import { contentRoutes } from './content.ts';
 import { eraseRoutes } from './erase.ts';
 import { historyRoutes } from './history.ts';
@@ -21,6 +22,7 @@ export const routes = [
   ...activityRoutes,
   ...approvalRoutes,
   ...catalogRoutes,
+  ...changeSetRoutes,
   ...contentRoutes,
   ...eraseRoutes,
   ...historyRoutes,

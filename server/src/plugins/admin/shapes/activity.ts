@@ -24,6 +24,14 @@ export interface Entry {
   /** This counts the changed documents. If there is only one, `title` names it. */
   changed: number;
   title?: string;
+  /** The call worked in this change set, or on it. */
+  changeSet?: SetName;
+}
+
+export interface SetName {
+  id: number;
+  /** This is missing if the admin may not see the set. */
+  title?: string;
 }
 
 export interface DocumentName {
@@ -62,6 +70,8 @@ export interface HeldChange {
   args: unknown;
   hasHiddenValues: boolean;
   preview?: unknown;
+  /** The call would merge or revert this set. */
+  changeSet?: SetName;
   fields?: FieldChange[];
   alsoChanges?: (HeldDocument & { action: string; changedFields: string[] })[];
   andMore?: boolean;

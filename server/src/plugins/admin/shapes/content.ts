@@ -1,3 +1,4 @@
+import type { SetName } from './activity.ts';
 import type { FieldChange } from './difference.ts';
 
 export type Values = Record<string, unknown>;
@@ -109,6 +110,8 @@ export interface HistoryEntry {
   at: string;
   /** This names a person, a token, or else the API that made the change. */
   by: string;
+  /** The merge or the revert of a change set made it. */
+  merge?: { set: SetName; by: string; isRevert: boolean };
   changedFields: string[];
 }
 

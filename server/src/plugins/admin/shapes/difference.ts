@@ -14,6 +14,8 @@ export interface LinkChange extends ListEntry {
   locale?: string;
   /** This is missing if the target is deleted, or the admin may not read it. */
   title?: string;
+  /** The target is to be opened in this change set. */
+  changeSet?: number;
   /** Only a file has these. The URL is that of its thumbnail, if it has one. */
   file?: { url: string; mime: string };
 }

@@ -6,7 +6,8 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 
 const BIN = new URL('../../dist/packages/cli/bin.js', import.meta.url);
 const APPS = fs.realpathSync(os.tmpdir()) + '/mortise';
-const { cache } = createRequire(import.meta.url);
+const require = createRequire(BIN);
+const { cache } = require;
 const exit = process.exit.bind(process);
 const runs = new Int32Array(new SharedArrayBuffer(4));
 let isRunning = false;
@@ -25,6 +26,9 @@ Module.register = (...args) => {
   register(`data:text/javascript,${encodeURIComponent(HOOKS)}`, { data: { apps: `file://${APPS}`, runs } });
 };
 syncBuiltinESMExports();
+
+// Once a command has hooked `require` for its app, a first `require` of this checkout would be taken for app code.
+require('../mortise/index.js');
 
 // The command's last step is `process.exit()`. Any exit with a code is a real one.
 process.exit = (code) => (code === undefined ? undefined : exit(code));

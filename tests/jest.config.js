@@ -12,6 +12,8 @@ export default {
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', parser: { syntax: 'typescript' } } }] },
   testEnvironment: '<rootDir>/tests/support/environment.js',
+  // Only the tests of faults end the PostgreSQL server, so these need not wait for the disk.
+  globals: { postgresFsync: 'off' },
   globalSetup: '<rootDir>/tests/support/start-postgres.js',
   globalTeardown: '<rootDir>/tests/support/stop-postgres.js',
   // Tests mostly wait for the servers that they start, so jest's default of one worker on two cores leaves a core idle.

@@ -9,6 +9,7 @@ export default {
   testMatch: [`<rootDir>/tests/faults/*.${process.env.FAULTS === 'soak' ? 'soak' : 'fault'}.ts`],
   // Each server gets a process of its own, as in production.
   testEnvironment: 'node',
+  globals: {},
   maxWorkers: 1,
   testTimeout: 1_800_000,
   verbose: true,

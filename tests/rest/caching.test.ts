@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { startApp } from '../support/app.ts';
+import { startApp, until } from '../support/app.ts';
 import { dialects } from '../support/databases.ts';
 import { factory, FILES, startSite, uid, withClient } from './fixture.ts';
 
@@ -50,7 +50,7 @@ describe.each(dialects)('caching on %s', (dialect) => {
   const tagsOf = async (address) => (await get(address)).headers.get('cache-tag').split(',');
   const write = (node, index, n) => node.run(`(s, [ids, n]) => (${String(WRITES[index])})(s, ids, n)`, [site.ids, n]);
   const takeStale = () => site.run(() => new Promise((done) => setImmediate(() => done(globalThis.stale.splice(0)))));
-  async function statementsFor(address, options) {
+  async function statementsFor(address) {
     await site.run((strapi) => {
       const { db } = strapi;
       globalThis.reads = 0;
@@ -59,16 +59,11 @@ describe.each(dialects)('caching on %s', (dialect) => {
         db.constructor.prototype.select.apply(db, args)
       );
     });
-    await textOf(address, options);
+    await textOf(address);
     return site.run((strapi) => (delete strapi.db.select, globalThis.reads));
   }
-  /** Any commit, a job's too, makes the next read a fresh one, so this gives the least of a few tries. */
-  async function fewestStatementsFor(address, options) {
-    let fewest = Infinity;
-    for (let tries = 0; tries < 40 && fewest > 0; tries++)
-      fewest = Math.min(fewest, await statementsFor(address, options));
-    return fewest;
-  }
+  /** Any commit, even another test's on the same PostgreSQL server, makes the next read a fresh one. */
+  const untilReused = (address) => until(async () => (await statementsFor(address)) === 0);
 
   beforeAll(async () => {
     site = await startSite(dialect, files);
@@ -144,8 +139,8 @@ describe.each(dialects)('caching on %s', (dialect) => {
 
   test('a repeated request is answered without reading content', async () => {
     expect(await statementsFor('posts?populate=*')).toBeGreaterThan(0);
-    expect(await fewestStatementsFor('posts?populate=*')).toBe(0);
-    expect(await fewestStatementsFor(`posts/${site.ids.posts[1]}`)).toBe(0);
+    expect(await untilReused('posts?populate=*')).toBe(true);
+    expect(await untilReused(`posts/${site.ids.posts[1]}`)).toBe(true);
   });
 
   test('after any write on either node, both give what a fresh read gives', async () => {
@@ -178,7 +173,8 @@ describe.each(dialects)('caching on %s', (dialect) => {
         (strapi.service('${POST}'), strapi.service('${POST}'))`,
     ],
   ])('%s sees every request', async (_name, install) => {
-    await fewestStatementsFor('posts');
+    await textOf('posts');
+    await textOf('posts');
     await site.run(`(strapi) => void (globalThis.undo = ${install})`);
     for (let round = 0; round < 3; round++) {
       await site.run(() => (globalThis.calls = 0));

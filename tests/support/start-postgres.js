@@ -22,7 +22,7 @@ async function freePort() {
 }
 
 /** Starts a throw-away server for the run, unless TEST_POSTGRES_URL names one. */
-export default async function startPostgres() {
+export default async function startPostgres(_jest, project) {
   if (process.env.TEST_POSTGRES_URL) return;
   const programs = findPrograms();
   if (!programs) {
@@ -38,8 +38,9 @@ export default async function startPostgres() {
   const run = (name, ...args) =>
     execFileSync(path.join(programs, name), ['-D', 'data', ...args], { cwd: folder, ...user });
   const port = await freePort();
+  const fsync = project?.globals.postgresFsync ?? 'on';
   // The odd time zone shows up any code that depends on the server's.
-  const settings = `-p ${port} -h 127.0.0.1 -k ${folder} -N 300 -c timezone=Asia/Kathmandu`;
+  const settings = `-p ${port} -h 127.0.0.1 -k ${folder} -N 300 -c timezone=Asia/Kathmandu -c fsync=${fsync}`;
   run('initdb', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-locale', '--no-sync');
   run('pg_ctl', '--wait', '--log=log', '-o', settings, 'start');
   process.env.TEST_POSTGRES_URL = `postgres://postgres@127.0.0.1:${port}/postgres`;

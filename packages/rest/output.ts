@@ -1,5 +1,4 @@
 import type { ComponentField, Content, Field, Guard, Model, MorphField, Status } from '../content/index.ts';
-import { quoteName } from '../database/index.ts';
 import { remember } from '../utils/index.ts';
 import { canReadDrafts, canReadField, readableTypes, type Guards } from './guard.ts';
 import type { ApiRequest } from './query.ts';
@@ -119,9 +118,9 @@ function cleanEntry({ byKey }: Rules, entry: Entry, isPublished: IsPublished): E
 const sanitizers = new WeakMap<Guard, OutputSanitizer>();
 
 /** This bypasses hooks and middlewares, which could hide a published row or answer for a draft. */
-async function publishedAmong({ db }: Content, model: Model, ids: number[]): Promise<number[]> {
+async function publishedAmong({ db, storage }: Content, model: Model, ids: number[]): Promise<number[]> {
   const rows = await db.select<{ id: number }>(
-    `select id from ${quoteName(model.table)}
+    `select id from ${storage.rowSource(model)} t
      where ${db.dialect.inList('id')} and ${db.dialect.unselective('_draft = false')}`,
     [db.dialect.list(ids.filter(Number.isSafeInteger))],
   );

@@ -7,6 +7,8 @@ export interface ChangeSetScope {
   readOnly: boolean;
   /** Reads of published content show what a merge with `publish` would leave. */
   publish: boolean;
+  /** Work that only reads may know the uids of all types that the set had written when it began. */
+  types?: ReadonlySet<string>;
 }
 
 const scopes = new Ambient<ChangeSetScope>();

@@ -18,7 +18,7 @@ import {
   type ChangeSet,
   type ChangeSetState,
 } from './sets.ts';
-import { clearOverlay, stagedKeys, stagedRows, type StagedDocument, type StagedFilter } from './staged.ts';
+import { clearOverlay, stagedKeys, stagedRows, stagedTypes, type StagedDocument, type StagedFilter } from './staged.ts';
 
 export interface NewChangeSet {
   title: string;
@@ -144,9 +144,13 @@ export class ChangeSets {
   async run<Result>(id: number | null, work: () => Result, options: RunOptions = {}): Promise<Awaited<Result>> {
     const { publish = false } = options;
     const readOnly = publish || options.readOnly === true;
-    if (id === null && !readOnly) return await outsideChangeSet(work);
-    if (id !== null) requireUnmerged(id, await this.get(id));
-    return await withChangeSet({ id, readOnly, publish }, work);
+    // A knex query starts only when it is awaited, which must happen in the right place.
+    const finish = async (): Promise<Awaited<Result>> => await work();
+    if (id === null && !readOnly) return outsideChangeSet(finish);
+    if (id === null) return withChangeSet({ id, readOnly, publish }, finish);
+    const [set, types] = await Promise.all([this.get(id), readOnly ? stagedTypes(this.#engine.db, id) : undefined]);
+    requireUnmerged(id, set);
+    return withChangeSet({ id, readOnly, publish, types }, finish);
   }
 
   /** Lists the documents that a set has written, including those that it has deleted. */

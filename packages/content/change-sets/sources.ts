@@ -3,6 +3,7 @@
 // - PostgreSQL needs the parts of the union to have no WHERE, so the tests stand outside it.
 // - SQLite needs each column to have one affinity in all parts, hence the casts. It also needs a query that has no
 //   aggregate (see `countable`), and that orders only by its result columns (see `Select.ordered`).
+// - SQLite keeps the order of a cross join only in the last part of a union, so the large, live part comes last.
 
 import { PREFIX_COLUMN, quoteName, type Dialect } from '../../database/index.ts';
 import { currentChangeSet } from '../../utils/index.ts';
@@ -25,6 +26,12 @@ const unionOf = (setId: number, parts: string[], ...tests: string[]): string =>
   `(select * from (${parts.join(' union all ')}) u where ${[`u._set = ${setId}`, ...tests].join(' and ')})`;
 
 const unlessReplaced = (replacements: string): string => `not exists (select 1 from ${replacements} and u._is_live)`;
+
+/** Gives the id of the current set, unless the set is known to have nothing of this type. */
+export function setOver(model: Model): number | undefined {
+  const scope = currentChangeSet();
+  return model.external || scope?.types?.has(model.uid) === false ? undefined : (scope?.id ?? undefined);
+}
 
 /** Gives the FROM and WHERE of a set's documents of one type, as `s`. */
 export const stagedDocumentsOf = (setId: number, model: Model, joined: string = ''): string =>
@@ -65,7 +72,7 @@ function rowsInSet(
     tests.push('u._is_shown');
   }
   if (withLive) {
-    parts.unshift(livePart(setId, names.join(', ') + shownIf('true'), quoteName(model.table)));
+    parts.push(livePart(setId, names.join(', ') + shownIf('true'), quoteName(model.table)));
     tests.push(unlessReplaced(`${stagedDocumentsOf(setId, model)} and s.document_id = u.document_id`));
   }
   return unionOf(setId, parts, ...tests);
@@ -73,8 +80,8 @@ function rowsInSet(
 
 /** Gives what stands for a type's table in a FROM. It needs an alias. */
 export function rowSource(dialect: Dialect, model: Model, columns?: readonly Column[]): string {
-  const setId = currentSetId();
-  if (setId === undefined || model.external) return tableSource(model);
+  const setId = setOver(model);
+  if (setId === undefined) return tableSource(model);
   return rowsInSet(dialect, setId, model, columns ?? columnsOf(model), true);
 }
 
@@ -87,14 +94,14 @@ export const stagedRowSource = (dialect: Dialect, setId: number, model: Model): 
  * deleted stay in it, since they join no row.
  */
 export function linkSource(owner: Model): string {
-  const setId = currentSetId();
+  const setId = setOver(owner);
   if (owner.external?.links) return `(${owner.external.links})`;
-  if (setId === undefined || owner.external) return 'mortise_links';
+  if (setId === undefined) return 'mortise_links';
   return unionOf(
     setId,
     [
+      `select ${LINK_COLUMNS}, change_set as _set, false as _is_live from mortise_change_set_links`,
       livePart(setId, LINK_COLUMNS, 'mortise_links'),
-      `select ${LINK_COLUMNS}, change_set, false from mortise_change_set_links`,
     ],
     unlessReplaced(`${overlayOf(owner)} s where s._set = ${setId} and s._row = u.row_id`),
   );

@@ -85,6 +85,16 @@ export async function stagedRows(
   return found;
 }
 
+/** Gives the uids of the types that a set has written, at the cost of one lookup for each type. */
+export async function stagedTypes(db: Database, setId: number): Promise<Set<string>> {
+  const types = await db.select<{ uid: string }>(
+    `select uid from mortise_layouts
+     where (select 1 from mortise_change_set_documents where change_set = ? and type = uid limit 1) = 1`,
+    [setId],
+  );
+  return new Set(types.map(({ uid }) => uid));
+}
+
 /** Takes a document out of a set, which then shows the live one again. Call it in a transaction that has locked the set. */
 export function unstageDocument(db: Database, setId: number, model: Model, documentId: string): void {
   const ofDocument = `from ${overlayOf(model)} where _set = ? and document_id = ?`;
@@ -121,13 +131,10 @@ const KEYED_COLUMNS = {
  * transaction that merges or discards the set.
  */
 export async function clearOverlay({ db }: Engine, setId: number): Promise<void> {
-  const types = await db.select<{ type: string }>(
-    'select distinct type from mortise_change_set_documents where change_set = ?',
-    [setId],
-  );
+  const types = await stagedTypes(db, setId);
   // The layouts also know the types that this node's schemas do not have.
   const layouts = await readLayouts(db);
-  for (const layout of types.flatMap(({ type }) => layouts.get(type) ?? []))
+  for (const layout of [...types].map((uid) => layouts.get(uid)!))
     db.queue(`delete from ${overlayOf(layout)} where _set = ?`, [setId]);
   for (const table of ['mortise_change_set_links', 'mortise_change_set_revisions', 'mortise_change_set_reviews'])
     db.queue(`delete from ${table} where change_set = ?`, [setId]);

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Database } from '../../database/index.ts';
-import { currentActor, errors, isRecord } from '../../utils/index.ts';
+import { currentActor, currentChangeSet, errors, isRecord } from '../../utils/index.ts';
+import { addStagedStates, eraseFromSets, withKeysInSets } from '../change-sets/upkeep.ts';
 import type { Engine } from '../engine.ts';
 import type { Grant, Guard } from '../guard/guard.ts';
 import { deleteRevisions, loadSnapshot } from '../revisions/snapshots.ts';
@@ -17,6 +18,8 @@ async function assertMayErase(engine: Engine, model: Model, guard: Guard | undef
   if (tokenId !== undefined || !(via === 'cli' || (via === 'admin' && guard)))
     throw new errors.ForbiddenError('Only an admin can erase, in the admin panel or with "mortise erase".');
   if (engine.db.inTransaction()) throw new Error('An erasure cannot run inside a transaction.');
+  if (currentChangeSet())
+    throw new errors.ValidationError('An erasure cannot be staged. Erase outside the change set.');
   const options = model.schema.pluginOptions?.['content-manager'];
   if (model.external || (model.uid !== FILE_UID && isRecord(options) && options.visible === false))
     throw new errors.ValidationError(`${model.uid} cannot be erased. Only documents, members and files can.`);
@@ -61,8 +64,12 @@ async function engineSteps(db: Database, erasure: Erasure): Promise<EraseSteps> 
       if (attribute.type !== 'uid') continue;
       const slugs = erasure.valuesOf(name).flatMap((slug) => [slug, slug.replace(/-\d+$/, '')]);
       db.queue(
-        `delete from mortise_slugs where field = ? and ${dialect.inList('locale')} and ${dialect.inList('slug')}`,
-        [`${model.uid}/${name}`, dialect.list([...erasure.locales]), dialect.list(slugs)],
+        `delete from mortise_slugs where ${dialect.inList('field')} and ${dialect.inList('locale')} and ${dialect.inList('slug')}`,
+        [
+          dialect.list(await withKeysInSets(db, `${model.uid}/${name}`)),
+          dialect.list([...erasure.locales]),
+          dialect.list(slugs),
+        ],
       );
     }
     if (model.uid !== FILE_UID) return;
@@ -93,6 +100,7 @@ export async function eraseDocument(
   for (const row of await db.transaction(() => lockDocument(db, model, documentId), { short: true }))
     erasure.addRow(row);
   const lastRevision = await addRevisions(db, erasure, 0);
+  await addStagedStates(db, erasure);
   if (erasure.rowIds.size === 0) throw notFound;
 
   const steps = [await engineSteps(db, erasure)];
@@ -103,7 +111,11 @@ export async function eraseDocument(
 
   await withCallId(() =>
     db.transaction(async () => {
+      await addStagedStates(db, erasure);
+      // Sets are locked before documents. The second pass finds a set that copied the document in between.
+      await eraseFromSets(db, erasure);
       const rows = await lockDocument(db, model, documentId);
+      await eraseFromSets(db, erasure);
       await addRevisions(db, erasure, lastRevision);
       // Change listeners see an ordinary delete, which keeps caches and indexes right. The steps remove what they store.
       for (const row of rows) await saveRow(engine, model, 'delete', row, undefined);

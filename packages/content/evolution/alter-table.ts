@@ -86,6 +86,12 @@ export async function alterColumns(db: Database, converter: Converter, step: Ste
   for (const { sql } of replaced) await alter(`drop column ${sql}`);
 }
 
+/** Lists the columns that a new draft copies from its published row. */
+export function draftColumns(layout: Layout): string {
+  const system = SYSTEM_COLUMNS.map(([name]) => name).filter((name) => name !== '_draft' && name !== 'published_at');
+  return [...system, ...fieldColumns(layout).map(({ sql }) => sql)].join(', ');
+}
+
 /** Turning drafts on gives each document a draft equal to it. Turning them off drops drafts, which are known to be equal. */
 export async function alterDrafts(db: Database, from: Layout, to: Layout): Promise<void> {
   if (from.draftAndPublish === to.draftAndPublish) return;
@@ -94,7 +100,6 @@ export async function alterDrafts(db: Database, from: Layout, to: Layout): Promi
     await db.write(`delete from ${table} where _draft`);
     return;
   }
-  const system = SYSTEM_COLUMNS.map(([name]) => name).filter((name) => name !== '_draft' && name !== 'published_at');
-  const columns = [...system, ...fieldColumns(to).map(({ sql }) => sql)].join(', ');
+  const columns = draftColumns(to);
   await db.write(`insert into ${table} (${columns}, _draft) select ${columns}, true from ${table} order by id`);
 }

@@ -17,7 +17,7 @@ import type { Step } from './plan.ts';
 const BATCH = 500;
 const DELETE_BATCH = 10_000;
 /** "0" follows "/", so this is every relation that starts with the uid. */
-const OF_TYPE = `relation >= ? || '/' and relation < ? || '0'`;
+export const OF_TYPE = `relation >= ? || '/' and relation < ? || '0'`;
 
 export const dropLinks = (db: Database, uid: string): void =>
   db.queue(`delete from mortise_links where ${OF_TYPE}`, [uid, uid]);
@@ -55,23 +55,35 @@ export async function dropRevisions(db: Database, uid: string): Promise<void> {
 }
 
 /** An old value that has no equal under the new schema is set aside in `_former`, and a restore leaves its field alone. */
-export async function convertRevisions(db: Database, converter: Converter, step: Step): Promise<void> {
+export function convertSnapshot(converter: Converter, step: Step, stored: StoredRow): StoredRow {
+  const former = { ...stored._former };
+  const converted = converter.row(step, stored, (name, value) => (former[name] = value));
+  return Object.keys(former).length > 0 ? { ...converted, _former: former } : converted;
+}
+
+export async function convertRevisions(
+  db: Database,
+  converter: Converter,
+  step: Step,
+  table: string = 'mortise_revisions',
+): Promise<void> {
+  const isLive = table === 'mortise_revisions';
+  const chunkKey = isLive ? 'document_id' : `change_set || ':' || document_id as document_id`;
   const [from, to] = [step.from!, step.to!];
   const rechunked = new Set<string>();
   for (let last: number | undefined = 0; last !== undefined;) {
     const rows: { id: number; document_id: string; snapshot: string }[] = await db.select(
-      `select id, document_id, snapshot from mortise_revisions where id > ? and type = ? order by id limit ${BATCH}`,
+      `select id, ${chunkKey}, snapshot from ${table} where id > ? and type = ? order by id limit ${BATCH}`,
       [last, from.uid],
     );
     for (const { id, document_id: documentId, snapshot } of rows) {
       const json = (await loadSnapshot(db, documentId, snapshot))!;
-      const stored = JSON.parse(json) as StoredRow;
-      const former = { ...stored._former };
-      const converted = converter.row(step, stored, (name, value) => (former[name] = value));
-      const text = JSON.stringify(Object.keys(former).length > 0 ? { ...converted, _former: former } : converted);
+      const converted = convertSnapshot(converter, step, JSON.parse(json) as StoredRow);
+      const text = JSON.stringify(converted);
       if (text === json && from.uid === to.uid) continue;
-      if (isChunkList(snapshot)) rechunked.add(documentId);
-      db.queue('update mortise_revisions set type = ?, locale = ?, snapshot = ? where id = ?', [
+      // The chunks of a set's revisions go when the set does.
+      if (isChunkList(snapshot) && isLive) rechunked.add(documentId);
+      db.queue(`update ${table} set type = ?, locale = ?, snapshot = ? where id = ?`, [
         to.uid,
         converted.locale,
         needsChunks(text) ? await storeChunks(db, documentId, text) : text,

@@ -68,6 +68,11 @@ export class Converter {
     return to!.localized ? locale || this.#defaultLocale : '';
   }
 
+  /** A type that stops being localized has room for the default locale alone. */
+  keepsLocale({ from, to }: Step, locale: string): boolean {
+    return !from!.localized || to!.localized || locale === this.#defaultLocale;
+  }
+
   /** `onLossy` gets each field that cannot be converted, which is then left out. */
   row<Row extends Values & { locale: string }>(
     step: Step,

@@ -1,3 +1,5 @@
+import { overlayName } from '../change-sets/overlay.ts';
+import { imageMigrations } from '../images/image-index.ts';
 import { overlongFields, violatedSet } from '../storage/indexes.ts';
 import { quoteName, textMigrations, type Database } from '../../database/index.ts';
 import type { Engine } from '../engine.ts';
@@ -5,10 +7,12 @@ import { contentMigrations } from '../storage/migrations.ts';
 import { lockTables } from '../storage/rows.ts';
 import { addPrefixes, dropPrefixes } from '../storage/sort-prefixes.ts';
 import { alterColumns, alterDrafts, createTable } from './alter-table.ts';
+import { alterChangeSets, dropFromChangeSets } from './convert-change-sets.ts';
 import { convertRevisions, dropLinks, dropRevisions, rebuildLinks, setLinksAside } from './convert-history.ts';
 import { Converter } from './convert.ts';
 import { readLayouts, readLayoutVersion, writeLayouts, type Layout } from './layout.ts';
 import { findObstacles, type Obstacle } from './obstacles.ts';
+import { createOverlayTable } from './overlays.ts';
 import { Plan, type Step } from './plan.ts';
 import { applyLayouts } from './stored-fields.ts';
 
@@ -47,6 +51,7 @@ export class Evolution {
   async migrateSystemTables(): Promise<void> {
     await this.#db.migrate('database:text', textMigrations, { derived: true });
     await this.#db.migrate('content', contentMigrations);
+    await this.#db.migrate('images', imageMigrations);
   }
 
   /** Runs an app's own migration, which gives the SQL that it ran, and notes what it did to the content tables. */
@@ -100,7 +105,7 @@ export class Evolution {
   }
 
   tablesOf(layouts: readonly unknown[]): string[] {
-    return withTables(layouts).map(({ table }) => table);
+    return withTables(layouts).flatMap(({ table, hasOverlay }) => (hasOverlay ? [table, overlayName(table)] : table));
   }
 
   /** A restore calls this inside its transaction. */
@@ -110,7 +115,10 @@ export class Evolution {
 
   /** Makes the tables as a backup had them, for `fill` to load. The next start indexes them. */
   async refill(layouts: readonly unknown[], fill: () => Promise<void>): Promise<void> {
-    for (const layout of withTables(layouts)) await createTable(this.#db, layout);
+    for (const layout of withTables(layouts)) {
+      await createTable(this.#db, layout);
+      if (layout.hasOverlay) await createOverlayTable(this.#db, layout);
+    }
     await fill();
     // The stored definitions are in the SQL of the database that was backed up.
     writeLayouts(
@@ -140,6 +148,7 @@ export class Evolution {
     if (!to) {
       dropLinks(db, from!.uid);
       await dropRevisions(db, from!.uid);
+      await dropFromChangeSets(db, from!);
       db.queue(`drop table ${quoteName(from!.table)}`);
       return;
     }
@@ -160,6 +169,7 @@ export class Evolution {
     await addPrefixes(db, from, to, rewrites);
     try {
       for (const [name, sql] of Object.entries(to.indexes)) if (!isKept(name)) await db.write(sql);
+      await alterChangeSets(db, converter, step, rewrites);
     } catch (error) {
       const names = model && violatedSet(error, [model])?.map(({ name }) => name);
       if (names)

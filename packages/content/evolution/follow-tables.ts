@@ -1,11 +1,14 @@
 // An app's own migration may change a content table with SQL. The stored layouts must then follow, or the next schema
 // change would start from tables that no longer exist.
 import { listTables, quoteName, shapeOf, type Database } from '../../database/index.ts';
+import { overlayName } from '../change-sets/overlay.ts';
 import type { Engine } from '../engine.ts';
 import { castTo, sqlType } from '../storage/columns.ts';
 import { dropPrefixes } from '../storage/sort-prefixes.ts';
+import { dropFromChangeSets } from './convert-change-sets.ts';
 import { dropLinks, dropRevisions } from './convert-history.ts';
 import { layoutOf, readLayouts, storageOfLayout, writeLayouts, type FieldLayout, type Layout } from './layout.ts';
+import { overlayLayout } from './overlays.ts';
 
 /** Gives the columns of each table, in order. */
 async function columnsByTable(db: Database): Promise<Map<string, string[]>> {
@@ -65,6 +68,21 @@ async function followColumns(
   }
 }
 
+/** Gives a type's overlay the name and the columns that its table now has. */
+async function followInOverlay(db: Database, overlay: Layout, layout: Layout): Promise<void> {
+  await dropIndexes(db, overlay, overlay.table);
+  const table = overlayName(layout.table);
+  if (table !== overlay.table) await alter(db, overlay.table, `rename to ${quoteName(table)}`);
+  for (const [name, { column }] of Object.entries(overlay.fields)) {
+    const now = layout.fields[name]?.column;
+    if (now === undefined) await alter(db, table, `drop column ${quoteName(column)}`);
+    else if (now !== column) await alter(db, table, `rename column ${quoteName(column)} to ${quoteName(now)}`);
+  }
+  for (const [name, field] of Object.entries(layout.fields))
+    if (!overlay.fields[name])
+      await alter(db, table, `add column ${quoteName(field.column)} ${sqlType(storageOfLayout(field), db.dialect)}`);
+}
+
 /** Runs `change`, which gives the SQL that it ran, and brings the layouts in line with it. Call it in a transaction. */
 export async function followTables(engine: Engine, change: () => Promise<string[]>): Promise<void> {
   const { db } = engine;
@@ -83,15 +101,18 @@ export async function followTables(engine: Engine, change: () => Promise<string[
       layouts.delete(layout.uid);
       dropLinks(db, layout.uid);
       await dropRevisions(db, layout.uid);
+      await dropFromChangeSets(db, layout);
       continue;
     }
     // This makes search index the rows again.
     layout.rewrites++;
     if (!ran.some((sql) => /\balter\s+table\b/i.test(sql))) continue;
     const [old, now] = [before.get(layout.table)!, after.get(table)!];
+    const overlay = layout.hasOverlay && structuredClone(overlayLayout(layout));
     await dropIndexes(db, layout, table);
     layout.table = table;
     await followColumns(engine, layout, renamedColumns(old, now, ran), old, now);
+    if (overlay) await followInOverlay(db, overlay, layout);
   }
   writeLayouts(db, [...layouts.values()]);
   db.queue('update mortise_layout_version set version = version + 1');

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Database } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
+import { overlayName } from '../change-sets/overlay.ts';
 import { LIMITS } from '../query/limits.ts';
 import type { StoredRow } from '../schema/model.ts';
 import { fieldColumns, scanLayout, type Converter } from './convert.ts';
@@ -13,6 +14,8 @@ export interface Obstacle {
   reason: string;
   documentIds: string[];
 }
+
+const SET_COLUMN = { name: '_set', sql: '_set', storage: 'integer' } as const;
 
 const fingerprint = (value: unknown): string =>
   createHash('sha1')
@@ -84,13 +87,21 @@ export async function findObstacles(
   defaultLocale: string,
 ): Promise<Obstacle[]> {
   const [from, to] = [step.from!, step.to!];
-  const checker = new RowChecker(from, to);
-  for await (const rows of scanLayout(db, from.table, fieldColumns(from)))
-    for (const row of rows) {
-      if (from.localized && !to.localized && row.locale !== defaultLocale)
-        checker.report(`there is a locale other than "${defaultLocale}"`, row.documentId);
-      else checker.add(converter.row(step, row, (_name, _value, reason) => checker.report(reason, row.documentId)));
-    }
-  checker.finish();
-  return [...checker.found].map(([reason, documentIds]) => ({ uid: to.uid, reason, documentIds: [...documentIds] }));
+  // The key is a change set's id, or undefined for the live site.
+  const checkers = new Map<number | undefined, RowChecker>();
+  const scans = [scanLayout(db, from.table, fieldColumns(from))];
+  if (from.hasOverlay) scans.push(scanLayout(db, overlayName(from.table), [...fieldColumns(from), SET_COLUMN]));
+  for (const scan of scans)
+    for await (const rows of scan)
+      for (const row of rows) {
+        const checker = remember(checkers, row._set as number | undefined, () => new RowChecker(from, to));
+        if (!converter.keepsLocale(step, row.locale))
+          checker.report(`there is a locale other than "${defaultLocale}"`, row.documentId);
+        else checker.add(converter.row(step, row, (_name, _value, reason) => checker.report(reason, row.documentId)));
+      }
+  return [...checkers].flatMap(([setId, checker]) => {
+    checker.finish();
+    const place = setId === undefined ? '' : `, in change set ${setId}`;
+    return [...checker.found].map(([reason, ids]) => ({ uid: to.uid, reason: reason + place, documentIds: [...ids] }));
+  });
 }

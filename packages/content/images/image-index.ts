@@ -1,7 +1,8 @@
 // Two tables tie rich text to the media library: the addresses that rows name, and the addresses that files have had.
 import type { Database, Migration } from '../../database/index.ts';
-import { remember } from '../../utils/index.ts';
+import { remember, withChangeSet } from '../../utils/index.ts';
 import { keyInSet } from '../change-sets/overlay.ts';
+import { scanStaged, setsStaging } from '../change-sets/upkeep.ts';
 import type { Engine } from '../engine.ts';
 import { revisionsSince } from '../revisions/trail.ts';
 import { FILE_UID, type Model, type StoredRow, type Values } from '../schema/model.ts';
@@ -102,6 +103,12 @@ export async function indexStoredRows({ db, models }: Engine, siteUrl: string): 
       db.queue('delete from mortise_images where type = ?', [model.uid]);
       for await (const rows of hasEntries ? scanRows(db, model) : [])
         for (const after of rows) indexChange(db, siteUrl, { model, before: undefined, after });
+      for (const id of await setsStaging(db, model.uid))
+        await withChangeSet({ id, readOnly: false, publish: false }, async () => {
+          db.queue('delete from mortise_images where type = ?', [keyInSet(model.uid)]);
+          for await (const after of scanStaged(db, id, model))
+            indexChange(db, siteUrl, { model, before: undefined, after });
+        });
       if (model.uid === FILE_UID) await indexFileHistory(db, siteUrl, model);
       db.queue(
         'insert into mortise_images_indexed values (?, ?) on conflict (type) do update set fields = excluded.fields',

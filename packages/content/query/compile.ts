@@ -1,4 +1,5 @@
 import type { SqlValue } from '../../database/index.ts';
+import { currentSetId } from '../change-sets/overlay.ts';
 import type { Field, RelationField } from '../schema/model.ts';
 import { castTo, storageOfField } from '../storage/columns.ts';
 import { isWords, needsSortKey } from '../storage/indexes.ts';
@@ -113,12 +114,22 @@ function compileNested(sql: Sql, holder: Scope, field: RangeField, range: Range,
   return (isCostly ? compileOnce : compileCondition)(sql, range.scope, condition);
 }
 
-/** Finds the few targets first, and their holders from there. SQLite would test the links of every holder in turn. */
+/**
+ * Finds the few targets first, and their holders from there. SQLite would test the links of every holder in turn. So
+ * would PostgreSQL inside a change set, where it has no statistics for the joined columns.
+ */
 function compileFromTargets(sql: Sql, scope: Scope, field: RelationField, condition: Condition): string {
   const { key, linkKey, fromTargets, where, scope: inner } = sql.links(scope, field);
   const matching = compileCondition(sql, { ...inner, isScanned: !findsByKey(condition) }, condition);
-  return `(${key}) in (select ${linkKey} from ${fromTargets} where ${where} and ${matching})`;
+  const found = `from ${fromTargets} where ${where} and ${matching}`;
+  if (sql.dialect.name === 'sqlite') return `(${key}) in (select ${linkKey} ${found})`;
+  // An array makes PostgreSQL look the holders up. An inverse side's key also has a locale, which the second test adds.
+  const [[id, locale], [linkId]] = [key.split(', '), linkKey.split(', ')];
+  return `(${id} = any(array(select ${linkId} ${found}))${locale ? ` and (${key}) in (select ${linkKey} ${found})` : ''})`;
 }
+
+const optional = (scope: Scope): Scope =>
+  scope.isScanned && !scope.isOptional ? { isOptional: true, ...scope } : scope;
 
 export function compileCondition(sql: Sql, scope: Scope, condition: Condition): string {
   switch (condition.type) {
@@ -126,11 +137,12 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
       return `${condition.negated ? 'not ' : ''}(${compileTest(sql, scope, condition)})`;
     case 'and':
     case 'or': {
-      const terms = condition.terms.map((term) => compileCondition(sql, scope, term));
+      const inner = condition.type === 'or' && condition.terms.length > 1 ? optional(scope) : scope;
+      const terms = condition.terms.map((term) => compileCondition(sql, inner, term));
       return terms.length > 0 ? joinTerms(terms, condition.type) : String(condition.type === 'and');
     }
     case 'not':
-      return `not (${compileCondition(sql, scope, condition.term)})`;
+      return `not (${compileCondition(sql, optional(scope), condition.term)})`;
     case 'row':
       return compileCondition(sql, { root: scope.root, row: scope.row, isInMemory: scope.isInMemory }, condition.term);
     case 'hasVersion':
@@ -150,8 +162,8 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
     case 'some': {
       const { field, term, visible, orNone } = condition;
       if (field.kind === 'component' && !field.many) return compileCondition(sql, sql.inside(scope, field), term);
-      const mayStartAtTargets =
-        sql.dialect.name === 'sqlite' && sql.visibility !== 'any' && scope.isScanned && !scope.json;
+      const needsHelp = sql.dialect.name === 'sqlite' || (!scope.isOptional && currentSetId() !== undefined);
+      const mayStartAtTargets = needsHelp && sql.visibility !== 'any' && scope.isScanned && !scope.json;
       if (mayStartAtTargets && field.kind === 'relation' && !orNone && matchesFew(term))
         return compileFromTargets(sql, scope, field, allOf([visible, term]));
       const range = rangeOf(sql, scope, field, visible);

@@ -14,6 +14,8 @@ export interface Scope {
   json?: { source: string; path: readonly string[] };
   /** The condition is tested on the whole table, and not on a few rows that were found by a key. */
   isScanned?: boolean;
+  /** A row that fails the condition may still be kept, since it is under an "or" or a "not". */
+  isOptional?: boolean;
   /** The row is made of parameters, so it has none of the columns that only indexes use. */
   isInMemory?: boolean;
 }

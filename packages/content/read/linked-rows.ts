@@ -87,6 +87,8 @@ function selectWindows(
   const isOwn = `l.target = h.value and l.target_locale = ${sql.bind(holders[0]!.row.locale)}`;
   const { keys, order } = orderOf(select, field);
   const window = `${rangeOf(select, field, isOwn)} order by ${order} ${sql.window(query)}`;
+  // In a preview, a draft and the published row that it will become share an id.
+  const isShown = keys && ` and ${sql.versionOf(field.target, 't')}`;
   const ids = keys ? `select row_id from (select l.row_id${keys} ${window})` : `select l.row_id ${window}`;
   const statement: Statement = (columns, most) =>
     sql.dialect.name === 'postgres'
@@ -94,7 +96,7 @@ function selectWindows(
       : // SQLite has no lateral join, so there the subquery gives ids, and their rows and links are found again.
         `select ${columns}${keys} from json_each(${targets}) h cross join ${table} cross join ${linkSource(field.target)} l
          where t.id in (${ids}) and l.relation = '${relationName(field.target, field.owningField!)}'
-           and l.row_id = t.id and l.item = 0 and ${isOwn} order by ${order}${atMost(most)}`;
+           and l.row_id = ${keys && '+'}t.id and l.item = 0 and ${isOwn}${isShown} order by ${order}${atMost(most)}`;
   return select.rows(statement, { budget, expected: holders.length * query.limit!, extra: { _holder: TARGET_KEY } });
 }
 

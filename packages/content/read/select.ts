@@ -1,7 +1,7 @@
 import type { Database, Row } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
 import { currentSetId } from '../change-sets/overlay.ts';
-import { countable, stagedDocumentsOf, stagedRowSource } from '../change-sets/sources.ts';
+import { countable, setOver, stagedDocumentsOf, stagedRowSource } from '../change-sets/sources.ts';
 import type { Access } from '../guard/access.ts';
 import { NO_FIELDS, union, type Mask } from '../guard/mask.ts';
 import { compileCondition, compileSort, sortTerms } from '../query/compile.ts';
@@ -255,12 +255,12 @@ export function selectRows(db: Database, query: Query, visibility: Visibility): 
     // SQLite sorts whole rows, so there the page is found by its ids first. A cross join keeps their order.
     if (!keys) return `select ${columns} from (select t.id ${ordered}) page cross join ${table} on t.id = page.id`;
     // Inside a change set, the join gives the live rows and the staged ones apart, so they are ordered again.
-    return `with page as materialized (select t.id${keys} ${ordered})
+    return `with page as materialized (select t.id, t._draft${keys} ${ordered})
       select ${columns}, ${order
         .match(/_key\d+/g)!
         .map((key) => `page.${key} as ${key}`)
         .join(', ')}
-      from page cross join ${table} on t.id = page.id order by ${order}`;
+      from page cross join ${table} on t.id = page.id and +t._draft = page._draft order by ${order}`;
   }
   // One document can always be read, however large it is.
   const budget = limit === 1 ? undefined : ReadBudget.of(query.access);
@@ -291,7 +291,7 @@ function countsInSet({ sql, table, where }: Select, query: Query, setId: number)
   const { model } = query.selection;
   const countOf = (rows: string): string =>
     `select count(*) as total from ${countable(sql.dialect, `select 1 from ${rows} where ${where}`)} found`;
-  if (model.external || matchesFew(query.where)) return [countOf(table)];
+  if (setOver(model) === undefined || matchesFew(query.where)) return [countOf(table)];
   const live = `${tableSource(model)} t`;
   const replaced = `${stagedDocumentsOf(setId, model, `cross join ${live}`)} and t.document_id = s.document_id`;
   return [

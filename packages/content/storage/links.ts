@@ -70,7 +70,7 @@ export function relationName(root: Model, field: RelationField): string {
 
 type Link = [relation: string, item: number, target: string, targetLocale: string];
 
-function linksOf(root: Model, row: StoredRow | undefined): Map<string, Link> {
+export function linksOf(root: Model, row: StoredRow | undefined): Map<string, Link> {
   const links = new Map<string, Link>();
   const add = (field: RelationField, reference: string, item: number, locale: string): void => {
     const target = targetOf(reference, field, locale);

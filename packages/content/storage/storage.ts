@@ -1,6 +1,7 @@
 import { quoteName } from '../../database/index.ts';
 import { currentSetId } from '../change-sets/overlay.ts';
 import { countable, linkSource, rowSource } from '../change-sets/sources.ts';
+import { renumberStagedRows } from '../change-sets/upkeep.ts';
 import type { Engine } from '../engine.ts';
 import type { Status } from '../query/params.ts';
 import type { RawRevision } from '../revisions/read.ts';
@@ -114,15 +115,16 @@ export class Storage {
     return saveAsOwner({ engine: this.#engine, model, guard: undefined }, action, before, after);
   }
 
-  /** Call it after saving rows under ids of their own, so that new rows get higher ones. */
+  /** Call it after saving rows under ids of their own, so that new rows and staged ones get other ids. */
   async advanceIds(model: Model): Promise<void> {
     const { db } = this.#engine;
-    // SQLite does this by itself.
-    if (db.dialect.name !== 'postgres') return;
     const table = quoteName(model.table);
-    await db.write(
-      `select setval(name, greatest((select max(id) from ${table}), nextval(name))) from pg_get_serial_sequence(?, 'id') name`,
-      [table],
-    );
+    // SQLite advances its counter by itself.
+    if (db.dialect.name === 'postgres')
+      await db.write(
+        `select setval(name, greatest((select max(id) from ${table}), nextval(name))) from pg_get_serial_sequence(?, 'id') name`,
+        [table],
+      );
+    await renumberStagedRows(db, model);
   }
 }

@@ -41,6 +41,7 @@ export function localesService({ strapi }: { strapi: Core.Strapi }): LocalesServ
     return { default: (await setting.get<string>()) ?? firstCode, codes: codes.length > 0 ? codes : [firstCode] };
   }
   const cache = strapi.db.cache('locales', load);
+  strapi.content.unstagedTypes.add(UID);
   strapi.content.onChange(({ model }) => (model.uid === UID ? cache.invalidate() : undefined));
 
   /** Changes take turns on every node, and check what is stored, since the cache may be a moment behind. */
@@ -53,9 +54,16 @@ export function localesService({ strapi }: { strapi: Core.Strapi }): LocalesServ
   async function refuseIfInUse(code: string): Promise<void> {
     if (code === (await load()).default)
       throw new errors.ValidationError(`"${code}" is the default locale. Make another the default first.`);
-    for (const { uid, localized } of strapi.content.contentTypes())
-      if (localized && (await strapi.db.query(uid).findOne({ where: { locale: code }, select: 'id' })))
-        throw new errors.ValidationError(`${uid} has documents in the locale "${code}". Delete them first.`);
+    const { changeSets } = strapi.content;
+    const sets = await changeSets.list({ states: ['open', 'submitted', 'scheduled'], limit: Number.MAX_SAFE_INTEGER });
+    for (const setId of [null, ...sets.map(({ id }) => id)])
+      for (const { uid, localized } of strapi.content.contentTypes()) {
+        const find = (): Promise<unknown> => strapi.db.query(uid).findOne({ where: { locale: code }, select: 'id' });
+        if (localized && (await changeSets.run(setId, find)))
+          throw new errors.ValidationError(
+            `${uid} has documents in the locale "${code}"${setId ? `, in change set ${setId}` : ''}. Delete them first.`,
+          );
+      }
   }
 
   const service: LocalesService = {

@@ -78,6 +78,9 @@ const definition = (strapi: Core.Strapi): Core.PluginDefinition => ({
     const [roles, members] = [new RoleCache(strapi), new MemberCache(strapi)];
     strapi.add(`${PLUGIN}.roles`, roles).add(`${PLUGIN}.members`, members);
     (strapi.plugin(PLUGIN) as MembersPlugin).applyMemberRules = (write) => applyMemberRules(strapi, write);
+    // Who may sign in, and what they may do, is no part of a change set.
+    for (const name of ['user', 'role', 'permission'])
+      strapi.content.unstagedTypes.add(`plugin::users-permissions.${name}`);
     strapi.content.onChange((change) => roles.onChange(change));
     strapi.content.onChange((change) => members.onChange(change));
     strapi.db.lifecycles.subscribe(codeLookups);

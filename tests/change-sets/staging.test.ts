@@ -68,7 +68,7 @@ describe.each(dialects)('%s', (dialect) => {
 
   test('what shapes a write runs, nothing tells of it, and work that outlives it stays in the set', async () => {
     const [inSet, told] = [await open(), []];
-    let later;
+    let later = Promise.resolve();
     const stops = [
       content.documents.use((context, next) =>
         context.action !== 'create' || context.uid !== uid('post')
@@ -92,7 +92,9 @@ describe.each(dialects)('%s', (dialect) => {
       }),
       content.onChange(() => void told.push('listener')),
       content.onChange(
-        ({ model, action, changeSet }) => void (model.uid === uid('post') && told.push([action, changeSet])),
+        ({ model, action, changeSet }) => {
+          if (model.uid === uid('post')) told.push([action, changeSet]);
+        },
         { staged: true },
       ),
     ];

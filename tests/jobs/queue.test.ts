@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { jobMigrations, Jobs } from '../../packages/database/index.ts';
 import { pruneJobs } from '../../packages/database/jobs/prune.ts';
-import { currentActor, runAs } from '../../packages/utils/index.ts';
+import { currentActor, runAs, withChangeSet } from '../../packages/utils/index.ts';
 import { until } from '../support/app.ts';
 import { dialects, openScratch } from '../support/databases.ts';
 
@@ -33,6 +33,7 @@ describe.each(dialects)('the job queue on %s', (dialect) => {
   test('a job exists only if its transaction commits, and does not run as its caller', async () => {
     jobs.define('echo', { run: ({ input }) => ({ input, actor: currentActor() }) });
     await db.rehearse(() => jobs.enqueue('echo', 'dry'));
+    await withChangeSet({ id: 1, readOnly: false, publish: false }, () => jobs.enqueue('echo', 'staged'));
     const failing = db.transaction(async () => {
       await jobs.enqueue('echo', 'undone');
       throw new Error('No.');

@@ -105,6 +105,32 @@ describe.each(dialects)('background tools on %s', (dialect) => {
     expect((await outcomeOf(await agent.call('held_tags', args))).state).toBe('done');
   });
 
+  test("a job writes into the change set of its call, and a proposer's into its own", async () => {
+    const { data: set } = await agent.call('create_change_set', { title: 'Tags' });
+    const { presets } = await site.owner.ok('GET', '/catalog');
+    const proposer = await site.agent({ adminPermissions: presets.proposer });
+    for (const [by, more] of [
+      [agent, { changeSet: set.id }],
+      [proposer, {}],
+    ]) {
+      const started = await by.call('make_tags', { names: ['staged 1', 'staged 2'], ...more });
+      const { changeSet } = started;
+      expect(await outcomeOf(started, by)).toMatchObject({ state: 'done', result: { made: 2, changeSet } });
+      expect((await by.call('get_change_set', { id: changeSet })).data.changes).toHaveLength(2);
+    }
+    expect(await tags('staged')).toEqual([]);
+    await expect(proposer.call('from_file', { names: ['staged 3'] })).rejects.toThrow('transactional');
+  });
+
+  test('stopping the job of a scheduled merge takes the schedule back', async () => {
+    const { id } = (await agent.call('create_change_set', { title: 'Later' })).data;
+    await agent.create('tag', { name: 'later' }, { changeSet: id });
+    await agent.call('merge_change_set', { id, at: new Date(Date.now() + 3_600_000).toISOString() });
+    const [job] = (await site.owner.ok('GET', '/jobs?name=change-sets.merge')).jobs;
+    await site.owner.ok('POST', `/jobs/${job.id}/cancel`);
+    expect((await agent.call('get_change_set', { id })).data.state).toBe('submitted');
+  });
+
   test('a client of 2025-11-25 runs it as a task', async () => {
     const { tasks } = (await connect(Client1, Transport1)).experimental;
     const run = async (name, args) => {

@@ -14,6 +14,7 @@ const definitionSchema = z.strictObject({
   keepDays: z.number().min(0).max(36_500).default(DEFAULT_KEEP_DAYS),
   every: z.int().min(SECOND_MS).optional(),
   isPaused: callback.optional(),
+  onStop: callback.optional(),
   onErase: callback.optional(),
 });
 

@@ -37,6 +37,7 @@ export async function prepareErasure(
       after = rows.at(-1)!.id;
     }
   };
+  const unlessMentioning = (text: string | null): string | null => (text && erased.isMentionedIn(text) ? null : text);
   const startedAt = Date.now();
   await search('', [], nextTurn);
 
@@ -50,21 +51,15 @@ export async function prepareErasure(
         row.due_at === null ? undefined : definitions.single.get(name)?.onErase?.(toJob(row), erased.documentId);
       if (row.due_at === null) db.queue('delete from mortise_jobs where id = ?', [id]);
       else if (input !== undefined)
-        db.queue('update mortise_jobs set input = ?, checkpoint = null, progress = null, error = null where id = ?', [
-          JSON.stringify(input),
-          id,
-        ]);
+        db.queue(
+          'update mortise_jobs set title = ?, input = ?, checkpoint = null, progress = null, error = null where id = ?',
+          [unlessMentioning(row.title), JSON.stringify(input), id],
+        );
       else
         db.queue(
           `update mortise_jobs set state = 'cancelled', due_at = null, claim = null, expires_at = ?, updated_at = ?,
              key = ?, title = null, input = 'null', checkpoint = null, output = null, progress = null, error = ? where id = ?`,
-          [
-            definitions.expiryOf(name),
-            Date.now(),
-            row.key && erased.isMentionedIn(row.key) ? null : row.key,
-            ERASED,
-            id,
-          ],
+          [definitions.expiryOf(name), Date.now(), unlessMentioning(row.key), ERASED, id],
         );
     }
   };

@@ -18,6 +18,7 @@ import { pruneJobs } from './prune.ts';
 import { ensureRepeating, hasten, runRepeating } from './repeating.ts';
 import { queueOf, SUMMARY_COLUMNS, toJob, toJson, toShortText, toSummary, type JobRow } from './table.ts';
 import type { BatchRunner, EnqueueOptions, Job, JobDefinition, JobFilter, JobPage, JobSummary } from './types.ts';
+import { JOB_STATES } from './types.ts';
 import { Worker } from './worker.ts';
 
 const MAX_LIST = 1000;
@@ -26,6 +27,14 @@ const LONGEST_LOOK_MS = 500;
 const MAX_KEY_LENGTH = 500;
 
 const rowId = (id: number | string): number => (/^\d{1,15}$/.test(String(id)) ? Number(id) : 0);
+
+/** Finished and unfinished jobs have an index each, so a query reads each half that its filter can reach. */
+function halvesOf({ state = JOB_STATES }: JobFilter): string[] {
+  const halves = toArray(state).map(
+    (each) => `due_at is ${each === 'waiting' || each === 'running' ? 'not null' : 'null'}`,
+  );
+  return halves.length > 0 ? [...new Set(halves)] : ['false'];
+}
 
 /** `strapi.jobs` is the queue of background work, which all nodes share. Every write joins the caller's transaction. */
 export class Jobs {
@@ -95,30 +104,23 @@ export class Jobs {
   async list({ before = Number.MAX_SAFE_INTEGER, limit = 100, ...filter }: JobPage = {}): Promise<JobSummary[]> {
     const { sql, params } = this.#where(filter);
     const count = Math.max(0, Math.min(Math.trunc(limit) || 0, MAX_LIST));
-    // Waiting and finished jobs have an index each.
-    const half = (which: string): string =>
-      `select * from (select ${SUMMARY_COLUMNS} from mortise_jobs where ${which} and ${sql} and id < ? order by id desc limit ?) half`;
-    const rows = await this.#db.select<JobRow>(
-      `${half('due_at is null')} union all ${half('due_at is not null')} order by id desc limit ?`,
-      [
-        ...params,
-        rowId(before) || Number.MAX_SAFE_INTEGER,
-        count,
-        ...params,
-        rowId(before) || Number.MAX_SAFE_INTEGER,
-        count,
-        count,
-      ],
+    const halves = halvesOf(filter).map(
+      (half) =>
+        `select * from (select ${SUMMARY_COLUMNS} from mortise_jobs where ${half} and ${sql} and id < ? order by id desc limit ?) half`,
     );
+    const rows = await this.#db.select<JobRow>(`${halves.join(' union all ')} order by id desc limit ?`, [
+      ...halves.flatMap(() => [...params, rowId(before) || Number.MAX_SAFE_INTEGER, count]),
+      count,
+    ]);
     return rows.map(toSummary);
   }
 
   async count(filter: JobFilter = {}): Promise<number> {
     const { sql, params } = this.#where(filter);
-    const half = (which: string): string => `(select count(*) from mortise_jobs where ${which} and ${sql})`;
+    const halves = halvesOf(filter).map((half) => `(select count(*) from mortise_jobs where ${half} and ${sql})`);
     const [row] = await this.#db.select<{ count: number }>(
-      `select ${half('due_at is null')} + ${half('due_at is not null')} as count`,
-      [...params, ...params],
+      `select ${halves.join(' + ')} as count`,
+      halves.flatMap(() => params),
     );
     return row!.count;
   }
@@ -152,13 +154,12 @@ export class Jobs {
   /** Deletes a job, or all that match a filter, in whatever state they are. */
   async remove(which: number | string | (JobFilter & { name: string })): Promise<void> {
     const { sql, params } = this.#whereOne(which);
-    for (const half of ['due_at is null', 'due_at is not null'])
-      await this.#write(`delete from mortise_jobs where ${half} and ${sql}`, params);
+    for (const half of halvesOf({})) await this.#write(`delete from mortise_jobs where ${half} and ${sql}`, params);
   }
 
   /** @internal */
-  definitionOf(name: string): JobDefinition | undefined {
-    return this.#definitions.single.get(name);
+  get definitions(): ReadonlyMap<string, JobDefinition> {
+    return this.#definitions.single;
   }
 
   /** @internal */

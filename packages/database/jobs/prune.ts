@@ -2,8 +2,8 @@ import type { Database } from '../database.ts';
 import type { SqlValue } from '../driver.ts';
 import { distinctQueues } from './table.ts';
 
-/** Each queue keeps no more than this many jobs that succeeded, since a busy webhook makes millions in a week. */
-const MAX_DONE = 1000;
+/** Each queue keeps no more than this many jobs in each state, since a busy webhook makes millions in a week. */
+const MAX_KEPT = { done: 1000, failed: 10_000, cancelled: 10_000 };
 const BATCH = 500;
 
 /** Removes finished jobs that are past their retention, in short transactions. */
@@ -25,11 +25,12 @@ export async function pruneJobs(db: Database): Promise<void> {
   );
   for (const { queue } of queues) {
     await remove('expires_at <= ?', [queue, Date.now()]);
-    const [newestExtra] = await db.select<{ id: number }>(
-      `select id from mortise_jobs where due_at is null and queue = ? and state = 'done'
-       order by id desc limit 1 offset ${MAX_DONE}`,
-      [queue],
-    );
-    if (newestExtra) await remove(`state = 'done' and id <= ?`, [queue, newestExtra.id]);
+    for (const [state, kept] of Object.entries(MAX_KEPT)) {
+      const [newestExtra] = await db.select<{ id: number }>(
+        'select id from mortise_jobs where due_at is null and queue = ? and state = ? order by id desc limit 1 offset ?',
+        [queue, state, kept],
+      );
+      if (newestExtra) await remove('state = ? and id <= ?', [queue, state, newestExtra.id]);
+    }
   }
 }

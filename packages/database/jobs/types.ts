@@ -64,6 +64,8 @@ export interface JobDefinition<Input = unknown, Checkpoint = unknown> {
   every?: number;
   /** While this gives true, the jobs of that group go on waiting. */
   isPaused?(group: string): boolean | Promise<boolean>;
+  /** This runs when an admin stops the job in the panel, in the same transaction. */
+  onStop?(job: Job<Input>): unknown;
   /** Gives the input that a job keeps when a document that it mentions is erased, or undefined to stop the job. */
   onErase?(job: Job<Input>, documentId: string): Input | undefined;
 }

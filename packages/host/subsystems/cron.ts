@@ -25,7 +25,7 @@ function addTick({ db, jobs }: Strapi, task: string, tick: Date): Promise<void> 
       (await jobs.count({ name, key })) + (await jobs.count({ name, group: '', state: ['waiting', 'running'] })) ===
       0
     )
-      await jobs.enqueue(name, key, { key, title: task });
+      await jobs.enqueue(name, key, { key });
   };
   return db.transaction(add, { short: true });
 }
@@ -57,7 +57,7 @@ export function cronSubsystem(strapi: Strapi): Subsystem<CronMembers> {
     const timer = startTimer(name, when);
     // A task is not written to be repeated, so a tick that fails or is cut short does not run again by itself.
     const undefine = strapi.jobs.define<string>(jobNameOf(name), {
-      title: 'Cron task',
+      title: `Cron task "${name}"`,
       retryAfter: [],
       resumes: false,
       async run({ input }) {

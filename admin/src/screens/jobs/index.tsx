@@ -41,7 +41,7 @@ const COLUMNS: Column<Job>[] = [
     width: '35%',
     cell: (job) => (
       <>
-        <Text size="sm" fw={500} style={{ overflowWrap: 'anywhere' }}>
+        <Text size="sm" fw={500} miw="8rem" style={{ overflowWrap: 'anywhere' }}>
           {nameOf(job)}
         </Text>
         <Subtext>{[job.title && job.kind, job.owner, job.repeats && 'Repeats'].filter(Boolean).join(' · ')}</Subtext>
@@ -63,7 +63,11 @@ const COLUMNS: Column<Job>[] = [
     title: 'When',
     minor: true,
     cell: ({ runAt, updatedAt }) =>
-      runAt && Date.parse(runAt) - Date.now() < 60_000 ? 'Within a minute' : <Time at={runAt ?? updatedAt} />,
+      runAt && Date.parse(runAt) - Date.now() < 60_000 ? (
+        <span style={{ whiteSpace: 'nowrap' }}>within a minute</span>
+      ) : (
+        <Time at={runAt ?? updatedAt} />
+      ),
   },
 ];
 
@@ -71,7 +75,8 @@ export default function Jobs(): ReactNode {
   const { can } = useAdmin();
   const { query, update } = useListStateInUrl();
   const state = Object.hasOwn(STATES, query.state ?? '') ? (query.state as Job['state']) : undefined;
-  const listed = usePagedApi('/jobs', { state }, 'before');
+  const listed = usePagedApi('/jobs', { state, name: query.name }, 'before');
+  const kinds = listed.query.data?.[0]?.kinds ?? [];
   useInterval(() => document.hidden || listed.query.refetch(), REFRESH_MS, { autoInvoke: true });
   const cancel = useAction((id: number) => api.post('/jobs/:id/cancel', { id }), { done: 'Job cancelled' });
   const retry = useAction((id: number) => api.post('/jobs/:id/retry', { id }), { done: 'The job will run again' });
@@ -95,14 +100,27 @@ export default function Jobs(): ReactNode {
       title="Jobs"
       description="Work that runs in the background: long tools, scheduled changes, webhooks and cron tasks."
       actions={
-        <Select
-          aria-label="State"
-          w="10rem"
-          data={optionsOf({ '': 'Any state', ...STATES })}
-          value={state ?? ''}
-          allowDeselect={false}
-          onChange={(chosen) => update({ state: chosen ?? '' })}
-        />
+        <>
+          <Select
+            aria-label="Kind"
+            w="11rem"
+            data={[
+              { value: '', label: 'Any kind' },
+              ...kinds.map(({ name, title }) => ({ value: name, label: title })),
+            ]}
+            value={query.name ?? ''}
+            allowDeselect={false}
+            onChange={(chosen) => update({ name: chosen ?? '' })}
+          />
+          <Select
+            aria-label="State"
+            w="10rem"
+            data={optionsOf({ '': 'Any state', ...STATES })}
+            value={state ?? ''}
+            allowDeselect={false}
+            onChange={(chosen) => update({ state: chosen ?? '' })}
+          />
+        </>
       }
     >
       <Loaded query={listed.query}>

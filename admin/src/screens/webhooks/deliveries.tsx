@@ -84,7 +84,7 @@ export function Deliveries({ webhook: { id, name, url, isEnabled } }: { webhook:
       width: '35%',
       cell: (delivery) => (
         <>
-          <UnstyledButton className="row-link" disabled={!mayChange} onClick={() => setOpened(delivery)}>
+          <UnstyledButton className="row-link" miw="7.5rem" disabled={!mayChange} onClick={() => setOpened(delivery)}>
             {eventOf(delivery)}
           </UnstyledButton>
           <Subtext>

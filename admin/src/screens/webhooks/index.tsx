@@ -61,7 +61,13 @@ function WebhookList(): ReactNode {
         <>
           <Delivery webhook={webhook} />
           <Subtext>
-            <Anchor component={Link} to={webhook.id} inherit aria-label={`Deliveries of ${webhook.name}`}>
+            <Anchor
+              component={Link}
+              to={webhook.id}
+              inherit
+              underline="always"
+              aria-label={`Deliveries of ${webhook.name}`}
+            >
               Deliveries
             </Anchor>
           </Subtext>

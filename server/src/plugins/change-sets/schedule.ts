@@ -98,6 +98,9 @@ function reportFailure(strapi: Core.Strapi, { id, ...schedule }: Input, error: s
 export function defineMergeJob(strapi: Core.Strapi): void {
   strapi.jobs.define<Input>(JOB, {
     title: 'Merge a change set',
+    onStop: ({ input }) => reportFailure(strapi, input, 'An admin stopped its job.'),
+    // The set's title may resemble an erased document, which is no reason to call off the merge.
+    onErase: ({ input }) => input,
     async run({ input, isLastAttempt }) {
       const { id, userId, tokenId } = input;
       if (!(await readSchedules(strapi, [id])).has(id)) return;

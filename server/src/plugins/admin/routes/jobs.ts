@@ -1,4 +1,4 @@
-import { errors, JOB_STATES, remember, z, type Core, type JobSummary } from 'mortise-cms/internal';
+import { errors, JOB_STATES, remember, z, type Core, type Job } from 'mortise-cms/internal';
 import { MANAGE_JOBS, READ_JOBS } from '../actions.ts';
 import { findToken, userNames } from '../names.ts';
 import { route } from '../route.ts';
@@ -17,7 +17,7 @@ async function ownerOf(strapi: Core.Strapi, name: string, group: string): Promis
   return owner ?? `A deleted ${kind}`;
 }
 
-async function findJob({ jobs }: Core.Strapi, id: string): Promise<JobSummary> {
+async function findJob({ jobs }: Core.Strapi, id: string): Promise<Job> {
   const job = await jobs.get(id);
   if (!job) throw new errors.NotFoundError('This job is no longer kept.');
   return job;
@@ -29,16 +29,23 @@ export const jobRoutes = [
     method: 'GET',
     path: '/jobs',
     permission: READ_JOBS,
-    input: z.object({ state: z.enum(JOB_STATES).optional(), before: z.coerce.number().int().optional() }),
+    input: z.object({
+      name: z.string().optional(),
+      state: z.enum(JOB_STATES).optional(),
+      before: z.coerce.number().int().optional(),
+    }),
     async handle({ strapi, input }) {
       const found = await strapi.jobs.list({ ...input, limit: PAGE_SIZE + 1 });
       const owners = new Map<string, Promise<string>>();
       const jobs = found.slice(0, PAGE_SIZE).map(async ({ name, group, ...job }) => {
-        const definition = strapi.jobs.definitionOf(name);
+        const definition = strapi.jobs.definitions.get(name);
         const owner = await remember(owners, `${name} ${group}`, () => ownerOf(strapi, name, group));
         return { ...job, kind: definition?.title ?? name, owner, repeats: definition?.every !== undefined };
       });
-      return { jobs: await Promise.all(jobs), next: found[PAGE_SIZE] && found[PAGE_SIZE - 1]!.id };
+      const kinds = [...strapi.jobs.definitions]
+        .filter(([, { every }]) => !every)
+        .map(([name, { title = name }]) => ({ name, title }));
+      return { kinds, jobs: await Promise.all(jobs), next: found[PAGE_SIZE] && found[PAGE_SIZE - 1]!.id };
     },
   }),
   route({
@@ -47,11 +54,14 @@ export const jobRoutes = [
     permission: MANAGE_JOBS,
     audit: 'job.cancel',
     async handle({ strapi, params, addAuditDetail }) {
-      const { id, name, title } = await findJob(strapi, params.id!);
-      addAuditDetail({ name, title });
-      if (strapi.jobs.definitionOf(name)?.every)
-        throw new errors.ValidationError('A job that repeats cannot be cancelled.');
-      if (!(await strapi.jobs.cancel(id))) throw new errors.ConflictError('This job has already ended.');
+      const job = await findJob(strapi, params.id!);
+      const definition = strapi.jobs.definitions.get(job.name);
+      addAuditDetail({ name: job.name, title: job.title });
+      if (definition?.every) throw new errors.ValidationError('A job that repeats cannot be cancelled.');
+      await strapi.db.transaction(async () => {
+        await definition?.onStop?.(job);
+        if (!(await strapi.jobs.cancel(job.id))) throw new errors.ConflictError('This job has already ended.');
+      });
     },
   }),
   route({

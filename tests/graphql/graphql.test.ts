@@ -380,6 +380,36 @@ describe.each(dialects)('GraphQL on %s', (dialect) => {
     });
   });
 
+  test("reads a change set's preview, and refuses mutations there", async () => {
+    const id = await site.run(
+      `async (strapi, { writer }) => {
+      const { id } = await strapi.content.changeSets.create({ title: 'Next' });
+      await strapi.content.changeSets.run(id, async () => {
+        await strapi.documents('api::writer.writer').update({ documentId: writer, data: { name: 'writer-next' } });
+        await strapi.documents('api::post.post').create({ data: { name: 'next', rank: 99, writer }, status: 'published' });
+      });
+      return id;
+    }`,
+      site.ids,
+    );
+    const module = new URL('../../dist/server/src/plugins/change-sets/preview.js', import.meta.url);
+    const key = await site.run(
+      `async (strapi, id) => (await global.load(${JSON.stringify(module)})).previewKeyOf(strapi, { id, publish: false })`,
+      id,
+    );
+    const list = '(filters: { rank: { eq: 99 } }) { nodes { writer { name } } pageInfo { total } }';
+    const query = `{ posts_connection${list} featured${list} }`;
+    const headers = { 'mortise-change-set': key };
+    const staged = { nodes: [{ writer: { name: 'writer-next' } }], pageInfo: { total: 1 } };
+    expect((await site.post({ query }, site.full, headers)).body).toEqual({
+      data: { posts_connection: staged, featured: staged },
+    });
+    expect((await site.data(query)).featured.nodes).toEqual([]);
+    expect((await site.post({ query: 'mutation { createTopic(data: {}) { name } }' }, site.full, headers)).status).toBe(
+      403,
+    );
+  });
+
   describe('requests', () => {
     const nested = (depth, limit) =>
       `{ topics { ${times(depth, () => `posts(pagination: { limit: ${limit} }) { topics {`)} name ${'} }'.repeat(depth)} } }`;

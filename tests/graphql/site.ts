@@ -26,6 +26,7 @@ const APP = `module.exports = { register({ strapi }) {
   strapi.server.routes([{ method: 'POST', path: '/script', config: { auth: false }, async handler(ctx) {
     ctx.body = { result: await (0, eval)(ctx.request.body.source)(strapi, ctx.request.body.input) };
   } }]);
+  global.load = (url) => import(url);
   const plugin = strapi.plugin('graphql');
   const extension = plugin.service('extension');
   extension.shadowCRUD('api::order.order').field('cost').disable();

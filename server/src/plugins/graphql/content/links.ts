@@ -51,7 +51,7 @@ export class LinkLoader {
         const selector = new Selector(this.#app, info.execution, guards, versions);
         const options = selector.optionsOf(info.step, field, args);
         info.execution.chargeReads(1 + selector.links);
-        const apart = info.step.rule.hasMiddlewares ? groups.size : '';
+        const apart = info.step.rule.runsAppCode ? groups.size : '';
         remember(groups, `${field.parent.uid} ${keyOf(versions)} ${apart} ${[...ids].join()}`, () => []).push([
           wanted,
           options,
@@ -123,7 +123,7 @@ export function linkResolver(app: App, field: Content.Field, asConnection: boole
       if (field.parent.kind === 'component' && execution.refusedSteps.has(step)) throw execution.refusedSteps.get(step);
       return fromApp(parent, args, context, info);
     }
-    if (step.rule.hasMiddlewares && JSON.stringify(args) !== JSON.stringify(execution.argumentsOf(step)))
+    if (step.rule.runsAppCode && JSON.stringify(args) !== JSON.stringify(execution.argumentsOf(step)))
       throw new errors.NotImplementedError(
         `A middleware cannot change the arguments of "${field.name}" in a component.`,
       );

@@ -64,19 +64,19 @@ export class Selector {
 
   /** Selects what is below a step, from one of the types that it can give. */
   below(step: Step, model: Content.Model, check?: ItemCheck): Selection {
-    // A middleware may keep a result for other requests, so what lies below it is read afterwards.
-    if (step.rule.hasMiddlewares && model.kind !== 'component') return {};
+    // The app's code may keep a result for other requests, so what lies below it is read afterwards.
+    if (step.rule.runsAppCode && model.kind !== 'component') return {};
     const named = getNamedType(step.field.type);
     const type = isObjectType(named) ? named : this.#execution.schema.getType(getObjectName(model.schema));
     const fields = new Set(['id']);
     const byName: Record<string, Record<string, object>> = {};
     let needsAll = false;
     for (const inner of isObjectType(type) ? withoutWrappers(step.below(type)) : []) {
-      const { source, runsAppCode, hasMiddlewares } = inner.rule;
+      const { source, runsAppCode } = inner.rule;
       needsAll ||= runsAppCode;
       if (typeof source !== 'object' || this.#execution.isDenied(inner)) continue;
       if (source.kind === 'scalar') fields.add(source.name);
-      else if (!hasMiddlewares || model.kind === 'component') {
+      else if (!runsAppCode || model.kind === 'component') {
         const options = this.#tryOptions(inner, source, check ?? this.#checkIn(model));
         if (options) (byName[source.name] ??= {})[inner.alias] = frozenCopyOf(options);
       }

@@ -10,13 +10,11 @@ export interface Rule {
   source?: Source;
   /** The app's own code sees the parent and the arguments, and may read any field of the one and change the other. */
   runsAppCode: boolean;
-  /** Middlewares or policies run around the resolver. */
-  hasMiddlewares: boolean;
 }
 
 type Middleware = (next: Resolver, ...call: Parameters<Resolver>) => unknown;
 
-const NO_RULE: Rule = { runsAppCode: false, hasMiddlewares: false };
+const NO_RULE: Rule = { runsAppCode: false };
 
 export const ruleOf = (field: GraphQLField<unknown, unknown>): Rule => (field.extensions.mortise as Rule) ?? NO_RULE;
 
@@ -81,7 +79,6 @@ export function addRules(builder: SchemaBuilder, schema: GraphQLSchema, configs:
         auth: authOf(config, generated?.scope, ['Query', 'Mutation', 'Subscription'].includes(type.name)),
         source: generated?.source,
         runsAppCode: !generated || hasMiddlewares || field.resolve !== generated.resolve,
-        hasMiddlewares,
       };
       field.extensions = { ...field.extensions, mortise: rule };
       if (hasMiddlewares)

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { listen } from './loopback.ts';
-import { startSite } from './site.ts';
+import { image, startSite } from './site.ts';
 
 // A package with Strapi's interface alone. Like some real ones, it is private and gives each upload a new URL.
 const PACKAGE = `let uploads = 0;
@@ -72,6 +72,11 @@ test('media in documents has signed URLs', async () => {
   );
   expect(post.notes).toBe(`![](${url})`);
   expect(await site.served(post.cover.url)).toBe('b.txt');
+});
+
+test('a private provider’s images are not resized for anyone who asks', async () => {
+  const { hash } = await site.upload('secret.png', await image(200, 100).png().toBuffer());
+  expect(await site.served(`/uploads/${hash}.png?w=100`)).toBe(404);
 });
 
 test('a store that fails during a delete is reported, and loses nothing', async () => {

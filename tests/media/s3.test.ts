@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, beforeAll, beforeEach, expect, test } from '@jest/globals';
 import { listen } from './loopback.ts';
-import { startSite } from './site.ts';
+import { image, startSite } from './site.ts';
 
 const objects = new Map();
 const parts = [];
@@ -145,6 +145,18 @@ test('rich text follows its files through an export, and an import into the stor
   }
   const { notes } = await site.run((strapi) => strapi.documents('api::post.post').findFirst());
   expect(await site.served(notes.slice(4, -1))).toBe('replaced');
+});
+
+test('a resized image is cached in the store, and goes with its file', async () => {
+  const file = await site.upload('wide.png', await image(200, 100).png().toBuffer());
+  const variants = () => [...objects.keys()].filter((key) => /\.retained\/\w+_variant/.test(key));
+  const fetchVariant = async () => (await site.download(`/uploads/${file.hash}.png?w=100&format=webp`)).arrayBuffer();
+  const made = Buffer.from(await fetchVariant());
+  requests.length = 0;
+  expect([Buffer.from(await fetchVariant()), objects.get(variants()[0])]).toEqual([made, made]);
+  expect(requests.map(({ method, url }) => `${method} ${url}`)).toEqual([`GET ${variants()[0]}`]);
+  await remove(file);
+  expect(variants()).toEqual([]);
 });
 
 test('options that would have no effect stop the start', async () => {

@@ -54,7 +54,7 @@ export async function readComments({ db }: Core.Strapi, id: number): Promise<Com
 
 export function eraseComments({ db, content }: Core.Strapi): void {
   for (const column of ['text', 'error'])
-    content.onErase((erasure: Content.Erasure) => erasure.deleteMentions(COMMENTS, column, { addedAt: 'created_at' }));
+    content.onErase((erasure: Content.Erasure) => erasure.deleteMentions(COMMENTS, column));
   content.onErase(({ documentId }) => ({
     erase: () => db.queue(`delete from ${COMMENTS} where document_id = ?`, [documentId]),
   }));

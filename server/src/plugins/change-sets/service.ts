@@ -1,4 +1,5 @@
 import { errors, type Content, type Core } from 'mortise-cms/internal';
+import { serviceOf } from '../upload/services.ts';
 import { addComment, readComments, type Comment, type NewComment } from './comments.ts';
 import { announce } from './events.ts';
 import { assertMayOpen, guardOf, may, mayOnOthers, owns, requireSet, type SetCaller } from './permissions.ts';
@@ -158,24 +159,25 @@ export class SetService {
   async drop(caller: SetCaller, id: number, target: Omit<Content.DropOptions, 'guard'>): Promise<SetSummary> {
     await requireSet(this.#strapi, caller, id, 'update');
     await this.#sets.drop(id, { ...target, guard: guardOf(this.#strapi, caller) });
-    return this.get(caller, id);
+    return this.#settled(caller, id);
   }
 
   async resolve(caller: SetCaller, id: number, choice: Omit<Content.ResolveOptions, 'guard'>): Promise<SetSummary> {
     await requireSet(this.#strapi, caller, id, 'update');
     await this.#sets.resolve(id, { ...choice, guard: guardOf(this.#strapi, caller) });
-    return this.get(caller, id);
+    return this.#settled(caller, id);
   }
 
   async discard(caller: SetCaller, id: number): Promise<SetSummary> {
     await requireSet(this.#strapi, caller, id, 'update');
-    return this.#change(caller, id, async ({ state }) => {
+    await this.#change(caller, id, async ({ state }) => {
       await cancelSchedule(this.#strapi, id);
       const set = await this.#sets.discard(id);
       // Nobody outside has heard of a set that is still open.
       if (state !== 'open') await announce(this.#strapi, 'discard', set);
       return set;
     });
+    return this.#settled(caller, id);
   }
 
   /** Merges a set now or, with `at`, schedules it. A schedule that could not merge today is refused at once. */
@@ -188,7 +190,7 @@ export class SetService {
       if (timeZone !== undefined)
         throw new errors.ValidationError('"timeZone" needs "at". Leave out both to merge now.');
       await this.#sets.merge(id, { ...options, beforeCommit: (result) => this.#conclude(id, 'merge', result) });
-      return this.get(caller, id);
+      return this.#settled(caller, id);
     }
     const time = { at: futureInstant({ at, timeZone }).toISOString(), timeZone: timeZone ?? null };
     await this.#sets.check(id, options);
@@ -214,6 +216,12 @@ export class SetService {
     await requireSet(this.#strapi, caller, id, 'merge');
     const guard = guardOf(this.#strapi, caller);
     await this.#sets.revert(id, { guard, beforeCommit: (result) => this.#conclude(id, 'revert', result) });
+    return this.#settled(caller, id);
+  }
+
+  /** Waits until the URLs of files answer as the set has left them. If the storage fails, the server keeps trying. */
+  async #settled(caller: SetCaller, id: number): Promise<SetSummary> {
+    await serviceOf(this.#strapi, 'retention').settle([]);
     return this.get(caller, id);
   }
 

@@ -20,7 +20,10 @@ describe.each(dialects)('files in a change set on %s', (dialect) => {
     const { id } = (await live.tool('create_change_set', { title: 'Launch' })).data;
     const code = (work, ...args) =>
       site.run(
-        (strapi, set, source, given) => strapi.content.changeSets.run(set, () => (0, eval)(source)(strapi, ...given)),
+        (strapi, set, source, given) =>
+          strapi.content.changeSets.run(set, () =>
+            process.getBuiltinModule('vm').runInThisContext(source)(strapi, ...given),
+          ),
         id,
         String(work),
         args,

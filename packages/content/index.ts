@@ -36,6 +36,7 @@ export { splitReference, typedReference, typeOfBranch } from './schema/morphs.ts
 export { pathName, pathsTo } from './schema/paths.ts';
 export { SCALARS, storageOf, type ScalarType } from './schema/scalars.ts';
 export { violatedField } from './storage/indexes.ts';
+export { linksIn } from './storage/linked-documents.ts';
 export type { LinkTime } from './storage/link-order.ts';
 export { isDocumentId, referencesIn, referenceTo, targetOf, type Target } from './storage/links.ts';
 export type { Change, ChangeAction, ChangeListener } from './storage/save.ts';

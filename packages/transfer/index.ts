@@ -3,6 +3,8 @@ export type { Destination } from './archive/write.ts';
 export { backUp } from './backup/back-up.ts';
 export type { Installation } from './backup/manifest.ts';
 export { missingParts, readManifest, restoreBackup } from './backup/restore.ts';
+export { exportChangeSet } from './change-set/export-set.ts';
+export { importChangeSet, withReadSet } from './change-set/import-set.ts';
 export { exportSite } from './export/export-site.ts';
 export { importStaged } from './import/import-staged.ts';
 export type { ImportMode } from './import/job.ts';

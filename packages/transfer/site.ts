@@ -46,6 +46,14 @@ export interface PendingUploads {
   sweep(): Promise<void>;
 }
 
+/** The media library takes in the files and folders of an imported change set. Call both inside that set. */
+export interface SetImport {
+  /** Gives the fields that describe the stored bytes. `pathOf` gives the path of a format, and "" is the original. */
+  storeFile(file: Values, pathOf: (format: string) => string | undefined): Promise<Values>;
+  /** Gives staged folders and files, by documentId, their places in this site's tree. */
+  place(staged: { folders: string[]; files: string[] }): Promise<void>;
+}
+
 export interface Setting {
   key: string;
   environment: string;
@@ -79,6 +87,7 @@ export interface Site {
   files: FileStorage;
   retention: FileRetention;
   pendingUploads: PendingUploads;
+  setImport: SetImport;
   settings: { entries(): Promise<Setting[]>; set(setting: Setting): Promise<void> };
   webhooks: WebhookStore | undefined;
   setDefaultLocale(code: string): Promise<void>;

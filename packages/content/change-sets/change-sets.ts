@@ -201,6 +201,17 @@ export class ChangeSets {
     return this.#transaction(() => resolveConflict(this.#engine, id, options));
   }
 
+  /** Yields what a set changes, or has changed, for an export. */
+  async *documents(id: number): AsyncGenerator<Merge.CarriedDocument> {
+    yield* (await import('./merge/carry.ts')).carriedDocuments(this.#engine, requireSet(id, await this.get(id)));
+  }
+
+  /** Stages a change that was made on another site, unchecked. It gives false if this site has that change already. */
+  async stage(id: number, document: Merge.CarriedDocument): Promise<boolean> {
+    const { stageCarried } = await import('./merge/carry.ts');
+    return this.#transaction(() => stageCarried(this.#engine, id, document));
+  }
+
   async #apply(id: number, options: Merge.MergeOptions & { isRevert: boolean }): Promise<Merge.MergeResult> {
     // Otherwise code that is confined to a set could change the live site.
     if (currentChangeSet())

@@ -98,6 +98,19 @@ export class Images {
     if (this.#siteUrl) indexFile(this.#engine.db, this.#siteUrl(), file);
   }
 
+  /** Gives the documentIds of the files that these rows show in rich text. */
+  async filesIn(model: Model, rows: readonly StoredRow[]): Promise<string[]> {
+    const { db } = this.#engine;
+    const addresses = richTextPaths(model)
+      .flatMap((path) =>
+        rows.flatMap((row) => holdersAt(row, path)).flatMap((holder) => imagesIn(holder[path.at(-1)!.name])),
+      )
+      .flatMap((image) => addressOf(image, this.#siteUrl?.() ?? '') ?? []);
+    if (addresses.length === 0) return [];
+    const sql = `select distinct document_id as id from mortise_file_addresses where ${db.dialect.inList('address')}`;
+    return (await db.select<{ id: string }>(sql, [db.dialect.list(addresses)])).map(({ id }) => id);
+  }
+
   /** Replaces each value with one whose images are as their files are now, in one statement for all. */
   async show(places: readonly RichTextPlace[], budget: ReadBudget | undefined): Promise<void> {
     currentRequest.get()?.reads?.add(FILE_UID);

@@ -11,7 +11,7 @@ import { saveAsOwner } from '../write/related-rows.ts';
 import { placeLink, type LinkTime } from './link-order.ts';
 import { relationName, type Target } from './links.ts';
 import { hasLinksToPublish } from './pending-links.ts';
-import { lockDocument, lockTables, scanRows } from './rows.ts';
+import { lockDocument, lockTables, readDocument, scanRows } from './rows.ts';
 import { saveRow, type ChangeAction } from './save.ts';
 
 /** `strapi.content.storage`: rows exactly as they are stored, for import, export and repairs. Nothing is checked. */
@@ -24,6 +24,10 @@ export class Storage {
 
   scan(model: Model): AsyncGenerator<StoredRow[]> {
     return scanRows(this.#engine.db, model);
+  }
+
+  read(model: Model, documentId: string): Promise<StoredRow[]> {
+    return readDocument(this.#engine.db, model, documentId);
   }
 
   /** Reads every row of a document, and locks them until the transaction ends. */

@@ -9,7 +9,7 @@ const BUILT_IN = [FILE_UID, FOLDER_UID, LOCALE_UID];
 const SHOWN_PROBLEMS = 50;
 
 /** Describes what an attribute holds, which is the same for string and text, for example. */
-function shapeOf({
+export function shapeOf({
   type,
   relation = '',
   target,

@@ -53,6 +53,19 @@ export function addTransferCommands(program: Command): void {
       .addOption(new Option('--format <format>', 'one file, or a folder').choices(['tar', 'dir']).default('tar')),
   ).action(async (options: ExportOptions) => (await import('./export.ts')).runExport(options));
 
+  const changeSet = program.command('change-set').description('Carry a change set from one site to another');
+  changeSet
+    .command('export <id>')
+    .description('Write a change set and its files to a .tar.gz file')
+    .option('-f, --file <file>', 'the file to write (default: change-set-ID.tar.gz)')
+    .action(async (id: string, options: { file?: string }) =>
+      (await import('./change-set.ts')).runSetExport(id, options),
+    );
+  changeSet
+    .command('import <file>')
+    .description('Open an exported change set here, to be reviewed and merged')
+    .action(async (file: string) => (await import('./change-set.ts')).runSetImport(file));
+
   program
     .command('backup <file>')
     .description('Save everything, users, tokens, revisions, audit trail and uploads included, to a .tar.gz file')

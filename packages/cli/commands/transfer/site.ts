@@ -19,6 +19,7 @@ export function siteOf(strapi: Core.Strapi): Site {
     },
     retention: upload.service<FileRetention>('retention'),
     pendingUploads: upload.service<PendingUploads>('pendingUploads'),
+    setImport: upload.service<Site['setImport']>('setImport'),
     settings: {
       entries: () => strapi.store.entries(),
       // Without a type, the key is taken whole.

@@ -6,8 +6,6 @@ import type { Guard } from '../../guard/guard.ts';
 import { allowsPath } from '../../guard/mask.ts';
 import { isPassword, type Model, type StoredRow } from '../../schema/model.ts';
 import { SCALARS } from '../../schema/scalars.ts';
-import { lockDocument } from '../../storage/rows.ts';
-import { saveRow } from '../../storage/save.ts';
 import { applyData } from '../../write/apply-data.ts';
 import { sharedFields, valuesOf } from '../../write/call.ts';
 import { fieldsToWrite } from '../../write/permissions.ts';
@@ -15,6 +13,7 @@ import { refuse } from '../../write/problems.ts';
 import { scalarProblem } from '../../write/validate.ts';
 import { lockSet, requireUnmerged, touchSet } from '../sets.ts';
 import { unstageDocument } from '../staged.ts';
+import { restage } from './carry.ts';
 import { masksOf, type Masks } from './inspect.ts';
 import { loadDocuments, type SetDocument } from './load.ts';
 import { planDocument, WHOLE_ROW, type RowConflict } from './plan.ts';
@@ -36,24 +35,6 @@ async function openDocument(reader: Reader, setId: number, key: DocumentKey): Pr
     if (masks?.size) return [document!, masks];
   }
   throw noChange(key);
-}
-
-/** Makes these the set's rows of a document, as a write in the set, and gives it another base. */
-async function restage(
-  engine: Engine,
-  setId: number,
-  document: SetDocument,
-  base: StoredRow[],
-  rows: StoredRow[],
-): Promise<void> {
-  const { db } = engine;
-  const { model, documentId } = document;
-  await withChangeSet({ id: setId, readOnly: false, publish: false }, async () => {
-    for (const { action, before, after } of rowChanges(model, await lockDocument(db, model, documentId), rows))
-      await saveRow(engine, model, action, before, after && { ...after, id: before?.id ?? after.id });
-  });
-  db.queue('update mortise_change_set_documents set base = ? where id = ?', [JSON.stringify(base), document.id]);
-  await touchSet(db, setId);
 }
 
 /** Gives the set's rows without one locale's change. */
@@ -110,7 +91,7 @@ export async function dropChange(engine: Engine, setId: number, options: DropOpt
   let rows = document.mine;
   for (const one of new Set(changes.map((change) => change.locale)))
     rows = withoutChange({ ...document, mine: rows }, one, action === 'publish' || action === 'unpublish');
-  if (rowChanges(model, base, rows).length > 0) return restage(engine, setId, document, base, rows);
+  if (rowChanges(model, base, rows).length > 0) return restage(engine, setId, { model, documentId, base, rows });
   unstageDocument(db, setId, model, documentId);
   await touchSet(db, setId);
 }
@@ -187,6 +168,6 @@ export async function resolveConflict(engine: Engine, setId: number, options: Re
   const { userId, tokenId } = document.authors['']!;
   const author = { ...currentActor(), userId: userId ?? undefined, tokenId: tokenId ?? undefined };
   await runAs(value === undefined ? author : currentActor(), () =>
-    restage(engine, setId, document, plan.nextBase, plan.rows),
+    restage(engine, setId, { model, documentId: document.documentId, base: plan.nextBase, rows: plan.rows }),
   );
 }

@@ -1,7 +1,7 @@
 import type { Difference } from '../../compare/difference.ts';
 import type { Guard } from '../../guard/guard.ts';
 import type { Status } from '../../query/params.ts';
-import type { Values } from '../../schema/model.ts';
+import type { Model, StoredRow, Values } from '../../schema/model.ts';
 
 export type SetAction = 'create' | 'update' | 'delete' | 'publish' | 'unpublish';
 
@@ -109,6 +109,14 @@ export interface MergeOptions extends RevertOptions {
 export interface MergeResult {
   callId: string;
   documents: number;
+}
+
+/** This has a document's stored rows before a set, and as the set leaves them. */
+export interface CarriedDocument {
+  model: Model;
+  documentId: string;
+  base: StoredRow[];
+  rows: StoredRow[];
 }
 
 export interface DropOptions extends DocumentKey {

@@ -29,8 +29,11 @@ export const versionsIn = (model: Model, rows: readonly StoredRow[], locale: str
 export const rowsIn = (locales: readonly Versions[]): StoredRow[] =>
   locales.flatMap((versions) => STATUSES.flatMap((status) => versions[status] ?? []));
 
-export const localesOf = (...lists: (readonly StoredRow[])[]): string[] =>
-  [...new Set(lists.flat().map(({ locale }) => locale))].sort();
+export function localesOf(...lists: (readonly StoredRow[])[]): string[] {
+  const locales: string[] = [];
+  for (const rows of lists) for (const { locale } of rows) if (!locales.includes(locale)) locales.push(locale);
+  return locales.sort();
+}
 
 export const differs = (fields: readonly StoredField[], a: StoredRow | undefined, b: StoredRow | undefined): boolean =>
   a !== b && (!a || !b || changedFields(fields, a, b).length > 0);

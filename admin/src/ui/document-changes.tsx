@@ -2,6 +2,7 @@ import type { DocumentChange, VersionChange } from '#api';
 import { Anchor, Box, Group, Stack, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { sameValue } from '../../../packages/content/compare/difference.ts';
 import { CHANGE_WORDS } from './change-words.ts';
 import { Difference } from './difference.tsx';
 import { documentAddress } from './document-address.ts';
@@ -29,48 +30,48 @@ interface DocumentProps {
   children?: ReactNode;
 }
 
-function Version({
-  version,
-  title,
-  isProposed,
-}: {
+interface VersionProps {
   version: VersionChange;
-  title: string;
-  isProposed?: boolean;
-}): ReactNode {
-  const { action, locale, status, fields } = version;
+  document: DocumentChange;
+  isProposed: boolean;
+}
+
+function Version({ version, document, isProposed }: VersionProps): ReactNode {
+  const { action, locale, status, title, author, fields } = version;
   const difference = <Difference fields={fields} />;
+  const draft = document.versions.find(
+    (other) => other !== version && other.locale === locale && other.status === 'draft',
+  );
+  const repeatsDraft = draft !== undefined && sameValue(draft.fields, fields);
   const isRemoval = action === 'delete' || action === 'unpublish';
+  const facts = [
+    locale,
+    status === 'draft' ? !isRemoval && 'draft' : !isProposed && 'live',
+    repeatsDraft && 'same as the draft',
+    ![document.title, document.documentId].includes(title!) && title,
+    author && `by ${author}`,
+  ];
   return (
     <Stack gap={8}>
       <Group gap={8}>
         <Tag tone={TONES[action]}>{(isProposed ? PROPOSED_WORDS : CHANGE_WORDS)[action] ?? action}</Tag>
-        <Subtext>
-          {[
-            locale,
-            status === 'draft' ? 'draft' : 'live',
-            version.title !== title && version.title,
-            version.author && `by ${version.author}`,
-          ]
-            .filter(Boolean)
-            .join(' · ')}
-        </Subtext>
+        <Subtext>{facts.filter(Boolean).join(' · ')}</Subtext>
       </Group>
-      {isRemoval ? (
+      {!repeatsDraft && isRemoval && (
         <details>
           <summary>Its content</summary>
           {difference}
         </details>
-      ) : (
-        difference
       )}
+      {!repeatsDraft && !isRemoval && difference}
     </Stack>
   );
 }
 
 /** Shows all that changed in one document, in each of its locales. */
 export function DocumentChanges({ document, changeSet, actions, notices, children }: DocumentProps): ReactNode {
-  const { title, typeName, versions } = document;
+  const { typeName, versions } = document;
+  const title = document.title === document.documentId ? 'Untitled' : document.title;
   const kept = versions.find(({ action }) => action !== 'delete');
   const to = kept && documentAddress({ ...document, locale: kept.locale, changeSet });
   return (
@@ -94,7 +95,7 @@ export function DocumentChanges({ document, changeSet, actions, notices, childre
       {versions.map((version) => (
         <Version
           key={`${version.locale} ${version.status}`}
-          {...{ version, title }}
+          {...{ version, document }}
           isProposed={changeSet !== undefined}
         />
       ))}

@@ -1,5 +1,5 @@
 import type { SetDocument, SetVersion } from '#api';
-import { Button, Group, Menu } from '@mantine/core';
+import { Button, Group, Menu, Stack } from '@mantine/core';
 import { MessageSquare, Pencil, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
@@ -10,6 +10,7 @@ import { Difference } from '../../ui/difference.tsx';
 import { documentAddress } from '../../ui/document-address.ts';
 import { DocumentChanges } from '../../ui/document-changes.tsx';
 import { Notice } from '../../ui/labels.tsx';
+import { plainly } from '../content/editor/wording.ts';
 import { labelOf } from '../content/naming.tsx';
 import { CommentForm, Comments } from './comments.tsx';
 import { Conflict } from './conflict.tsx';
@@ -48,7 +49,7 @@ function Drop({ reviewing: { set, seen, onChanged }, document }: DocumentProps):
   const ask = (version?: SetVersion) => () =>
     confirm({
       title: `Drop ${version ? nounOf(version) : 'its changes'}?`,
-      message: `The set will no longer make this change to “${title}”. The site stays as it is. A dropped change cannot be brought back.`,
+      message: `The set will no longer make this change to ${title === documentId ? 'this document' : `“${title}”`}. The site stays as it is. A dropped change cannot be brought back.`,
       verb: 'Drop',
       onConfirm: () => drop.mutate(version),
     });
@@ -89,7 +90,7 @@ const Problem = ({
     </b>
     {[path && path !== '*' && labelOf(path), locale].filter(Boolean).map((part) => ` · ${part}`)}
     <br />
-    {message}
+    {plainly(message)}
   </Notice>
 );
 
@@ -138,13 +139,13 @@ export function ReviewedDocument({ reviewing, document }: DocumentProps): ReactN
       {versions.map(
         ({ locale, alsoPublishes }) =>
           alsoPublishes && (
-            <div key={locale}>
+            <Stack key={locale} gap={8}>
               <Notice tone="warn">
                 The draft{locale && ` (${locale})`} has these unpublished edits from outside the set. Publishing makes
                 them live too.
               </Notice>
               <Difference fields={alsoPublishes} />
-            </div>
+            </Stack>
           ),
       )}
       <Comments comments={set.comments.filter((comment) => comment.documentId === documentId)} />

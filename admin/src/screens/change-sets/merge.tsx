@@ -42,8 +42,8 @@ export function MergeDialog({ reviewing: { set, seen, reload }, review, onClose 
         verb={isLater ? 'Schedule' : publish ? 'Merge and publish' : 'Merge'}
       >
         <Text size="sm" c="dimmed">
-          Version {seen}, which you have before you, changes {counted(review.counts.documents, 'document')}. It is
-          applied whole or not at all, and can be reverted.
+          You have reviewed version {seen}, which changes {counted(review.counts.documents, 'document')}. It is applied
+          whole or not at all, and can be reverted.
         </Text>
         <Radio.Group label="Drafts" {...form.getInputProps('kind')}>
           <Stack gap="xs" mt={4}>

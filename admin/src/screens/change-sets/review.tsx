@@ -1,7 +1,7 @@
 import type { ChangeSet, SetReview } from '#api';
-import { Button, Group, Select, Stack, Switch, Text } from '@mantine/core';
+import { Button, Group, Progress, Select, Stack, Switch, Text } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { FileDiff } from 'lucide-react';
+import { ArrowUp, FileDiff } from 'lucide-react';
 import { useRef, useState, type ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
 import { api } from '../../api/client.ts';
@@ -14,7 +14,7 @@ import classes from './change-sets.module.css';
 import { Discussion } from './comments.tsx';
 import { ReviewedDocument } from './document.tsx';
 import { isUnmerged, StateTag, type Reviewing } from './states.tsx';
-import { Summary } from './summary.tsx';
+import { Summary, SUMMARY_ID } from './summary.tsx';
 
 function Filters({ review, listing: { query, update } }: { review: SetReview; listing: ListState }): ReactNode {
   const { types, counts } = review;
@@ -92,6 +92,17 @@ function Documents({
         <ReviewedDocument key={document.documentId} reviewing={reviewing} document={document} />
       ))}
       <Pager listing={{ ...listing, update: turn }} noun="document" total={review.total} pageCount={review.pageCount} />
+      {review.documents.length > 2 && (
+        <Group>
+          <Button
+            variant="default"
+            leftSection={<ArrowUp size={16} />}
+            onClick={() => document.getElementById(SUMMARY_ID)?.focus()}
+          >
+            Back to the summary
+          </Button>
+        </Group>
+      )}
     </Stack>
   );
 }
@@ -142,6 +153,9 @@ function Review({ set }: { set: ChangeSet }): ReactNode {
       <div className={classes.review}>
         <Summary reviewing={reviewing} review={review.data} isCurrent={!isOutdated && review.data?.version === seen} />
         <section className={classes.changes} aria-label="Changes" aria-busy={review.isPlaceholderData}>
+          {review.isPlaceholderData && (
+            <Progress className={classes.busy} size="xs" value={100} animated aria-label="Loading" />
+          )}
           <Loaded query={review}>
             {(found) => <Documents reviewing={reviewing} review={found} listing={listing} />}
           </Loaded>

@@ -1,5 +1,6 @@
 import type { ChangeSet, SetReview } from '#api';
-import { Button, Stack, Text, Title } from '@mantine/core';
+import { Anchor, Button, Stack, Text, Title } from '@mantine/core';
+import { useFocusReturn } from '@mantine/hooks';
 import { CornerUpLeft, Eye, GitMerge, Pencil, Send, Trash2, Undo2, type LucideIcon } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
@@ -13,6 +14,8 @@ import { MergeDialog } from './merge.tsx';
 import { PreviewDialog } from './preview.tsx';
 import { SendBackDialog } from './send-back.tsx';
 import { isUnmerged, scheduleText, type Reviewing } from './states.tsx';
+
+export const SUMMARY_ID = 'set-summary';
 
 const COUNTED = { create: 'new', update: 'edited', publish: 'published', unpublish: 'unpublished', delete: 'deleted' };
 
@@ -42,7 +45,10 @@ function Counts({ review: { counts, readsAll, stops } }: { review: SetReview }):
       {!readsAll && <Notice tone="warn">It also holds changes that you may not read.</Notice>}
       {(stops.merge || stops.publish) && (
         <Notice tone={stops.merge ? 'bad' : 'warn'}>
-          {obstacles.join(' and ')} must be settled before {stops.merge ? 'a merge' : 'publishing'}.
+          It cannot be {stops.merge ? 'merged' : 'published'} yet.{' '}
+          <Anchor inherit c="inherit" underline="always" component={Link} to="?blocked=true">
+            See {obstacles.join(' and ')}
+          </Anchor>
         </Notice>
       )}
     </>
@@ -78,6 +84,7 @@ export function Summary({ reviewing, review, isCurrent }: SummaryProps): ReactNo
   const { set } = reviewing;
   const { id, state, can } = set;
   const [dialog, setDialog] = useState<'merge' | 'preview' | 'send-back'>();
+  useFocusReturn({ opened: dialog !== undefined });
   const onClose = (): void => setDialog(undefined);
   const step = useAction((name: Step) => api.post(`/change-sets/:id/${name}`, { id }), { showsError: true });
   const stepOf = (name: Step, question?: string): { loading: boolean; onClick: () => void } => {
@@ -89,7 +96,15 @@ export function Summary({ reviewing, review, isCurrent }: SummaryProps): ReactNo
   const isOpen = isUnmerged(state);
   const hasChanges = review !== undefined && (review.counts.documents > 0 || !review.readsAll);
   return (
-    <Stack component="section" className={`card ${classes.summary}`} p="md" gap="sm" aria-label="Summary">
+    <Stack
+      component="section"
+      className={`card ${classes.summary}`}
+      p="md"
+      gap="sm"
+      aria-label="Summary"
+      id={SUMMARY_ID}
+      tabIndex={-1}
+    >
       {review && <Counts review={review} />}
       <Status set={set} />
       <ErrorNotice error={step.error} />

@@ -1,5 +1,5 @@
 // Turns the engine's review of a change set into what the review page shows.
-import { FILE_UID, type Content } from 'mortise-cms/internal';
+import { errors, FILE_UID, type Content } from 'mortise-cms/internal';
 import { Differences } from './difference/fields.ts';
 import { addTitles, type Reader } from './difference/links.ts';
 import { authorNames, displayName, titleOf } from './names.ts';
@@ -114,4 +114,18 @@ export async function showReview(reader: Reader, review: Content.Review): Promis
     })),
     documents: await showDocuments(reader, review.documents),
   };
+}
+
+/** The engine's refusal names documents by type and id, which suits an agent. A person gets their titles. */
+export async function withTitlesInErrors<Result>(reader: Reader, work: Promise<Result>): Promise<Result> {
+  try {
+    return await work;
+  } catch (error) {
+    if (!(error instanceof errors.ApplicationError)) throw error;
+    const { conflicts = [], problems = [] } = (error.details ?? {}) as Partial<Content.Review>;
+    const named = [...conflicts, ...problems].map(({ type, documentId }) => ({ uid: type, documentId }));
+    for (const { uid, documentId, title } of await addTitles(reader, named))
+      if (title) error.message = error.message.replaceAll(`${uid} ${documentId}`, () => `“${title}”`);
+    throw error;
+  }
 }

@@ -3,7 +3,7 @@ import { errors, z, type Content } from 'mortise-cms/internal';
 import { changeSetsOf, type SetSummary } from '../../change-sets/index.ts';
 import { authorNames } from '../names.ts';
 import { route, type PanelRequest } from '../route.ts';
-import { DOCUMENTS_PER_PAGE, showReview } from '../set-review.ts';
+import { DOCUMENTS_PER_PAGE, showReview, withTitlesInErrors } from '../set-review.ts';
 
 const SET = '/change-sets/:id(\\d{1,9})';
 /** The navigation counts up to this many waiting sets. */
@@ -37,9 +37,13 @@ async function changeSeen(
   await changeSetsOf(strapi).get(caller, idOf(request));
   return strapi.db.transaction(async () => {
     // An empty update locks the set.
-    if ((await strapi.content.changeSets.update(idOf(request), {})).version !== input.seen)
+    const before = await strapi.content.changeSets.update(idOf(request), {});
+    if (before.version !== input.seen)
       throw new errors.ConflictError('The set has changed since you opened it. Review its new version first.');
-    return { version: (await change()).version };
+    const { id, version } = await change();
+    // The review is still under way, so the set must not fall back to its author.
+    if (before.state === 'submitted') await strapi.content.changeSets.update(id, { state: 'submitted' });
+    return { version };
   });
 }
 
@@ -169,7 +173,10 @@ export const changeSetRoutes = [
     input: seen.extend({ publish: z.boolean(), at: z.string().optional(), timeZone: z.string().optional() }),
     handle(request) {
       const { seen: expectedVersion, ...merge } = request.input;
-      return changeSetsOf(request.strapi).merge(request.caller, idOf(request), { ...merge, expectedVersion });
+      return withTitlesInErrors(
+        request,
+        changeSetsOf(request.strapi).merge(request.caller, idOf(request), { ...merge, expectedVersion }),
+      );
     },
   }),
   ...(['submit', 'unschedule', 'revert', 'discard'] as const).map((step) =>
@@ -178,7 +185,8 @@ export const changeSetRoutes = [
       path: `${SET}/${step}`,
       permission: null,
       audit: `change-set.${step}`,
-      handle: (request) => changeSetsOf(request.strapi)[step](request.caller, idOf(request)),
+      handle: (request) =>
+        withTitlesInErrors(request, changeSetsOf(request.strapi)[step](request.caller, idOf(request))),
     }),
   ),
 ];

@@ -4,11 +4,14 @@ import { changesOf } from '../../admin/src/screens/content/draft/changes.ts';
 import { toForm } from '../../admin/src/screens/content/draft/values.ts';
 import { may, uid } from '../admin/site.ts';
 import { dialects } from '../support/databases.ts';
-import { at, picture, startWorkshop } from './workshop.ts';
+import { previewFiles } from './preview-site.ts';
+import { at, paragraph, picture, startWorkshop } from './workshop.ts';
 
 describe.each(dialects)('the editor’s API on %s', (dialect) => {
   let site, owner;
-  beforeAll(async () => ({ owner } = site = await startWorkshop({ dialect })));
+  beforeAll(
+    async () => ({ owner } = site = await startWorkshop({ dialect, files: previewFiles('https://site.example') })),
+  );
   afterAll(() => site?.stop());
 
   const list = (name, query = {}) => `/content/${uid(name)}/documents?${new URLSearchParams(query)}`;
@@ -33,6 +36,113 @@ describe.each(dialects)('the editor’s API on %s', (dialect) => {
     expect((await reader.ok('GET', '/content')).map(({ name }) => name)).toEqual(['Guide']);
     for (const path of [list('tag'), `/content/${uid('tag')}/links`])
       expect(await statusOf(reader, 'GET', path)).toBe(404);
+  });
+
+  test('of the attempts that share a key, one is written', async () => {
+    const attempt = (number) =>
+      owner.ok('PUT', at('guide'), {
+        data: { title: `Attempt ${number}` },
+        expectedVersion: null,
+        attempt: { key: 'k', number },
+      });
+    const replies = await Promise.all([0, 1, 2].map(attempt));
+    expect(new Set(replies.map(({ documentId }) => documentId)).size).toBe(1);
+    for (const reply of replies) expect(reply.values.title).toBe(`Attempt ${reply.attempt}`);
+  });
+
+  describe('previews and change sets', () => {
+    beforeAll(() =>
+      owner.ok('PUT', '/api-grants', {
+        grant: ['find', 'findOne'].map((verb) => `${uid('tale')}.${verb}`),
+        revoke: [],
+      }),
+    );
+
+    async function tales(path, headers = {}) {
+      const response = await site.app.fetch(`/api/tales${path}`, { headers });
+      return { status: response.status, cache: response.headers.get('Cache-Control'), ...(await response.json()) };
+    }
+    const inSet = (id) => ({ 'X-Mortise-Change-Set': String(id) });
+    const keysOf = async (client, documentId, headers?) =>
+      Object.fromEntries(
+        new URL((await client.send('GET', at('tale', documentId, '/preview'), undefined, headers)).body.url)
+          .searchParams,
+      );
+
+    test('a preview key reads the drafts that its admin may read, for as long as they may', async () => {
+      const own = { conditions: ['admin::is-creator'] };
+      const author = await site.admin([may('read', 'tale', own), may('create', 'tale')]);
+      const secret = await site.create('tale', { title: 'Secret' });
+      const theirs = await site.create('tale', { title: 'Theirs' }, { by: author });
+      const [full, limited] = [await keysOf(owner, secret), await keysOf(author, theirs)].map(({ previewKey }) => ({
+        'Mortise-Preview': previewKey,
+      }));
+      const draftOf = (documentId, headers?) => tales(`/${documentId}?status=draft`, headers);
+      expect(await draftOf(secret, full)).toMatchObject({ cache: 'no-store', data: { title: 'Secret' } });
+      expect((await tales('?status=draft', limited)).data).toMatchObject([{ title: 'Theirs' }]);
+      expect((await draftOf(secret, limited)).status).toBe(404);
+      expect((await tales('?hasPublishedVersion=false', limited)).status).toBe(403);
+      expect(await statusOf(author, 'GET', at('tale', secret, '/preview'))).toBe(404);
+
+      const titlesOnly = await site.admin([may('read', 'tale', { properties: { fields: ['title'] } })]);
+      const partial = { 'Mortise-Preview': (await keysOf(titlesOnly, secret)).previewKey };
+      await owner.ok('DELETE', `/users/${author.user.id}`);
+      for (const headers of [{}, { 'Mortise-Preview': `x${full['Mortise-Preview']}` }, partial, limited])
+        expect((await draftOf(theirs, headers)).status).toBe(403);
+    });
+
+    test('only the app’s web addresses are previewed, and only its origins framed', async () => {
+      expect(await owner.ok('GET', at('tag', await site.create('tag', { name: 'No page' }), '/preview'))).toEqual({});
+      expect(await statusOf(owner, 'GET', at('sample', await site.create('sample', {}), '/preview'))).toBe(400);
+      const policy = (await site.app.fetch('/admin/content')).headers.get('Content-Security-Policy');
+      expect(policy).toMatch(/frame-src 'self' https:\/\/site\.example$/);
+    });
+
+    test('source maps name the field of each text, and only on request', async () => {
+      const data = { title: 'Mapped', slug: 'mapped', body: [paragraph('Words')], steps: [{ label: 'Saw' }] };
+      const documentId = await site.create('tale', data, { publish: true });
+      const path = `/${documentId}?populate=steps`;
+      const { data: tale, cache } = await tales(path, { 'strapi-encode-source-maps': 'true' });
+      const decoded = (text) => {
+        const digits = text.replace(/\w/g, '').replace(/./g, (digit) => '\u200b\u200c\u200d\ufeff'.indexOf(digit));
+        const json = digits.replace(/.{4}/g, (byte) => String.fromCharCode(parseInt(byte, 4))).slice(1);
+        return Object.fromEntries(new URLSearchParams(JSON.parse(json).strapiSource));
+      };
+      const inTale = { documentId, model: uid('tale'), kind: 'collectionType' };
+      expect([tale.title, tale.body[0].children[0].text, tale.steps[0].label].map(decoded)).toEqual([
+        { ...inTale, type: 'string', path: 'title' },
+        { ...inTale, type: 'blocks', path: 'body', fieldPath: 'body' },
+        { documentId, model: 'parts.step', type: 'string', path: 'steps.0.label' },
+      ]);
+      expect([tale.slug, tale.documentId, cache]).toEqual(['mapped', documentId, 'no-store']);
+      expect((await tales(path)).data).toMatchObject(data);
+    });
+
+    test('a request that names a change set works in it, if the admin may', async () => {
+      const documentId = await site.create('tale', { title: 'Live' }, { publish: true });
+      const { id } = await owner.ok('POST', '/change-sets', { title: 'Launch' });
+      const save = {
+        data: { title: 'Staged' },
+        expectedVersion: 1,
+        publish: true,
+        attempt: { key: 'in a set', number: 0 },
+      };
+      expect((await owner.send('PUT', at('tale', documentId), save, inSet(id))).body.values.title).toBe('Staged');
+      expect((await site.read('tale', documentId)).values.title).toBe('Live');
+      expect((await owner.ok('GET', at('tale', documentId, '/change-sets'))).changing).toMatchObject([{ id }]);
+      const { changeSetKey } = await keysOf(owner, documentId, inSet(id));
+      expect((await tales(`/${documentId}`, { 'Mortise-Change-Set': changeSetKey })).data.title).toBe('Staged');
+
+      expect(await statusOf(owner, 'PUT', at('tale', documentId, '/lease'), { tab: 'one' }, inSet(id))).toBe(200);
+      const agent = await site.agent();
+      expect((await agent.call('update_tale', { documentId, data: { slug: 'free' } })).data.slug).toBe('free');
+
+      const stranger = await site.admin([may('read'), may('update')]);
+      expect((await stranger.ok('GET', at('tale', documentId, '/change-sets'))).changing).toEqual([]);
+      for (const named of [id, 999_999, 'one'])
+        expect(await statusOf(stranger, 'GET', at('tale', documentId), undefined, inSet(named))).toBe(404);
+      expect(await statusOf(owner, 'POST', '/erase', { uid: uid('tale'), documentId }, inSet(id))).toBe(400);
+    });
   });
 
   test('a reader can write nothing, hold no lease and see no media', async () => {

@@ -7,8 +7,12 @@ const SCOPED = /^\/(content|media|uses|erase)\b/;
 export const currentChangeSet = (): string | undefined =>
   new URLSearchParams(location.search).get(PARAMETER) || undefined;
 
-/** Gives the change set that a request to this route, or a link to this screen, belongs in. */
+/** Gives the change set that a link to this screen stays in. */
 export const changeSetFor = (path: string): string | undefined => (SCOPED.test(path) ? currentChangeSet() : undefined);
+
+/** The list of types is the same in every set. */
+export const changeSetOfRequest = (route: string): string | undefined =>
+  route === '/content' ? undefined : changeSetFor(route);
 
 /** Puts a screen's address into a change set, or with null takes it out. By default it stays in the current one. */
 export function inChangeSet(address: string, id: string | number | null = changeSetFor(address) ?? null): string {

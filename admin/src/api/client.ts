@@ -1,4 +1,5 @@
 import type { Input, Path, Reply } from '#api';
+import { changeSetOfRequest } from './change-set.ts';
 
 export class ApiError extends Error {
   constructor(
@@ -47,12 +48,17 @@ export async function request<Result>(
   for (const [name, value] of hasBody ? [] : rest) if (value != null && value !== '') url.searchParams.set(name, value);
   const isJson = hasBody && !file;
   const values = Object.fromEntries(rest);
+  const changeSet = changeSetOfRequest(path);
   const response = await fetch(url, {
     method,
     signal,
     // A tab that is closing must still be able to release its lease.
     keepalive: method === 'DELETE',
-    headers: { 'X-Mortise-Panel': '1', ...(isJson && { 'Content-Type': 'application/json' }) },
+    headers: {
+      'X-Mortise-Panel': '1',
+      ...(changeSet && { 'X-Mortise-Change-Set': encodeURIComponent(changeSet) }),
+      ...(isJson && { 'Content-Type': 'application/json' }),
+    },
     body: isJson ? JSON.stringify(values) : file && formOf(values, file),
   }).catch(() => {
     throw new ApiError('The server did not answer. Check your connection and try again.', 0);

@@ -2,6 +2,7 @@ import type { Input, Path, Reply } from '#api';
 import { shallowEqual } from '@mantine/hooks';
 import { notifications } from '@mantine/notifications';
 import {
+  hashKey,
   MutationCache,
   QueryCache,
   QueryClient,
@@ -12,6 +13,7 @@ import {
   type UseQueryResult,
 } from '@tanstack/react-query';
 import { useRef } from 'react';
+import { changeSetOfRequest } from './change-set.ts';
 import { ApiError, request, type Arguments } from './client.ts';
 import { noteWrite } from './double-click.ts';
 
@@ -23,7 +25,12 @@ export const queryClient = new QueryClient({
   queryCache: new QueryCache({ onError: checkSession }),
   mutationCache: new MutationCache({ onMutate: noteWrite, onError: checkSession }),
   defaultOptions: {
-    queries: { networkMode: 'always', retry: (count, error) => count < 2 && (error as ApiError).status === 0 },
+    queries: {
+      // What was read in one change set must never show in another, or outside it.
+      queryKeyHashFn: (key) => hashKey([changeSetOfRequest(String(key[0])), key]),
+      networkMode: 'always',
+      retry: (count, error) => count < 2 && (error as ApiError).status === 0,
+    },
     mutations: { networkMode: 'always', gcTime: 0 },
   },
 });

@@ -2,6 +2,7 @@ import { Burger, Drawer } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { useRef, type ReactNode } from 'react';
 import { Outlet, ScrollRestoration } from 'react-router';
+import { ChangeSetBanner } from './change-set-banner.tsx';
 import { Logo } from './logo.tsx';
 import { Navigation } from './navigation.tsx';
 import classes from './shell.module.css';
@@ -25,6 +26,7 @@ export function Layout(): ReactNode {
         <Navigation onNavigate={close} />
       </Drawer>
       <main className={classes.main} ref={main} tabIndex={-1}>
+        <ChangeSetBanner />
         <Outlet />
       </main>
       <ScrollRestoration />

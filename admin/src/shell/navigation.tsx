@@ -1,8 +1,9 @@
 import { Avatar, Menu, Text, UnstyledButton, useMantineColorScheme } from '@mantine/core';
 import { Check, ChevronsUpDown, LogOut, Monitor, Moon, Sun, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, NavLink } from 'react-router';
+import { Link, NavLink, useLocation } from 'react-router';
 import { useAdmin } from '../api/admin.ts';
+import { inChangeSet } from '../api/change-set.ts';
 import { api } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
 import { GROUPS, isAllowed, screens } from '../screens/index.ts';
@@ -64,6 +65,8 @@ function AccountMenu({ onNavigate }: NavigationProps): ReactNode {
 
 export function Navigation({ onNavigate }: NavigationProps): ReactNode {
   const admin = useAdmin();
+  // The links follow the change set in the address.
+  useLocation();
   const groups = GROUPS.map((name) => ({
     name,
     links: screens.flatMap((screen) =>
@@ -81,7 +84,7 @@ export function Navigation({ onNavigate }: NavigationProps): ReactNode {
                 {name}
               </div>
               {links.map(({ path, label, icon: Icon, badge: Badge }) => (
-                <NavLink key={path} to={`/${path}`} className={classes.link} onClick={onNavigate}>
+                <NavLink key={path} to={inChangeSet(`/${path}`)} className={classes.link} onClick={onNavigate}>
                   <Icon size={17} />
                   <span>{label}</span>
                   {Badge && <Badge />}

@@ -1,5 +1,6 @@
 import type { UsesQuestion } from '#api';
 import { useAdmin } from '../api/admin.ts';
+import { currentChangeSet } from '../api/change-set.ts';
 import { api } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
 import { confirmed, type RowAction } from './list.tsx';
@@ -20,9 +21,9 @@ interface Erasable {
   usesOf?: UsesQuestion;
 }
 
-/** Gives a function that makes the "Erase for good" action, or false for an admin who may not erase. */
+/** Gives a function that makes the "Erase for good" action, or false for an admin who may not erase, and inside a change set. */
 export function useErase(onSuccess?: () => unknown): (erasable: Erasable) => RowAction | false {
-  const mayErase = useAdmin().can('admin::content.erase');
+  const mayErase = useAdmin().can('admin::content.erase') && !currentChangeSet();
   const erase = useAction(
     (target: Target) =>
       'trashId' in target ? api.post('/media/trash/:id/erase', { id: target.trashId }) : api.post('/erase', target),

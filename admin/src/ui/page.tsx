@@ -2,6 +2,7 @@ import { Anchor, Box, Group, Stack, Text, Title } from '@mantine/core';
 import { ChevronLeft } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { inChangeSet } from '../api/change-set.ts';
 
 interface HeadingProps {
   title: string;
@@ -16,7 +17,7 @@ export const Page = ({ back, ...page }: HeadingProps & { back?: { to: string; la
     <Group justify="space-between" align="flex-end">
       <Box miw={0} flex="1 1 18rem">
         {back && (
-          <Anchor component={Link} to={back.to} c="dimmed" size="sm" display="inline-flex" mb={4} ml={-4}>
+          <Anchor component={Link} to={inChangeSet(back.to)} c="dimmed" size="sm" display="inline-flex" mb={4} ml={-4}>
             <ChevronLeft size={16} style={{ alignSelf: 'center' }} /> {back.label}
           </Anchor>
         )}

@@ -4,6 +4,7 @@ import { FolderPlus, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link, Route, Routes } from 'react-router';
 import { useAdmin } from '../../api/admin.ts';
+import { inChangeSet } from '../../api/change-set.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
 import { confirm } from '../../ui/confirm.tsx';
@@ -100,7 +101,7 @@ function Library(): ReactNode {
   );
   const actions = (
     <>
-      <Button component={Link} to="/media/trash" variant="default" leftSection={<Trash2 size={16} />}>
+      <Button component={Link} to={inChangeSet('/media/trash')} variant="default" leftSection={<Trash2 size={16} />}>
         Trash
       </Button>
       {can(MEDIA_ACTIONS.create) && (

@@ -54,7 +54,10 @@ export const cors: MiddlewareFactory = ({ origin = '*', headers, credentials, ..
     allowMethods: config.methods ?? 'GET,POST,PUT,PATCH,DELETE,HEAD,OPTIONS',
     // Without a list, the library allows whatever is asked for. A literal "*" would leave out Authorization.
     allowHeaders:
-      headers === '*' ? undefined : (headers ?? 'Content-Type,Authorization,Origin,Accept,Mortise-Change-Set'),
+      headers === '*'
+        ? undefined
+        : (headers ??
+          'Content-Type,Authorization,Origin,Accept,Mortise-Change-Set,Mortise-Preview,Strapi-Encode-Source-Maps'),
     exposeHeaders: config.expose,
     maxAge: config.maxAge ?? 86_400,
   };

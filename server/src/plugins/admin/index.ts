@@ -3,6 +3,8 @@ import { ACTIONS } from './actions.ts';
 import { addPanelRoutes } from './mount.ts';
 import { pageRoutes } from './pages.ts';
 import { panelAddress } from './address.ts';
+import { acceptDraftKeys } from './preview/draft-keys.ts';
+import { previewSettings } from './preview/settings.ts';
 import { printPanelUrl } from './session/first-run.ts';
 import { migrations } from './tables.ts';
 
@@ -10,6 +12,7 @@ export const admin: Core.PluginDefinition = {
   async register({ strapi }) {
     await strapi.db.migrate('admin', migrations);
     await strapi.access.actions.registerMany(ACTIONS);
+    if (previewSettings(strapi).handler) acceptDraftKeys(strapi);
   },
 
   // The routes are added this late so that an app's own route at the same path comes first.

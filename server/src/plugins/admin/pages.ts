@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { errors, remember, type Core } from 'mortise-cms/internal';
 import { panelAddress } from './address.ts';
+import { previewSettings } from './preview/settings.ts';
 
 const BUILD = join(createRequire(import.meta.url).resolve('mortise-cms/package.json'), '../admin/dist');
 const ASSETS = join(BUILD, '_assets');
@@ -21,13 +22,15 @@ const POLICY = [
   "frame-ancestors 'none'",
 ];
 
-/** Uploads may be on another host, which an app names in the config of `strapi::security`. */
-function policyFor(ctx: Core.Context): string {
+/** An app names the hosts of its uploads in the config of `strapi::security`, and those of its site in `admin.preview`. */
+function policyFor(strapi: Core.Strapi, ctx: Core.Context): string {
   const ofApp = String(ctx.response.get('Content-Security-Policy') ?? '').split(';');
   const media = ['img-src', 'media-src'].map(
     (name) => ofApp.find((directive) => directive.startsWith(`${name} `)) ?? `${name} 'self' data: blob:`,
   );
-  return [...POLICY, ...media].join('; ');
+  const frames = ofApp.find((directive) => directive.startsWith('frame-src ')) ?? "frame-src 'self'";
+  const { handler, origins } = previewSettings(strapi);
+  return [...POLICY, ...media, ...(handler ? [[frames, ...origins].join(' ')] : [])].join('; ');
 }
 
 async function loadAsset(name: string): Promise<{ plain: Buffer; gzipped: Buffer }> {
@@ -52,7 +55,11 @@ export function pageRoutes(strapi: Core.Strapi): Core.Route[] {
 
   async function page(ctx: Core.Context): Promise<void> {
     const html = await readFile(join(BUILD, 'index.html'), 'utf8');
-    ctx.set({ 'Content-Security-Policy': policyFor(ctx), 'Cache-Control': 'no-cache', 'X-Frame-Options': 'DENY' });
+    ctx.set({
+      'Content-Security-Policy': policyFor(strapi, ctx),
+      'Cache-Control': 'no-cache',
+      'X-Frame-Options': 'DENY',
+    });
     ctx.type = 'html';
     ctx.body = html.replace('<head>', () => `<head><base href="${panelAddress(strapi).publicPath}/" />`);
   }

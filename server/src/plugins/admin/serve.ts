@@ -1,4 +1,5 @@
 import { errors, newCallId, outcomeOf, runAs, type Caller, type Core } from 'mortise-cms/internal';
+import { inRequestedSet } from './change-set.ts';
 import type { PanelRequest, PanelRoute, PublicRequest } from './route.ts';
 import { sessionCaller } from './session/cookie.ts';
 import { assertSameOrigin } from './session/origin.ts';
@@ -24,7 +25,7 @@ function handle(route: PanelRoute, request: Omit<PublicRequest, 'input'>, caller
   const guard = strapi.content.guardFor(ability, user.id);
   const documents = strapi.documents.as(guard);
   const signedIn: PanelRequest = { ...request, input: inputOf(route, ctx), caller, guard, documents };
-  return route.handle(signedIn);
+  return inRequestedSet(route, signedIn);
 }
 
 const failureOf = (error: unknown): { outcome: 'error' | 'invalid' | 'forbidden' | 'not_found'; message?: string } =>

@@ -26,6 +26,12 @@ const WATCH_SLACK_MS = 5 * 60_000;
 const CACHE_LAG_MS = 500;
 const AGENT = 'agent:';
 
+/** A lease that is taken inside a change set meets only those of the same set, and so holds nothing on the live site. */
+function scopedType({ uid }: LeaseTarget): string {
+  const id = currentChangeSet()?.id;
+  return id ? `${uid}@${id}` : uid;
+}
+
 function refusal({ uid, documentId }: LeaseTarget, otherLease: OtherLease): Error {
   const retryAfterSeconds = Math.ceil((otherLease.expires_at - Date.now()) / 1000);
   return new errors.ConflictError(
@@ -57,19 +63,19 @@ export class Leases {
     const holder = this.#holder(target);
     const expiresAt = Date.now() + seconds * 1000;
     if (this.#isStaging()) return { expiresAt: new Date(expiresAt).toISOString(), sharedWith: null };
-    const watchedUntil = await this.#watchedUntil(uid);
+    const watchedUntil = await this.#watchedUntil(scopedType(target));
 
     const write = async (): Promise<OtherLease | undefined> => {
       // The lock waits for a write that is under way, and for others who want a lease on the same document.
-      const rows = await content.storage.lock(content.model(uid), documentId);
-      if (rows.length === 0) throw new errors.NotFoundError(`There is no ${uid} ${documentId}.`);
+      const rows = currentChangeSet() ? undefined : await content.storage.lock(content.model(uid), documentId);
+      if (rows?.length === 0) throw new errors.NotFoundError(`There is no ${uid} ${documentId}.`);
       const otherLease = await this.#otherLease(target, holder);
       if (otherLease && holder.startsWith(AGENT)) throw refusal(target, otherLease);
       await db.write(
         `insert into mortise_leases (type, document_id, holder, expires_at, watched_until) values (?, ?, ?, ?, ?)
          on conflict (type, document_id, holder)
          do update set expires_at = excluded.expires_at, watched_until = excluded.watched_until`,
-        [uid, documentId, holder, expiresAt, Math.max(watchedUntil, expiresAt + WATCH_SLACK_MS)],
+        [scopedType(target), documentId, holder, expiresAt, Math.max(watchedUntil, expiresAt + WATCH_SLACK_MS)],
       );
       if (watchedUntil < expiresAt) {
         await this.#watched.invalidate();
@@ -90,7 +96,7 @@ export class Leases {
     if (this.#isStaging()) return;
     await this.#strapi.db.write(
       'update mortise_leases set expires_at = 0 where type = ? and document_id = ? and holder = ?',
-      [target.uid, target.documentId, this.#holder(target)],
+      [scopedType(target), target.documentId, this.#holder(target)],
     );
   }
 
@@ -98,7 +104,7 @@ export class Leases {
   async others(target: LeaseTarget): Promise<(number | null)[]> {
     const leases = await this.#strapi.db.select<OtherLease>(
       'select holder from mortise_leases where type = ? and document_id = ? and holder <> ? and expires_at > ?',
-      [target.uid, target.documentId, this.#holder(target), Date.now()],
+      [scopedType(target), target.documentId, this.#holder(target), Date.now()],
     );
     return [...new Set(leases.map(({ holder }) => (holder.startsWith(AGENT) ? null : Number(holder.split(':')[1]))))];
   }
@@ -138,12 +144,12 @@ export class Leases {
   }
 
   /** People come first, and among them the lease that lasts longest. */
-  async #otherLease({ uid, documentId }: LeaseTarget, holder: string): Promise<OtherLease | undefined> {
+  async #otherLease(target: LeaseTarget, holder: string): Promise<OtherLease | undefined> {
     const [otherLease] = await this.#strapi.db.select<OtherLease>(
       `select holder, expires_at from mortise_leases
        where type = ? and document_id = ? and holder <> ? and expires_at > ?
        order by holder like '${AGENT}%', expires_at desc limit 1`,
-      [uid, documentId, holder, Date.now()],
+      [scopedType(target), target.documentId, holder, Date.now()],
     );
     return otherLease;
   }

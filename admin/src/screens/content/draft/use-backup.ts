@@ -1,6 +1,6 @@
 import type { FieldSpec, Values } from '#api';
 import { randomId } from '@mantine/hooks';
-import { useEffect, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { useAdmin } from '../../../api/admin.ts';
 import { currentChangeSet } from '../../../api/change-set.ts';
 import { editedFields, type Attempts, type Draft, type Edits } from './use-draft.ts';
@@ -82,20 +82,21 @@ function restored({ source, base, values }: Edits, stored: Stored): Partial<Edit
 export function useBackup(uid: string, draft: Draft): Backup {
   const { id, email } = useAdmin();
   const { source, base, values, attempts, isDirty } = draft;
-  const [form] = useState(() => ({ id: randomId(''), changeSet: currentChangeSet() }));
+  const [formId] = useState(() => randomId(''));
   const prefix =
-    PREFIX + JSON.stringify([document.baseURI, id, email, form.changeSet, uid, source.documentId, source.locale]);
-  const key = prefix + form.id;
+    PREFIX + JSON.stringify([document.baseURI, id, email, currentChangeSet(), uid, source.documentId, source.locale]);
+  const key = prefix + formId;
   const [found, setFound] = useState(() => newestUnder(prefix, key));
-  // A new document's first save gives it another key.
-  const [firstKey] = useState(key);
+  // The key changes with a new document's first save, and on entering a change set.
+  const lastKey = useRef(key);
 
   useEffect(() => {
     withStorage((storage) => {
-      for (const earlier of [firstKey, key]) storage.removeItem(earlier);
+      storage.removeItem(lastKey.current);
+      lastKey.current = key;
       if (isDirty) storage.setItem(key, serialize({ source, base, values, attempts }));
     });
-  }, [firstKey, key, isDirty, source, base, values, attempts]);
+  }, [key, isDirty, source, base, values, attempts]);
 
   function dismiss(): void {
     withStorage((storage) => storage.removeItem(found!.key));

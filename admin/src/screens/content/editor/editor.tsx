@@ -1,9 +1,10 @@
 import type { ContentType, OpenDocument, Values } from '#api';
 import { Button } from '@mantine/core';
 import { useHotkeys } from '@mantine/hooks';
-import { FileX } from 'lucide-react';
+import { FileX, PanelRight } from 'lucide-react';
 import { useMemo, useRef, useState, type ReactNode } from 'react';
 import { Link, useLocation, useParams, useSearchParams } from 'react-router';
+import { currentChangeSet } from '../../../api/change-set.ts';
 import { ApiError } from '../../../api/client.ts';
 import { useApi } from '../../../api/queries.ts';
 import { Notice } from '../../../ui/labels.tsx';
@@ -17,6 +18,7 @@ import { Fields } from '../fields/fields.tsx';
 import { showField } from '../fields/show-field.ts';
 import { listOf } from '../last-list.ts';
 import { DOCUMENT, documentParams, localeOf, screenOf } from '../naming.tsx';
+import { PreviewPane, usePreview } from '../preview/preview.tsx';
 import { Conflict } from './conflict.tsx';
 import { LeaveWarning } from './leave-warning.tsx';
 import { Offer, Others, UnsavedWork } from './notices.tsx';
@@ -46,7 +48,10 @@ function Form({ type, loaded, formKey }: { type: ContentType; loaded: OpenDocume
   const { problems, set } = useProblems(writes.error, draft.set, form);
   const { fields, locale, titleField } = draft.source;
   const presence = usePresence(type.uid, latest);
-  const context = useMemo(() => ({ set, problems, locale }), [set, problems, locale]);
+  const changeSet = currentChangeSet();
+  const context = useMemo(() => ({ set, problems, locale, changeSet }), [set, problems, locale, changeSet]);
+  const preview = usePreview(type.uid, latest);
+  const onShow = (path: string): Promise<boolean> => showField(form.current!, path);
   const parts = { type, latest, draft, writes };
   const publish = usePublish(parts);
   useHotkeys([['mod+S', () => latest.can.save && writes.save()]], [], true);
@@ -54,8 +59,13 @@ function Form({ type, loaded, formKey }: { type: ContentType; loaded: OpenDocume
   const typed = draft.values[titleField];
   const title = (!type.isSingle && typeof typed === 'string' && typed.trim().slice(0, 120)) || type.name;
   const isBlank = !latest.documentId && !type.isSingle && title === type.name;
+  const actions = preview.isOffered && (
+    <Button variant="default" leftSection={<PanelRight size={16} />} onClick={preview.toggle}>
+      {preview.isOpen ? 'Hide the site' : 'Preview the site'}
+    </Button>
+  );
   return (
-    <Page title={isBlank ? 'New document' : title} back={listOf(type, locale)}>
+    <Page actions={actions} title={isBlank ? 'New document' : title} back={listOf(type, locale)}>
       {!latest.can.save && <Notice>Your roles do not let you change this document.</Notice>}
       {latest.can.save && <UnsavedWork backup={backup} draft={draft} />}
       {wasLive && latest.saved?.status === 'draft' && (
@@ -63,7 +73,7 @@ function Form({ type, loaded, formKey }: { type: ContentType; loaded: OpenDocume
           This document is back as a draft. It was published before, and is offline until it is published again.
         </Offer>
       )}
-      <div className={classes.editor}>
+      <div className={classes.editor} data-previewing={preview.isOpen || undefined}>
         <div>
           <form
             className="card"
@@ -78,10 +88,13 @@ function Form({ type, loaded, formKey }: { type: ContentType; loaded: OpenDocume
           </form>
           <div className={classes.notices}>
             <Others uid={type.uid} {...{ latest, draft, writes, presence }} />
-            <SaveError {...{ draft, problems }} onShow={(path) => void showField(form.current!, path)} />
+            <SaveError {...{ draft, problems }} onShow={(path) => void onShow(path)} />
           </div>
         </div>
-        <Sidebar {...parts} />
+        <Sidebar {...parts} formKey={formKey} />
+        {preview.isOpen && (
+          <PreviewPane {...{ preview, latest, onShow }} hasDrafts={type.hasDrafts} isDirty={draft.isDirty} />
+        )}
       </div>
       {writes.newer && (
         <Conflict uid={type.uid} draft={draft} newer={writes.newer} onClose={() => writes.setNewer(undefined)} />
@@ -113,9 +126,9 @@ function Opened({ type, locale, formKey }: { type: ContentType; locale?: string;
 }
 
 export default function Editor({ type }: { type: ContentType }): ReactNode {
-  const { documentId = '' } = useParams();
   const { key: visit } = useLocation();
   const locale = localeOf(type, useSearchParams()[0].get('locale'));
-  const formKey = useRouterState().formKey ?? `${documentId === 'new' ? visit : documentId} ${locale}`;
+  // Each visit gets a new form, unless the form itself changed the address.
+  const formKey = useRouterState().formKey ?? visit;
   return <Opened key={formKey} {...{ type, locale, formKey }} />;
 }

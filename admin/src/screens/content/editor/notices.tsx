@@ -91,7 +91,7 @@ export function Others({ presence, ...props }: OthersProps & { presence: Presenc
           {listed(people)} {people.length > 1 ? 'have' : 'has'} this document open too.
         </Notice>
       )}
-      {hasOwnTab && <Notice>You have this document open in another tab too.</Notice>}
+      {hasOwnTab && <Notice>This document is, or just was, open in another tab of yours.</Notice>}
       {hasAgent && <Notice>An agent is working on this document.</Notice>}
       {isDeleted && <Notice tone="warn">{draft.isDirty ? DELETED : 'This document has been deleted.'}</Notice>}
       {draft.followedSince !== undefined && <Followed key={versionOf(draft.source)} {...props} />}

@@ -2,6 +2,7 @@ import { Box, Button, Group, Stack } from '@mantine/core';
 import { Copy, Eraser, EyeOff, History, Trash2, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
+import { currentChangeSet } from '../../../api/change-set.ts';
 import { useAction } from '../../../api/queries.ts';
 import { confirm } from '../../../ui/confirm.tsx';
 import { useErase } from '../../../ui/erase.tsx';
@@ -14,9 +15,11 @@ import { listOf } from '../last-list.ts';
 import { screenOf, StatusTag } from '../naming.tsx';
 import { effectOnLocales } from '../shared-fields.ts';
 import { Action, type SidebarProps } from './action.tsx';
+import { ChangeSets } from './change-sets.tsx';
 import { Locales } from './locales.tsx';
 import { UsedBy } from './used-by.tsx';
 
+const STAGED = 'This happens in the change set. Readers notice nothing until it is merged.';
 const QUESTIONS = {
   unpublish: {
     title: 'Unpublish this document?',
@@ -75,10 +78,11 @@ function Saving(props: SidebarProps): ReactNode {
                 Published <Time at={saved.publishedAt} />
               </>
             )}
-            {!type.hasDrafts && 'Every save is live at once.'}
+            {!type.hasDrafts && !currentChangeSet() && 'Every save is live at once.'}
           </Subtext>
         </div>
       )}
+      {currentChangeSet() && <Subtext>This is its state in the change set.</Subtext>}
       <div className={classes.saving}>
         {can.save && (
           <Button
@@ -87,7 +91,7 @@ function Saving(props: SidebarProps): ReactNode {
             loading={running === 'save'}
             onClick={writes.save}
           >
-            Save
+            {currentChangeSet() ? 'Save to set' : 'Save'}
           </Button>
         )}
         {can.publish && (
@@ -96,7 +100,7 @@ function Saving(props: SidebarProps): ReactNode {
             loading={running === 'publish'}
             onClick={publish}
           >
-            Publish
+            {currentChangeSet() ? 'Publish in set' : 'Publish'}
           </Button>
         )}
       </div>
@@ -111,7 +115,7 @@ function Actions({ type, latest, draft, writes }: SidebarProps): ReactNode {
     const effect = write === 'discard' ? await effectOnLocales(type, { documentId: documentId!, locale, write }) : '';
     confirm({
       ...QUESTIONS[write],
-      message: `${QUESTIONS[write].message} ${effect}`,
+      message: `${currentChangeSet() ? STAGED : QUESTIONS[write].message} ${effect}`,
       usesOf: write === 'delete' && documentId ? { uid: type.uid, documentIds: [documentId], locale } : undefined,
       onConfirm: () => writes.run(write),
     });
@@ -164,10 +168,11 @@ function Actions({ type, latest, draft, writes }: SidebarProps): ReactNode {
   );
 }
 
-export const Sidebar = (props: SidebarProps): ReactNode => (
+export const Sidebar = (props: SidebarProps & { formKey: string }): ReactNode => (
   <div className={classes.side}>
     <Saving {...props} />
     {props.type.locales.length > 1 && <Locales {...props} />}
+    <ChangeSets {...props} />
     <Actions {...props} />
     {props.latest.saved && <UsedBy {...props} />}
   </div>

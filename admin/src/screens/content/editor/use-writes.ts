@@ -3,6 +3,7 @@ import { randomId } from '@mantine/hooks';
 import { notifications } from '@mantine/notifications';
 import { useState, type RefObject } from 'react';
 import { useNavigate } from 'react-router';
+import { currentChangeSet } from '../../../api/change-set.ts';
 import { api, ApiError } from '../../../api/client.ts';
 import { useAction } from '../../../api/queries.ts';
 import { changesOf } from '../draft/changes.ts';
@@ -107,7 +108,11 @@ export function useWrites(type: ContentType, draft: Draft, form: OpenForm): Writ
   }
 
   const action = useAction(
-    (write: Write) => send(write).then(() => void notifications.show({ message: DONE[write] }), explain),
+    (write: Write) =>
+      send(write).then(
+        () => void notifications.show({ message: DONE[write] + (currentChangeSet() ? ' in the change set' : '') }),
+        explain,
+      ),
     { showsError: true },
   );
   function run(write: Write): void {

@@ -46,6 +46,8 @@ const REWORDINGS: [RegExp, (all: string, ...groups: string[]) => string][] = [
   [/change (\S+)\. Leave it out.*/, (_all, path) => `change ${labelOf(path.replace(/\[\d+\]/g, ''))}.`],
   [/(?<=All locales share |together with )\w+/, (name) => labelOf(name)],
   [/\b(?:api|plugin|admin)::(?:[\w-]+\.)?([\w-]+)/g, (_all, name) => labelOf(name).toLowerCase()],
+  [/"at" is in the past.*/, () => 'that time has passed.'],
+  [/ Give "\d{4}-.*/, () => ' Choose another time.'],
   [/^Internal Server Error$/, () => 'Something went wrong on the server. Try again, or tell an administrator.'],
 ];
 

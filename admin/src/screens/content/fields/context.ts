@@ -8,6 +8,8 @@ export const FormContext = createContext<{
   set: (path: string, value: unknown) => void;
   problems: Problems;
   locale: string | null;
+  /** The links in the form lead into this change set. */
+  changeSet: string | undefined;
 }>(null!);
 
 export interface InputProps<Value> {

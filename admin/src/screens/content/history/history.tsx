@@ -3,6 +3,7 @@ import { Button, Group, SegmentedControl, UnstyledButton } from '@mantine/core';
 import { History as HistoryIcon, RotateCcw } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useNavigate, useParams, useSearchParams } from 'react-router';
+import { currentChangeSet } from '../../../api/change-set.ts';
 import { api } from '../../../api/client.ts';
 import { useAction, useApi } from '../../../api/queries.ts';
 import { CHANGE_WORDS } from '../../../ui/change-words.ts';
@@ -26,6 +27,7 @@ const VIEWS = [
 ];
 
 const OUTCOMES = {
+  staged: 'It is restored in the change set. Readers notice nothing until that is merged.',
   live: 'It goes live at once. The history keeps what it replaces.',
   draft: 'It becomes the draft. What is published stays as it is, and the history keeps what it replaces.',
   offline:
@@ -60,7 +62,13 @@ function Revision({ type, entry, current, wasLive }: RevisionProps): ReactNode {
         navigate(screenOf(type.uid, documentId, locale), { state: { wasLive: wasLive && type.hasDrafts } }),
     },
   );
-  const outcome = !type.hasDrafts ? OUTCOMES.live : wasLive ? OUTCOMES.offline : OUTCOMES.draft;
+  const outcome = currentChangeSet()
+    ? OUTCOMES.staged
+    : !type.hasDrafts
+      ? OUTCOMES.live
+      : wasLive
+        ? OUTCOMES.offline
+        : OUTCOMES.draft;
   const ask = useAction(async () => {
     const effect = await effectOnLocales(type, { documentId, locale, write: 'restore', revisionId: id });
     const message = `${outcome} ${effect}`;

@@ -1,6 +1,7 @@
 import { errors, populateEverything, type Content } from 'mortise-cms/internal';
 import { MOST_INVERSE_LINKS } from '../../../shared/content-types.ts';
 import { titleField, userNames } from '../names.ts';
+import { previewSettings } from '../preview/settings.ts';
 import type { OpenDocument } from '../shapes/content.ts';
 import { linkFields, markLinkedDrafts, withLinks } from './links.ts';
 import { defaultsFor, specsOf } from './specs.ts';
@@ -111,6 +112,7 @@ export async function openDocument(request: TypeRequest, address: Address): Prom
         documentId: document.documentId,
         locale: locale ?? '',
       })),
+    hasPreview: previewSettings(request.strapi).handler !== undefined,
     can: {
       save: editable.length > 0,
       publish: model.draftAndPublish && (await masks('publish')).length > 0,

@@ -3,6 +3,7 @@ import { approvalRoutes } from './approvals.ts';
 import { catalogRoutes } from './catalog.ts';
 import { changeSetRoutes } from './change-sets.ts';
 import { contentRoutes } from './content.ts';
+import { documentSetRoutes } from './document-sets.ts';
 import { eraseRoutes } from './erase.ts';
 import { historyRoutes } from './history.ts';
 import { jobRoutes } from './jobs.ts';
@@ -10,6 +11,7 @@ import { leaseRoutes } from './leases.ts';
 import { localeRoutes } from './locales.ts';
 import { mediaRoutes } from './media.ts';
 import { passwordResetRoutes } from './password-reset.ts';
+import { previewRoutes } from './preview.ts';
 import { sessionRoutes } from './session.ts';
 import { tokenRoutes } from './tokens.ts';
 import { toolRoutes } from './tools.ts';
@@ -24,6 +26,7 @@ export const routes = [
   ...catalogRoutes,
   ...changeSetRoutes,
   ...contentRoutes,
+  ...documentSetRoutes,
   ...eraseRoutes,
   ...historyRoutes,
   ...jobRoutes,
@@ -31,6 +34,7 @@ export const routes = [
   ...localeRoutes,
   ...mediaRoutes,
   ...passwordResetRoutes,
+  ...previewRoutes,
   ...sessionRoutes,
   ...tokenRoutes,
   ...toolRoutes,

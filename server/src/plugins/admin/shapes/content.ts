@@ -75,6 +75,8 @@ export interface OpenDocument {
   can: Record<'save' | 'publish' | 'delete', boolean>;
   /** Links were changed from this document's side, and publishing it would make them live. */
   hasLinksToPublish: boolean;
+  /** The app has a handler that may give the document's address on its site. */
+  hasPreview: boolean;
   /** After a write, this has a sentence for each link that could not be published. */
   unpublishedLinks?: string[];
 }

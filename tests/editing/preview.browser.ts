@@ -17,7 +17,7 @@ parent.postMessage({ type: 'previewReady' }, '*');`;
 let site, browser, page, ui, origin;
 let isListening = true;
 
-const frontEnd = createServer(async (request, response) => {
+async function render(request, response) {
   const { documentId, status, previewKey, changeSetKey } = Object.fromEntries(
     new URL(request.url, origin).searchParams,
   );
@@ -32,7 +32,8 @@ const frontEnd = createServer(async (request, response) => {
   response.setHeader('Content-Type', 'text/html; charset=utf-8');
   response.end(`<!doctype html><html lang="en"><title>Site</title><h1>${data?.title}</h1>
     ${data?.steps.map(({ label }) => `<p>${label}</p>`).join('')}<script>${isListening ? LISTENER : ''}</script>`);
-});
+}
+const frontEnd = createServer((request, response) => void render(request, response));
 
 beforeAll(async () => {
   await once(frontEnd.listen(0, '127.0.0.1'), 'listening');
@@ -42,7 +43,7 @@ beforeAll(async () => {
   page = await openPanel(browser, site.app, { client: site.owner, timezoneId: 'Europe/Paris' });
   ui = controlsOf(page);
 });
-afterAll(() => Promise.all([browser?.close(), site?.stop(), frontEnd.close()]));
+afterAll(() => Promise.all([browser?.close(), site?.stop(), once(frontEnd.close(), 'close')]));
 
 const shown = (words) => page.frameLocator('[title="Preview of the site"]').getByText(words);
 const faults = async (name) => (await faultsOf(page, name)).filter((fault) => !fault.startsWith(origin));
@@ -111,6 +112,7 @@ test('the editor, list, history, pickers and media work inside a change set, and
   await ui.button('Hide the site').click();
   await ui.link('Spring launch').waitFor();
   expect(await banner().count()).toBe(0);
+  expect(await page.getByText('open in another tab').count()).toBe(0);
   expect(await faults('changed-by-set')).toEqual([]);
   await ui.link('Open it in that set').click();
   await ui.heading('After launch');

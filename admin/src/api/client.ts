@@ -16,6 +16,8 @@ interface Options {
   signal?: AbortSignal;
   /** A request with a file is sent as a multipart form. */
   file?: File;
+  /** This replaces the change set in the address. Null means none. */
+  changeSet?: string | null;
 }
 
 /** The input may be left out where none of it is required. */
@@ -35,7 +37,7 @@ export async function request<Result>(
   method: string,
   path: string,
   input: object = {},
-  { signal, file }: Options = {},
+  { signal, file, changeSet = changeSetOfRequest(path) }: Options = {},
 ): Promise<Result> {
   const rest = new Map(Object.entries(input));
   const filled = path.replaceAll(/:(\w+)/g, (_match, name: string) => {
@@ -48,7 +50,6 @@ export async function request<Result>(
   for (const [name, value] of hasBody ? [] : rest) if (value != null && value !== '') url.searchParams.set(name, value);
   const isJson = hasBody && !file;
   const values = Object.fromEntries(rest);
-  const changeSet = changeSetOfRequest(path);
   const response = await fetch(url, {
     method,
     signal,

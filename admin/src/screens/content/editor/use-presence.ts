@@ -1,6 +1,7 @@
 import type { OpenDocument, Reply } from '#api';
 import { randomId } from '@mantine/hooks';
 import { useEffect, useState } from 'react';
+import { currentChangeSet } from '../../../api/change-set.ts';
 import { api } from '../../../api/client.ts';
 import { queryClient, useApi } from '../../../api/queries.ts';
 import { DOCUMENT, documentParams } from '../naming.tsx';
@@ -12,12 +13,15 @@ export type Presence = Reply<`${typeof DOCUMENT}/presence`>;
 
 /** Keeps agents from changing the document while it is open. */
 function useLease(uid: string, { documentId, locale, can }: OpenDocument, tab: string): void {
+  // By the time that a lease is released, the address may name another set.
+  const changeSet = currentChangeSet() ?? null;
   useEffect(() => {
     if (!documentId || !can.save) return undefined;
     const lease = { uid, documentId, tab };
     // Failures are ignored, because a lease expires by itself and a save checks the version in any case.
-    const take = (): Promise<unknown> => api.put(`${DOCUMENT}/lease`, { ...lease, locale }).catch(() => {});
-    const release = (): void => void api.delete(`${DOCUMENT}/lease`, lease).catch(() => {});
+    const take = (): Promise<unknown> =>
+      api.put(`${DOCUMENT}/lease`, { ...lease, locale }, { changeSet }).catch(() => {});
+    const release = (): void => void api.delete(`${DOCUMENT}/lease`, lease, { changeSet }).catch(() => {});
     let taken = take();
     const timer = setInterval(() => void (taken = take()), RENEW_EVERY_MS);
     addEventListener('pagehide', release);
@@ -26,7 +30,7 @@ function useLease(uid: string, { documentId, locale, can }: OpenDocument, tab: s
       removeEventListener('pagehide', release);
       void taken.then(release);
     };
-  }, [uid, documentId, can.save, locale, tab]);
+  }, [uid, documentId, can.save, locale, tab, changeSet]);
 }
 
 /** Tells others that the document is open here and says who else has it open. It reloads the document when it changes. */

@@ -37,6 +37,7 @@ function dataOf(model: Model, id: number, values: Values, row: StoredRow, root: 
 function entityData(model: Model, row: StoredRow, links: LinkCollector): Values {
   const { documentId, createdAt, updatedAt, publishedAt, locale } = row;
   const fields = dataOf(model, row.id, row, row, model, links);
+  if (model.uid === FILE_UID) fields.alternativeTexts ??= undefined;
   return { documentId, ...fields, createdAt, updatedAt, publishedAt, locale: locale || null };
 }
 

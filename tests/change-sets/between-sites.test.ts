@@ -3,6 +3,7 @@ import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { image, startSite } from '../media/site.ts';
+import { until } from '../support/app.ts';
 import { dialects } from '../support/databases.ts';
 
 const SCHEMA = 'src/api/post/content-types/post/schema.json';
@@ -146,6 +147,8 @@ describe.each(dialects)('production on %s', (dialect) => {
       await changeSets.resolve(set, { ...conflict, take: 'theirs' });
       await changeSets.merge(set);
     }, id);
+    // Storage follows the rows just after their commit.
+    await until(async () => (await production.served(old.url)) === 'new bytes');
     const [, kept, added, own] = await live();
     expect([kept, own]).toMatchObject([
       { notes: 'One!\n\nTwo!', steps: [{ text: 'a' }, { text: 'b!' }] },
@@ -162,6 +165,7 @@ describe.each(dialects)('production on %s', (dialect) => {
 
     await production.run((strapi, set) => strapi.content.changeSets.revert(set), id);
     const shown = (posts) => posts.map(({ title, notes, steps }) => ({ title, notes, steps }));
-    expect([shown(await live()), await production.served(old.url)]).toEqual([shown(before), 'old bytes']);
+    expect(shown(await live())).toEqual(shown(before));
+    await until(async () => (await production.served(old.url)) === 'old bytes');
   });
 });

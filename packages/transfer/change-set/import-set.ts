@@ -22,7 +22,7 @@ import {
 import { mismatch, readRows } from './read-rows.ts';
 
 /** The storage chooses these, so they differ between sites although the bytes are the same. */
-const ADDRESS_FIELDS = ['hash', 'url', 'previewUrl', 'provider', 'formats'];
+const ADDRESS_FIELDS = ['hash', 'url', 'previewUrl', 'provider', 'provider_metadata', 'formats'];
 const BYTE_FIELDS = ['hash', 'ext', 'size', 'provider_metadata'].map((name) => ({ name }));
 const MOST_NOTED = 20;
 

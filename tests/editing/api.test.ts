@@ -118,6 +118,21 @@ describe.each(dialects)('the editor’s API on %s', (dialect) => {
       expect((await tales(path)).data).toMatchObject(data);
     });
 
+    test('a scheduled publish shows as outdated once the draft has changed', async () => {
+      const documentId = await site.create('tale', { title: 'Scheduled' });
+      const time = { at: '2099-01-15T09:00', timeZone: 'Europe/Paris' };
+      const { id } = await owner.ok('POST', at('tale', documentId, '/schedule'), {
+        ...time,
+        action: 'publish',
+        expectedVersion: 1,
+      });
+      const changing = async () => (await owner.ok('GET', at('tale', documentId, '/change-sets'))).changing;
+      expect(await changing()).toMatchObject([{ id, action: 'publish', isOutdated: false }]);
+      await site.change('tale', documentId, { title: 'Saved since' });
+      // Asking must not count as having reviewed the change.
+      for (const answer of [await changing(), await changing()]) expect(answer).toMatchObject([{ isOutdated: true }]);
+    });
+
     test('a request that names a change set works in it, if the admin may', async () => {
       const documentId = await site.create('tale', { title: 'Live' }, { publish: true });
       const { id } = await owner.ok('POST', '/change-sets', { title: 'Launch' });

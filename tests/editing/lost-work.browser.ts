@@ -65,6 +65,33 @@ test('two people in one text are told of each other, and keep both their paragra
   });
 });
 
+test('the caret stays where it is when another’s save reaches the form', async () => {
+  const documentId = await site.create('guide', {
+    title: 'Caret',
+    notes: 'Mine\n\nLast',
+    body: [paragraph('Mine'), paragraph('Last')],
+  });
+  await page.goto(screen('guide', documentId));
+  const theirs = {
+    Notes: { notes: 'First\n\nMine\n\nLast' },
+    Body: { body: ['First', 'Mine', 'Last'].map(paragraph) },
+  };
+  for (const [name, data] of Object.entries(theirs)) {
+    await page.getByRole('textbox', { name }).click();
+    for (const key of ['Control+Home', 'End']) await page.keyboard.press(key);
+    // Slate reads the browser's selection at most every 100 ms.
+    await page.waitForTimeout(300);
+    await site.change('guide', documentId, data);
+    await ui.button('See what changed').waitFor();
+    await page.keyboard.type(' too');
+    await ui.write('Save');
+  }
+  expect((await site.read('guide', documentId)).values).toMatchObject({
+    notes: 'First\n\nMine too\n\nLast',
+    body: ['First', 'Mine too', 'Last'].map(paragraph),
+  });
+});
+
 test('typing goes on through the first save of a new document', async () => {
   await page.goto(screen('guide', 'new'));
   await page.getByRole('textbox', { name: 'Body' }).click();

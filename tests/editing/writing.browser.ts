@@ -3,7 +3,7 @@ import { faultsOf, launchBrowser, openPanel } from '../admin/browser.ts';
 import { uid } from '../admin/site.ts';
 import { until } from '../support/app.ts';
 import { controlsOf } from './controls.ts';
-import { at, paragraph, screen, startWorkshop, type } from './workshop.ts';
+import { at, paragraph, picture, screen, startWorkshop, type } from './workshop.ts';
 
 const when = (rule) => ({ conditions: { visible: rule } });
 const files = {
@@ -222,4 +222,39 @@ test('the link back to the list keeps its search and filters', async () => {
   await ui.link('Guide').click();
   await until(() => page.url().includes('?q='));
   expect(page.url()).toBe(`${site.app.url}/admin/${list}`);
+});
+
+test('a document is written and published by keyboard alone', async () => {
+  await site.create('tag', { name: 'Keys' });
+  await site.upload(await picture('keys.png'));
+  await page.goto(screen('guide', 'new'));
+  const hasFocus = (target) => target.and(page.locator(':focus'));
+  async function tabTo(target, ...keys) {
+    await target.waitFor();
+    for (let presses = 0; presses < 40 && (await hasFocus(target).count()) === 0; presses++)
+      await page.keyboard.press('Tab');
+    await hasFocus(target).waitFor();
+    for (const key of keys) await page.keyboard.press(key);
+  }
+  await tabTo(ui.field('Title'), 'K');
+  await tabTo(box('Body'), '-', 'Space', 'a');
+  await tabTo(ui.button('Choose a file'), 'Enter');
+  await tabTo(ui.button('keys.png'), 'Enter');
+  await hasFocus(ui.button('Choose another file')).waitFor();
+  await tabTo(page.getByRole('combobox', { name: 'Search for Tags' }), 'K');
+  await page.getByRole('option', { name: 'Keys' }).waitFor();
+  for (const key of ['ArrowDown', 'Enter']) await page.keyboard.press(key);
+  await tabTo(ui.button('Publish'), 'Enter');
+  await ui.status('Published');
+  await tabTo(ui.button('Schedule'), 'Enter');
+  await page.locator('[role="dialog"]:focus-within').waitFor();
+  await page.keyboard.press('Escape');
+  await hasFocus(ui.button('Schedule')).waitFor();
+  const { values } = await site.read('guide', new URL(page.url()).pathname.split('/').at(-1));
+  expect(values).toMatchObject({
+    title: 'K',
+    body: [{ type: 'list' }],
+    cover: { name: 'keys.png' },
+    tags: [{ title: 'Keys' }],
+  });
 });

@@ -1,13 +1,13 @@
 import { getHotkeyHandler } from '@mantine/hooks';
-import { useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from 'react';
+import { useEffect, useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from 'react';
 import type { Descendant, Editor } from 'slate';
-import { Editable, Slate } from 'slate-react';
+import { Editable, ReactEditor, Slate } from 'slate-react';
 import { isSame } from '../draft/values.ts';
 import type { InputProps } from '../fields/context.ts';
 import classes from '../fields/fields.module.css';
 import { Frame } from '../fields/frame.tsx';
 import { pastedBlocks } from '../paste/read-html.ts';
-import { around, indent, insertPasted, newEditor, toggleMark } from './commands.ts';
+import { around, indent, insertPasted, moveCaretFrom, newEditor, toggleMark } from './commands.ts';
 import { renderElement, renderLeaf } from './elements.tsx';
 import { toEditor, toStored } from './nodes.ts';
 import { Toolbar } from './toolbar.tsx';
@@ -22,21 +22,25 @@ interface EditorState {
   initial: Descendant[];
   /** This is the form's value as the editor last received or emitted it. */
   known: Blocks;
+  /** This editor had the focus when a value from elsewhere replaced it. */
+  replaced?: Editor;
 }
 
-const open = (known: Blocks, number: number): EditorState => ({
+const open = (known: Blocks, number: number, before?: Editor): EditorState => ({
   number,
   editor: newEditor(),
   initial: toEditor(known),
   known,
+  replaced: before && ReactEditor.isFocused(before) ? before : undefined,
 });
 
 export function BlocksInput(props: InputProps<Blocks>): ReactNode {
   const { label, value, onChange, disabled } = props;
   const [session, setSession] = useState(() => open(value, 0));
   // Slate owns its content, so a value from elsewhere needs a new editor.
-  if (!isSame(value, session.known)) setSession(open(value, session.number + 1));
-  const { editor } = session;
+  if (!isSame(value, session.known)) setSession(open(value, session.number + 1, session.editor));
+  const { editor, replaced } = session;
+  useEffect(() => replaced && moveCaretFrom(replaced, editor), [editor, replaced]);
 
   function report(nodes: Descendant[]): void {
     const known = toStored(nodes);

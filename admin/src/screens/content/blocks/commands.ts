@@ -1,6 +1,7 @@
 import { createEditor, Editor, Element, Node, Path, Range, Transforms, type NodeEntry } from 'slate';
 import { withHistory } from 'slate-history';
-import { withReact } from 'slate-react';
+import { ReactEditor, withReact } from 'slate-react';
+import { sameValue } from '../../../../../packages/content/compare/difference.ts';
 import { emptyParagraph, emptyText, SEALED, SEALED_INLINE, type Block, type Leaf, type Mark } from './nodes.ts';
 
 /** A style is "paragraph", "quote", "code", "h1" to "h6", "ordered" or "unordered". */
@@ -117,6 +118,19 @@ function leaveLink(editor: Editor): void {
   if (Editor.isEnd(editor, selection.anchor, path)) Transforms.select(editor, Editor.after(editor, path) ?? selection);
   else if (Editor.isStart(editor, selection.anchor, path))
     Transforms.select(editor, Editor.before(editor, path) ?? selection);
+}
+
+/** Puts the caret where it was in the editor that this one replaces, or at the end of its block if that has changed. */
+export function moveCaretFrom({ selection, children }: Editor, editor: Editor): void {
+  if (!selection) return;
+  const [index, ...rest] = selection.focus.path as [number, ...number[]];
+  const distance = (place: number): number => Math.abs(place - index);
+  const [place] = [...editor.children.keys()]
+    .filter((each) => sameValue(editor.children[each], children[index]))
+    .sort((a, b) => distance(a) - distance(b));
+  const end = Editor.end(editor, [Math.min(index, editor.children.length - 1)]);
+  Transforms.select(editor, place === undefined ? end : { ...selection.focus, path: [place, ...rest] });
+  ReactEditor.focus(editor);
 }
 
 /** Finds the text block that has the caret, and the text on either side of it. */

@@ -8,6 +8,7 @@ import { api } from '../../../api/client.ts';
 import { useAction, useApi } from '../../../api/queries.ts';
 import { Subtext } from '../../../ui/facts.tsx';
 import { Form } from '../../../ui/form.tsx';
+import { useFocusBack } from '../../../ui/use-focus-back.ts';
 import { DOCUMENT, documentParams } from '../naming.tsx';
 import { Action, type SidebarProps } from './action.tsx';
 import { ScheduleDialog, timeInZone } from './schedule.tsx';
@@ -19,6 +20,7 @@ const STATES: Record<string, string> = { open: 'Open', submitted: 'Waiting for r
 function EnterDialog({ sets, formKey, onClose }: { sets: Sets; formKey: string; onClose: () => void }): ReactNode {
   const navigate = useNavigate();
   const { pathname, search } = useLocation();
+  useFocusBack();
   const [chosen, setChosen] = useState('');
   const [title, setTitle] = useState('');
   const enter = useAction(async () => Number(chosen) || (await api.post('/change-sets', { title })).id, {
@@ -62,7 +64,11 @@ function EnterDialog({ sets, formKey, onClose }: { sets: Sets; formKey: string; 
   );
 }
 
-function Changing({ set: { id, title, state, schedule, action, can } }: { set: Sets['changing'][number] }): ReactNode {
+function Changing({
+  set: { id, title, state, schedule, action, isOutdated, can },
+}: {
+  set: Sets['changing'][number];
+}): ReactNode {
   const { pathname, search } = useLocation();
   const cancel = useAction(() => api.post('/change-sets/:id/discard', { id }), { done: 'Schedule cancelled' });
   const name = action ? `${action === 'publish' ? 'Publishing' : 'Unpublishing'} is scheduled` : title;
@@ -72,6 +78,11 @@ function Changing({ set: { id, title, state, schedule, action, can } }: { set: S
         {name}
       </Anchor>
       <Subtext>{schedule ? timeInZone(schedule) : `${STATES[state]} change set, which changes this document`}</Subtext>
+      {isOutdated && (
+        <Text size="xs" c="var(--bad)" mt={4} role="alert">
+          It will not happen, because the document has changed since. Cancel it, and schedule again.
+        </Text>
+      )}
       {action && can.change && (
         <Button size="compact-xs" variant="default" mt={4} loading={cancel.isPending} onClick={() => cancel.mutate()}>
           Cancel the schedule

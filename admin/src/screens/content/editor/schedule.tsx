@@ -5,6 +5,7 @@ import { useAction } from '../../../api/queries.ts';
 import { Form } from '../../../ui/form.tsx';
 import { optionsOf } from '../../../ui/format.ts';
 import { Notice } from '../../../ui/labels.tsx';
+import { useFocusBack } from '../../../ui/use-focus-back.ts';
 import { DOCUMENT, documentParams } from '../naming.tsx';
 import type { SidebarProps } from './action.tsx';
 import { plainly } from './wording.ts';
@@ -22,6 +23,7 @@ export function ScheduleDialog({ type, latest, draft, onClose }: SidebarProps & 
   const [action, setAction] = useState<'publish' | 'unpublish'>(
     saved!.status === 'published' ? 'unpublish' : 'publish',
   );
+  useFocusBack();
   const [at, setAt] = useState('');
   const [timeZone, setTimeZone] = useState(OWN_ZONE);
   const target = { ...documentParams(type.uid, documentId), locale, expectedVersion: saved!.version };
@@ -55,7 +57,9 @@ export function ScheduleDialog({ type, latest, draft, onClose }: SidebarProps & 
           value={timeZone}
           onChange={(event) => setTimeZone(event.target.value)}
         />
-        {action === 'publish' && <Text size="sm">The draft goes live as it is saved now.</Text>}
+        {action === 'publish' && (
+          <Text size="sm">The draft goes live as it is saved now. If it changes, schedule it again.</Text>
+        )}
         {action === 'publish' && draft.isDirty && (
           <Notice tone="warn">Your unsaved edits would not be part of it. Save them first.</Notice>
         )}

@@ -3,7 +3,7 @@ import { Anchor, Button, Select } from '@mantine/core';
 import { useDebouncedValue, useDisclosure } from '@mantine/hooks';
 import { keepPreviousData } from '@tanstack/react-query';
 import { ImagePlus, Search } from 'lucide-react';
-import { use, useState, type ReactNode } from 'react';
+import { use, useRef, useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { useAdmin } from '../../../api/admin.ts';
 import { useApi } from '../../../api/queries.ts';
@@ -148,6 +148,7 @@ const showAsset = (asset: Asset): ReactNode => (
 
 export function MediaInput(props: LinksProps): ReactNode {
   const { field, value, disabled } = props;
+  const opener = useRef<HTMLButtonElement>(null);
   const [isOpen, { open, close }] = useDisclosure();
   const mayBrowse = useAdmin().can(MEDIA_ACTIONS.read);
   return (
@@ -156,7 +157,13 @@ export function MediaInput(props: LinksProps): ReactNode {
         <Rows {...props} canMove nameOf={({ name }) => name} show={showAsset} />
         {!disabled && !mayBrowse && <Subtext>Choosing a file needs access to the media library.</Subtext>}
         {!disabled && mayBrowse && (
-          <Button className={classes.add} variant="default" leftSection={<ImagePlus size={16} />} onClick={open}>
+          <Button
+            ref={opener}
+            className={classes.add}
+            variant="default"
+            leftSection={<ImagePlus size={16} />}
+            onClick={open}
+          >
             {field.many ? 'Add files' : value.length > 0 ? 'Choose another file' : 'Choose a file'}
           </Button>
         )}
@@ -166,7 +173,10 @@ export function MediaInput(props: LinksProps): ReactNode {
           many={field.many}
           kinds={field.allowedTypes}
           onPick={(assets) => add(props, assets)}
-          onClose={close}
+          onClose={() => {
+            close();
+            opener.current?.focus();
+          }}
         />
       )}
     </Frame>

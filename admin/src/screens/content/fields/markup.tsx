@@ -1,7 +1,7 @@
 import { Textarea } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Bold, Code, Eye, Heading2, Image, Italic, Link, List, Quote, type LucideIcon } from 'lucide-react';
-import { useRef, useState, type ClipboardEvent, type ReactNode } from 'react';
+import { useState, type ClipboardEvent, type ReactNode } from 'react';
 import { useAdmin } from '../../../api/admin.ts';
 import { MediaPicker } from '../../media/picker.tsx';
 import { MEDIA_ACTIONS } from '../../media/upload.tsx';
@@ -11,6 +11,7 @@ import classes from './fields.module.css';
 import { Frame, ToolButton } from './frame.tsx';
 import { LinkDialog } from './link-dialog.tsx';
 import { HTML, MARKDOWN, type Syntax, type Wrapper } from './syntaxes.tsx';
+import { useSteadyCaret } from './use-steady-caret.ts';
 
 const ICONS: Record<string, LucideIcon> = { Bold, Italic, Code, Heading: Heading2, List, Quote };
 
@@ -23,7 +24,7 @@ function asBlocks(text: string, { value, selectionStart, selectionEnd }: HTMLTex
 
 function MarkupInput({ syntax, ...props }: InputProps<string> & { syntax: Syntax }): ReactNode {
   const { label, value, onChange, disabled } = props;
-  const area = useRef<HTMLTextAreaElement>(null);
+  const area = useSteadyCaret(value);
   const [isPreview, preview] = useDisclosure();
   const [dialog, setDialog] = useState<'link' | 'image'>();
   const mayBrowse = useAdmin().can(MEDIA_ACTIONS.read);

@@ -2,6 +2,7 @@ import { NativeSelect, Textarea, TextInput, type TextInputProps } from '@mantine
 import { useState, type ReactNode } from 'react';
 import type { InputProps } from './context.ts';
 import classes from './fields.module.css';
+import { useSteadyCaret } from './use-steady-caret.ts';
 
 const MOMENT = { type: 'datetime-local', step: 'any', max: '9999-12-31T23:59' };
 
@@ -24,16 +25,20 @@ export function LineInput({ field, onChange, ...props }: InputProps<string>): Re
   return <TextInput {...LINES[field.type]} {...props} onChange={({ target }) => onChange(target.value)} />;
 }
 
-export const TextAreaInput = ({ field, onChange, ...props }: InputProps<string>): ReactNode => (
-  <Textarea
-    {...props}
-    {...(field.type === 'json' && { spellCheck: false, classNames: { input: classes.source } })}
-    autosize
-    minRows={2}
-    maxRows={24}
-    onChange={({ target }) => onChange(target.value)}
-  />
-);
+export function TextAreaInput({ field, onChange, ...props }: InputProps<string>): ReactNode {
+  const area = useSteadyCaret(props.value);
+  return (
+    <Textarea
+      {...props}
+      ref={area}
+      {...(field.type === 'json' && { spellCheck: false, classNames: { input: classes.source } })}
+      autosize
+      minRows={2}
+      maxRows={24}
+      onChange={({ target }) => onChange(target.value)}
+    />
+  );
+}
 
 const NOT_SET = { value: '', label: 'Not set' };
 

@@ -1,4 +1,4 @@
-import { z } from 'mortise-cms/internal';
+import { errors, z } from 'mortise-cms/internal';
 import { changeSetsOf, scheduleTitle, type SetSummary } from '../../change-sets/index.ts';
 import { addressOf, documentNotFound } from '../content/open.ts';
 import { typeRoute, type TypeRequest } from '../content/types.ts';
@@ -17,6 +17,19 @@ async function scheduledAction(
   return action && (await strapi.content.changeSets.stagedKeys(id, { limit: 2 })).length === 1 ? action : undefined;
 }
 
+/** A scheduled publish is refused at its time if the draft has changed since, which the editor should hear of now. */
+async function wouldBeRefused({ strapi, guard }: TypeRequest, { id, version }: SetSummary): Promise<boolean> {
+  const { changeSets } = strapi.content;
+  try {
+    await changeSets.run(null, () => changeSets.check(id, { guard, expectedVersion: version }));
+    return false;
+  } catch (error) {
+    if (!(error instanceof errors.ApplicationError)) throw error;
+    // The merge runs as whoever scheduled it, so this admin's permissions do not count.
+    return !(error instanceof errors.ForbiddenError);
+  }
+}
+
 export const documentSetRoutes = [
   typeRoute({
     method: 'GET',
@@ -31,7 +44,10 @@ export const documentSetRoutes = [
         ? await sets.list(caller, { ...filter, document: { uid: model.uid, documentId } })
         : null;
       const changing = [];
-      for (const set of found?.results ?? []) changing.push({ ...set, action: await scheduledAction(request, set) });
+      for (const set of found?.results ?? []) {
+        const action = await scheduledAction(request, set);
+        changing.push({ ...set, action, isOutdated: action !== undefined && (await wouldBeRefused(request, set)) });
+      }
       const { results } = await sets.list(caller, { ...filter, states: ['open', 'submitted'] });
       return { changing, enterable: results.filter(({ can }) => can.change) };
     },

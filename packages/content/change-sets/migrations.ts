@@ -34,3 +34,13 @@ export const createChangeSetTables: Migration = async (_knex, db) => {
   ];
   for (const sql of statements) await db.write(sql);
 };
+
+/** SQLite has no statistics, and takes an index for a good one only if it starts with the key. */
+export const indexStagedLinks: Migration = async (_knex, db) => {
+  await db.write('drop index mortise_change_set_links_target');
+  for (const [name, columns] of Object.entries({
+    target: 'target, change_set, relation, linked_at',
+    row: 'row_id, change_set, relation',
+  }))
+    await db.write(`create index mortise_change_set_links_${name} on mortise_change_set_links (${columns})`);
+};

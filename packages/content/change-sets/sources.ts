@@ -22,8 +22,12 @@ const REVISION_COLUMNS = `id, type, document_id, locale, status, action, version
 const livePart = (setId: number, columns: string, table: string): string =>
   `select ${columns}, cast(${setId} as bigint) as _set, true as _is_live from ${table}`;
 
-const unionOf = (setId: number, parts: string[], ...tests: string[]): string =>
-  `(select * from (${parts.join(' union all ')}) u where ${[`u._set = ${setId}`, ...tests].join(' and ')})`;
+/** SQLite would take the set for a good key. It is a poor one, but still better than reading the rows of all sets. */
+const isOfSet = ({ name }: Dialect, setId: number): string =>
+  name === 'sqlite' ? `likelihood(u._set = ${setId}, 0.1)` : `u._set = ${setId}`;
+
+const unionOf = (dialect: Dialect, setId: number, parts: string[], ...tests: string[]): string =>
+  `(select * from (${parts.join(' union all ')}) u where ${[isOfSet(dialect, setId), ...tests].join(' and ')})`;
 
 const unlessReplaced = (replacements: string): string => `not exists (select 1 from ${replacements} and u._is_live)`;
 
@@ -47,7 +51,7 @@ function rowsInSet(
   setId: number,
   model: Model,
   columns: readonly Column[],
-  withLive: boolean,
+  live: 'none' | 'few' | 'many',
 ): string {
   const names = columnNames(dialect, model, columns);
   const isPublishing = currentChangeSet()!.publish && model.draftAndPublish;
@@ -71,33 +75,43 @@ function rowsInSet(
     parts.push(stagedPart('(o._draft and o._changed)', asPublished));
     tests.push('u._is_shown');
   }
-  if (withLive) {
+  if (live !== 'none') {
     parts.push(livePart(setId, names.join(', ') + shownIf('true'), quoteName(model.table)));
-    tests.push(unlessReplaced(`${stagedDocumentsOf(setId, model)} and s.document_id = u.document_id`));
+    const replaced = `${stagedDocumentsOf(setId, model, `cross join ${quoteName(model.table)} r`)} and r.document_id = s.document_id`;
+    tests.push(
+      live === 'many'
+        ? `not (u._is_live and u.id in (select r.id from ${replaced}))`
+        : unlessReplaced(`${stagedDocumentsOf(setId, model)} and s.document_id = u.document_id`),
+    );
   }
-  return unionOf(setId, parts, ...tests);
+  return unionOf(dialect, setId, parts, ...tests);
 }
 
 /** Gives what stands for a type's table in a FROM. It needs an alias. */
 export function rowSource(dialect: Dialect, model: Model, columns?: readonly Column[]): string {
   const setId = setOver(model);
   if (setId === undefined) return tableSource(model);
-  return rowsInSet(dialect, setId, model, columns ?? columnsOf(model), true);
+  return rowsInSet(dialect, setId, model, columns ?? columnsOf(model), 'few');
 }
+
+/** Like `rowSource`, for passing over many rows. It lists the replaced ids first, so that an index alone can be read. */
+export const skippedRowSource = (dialect: Dialect, setId: number, model: Model): string =>
+  rowsInSet(dialect, setId, model, columnsOf(model), 'many');
 
 /** Gives only the rows that a set adds to `rowSource`. */
 export const stagedRowSource = (dialect: Dialect, setId: number, model: Model): string =>
-  rowsInSet(dialect, setId, model, columnsOf(model), false);
+  rowsInSet(dialect, setId, model, columnsOf(model), 'none');
 
 /**
  * Gives what stands for `mortise_links`, for the links that one type holds. The links of a live row that the set has
  * deleted stay in it, since they join no row.
  */
-export function linkSource(owner: Model): string {
+export function linkSource(dialect: Dialect, owner: Model): string {
   const setId = setOver(owner);
   if (owner.external?.links) return `(${owner.external.links})`;
   if (setId === undefined) return 'mortise_links';
   return unionOf(
+    dialect,
     setId,
     [
       `select ${LINK_COLUMNS}, change_set as _set, false as _is_live from mortise_change_set_links`,
@@ -108,7 +122,7 @@ export function linkSource(owner: Model): string {
 }
 
 /** Gives what stands for `mortise_revisions`. A staged document's live history ends where the set copied it. */
-export function revisionSource(): string {
+export function revisionSource(dialect: Dialect): string {
   const setId = currentSetId();
   if (setId === undefined) return 'mortise_revisions';
   const parts = [
@@ -117,7 +131,7 @@ export function revisionSource(): string {
   ];
   const later = `mortise_change_set_documents s where s.change_set = ${setId} and s.type = u.type
     and s.document_id = u.document_id and s.last_revision < u.id`;
-  return `${unionOf(setId, parts, unlessReplaced(later))} revisions`;
+  return `${unionOf(dialect, setId, parts, unlessReplaced(later))} revisions`;
 }
 
 /** Makes a SELECT a subquery that an aggregate can read. The limit keeps SQLite from merging the two. */

@@ -76,7 +76,7 @@ export async function stagedRows(
 ): Promise<Map<string, StoredRow[]>> {
   const columns = storedColumnsOf(model).map((column) => (column.name === 'id' ? { ...column, sql: '_row' } : column));
   const rows = await db.select(
-    `select ${selectList(columns, 't')} from ${overlayOf(model)} t where t._set = ? and ${db.dialect.inList('t.document_id')}`,
+    `select ${selectList(columns, 't')} from ${overlayOf(model)} t where ${db.dialect.unselective('t._set = ?')} and ${db.dialect.inList('t.document_id')}`,
     [setId, db.dialect.list(documentIds)],
   );
   const found = new Map<string, StoredRow[]>();

@@ -14,16 +14,17 @@ export function overlayLayout(layout: Layout): Layout {
   const indexes: Record<string, string> = {};
   const add = (purpose: string, kind: string, columns: string): void => {
     const name = indexName(table, purpose);
-    indexes[name] = `create ${kind} ${quoteName(name)} on ${quoteName(table)} (_set, ${columns})`;
+    indexes[name] = `create ${kind} ${quoteName(name)} on ${quoteName(table)} (${columns})`;
   };
   // A restored layout has no indexes until the next start.
   if (Object.keys(layout.indexes).length > 0) {
-    add('_document', 'unique index', 'document_id, locale, _draft');
-    add('_row', 'unique index', '_row');
+    // SQLite has no statistics. It prefers these only if they start with the key and have all that the others do.
+    add('_document', 'unique index', 'document_id, _set, locale, _draft');
+    add('_row', 'unique index', '_row, _set, _draft, locale');
   }
   for (const [name, sql] of Object.entries(layout.indexes)) {
     const columns = /^create index .*? \((_draft, locale, .*)\)$/.exec(sql)?.[1];
-    if (columns) add(name, 'index', columns.replace(/, id(?=,|$)/, ', _row'));
+    if (columns) add(name, 'index', `_set, ${columns.replace(/, id(?=,|$)/, ', _row')}`);
   }
   return { ...layout, table, indexes };
 }

@@ -15,6 +15,7 @@ import { findsByKey, matchesFew } from './selectivity.ts';
 import type { Range, Scope, Sql } from './sql.ts';
 import { allOf, ALWAYS, leadsToMany, type Condition, type SortKey, type SortValue, type Test } from './tree.ts';
 import { compileUsedFile } from './used-files.ts';
+import { testsComponent } from './zone-items.ts';
 
 type RangeField = Extract<Condition, { type: 'some' }>['field'];
 
@@ -139,6 +140,9 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
     case 'or': {
       const inner = condition.type === 'or' && condition.terms.length > 1 ? optional(scope) : scope;
       const terms = condition.terms.map((term) => compileCondition(sql, inner, term));
+      // PostgreSQL may test in any order, and fails on casting a value that has another type in another component.
+      if (condition.type === 'and' && terms.length > 1 && testsComponent(condition.terms[0]!))
+        return `(case when ${terms[0]} then ${joinTerms(terms.slice(1), 'and')} else false end)`;
       return terms.length > 0 ? joinTerms(terms, condition.type) : String(condition.type === 'and');
     }
     case 'not':

@@ -29,6 +29,8 @@ export const LIMITS = {
   uniqueLength: 800,
 } as const;
 
+export class LimitError extends errors.ValidationError {}
+
 export function enforce(limit: keyof typeof LIMITS, amount: number, what: string, advice: string): void {
-  if (amount > LIMITS[limit]) throw new errors.ValidationError(`${what}: the limit is ${LIMITS[limit]}. ${advice}`);
+  if (amount > LIMITS[limit]) throw new LimitError(`${what}: the limit is ${LIMITS[limit]}. ${advice}`);
 }

@@ -6,6 +6,7 @@ import { enforce } from './limits.ts';
 import { listOf } from './spellings.ts';
 import { allOf, ALWAYS, anyOf, NEVER, type Comparison, type Condition, type JoinField } from './tree.ts';
 import type { View } from './view.ts';
+import { COMPONENT_KEY, componentKeyOf, isItemOf, ZoneClauses } from './zone-items.ts';
 
 interface Operator {
   comparison: Comparison | 'between';
@@ -200,6 +201,39 @@ function asksIfUsed(value: unknown): boolean | undefined {
   return isSole && typeof value.$notNull === 'boolean' ? value.$notNull : undefined;
 }
 
+/** One item must meet the whole filter. An item never meets a clause about a field that its component does not have. */
+function parseZone(view: View, field: ComponentField, value: unknown, position: Position): Parsed {
+  const views = field.components.map((component) => view.inside(field, component));
+  const clauses = new ZoneClauses();
+  const keys: string[] = [];
+  const terms = views.map((inner) => {
+    let place = 0;
+    return parseLogic(value, { ...position, inverted: false }, (key, operand, here) => {
+      const [name, filter] = key.startsWith('$') ? ['id', { [key]: operand }] : [key, operand];
+      keys[place] = name;
+      const isKey = name === COMPONENT_KEY;
+      const parsed = clauses.attempt(place++, isKey ? componentKeyOf(inner.model) : inner.find(name), (found) =>
+        isKey
+          ? parseScalar(inner, found as ScalarField, filter, here)
+          : parseField(inner, inner.field(name, 'filters'), filter, here),
+      );
+      return parsed === null ? NEVER : parsed;
+    });
+  });
+  clauses.check(keys, (key) => {
+    const names = views.flatMap((inner) => inner.visibleFields().map(({ name }) => name));
+    return views[0]!.invalid(key, 'filters', suggest(key, [COMPONENT_KEY, ...new Set(names)]));
+  });
+  if (views.length > 0 && terms.every((term) => term === undefined || (term === NEVER && terms.includes(undefined))))
+    return undefined;
+  const term = anyOf(terms.map((one, index) => allOf([isItemOf(views[index]!.model), one ?? ALWAYS])));
+  // The items of a component that has left the zone are kept, and must not count.
+  const visible = anyOf(field.components.map(isItemOf));
+  const orNone = terms.length > 0 && terms.every((one) => one !== undefined && matchesMissing(one));
+  const some: Condition = { type: 'some', field, term, visible: orNone ? visible : ALWAYS, orNone };
+  return position.inverted ? { type: 'not', term: some } : some;
+}
+
 function parseNested(
   view: View,
   field: ComponentField | JoinField | MorphField,
@@ -212,8 +246,7 @@ function parseNested(
   }
   if (field.kind === 'morph')
     throw view.invalid(field.name, 'filters', 'A polymorphic relation cannot be filtered on. Query its inverse side.');
-  if (field.kind === 'component' && field.zone)
-    throw view.invalid(field.name, 'filters', 'A dynamic zone cannot be filtered on.');
+  if (field.kind === 'component' && field.zone) return parseZone(view, field, value, position);
   const inner = field.kind === 'component' ? view.inside(field, field.components[0]!) : view.across(field);
   // "Not tagged x" must leave out a document that is tagged x and y, so a list is negated as a whole.
   const negateList = position.inverted && (field.kind === 'localizations' || field.many);

@@ -150,7 +150,7 @@ export class Sql {
     const [key, linkKey] = (owningField ? targeted : owning)(scope.row);
     const [otherKey, otherLinkKey] = (owningField ? owning : targeted)(other);
     const item = scope.json ? castTo('integer', this.#extract(scope.json, 'id'), this.dialect) : '0';
-    const tables = [`${linkSource(owner)} ${link}`, `${this.rows(target)} ${other}`];
+    const tables = [`${linkSource(this.dialect, owner)} ${link}`, `${this.rows(target)} ${other}`];
     return {
       key,
       linkKey,

@@ -21,7 +21,7 @@ export function compileUsedFile(sql: Sql, row: string, types: readonly Model[]):
     const isStaged = `exists (select 1 from ${overlayOf(type)} s where s._set = ${setId} and s._row = shown.row_id)`;
     const ofType = `used.relation >= '${type.uid}/' and used.relation < '${type.uid}0'`;
     return [
-      linksIn(`${linkSource(type)} used`, `${ofType} and ${hasRow('used.row_id')}`),
+      linksIn(`${linkSource(sql.dialect, type)} used`, `${ofType} and ${hasRow('used.row_id')}`),
       imagesOf(
         `(shown.type = '${keyInSet(type.uid)}' or shown.type = '${type.uid}' and not ${isStaged} and ${hasRow('shown.row_id')})`,
       ),

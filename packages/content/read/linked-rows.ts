@@ -50,7 +50,7 @@ const documentIdsOf = (holders: Holder[]): string[] => distinct(holders.map(({ r
 
 /** The FROM and WHERE of links as `l` and their owners as `t`. */
 const rangeOf = ({ sql, table, where }: Select, field: RelationField, isWanted: string): string =>
-  `from ${linkSource(field.target)} l cross join ${table} where ${isWanted}
+  `from ${linkSource(sql.dialect, field.target)} l cross join ${table} where ${isWanted}
    and ${sql.isRelation('l', relationName(field.target, field.owningField!))} and t.id = l.row_id and ${where}`;
 
 /** If two documents link to one exclusive target, the later link wins. */
@@ -89,13 +89,15 @@ function selectWindows(
   const window = `${rangeOf(select, field, isOwn)} order by ${order} ${sql.window(query)}`;
   // In a preview, a draft and the published row that it will become share an id.
   const isShown = keys && ` and ${sql.versionOf(field.target, 't')}`;
+  const relation = relationName(field.target, field.owningField!);
+  const isOfField = keys ? sql.isRelation('l', relation) : `l.relation = '${relation}'`;
   const ids = keys ? `select row_id from (select l.row_id${keys} ${window})` : `select l.row_id ${window}`;
   const statement: Statement = (columns, most) =>
     sql.dialect.name === 'postgres'
       ? `select found.* from unnest(cast(${targets} as text[])) h(value), lateral (select ${columns} ${window}) found${atMost(most)}`
       : // SQLite has no lateral join, so there the subquery gives ids, and their rows and links are found again.
-        `select ${columns}${keys} from json_each(${targets}) h cross join ${table} cross join ${linkSource(field.target)} l
-         where t.id in (${ids}) and l.relation = '${relationName(field.target, field.owningField!)}'
+        `select ${columns}${keys} from json_each(${targets}) h cross join ${table} cross join ${linkSource(sql.dialect, field.target)} l
+         where t.id in (${ids}) and ${isOfField}
            and l.row_id = ${keys && '+'}t.id and l.item = 0 and ${isOwn}${isShown} order by ${order}${atMost(most)}`;
   return select.rows(statement, { budget, expected: holders.length * query.limit!, extra: { _holder: TARGET_KEY } });
 }

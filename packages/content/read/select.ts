@@ -1,7 +1,7 @@
 import type { Database, Row } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
 import { currentSetId } from '../change-sets/overlay.ts';
-import { countable, setOver, stagedDocumentsOf, stagedRowSource } from '../change-sets/sources.ts';
+import { countable, setOver, skippedRowSource, stagedDocumentsOf, stagedRowSource } from '../change-sets/sources.ts';
 import type { Access } from '../guard/access.ts';
 import { NO_FIELDS, union, type Mask } from '../guard/mask.ts';
 import { compileCondition, compileSort, sortTerms } from '../query/compile.ts';
@@ -247,9 +247,12 @@ export function selectRows(db: Database, query: Query, visibility: Visibility): 
   const { sql, table, where } = select;
   const { offset, limit } = query;
   const { keys, order } = select.ordered('t.id');
+  const { model } = query.selection;
+  const setId = offset > 2 * FEW_ROWS ? setOver(model) : undefined;
+  const paged = setId === undefined ? table : `${skippedRowSource(db.dialect, setId, model)} t`;
   function statement(columns: string, most: number | undefined): string {
     const window = sql.window({ offset, limit: most === undefined ? limit : Math.min(most, limit ?? most) });
-    const ordered = `from ${table} where ${where} order by ${order}${window}`;
+    const ordered = `from ${paged} where ${where} order by ${order}${window}`;
     if (!window || query.sort.length === 0 || db.dialect.name !== 'sqlite')
       return `select ${columns}${keys} ${ordered}`;
     // SQLite sorts whole rows, so there the page is found by its ids first. A cross join keeps their order.

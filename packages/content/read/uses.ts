@@ -51,7 +51,7 @@ interface Source {
 function linksTo(model: Model, path: FieldPath, params: UsesParams): Source {
   const field = path.at(-1) as RelationField;
   const condition = (sql: Sql): string =>
-    `t.id in (select l.row_id from ${linkSource(model)} l where ${sql.inList('l.target', params.documentIds)}
+    `t.id in (select l.row_id from ${linkSource(sql.dialect, model)} l where ${sql.inList('l.target', params.documentIds)}
      and l.relation = ${sql.bind(relationName(model, field))}
      ${params.locale && field.target.localized ? `and l.target_locale = ${sql.bind(params.locale)}` : ''})`;
   return { model, path, condition };
@@ -64,7 +64,7 @@ function inverseListsOf(model: Model, path: FieldPath, params: UsesParams): Sour
   const condition = (sql: Sql): string =>
     `(t.document_id, t.locale${hasDrafts ? ', t._draft' : ''}) in (
      select l.target, l.target_locale${hasDrafts ? ', o._draft' : ''} from ${sql.rows(target)} o
-     cross join ${linkSource(target)} l where ${sql.inList('o.document_id', params.documentIds)}
+     cross join ${linkSource(sql.dialect, target)} l where ${sql.inList('o.document_id', params.documentIds)}
      and l.relation = ${sql.bind(relationName(target, owningField!))} and l.row_id = o.id
      ${params.locale && target.localized ? `and o.locale = ${sql.bind(params.locale)}` : ''})`;
   return { model, path, condition };

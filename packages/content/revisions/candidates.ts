@@ -53,7 +53,7 @@ export async function selectCandidates(
   const tests = COLUMNS.flatMap(([key, column]) => (filter[key] == null ? [] : `${column} = ${sql.bind(filter[key])}`));
   const rows = await sql.select(
     `select r.id, ${model ? hiddenNow(sql, accessOf(guard, 'read', model)) : 'false'} as "isHidden"
-     from (select id, document_id, locale, status from ${revisionSource()}
+     from (select id, document_id, locale, status from ${revisionSource(db.dialect)}
        where ${[...tests, `id < ${sql.bind(filter.before)}`].join(' and ')}
        order by id desc ${sql.window({ offset: 0, limit: filter.limit })}) r
      order by r.id desc`,

@@ -76,7 +76,7 @@ export async function selectRevisions(
     `select id as "revisionId", type, document_id as "documentId", nullif(locale, '') as locale, status, action, version,
        created_at as "createdAt", via, user_id as "userId", token_id as "tokenId", source, call_id as "callId", merged_from as "mergedFrom",
        snapshot${isInSet ? ', _is_live as "isLive"' : ''}
-     from ${revisionSource()} where ${where} order by id desc limit ?`,
+     from ${revisionSource(db.dialect)} where ${where} order by id desc limit ?`,
     [...params, limit],
   );
   const loaded: RawRevision[] = [];
@@ -116,7 +116,7 @@ export async function readRevision(
 
 export async function latestVersion(db: Database, model: Model, { documentId, locale }: StoredRow): Promise<number> {
   const [row] = await db.select<{ version: number }>(
-    `select max(version) as version from ${revisionSource()} where document_id = ? and type = ? and locale = ?`,
+    `select max(version) as version from ${revisionSource(db.dialect)} where document_id = ? and type = ? and locale = ?`,
     [documentId, model.uid, locale],
   );
   return row!.version;

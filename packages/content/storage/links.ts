@@ -152,7 +152,7 @@ export async function otherOwnersOf(
   // Two documents that link to one target at the same time must take turns.
   await lockDocument(db, field.target, target.documentId);
   return db.select<Target>(
-    `select t.document_id as "documentId", t.locale from ${linkSource(field.parent)} l join ${rowSource(db.dialect, field.parent)} t on t.id = l.row_id
+    `select t.document_id as "documentId", t.locale from ${linkSource(db.dialect, field.parent)} l join ${rowSource(db.dialect, field.parent)} t on t.id = l.row_id
      where l.target = ? and l.relation = ? and l.target_locale = ? and t._draft = ? and t.document_id <> ?`,
     [target.documentId, relationName(field.parent, field), target.locale, row._draft, row.documentId],
   );

@@ -1,5 +1,5 @@
 import type { Migration } from '../../database/index.ts';
-import { createChangeSetTables } from '../change-sets/migrations.ts';
+import { createChangeSetTables, indexStagedLinks } from '../change-sets/migrations.ts';
 import { sqlType } from './columns.ts';
 
 export const contentMigrations: Migration[] = [
@@ -69,4 +69,5 @@ export const contentMigrations: Migration[] = [
        seen text not null, primary key (change_set, user_id, token_id))`,
     );
   },
+  indexStagedLinks,
 ];

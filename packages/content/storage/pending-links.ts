@@ -30,7 +30,7 @@ export const draftedInverseFields = (model: Model): RelationField[] =>
 /** Without the hint, SQLite reads every link of the relation through the primary key. */
 function pendingSource({ dialect }: Database, owner: Model): string {
   const takesHint = dialect.name === 'sqlite' && currentSetId() === undefined;
-  return takesHint ? 'mortise_links l indexed by mortise_links_pending' : `${linkSource(owner)} l`;
+  return takesHint ? 'mortise_links l indexed by mortise_links_pending' : `${linkSource(dialect, owner)} l`;
 }
 
 /** A union takes no such hint, so inside a change set the relation is marked as a poor key. */
@@ -93,7 +93,7 @@ export async function hasLinksToPublish(db: Database, model: Model, { documentId
     const found = await db.select(
       `select 1 from ${pendingSource(db, field.target)} cross join ${table} t
        where l.target = ? and ${isRelation(db)} and l.target_locale = ? and l.pending = 1 and t.id = l.row_id
-         and not exists (select 1 from ${table} other cross join ${linkSource(field.target)} same
+         and not exists (select 1 from ${table} other cross join ${linkSource(db.dialect, field.target)} same
            where other.document_id = t.document_id and other.id <> t.id and other.locale || '' = t.locale
              and same.relation = l.relation and same.row_id = other.id
              and same.item = 0 and same.target = l.target and same.target_locale = l.target_locale)

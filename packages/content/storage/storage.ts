@@ -62,7 +62,7 @@ export class Storage {
   /** Counts the rows that link to a target through one of their type's own fields, even if the target is gone. */
   async countLinksTo(field: RelationField, target: Target, status: Status): Promise<number> {
     const { db } = this.#engine;
-    const links = `select 1 from ${linkSource(field.parent)} l join ${rowSource(db.dialect, field.parent)} t on t.id = l.row_id
+    const links = `select 1 from ${linkSource(db.dialect, field.parent)} l join ${rowSource(db.dialect, field.parent)} t on t.id = l.row_id
        where l.target = ? and l.relation = ? and l.target_locale = ? and t._draft = ?`;
     const [found] = await db.select<{ total: number }>(
       `select count(*) as total from ${currentSetId() === undefined ? `(${links})` : countable(db.dialect, links)} links`,
@@ -89,7 +89,7 @@ export class Storage {
     const { db } = this.#engine;
     return db.select<LinkTime>(
       `select row_id as "rowId", target as "documentId", target_locale as locale, linked_at as at
-     from ${linkSource(field.parent)} l where relation = ? and ${db.dialect.inList('row_id')}`,
+     from ${linkSource(db.dialect, field.parent)} l where relation = ? and ${db.dialect.inList('row_id')}`,
       [relationName(field.parent, field), db.dialect.list(rows.map(({ id }) => id))],
     );
   }

@@ -46,7 +46,7 @@ export class QueryPruner {
     const pruned = { ...query };
     if (query.populate != null) pruned.populate = this.#populate(model, query.populate);
     if (this.mode === 'validate') return pruned;
-    if (query.filters != null) pruned.filters = this.#filters(model, query.filters);
+    if (query.filters != null) pruned.filters = this.#filters([model], query.filters);
     if (query.sort != null) pruned.sort = this.#names(model, query.sort, (inner, sort) => this.#sort(inner, sort));
     if (query.fields != null) pruned.fields = this.#names(model, query.fields, (_, fields) => fields);
     return pruned;
@@ -88,16 +88,17 @@ export class QueryPruner {
     });
   }
 
-  #filters(model: Model, filters: unknown): unknown {
-    if (Array.isArray(filters)) return filters.map((one) => this.#filters(model, one));
+  #filters(models: readonly Model[], filters: unknown): unknown {
+    if (Array.isArray(filters)) return filters.map((one) => this.#filters(models, one));
     if (!isRecord(filters)) return filters;
     // A key whose value is undefined stays, since the filter would match more without it.
     const entries = Object.entries(filters).flatMap(([key, value]) => {
-      if (key.startsWith('$') || isIndex(key)) return [[key, this.#filters(model, value)]];
-      const field = model.fields.get(key);
-      if (!field || !this.#keeps(field)) return [];
-      const [inner] = targetModels(field);
-      return [[key, inner ? this.#filters(inner, value) : value]];
+      if (key === '__component' && models[0]?.kind === 'component') return [[key, value]];
+      if (key.startsWith('$') || isIndex(key)) return [[key, this.#filters(models, value)]];
+      const fields = models.flatMap((model) => model.fields.get(key) ?? []).filter((field) => this.#keeps(field));
+      if (fields.length === 0) return [];
+      const inner = fields.flatMap(targetModels);
+      return [[key, inner.length > 0 ? this.#filters(inner, value) : value]];
     });
     return Object.fromEntries(entries);
   }

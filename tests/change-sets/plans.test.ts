@@ -1,6 +1,6 @@
 // SQLite plans without statistics, so an empty database shows whether reads inside a set would use their indexes.
 import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
-import { openContent } from '../content/support.ts';
+import { openContent, uid } from '../content/support.ts';
 
 let site, id;
 beforeAll(async () => {
@@ -31,7 +31,7 @@ const READS = [
 ];
 
 test.each(READS)('a list of %s with %j reads no whole table inside a set', async (name, params) => {
-  const read = () => site.content.findAndCount(`api::${name}.${name}`, params);
+  const read = () => site.content.findAndCount(uid(name), params);
   async function wholeReads(statements) {
     const steps = [];
     for (const [sql, values] of statements) steps.push(...(await site.db.select(`explain query plan ${sql}`, values)));

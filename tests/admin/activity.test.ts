@@ -7,6 +7,9 @@ import { may } from './site.ts';
 
 const EVER = new Date(0).toISOString();
 const OWN_TOKENS = ['mcp:use', 'admin::admin-tokens.create', 'admin::admin-tokens.read'];
+const PREVIEW = {
+  'config/admin.js': `module.exports = { preview: { config: { handler: (uid, { changeSetKey }) => '/site?key=' + changeSetKey } } };`,
+};
 
 test('aligned lists give both lists back, and what is kept is in one order in both', () => {
   const list = fc.array(fc.nat(8), { maxLength: 12 });
@@ -26,7 +29,7 @@ describe.each(dialects)('Activity and Approvals on %s', (dialect) => {
   let site, owner;
   beforeAll(async () => {
     const mcp = { domains: { content: { approval: { publish: 'admin' } } } };
-    site = await startWorkshop({ dialect, mcp });
+    site = await startWorkshop({ dialect, mcp, files: PREVIEW });
     ({ owner } = site);
   });
   afterAll(() => site?.stop());
@@ -183,7 +186,7 @@ describe.each(dialects)('Activity and Approvals on %s', (dialect) => {
       documents: [{ conflicts: [{ name: 'title', text: 'Files' }] }],
     });
     expect(JSON.stringify(partial)).not.toMatch(new RegExp(`private|${tag}`));
-    expect(await limited.ok('GET', `${at}/preview`)).toEqual({});
+    expect(await limited.ok('GET', `${at}/preview`)).toEqual({ pages: [] });
 
     const { version: seen } = await owner.ok('GET', `${at}/review`);
     const conflict = { uid: 'api::guide.guide', documentId, locale: 'en', status: 'draft' };
@@ -198,6 +201,31 @@ describe.each(dialects)('Activity and Approvals on %s', (dialect) => {
       title: 'Files and rifflers',
       notes: 'private 3',
     });
+  });
+
+  test('a set shows its upload as a picture, links to its pages, is approved as one call, and names what stops its revert', async () => {
+    const agent = await site.agent();
+    const { id } = (await agent.call('create_change_set', { title: 'Mallets' })).data;
+    const { buffer } = await picture('mallet.png');
+    await agent.call('media_upload', { name: 'mallet.png', base64: buffer.toString('base64'), changeSet: id });
+    const documentId = await agent.create('guide', { title: 'Mallets' }, { changeSet: id });
+    const at = `/change-sets/${id}`;
+    const [file] = (await owner.ok('GET', `${at}/review`)).documents[0].versions[0].fields;
+    expect(file).toMatchObject({ name: 'file', links: [{ state: 'added', title: 'mallet.png' }] });
+    expect((await site.app.fetch(file.links[0].file.url)).status).toBe(200);
+    expect((await owner.ok('GET', `${at}/preview`)).pages).toEqual([]);
+    expect((await owner.ok('GET', `${at}/preview?publish=true`)).pages).toEqual([
+      { title: 'Mallets', url: expect.stringMatching(/site\?key=.{20}/) },
+    ]);
+
+    await agent.attempt('merge_change_set', { id, publish: true });
+    const held = await heldBy(agent);
+    expect((await owner.ok('GET', `/approvals/${held.id}`)).changeSet).toEqual({ id, title: 'Mallets' });
+    expect((await approve(held)).status).toBe(200);
+    await agent.call('merge_change_set', { id, publish: true });
+    expect((await entriesOf(agent))[0]).toMatchObject({ changed: 2, changeSet: { id } });
+    await site.change('guide', documentId, { hours: 2 });
+    expect((await owner.send('POST', `${at}/revert`)).body.error.message).toContain('“Mallets” (en)');
   });
 
   test("a deleted user's token stays dead, its work can be undone, and undoing it again is no success", async () => {

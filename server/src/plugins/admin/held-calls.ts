@@ -65,7 +65,8 @@ export async function heldChange(request: PanelRequest, held: McpHeldCall): Prom
   const model = modelOf(request, data?.type);
   if (!data || !model) {
     const changeSet = held.tool.endsWith('_change_set') ? await setName(request, Object(held.args).id) : undefined;
-    return { args, preview: change, hasHiddenValues, changeSet };
+    // The review page shows a set better than its preview, which has only ids.
+    return { args, preview: changeSet ? undefined : change, hasHiddenValues, changeSet };
   }
   const populate = populateForComparison(request.strapi.content.view(model.uid, request.guard), true);
   const document = await readDocument(request, model.uid, data, { populate });

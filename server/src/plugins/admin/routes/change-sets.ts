@@ -2,6 +2,7 @@
 import { errors, z, type Content } from 'mortise-cms/internal';
 import { changeSetsOf, type SetSummary } from '../../change-sets/index.ts';
 import { authorNames } from '../names.ts';
+import { pagesOfSet } from '../preview/set-pages.ts';
 import { route, type PanelRequest } from '../route.ts';
 import { DOCUMENTS_PER_PAGE, showReview, withTitlesInErrors } from '../set-review.ts';
 
@@ -113,7 +114,13 @@ export const changeSetRoutes = [
     method: 'GET',
     path: `${SET}/preview`,
     permission: null,
-    handle: (request) => changeSetsOf(request.strapi).previewKeys(request.caller, idOf(request)),
+    input: z.object({ publish: z.stringbool().default(false) }),
+    async handle(request) {
+      const { publish } = request.input;
+      const keys = await changeSetsOf(request.strapi).previewKeys(request.caller, idOf(request));
+      const key = publish ? keys.previewKeyWithPublish : keys.previewKey;
+      return { key, pages: key ? await pagesOfSet(request, idOf(request), publish) : [] };
+    },
   }),
   route({
     method: 'POST',

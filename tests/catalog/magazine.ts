@@ -85,6 +85,11 @@ async function seed(strapi, write) {
   const onAll = (verbs) => types.flatMap((uid) => verbs.map((verb) => may(verb, uid)));
   const wanted = {
     full: onAll(['read', 'create', 'update', 'delete', 'publish']),
+    everything: ['*'],
+    fiveTypes: [
+      ...onAll(['read', 'create', 'update', 'delete', 'publish']).filter(({ subject }) => !subject.includes('topic')),
+      ...['read', 'assets.create', 'assets.update'].map((action) => `plugin::upload.${action}`),
+    ],
     spare: onAll(['read']),
     reader: onAll(['read']),
     titles: [may('read', 'api::article.article', { fields: ['title'] })],

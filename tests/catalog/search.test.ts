@@ -50,6 +50,19 @@ test('with 50 types the list and the instructions are small, and name every type
   expect(instructions.length).toBeLessThan(5000);
 });
 
+test.each([
+  ['fiveTypes', 40_000, ['update_article', 'search', 'media_upload', 'create_change_set']],
+  ['everything', 20_000, ['search', 'media_upload', 'merge_change_set']],
+])('the token %s gets at most %d bytes, and every other tool is named', async (token, bytes, listed) => {
+  const tools = await client.tools({ token });
+  expect(catalogueBytes(tools)).toBeLessThanOrEqual(bytes);
+  expect(Object.keys(tools).length).toBeLessThanOrEqual(64);
+  expect(Object.keys(tools)).toEqual(expect.arrayContaining(listed));
+  const { domains } = await client.value('discover_tools', {}, { token });
+  const unlisted = domains.flatMap((domain) => domain.tools).filter((name) => !(name in tools));
+  expect(unlisted.filter((name) => !tools.search_tools.description.includes(name))).toEqual([]);
+});
+
 test('the switch depends on the caller, and config forces either form', async () => {
   expect(await client.tools({ token: 'titles' })).toHaveProperty('list_article');
   expect(await client.tools({ token: 'titles', path: '/searchable' })).not.toHaveProperty('list_article');
@@ -82,6 +95,7 @@ test.each([
   ['unpublish guide', 'unpublish_guide'],
   ['change the homepage', 'write_homepage'],
   ['queues', 'site_health'],
+  ['resolve a conflict', 'resolve_change_set_conflict'],
 ])('a search for "%s" ranks %s first', async (query, name) => {
   expect((await found(query))[0]).toBe(name);
 });

@@ -297,6 +297,20 @@ describe.each(dialects)('change sets through the endpoint on %s', (dialect) => {
     expect(await site.control('heard')).toContainEqual(['change-set.merge-failed', revoked]);
   });
 
+  test('a scheduled unpublish takes down whichever version is live by then', async () => {
+    const [republished, draft] = [await livePost('Offer'), await full.create('post', { title: 'Offer' })];
+    const at = new Date(Date.now() + 2000).toISOString();
+    const sets = [];
+    for (const documentId of [republished, draft]) {
+      sets.push((await full.call('unpublish_post', { documentId, at })).changeSet);
+      await full.update('post', documentId, { title: 'Better offer', slug: documentId });
+      await full.call('publish_post', { documentId });
+    }
+    for (const id of sets) await until(async () => (await review(id)).state !== 'scheduled');
+    expect([await liveTitle(republished), await liveTitle(draft)]).toEqual([undefined, undefined]);
+    expect((await full.read('post', republished)).title).toBe('Better offer');
+  });
+
   test.each(['staged', 'merged'])('pages move with their redirects when the publishing is %s', async (top) => {
     const visit = async (path, headers) => {
       const { data } = await (await rest(`pages/resolve?path=${path}`, headers)).json();

@@ -107,6 +107,22 @@ function fill(model, values, roll, keeps, isHidden, prefix = '') {
   return result;
 }
 
+/** As in history, a review may say that a readable document changed, but nothing of how its hidden fields did. */
+function expectBlankReview({ documents, conflicts, problems, counts }, rows) {
+  const readable = rows
+    .filter(({ visible }) => visible)
+    .map(({ model, row }) => [model.uid, row.documentId, row.locale]);
+  const changes = documents.flatMap((document) => document.changes);
+  for (const { type, documentId, locale, ...change } of changes) {
+    expect(readable).toContainEqual([type, documentId, locale]);
+    expect([change.action, change.before, change.after, change.difference]).toEqual(['update', {}, {}, []]);
+  }
+  // A readable relation may have a conflict between links to hidden documents, whose three values then look alike.
+  for (const { base, mine, theirs } of conflicts) expect([mine, theirs]).toEqual([base, base]);
+  expect(problems).toEqual([]);
+  expect(counts).toMatchObject({ documents: documents.length, changes: changes.length, conflicts: conflicts.length });
+}
+
 describe.each(dialects)('hidden content does not leak on %s', (dialect) => {
   let scratch;
   let serial = 0;
@@ -178,17 +194,31 @@ describe.each(dialects)('hidden content does not leak on %s', (dialect) => {
           return answers;
         };
         const before = await ask();
-        await scratch.db.transaction(async () => {
-          for (const { model, row, isHidden, visible } of rows) {
-            const scrambled = fill(model, row, roll, (field, path) => !isHidden(field, path), isHidden);
-            await content.storage.save(model, 'import', row, visible || roll() % 2 ? scrambled : undefined);
-          }
-        });
+        const scramble = () =>
+          scratch.db.transaction(async () => {
+            for (const { model, row, isHidden, visible } of rows) {
+              const scrambled = fill(model, row, roll, (field, path) => !isHidden(field, path), isHidden);
+              await content.storage.lock(model, row.documentId);
+              await content.storage.save(model, 'import', row, visible || roll() % 2 ? scrambled : undefined);
+            }
+          });
+        const expectUnchanged = (after) => {
+          for (const [index, answer] of after.entries())
+            expect([after[index - 1], answer]).toEqual([before[index - 1], before[index]]);
+        };
+
+        // Every other world scrambles inside a change set, and then outside it too, which makes hidden conflicts.
+        const set = serial % 2 ? await content.changeSets.create({ title: 'Hidden' }) : undefined;
+        if (set) await content.changeSets.run(set.id, scramble);
+        await scramble();
         // Scrambling is no change that the caller should hear of.
         await scratch.db.write(`delete from mortise_revisions where action <> 'create'`);
-        const after = await ask();
-        for (const [index, answer] of after.entries())
-          expect([after[index - 1], answer]).toEqual([before[index - 1], before[index]]);
+        if (set) await scratch.db.write('delete from mortise_change_set_revisions');
+        expectUnchanged(await content.changeSets.run(set?.id ?? null, ask));
+        if (set) {
+          expectBlankReview(await content.changeSets.review(set.id, { guard }), rows);
+          await content.changeSets.discard(set.id);
+        }
         expect(JSON.stringify(before)).not.toContain('SECRET');
         seen.answers += before.length;
         seen.documents += before.filter(({ results }) => results?.length > 0).length;

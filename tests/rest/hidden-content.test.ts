@@ -47,13 +47,29 @@ const requests = fc.constantFrom(...TYPES).chain((type) =>
     field: fc.constantFrom('name', 'name', 'secret', 'pin'),
     status: fc.constantFrom(undefined, 'draft'),
     isOne: fc.boolean(),
+    isPreview: fc.boolean(),
   }),
 );
 
+/** Stages an edit of a document of each type, and gives the set's preview key. */
+const STAGE = `async (strapi, { writer, topic, posts }) => {
+  const user = await strapi.access.users.create({ email: 'owner@example.com', isActive: true, roles: ['super-admin'] });
+  const [sets, caller] = [strapi.service('plugin::change-sets.sets'), await strapi.access.callerForUser(user.id)];
+  const { id } = await sets.create(caller, { title: 'Staged' });
+  await sets.run(caller, id, 'write', async () => {
+    for (const [name, documentId] of Object.entries({ writer, topic, post: posts[1] })) {
+      const data = { name: name + (name === 'writer' ? '-live' : '-draft') + '-staged', secret: 'SECRET staged' };
+      await strapi.documents('api::' + name + '.' + name).update({ documentId, data });
+    }
+  });
+  return (await sets.previewKeys(caller, id)).previewKey;
+}`;
+
 describe.each(dialects)('what a caller has no grant for, on %s', (dialect) => {
-  let site;
+  let site, previewKey;
   beforeAll(async () => {
     site = await startSite(dialect, { 'config/plugins.json': { graphql: true } });
+    previewKey = await site.run(STAGE, site.ids);
   });
   afterAll(() => site.stop());
 
@@ -64,11 +80,12 @@ describe.each(dialects)('what a caller has no grant for, on %s', (dialect) => {
     ).json();
   }
 
-  async function probe(token, scopes, { type, path: { steps, through }, field, status, isOne }) {
+  async function probe(token, scopes, { type, path: { steps, through }, field, status, isOne, isPreview }) {
     const seesDrafts = (name) => name === 'writer' || scopes.includes(`${name}.readDrafts`);
     const isClosed = (name) => !scopes.includes(`${name}.find`) || (status === 'draft' && !seesDrafts(name));
     const address = `${type}s${isOne ? `/${site.ids[type] ?? site.ids.posts[0]}` : ''}`;
-    const get = (query) => site.get(address, token, { ...query, status });
+    const headers = isPreview ? { 'mortise-change-set': previewKey } : {};
+    const get = (query) => site.call('GET', address, { token, query: { ...query, status }, headers });
     const hidden = [
       'SECRET',
       '"pin":',
@@ -90,7 +107,9 @@ describe.each(dialects)('what a caller has no grant for, on %s', (dialect) => {
     expect(reply).toHaveProperty('data');
     for (const { extensions } of reply.errors ?? []) expect(extensions.code).toBe('FORBIDDEN');
     for (const marker of hidden) expect(JSON.stringify(reply)).not.toContain(marker);
-    if (field === 'name' && !through.some(isClosed)) return;
+    // The locales of a document that the caller has asked for by its id need no other grant.
+    const reached = isOne ? through.slice([...steps, ''].findIndex((step) => step !== 'localizations')) : through;
+    if (field === 'name' && !reached.some(isClosed)) return;
     const filtersType = `${type[0].toUpperCase()}${type.slice(1)}FiltersInput`;
     const count = `query ($filters: ${filtersType}, $sort: [String]) {
       list: ${type}s_connection(filters: $filters, sort: $sort, ${inStatus}) { pageInfo { total } } }`;
@@ -112,6 +131,13 @@ describe.each(dialects)('what a caller has no grant for, on %s', (dialect) => {
       for (const request of list) await probe(token, scopes, request);
     };
     await fc.assert(fc.asyncProperty(fc.subarray(SCOPES, { maxLength: 4 }), cases, check), { seed: 3, numRuns: 25 });
+  });
+
+  test('is previewed only as far as the grants go', async () => {
+    const get = async (path, scopes) =>
+      site.call('GET', path, { token: await site.token(scopes), headers: { 'mortise-change-set': previewKey } });
+    expect((await get('writers', ['writer.find'])).data).toMatchObject([{ name: 'writer-live-staged' }]);
+    expect((await get('writers', ['post.find'])).status).toBe(403);
   });
 
   test('cannot be searched, or found out through its publication state', async () => {

@@ -18,6 +18,8 @@ export interface Schedule {
   version: number;
   userId: number;
   tokenId: number | null;
+  /** The set exists only to unpublish this document, whichever version of it is live by then. */
+  unpublishes?: { uid: string; documentId: string; locale?: string };
 }
 
 type Input = Schedule & { id: number };
@@ -56,18 +58,33 @@ async function schedulerOf({ access }: Core.Strapi, { userId, tokenId }: Schedul
   throw new errors.UnauthorizedError('Whoever scheduled it is now blocked or deleted.');
 }
 
+/** Stages an unpublish anew, since the document may have been published, or published again, after it was scheduled. */
+async function restage(strapi: Core.Strapi, id: number, schedule: Schedule, guard: Content.Guard): Promise<number> {
+  const { changeSets } = strapi.content;
+  const { uid, documentId, locale } = schedule.unpublishes!;
+  await changeSets.update(id, { expectedVersion: schedule.version });
+  if ((await changeSets.stagedKeys(id)).length > 0) await changeSets.drop(id, { type: uid, documentId });
+  await changeSets.run(id, () => strapi.documents.as(guard)(uid).unpublish({ documentId, locale, fields: 'id' }));
+  return (await changeSets.get(id))!.version;
+}
+
 async function merge(strapi: Core.Strapi, { id, ...schedule }: Input): Promise<void> {
   const caller = await schedulerOf(strapi, schedule);
   const set = await requireSet(strapi, caller, id, 'merge');
-  await strapi.content.changeSets.merge(id, {
-    guard: guardOf(strapi, caller),
-    publish: schedule.publish,
-    expectedVersion: schedule.version,
-    async beforeCommit(result) {
-      if (!(await deleteSchedule(strapi, id, schedule))) throw new errors.ConflictError('Its schedule was changed.');
-      await announce(strapi, 'merge', { ...set, state: 'merged' }, result);
-    },
-  });
+  const guard = guardOf(strapi, caller);
+  const mergeAt = (version: number): Promise<unknown> =>
+    strapi.content.changeSets.merge(id, {
+      guard,
+      publish: schedule.publish,
+      expectedVersion: version,
+      async beforeCommit(result) {
+        if (!(await deleteSchedule(strapi, id, schedule))) throw new errors.ConflictError('Its schedule was changed.');
+        await announce(strapi, 'merge', { ...set, version, state: 'merged' }, result);
+      },
+    });
+  if (schedule.unpublishes)
+    await strapi.db.transaction(async () => mergeAt(await restage(strapi, id, schedule, guard)));
+  else await mergeAt(schedule.version);
 }
 
 /** The message quotes no content, since its readers may not be allowed to see it. */

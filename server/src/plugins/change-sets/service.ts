@@ -39,6 +39,12 @@ export interface ScheduledDocument extends ScheduleTime {
   expectedVersion?: number;
 }
 
+function shown(schedule: Schedule | undefined): SetSummary['schedule'] {
+  if (!schedule) return undefined;
+  const { at, timeZone, publish, userId, tokenId } = schedule;
+  return { at, timeZone, publish, userId, tokenId };
+}
+
 /** The service `plugin::change-sets.sets` has the rules for who may do what to a set. Tools and the panel both use it. */
 export class SetService {
   readonly #strapi: Core.Strapi;
@@ -185,22 +191,18 @@ export class SetService {
     const strapi = this.#strapi;
     const { publish = false, at, timeZone, expectedVersion } = request;
     const { version } = await requireSet(strapi, caller, id, 'merge');
-    const options = { guard: guardOf(strapi, caller), publish, expectedVersion };
     if (at === undefined) {
       if (timeZone !== undefined)
         throw new errors.ValidationError('"timeZone" needs "at". Leave out both to merge now.');
-      await this.#sets.merge(id, { ...options, beforeCommit: (result) => this.#conclude(id, 'merge', result) });
+      await this.#sets.merge(id, {
+        guard: guardOf(strapi, caller),
+        publish,
+        expectedVersion,
+        beforeCommit: (result) => this.#conclude(id, 'merge', result),
+      });
       return this.#settled(caller, id);
     }
-    const time = { at: futureInstant({ at, timeZone }).toISOString(), timeZone: timeZone ?? null };
-    await this.#sets.check(id, options);
-    return this.#change(caller, id, async () => {
-      const set = await this.#sets.update(id, { state: 'scheduled', expectedVersion: expectedVersion ?? version });
-      const scheduler = { userId: caller.user.id, tokenId: caller.token?.id ?? null };
-      await saveSchedule(strapi, set, { ...time, publish, version: set.version, ...scheduler });
-      await announce(strapi, 'schedule', set, time);
-      return set;
-    });
+    return this.#schedule(caller, id, { at, timeZone }, { publish, version: expectedVersion ?? version });
   }
 
   /** Cancels a schedule, and leaves the set for review. */
@@ -225,29 +227,54 @@ export class SetService {
     return this.get(caller, id);
   }
 
-  /** Stages `work` in a set of its own and schedules that. If any step fails, no set is left. */
+  /** Stages `work`, which publishes or unpublishes a document, in a set of its own and schedules that. If any step fails, no set is left. */
   scheduleWork<Result>(
     caller: SetCaller,
-    { title, at, timeZone }: ScheduleTime & { title: string },
+    { uid, documentId, locale, action, at, timeZone }: ScheduledDocument,
     work: () => Promise<Result>,
   ): Promise<{ set: SetSummary; result: Result }> {
-    return this.#strapi.db.transaction(async () => {
+    const strapi = this.#strapi;
+    const title = scheduleTitle(action, strapi.content.model(uid));
+    const unpublishes = action === 'unpublish' ? { uid, documentId, locale } : undefined;
+    return strapi.db.transaction(async () => {
       const { id } = await this.create(caller, { title });
       const result = await this.#sets.run(id, work);
-      return { set: await this.merge(caller, id, { at, timeZone }), result };
+      const { version } = await requireSet(strapi, caller, id, 'merge');
+      return {
+        set: await this.#schedule(caller, id, { at, timeZone }, { publish: false, version, unpublishes }),
+        result,
+      };
     });
   }
 
   /** Schedules one document to be published, as its draft is now, or unpublished. Discarding the set cancels that. */
   async scheduleDocument(caller: SetCaller, request: ScheduledDocument): Promise<SetSummary> {
-    const { uid, action, at, timeZone, ...target } = request;
+    const { uid, action, documentId, locale, expectedVersion } = request;
     const documents = this.#strapi.documents.as(guardOf(this.#strapi, caller))(uid);
-    const title = scheduleTitle(action, this.#strapi.content.model(uid));
-    const { set } = await this.scheduleWork(caller, { title, at, timeZone }, async () => {
-      const { entries } = await documents[action]({ ...target, fields: 'id' });
-      if (entries.length === 0) throw new errors.NotFoundError(`There is no such document to ${action}.`);
+    const { set } = await this.scheduleWork(caller, request, async () => {
+      if (!(await documents.findOne({ documentId, locale, fields: 'id' })))
+        throw new errors.NotFoundError(`There is no such document to ${action}.`);
+      await documents[action]({ documentId, locale, expectedVersion, fields: 'id' });
     });
     return set;
+  }
+
+  async #schedule(
+    caller: SetCaller,
+    id: number,
+    when: ScheduleTime,
+    merge: Pick<Schedule, 'publish' | 'version' | 'unpublishes'>,
+  ): Promise<SetSummary> {
+    const strapi = this.#strapi;
+    const { publish, version: expectedVersion } = merge;
+    const time = { at: futureInstant(when).toISOString(), timeZone: when.timeZone ?? null };
+    await this.#sets.check(id, { guard: guardOf(strapi, caller), publish, expectedVersion });
+    return this.#change(caller, id, async () => {
+      const set = await this.#sets.update(id, { state: 'scheduled', expectedVersion });
+      await saveSchedule(strapi, set, { ...time, ...merge, userId: caller.user.id, tokenId: caller.token?.id ?? null });
+      await announce(strapi, 'schedule', set, time);
+      return set;
+    });
   }
 
   /** Runs last in the transaction of a merge or a revert. */
@@ -271,9 +298,14 @@ export class SetService {
     return this.#sets.readsAll(id, guardOf(this.#strapi, caller));
   }
 
-  async #isListed({ id, version }: Content.ChangeSet, document: SetFilter['document']): Promise<boolean> {
-    if (document)
-      return (await this.#sets.stagedKeys(id, { type: document.uid, documentIds: [document.documentId] })).length > 0;
+  async #isListed({ id, state, version }: Content.ChangeSet, document: SetFilter['document']): Promise<boolean> {
+    if (document) {
+      const { uid: type, documentId } = document;
+      if ((await this.#sets.stagedKeys(id, { type, documentIds: [documentId] })).length > 0) return true;
+      // There is nothing to stage for the unpublishing of a document that is not live yet.
+      const schedule = state === 'scheduled' ? (await readSchedules(this.#strapi, [id])).get(id) : undefined;
+      return schedule?.unpublishes?.uid === type && schedule.unpublishes.documentId === documentId;
+    }
     // A proposer's first write opens a set before it runs, and may then be refused or be only a dry run.
     const sql = `select 1 from ${IMPLICIT_SETS} where change_set = ?`;
     return version > 1 || (await this.#strapi.db.select(sql, [id])).length === 0;
@@ -288,7 +320,7 @@ export class SetService {
     const schedules = scheduled.length > 0 ? await readSchedules(this.#strapi, scheduled) : undefined;
     return sets.map((set) => ({
       ...set,
-      schedule: schedules?.get(set.id),
+      schedule: shown(schedules?.get(set.id)),
       can: { change: may(caller, 'update', set), merge: may(caller, 'merge', set) },
     }));
   }

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { errors, suggest, z, type Core, type McpCallContext, type McpPreview } from 'mortise-cms/internal';
 import { slugOf } from '../../shared/content-types.ts';
 import { describeSet } from './describe.ts';
@@ -45,7 +46,11 @@ async function preview(args: { id: number }, context: McpCallContext): Promise<M
   const first = documents
     .flatMap(({ changes }) => changes)
     .map(({ type, documentId, locale, action }) => ({ type: slugOf(type), documentId, locale, action }));
-  return { change: { changeSet: set.id, title: set.title, counts, first, problems }, version: String(version) };
+  // A draft that is edited outside the set may be published with it, and leaves the set's version as it was.
+  const blocked =
+    counts.blocked > 0 && (await service.review(callerOf(context), args.id, { blocked: true, limit: 100 }));
+  const digest = hash('sha256', JSON.stringify([version, counts, blocked && blocked.documents]), 'base64url');
+  return { change: { changeSet: set.id, title: set.title, counts, first, problems }, version: digest };
 }
 
 /** The most useful tools come first, since the later ones are the first to give way in a long list. */

@@ -49,10 +49,11 @@ const services: { [Name in keyof Services]: (context: { strapi: Core.Strapi }) =
   pendingUploads: ({ strapi }) => new PendingUploads(strapi),
 };
 
+/** In a long list of tools, the first of these are the last to give way. */
 const TOOLS = [
+  registerUploadTool,
   registerReadTools,
   registerViewTool,
-  registerUploadTool,
   registerAssetTools,
   registerFolderTools,
   registerTrashTools,

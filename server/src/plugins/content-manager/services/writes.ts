@@ -130,6 +130,7 @@ export async function planSingleWrite(type: GuardedType, given: SaveArgs): Promi
 interface WorkflowArgs extends DocumentAddress {
   expectedVersion?: number;
   discardDraft?: boolean;
+  at?: string;
 }
 
 interface ActionTarget {
@@ -182,6 +183,10 @@ export async function planUnpublish(type: GuardedType, args: WorkflowArgs): Prom
   const target = await targetOf(type, 'publish', args);
   const { documentId, locale } = target;
   async function unpublish(): Promise<DocumentReply> {
+    // A document that is not live yet may be by the time for which its unpublishing is scheduled.
+    const isAhead = args.at && !(await readVersion(type, documentId, { locale, status: 'published', fields: 'id' }));
+    const waiting = isAhead && (await readVersion(type, documentId, { locale }));
+    if (waiting) return waiting;
     if (args.discardDraft) await runAction(type, 'discardDraft', target, ['id']);
     // Discarding has checked the version, and moved it on.
     const expectedVersion = args.discardDraft ? undefined : target.expectedVersion;

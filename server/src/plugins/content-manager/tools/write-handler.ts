@@ -1,7 +1,7 @@
 import { errors, type McpCallContext, type McpPreview } from 'mortise-cms/internal';
 import { resultWithinLimit, resultLimit } from '../../../shared/result-size.ts';
 import { usedBy, type UsedBy } from '../../../shared/used-by.ts';
-import { changeSetsOf, scheduleTitle } from '../../change-sets/service.ts';
+import { changeSetsOf } from '../../change-sets/service.ts';
 import type { Args } from '../schemas/input.ts';
 import { dryRun, runIfUnchanged } from '../services/dry-run.ts';
 import { guardedType } from '../services/guarded-type.ts';
@@ -68,8 +68,8 @@ async function replay(
 /** Stages a publish or an unpublish in a change set of its own, which merges at the given time. */
 async function schedule(
   tool: string,
-  { type }: PlannedWrite,
-  { at = '', timeZone }: Args,
+  { type, documentId, locale }: PlannedWrite,
+  { at = '', timeZone, discardDraft }: Args,
   { strapi, user, token, userAbility: ability, changeSet }: McpCallContext,
   run: () => Promise<DocumentReply>,
 ): Promise<DocumentReply> {
@@ -77,10 +77,11 @@ async function schedule(
     throw new errors.ValidationError(
       'A change in a change set cannot have a time of its own. Leave out "at": the whole set is scheduled when it is merged.',
     );
-  const title = scheduleTitle(tool.startsWith('unpublish_') ? 'unpublish' : 'publish', type.model);
+  if (discardDraft) throw new errors.ValidationError('"discardDraft" cannot be scheduled. Leave out that or "at".');
+  const action = tool.startsWith('unpublish_') ? 'unpublish' : 'publish';
   const { set, result } = await changeSetsOf(strapi).scheduleWork(
     { user, token, ability },
-    { title, at, timeZone },
+    { uid: type.model.uid, documentId: documentId!, locale, action, at, timeZone },
     run,
   );
   const note = 'Nothing has changed yet: "data" is the document as it will be. discard_change_set cancels this.';

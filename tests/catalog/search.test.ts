@@ -46,7 +46,7 @@ test('with 50 types the list and the instructions are small, and name every type
   const instructions = await client.instructions();
   expect(instructions).toMatch(/list_TYPE, get_TYPE, .*discard_TYPE_draft, where TYPE is: article, .*topic44/);
   expect(instructions).toContain('site_health');
-  expect(instructions.slice(0, 2048)).toMatch(/public sees.*: publish_TYPE, unpublish_TYPE\.[^]*Give the user the id/);
+  expect(instructions.slice(0, 2048)).toMatch(/public sees.*: publish_TYPE, unpublish_TYPE, [^]*Give the user the id/);
   expect(instructions.length).toBeLessThan(5000);
 });
 

@@ -13,6 +13,9 @@ import { DryRunRollback, Transaction, type Callback } from './transaction.ts';
 import { IdleTimeout } from './idle-timeout.ts';
 
 const DEADLOCK_ATTEMPTS = 5;
+const CALLBACKS_AT_ONCE = 100;
+/** A slow callback delays the next batch by this much at most. */
+const CALLBACK_WAIT_MS = 100;
 /** A read that starts during its transaction's commit waits this long for it at most, as that commit may need the read. */
 const LATE_READ_WAIT_MS = 250;
 const START_POLL_MS = 100;
@@ -289,10 +292,19 @@ export class Database {
     }
   }
 
-  #runCallbacks(callbacks: readonly Callback[]): void {
-    for (const callback of callbacks)
-      this.detached(async () => callback()).catch((error: unknown) =>
-        this.log.error('A transaction callback failed', error),
+  /** A merge or a bulk write can leave thousands, which run a batch at a time so that other requests go on. */
+  #runCallbacks(callbacks: readonly Callback[], start: number = 0): void {
+    const end = start + CALLBACKS_AT_ONCE;
+    const running = callbacks
+      .slice(start, end)
+      .map((callback) =>
+        this.detached(async () => callback()).catch((error: unknown) =>
+          this.log.error('A transaction callback failed', error),
+        ),
       );
+    if (end >= callbacks.length) return;
+    void Promise.race([Promise.all(running), sleep(CALLBACK_WAIT_MS)]).then(() =>
+      setImmediate(() => this.#runCallbacks(callbacks, end)),
+    );
   }
 }

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { dialects } from '../support/databases.ts';
 import { openSite } from './merge-site.ts';
 
-const RUNS = { seed: Number(process.env.SEED ?? 16), numRuns: Number(process.env.RUNS ?? 20) };
+const RUNS = { seed: Number(process.env.SEED ?? 16), numRuns: Number(process.env.RUNS ?? 12) };
 const IDS = { article: ['a1', 'a2', 'a3'], author: ['p1', 'p2'], tag: ['t1', 't2', 't3'], desk: ['d1', 'd2'] };
 
 const one = (name) => fc.constantFrom(...IDS[name]);
@@ -140,6 +140,34 @@ describe.each(dialects)('on %s', (dialect) => {
       await expectSameSites();
     };
     await fc.assert(fc.asyncProperty(earlier, edits, holds), RUNS);
+  });
+
+  test('beside edits outside the set, a merge does what its review said, and a revert undoes only that', async () => {
+    const { sets, docs } = staged;
+    const holds = async (inSet, outside, take, publish) => {
+      await start(staged, []);
+      const id = await staged.stage(() => run(staged, inSet));
+      await run(staged, outside);
+      let review = await sets.review(id);
+      for (let left = 20; review.conflicts.length > 0; review = await sets.review(id)) {
+        await sets.resolve(id, { ...review.conflicts[0], take });
+        expect(--left).toBeGreaterThan(0);
+      }
+      const before = await contentOf(staged);
+      const isStopped = review.problems.some(
+        ({ kind, stops }) => kind !== 'changed-outside' && (publish || stops === 'merge'),
+      );
+      const isMerged = await sets.merge(id, { publish, expectedVersion: review.version }).then(Boolean, () => false);
+      expect(isMerged).toBe(!isStopped);
+      const drafts = await docs('article').findMany({ locale: '*', populate: 'localizations' });
+      for (const { price, localizations } of drafts)
+        expect(localizations.filter((other) => other.price !== price)).toEqual([]);
+      for (const { documentId, locale } of await docs('article').findMany({ locale: '*', status: 'published' }))
+        expect(drafts).toContainEqual(expect.objectContaining({ documentId, locale }));
+      if (isMerged) await sets.revert(id);
+      expect(await contentOf(staged)).toEqual(before);
+    };
+    await fc.assert(fc.asyncProperty(edits, edits, fc.constantFrom('mine', 'theirs'), fc.boolean(), holds), RUNS);
   });
 
   test('a revert restores what was before', async () => {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { errors, runAs } from '../../packages/utils/index.ts';
 import { guardOf, pluck, uid } from '../content/support.ts';
+import { until } from '../support/app.ts';
 import { dialects } from '../support/databases.ts';
 import { openSite } from './merge-site.ts';
 
@@ -74,6 +75,29 @@ describe.each(dialects)('on %s', (dialect) => {
       await expect(sets.drop(id, { guard, ...key('tag', hidden) })).rejects.toThrow(errors.NotFoundError);
       expect([await sets.readsAll(id, guard), await sets.readsAll(id)]).toEqual([false, true]);
     });
+  });
+
+  test('a large set pages, notices a new conflict, and sends every event', async () => {
+    const tag = await add('tag', { name: 'base' });
+    const id = await stage(async () => {
+      await edit('tag', tag, { name: 'mine' });
+      await site.db.transaction(async () => {
+        for (let index = 0; index < 501; index++) await add('desk', { name: `${index}` });
+      });
+    });
+    expect(await changesOf(id, { start: 501 })).toMatchObject([{ after: { name: '500' } }]);
+    expect((await sets.review(id, { guard: guardOf({ tag: { read: ALL } }) })).counts.documents).toBe(1);
+    await edit('tag', tag, { name: 'theirs' });
+    expect(await sets.review(id, { blocked: true })).toMatchObject({
+      total: 1,
+      counts: { documents: 502, conflicts: 1 },
+    });
+    await sets.drop(id, key('tag', tag));
+    const names = [];
+    removers.push(site.content.onChange(({ after }) => site.db.afterCommit(() => names.push(Number(after.name)))));
+    await sets.merge(id);
+    await until(() => names.length === 501);
+    expect(names).toEqual(names.map((_, index) => index));
   });
 
   describe('conflicts', () => {

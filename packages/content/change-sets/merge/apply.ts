@@ -12,6 +12,7 @@ import { violatedField } from '../../storage/indexes.ts';
 import { isIdTaken } from '../../storage/rows.ts';
 import { storeRow, withCallId } from '../../storage/save.ts';
 import { checkUniqueItems } from '../../write/unique-items.ts';
+import { overlayOf } from '../overlay.ts';
 import { lockSet, requireUnmerged, requireVersion, type ChangeSet } from '../sets.ts';
 import { clearOverlay } from '../staged.ts';
 import { checkMerge, type MergeRequest, type PlannedDocument } from './check.ts';
@@ -41,7 +42,6 @@ function keysInOrder({ db }: Engine, setId: number, isRevert: boolean | undefine
 /** Takes a few named locks for each type, and then the rows in a fixed order. Row locks use no room in PostgreSQL's lock table. */
 async function lockDocuments({ db, models }: Engine, setId: number, keys: readonly DocumentKey[]): Promise<void> {
   const types = [...new Set(keys.map(({ type }) => type))].sort().flatMap((type) => models.get(type) ?? []);
-  db.lock('change-sets:merge');
   for (const model of types) if (model.kind === 'singleType') db.lock(`single:${model.uid}`);
   for (const model of types) if (oneOwnerFields(model).length > 0) db.lock(`links:${model.uid}`);
   for (const model of types) {
@@ -92,6 +92,7 @@ class Application {
     let documents = 0;
     for await (const batch of written.drain()) {
       for (const document of batch) documents += Number(await this.#notify(document));
+      if (!isRevert) this.#unstage(batch);
       // This waits for the queued statements, so that they do not pile up.
       await db.select('select 1');
     }
@@ -173,6 +174,20 @@ class Application {
     }
     await this.#pause();
     return withoutRepeatedDeletes(changes).length > 0;
+  }
+
+  /** On SQLite, removing all of a large set's rows in one statement would hold up other requests. */
+  #unstage(batch: PlannedDocument[]): void {
+    const { db, models } = this.#engine;
+    for (const [type, documents] of groupBy(batch, (document) => document.type)) {
+      const params = [this.#setId, db.dialect.list(documents.map(({ documentId }) => documentId))];
+      const isOfBatch = db.dialect.inList('document_id');
+      db.queue(`delete from ${overlayOf(models.get(type)!)} where _set = ? and ${isOfBatch}`, params);
+      db.queue(`delete from mortise_change_set_revisions where change_set = ? and ${isOfBatch} and type = ?`, [
+        ...params,
+        type,
+      ]);
+    }
   }
 
   /** History calls a deleted row that comes back restored. */

@@ -10,6 +10,7 @@ import type { Model, StoredRow } from '../../schema/model.ts';
 import { beforeMergedWrite, beforeRemove, hasWriteHooks } from '../../strapi-compat/write-hooks.ts';
 import type { Call } from '../../write/call.ts';
 import { prepareReply } from '../../write/reply.ts';
+import { pacer } from './load.ts';
 import { Reader } from './reader.ts';
 import type { RowChange } from './versions.ts';
 
@@ -99,10 +100,12 @@ export class MergeHooks {
   /** Runs the rest of each operation in turn. The merge stands whatever they do. */
   async finish(): Promise<void> {
     this.#waiting.length = 0;
-    for (const step of this.#afterCommit.splice(0))
-      await step().catch((error: unknown) =>
-        this.#engine.db.log.error('App code failed after a change set was applied', error),
-      );
+    const { log } = this.#engine.db;
+    const pause = pacer();
+    for (const step of this.#afterCommit.splice(0)) {
+      await step().catch((error: unknown) => log.error('App code failed after a change set was applied', error));
+      await pause();
+    }
   }
 
   /** Ends the middlewares that wait in `next()`, as a failed write would. */

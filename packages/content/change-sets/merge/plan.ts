@@ -4,7 +4,7 @@ import { merge, type Conflict, type Resolution, type Sides } from '../../compare
 import { mapSides } from '../../compare/paragraphs.ts';
 import type { Status } from '../../query/params.ts';
 import type { Model, StoredField, StoredRow } from '../../schema/model.ts';
-import { sharedFields, valuesOf } from '../../write/call.ts';
+import { isEditable, sharedFields, valuesOf } from '../../write/call.ts';
 import {
   differs,
   localesOf,
@@ -57,6 +57,8 @@ class Planner {
   readonly #changedOutside: Plan['changedOutside'] = [];
   /** The draft of this locale is published whole. */
   #publishedLocale: string | undefined;
+  /** One side deleted this locale, and a resolution keeps it. */
+  #keptLocale: string | undefined;
 
   constructor(model: Model, sides: Sides<readonly StoredRow[]>, options: PlanOptions) {
     this.#model = model;
@@ -68,7 +70,7 @@ class Planner {
     const { base, mine, theirs } = this.#sides;
     const outcomes = localesOf(base, mine, theirs).map((locale) => this.#locale(locale));
     return {
-      rows: this.#withSharedLive(rowsIn(outcomes.map(([value]) => value))),
+      rows: this.#withSharedLive(this.#withSharedKept(rowsIn(outcomes.map(([value]) => value)))),
       nextBase: rowsIn(outcomes.map(([, next]) => next)),
       conflicts: [...this.#conflicts.values()],
       changedOutside: this.#changedOutside,
@@ -120,6 +122,7 @@ class Planner {
       'draft',
       mapSides(sides, ({ draft }) => draft),
     );
+    if (side) this.#keptLocale = locale;
     if (side !== 'mine') return side ? [theirs, theirs] : [mine, base];
     // Keeping an edit does not publish again what someone has deleted.
     const published = wasWritten(this.#model, base.published, mine.published) ? mine.published : undefined;
@@ -171,12 +174,18 @@ class Planner {
   /** A row that only one side has still gets the other side's edits to the fields that all locales share. */
   #withSharedEdits(status: Status, rows: Sides<Row>): Sides<Row> {
     const [model, added] = [this.#model, rows.mine ?? rows.theirs];
-    if (!model.localized || !added || rows.base || (rows.mine && rows.theirs)) return rows;
+    if (!model.localized || !added || rows.base) return rows;
     const shared = sharedFields(model);
-    const sibling = localesOf(this.#sides.base)
-      .map((locale) => mapSides(this.#sides, (all) => versionsIn(model, all, locale)[status]))
-      .find(({ base, mine, theirs }) => base && mine && theirs);
-    if (!sibling || !differs(shared, sibling.base, rows.mine ? sibling.theirs : sibling.mine)) return rows;
+    // All drafts of a side agree on these fields, but its published rows need not.
+    const sibling = [
+      ...localesOf(this.#sides.base).map((locale) =>
+        mapSides(this.#sides, (all) => versionsIn(model, all, locale)[status]),
+      ),
+      mapSides(this.#sides, (all) => (status === 'draft' ? all.find((row) => isEditable(model, row)) : undefined)),
+    ].find(({ base, mine, theirs }) => base && mine && theirs);
+    if (!sibling) return rows;
+    if (rows.mine && rows.theirs) return { ...rows, base: valuesOf(shared, sibling.base!) as StoredRow };
+    if (!differs(shared, sibling.base, rows.mine ? sibling.theirs : sibling.mine)) return rows;
     const like = mapSides(sibling, (row) => ({ ...added, ...valuesOf(shared, row!) }));
     return { base: like.base, mine: rows.mine ?? like.mine, theirs: rows.theirs ?? like.theirs };
   }
@@ -210,6 +219,15 @@ class Planner {
         !(isSame(name, draft, mine.draft) && isSame(name, base.published, theirs.published)),
     );
     if (fields.length > 0) this.#changedOutside.push({ locale: draft.locale, fields });
+  }
+
+  /** Like a restored locale, a kept one has the shared fields that the others have. */
+  #withSharedKept(rows: StoredRow[]): StoredRow[] {
+    if (!this.#keptLocale) return rows;
+    const model = this.#model;
+    const { draft } = versionsIn(model, rows, this.#keptLocale);
+    const sibling = rows.find((row) => row !== draft && isEditable(model, row));
+    return rows.map((row) => (sibling && row === draft ? { ...row, ...valuesOf(sharedFields(model), sibling) } : row));
   }
 
   /** As with any publish, shared fields go live in the other published locales too. */

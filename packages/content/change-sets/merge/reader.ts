@@ -80,6 +80,10 @@ export class Reader {
       from && (await this.values(place, changed, from)),
       to && (await this.values(place, changed, to)),
     ];
+    // A reviewer has to know that a password is set, though never to what.
+    for (const field of changed)
+      if (is && isPassword(field) && this.inside(place, field))
+        is[field.name] = to![field.name] ? '(a new password)' : '(no password)';
     // A change that is all in hidden parts must not show as a changed field.
     const shown = changedFields(changed, was, is).map(({ name }) => name);
     const pick = (values: Values | undefined): Values | null =>

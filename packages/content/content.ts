@@ -24,6 +24,8 @@ import type { ChangeListener } from './storage/save.ts';
 import { Storage } from './storage/storage.ts';
 import { EntityQuery } from './strapi-compat/entity-query.ts';
 import { Lifecycles } from './strapi-compat/lifecycles.ts';
+import { trackTranslations } from './translations/track.ts';
+import { Translations } from './translations/translations.ts';
 import { checkKindChange } from './write/file-kind.ts';
 import { prepareReply } from './write/reply.ts';
 
@@ -50,12 +52,14 @@ export class Content implements Engine {
   readonly changeListeners: ChangeListener[] = [
     (change) => this.images.index(change),
     (change) => (change.model.uid === FILE_UID ? checkKindChange(this, change) : undefined),
+    (change) => trackTranslations(this, change),
   ];
   readonly stagedListeners: ChangeListener[] = [...this.changeListeners];
   readonly unstagedTypes = new Set<string>();
   readonly changeSets: ChangeSets = new ChangeSets(this, () => this.#middlewares);
   readonly linkPublishChecks: LinkPublishCheck[] = [];
   readonly revisions: Revisions = new Revisions(this);
+  readonly translations: Translations = new Translations(this);
   readonly storage: Storage = new Storage(this);
   readonly evolution: Evolution;
   readonly documents: Documents;

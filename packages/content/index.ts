@@ -41,6 +41,7 @@ export type { LinkTime } from './storage/link-order.ts';
 export { isDocumentId, referencesIn, referenceTo, targetOf, type Target } from './storage/links.ts';
 export type { Change, ChangeAction, ChangeListener } from './storage/save.ts';
 export { ComponentQuery } from './strapi-compat/component-query.ts';
+export type { TranslationState } from './translations/translations.ts';
 export { isSilentWrite } from './write/call.ts';
 export { defaultsOf } from './write/items.ts';
 export { hashPasswordsFirst } from './write/passwords.ts';

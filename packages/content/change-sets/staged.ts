@@ -109,7 +109,7 @@ export function unstageDocument(db: Database, setId: number, model: Model, docum
     documentId,
   ]);
   db.queue(`delete ${ofDocument}`, [setId, documentId]);
-  for (const table of ['mortise_change_set_revisions', 'mortise_change_set_documents'])
+  for (const table of ['mortise_change_set_revisions', 'mortise_change_set_documents', 'mortise_translations'])
     db.queue(`delete from ${table} where change_set = ? and type = ? and document_id = ?`, [
       setId,
       model.uid,
@@ -136,7 +136,12 @@ export async function clearOverlay({ db }: Engine, setId: number): Promise<void>
   const layouts = await readLayouts(db);
   for (const layout of [...types].map((uid) => layouts.get(uid)!))
     db.queue(`delete from ${overlayOf(layout)} where _set = ?`, [setId]);
-  for (const table of ['mortise_change_set_links', 'mortise_change_set_revisions', 'mortise_change_set_reviews'])
+  for (const table of [
+    'mortise_change_set_links',
+    'mortise_change_set_revisions',
+    'mortise_change_set_reviews',
+    'mortise_translations',
+  ])
     db.queue(`delete from ${table} where change_set = ?`, [setId]);
   for (const [table, column] of Object.entries(KEYED_COLUMNS))
     db.queue(`delete from ${table} where ${isKeyOfSet(column, setId)}`);

@@ -60,6 +60,7 @@ async function engineSteps(db: Database, erasure: Erasure): Promise<EraseSteps> 
     await deleteRevisions(db, 'document_id = ? and type = ?', [documentId, model.uid]);
     await formerLinks.erase();
     db.queue('delete from mortise_former_links where document_id = ?', [documentId]);
+    db.queue('delete from mortise_translations where document_id = ? and type = ?', [documentId, model.uid]);
     for (const { name, attribute } of model.stored) {
       if (attribute.type !== 'uid') continue;
       const slugs = erasure.valuesOf(name).flatMap((slug) => [slug, slug.replace(/-\d+$/, '')]);

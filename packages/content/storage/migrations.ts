@@ -1,5 +1,6 @@
 import type { Migration } from '../../database/index.ts';
 import { createChangeSetTables, indexStagedLinks } from '../change-sets/migrations.ts';
+import { createBaselinesTable } from '../translations/baselines.ts';
 import { sqlType } from './columns.ts';
 
 export const contentMigrations: Migration[] = [
@@ -70,4 +71,5 @@ export const contentMigrations: Migration[] = [
     );
   },
   indexStagedLinks,
+  createBaselinesTable,
 ];

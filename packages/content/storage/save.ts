@@ -22,6 +22,8 @@ export interface Change {
   after: StoredRow | undefined;
   /** The caller wrote another document, and this draft changed because it holds the link between them. */
   isIndirect: boolean;
+  /** These are the document's rows before the change, if the writer had them at hand. */
+  versions?: readonly StoredRow[];
   /** The change was staged in this set. Only listeners that ask for staged changes get such a one. */
   changeSet?: number;
   /** A merge or a revert made the change. Listeners hear of it once all of that set's rows are written. */
@@ -69,9 +71,10 @@ export async function saveRow(
   before: StoredRow | undefined,
   after: StoredRow | undefined,
   isIndirect: boolean = false,
+  versions?: readonly StoredRow[],
 ): Promise<StoredRow> {
   const actor = currentActor();
-  if (!actor.callId) return withCallId(() => saveRow(engine, model, action, before, after, isIndirect));
+  if (!actor.callId) return withCallId(() => saveRow(engine, model, action, before, after, isIndirect, versions));
   const { db } = engine;
   checkStageable(engine, model);
   const setId = currentSetId();
@@ -84,7 +87,7 @@ export async function saveRow(
   const row = await storeRow(db, model, action, before, after, actor);
   after &&= row;
   const { documentId, locale } = row;
-  const change: Change = { model, action, documentId, locale: locale || null, before, after, isIndirect };
+  const change: Change = { model, action, documentId, locale: locale || null, before, after, isIndirect, versions };
   if (setId !== undefined) change.changeSet = setId;
   for (const listener of setId === undefined ? engine.changeListeners : engine.stagedListeners) {
     const pending = listener(change);

@@ -104,7 +104,15 @@ export async function writeRow(
   checkInverseEditLimit(call, inverseEdits);
 
   // 6. Save the row with its revision, which also notifies the change listeners, such as the audit trail.
-  const saved = await saveRow(engine, model, isNew ? 'create' : 'update', isNew ? undefined : before, row);
+  const saved = await saveRow(
+    engine,
+    model,
+    isNew ? 'create' : 'update',
+    isNew ? undefined : before,
+    row,
+    false,
+    versions,
+  );
   await takeExclusiveTargets(call, isNew ? undefined : before, saved);
 
   // 7. Save the rows that change with it: the other locales, and the owners of links that were edited from this side.

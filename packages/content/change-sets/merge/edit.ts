@@ -91,6 +91,13 @@ export async function dropChange(engine: Engine, setId: number, options: DropOpt
   let rows = document.mine;
   for (const one of new Set(changes.map((change) => change.locale)))
     rows = withoutChange({ ...document, mine: rows }, one, action === 'publish' || action === 'unpublish');
+  for (const { locale: dropped } of changes.filter(({ status }) => status === 'draft'))
+    db.queue('delete from mortise_translations where change_set = ? and type = ? and document_id = ? and locale = ?', [
+      setId,
+      type,
+      documentId,
+      dropped,
+    ]);
   if (rowChanges(model, base, rows).length > 0) return restage(engine, setId, { model, documentId, base, rows });
   unstageDocument(db, setId, model, documentId);
   await touchSet(db, setId);

@@ -121,7 +121,10 @@ export function trackTranslations(engine: Engine, change: Change): Promise<void>
   const { model, before, after, action, merge, versions } = change;
   const row = (after ?? before)!;
   if (!model.localized || !isEditable(model, row)) return undefined;
-  if (!after) return void deleteBaselines(engine.db, model, row);
+  if (!after) {
+    deleteBaselines(engine.db, model, row);
+    return undefined;
+  }
   if (versions?.every(({ locale }) => locale === row.locale) || (action === 'import' && !before)) return undefined;
   const mayMatter = merge || !before || changedFields(localizedTextFields(model), before, after).length > 0;
   return mayMatter ? track(engine, change, after) : undefined;

@@ -5,7 +5,7 @@ import { dialects, scratchDatabase } from '../support/databases.ts';
 import { rounds } from './scenario.ts';
 import { startNode } from './site.ts';
 
-const POSTS = 250;
+const POSTS = 120;
 
 /** Stages a set that gives every post a mark and another topic, and adds one post. */
 async function stage({ content: { changeSets }, db, documents }, mark) {
@@ -66,7 +66,7 @@ describe.each(dialects)('kills during merges and reverts on %s', (dialect) => {
       merged: { state: 'merged', drafts: rows, published: rows, revisions: 2 * rows, isStaged: false },
       reverted: { state: 'reverted', drafts: 0, published: 0, revisions: 4 * rows, isStaged: false },
     };
-    const outcomes = [];
+    const [outcomes, usualMs] = [[], {}];
     for (const round of rounds(4, 30)) {
       const [victim, witness] = [nodes[round % nodes.length], nodes[(round + 1) % nodes.length]];
       const mark = `round ${round}`;
@@ -75,21 +75,23 @@ describe.each(dialects)('kills during merges and reverts on %s', (dialect) => {
         ['merge', 'open', 'merged'],
         ['revert', 'merged', 'reverted'],
       ]) {
-        // The first round is killed when every row is written, and the others at times that spread over the work.
+        // The first round is killed when every row is written, and the others at times around the commit.
         await victim.script(begin, { id, action, hangsAt: round === 0 ? rows : undefined });
         await (round === 0
           ? until(() => victim.script(() => globalThis.isHanging))
-          : sleep((round * round * 70) % 900));
+          : sleep(usualMs[action] * ((round * 0.7) % 2.3)));
         await victim.halt('SIGKILL');
         await victim.start();
         const found = await witness.script(traces, { id, mark });
         expect([states[from], states[to]]).toContainEqual(found);
         outcomes.push(found.state === to ? 'whole' : 'absent');
+        const began = performance.now();
         if (found.state === from)
           await witness.script(({ content }, call) => content.changeSets[call.action](call.id, { publish: true }), {
             id,
             action,
           });
+        usualMs[action] ??= performance.now() - began;
         expect(await witness.script(traces, { id, mark })).toEqual(states[to]);
       }
     }

@@ -92,6 +92,25 @@ describe.each(dialects)('%s', (dialect) => {
     expect(pluck(await tagged(await loadContent(db, schemasOf(changed)), id), 'name')).toEqual(['Ärger', 'Newer']);
   });
 
+  test('a set merges after one schema change, and is reverted after another', async () => {
+    const { openAgain, id } = await siteWithSet();
+    const attributes = { ...FIRST, views: { type: 'integer' } };
+    const content = await loadContent(await openAgain(), schemasOf(attributes, { drafts: true }));
+    await content.changeSets.merge(id);
+    expect(pluck(await tagged(content, null), 'views')).toEqual([3, 2]);
+    const { title: _title, ...others } = attributes;
+    const renamed = await loadContent(
+      await openAgain(),
+      schemasOf({ ...others, name: { ...text, renamedFrom: 'title' } }, { drafts: true, localized: true }),
+    );
+    await renamed.changeSets.revert(id);
+    for (const status of ['draft', 'published'])
+      expect(await renamed.documents(uid('post')).findMany({ status, sort: 'name' })).toMatchObject([
+        { name: 'Gone' },
+        { name: 'Old', views: 1 },
+      ]);
+  });
+
   test("a staged value that would be lost stops a schema change, and an app's own migration reaches the set", async () => {
     const { db, id, content, docs } = await siteWithSet();
     await content.changeSets.run(id, () => docs('post').update({ documentId: 'added', data: { views: 'many' } }));

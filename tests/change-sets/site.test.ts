@@ -9,7 +9,7 @@ function register({ strapi }) {
   const [notes, locales] = [() => strapi.documents('api::note.note'), () => strapi.service('plugin::i18n.locales')];
   const actions = {
     open: async () => (await strapi.content.changeSets.create({ title: 'Work' })).id,
-    merge: async (id) => void (await strapi.content.changeSets.merge(id)),
+    merge: (id) => strapi.content.changeSets.merge(id),
     add: async (params) => (await notes().create(params)).documentId,
     titles: async () => (await notes().findMany({ locale: '*', sort: 'title' })).map(({ title }) => title),
     addLocale: (code) => locales().create({ code }),

@@ -23,4 +23,8 @@ const isKeyLookup = ({ field, comparison, ignoreCase }: Test): boolean =>
 
 export const matchesFew = (condition: Condition): boolean => requires(condition, isSelective, true);
 
+/** Whether it keeps few rows only because of what they link to. */
+export const linksToFew = (condition: Condition): boolean =>
+  matchesFew(condition) && !requires(condition, isSelective, false);
+
 export const findsByKey = (condition: Condition): boolean => requires(condition, isKeyLookup, false);

@@ -5,7 +5,7 @@ import { countable, setOver, skippedRowSource, stagedDocumentsOf, stagedRowSourc
 import type { Access } from '../guard/access.ts';
 import { NO_FIELDS, union, type Mask } from '../guard/mask.ts';
 import { compileCondition, compileSort, sortTerms } from '../query/compile.ts';
-import { findsByKey, matchesFew } from '../query/selectivity.ts';
+import { findsByKey, linksToFew } from '../query/selectivity.ts';
 import { Sql, type Scope } from '../query/sql.ts';
 import type { Query, Selection, Visibility } from '../query/tree.ts';
 import { FILE_UID, type StoredRow } from '../schema/model.ts';
@@ -294,7 +294,7 @@ function countsInSet({ sql, table, where }: Select, query: Query, setId: number)
   const { model } = query.selection;
   const countOf = (rows: string): string =>
     `select count(*) as total from ${countable(sql.dialect, `select 1 from ${rows} where ${where}`)} found`;
-  if (setOver(model) === undefined || matchesFew(query.where)) return [countOf(table)];
+  if (setOver(model) === undefined || findsByKey(query.where) || linksToFew(query.where)) return [countOf(table)];
   const live = `${tableSource(model)} t`;
   const replaced = `${stagedDocumentsOf(setId, model, `cross join ${live}`)} and t.document_id = s.document_id`;
   return [

@@ -39,10 +39,13 @@ function probe({ strapi }) {
   strapi.server.routes({ type: 'admin', routes: [{ method: 'GET', path: '/for-admins', handler: () => 'Hello.' }] });
 }
 
-const domains = { content: { approval: { delete_writer: 'admin' } }, probe: { approval: { add_guarded: 'confirm' } } };
+const domains = {
+  content: { approval: { delete_writer: 'admin', publish_manual: 'admin' } },
+  probe: { approval: { add_guarded: 'confirm' } },
+};
 const files = {
   'config/server.js': `module.exports = ${JSON.stringify({ mcp: { enabled: true, domains }, app: { keys: ['key'] } })};`,
-  'config/plugins.js': `module.exports = { pages: { enabled: true }, probe: { enabled: true, resolve: './src/plugins/probe' } };`,
+  'config/plugins.js': `module.exports = { graphql: true, pages: { enabled: true }, probe: { enabled: true, resolve: './src/plugins/probe' } };`,
   'src/plugins/probe/package.json': { name: 'probe', strapi: { name: 'probe', kind: 'plugin' } },
   'src/plugins/probe/strapi-server.js': `module.exports = { register: ${String(probe)} };`,
   'src/api/post/routes/post.js': factory('createCoreRouter'),
@@ -198,6 +201,21 @@ describe.each(dialects)('change sets through the endpoint on %s', (dialect) => {
     expect(await topics('guarded')).toBe(1);
   });
 
+  test('a rule for publishing holds for a merge that publishes, and for a scheduled publish', async () => {
+    const [documentId, id] = [await full.create('manual', { title: 'Draft' }), await open()];
+    await full.update('manual', documentId, { title: 'Staged' }, { changeSet: id });
+    await expect(full.call('merge_change_set', { id, publish: true })).rejects.toThrow('approval');
+    await site.control('approve', (await site.control('pending')).at(-1));
+    await full.update('manual', documentId, { specs: { slipped: true } });
+    await expect(full.call('merge_change_set', { id, publish: true })).rejects.toThrow('has changed since');
+    await full.call('merge_change_set', { id });
+
+    const later = { documentId, at: '2099-01-05T09:00Z' };
+    await expect(full.call('publish_manual', later)).rejects.toThrow('approval');
+    await site.control('approve', (await site.control('pending')).at(-1));
+    expect(await full.call('publish_manual', later)).toMatchObject({ scheduledFor: '2099-01-05T09:00:00.000Z' });
+  });
+
   test('an idempotency key belongs to its set', async () => {
     const [changeSet, call] = [await open(), { data: { name: 'once' }, idempotencyKey: 'key' }];
     await full.call('create_topic', { ...call, changeSet });
@@ -238,6 +256,12 @@ describe.each(dialects)('change sets through the endpoint on %s', (dialect) => {
     expect([await liveTitle(documentId, previewKey), await liveTitle(documentId, key)]).toEqual(['Today', 'Tomorrow']);
 
     const headers = { 'mortise-change-set': key, 'content-type': 'application/json' };
+    const graphql = await site.app.fetch('/graphql', {
+      method: 'POST',
+      headers: { authorization: `Bearer ${siteToken}`, ...headers },
+      body: JSON.stringify({ query: `{ post(documentId: "${documentId}") { title } }` }),
+    });
+    expect(await graphql.json()).toEqual({ data: { post: { title: 'Tomorrow' } } });
     expect((await rest('posts', headers)).headers.get('cache-control')).toBe('no-store');
     expect((await rest('posts')).headers.get('vary')).toContain('Mortise-Change-Set');
     const asks = { origin: 'https://site.example', 'access-control-request-method': 'GET' };

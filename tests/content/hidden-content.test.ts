@@ -115,7 +115,11 @@ function expectBlankReview({ documents, conflicts, problems, counts }, rows) {
   const changes = documents.flatMap((document) => document.changes);
   for (const { type, documentId, locale, ...change } of changes) {
     expect(readable).toContainEqual([type, documentId, locale]);
-    expect([change.action, change.before, change.after, change.difference]).toEqual(['update', {}, {}, []]);
+    // A reviewer is told that a password was set or removed, in words that do not depend on it.
+    const passwords = change.difference.filter(({ after }) => ['(a new password)', '(no password)'].includes(after));
+    const only = (side) => Object.fromEntries(passwords.map((each) => [each.path, each[side]]));
+    expect([change.action, change.before, change.after]).toEqual(['update', only('before'), only('after')]);
+    expect(change.difference).toEqual(passwords.map((each) => ({ ...each, before: null })));
   }
   // A readable relation may have a conflict between links to hidden documents, whose three values then look alike.
   for (const { base, mine, theirs } of conflicts) expect([mine, theirs]).toEqual([base, base]);

@@ -41,6 +41,7 @@ test('SDK 1 connects read-only once the admin has signed in, and stops when the 
     await page.getByRole('textbox', { name: 'Password' }).fill(OWNER.password);
     await page.getByRole('button', { name: 'Sign in' }).click();
     expect(await page.getByRole('radio', { checked: true }).innerText()).toContain('Read-only');
+    expect(await page.getByRole('radio').nth(1).innerText()).toContain('Proposer');
     expect(await page.locator('dl').innerText()).toContain(redirectUrl);
     expect(await faultsOf(page, 'consent')).toEqual([]);
     return answer(page, 'Allow');

@@ -225,7 +225,7 @@ test('hostile text shows as text, and a script link leads nowhere', async () => 
   await ui.button('Preview').click();
   await ui.group('Notes').locator('p', { hasText: hostile }).waitFor();
   await page.getByText('press me').click();
-  await page.getByText('press too').click();
+  await page.locator('p', { hasText: 'press too' }).click();
   expect(await page.locator('form a[target]').evaluateAll((all) => all.map(({ href }) => href))).toEqual([
     'https://example.com/',
   ]);

@@ -27,7 +27,7 @@ async function applyDraftKey(strapi: Core.Strapi, ctx: Core.Context): Promise<vo
   const guard = strapi.content.guardFor(admin.ability, userId);
   const auth = (ctx.state.auth ??= {});
   // Row limits hold for published documents too, so they are set only where the whole request is for drafts.
-  // A member's own limits are set later, and would replace them.
+  // A request has only one set of them, and a member may need it for their own.
   const canLimitRows = !auth.ability?.isMember && ctx.method === 'GET' && ctx.query.status === 'draft';
   const [scopes, limits] = [new Set<string>(), new Map<Content.Model, Content.Filters>()];
   for (const model of strapi.content.contentTypes().filter(({ draftAndPublish }) => draftAndPublish)) {

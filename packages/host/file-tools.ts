@@ -85,8 +85,9 @@ async function register(strapi: Strapi, mcp: McpRuntime, found: FoundFile): Prom
   const { path, owner, ownerDir, mustBeTool } = found;
   const exported = await load(strapi, found);
   if (!mustBeTool && !(isRecord(exported) && 'execute' in exported)) return;
-  const [file, { name }] = [relative(strapi.dirs.app.root, path), parse(path)];
-  const actionId = await withLocation(file, () => mcp.addFile({ file, name, owner, ownerDir, exported }));
+  const [file, { dir, name }] = [relative(strapi.dirs.app.root, path), parse(path)];
+  const viewFile = [join(dir, `${name}.html`)].find((html) => existsSync(html));
+  const actionId = await withLocation(file, () => mcp.addFile({ file, name, owner, ownerDir, viewFile, exported }));
   if (actionId)
     await strapi.access.actions.register({
       actionId,

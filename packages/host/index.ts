@@ -106,5 +106,6 @@ export { entryEventName, entryEventPayload, type EntryEvent } from './strapi-com
 export { contentApiStrategy, limitedDocuments, type RowLimits } from '../rest/index.ts';
 export { canReadDrafts, checkLocale, guardsOf, inverseLinkLimit, type Guards } from '../rest/index.ts';
 export type * from '../mcp/index.ts';
+export { viewCspSchema } from '../mcp/index.ts';
 
 export const ai: { readonly mcp: McpBuilders } = { mcp: mcpBuilders };

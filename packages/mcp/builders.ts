@@ -1,4 +1,4 @@
-import { askForInput, jsonResult, reply } from './results.ts';
+import { askForInput, jsonResult, reply, withMeta } from './results.ts';
 import type {
   McpActionDefinition,
   McpInstructionSection,
@@ -37,6 +37,7 @@ export interface McpBuilders {
   defineInstructions: (section: McpInstructionSection) => McpInstructionSection;
   reply: typeof reply;
   jsonResult: typeof jsonResult;
+  withMeta: typeof withMeta;
   askForInput: typeof askForInput;
 }
 
@@ -52,5 +53,6 @@ export const mcpBuilders: McpBuilders = {
   defineInstructions: same,
   reply,
   jsonResult,
+  withMeta,
   askForInput,
 };

@@ -4,4 +4,5 @@ export { TOOL_JOB, type StoredCall } from './background/tool-jobs.ts';
 export { noteActionWrite } from './dispatch/revalidation.ts';
 export { NO_OUTPUT_SCHEMA } from './check.ts';
 export { createMcp, type McpRuntime } from './service.ts';
+export { viewCspSchema } from './views/definition.ts';
 export type * from './types/index.ts';

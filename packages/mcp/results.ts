@@ -6,6 +6,7 @@ import type {
   McpInputRequired,
   McpToolFailure,
   McpToolSuccess,
+  McpWithMeta,
 } from './types/index.ts';
 
 /** This class marks a complete tool result, and keeps its JSON so that it is serialised only once. */
@@ -22,11 +23,11 @@ export class Reply implements McpCallResult {
     if (made) this.structuredContent = made.value as Record<string, unknown>;
   }
 
-  /** Returns chunks, since joining long strings would copy them. */
-  static serialise(result: object): string[] {
+  /** Returns chunks, since joining long strings would copy them. `added` holds members that the protocol adds. */
+  static serialise(result: object, added?: object): string[] {
     if (!(#made in result) || !result.#made || result.#made.value !== result.structuredContent)
-      return [JSON.stringify(result)];
-    const rest = JSON.stringify({ content: result.content, _meta: result._meta });
+      return [JSON.stringify(added ? { ...result, ...added } : result)];
+    const rest = JSON.stringify({ content: result.content, _meta: result._meta, ...added });
     return ['{"structuredContent":', result.#made.json, ',', rest.slice(1)];
   }
 }
@@ -76,9 +77,25 @@ export class InputRequired implements McpInputRequired {
 export const askForInput = (inputRequests: Record<string, McpInputRequest>, state?: unknown): McpInputRequired =>
   new InputRequired(inputRequests, state);
 
+export class WithMeta<Value> implements McpWithMeta<Value> {
+  readonly value: Value;
+  readonly _meta: Record<string, unknown>;
+
+  constructor(value: Value, _meta: Record<string, unknown>) {
+    this.value = value;
+    this._meta = _meta;
+  }
+}
+
+/** Adds `_meta` to the result that is made from `value`. A view gets it, and the model does not. */
+export const withMeta = <Value>(value: Value, _meta: Record<string, unknown>): McpWithMeta<Value> =>
+  new WithMeta(value, _meta);
+
 /** Converts the return value of a short-form handler to a result. */
 export function fromShortResult(value: unknown, hasOutputSchema: boolean): unknown {
   if (value instanceof Reply || value instanceof InputRequired) return value;
+  if (value instanceof WithMeta)
+    return Object.assign(fromShortResult(value.value, hasOutputSchema) as object, { _meta: value._meta });
   if (typeof value === 'string') return reply(value, { isError: value.startsWith('Error:') });
   if (hasOutputSchema || isRecord(value)) return { structuredContent: value };
   return new PlainReply(value);

@@ -25,6 +25,7 @@ import { CHANGE_SETS, SERVER } from './registry/capability.ts';
 import { Catalog, inventoryOf, Registry } from './registry/catalog.ts';
 import { migrations } from './tables.ts';
 import type * as Mcp from './types/index.ts';
+import { isFromView } from './views/calls.ts';
 
 /** Plugins see only `service`. The host calls the rest. */
 export interface McpRuntime {
@@ -130,7 +131,16 @@ export function createMcp(host: McpHost): McpRuntime {
       approvals: {
         pending: () => heldCalls.pending(),
         obstacle: (id) => heldCalls.obstacle(id),
-        decide: (...decision) => heldCalls.decide(...decision),
+        async decide(...decision) {
+          const context = currentCall();
+          const options = context && callOf(context).options;
+          // A job does not remember whether a view started it.
+          if (options && (isFromView(options) || options.job))
+            throw new errors.ForbiddenError(
+              'Neither a view nor a job can approve or reject a call. Use the admin panel.',
+            );
+          return heldCalls.decide(...decision);
+        },
       },
       check: () => check(endpoint(DEFAULT_PATH)),
     },

@@ -46,7 +46,9 @@ describe.each(['SDK 1', 'SDK 2', 'SDK 2 on 2025'])('%s', (sdk) => {
   });
 
   test('reads resources and templates', async () => {
-    expect((await client.listResources()).resources).toEqual([{ name: 'terms', uri: 'shop://terms', title: 'Terms' }]);
+    expect((await client.listResources()).resources.filter(({ uri }) => !uri.startsWith('ui:'))).toEqual([
+      { name: 'terms', uri: 'shop://terms', title: 'Terms' },
+    ]);
     expect((await client.listResourceTemplates()).resourceTemplates[0].uriTemplate).toBe('shop://products/{name}');
     const read = async (uri) => (await client.readResource({ uri })).contents[0].text;
     expect(await read('shop://terms')).toBe('No refunds.');

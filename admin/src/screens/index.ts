@@ -20,7 +20,7 @@ import { Waiting } from './approvals/waiting.tsx';
 import { WaitingSets } from './change-sets/states.tsx';
 import { AREAS } from './members/actions.ts';
 
-export const GROUPS = ['Agents', 'Content', 'Settings'] as const;
+export const GROUPS = ['Agents', 'Content', 'Plugins', 'Settings'] as const;
 
 export interface Screen {
   /** The screen also gets every address below this one. */
@@ -117,6 +117,7 @@ export const screens: Screen[] = [
     needs: ['admin::jobs.read'],
     load: () => import('./jobs/index.tsx'),
   },
+  { path: 'views', needs: ['mcp:use'], load: () => import('./views/index.tsx') },
   { path: 'consent', bare: true, load: () => import('./consent/index.tsx') },
   { path: 'account', load: () => import('./account/index.tsx') },
 ];

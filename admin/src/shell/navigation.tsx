@@ -1,12 +1,12 @@
 import { Avatar, Menu, Text, UnstyledButton, useMantineColorScheme } from '@mantine/core';
-import { Check, ChevronsUpDown, LogOut, Monitor, Moon, Sun, UserRound } from 'lucide-react';
+import { Check, ChevronsUpDown, LogOut, Monitor, Moon, Puzzle, Sun, UserRound } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, NavLink, useLocation } from 'react-router';
 import { useAdmin } from '../api/admin.ts';
 import { inChangeSet } from '../api/change-set.ts';
 import { api } from '../api/client.ts';
-import { useAction } from '../api/queries.ts';
-import { GROUPS, isAllowed, screens } from '../screens/index.ts';
+import { useAction, useApi } from '../api/queries.ts';
+import { GROUPS, isAllowed, screens, type Screen } from '../screens/index.ts';
 import { nameOf } from '../ui/format.ts';
 import classes from './shell.module.css';
 
@@ -67,12 +67,14 @@ export function Navigation({ onNavigate }: NavigationProps): ReactNode {
   const admin = useAdmin();
   // The links follow the change set in the address.
   useLocation();
-  const groups = GROUPS.map((name) => ({
-    name,
-    links: screens.flatMap((screen) =>
-      screen.menu?.group === name && isAllowed(screen, admin) ? { ...screen.menu, path: screen.path } : [],
+  const pages = useApi('/views', {}, { enabled: admin.can('mcp:use') }).data ?? [];
+  const links: (NonNullable<Screen['menu']> & { path: string })[] = [
+    ...screens.flatMap((screen) =>
+      screen.menu && isAllowed(screen, admin) ? { ...screen.menu, path: screen.path } : [],
     ),
-  }));
+    ...pages.map(({ name, label }) => ({ group: 'Plugins' as const, label, icon: Puzzle, path: `views/${name}` })),
+  ];
+  const groups = GROUPS.map((name) => ({ name, links: links.filter(({ group }) => group === name) }));
   return (
     <div className={classes.navigation}>
       <nav aria-label="Main">

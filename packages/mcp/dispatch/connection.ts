@@ -2,6 +2,7 @@ import type { Caller } from '../../access/index.ts';
 import { errors } from '../../utils/index.ts';
 import { explain } from '../gate/explain.ts';
 import type { McpConnection, McpConnectOptions, McpPromptResult, McpResourceReadResult } from '../types/index.ts';
+import { viewHost } from '../views/host.ts';
 import { CallerContext } from './caller-context.ts';
 import type { Endpoint } from './endpoint.ts';
 import { renderInstructions } from './instructions.ts';
@@ -31,6 +32,7 @@ export function connect(
     getPrompt: async (name, args) => (await getPrompt(await callerCtx(), name, args, options)) as McpPromptResult,
     readResource: async (uri) => (await readResource(await callerCtx(), uri, options)) as McpResourceReadResult,
     instructions: async () => renderInstructions(await callerCtx()),
+    views: viewHost(callerCtx, options),
     async explain(name, args) {
       if (refusal) return [{ steps: [{ step: 'connect', passed: false, reason: refusal }], allowed: false }];
       return explain(await callerCtx(), name, args);

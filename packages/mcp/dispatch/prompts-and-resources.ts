@@ -17,6 +17,7 @@ import type {
   McpPromptResult,
   McpResourceReadResult,
 } from '../types/index.ts';
+import { checkView, listViews, readView } from '../views/resource.ts';
 import type { CallerContext } from './caller-context.ts';
 import { Call, assertClientCanAnswer, type CallOptions } from './tool-call.ts';
 
@@ -79,7 +80,8 @@ export async function getPrompt(
 
 export async function listResources(callerCtx: CallerContext): Promise<object> {
   const usable = await filterUsable(callerCtx, callerCtx.endpoint.catalog.resources.values());
-  return { resources: usable.map(({ name, definition: { uri, metadata } }) => ({ ...metadata, name, uri })) };
+  const entries = usable.map(({ name, definition: { uri, metadata } }) => ({ ...metadata, name, uri }));
+  return { resources: [...entries, ...(await listViews(callerCtx))] };
 }
 
 export async function listResourceTemplates(callerCtx: CallerContext): Promise<object> {
@@ -100,7 +102,7 @@ function decoded(variables: Record<string, string | string[]> | null): Record<st
   }
 }
 
-/** Finds the first resource, or else template, that matches the URI and that the caller may use. */
+/** Finds the first resource, view or template, that matches the URI and that the caller may use. */
 async function findReader(callerCtx: CallerContext, uri: string): Promise<(context: McpCallContext) => unknown> {
   const { catalog, host } = callerCtx.endpoint;
   let denial: Denial | undefined;
@@ -109,6 +111,8 @@ async function findReader(callerCtx: CallerContext, uri: string): Promise<(conte
     const resource = catalog.resources.get(url.href);
     if (resource && !(denial = await checkUsable(callerCtx, resource)))
       return (context) => resource.definition.createHandler(host.strapi)(url, context);
+    const tool = catalog.views.get(url.href);
+    if (tool && !(denial = await checkView(callerCtx, tool))) return () => readView(tool);
     for (const template of catalog.templates) {
       const variables = decoded(template.template.match(url.href));
       if (variables && !(denial = await checkUsable(callerCtx, template)))

@@ -119,6 +119,8 @@ export interface CallOptions {
   siblings?: NestedCalls;
   /** A read-only gateway sets this for the calls that it makes. */
   readsOnly?: boolean;
+  /** The admin panel sets this once its user has agreed to a view's call. */
+  isConfirmed?: boolean;
   /** This is set when a script makes the call. */
   scriptLog?: ScriptLog;
   /** The call works in this change set, and so do the calls that it makes. */

@@ -6,6 +6,8 @@ import { checkAvailability, isConditional } from '../gate/permissions.ts';
 import { combineHints, type Operation, type Schemas } from '../registry/tool.ts';
 import { propertiesOf, requiredOf } from '../schemas/portable.ts';
 import type { McpJsonSchema, McpListedTool } from '../types/index.ts';
+import { listedMeta } from '../views/calls.ts';
+import { isHiddenFrom } from '../views/definition.ts';
 import type { CallerContext } from './caller-context.ts';
 import type { CachedList, Partition, ToolCache, ToolEntry, ToolView } from './endpoint.ts';
 import { partitionTools } from './tool-partition.ts';
@@ -52,8 +54,9 @@ async function available(callerCtx: CallerContext, views: readonly ToolView[]): 
 export const usableTools = (callerCtx: CallerContext): Promise<ToolView[]> =>
   available(callerCtx, viewsFor(callerCtx).usable);
 
+/** The model may find these tools by search, and call them in a script. */
 export const nonGatewayTools = async (callerCtx: CallerContext): Promise<ToolView[]> =>
-  (await usableTools(callerCtx)).filter(({ tool }) => !tool.isGateway);
+  (await usableTools(callerCtx)).filter(({ tool }) => !tool.isGateway && !isHiddenFrom('model', tool._meta));
 
 const areSame = (some: readonly ToolView[], others: readonly ToolView[]): boolean =>
   some.length === others.length && some.every((view, index) => view === others[index]);
@@ -154,6 +157,7 @@ async function toolEntry(
   for (const schema of [inputSchema, output?.json])
     if (schema && (schema.type !== 'object' || !Object.values(propertiesOf(schema)).every(isRecord)))
       throw new TypeError('Its schemas must describe objects.');
+  const _meta = listedMeta(callerCtx.endpoint.catalog, tool);
   return {
     name,
     ...(title !== undefined && { title }),
@@ -165,6 +169,7 @@ async function toolEntry(
     ...(output && !operation.background && { outputSchema: output.json as McpListedTool['outputSchema'] }),
     ...(operations.some(({ background }) => background) && { execution: { taskSupport: 'optional' as const } }),
     annotations: tool.isRouter || targets !== operations ? combineHints(targets) : operation.hints,
+    ...(_meta && { _meta }),
   };
 }
 

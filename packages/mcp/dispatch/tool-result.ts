@@ -27,6 +27,7 @@ export async function checkResult(result: unknown, output: Schema | undefined): 
   const { content, structuredContent: given, isError, _meta } = result as Partial<McpCallResult>;
   if (content !== undefined && !(Array.isArray(content) && (content.every(isText) || (await areBlocks(content)))))
     throw new TypeError('"content" must be a list of content blocks, such as { type: "text", text }.');
+  if (_meta != null && !isRecord(_meta)) throw new TypeError('"_meta" must be an object.');
   const meta = _meta && { _meta };
   if (isError) return { content: content ?? [], isError: true, ...meta };
   if (content && !output && given === undefined) return result instanceof PlainReply ? result : { content, ...meta };

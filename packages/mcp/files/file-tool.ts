@@ -7,7 +7,7 @@ import { ensure, ensureFunction } from '../registry/capability.ts';
 import type { Registry } from '../registry/catalog.ts';
 import { camelCase } from '../registry/script-names.ts';
 import type { Source } from '../registry/tool.ts';
-import { InputRequired, PlainReply, Reply } from '../results.ts';
+import { InputRequired, PlainReply, Reply, WithMeta } from '../results.ts';
 import { compileJsonSchema } from '../schemas/json-schema.ts';
 import { portable } from '../schemas/portable.ts';
 import { isZod, toSchema, type Args } from '../schemas/schema.ts';
@@ -20,6 +20,8 @@ export interface ToolFile {
   name: string;
   owner: string;
   ownerDir: string;
+  /** This is the path of the HTML file of the same name, if there is one. */
+  viewFile: string | undefined;
   exported: unknown;
 }
 
@@ -62,9 +64,10 @@ async function outputOf(given: unknown): Promise<Output> {
 }
 
 /** Unlike a short handler's text, a file tool's is never taken for a failure. */
-function toResult(value: unknown, { wrapsResult }: Output): unknown {
+function toResult(value: unknown, output: Output): unknown {
+  if (value instanceof WithMeta) return new WithMeta(toResult(value.value, output), value._meta);
   if (value instanceof Reply || value instanceof InputRequired) return value;
-  if (wrapsResult) return { result: value };
+  if (output.wrapsResult) return { result: value };
   return isRecord(value) ? value : new PlainReply(value);
 }
 
@@ -76,7 +79,7 @@ function ownActionOf({ name, exported }: ToolFile): string | undefined {
 
 /** Converts a tool file to a short-form definition, or throws if the file is not a tool. */
 async function fromFile(host: McpHost, toolFile: ToolFile): Promise<Mcp.McpAnyTool & { source: Source }> {
-  const { file, name, ownerDir, exported } = toolFile;
+  const { file, name, ownerDir, viewFile, exported } = toolFile;
   ensure(
     isRecord(exported) && 'execute' in exported,
     'It is no tool: its default export needs "description" and "execute". Keep other code outside @mcp folders.',
@@ -117,6 +120,7 @@ async function fromFile(host: McpHost, toolFile: ToolFile): Promise<Mcp.McpAnyTo
   const definition = {
     ...tool,
     ...(ownAction && { permissions: [ownAction] }),
+    ...(viewFile && !tool.view?.html && { view: { file: viewFile, ...tool.view } }),
     name,
     kind,
     annotations: hints,

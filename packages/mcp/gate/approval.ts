@@ -5,6 +5,7 @@ import type { Call } from '../dispatch/tool-call.ts';
 import { CallError } from '../failures.ts';
 import { InputRequired } from '../results.ts';
 import type { McpApprovalLevel } from '../types/index.ts';
+import { isFromView } from '../views/calls.ts';
 import type { CheckedCall } from './gate.ts';
 import { CONFIRMATION_ARGUMENT, VALID_MINUTES, type Hold, type HoldRequest } from './held-calls.ts';
 import { callerKey } from './permissions.ts';
@@ -75,6 +76,15 @@ export async function checkApproval(
   const preview = await operation.preview?.(args, context);
   if (preview && 'changesNothing' in preview && preview.changesNothing) return undefined;
   const { change, version } = (preview ?? {}) as { change?: unknown; version?: string };
+  if (level === 'confirm' && isFromView(call.options)) {
+    // A view is never given a code, and none that it sends counts, since it could confirm in the user's place.
+    if (!call.options.isConfirmed)
+      throw refuse(
+        "Nothing was changed: this call needs the user's confirmation, which a view cannot give. Ask the agent to make it.",
+      );
+    call.approve({ level, version });
+    return undefined;
+  }
   const { path } = endpoint.settings;
   const request: HoldRequest = {
     hash: hash('sha256', stringify([callerKey(caller), path, level, tool.name, operation.action, sent])),

@@ -13,6 +13,7 @@ import { quoted } from '../schemas/issues.ts';
 import { propertiesOf } from '../schemas/portable.ts';
 import { countValues, repair } from '../schemas/repair.ts';
 import type { Args, Schema } from '../schemas/schema.ts';
+import { assertDeclared, isFromView } from '../views/calls.ts';
 import { checkApproval } from './approval.ts';
 import { approvalOfMerge, chooseChangeSet, concernsChangeSet, effectsOfMerge, splitChangeSet } from './change-sets.ts';
 import { CONFIRMATION_ARGUMENT } from './held-calls.ts';
@@ -43,6 +44,7 @@ export async function runGate(
   const tool = catalog.tools.get(name);
   if (!tool) throw await unknownTool(callerCtx, name);
   await assertUsable(callerCtx, tool);
+  if (call && isFromView(call.options)) assertDeclared(catalog, call.options, name);
 
   // 2. Choose a router's action, and validate the arguments.
   const all = readArguments(given, settings, call?.options.requestBytes);

@@ -1,6 +1,7 @@
 import picomatch from 'picomatch';
 import { suggest } from '../../utils/index.ts';
 import type { McpApprovalLevel, McpCapabilityInfo, McpChangeSets, McpConfig } from '../types/index.ts';
+import { declaredTools } from '../views/definition.ts';
 import { isMerge, type Capability } from './capability.ts';
 import { DefinitionMap } from './definition-map.ts';
 import {
@@ -61,6 +62,10 @@ export class Catalog {
   readonly prompts: ReadonlyMap<string, Prompt>;
   /** The keys are URIs. */
   readonly resources = new Map<string, Resource>();
+  /** These tools have a view that is served for them. The keys are the views' URIs. */
+  readonly views = new Map<string, Tool>();
+  /** The view of each tool may call these tools. */
+  readonly viewTools: ReadonlyMap<string, ReadonlySet<string>>;
   readonly templates: readonly ResourceTemplate[];
   readonly capabilities: readonly Capability[];
   readonly actions: ReadonlyMap<string, Action>;
@@ -81,6 +86,8 @@ export class Catalog {
     this.schemaInputs = registry.schemaInputs;
     this.changeSets = registry.changeSets;
     for (const resource of registry.resources.resolve().values()) this.#addResource(resource);
+    for (const tool of this.tools.values()) if (tool.view?.source) this.#addView(tool, new URL(tool.view.uri).href);
+    this.viewTools = declaredTools(this.tools);
 
     const sections = registry.sections.resolve();
     const excluded = matcher(
@@ -112,6 +119,13 @@ export class Catalog {
     if (other)
       throw new Error(`The MCP resources "${other.name}" and "${resource.name}" share a URI. Give each its own.`);
     this.resources.set(resource.href, resource);
+  }
+
+  #addView(tool: Tool, href: string): void {
+    const other = this.resources.get(href) ?? this.views.get(href);
+    if (other)
+      throw new Error(`The view of "${tool.name}" and "${other.name}" share the URI ${href}. Give each its own.`);
+    this.views.set(href, tool);
   }
 
   #checkDispatches(): void {

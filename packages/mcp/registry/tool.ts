@@ -5,6 +5,7 @@ import { fromShortResult } from '../results.ts';
 import { propertiesOf } from '../schemas/portable.ts';
 import { NO_INPUT, toSchema, type Args, type Schema } from '../schemas/schema.ts';
 import type * as Mcp from '../types/index.ts';
+import { isHiddenFrom, toView, type View } from '../views/definition.ts';
 import { CHANGE_SETS, SERVER, ensure, ensureFunction, isText, toCapability, type Capability } from './capability.ts';
 
 export interface Schemas {
@@ -45,6 +46,8 @@ export interface Tool {
   readonly searchable: boolean | undefined;
   readonly isGateway: boolean;
   readonly source: Source | undefined;
+  readonly _meta: Record<string, unknown> | undefined;
+  readonly view: View | undefined;
 }
 
 type Runner = Pick<Operation, 'resolveSchemas' | 'createHandler'>;
@@ -159,6 +162,16 @@ export function describeEffects(
   };
 }
 
+/** One entry that cannot be sent would fail the whole list of tools. */
+function asJson(meta: unknown): Record<string, unknown> {
+  ensure(isRecord(meta), '"_meta" must be an object.');
+  try {
+    return JSON.parse(JSON.stringify(meta));
+  } catch (cause) {
+    throw new Error(`"_meta" must hold only JSON. ${(cause as Error).message}`, { cause });
+  }
+}
+
 export function toTool(given: Mcp.McpAnyTool & { source?: Source }, owner: string): Tool {
   const definition = given as StrapiForm | ShortForm | Mcp.McpRouterDefinition;
   const { name, title, description, domain = owner, dispatches = [], meta = {}, timeoutMs, perType } = definition;
@@ -172,17 +185,33 @@ export function toTool(given: Mcp.McpAnyTool & { source?: Source }, owner: strin
     timeoutMs === undefined || (timeoutMs > 0 && timeoutMs <= LONGEST_TIMEOUT_MS),
     `"timeoutMs" must be between 1 and ${LONGEST_TIMEOUT_MS}.`,
   );
+  const _meta = definition._meta === undefined ? undefined : asJson(definition._meta);
+  const view = toView(definition, owner);
   const isRouter = 'actions' in definition;
   const operations = isRouter ? routerOperations(definition, owner) : [toOperation(definition, owner)];
   return {
     name,
-    info: { name, title, description, owner, domain, perType, dispatches, meta, ...describeEffects(operations) },
+    info: {
+      name,
+      title,
+      description,
+      owner,
+      domain,
+      perType,
+      hasView: Boolean(view),
+      dispatches,
+      meta,
+      ...describeEffects(operations),
+    },
     operations,
     isRouter,
     sharedSchemas: !('createHandler' in definition) || definition.sharedSchemas === true,
     timeoutMs,
-    searchable: definition.searchable,
+    // A tool for views alone must stay listed, since only the model searches.
+    searchable: isHiddenFrom('model', _meta) ? false : definition.searchable,
     isGateway: operations.some(({ isGateway }) => isGateway),
     source: given.source,
+    _meta,
+    view,
   };
 }

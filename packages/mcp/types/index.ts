@@ -6,3 +6,4 @@ export type * from './definitions.ts';
 export type * from './results.ts';
 export type * from './service.ts';
 export type * from './tools.ts';
+export type * from './views.ts';

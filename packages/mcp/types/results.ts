@@ -36,6 +36,12 @@ export interface McpCallResult {
   _meta?: Record<string, unknown>;
 }
 
+/** `ai.mcp.withMeta` makes this from what a short-form handler or a file tool would return. */
+export interface McpWithMeta<Value> {
+  readonly value: Value;
+  readonly _meta: Record<string, unknown>;
+}
+
 export interface McpInputRequest {
   method: 'elicitation/create' | 'sampling/createMessage' | 'roots/list';
   params?: Record<string, unknown>;

@@ -19,6 +19,7 @@ import type {
   McpToolDefinition,
   McpToolInfo,
 } from './tools.ts';
+import type { McpViewHost } from './views.ts';
 
 export interface McpCapabilityInfo extends Pick<McpToolInfo, 'name' | 'description' | 'owner' | 'domain' | 'kind'> {
   type: 'tool' | 'prompt' | 'resource';
@@ -51,6 +52,8 @@ export interface McpConnection {
   instructions(): Promise<string>;
   /** Reports each step of the gate. Show it only to admins, since it reveals hidden tools. */
   explain(name: string, args?: unknown): Promise<McpGateReport[]>;
+  /** Only the admin panel uses this. */
+  readonly views: McpViewHost;
 }
 
 export interface McpConnectOptions {

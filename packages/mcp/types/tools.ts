@@ -13,7 +13,8 @@ import type {
 } from './capability.ts';
 import type { McpApp, McpCallContext, McpHandlerContext, McpRequestContext } from './context.ts';
 import type { McpInstructionsContext } from './definitions.ts';
-import type { McpInputRequired, McpToolFailure, McpToolSuccess } from './results.ts';
+import type { McpInputRequired, McpToolFailure, McpToolSuccess, McpWithMeta } from './results.ts';
+import type { McpView } from './views.ts';
 
 export type McpToolKind = 'read' | 'write' | 'publish';
 
@@ -62,6 +63,9 @@ export interface McpToolFields extends McpCapabilityFields {
   dispatches?: readonly string[];
   /** `toolFilter` and instruction sections can read this. Clients never see it. */
   meta?: Record<string, unknown>;
+  /** Clients get this in the list of tools. */
+  _meta?: Record<string, unknown>;
+  view?: McpView;
   timeoutMs?: number;
   /** True: found with `search_tools` instead of being listed. False: always listed. */
   searchable?: boolean;
@@ -99,7 +103,7 @@ export type McpToolDefinition<Input = McpSchema | undefined, Output = McpSchema>
 
 type ShortResult<Output> = Output extends undefined
   ? unknown
-  : McpInfer<Output> | `Error:${string}` | McpToolFailure | McpInputRequired;
+  : McpInfer<Output> | McpWithMeta<McpInfer<Output>> | `Error:${string}` | McpToolFailure | McpInputRequired;
 
 /** The short form of a tool. Its handler gives text or a value; text that starts with "Error:" is a failure. */
 export type McpShortToolDefinition<Input = McpSchemaOrShape, Output = undefined> = SingleToolFields<Input> &
@@ -138,6 +142,7 @@ export interface McpToolInfo {
   readonly liveWrite: boolean;
   readonly sessionOnly: boolean;
   readonly perType: string | undefined;
+  readonly hasView: boolean;
   readonly dispatches: readonly string[];
   readonly meta: Record<string, unknown>;
 }
@@ -188,5 +193,5 @@ export interface McpFileTool<Args = Record<string, unknown>, Result = unknown>
   devModeOnly?: true;
   action?: string;
   isAvailable?: (context: McpFileToolContext) => Awaitable<boolean>;
-  execute(args: Args, context: McpFileToolContext, extra: McpFileToolExtra): Awaitable<Result>;
+  execute(args: Args, context: McpFileToolContext, extra: McpFileToolExtra): Awaitable<Result | McpWithMeta<Result>>;
 }

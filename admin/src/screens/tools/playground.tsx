@@ -9,6 +9,7 @@ import { Subtext } from '../../ui/facts.tsx';
 import { Form } from '../../ui/form.tsx';
 import { duration } from '../../ui/format.ts';
 import { ErrorNotice, Notice, Tag } from '../../ui/labels.tsx';
+import { ToolView } from '../views/tool-view.tsx';
 
 const YOURSELF = 'you';
 
@@ -115,6 +116,7 @@ export function Playground({ name, action }: { name: string; action: string | un
           onChange={(event) => setTyped(event.currentTarget.value)}
         />
       </Form>
+      {run.data?.shown && <ToolView key={run.submittedAt} target={target} shown={run.data.shown} />}
       {run.data && (
         <Stack gap={8}>
           <Group gap={8}>

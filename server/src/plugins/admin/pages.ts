@@ -6,6 +6,7 @@ import { gzip } from 'node:zlib';
 import { errors, remember, type Core } from 'mortise-cms/internal';
 import { panelAddress } from './address.ts';
 import { previewSettings } from './preview/settings.ts';
+import { viewSandbox } from './view-sandbox.ts';
 
 const BUILD = join(createRequire(import.meta.url).resolve('mortise-cms/package.json'), '../admin/dist');
 const ASSETS = join(BUILD, '_assets');
@@ -28,9 +29,15 @@ function policyFor(strapi: Core.Strapi, ctx: Core.Context): string {
   const media = ['img-src', 'media-src'].map(
     (name) => ofApp.find((directive) => directive.startsWith(`${name} `)) ?? `${name} 'self' data: blob:`,
   );
-  const frames = ofApp.find((directive) => directive.startsWith('frame-src ')) ?? "frame-src 'self'";
+  const frames =
+    ofApp
+      .find((directive) => directive.startsWith('frame-src '))
+      ?.split(' ')
+      .slice(1) ?? [];
   const { handler, origins } = previewSettings(strapi);
-  return [...POLICY, ...media, ...(handler ? [[frames, ...origins].join(' ')] : [])].join('; ');
+  // The panel frames its own sandbox for the views of tools.
+  const framed = new Set(["'self'", ...(handler ? [...frames, ...origins] : [])]);
+  return [...POLICY, ...media, ['frame-src', ...framed].join(' ')].join('; ');
 }
 
 async function loadAsset(name: string): Promise<{ plain: Buffer; gzipped: Buffer }> {
@@ -65,7 +72,12 @@ export function pageRoutes(strapi: Core.Strapi): Core.Route[] {
   }
 
   // The exceptions matter when the panel is served at the root.
-  const handlers = { '/_assets/:name': asset, '/': page, '/:screen((?!api\\b|uploads\\b)[a-z-]+)/:rest*': page };
+  const handlers = {
+    '/_assets/:name': asset,
+    '/_view': viewSandbox,
+    '/': page,
+    '/:screen((?!api\\b|uploads\\b)[a-z-]+)/:rest*': page,
+  };
   return Object.entries(handlers).map(([path, handler]) => ({
     method: 'GET',
     path,

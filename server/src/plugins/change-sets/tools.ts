@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
-import { errors, suggest, z, type Core, type McpCallContext, type McpPreview } from 'mortise-cms/internal';
+import { ai, errors, suggest, z, type Core, type McpCallContext, type McpPreview } from 'mortise-cms/internal';
 import { slugOf } from '../../shared/content-types.ts';
 import { describeSet } from './describe.ts';
 import { guardOf, OTHERS_ACTIONS, writePolicies, type SetCaller } from './permissions.ts';
+import { reviewView, titlesOf } from './review-view.ts';
 import { changeSetsOf } from './service.ts';
 
 const STATES = ['open', 'submitted', 'scheduled', 'merged', 'reverted', 'discarded'] as const;
@@ -89,8 +90,11 @@ export function registerTools(strapi: Core.Strapi): void {
       documentId: text('Only this one, in more detail').optional(),
     },
     outputSchema,
-    handler: async ({ id, ...paging }, context) =>
-      reply(context, await describeSet(strapi, callerOf(context), id, paging)),
+    view: reviewView,
+    async handler({ id, ...paging }, context) {
+      const set = await describeSet(strapi, callerOf(context), id, paging);
+      return ai.mcp.withMeta(reply(context, set), { titles: await titlesOf(context, set.changes) });
+    },
   });
   mcp.registerTool({
     ...adds,

@@ -18,6 +18,7 @@ import { toolRoutes } from './tools.ts';
 import { undoRoutes } from './undo.ts';
 import { userRoutes } from './users.ts';
 import { usedByRoutes } from './uses.ts';
+import { viewRoutes } from './views.ts';
 import { webhookRoutes } from './webhooks.ts';
 
 export const routes = [
@@ -41,5 +42,6 @@ export const routes = [
   ...undoRoutes,
   ...userRoutes,
   ...usedByRoutes,
+  ...viewRoutes,
   ...webhookRoutes,
 ];

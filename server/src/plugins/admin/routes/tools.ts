@@ -1,20 +1,19 @@
 import { errors, MCP_USE, z, type McpConnection } from 'mortise-cms/internal';
 import { route, type PanelRequest } from '../route.ts';
 
-const playgroundSchema = z.object({
+export const playgroundSchema = z.object({
   name: z.string(),
   tokenId: z.coerce.number().int().optional(),
   endpoint: z.string().optional(),
 });
 
 /** A token never holds more than its owner, so an admin's own tokens, or anyone's for a super admin, stay within theirs. */
-async function connect({
-  strapi,
-  caller,
-  input,
-}: PanelRequest<z.output<typeof playgroundSchema>>): Promise<McpConnection> {
+export async function connect(
+  { strapi, caller, input }: PanelRequest<Omit<z.output<typeof playgroundSchema>, 'name'>>,
+  place: string = 'Playground',
+): Promise<McpConnection> {
   const { access, ai } = strapi;
-  const { tokenId, endpoint } = input;
+  const { tokenId, endpoint = ai.mcp.endpoints()[0] } = input;
   if (!ai.mcp.isEnabled())
     throw new errors.ValidationError(
       'MCP is off, so every call is refused. Set mcp: { enabled: true } in config/server.',
@@ -22,7 +21,7 @@ async function connect({
   if (tokenId !== undefined && !(await access.tokens.list(caller.user)).some(({ id }) => id === tokenId))
     throw new errors.NotFoundError('You have no such token.');
   const acting = tokenId === undefined ? caller : await access.callerForToken(tokenId);
-  return ai.mcp.connect(acting, { endpoint, via: 'admin', client: `Playground, by ${caller.user.email}` });
+  return ai.mcp.connect(acting, { endpoint, via: 'admin', client: `${place}, by ${caller.user.email}` });
 }
 
 export const toolRoutes = [
@@ -69,9 +68,18 @@ export const toolRoutes = [
       const connection = await connect(request);
       const gate = await connection.explain(name, args);
       const began = performance.now();
-      const { isError = false, structuredContent, content } = await connection.callTool(name, args);
+      const result = await connection.callTool(name, args);
+      const durationMs = performance.now() - began;
+      const { isError = false, structuredContent, content } = result;
       const text = content.map((block) => (block.type === 'text' ? block.text : `[${block.type}]`)).join('\n');
-      return { gate, isError, output: structuredContent ?? text, durationMs: performance.now() - began };
+      const hasView = !isError && request.strapi.ai.mcp.tools().some((tool) => tool.name === name && tool.hasView);
+      return {
+        gate,
+        isError,
+        output: structuredContent ?? text,
+        durationMs,
+        shown: hasView ? { args, result } : undefined,
+      };
     },
   }),
 ];

@@ -1,0 +1,40 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import type { Content, McpCallContext, McpView } from 'mortise-cms/internal';
+import { slugOf } from '../../shared/content-types.ts';
+import { LONGEST_TITLE, titleAmong } from '../../shared/titles.ts';
+
+const ROOT = join(createRequire(import.meta.url).resolve('mortise-cms/package.json'), '..');
+
+export const reviewView: McpView = {
+  file: join(ROOT, 'server/src/plugins/change-sets/review-view.html'),
+  tools: ['comment_on_change_set', 'submit_change_set', 'merge_change_set'],
+};
+
+type Change = Pick<Content.SetChange, 'type' | 'documentId' | 'locale' | 'difference'>;
+
+/** A title that the set does not change is the one on the site, which is read with the caller's permissions. */
+async function titleOf({ strapi, documents }: McpCallContext, change: Change): Promise<unknown> {
+  const { uid } = strapi.content.contentTypes().find(({ uid }) => slugOf(uid) === change.type)!;
+  const field = titleAmong(strapi.content.model(uid).declared)?.name;
+  if (field === undefined) return undefined;
+  const changed = change.difference.find(({ path }) => path === field);
+  if (changed) return changed.after ?? changed.before;
+  const query = { documentId: change.documentId, locale: change.locale ?? undefined, fields: [field] };
+  // A caller who may not read the title sees the document's id in its place.
+  return (
+    await documents(uid)
+      .findOne(query)
+      .catch(() => null)
+  )?.[field];
+}
+
+/** Gives the title of each change's document. A person needs them, and the model has the ids. */
+export async function titlesOf(context: McpCallContext, changes: unknown): Promise<(string | null)[]> {
+  const titles = [];
+  for (const change of changes as Change[]) {
+    const title = await titleOf(context, change);
+    titles.push(typeof title === 'string' ? title.slice(0, LONGEST_TITLE).toWellFormed() : null);
+  }
+  return titles;
+}

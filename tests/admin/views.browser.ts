@@ -25,10 +25,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([browser?.close(), site?.stop()]));
 
 const view = () => page.frameLocator('iframe').frameLocator('iframe');
-const inView = (code) =>
-  view()
-    .locator('body')
-    .evaluate((_, source) => (0, eval)(source), code);
+const inView = (code) => page.mainFrame().childFrames()[0].childFrames()[0].evaluate(code);
 const button = (name, within = page) => within.getByRole('button', { name, exact: true });
 const question = (name) => page.getByRole('dialog', { name });
 

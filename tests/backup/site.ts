@@ -60,6 +60,33 @@ async function run(app, ...args) {
   return stdout;
 }
 
+const sets = { merged: 1, scheduled: 2 };
+
+/** Makes a merged set, and one with a comment and a file that is scheduled for a distant day. */
+async function fillChangeSets(tool, documentId) {
+  for (const title of Object.keys(sets)) await tool('create_change_set', { title });
+  await tool('update_note', { changeSet: sets.merged, documentId, data: { price: 5 } });
+  await tool('merge_change_set', { id: sets.merged });
+  const changeSet = sets.scheduled;
+  const file = await tool('media_upload', { changeSet, name: 'plan.txt', base64: btoa('planned') });
+  await tool('update_note', { changeSet, documentId, data: { parts: [{ text: 'staged' }], scan: file.data.id } });
+  await tool('comment_on_change_set', { id: changeSet, text: 'Looks right' });
+  await tool('merge_change_set', { id: changeSet, at: '2126-01-01T09:00:00Z' });
+}
+
+async function checkChangeSets(app, tool, documentId) {
+  expect((await tool('get_change_set', { id: sets.scheduled })).data).toMatchObject({
+    state: 'scheduled',
+    comments: [{ text: 'Looks right' }],
+  });
+  expect((await tool('get_note', { documentId })).data).toMatchObject({ price: 5, parts: [], scan: null });
+  await tool('merge_change_set', { id: sets.scheduled });
+  await tool('revert_change_set', { id: sets.merged });
+  const { data } = await tool('get_note', { documentId });
+  expect(data).toMatchObject({ price: null, parts: [{ text: 'staged' }] });
+  expect(await (await app.fetch(data.scan.url)).text()).toBe('planned');
+}
+
 /** Fills a new app, leaves it stopped, and gives its token. */
 export async function fill(app) {
   app.write({ [SCHEMA]: withRetired });
@@ -89,14 +116,15 @@ export async function fill(app) {
   await tool('update_note', { documentId, data: VALUES });
   await tool('publish_note', { documentId });
   await tool('delete_note', { documentId: await create({ title: 'Deleted' }) });
+  await fillChangeSets(tool, next);
   await app.halt();
   app.write({ [SCHEMA]: note });
   await (await app.start()).halt();
   return token;
 }
 
-/** Starts the app and throws unless it has all that `fill` put in. */
-export async function check(app, token) {
+/** Starts the app and throws unless it has all that `fill` put in when this `format` was the newest. */
+export async function check(app, token, format = Infinity) {
   app.write({ [SCHEMA]: withRetired });
   const tool = await toolsOf(await app.start(), token);
   const { title: _title, ...exact } = VALUES;
@@ -117,4 +145,5 @@ export async function check(app, token) {
   expect((await tool('restore_revision', { type: 'note', documentId, revisionId })).data.title).toBe('First title');
   // The deleted document had the highest id, and must be able to have it back.
   expect((await tool('create_note', { data: {} })).data.id).toBe(5);
+  if (format >= 3) await checkChangeSets(app, tool, found.next.documentId);
 }

@@ -13,6 +13,7 @@ import { addCheckCommand } from './commands/mcp/check.ts';
 import { addClientCommands } from './commands/mcp/client.ts';
 import { addExplainCommand } from './commands/mcp/explain.ts';
 import { addSchemaCommands } from './commands/schema/index.ts';
+import { addTableCommands } from './commands/table/index.ts';
 import { addTestCommand } from './commands/test/index.ts';
 import { addTransferCommands } from './commands/transfer/index.ts';
 import { addWebhookCommands } from './commands/webhooks/index.ts';
@@ -38,6 +39,7 @@ for (const add of [
   addEraseCommand,
   addSchemaCommands,
   addTransferCommands,
+  addTableCommands,
   addWebhookCommands,
 ])
   add(program);

@@ -9,6 +9,7 @@ import { i18n } from './plugins/i18n/index.ts';
 import { leases } from './plugins/leases/index.ts';
 import { oauth } from './plugins/oauth/index.ts';
 import { search } from './plugins/search/index.ts';
+import { tables } from './plugins/tables/index.ts';
 import { upload } from './plugins/upload/index.ts';
 import { webhooks } from './plugins/webhooks/index.ts';
 
@@ -29,6 +30,7 @@ export const builtInPlugins: Record<string, Core.PluginDefinition> = {
   search,
   webhooks,
   'change-sets': changeSets,
+  tables,
   oauth,
   admin,
 };

@@ -47,7 +47,8 @@ async function run(call: Call): Promise<McpCallResult | InputRequired> {
   }
   call.throwIfCancelled();
   call.mayHaveWritten = operation.kind !== 'read' && args.dryRun !== true;
-  if (operation.background && !job) return startJob(call, passed);
+  if (operation.background && !job && (call.options.isTask || !(await operation.isQuick?.(args, context))))
+    return startJob(call, passed);
   const handle = (): unknown => callerCtx.handler(tool, operation)(args, context);
   const result = await (call.changeSetUse ? runInChangeSet(call, handle) : handle());
   if (job) call.throwIfCutShort();
@@ -127,6 +128,8 @@ export interface CallOptions {
   changeSet?: number;
   /** This is set when the call is the run of a background tool's job. */
   job?: RunningJob<StoredCall>;
+  /** The client has asked for a task, and takes no other answer. */
+  isTask?: boolean;
 }
 
 /** Identifies the caller in revisions and the audit trail. It also holds the call, to save a second AsyncLocalStorage. */

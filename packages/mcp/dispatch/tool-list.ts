@@ -131,8 +131,10 @@ function routerSchema(resolved: readonly Resolved[]): McpJsonSchema {
   return { type: 'object', properties: { action, ...Object.fromEntries(merged) }, required: ['action'] };
 }
 
-const descriptionOf = ({ description, background }: Operation): string =>
-  background ? `${description} Runs in the background, and gives a jobId for ${STATUS_TOOL}.` : description;
+const descriptionOf = ({ description, background, isQuick }: Operation): string =>
+  background
+    ? `${description} ${isQuick ? 'A large call' : 'Runs in the background, and'} gives a jobId for ${STATUS_TOOL}.`
+    : description;
 
 function actionLine({ operation, input: { json } }: Resolved): string {
   const names = Object.keys(propertiesOf(json)).map((name) => (requiredOf(json).includes(name) ? name : `${name}?`));

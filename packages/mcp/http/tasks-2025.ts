@@ -29,7 +29,7 @@ export const callAsTask: Method = withParams(
     const checked = await runGate(callerCtx, params.name, params.arguments).catch(() => undefined);
     if (checked && !checked.operation.background)
       throw new RpcError(RPC.methodNotFound, 'This tool does not run as a task. Call it without "task".');
-    const result = await METHODS['tools/call'](callerCtx, params, options);
+    const result = await METHODS['tools/call'](callerCtx, params, { ...options, isTask: true });
     if (result instanceof JobStarted) return { task: toTask(result.job) };
     throw new RpcError(RPC.invalidParams, textOf(result as McpCallResult));
   },

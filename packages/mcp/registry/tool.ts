@@ -115,6 +115,7 @@ function toOperation(definition: StrapiForm | ShortForm, owner: string): Operati
     inChangeSet: placeOf(definition, owner),
     hints: hintsOf(definition),
     permissionsFor: definition.permissionsFor,
+    isQuick: definition.isQuick,
     preview: definition.preview,
   };
 }

@@ -52,6 +52,8 @@ export type McpPreview =
 export interface McpArgumentHooks<Args> {
   /** Further permissions that these arguments need. The caller must hold them all. */
   permissionsFor?: (args: Args) => readonly McpPermission[];
+  /** A call of a `background` tool for which this gives true starts no job, and is answered with its result. */
+  isQuick?: (args: Args, context: McpCallContext) => Awaitable<boolean>;
   /** This runs only when the call needs approval. It must write nothing. */
   preview?: (args: Args, context: McpCallContext) => Awaitable<McpPreview>;
 }

@@ -15,6 +15,7 @@ import { Documents } from './list/documents.tsx';
 import { screenOf } from './naming.tsx';
 
 const Editor = lazy(() => import('./editor/editor.tsx'));
+const Tables = lazy(() => import('./table/index.tsx'));
 
 function TypeCard({
   type: { uid, name, description, isSingle, hasDrafts, locales },
@@ -80,6 +81,7 @@ function OfType({ types }: { types: ContentType[] }): ReactNode {
     <Suspense key={uid} fallback={<Loading />}>
       <Routes>
         <Route index element={type.isSingle ? <Editor type={type} /> : list} />
+        <Route path="table" element={<Tables type={type} />} />
         <Route path="deleted" element={<Deleted type={type} />} />
         <Route path=":documentId" element={<Editor type={type} />} />
         <Route path=":documentId/history" element={<DocumentHistory type={type} />} />

@@ -21,7 +21,7 @@ function offsetsIn(timeZone: string): (instant: number) => string {
 }
 
 /** Lists the offsets that a local time has in a zone. When the clocks change there may be two, or none. */
-function offsetsOf(local: string, timeZone: string): string[] {
+export function offsetsOf(local: string, timeZone: string): string[] {
   const offsetAt = offsetsIn(timeZone);
   const near = new Set([-DAY_MS, DAY_MS].map((shift) => offsetAt(Date.parse(`${local}Z`) + shift)));
   return [...near].filter((offset) => offsetAt(Date.parse(local + offset)) === offset);

@@ -13,6 +13,7 @@ import { mediaRoutes } from './media.ts';
 import { passwordResetRoutes } from './password-reset.ts';
 import { previewRoutes } from './preview.ts';
 import { sessionRoutes } from './session.ts';
+import { tableRoutes } from './tables.ts';
 import { tokenRoutes } from './tokens.ts';
 import { toolRoutes } from './tools.ts';
 import { undoRoutes } from './undo.ts';
@@ -37,6 +38,7 @@ export const routes = [
   ...passwordResetRoutes,
   ...previewRoutes,
   ...sessionRoutes,
+  ...tableRoutes,
   ...tokenRoutes,
   ...toolRoutes,
   ...undoRoutes,

@@ -1,0 +1,90 @@
+import { SCALARS, storageOf, type Content } from 'mortise-cms/internal';
+import type { Cell, NumberCell } from '../files/sheet.ts';
+import { invalid, quoted } from '../limits.ts';
+import { fromSerial, readDate, readDateTime, readTime, type DateOrder } from './dates.ts';
+import { readNumber, type Decimal } from './numbers.ts';
+
+/** Says how one column spells its values. */
+export interface Spelling {
+  decimal?: Decimal;
+  dateOrder?: DateOrder;
+  is1904?: boolean;
+  /** The table is an export, so the spaces around a text and its kind of line break are meant. */
+  isExact: boolean;
+  zone: () => string;
+}
+
+/** A spreadsheet keeps this many digits of a number. */
+const PRECISION = 15;
+/** Spreadsheets save a boolean in their own language. */
+const TRUE = /^(true|t|1|yes|y|x|on|✓|wahr|ja|vrai|oui|verdadero|s[ií]|vero|verdadeiro|sim|waar|sant|prawda|истина)$/i;
+const FALSE = /^(false|f|0|no|n|off|falsch|nein|faux|non|falso|não|onwaar|nee|falskt|fałsz|ложь)$/i;
+
+export const isNumeric = (field: Content.ScalarField): boolean =>
+  ['integer', 'biginteger', 'decimal', 'float'].includes(field.type);
+export const isDate = (field: Content.ScalarField): boolean => ['date', 'datetime', 'timestamp'].includes(field.type);
+
+const lostDigits = (text: string): Error =>
+  invalid(`${text} has lost digits in the spreadsheet. Format the column as text, and enter it again`);
+
+/** Gives a cell as the spreadsheet would show it. */
+export function textOf(cell: Cell | undefined, is1904?: boolean): string {
+  if (typeof cell !== 'object') return cell ?? '';
+  if ('error' in cell) throw invalid(`the cell ${cell.error}`);
+  const { number, format, digits = 0 } = cell;
+  if (format === 'time') return fromSerial(number, is1904).slice(11);
+  if (format === 'date') return fromSerial(number, is1904).replace('T00:00:00', '');
+  if (Math.abs(number) >= 10 ** PRECISION) throw lostDigits(String(number));
+  return String(Number(number.toPrecision(PRECISION))).padStart(number < 0 ? 0 : digits, '0');
+}
+
+function fromNumber(field: Content.ScalarField, cell: NumberCell, spelling: Spelling): unknown {
+  const { number, format } = cell;
+  if (isNumeric(field) && format)
+    throw invalid(`the spreadsheet holds the ${format} ${textOf(cell, spelling.is1904)} here, and not a number`);
+  if (field.type === 'decimal' || field.type === 'float') return number;
+  if (isNumeric(field)) return textOf(cell);
+  if (field.type === 'time' && (format || (number >= 0 && number < 1))) return fromSerial(number, false).slice(11);
+  // A plain number that could be a year, or 20240131, is not taken for a count of days.
+  const isSerial = isDate(field) && (format === 'date' || (number > 9999 && number < 100_000));
+  return fromText(field, isSerial ? fromSerial(number, spelling.is1904) : textOf(cell, spelling.is1904), spelling);
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw invalid(`${quoted(text)} is not JSON`);
+  }
+}
+
+function fromText(field: Content.ScalarField, given: string, { decimal, dateOrder, zone, isExact }: Spelling): unknown {
+  const { type, attribute } = field;
+  const text = given.trim();
+  if (type === 'biginteger' && /\de\+?\d/i.test(text)) throw lostDigits(quoted(text));
+  if (isNumeric(field)) return readNumber(text, decimal).replace(/\.0+$/, '');
+  if (type === 'boolean') return TRUE.test(text) || (FALSE.test(text) ? false : text);
+  if (type === 'date') return readDate(text, dateOrder);
+  if (type === 'timestamp' && /^-?\d{9,}$/.test(text)) return text;
+  if (isDate(field)) return readDateTime(text, dateOrder, zone);
+  if (type === 'time') return readTime(text).time;
+  if (type === 'json') return parseJson(text);
+  if (type === 'enumeration') {
+    const alike = attribute.enum?.filter((value) => value.toLowerCase() === text.toLowerCase()) ?? [];
+    return alike.length === 1 ? alike[0] : text;
+  }
+  if (isExact) return given;
+  return (type === 'text' || type === 'richtext' ? given : text).replace(/\r\n?/g, '\n');
+}
+
+/** Gives the value of a cell that is not empty, as it would be stored. Rich text blocks stay Markdown. */
+export function readScalar(field: Content.ScalarField, cell: Cell, spelling: Spelling): unknown {
+  const read =
+    typeof cell === 'object' && 'number' in cell
+      ? fromNumber(field, cell, spelling)
+      : fromText(field, textOf(cell), spelling);
+  if (storageOf(field) === 'json') return read;
+  const value = SCALARS[field.type].read(read);
+  if (value === undefined) throw invalid(`${quoted(textOf(cell))} must be ${SCALARS[field.type].expected}`);
+  return value;
+}

@@ -45,7 +45,7 @@ export function zip(parts) {
 }
 
 /** Makes a workbook from the XML of each sheet's rows. Style 1 is a date, 2 pads with zeros, and 3 is a time. */
-export function workbook(sheets, { strings = [], properties = '' } = {}) {
+export function workbook(sheets, { strings = [] as string[], properties = '' } = {}) {
   const names = Object.keys(sheets);
   const link = (id, kind, target) => `<Relationship Id="${id}" Type="http://example.com/${kind}" Target="${target}"/>`;
   const links = names.map((_, index) => link(`s${index}`, 'worksheet', `/xl/worksheets/${index}.xml`)).join('');

@@ -83,7 +83,7 @@ describe.each(dialects)('tables on %s', (dialect) => {
       name: 'Café €',
       unitPrice: '1234.5',
       since: '2024-01-31',
-      opens: '18:00:00.000',
+      opens: '18:00:00',
       active: 'true',
     };
     const header = Object.keys(expected);
@@ -187,14 +187,9 @@ describe.each(dialects)('tables on %s', (dialect) => {
     await merge(await load('term', 'code,word (fr),word\nt2,deux,two\nt3,trois,three', { key: 'code' }));
     const { text } = await call('export_table', { type: 'term', locale: '*' });
     const rows = parse(text, { columns: true });
-    expect(rows.map(({ code, locale, word, rank }) => [code, locale, word, rank].join()).sort()).toEqual([
-      't1,en,one,1',
-      't1,fr,un,1',
-      't2,en,two,2',
-      't2,fr,deux,2',
-      't3,en,three,',
-      't3,fr,trois,',
-    ]);
+    expect(
+      rows.map(({ code, locale, word, rank }) => [code, locale, word, rank].join()).sort((a, b) => a.localeCompare(b)),
+    ).toEqual(['t1,en,one,1', 't1,fr,un,1', 't2,en,two,2', 't2,fr,deux,2', 't3,en,three,', 't3,fr,trois,']);
     expect(new Set(rows.map(({ documentId }) => documentId)).size).toBe(3);
     await merge(await load('term', text.replace('"one",1', '"one",9')));
     expect(await list('term', { code: 't1' }, { locale: 'fr' })).toMatchObject([{ rank: 9 }]);

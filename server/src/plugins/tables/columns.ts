@@ -1,12 +1,4 @@
-import {
-  errors,
-  populateEverything,
-  remember,
-  storageOf,
-  suggest,
-  type Content,
-  type Core,
-} from 'mortise-cms/internal';
+import { populateEverything, remember, storageOf, suggest, type Content, type Core } from 'mortise-cms/internal';
 import { managedTypes, slugOf } from '../../shared/content-types.ts';
 import { titleAmong } from '../../shared/titles.ts';
 import { GuardedType } from '../content-manager/services/guarded-type.ts';
@@ -51,9 +43,7 @@ export function findType(
     wanted,
     types.map(({ uid }) => slugOf(uid)),
   );
-  throw new errors.ValidationError(
-    `There is no collection type ${quoted(name)} that you may ${actions.join(' or ')}. ${advice}`,
-  );
+  throw invalid(`There is no collection type ${quoted(name)} that you may ${actions.join(' or ')}. ${advice}`);
 }
 
 /** A header that names only the relation finds documents by title or by any unique field. An export takes a unique one. */

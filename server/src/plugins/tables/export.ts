@@ -55,7 +55,9 @@ async function* pagesOf(type: GuardedType, params: Content.FindParams): AsyncGen
 
 function toCell(column: Column, text: string): OutputCell {
   if (text === '' || isText(column)) return text;
-  return isNumeric(column.field as Content.ScalarField) ? Number(text) : { plain: text };
+  if (isNumeric(column.field as Content.ScalarField)) return Number(text);
+  // A spreadsheet would drop the fraction of a time.
+  return /\.\d+$/.test(text) ? text : { plain: text };
 }
 
 /** Writes the documents that the caller may read to a file. */

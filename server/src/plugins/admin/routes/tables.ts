@@ -99,6 +99,6 @@ export const tableRoutes = [
     path: '/tables/jobs/:id/cancel',
     permission: null,
     audit: 'table.cancel',
-    handle: async (request) => void (await request.strapi.jobs.cancel((await ownJob(request)).id)),
+    handle: async (request) => ({ isCancelled: await request.strapi.jobs.cancel((await ownJob(request)).id) }),
   }),
 ];

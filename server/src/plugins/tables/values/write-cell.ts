@@ -34,6 +34,8 @@ export function spell({ field }: Column, value: unknown): string {
   if (field.kind === 'component') return itemsOf(value).length > 0 ? stringify(value) : '';
   if (field.kind === 'scalar' && field.type === 'json') return stringify(value);
   if (field.kind === 'scalar' && field.type === 'timestamp') return new Date(Number(value)).toISOString();
+  // A spreadsheet shows a time with a fraction as minutes and seconds, and saves it so.
+  if (field.kind === 'scalar' && field.type === 'time') return (value as string).replace(/\.000$/, '');
   return String(value as string);
 }
 

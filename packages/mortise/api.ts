@@ -23,5 +23,6 @@ export type {
   McpInstructionSection,
   McpPreview,
   McpRevalidation,
+  McpView,
 } from '../host/index.ts';
 export type { Lease, Leases, LeaseTarget } from '../../server/src/index.ts';

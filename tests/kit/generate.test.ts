@@ -14,7 +14,12 @@ describe('in a new app', () => {
       'plugin help-desk',
       'tool findTickets --plugin help-desk',
       'resource rules --plugin help-desk',
-      'tool say_hello',
+      'tool say_hello --view',
+      'component seo metaTitle:string:required image:media post:oneToOne:article',
+      'component sections.heroBanner heading seo:component:seo',
+      'content-type landing title:string:localized rank:integer seo:component:shared.seo:required:localized ' +
+        'more:component:seo:repeatable body:dynamiczone:sections.hero-banner,seo:required --no-drafts',
+      'content-type leaflet title rank:integer --localized --plugin help-desk',
       'prompt draft-reply',
       'content-type category name:string:required:unique slug:uid:name level:enumeration:low,high body:blocks ' +
         'mail:email due:date at:time size:biginteger open:boolean cover:media parent:manyToOne:category ' +
@@ -31,8 +36,14 @@ describe('in a new app', () => {
     expect(JSON.parse(project.read('src/api/category/content-types/category/schema.json')).info.pluralName).toBe(
       'categories',
     );
+    const localizedIn = (folder) => {
+      const { pluginOptions, attributes } = JSON.parse(project.read(`${folder}/schema.json`));
+      return [pluginOptions.i18n.localized, Object.keys(attributes).filter((name) => attributes[name].pluginOptions)];
+    };
+    expect(localizedIn('src/api/landing/content-types/landing')).toEqual([true, ['title', 'seo']]);
+    expect(localizedIn('src/plugins/help-desk/server/src/content-types/leaflet')).toEqual([true, ['title', 'rank']]);
     expect(await project.tsc()).toEqual({ code: 0, output: '' });
-    expect(await project.mortise('test')).toEqual({ code: 0, output: expect.stringMatching(/pass 16\b/) });
+    expect(await project.mortise('test')).toEqual({ code: 0, output: expect.stringMatching(/pass 19\b/) });
     expect(await project.mortise('check')).toMatchObject(ok);
   }, 300_000);
 
@@ -45,6 +56,12 @@ describe('in a new app', () => {
     ['content-type ticket --plugin help-desk', 'exists already'],
     ['content-type note --plugin upload', 'no local plugin'],
     ['content-type note id --plugin help-desk', 'Every type has "id"'],
+    ['component shared.seo', 'exists already'],
+    ['component ../up.x', 'not a usable name'],
+    ['component card id', '"id"'],
+    ['component card parts:dynamiczone:seo', 'zone'],
+    ['component card title:string:localized', 'cannot be localized'],
+    ['content-type note seo:component:lost', 'shared.lost'],
     ['content-type article', 'exists already'],
     ['content-type note title:strnig', '"strnig" is not an attribute type. Did you mean "string"?'],
     ['content-type note owner:manyToOne:nobody', 'does not exist'],
@@ -78,10 +95,10 @@ test('a CommonJS app written for Strapi gets a plugin, a tool and content types'
   }).link();
   try {
     expect(await project.mortise('generate', 'plugin', 'shop')).toMatchObject(ok);
-    expect((await project.mortise('generate', 'tool', 'ping')).output).toContain('super admins only');
+    expect((await project.mortise('generate', 'tool', 'ping', '--view')).output).toContain('super admins only');
     for (const name of ['note', 'memo'])
       expect(await project.mortise('generate', 'content-type', name, '--plugin', 'old')).toMatchObject(ok);
-    expect(await project.mortise('test')).toEqual({ code: 0, output: expect.stringMatching(/pass 6\b/) });
+    expect(await project.mortise('test')).toEqual({ code: 0, output: expect.stringMatching(/pass 7\b/) });
   } finally {
     project.remove();
   }

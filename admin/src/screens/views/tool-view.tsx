@@ -1,7 +1,7 @@
 import { Button, Group, Modal, Stack, Text } from '@mantine/core';
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
 import { api } from '../../api/client.ts';
-import { useApi } from '../../api/queries.ts';
+import { queryClient, useApi } from '../../api/queries.ts';
 import { CodeBlock } from '../../ui/code.tsx';
 import { Notice } from '../../ui/labels.tsx';
 import { Loaded } from '../../ui/states.tsx';
@@ -33,7 +33,15 @@ function Ask({ title, details, verb, answer }: Question): ReactNode {
     return () => clearTimeout(timer);
   }, []);
   return (
-    <Modal opened onClose={() => answer(false)} title={title} zIndex={300}>
+    <Modal
+      opened
+      onClose={() => answer(false)}
+      title={title}
+      zIndex={300}
+      // The mark keeps Escape from also closing the drawer of the playground, so the key is handled here.
+      onFocus={({ target }) => target.setAttribute('data-mantine-stop-propagation', 'true')}
+      onKeyDown={({ key }) => key === 'Escape' && answer(false)}
+    >
       <Stack>
         {details}
         <Group justify="flex-end" gap="xs">
@@ -81,6 +89,7 @@ function Frame({ target, view, shown }: { target: Target; view: OpenView; shown:
     );
     await ask({ title: `Run ${tool}?`, details, verb: 'Run' });
     const confirmed = await api.post('/views/:name/calls', { ...target, tool, args, isConfirmed: true });
+    void queryClient.invalidateQueries();
     return (confirmed as { result: object }).result;
   });
 

@@ -5,11 +5,12 @@ import { findCode } from '../../../kernel/index.ts';
 import { suggest } from '../../../utils/index.ts';
 import { addRegistration, type Registration } from './edit-source.ts';
 import { Changes, importExtension, locateSource, parseName, shown, type SourceLocation } from './project.ts';
-import { capabilityTest, SOURCES, type Kind } from './templates.ts';
+import { capabilityTest, SOURCES, viewSource, type Kind } from './templates.ts';
 
 export interface CapabilityOptions {
   plugin?: string;
   permission?: string;
+  view?: boolean;
 }
 
 function permissionOf({ access }: Core.Strapi, { plugin, permission }: CapabilityOptions, changes: Changes): string {
@@ -49,11 +50,17 @@ export function generateCapability(strapi: Core.Strapi, kind: Kind, given: strin
   if (rival) throw new Error(`"${rival.owner}" has a tool called ${name.snake} already. Choose another name.`);
   const changes = new Changes();
   const place = locateSource(strapi, options.plugin);
-  const capability = { name, owner: options.plugin ?? 'app', permission: permissionOf(strapi, options, changes) };
+  const capability = {
+    name,
+    owner: options.plugin ?? 'app',
+    permission: permissionOf(strapi, options, changes),
+    hasView: options.view,
+  };
   const file = join(place.root, 'mcp', `${kind}s`, `${name.kebab}.ts`);
   const noun = parseName(kind).title;
   const exported = name.camel + noun;
   changes.add(file, SOURCES[kind](capability));
+  if (options.view) changes.add(file.replace(/\.ts$/, '.html'), viewSource(capability));
   changes.add(`tests/${name.kebab}-${kind}.test.ts`, capabilityTest(kind, capability));
   register(place, file, { name: exported, call: `strapi.ai.mcp.register${noun}(${exported});` }, changes);
   changes.write();

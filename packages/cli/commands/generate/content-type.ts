@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { defineContent, type Core } from '../../../host/index.ts';
+import { defineContent, SCALARS, type Core } from '../../../host/index.ts';
 import { findCode } from '../../../kernel/index.ts';
-import { parseAttribute, type Attribute } from './attributes.ts';
+import { parseAttributes, uidOfType, type Attribute } from './attributes.ts';
 import { addImported } from './edit-source.ts';
 import {
   asKey,
@@ -20,6 +20,7 @@ export interface ContentTypeOptions {
   plural?: string;
   single: boolean;
   drafts: boolean;
+  localized: boolean;
 }
 
 interface Definition {
@@ -27,6 +28,7 @@ interface Definition {
   pluralName: string | undefined;
   kind: 'singleType' | 'collectionType';
   draftAndPublish: boolean;
+  localized: boolean | undefined;
   attributes: Attribute[];
 }
 
@@ -41,14 +43,24 @@ const SAMPLES = new Map<string, string>([
   ['blocks', "[{ type: 'paragraph', children: [{ type: 'text', text: 'Sample' }] }]"],
 ]);
 
+/** Gives each attribute's sample as a member of an object. Links are left out, and so are components that may be. */
+const samplesOf = (strapi: Core.Strapi, attributes: readonly Attribute[]): string[] =>
+  attributes
+    .filter(({ type, required }) => type in SCALARS || (required && type !== 'relation' && type !== 'media'))
+    .map((attribute) => `${asKey(attribute.name)}: ${sampleOf(strapi, attribute)}`);
+
+function sampleOf(strapi: Core.Strapi, { type, enum: values, component, components, repeatable }: Attribute): string {
+  if (type in SCALARS) return values ? JSON.stringify(values[0]) : (SAMPLES.get(type) ?? "'sample'");
+  const [uid] = (components ?? [component]) as [string];
+  const attributes = Object.entries(strapi.components[uid]!.attributes).map(([name, rest]) => ({ ...rest, name }));
+  const members = [...(components ? [`__component: '${uid}'`] : []), ...samplesOf(strapi, attributes as Attribute[])];
+  const item = `{ ${members.join(', ')} }`;
+  return components || repeatable ? `[${item}]` : item;
+}
+
 /** `slug` is the type's name in its tools. */
-function testOf(uid: string, slug: string, { name, kind, attributes }: Definition): string {
-  const data = attributes
-    .filter(({ type }) => type !== 'relation' && type !== 'media')
-    .map((attribute) => {
-      const value = attribute.enum ? JSON.stringify(attribute.enum[0]) : (SAMPLES.get(attribute.type) ?? "'sample'");
-      return `\n      ${asKey(attribute.name)}: ${value},`;
-    });
+function testOf(strapi: Core.Strapi, uid: string, slug: string, { name, kind, attributes }: Definition): string {
+  const data = samplesOf(strapi, attributes).map((member) => `\n      ${member},`);
   return testFile(`test('a reader gets a stored ${name}', async () => {
   const { documentId } = await app.documents('${uid}').create({
     data: {${data.join('')}
@@ -67,7 +79,7 @@ async function addToApp(strapi: Core.Strapi, definition: Definition, changes: Ch
   const builder = strapi.service(BUILDER);
   const { uid, isNew } = await builder.define({ ...definition, dryRun: true });
   if (!isNew) throw new Error(`${uid} exists already. Change it in its schema.json.`);
-  changes.add(`tests/${definition.name}.test.ts`, testOf(uid, definition.name, definition));
+  changes.add(`tests/${definition.name}.test.ts`, testOf(strapi, uid, definition.name, definition));
   for (const file of (await builder.define(definition)).files) console.log(`added   ${file}`);
 }
 
@@ -101,7 +113,7 @@ async function addToPlugin(
   if (strapi.contentType(uid)) throw new Error(`${uid} exists already. Change it in its schema.`);
   const { slug, schema } = await strapi.service(BUILDER).draft(plugin, definition);
   changes.add(join(place.root, 'content-types', name, 'schema.json'), `${JSON.stringify(schema, null, 2)}\n`);
-  changes.add(`tests/${plugin}-${name}.test.ts`, testOf(uid, slug, definition));
+  changes.add(`tests/${plugin}-${name}.test.ts`, testOf(strapi, uid, slug, definition));
   listSchema(place, parseName(name), changes);
 }
 
@@ -109,23 +121,25 @@ export async function generateContentType(
   strapi: Core.Strapi,
   given: string,
   specifications: readonly string[],
-  { plugin, plural, single, drafts }: ContentTypeOptions,
+  { plugin, plural, single, drafts, localized }: ContentTypeOptions,
 ): Promise<void> {
   const name = parseName(given).kebab;
   // A plugin's own types come before the app's.
   const uidOf = (target: string): string => {
     const own = `plugin::${plugin}.${target}`;
-    if (plugin && (target === name || strapi.contentType(own))) return own;
-    const found = Object.values(strapi.contentTypes).find(
-      ({ apiName, info }) => apiName && info.singularName === target,
-    );
-    return found?.uid ?? `api::${target}.${target}`;
+    return plugin && (target === name || strapi.contentType(own)) ? own : uidOfType(strapi, target);
   };
-  const attributes = (specifications.length > 0 ? specifications : ['title']).map((each) =>
-    parseAttribute(each, uidOf),
-  );
-  const kind = single ? 'singleType' : 'collectionType';
-  const definition: Definition = { name, pluralName: plural, kind, draftAndPublish: drafts, attributes };
+  const parsed = parseAttributes(specifications, uidOf);
+  const hasMarked = parsed.some((attribute) => attribute.localized);
+  const attributes = localized && !hasMarked ? parsed.map((attribute) => ({ ...attribute, localized })) : parsed;
+  const definition: Definition = {
+    name,
+    pluralName: plural,
+    kind: single ? 'singleType' : 'collectionType',
+    draftAndPublish: drafts,
+    localized: localized || hasMarked || undefined,
+    attributes,
+  };
   const changes = new Changes();
   await (plugin === undefined
     ? addToApp(strapi, definition, changes)

@@ -11,8 +11,8 @@ export function addGenerateCommands(program: Command): void {
     .description('A local plugin with a permission, a service and a tool')
     .action((name: string) => withApp(async (strapi) => (await import('./plugin.ts')).generatePlugin(strapi, name)));
 
-  for (const kind of ['tool', 'prompt', 'resource'] as const)
-    generate
+  for (const kind of ['tool', 'prompt', 'resource'] as const) {
+    const command = generate
       .command(`${kind} <name>`)
       .description(`An MCP ${kind}, in the app or in a local plugin`)
       .option('--plugin <name>', 'the plugin to add it to')
@@ -20,6 +20,15 @@ export function addGenerateCommands(program: Command): void {
       .action((name: string, options: CapabilityOptions) =>
         withApp(async (strapi) => (await import('./capability.ts')).generateCapability(strapi, kind, name, options)),
       );
+    if (kind === 'tool') command.option('--view', 'also write an HTML view that shows its result');
+  }
+
+  generate
+    .command('component <name> [attributes...]')
+    .description('A component such as shared.seo, from attributes as for a content type')
+    .action((name: string, attributes: string[]) =>
+      withApp(async (strapi) => (await import('./component.ts')).generateComponent(strapi, name, attributes)),
+    );
 
   generate
     .command('content-type <name> [attributes...]')
@@ -27,6 +36,7 @@ export function addGenerateCommands(program: Command): void {
     .option('--plugin <name>', 'the plugin to add it to')
     .option('--plural <name>', 'its plural name (default: the English plural)')
     .option('--single', 'there is only one document', false)
+    .option('--localized', 'every field has a value for each locale, unless some are marked :localized', false)
     .option('--no-drafts', 'every change is live at once')
     .action((name: string, attributes: string[], options: ContentTypeOptions) =>
       withApp(async (strapi) =>

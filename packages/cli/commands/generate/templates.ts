@@ -8,6 +8,7 @@ export interface Capability {
   permission: string;
   /** The plugin's name, or "app". */
   owner: string;
+  hasView?: boolean;
 }
 
 export const testFile = (tests: string): string => `import assert from 'node:assert/strict';
@@ -21,8 +22,38 @@ ${tests}`;
 
 const uriOf = ({ name, owner }: Capability): string => `${owner}://${name.kebab}`;
 
+const viewField = ({ kebab }: Name): string => `
+  // The view may call this tool, and the others that you name in \`tools\`.
+  view: { file: new URL('./${kebab}.html', import.meta.url), tools: [] },`;
+
+export const viewSource = ({ name }: Capability): string => `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8" />
+    <title>${name.title}</title>
+  </head>
+  <body>
+    <p id="greeting" role="status">Loading…</p>
+    <input id="name" aria-label="Name" placeholder="Another name" />
+    <button id="greet">Greet</button>
+    <script>
+      // The server adds \`mortise\`, which talks to the host. Use textContent, so that users' text never becomes HTML.
+      const show = (text) => (document.querySelector('#greeting').textContent = text);
+
+      mortise.onResult(({ greeting }) => show(greeting));
+
+      document.querySelector('#greet').onclick = () =>
+        mortise.callTool('${name.snake}', { name: document.querySelector('#name').value }).then(
+          ({ greeting }) => show(greeting),
+          (error) => show(error.message),
+        );
+    </script>
+  </body>
+</html>
+`;
+
 export const SOURCES: Record<Kind, (capability: Capability, greeting?: string) => string> = {
-  tool: ({ name, permission }, greeting) => `import { ai, z } from 'mortise-cms';
+  tool: ({ name, permission, hasView }, greeting) => `import { ai, z } from 'mortise-cms';
 
 export const ${name.camel}Tool = ai.mcp.defineTool({
   name: '${name.snake}',
@@ -32,7 +63,7 @@ export const ${name.camel}Tool = ai.mcp.defineTool({
   kind: 'read',
   permissions: ['${permission}'],
   inputSchema: { name: z.string().min(1).describe('Whom to greet') },
-  outputSchema: { greeting: z.string().describe('A sentence to show') },
+  outputSchema: { greeting: z.string().describe('A sentence to show') },${hasView ? viewField(name) : ''}
   // For content, take \`documents\` from the second parameter: it is held to the caller's permissions.
   handler: ${greeting ?? '({ name }) => ({ greeting: `Hello, ${name}!` })'},
 });
@@ -86,6 +117,14 @@ const USES: Record<Kind, (capability: Capability) => [string, string]> = {
   ],
 };
 
+const viewTest = ({ name, owner, permission }: Capability): string => `
+test('${name.snake} has a view', async () => {
+  const caller = await app.connect({ permissions: ['${permission}'] });
+  const { contents } = await caller.readResource('ui://${owner}/${name.snake}');
+  assert.equal(contents[0]?.mimeType, 'text/html;profile=mcp-app');
+});
+`;
+
 export function capabilityTest(kind: Kind, capability: Capability): string {
   const [use, check] = USES[kind](capability);
   return testFile(`test('${capability.name.snake} answers', async () => {
@@ -98,5 +137,5 @@ test('${capability.name.snake} needs its permission', async () => {
   const caller = await app.connect({ permissions: [] });
   await assert.rejects(caller.${use}, /Unknown ${kind}/);
 });
-`);
+${capability.hasView ? viewTest(capability) : ''}`);
 }

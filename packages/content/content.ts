@@ -10,10 +10,14 @@ import { abilityGuard } from './guard/ability-guard.ts';
 import { accessOf, type Access } from './guard/access.ts';
 import type { Action, Guard } from './guard/guard.ts';
 import { Images } from './images/images.ts';
+import { brokenLinks, type BrokenLink } from './links/broken-links.ts';
+import { linksTo, type LinkTarget } from './links/links-to.ts';
+import type { LinkPlace } from './links/places.ts';
 import { findAndCount, hasListHooks, populateRows } from './operations/find.ts';
 import type { Document, FindParams, SelectParams } from './query/params.ts';
 import { parseQuery } from './query/parse-query.ts';
 import { View } from './query/view.ts';
+import { scanReadable, type ScanOptions } from './read/scan.ts';
 import { findUses, type Use, type UsesParams } from './read/uses.ts';
 import { Revisions } from './revisions/revisions.ts';
 import { buildModels } from './schema/build-models.ts';
@@ -184,6 +188,23 @@ export class Content implements Engine {
   /** Finds what links to some documents or files of one type, as far as the guard may read it. */
   findUses(uid: string, params: UsesParams, guard?: Guard): Promise<Use[]> {
     return findUses(this, this.model(uid), params, guard);
+  }
+
+  /** Yields the places in a type that link to a target, by a relation or a URL, one document at a time. */
+  linksTo(uid: string, target: LinkTarget, options: ScanOptions, guard?: Guard): AsyncGenerator<LinkPlace[]> {
+    return linksTo(this, this.model(uid), target, options, guard);
+  }
+
+  /** Yields a type's links to what is deleted or not published, one document at a time. */
+  brokenLinks(uid: string, options: ScanOptions, guard?: Guard): AsyncGenerator<BrokenLink[]> {
+    return brokenLinks(this, this.model(uid), options, guard);
+  }
+
+  /** Yields the ids of all readable documents in order, in batches that get smaller if the work on them is slow. */
+  async *documentIds(uid: string, options: ScanOptions, guard?: Guard): AsyncGenerator<string[]> {
+    const query = { access: this.access(uid, 'read', guard), visibility: 'draft' } as const;
+    for await (const rows of scanReadable(this.db, query, options))
+      yield [...new Set(rows.map(({ row }) => row.documentId))];
   }
 
   /**

@@ -14,6 +14,8 @@ export { surelyAllows, type Access } from './guard/access.ts';
 export type { Action, Grant, Guard } from './guard/guard.ts';
 export { allowsPath, maskOf, type Mask } from './guard/mask.ts';
 export type { LifecycleEvent, Lifecycles, Subscriber } from './strapi-compat/lifecycles.ts';
+export type { BrokenLink } from './links/broken-links.ts';
+export type { LinkPlace } from './links/places.ts';
 export type * from './operations/params.ts';
 export { isolateCallerFilters } from './query/caller-filters.ts';
 export { LIMITS } from './query/limits.ts';
@@ -26,6 +28,7 @@ export { describeWindow, parseWindow, type Pagination } from './query/parse-wind
 export { decodeNames, decodePopulate } from './query/spellings.ts';
 export { populateEverything, type View } from './query/view.ts';
 export type { Use, UsesParams } from './read/uses.ts';
+export type { RevisionHead } from './revisions/period.ts';
 export type { RawRevision, Revision } from './revisions/read.ts';
 export type { RevisionFilter } from './revisions/candidates.ts';
 export type { ListedRevision, RevisionPage } from './revisions/revisions.ts';

@@ -50,14 +50,17 @@ export class Execution implements HostFunctions {
     interpreter.context.runtime.setInterruptHandler(() => this.#mustStop());
   }
 
-  start({ code, names }: Job): Completion | undefined {
+  start({ code, input, names }: Job): Completion | undefined {
     return this.#compute(() => {
       const { context } = this.#interpreter;
       const source = compile(code);
       if (typeof source !== 'string') return void (this.#failure = source);
+      if (input.length > this.#limits.memoryBytes / 4)
+        return void (this.#failure = limitExceeded('memory', this.#limits));
       const script = context.evalCode(source, FILE, { type: 'global' });
       if (script.error) this.#uncaught(script.error, 'syntax');
-      else this.#callPrelude('start', [script.value, context.newString(JSON.stringify(names))]);
+      else
+        this.#callPrelude('start', [script.value, context.newString(JSON.stringify(names)), context.newString(input)]);
     });
   }
 

@@ -49,8 +49,8 @@ const seconds = (ms: number): string => `${Number((ms / 1000).toFixed(2))} s`;
 const MESSAGES = {
   compute: ({ computeMs }: Limits) =>
     `The script computed for more than ${seconds(computeMs)}. Look for an endless loop, or do less in one run.`,
-  time: ({ totalMs }: Limits) =>
-    `The script ran for more than ${seconds(totalMs)}. Make calls in parallel, or do less in one run.`,
+  time: ({ totalMs, parallelCalls }: Limits) =>
+    `The script ran for more than ${seconds(totalMs)}. ${parallelCalls > 1 ? 'Make calls in parallel, or do' : 'Do'} less in one run.`,
   memory: ({ memoryBytes }: Limits) =>
     `The script needed more than ${Math.round(memoryBytes / MEGABYTE)} MiB of memory. Keep less data at a time.`,
   stack: () => 'The script nests too deeply. Look for endless recursion, or use a loop.',

@@ -51,7 +51,8 @@ export const PRELUDE = `(send, log, finish, fail) => {
       send(calls, name, json, error.stack);
     });
 
-  function start(script, names) {
+  function start(script, names, input) {
+    globalThis.input = parse(input);
     const known = Object.fromEntries(parse(names).map((name) => [name, true]));
     const isProbe = (name) => typeof name !== 'string' || (['then', 'toJSON'].includes(name) && !known[name]);
     globalThis.tools = new Proxy(known, { get: (_, name) => (isProbe(name) ? undefined : tool(name)) });

@@ -43,7 +43,13 @@ class Supervisor {
     script.signal?.addEventListener('abort', this.#abort);
     this.#timers.total = setTimeout(() => this.#stop(limitExceeded('time', limits)), limits.totalMs);
     this.#watchComputing(thread.busyMs + limits.computeMs + GRACE_MS);
-    thread.post({ type: 'run', code: script.code, names: script.names ?? [], limits });
+    thread.post({
+      type: 'run',
+      code: script.code,
+      input: JSON.stringify(script.input ?? null),
+      names: script.names ?? [],
+      limits,
+    });
   }
 
   readonly #abort = (): void => this.#stop(limitExceeded('aborted', this.#limits));

@@ -3,6 +3,8 @@ import type { Limits } from './limits.ts';
 export interface Script {
   /** The code is the body of an async function, in JavaScript or TypeScript. */
   code: string;
+  /** The script finds a copy of this JSON value in the global `input`. */
+  input?: unknown;
   /** `Object.keys(tools)` returns these. A call of any other name reaches `call` too. */
   names?: readonly string[];
   /**
@@ -35,6 +37,8 @@ export type Run = (script: Script) => Promise<Outcome>;
 
 export interface Job {
   code: string;
+  /** This is JSON. */
+  input: string;
   names: readonly string[];
   limits: Limits;
 }

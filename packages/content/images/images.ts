@@ -93,6 +93,11 @@ export class Images {
     if (isRelevant && this.#siteUrl) indexChange(this.#engine.db, this.#siteUrl(), change);
   }
 
+  /** Gives the key under which the file at a URL is known, if it is one of the library. */
+  addressOf(image: WrittenImage): string | undefined {
+    return addressOf(image, this.#siteUrl?.() ?? '');
+  }
+
   /** An import calls this before it gives a file other URLs than the archive's rich text names. */
   noteAddresses(file: StoredRow): void {
     if (this.#siteUrl) indexFile(this.#engine.db, this.#siteUrl(), file);

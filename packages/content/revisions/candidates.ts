@@ -34,7 +34,8 @@ const COLUMNS = [
   ['callId', 'call_id'],
 ] as const;
 
-function hiddenNow(sql: Sql, { model, where }: Access): string {
+/** Tests whether the caller may not read today's row of the revision `r`. */
+export function hiddenNow(sql: Sql, { model, where }: Access): string {
   if (where === ALWAYS) return 'false';
   return `exists (select 1 from ${sql.rows(model)} t
     where t.document_id = r.document_id and t.locale = r.locale and t._draft = (r.status = 'draft')

@@ -10,6 +10,7 @@ import { View } from '../query/view.ts';
 import { presentMasked } from '../read/present.ts';
 import { pruneFormerLinks } from '../storage/link-order.ts';
 import { selectCandidates, type RevisionFilter } from './candidates.ts';
+import { revisionsIn, type Period, type RevisionHead } from './period.ts';
 import {
   readableRevision,
   readRevision,
@@ -64,6 +65,11 @@ export class Revisions {
     const found = await this.#scan({ ...filter, limit: limit + 1 }, guard, budget);
     const revisions = found.revisions.slice(0, limit);
     return found.revisions.length > limit ? { revisions, nextBefore: revisions.at(-1)?.revisionId } : found;
+  }
+
+  /** Yields who changed what in a period, across types, in batches and newest first. */
+  during(period: Period, guard?: Guard): AsyncGenerator<RevisionHead[]> {
+    return revisionsIn(this.#engine, period, guard);
   }
 
   /** Gives the document as it was, with its links followed to today's documents. */

@@ -41,6 +41,7 @@ async function runJob(endpoint: Endpoint, caller: Caller, job: RunningJob<Stored
   const signal = AbortSignal.any([job.signal, stop.signal]);
   const check = (): Promise<void> => checkUnchanged(host, stored, caller, stop);
   const watching = repeat(host.log, "Checking a job's caller", SECOND_MS, check);
+  job.checkpoint ??= stored.checkpoint;
   const result = await callToolInProcess(callerCtx, tool, args, { client, changeSet, signal, job }).finally(() =>
     watching.stop(),
   );

@@ -40,6 +40,8 @@ export interface StoredCall {
   changeSet: number | undefined;
   approval: Approval | undefined;
   startedBy: string;
+  /** A call that began in the foreground had come this far. */
+  checkpoint?: unknown;
 }
 
 export type ToolJob = Job<StoredCall | null, McpCallResult>;
@@ -97,10 +99,10 @@ function toStoredCall({ callerCtx, options, record, approval }: Call, checked: C
 }
 
 /** Adds the job for a call that has passed the gate. */
-export async function startJob(call: Call, checked: CheckedCall): Promise<JobStarted> {
+export async function startJob(call: Call, checked: CheckedCall, checkpoint?: unknown): Promise<JobStarted> {
   const { caller, endpoint } = call.callerCtx;
   const { jobs, db } = endpoint.host;
-  const stored = toStoredCall(call, checked);
+  const stored = { ...toStoredCall(call, checked), checkpoint };
   // Code may connect with a caller that it has narrowed by itself, whose limits the job could not apply again.
   if (endpoint.narrow(await currentCaller(endpoint.host, stored)).fingerprint !== caller.fingerprint)
     throw new CallError('No job was started, since your permissions are not those that are stored now.', 'forbidden');

@@ -45,7 +45,8 @@ function partition(callerCtx: CallerContext, from: readonly ToolView[], hides: T
     // A caller who can only read needs no second gateway, since the first is then marked read-only.
     [GATEWAYS.executeRead]: hidesReads &&
       (reads.length < usable.length || !has(GATEWAYS.execute)) && { targets: reads },
-    [STATUS_TOOL]: usable.some(({ background }) => background) && {},
+    [STATUS_TOOL]:
+      (usable.some(({ background }) => background) || working.some(({ tool }) => tool.info.meta.startsJobs)) && {},
     [GATEWAYS.script]: { targets: usable },
   };
   const useful = gateways.flatMap((view) => {

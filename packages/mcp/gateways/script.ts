@@ -93,16 +93,20 @@ class ScriptCalls {
 
 const ATOMIC_MS = 2000;
 const REPORT_BYTES = 50_000;
+const BULK_ADVICE =
+  'An atomic or dryRun script holds locks, so its time is short. For bulk work, call create_change_set and run the script ' +
+  'with that "changeSet" instead: get_change_set then shows every change, and the merge is all or nothing.';
 
-const input = z.strictObject({
+const inputSchema = z.strictObject({
   code: z
     .string()
     .describe('E.g. const { results } = await tools.listPost({ fields: ["title"] }); return results.length'),
+  input: z.unknown().optional().describe('Any JSON, which the script reads as input'),
   atomic: z.boolean().optional().describe('Keep all its changes or, if it fails, none. It must be quick'),
-  dryRun: z.boolean().optional().describe('Report its changes, then undo them. It must be quick'),
+  dryRun: z.boolean().optional().describe('Report its changes, then undo them. For many edits use changeSet'),
 });
 
-type Request = z.output<typeof input>;
+type Request = z.output<typeof inputSchema>;
 type ScriptResult = Outcome & { written: WrittenCall[]; changeSet: number | undefined };
 
 class Rollback extends Error {}
@@ -138,7 +142,7 @@ async function runScript(
   request: Request,
 ): Promise<ScriptResult> {
   const { callerCtx, signal } = call;
-  const { code, atomic = false, dryRun = false } = request;
+  const { code, input, atomic = false, dryRun = false } = request;
   const scriptLog = new ScriptLog(callerCtx.endpoint.host.db, atomic || dryRun);
   let lastCalls: ScriptCalls | undefined;
   const names = (await nonGatewayTools(callerCtx)).map((view) => scriptName(callerCtx, view));
@@ -156,7 +160,7 @@ async function runScript(
   async function runOn(run: Run): Promise<ScriptResult> {
     const calls = (lastCalls = new ScriptCalls(call, scriptLog));
     const answer = (member: string, args: unknown): Promise<unknown> => calls.call(member, args);
-    const outcome = await run({ code, names, signal, call: answer, isQuery, limits: runLimits }).finally(() =>
+    const outcome = await run({ code, input, names, signal, call: answer, isQuery, limits: runLimits }).finally(() =>
       calls.finish(),
     );
     const isReported = dryRun ? outcome.ok : !outcome.ok && !atomic;
@@ -199,7 +203,7 @@ function explainFailure(
       .split(/\r\n?|\n/)
       [error.line - 1]?.trim()
       .slice(0, 200);
-  const advice = error.kind === 'time' ? ' An atomic or dryRun script holds locks, so its time is short.' : '';
+  const advice = error.kind === 'time' ? ` ${BULK_ADVICE}` : '';
   const lines = [
     `The script failed${error.line ? ` at line ${error.line}` : ''}: ${error.message}`,
     ...(source ? [`${error.line} | ${source}`] : []),
@@ -224,7 +228,7 @@ export const executeTool = (sandbox: Sandbox, limits: McpScriptLimits): McpAnyTo
       'Runs JavaScript or TypeScript as the body of an async function, and gives what it returns. Use it for bulk ' +
       'changes, totals and chains of calls. In it, await tools.camelCaseName(args) calls any of your tools and gives ' +
       `its result or throws; ${GATEWAYS.describe} has the types. It has no network, imports or memory of earlier runs.`,
-    inputSchema: input,
+    inputSchema,
     async handler(request, context) {
       const result = await runScript(sandbox, limits, callOf(context), request);
       context.recordDetail({ calls: result.calls });

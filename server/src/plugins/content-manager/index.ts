@@ -6,12 +6,15 @@ import { eraseKeys, forgetExpiredKeys, idempotencyMigrations } from './services/
 import { policies, purgeRestCache, services } from './strapi-compat/index.ts';
 import { crossTypeTools } from './tools/cross-type.ts';
 import { instructions } from './tools/instructions.ts';
+import { siteWideTools } from './tools/site-wide.ts';
 import { perTypeTools, typeInfoOf, type ContentTool, type TypeInfo } from './tools/per-type.ts';
 
 const registeredTypes = new WeakMap<Core.Strapi, TypeInfo[]>();
 
 const toolsOf = (strapi: Core.Strapi, types: readonly TypeInfo[]): ContentTool[] =>
-  types.length > 0 ? [...types.flatMap((info) => perTypeTools(strapi, info)), ...crossTypeTools(types)] : [];
+  types.length > 0
+    ? [...types.flatMap((info) => perTypeTools(strapi, info)), ...crossTypeTools(types), ...siteWideTools(types)]
+    : [];
 
 function permissionActions(strapi: Core.Strapi): ActionAttributes[] {
   const managed = managedTypes(strapi).map(({ uid }) => uid);

@@ -41,6 +41,7 @@ const ARGUMENTS = {
     'Document id',
   ),
   locale: argument(z.string(), TEXT, 'Locale code'),
+  locales: argument(names, TEXTS, 'Several at once; ["*"] for all'),
   status: choice(['draft', 'published'], 'Default: draft'),
   publicationFilter: choice(PUBLICATION_FILTERS, 'Draft against live'),
   filters: argument(object, OBJECT, 'E.g. {"field":{"$gt":1},"relation":{"field":"x"},"$or":[…]}'),
@@ -88,6 +89,17 @@ const ARGUMENTS = {
   revisionId: argument(integerFrom(1), INTEGER, 'From list_revisions'),
   action: choice(CHANGE_ACTIONS, '"delete" finds deleted documents'),
   before: argument(integerFrom(1), INTEGER, 'nextBefore of the last page'),
+  cursor: argument(z.string().max(400), TEXT, 'nextCursor of the last page'),
+  fileId: argument(integerFrom(1), INTEGER, 'Id in the media library'),
+  broken: argument(z.boolean(), BOOLEAN, 'List broken links instead'),
+  find: argument(z.string().max(1000), TEXT, 'Plain text, without Markdown'),
+  replace: argument(z.string().max(1000), TEXT, 'The new text'),
+  ignoreCase: argument(z.boolean(), BOOLEAN, 'Default false'),
+  insideWords: argument(z.boolean(), BOOLEAN, 'Default false'),
+  except: argument(z.array(z.string()).max(10_000), TEXTS, 'Leave out "documentId" or "documentId:path"'),
+  state: choice(['missing', 'outdated'], 'Default: both'),
+  since: argument(z.string(), TEXT, 'ISO date or time. Default: 7 days ago'),
+  until: argument(z.string(), TEXT, 'Default: now'),
   expectedVersion: argument(integerFrom(0), INTEGER, 'meta.version you read'),
   idempotencyKey: argument(z.string().max(255), TEXT, 'Makes retries safe'),
   dryRun: argument(z.boolean(), BOOLEAN, 'Preview only'),
@@ -114,9 +126,9 @@ function validatorOf({ required, optional }: ArgumentList): z.ZodType<Args> {
   );
 }
 
-/** Models fill the arguments that they do not use with null or "". */
+/** Models fill the arguments that they do not use with null or "". Replacing with "" removes a phrase. */
 function dropUnused(given: Content.Values): Content.Values {
-  const used = Object.entries(given).filter(([, value]) => value !== null && value !== '');
+  const used = Object.entries(given).filter(([name, value]) => value !== null && (value !== '' || name === 'replace'));
   return Object.fromEntries(used.map(([name, value]) => [name, name === 'sort' ? parseIfJson(value) : value]));
 }
 

@@ -58,6 +58,16 @@ export class GuardedType {
     const code = given ?? (await this.strapi.content.locales()).default;
     const usable = await this.locales(actions);
     if (usable.includes(code)) return code;
+    if (code === '*')
+      throw new errors.ValidationError(
+        `This call works on one locale, so "locale" cannot be "*". Give one of: ${usable.join(', ')}.` +
+          (actions[0] === 'read'
+            ? ' meta.availableLocales names those of a document, and list_translations what is missing.'
+            : '') +
+          (actions[0] === 'publish' && this.model.draftAndPublish
+            ? ` publish_${this.slug} takes "locales": ["*"].`
+            : ''),
+      );
     throw new errors.ValidationError(
       `The ${given ? 'locale' : 'default locale'} "${code.slice(0, 40)}" is not one that you can ${actions[0]}. ` +
         `Give "locale". ${suggest(code, usable)}`,

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { errors, type Content } from 'mortise-cms/internal';
+import { errors, type Content, type Core } from 'mortise-cms/internal';
 import type { Omitted, Row } from '../../../shared/result-size.ts';
 import { LONGEST_TITLE, titleAmong } from '../../../shared/titles.ts';
 import type { DocumentAddress, GuardedType } from './guarded-type.ts';
@@ -27,14 +27,25 @@ export interface HistoryReply {
 }
 
 /** The title tells one deleted document from another. */
+export async function titleOfRevision(type: GuardedType, revisionId: number): Promise<string | undefined> {
+  const name = titleAmong(type.view().visibleFields())?.name;
+  const snapshot = name && (await type.strapi.content.revisions.get(revisionId, { fields: name }, type.guard));
+  const title: unknown = snapshot && snapshot.document[name];
+  return typeof title === 'string' && title.length <= LONGEST_TITLE ? title : undefined;
+}
+
+/** A token of either kind keeps its name after it is revoked. */
+export async function nameOfToken({ access }: Core.Strapi, id: number | null): Promise<string | undefined> {
+  if (id === null) return undefined;
+  return ((await access.tokens.find(id)) ?? (await access.contentApi.tokens.find(id)))?.name ?? `Token ${id}`;
+}
+
 async function summarise(type: GuardedType, { type: _uid, userId, ...revision }: Content.ListedRevision): Promise<Row> {
   const { content } = type.strapi;
-  const name = titleAmong(type.view().visibleFields())?.name;
-  const snapshot = name && (await content.revisions.get(revision.revisionId, { fields: name }, type.guard));
-  const title: unknown = snapshot && snapshot.document[name];
   return {
     ...revision,
-    title: typeof title === 'string' && title.length <= LONGEST_TITLE ? title : undefined,
+    title: await titleOfRevision(type, revision.revisionId),
+    token: await nameOfToken(type.strapi, revision.tokenId),
     user: userId === null ? null : ((await content.creator(userId)) ?? { id: userId }),
   };
 }
@@ -64,7 +75,7 @@ export async function getRevision(type: GuardedType, args: HistoryArgs): Promise
 export async function listRevisions(type: GuardedType, args: HistoryArgs): Promise<HistoryReply> {
   const { documentId, action, before, pageSize = DEFAULT_PAGE_SIZE } = args;
   const { model, strapi, guard } = type;
-  const locale = args.locale && (await type.locale(['read'], args.locale));
+  const locale = args.locale === '*' ? undefined : args.locale && (await type.locale(['read'], args.locale));
   // Deleting removes the draft and the published version, and the draft is the one to bring back.
   const status = action === 'delete' && model.draftAndPublish ? 'draft' : undefined;
   const filter = { type: model.uid, documentId, locale, action, status, before, limit: pageSize } as const;

@@ -38,6 +38,8 @@ export interface DocumentReply {
   warning?: string;
   /** The caller sent values at these paths that were not written. */
   unchanged?: string[];
+  /** A call that published several locales lists them here. */
+  locales?: string[];
   omitted?: Omitted;
   unpublishedLinks?: UnpublishedLinks;
 }

@@ -130,6 +130,7 @@ export async function planSingleWrite(type: GuardedType, given: SaveArgs): Promi
 interface WorkflowArgs extends DocumentAddress {
   expectedVersion?: number;
   discardDraft?: boolean;
+  locales?: string | string[];
   at?: string;
 }
 
@@ -156,7 +157,43 @@ async function runAction(
   return documentReply(type, selection, entry);
 }
 
+/** "*" stands for each locale that the document has and the caller may publish. */
+async function localesToPublish(type: GuardedType, args: WorkflowArgs, named: string[]): Promise<string[]> {
+  if (!named.includes('*')) return [...new Set([...named, ...(args.locale ? [args.locale] : [])])];
+  const [documentId, allowed] = [await type.documentId(args), await type.locales(['publish'])];
+  const drafts = await type.documents.findMany({ filters: { documentId }, locale: '*', fields: ['locale'] });
+  const codes = allowed.filter((code) => drafts.some(({ locale }) => locale === code));
+  if (codes.length === 0) throw type.notFound({ documentId });
+  return codes;
+}
+
+/** Publishes all of the locales or none. The reply shows the first. */
+async function planPublishLocales(type: GuardedType, args: WorkflowArgs, locales: string[]): Promise<PlannedWrite> {
+  if (args.expectedVersion !== undefined && locales.length > 1)
+    throw new errors.ValidationError('Each locale has its own version, so "expectedVersion" goes with only one.');
+  const targets = await Promise.all(locales.map((locale) => targetOf(type, 'publish', { ...args, locale })));
+  async function publishAll(): Promise<DocumentReply> {
+    const replies: DocumentReply[] = [];
+    // The first locale goes last, so that its reply shows the others as published.
+    for (const target of targets.toReversed())
+      try {
+        replies.unshift(await runAction(type, 'publish', target));
+      } catch (error) {
+        if (error instanceof errors.ApplicationError)
+          error.message = `No locale was published, because of "${target.locale}": ${error.message}`;
+        throw error;
+      }
+    const unpublishedLinks = replies.find((reply) => reply.unpublishedLinks)?.unpublishedLinks;
+    return { ...replies[0]!, unpublishedLinks, locales };
+  }
+  const run = (): Promise<DocumentReply> => type.strapi.db.transaction(publishAll);
+  return { type, ...targets[0]!, changedStatus: 'published', shows: 'published', run };
+}
+
 export async function planPublish(type: GuardedType, args: WorkflowArgs): Promise<PlannedWrite> {
+  const named =
+    type.model.localized && args.locales ? [args.locales].flat().flatMap((codes) => codes.split(/, ?/)) : [];
+  if (named.length > 0) return planPublishLocales(type, args, await localesToPublish(type, args, named));
   const target = await targetOf(type, 'publish', args);
   return {
     type,

@@ -24,7 +24,7 @@ const MEDIA_ACCESS = {
 } as const;
 
 /** Files belong to the media domain, and their history must be no way round its scopes or its being turned off. */
-async function typeForHistory(
+export async function typeForHistory(
   call: McpCallContext,
   name: string,
   level: keyof typeof MEDIA_ACCESS,

@@ -11,7 +11,23 @@ const forCallersOf =
   ({ tools }: McpInstructionsContext): string =>
     tools.some((tool) => tool.meta.contentType && name.test(tool.name)) ? body : '';
 
+const JOBS = {
+  find_links: 'Where something is used; broken links',
+  replace_text: 'Rename everywhere (preview with find_text)',
+  list_translations: 'Missing and outdated translations',
+  list_changes: 'What changed this week',
+};
+
 export const instructions: McpInstructionSection[] = [
+  {
+    id: 'content-jobs',
+    order: 9,
+    title: 'Across the site',
+    body: ({ tools }) =>
+      bullets(
+        ...Object.entries(JOBS).map(([name, job]) => tools.some((tool) => tool.name === name) && `${job}: ${name}`),
+      ),
+  },
   {
     id: 'content-reading',
     order: 10,
@@ -50,7 +66,7 @@ export const instructions: McpInstructionSection[] = [
     title: 'Publishing',
     body: forCallersOf(
       /^publish_/,
-      'Edits stay in the draft until you publish it, one locale at a time. A link shows on the live site once both documents are published.',
+      'Edits stay in the draft until you publish it. A link shows on the live site once both documents are published.',
     ),
   },
   {

@@ -42,6 +42,7 @@ export interface TypeInfo {
   slug: string;
   isSingle: boolean;
   hasDrafts: boolean;
+  isLocalized: boolean;
 }
 
 interface CommonSpec extends McpEffects, Pick<ContentTool, 'name' | 'description' | 'permissionsFor'> {
@@ -165,7 +166,7 @@ const publishTool = ({ slug }: TypeInfo): ToolSpec => ({
   kind: 'publish',
   permissions: ['publish'],
   required: ['documentId'],
-  optional: ['at', 'timeZone', ...SAFETY_ARGUMENTS],
+  optional: ['locales', 'at', 'timeZone', ...SAFETY_ARGUMENTS],
   plan: planPublish,
 });
 
@@ -201,11 +202,12 @@ export function perTypeTools(strapi: Core.Strapi, info: TypeInfo): ContentTool[]
   return tools.map((tool) => toDefinition(strapi, info, tool(info)));
 }
 
-export const typeInfoOf = ({ uid, kind, options }: ContentTypeSchema): TypeInfo => ({
+export const typeInfoOf = ({ uid, kind, options, pluginOptions }: ContentTypeSchema): TypeInfo => ({
   uid,
   slug: slugOf(uid),
   isSingle: kind === 'singleType',
   hasDrafts: options.draftAndPublish === true,
+  isLocalized: pluginOptions?.i18n?.localized === true,
 });
 
 const showsBlocks = ({ field, readable, components }: UsableField): boolean =>
@@ -227,6 +229,7 @@ async function argumentsOf(type: GuardedType, tool: ToolSpec): Promise<ArgumentL
   const readable = usableFields(type, []);
   const shown: ArgumentList['shown'] = {
     locale: await localeSchema(type, tool.permissions),
+    locales: type.model.localized && {},
     status: type.model.draftAndPublish && {},
     publicationFilter: type.model.draftAndPublish && {},
     richText: readable.some(showsBlocks) && {},

@@ -33,6 +33,22 @@ export interface Replacement {
 const isBlocks = (value: unknown): value is unknown[] =>
   Array.isArray(value) && value.length > 0 && value.every((node) => isRecord(node) && Array.isArray(node.children));
 
+function pointersTo(find: string, value: unknown, pointer: string): string[] {
+  const text = isBlocks(value) ? JSON.stringify(value) : value;
+  if (typeof text === 'string') return text.includes(find) ? [pointer] : [];
+  return Object.entries(value ?? {}).flatMap(([key, inner]) =>
+    key === '__component' ? [] : pointersTo(find, inner, pointer + toPointer([key])),
+  );
+}
+
+function whyNoText(value: unknown, find: string, pointer: string): string {
+  if (typeof value !== 'object' || value === null) return 'holds no text.';
+  const found = pointersTo(find, value, pointer).slice(0, 10);
+  const example =
+    found.length > 0 ? `: ${found.join(', ')}` : `, as in ${pointer}${Array.isArray(value) ? '/0' : ''}/FIELD`;
+  return `is ${Array.isArray(value) ? 'a list' : 'an object'}, and "path" must lead to one text inside it${example}. replace_text replaces a phrase at any depth.`;
+}
+
 /** Edits a copy of a document, as a read shows it. Erasing a value removes its key. */
 export class InPlaceEdit {
   readonly document: Content.Values;
@@ -82,7 +98,7 @@ export class InPlaceEdit {
     if (!this.#asMarkdown.has(pointer) && isBlocks(value))
       this.#asMarkdown.set(pointer, (await this.#converter.toMarkdown([value]))[0]!);
     const text = this.#asMarkdown.get(pointer) ?? value;
-    if (typeof text !== 'string') refuseAt(path, 'holds no text.');
+    if (typeof text !== 'string') refuseAt(path, whyNoText(value, replacement.find, pointer));
     // Models write line breaks as \n, whatever the text that they read had.
     const needsReturns = !text.includes(replacement.find) && text.includes('\r\n');
     const spell = (given: string): string => (needsReturns ? given.replace(/\r?\n/g, '\r\n') : given);

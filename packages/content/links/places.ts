@@ -1,0 +1,96 @@
+// Finds the links in one row: those of relations, and the URLs in text.
+import { isRecord } from '../../utils/index.ts';
+import type { Access } from '../guard/access.ts';
+import { maskOf, type Mask } from '../guard/mask.ts';
+import type { WrittenImage } from '../images/addresses.ts';
+import { imagesIn, isRichText } from '../images/rich-text.ts';
+import type { Status } from '../query/params.ts';
+import type { ReadableRow } from '../read/scan.ts';
+import {
+  isSecret,
+  itemsOf,
+  modelOfItem,
+  type Model,
+  type RelationField,
+  type StoredField,
+  type StoredRow,
+  type Values,
+} from '../schema/model.ts';
+import { referencesIn, targetOf, type Target } from '../storage/links.ts';
+
+/** A place in one version of a document. */
+export interface LinkPlace {
+  documentId: string;
+  locale: string | null;
+  status: Status;
+  /** The path has dots, and the index of each item in a list of components. */
+  path: string;
+  /** The link is this URL in a text. */
+  url?: string;
+}
+
+export type FoundLink = { row: StoredRow; path: string } & (
+  { field: RelationField; target: Target } | { written: WrittenImage; field?: undefined }
+);
+
+export const placeOf = (link: FoundLink): LinkPlace => ({
+  documentId: link.row.documentId,
+  locale: link.row.locale || null,
+  status: link.row._draft ? 'draft' : 'published',
+  path: link.path,
+  url: link.field ? undefined : link.written.url,
+});
+
+export const mayHoldUrls = (field: StoredField): boolean =>
+  isRichText(field) || (field.kind === 'scalar' && field.type === 'string' && !isSecret(field));
+
+/** Gives the relations whose links a field stores. A polymorphic field has one for each type. */
+export function relationsOf(field: StoredField): RelationField[] {
+  if (field.kind === 'morph') return [...field.branches.values()];
+  return field.kind === 'relation' && !field.owningField ? [field] : [];
+}
+
+/** Lists the top-level fields that pass a test themselves or in a component. */
+export const fieldsHolding = (model: Model, test: (field: StoredField) => boolean): StoredField[] =>
+  model.declared.filter((field) =>
+    field.kind === 'component' ? field.components.some((inner) => fieldsHolding(inner, test).length > 0) : test(field),
+  );
+
+const CODE = /^ {0,3}(```|~~~)[^]*?(?:^ {0,3}\1|(?![^]))|`[^`\n]*`/gm;
+const URL_IN_MARKDOWN = /(?:\]\( {0,9}<?|^ {0,3}\[[^[\]\n]+\]: *<?|\shref=["']?|(?=https?:\/\/))([^\s"'()<>]+)/gm;
+
+function urlsIn(value: unknown): string[] {
+  if (typeof value === 'string')
+    return Array.from(value.replace(CODE, '').matchAll(URL_IN_MARKDOWN), ([, url]) => url!.replace(/[.,;:!?]$/, ''));
+  return itemsOf(value)
+    .filter(isRecord)
+    .flatMap(({ type, url, children }) => (type === 'link' && typeof url === 'string' ? url : urlsIn(children)));
+}
+
+function writtenIn(field: StoredField, value: unknown): WrittenImage[] {
+  if (!isRichText(field)) return /^(https?:\/)?\/\S*$/.test(value as string) ? [{ url: value as string }] : [];
+  const all = [...urlsIn(value).map((url) => ({ url })), ...imagesIn(value)];
+  return [...new Map(all.map((one) => [one.url, one])).values()];
+}
+
+/** Lists the links in the fields that the caller may read. It does not check their targets. */
+export function linksInRow(access: Access, { row, mask }: ReadableRow): FoundLink[] {
+  const links: FoundLink[] = [];
+  function visit(model: Model, values: Values, allowed: Mask, prefix: string): void {
+    for (const field of model.declared) {
+      const [value, inner, path] = [values[field.name], maskOf(allowed, field), prefix + field.name];
+      if (!value || !inner || (field.private && access.hidesPrivate)) continue;
+      if (field.kind === 'component')
+        for (const [index, item] of itemsOf(value)
+          .filter((one) => modelOfItem(field, one))
+          .entries())
+          visit(modelOfItem(field, item)!, item, inner, field.many ? `${path}.${index}.` : `${path}.`);
+      else if (mayHoldUrls(field)) for (const written of writtenIn(field, value)) links.push({ row, path, written });
+      for (const relation of relationsOf(field))
+        for (const reference of referencesIn(values, relation))
+          links.push({ row, path, field: relation, target: targetOf(reference, relation, row.locale) });
+    }
+  }
+  visit(access.model, row, mask, '');
+  return links;
+}

@@ -1,0 +1,106 @@
+// The tools that look at the whole site go through one type after another, each in the order of its documentIds.
+import { errors, type McpCallContext } from 'mortise-cms/internal';
+import { bytesOf, resultLimit, type Row } from '../../../shared/result-size.ts';
+import { LONGEST_TITLE, titleAmong } from '../../../shared/titles.ts';
+import { findTypeByName, permittedTypes, type GuardedType } from './guarded-type.ts';
+
+export const DEFAULT_PAGE_SIZE = 50;
+/** This much of a result is reserved for everything but its rows. */
+export const FRAME_BYTES = 6000;
+/** A page ends after this long with what it has, well before the call would time out. */
+export const PAGE_MS = 30_000;
+
+export interface PageArgs {
+  cursor?: string;
+  pageSize?: number;
+}
+
+export interface SitePage {
+  results: Row[];
+  nextCursor?: string;
+}
+
+/** These are the rows of one document. Without rows, it only says how far a search has come. */
+export interface DocumentRows {
+  documentId: string;
+  rows: (Row & { locale?: string | null })[];
+}
+
+export const typesToSearch = (call: McpCallContext, name: string | undefined): GuardedType[] => {
+  const types = permittedTypes(call, ['read']);
+  const named = name === undefined ? undefined : findTypeByName(call, name, ['read']);
+  if (named && !types.includes(named))
+    throw new errors.ValidationError('This does not look into files. Leave out "type".');
+  return named ? [named] : types;
+};
+
+/** A cursor names a type, a document in it, and how many of that document's rows are done if not all are. */
+export function typesFrom(
+  types: readonly GuardedType[],
+  cursor?: string,
+): { type: GuardedType; after?: string; skip?: number }[] {
+  const [, slug, after, skip] = /^([^/]+)\/([\w.~-]*)(?:\/(\d+))?$/.exec(cursor ?? '') ?? [];
+  const first = cursor === undefined ? 0 : types.findIndex((type) => type.slug === slug);
+  if (first < 0)
+    throw new errors.ValidationError(
+      '"cursor" must be the nextCursor of the last page, with the same other arguments.',
+    );
+  return types.slice(first).map((type, index) => (index === 0 ? { type, after, skip: Number(skip ?? 0) } : { type }));
+}
+
+/** Reads the document as any read would, so that the app's middlewares can hide it or its title. */
+async function nameOf(type: GuardedType, documentId: string, locale?: string | null): Promise<Row | undefined> {
+  const field = titleAmong(type.view().visibleFields())?.name ?? 'id';
+  const found = await type.documents
+    .findOne({ documentId, locale: locale ?? undefined, fields: [field] })
+    .catch((error) => {
+      if (error instanceof errors.ApplicationError) return null;
+      throw error;
+    });
+  const title: unknown = found?.[field];
+  if (!found) return undefined;
+  return {
+    type: type.slug,
+    documentId,
+    title: typeof title === 'string' ? title.slice(0, LONGEST_TITLE).toWellFormed() : undefined,
+  };
+}
+
+async function namedRows(type: GuardedType, { documentId, rows }: DocumentRows): Promise<Row[]> {
+  const names = new Map<unknown, Row | undefined>();
+  for (const { locale } of rows) if (!names.has(locale)) names.set(locale, await nameOf(type, documentId, locale));
+  return rows.flatMap((row) => {
+    const name = names.get(row.locale);
+    return name ? { ...name, ...row, locale: row.locale ?? undefined } : [];
+  });
+}
+
+/**
+ * Fills one page, by count and by size, from what `search` yields for each type. It splits only a document that is too
+ * large for a page, so a caller who fixes each page before asking for the next misses nothing.
+ */
+export async function sitePage(
+  call: McpCallContext,
+  types: readonly GuardedType[],
+  { cursor, pageSize = DEFAULT_PAGE_SIZE }: PageArgs,
+  search: (type: GuardedType, options: { after?: string; signal: AbortSignal }) => AsyncIterable<DocumentRows>,
+): Promise<SitePage> {
+  const results: Row[] = [];
+  const deadline = Date.now() + PAGE_MS;
+  let room = resultLimit(call.strapi) - FRAME_BYTES;
+  for (let { type, after = '', skip = 0 } of typesFrom(types, cursor))
+    for await (const document of search(type, { after, signal: call.signal })) {
+      const rows = (await namedRows(type, document)).slice(skip);
+      const fitting = rows.slice(0, pageSize - results.length).filter((row) => (room -= bytesOf(row) + 1) >= 0).length;
+      if (fitting < rows.length) {
+        if (results.length > 0) return { results, nextCursor: `${type.slug}/${after}` };
+        const count = Math.max(fitting, 1);
+        return { results: rows.slice(0, count), nextCursor: `${type.slug}/${after}/${skip + count}` };
+      }
+      results.push(...rows);
+      const isLate = Date.now() > deadline;
+      if (rows.length > 0 || isLate) [after, skip] = [document.documentId, 0];
+      if (isLate) return { results, nextCursor: `${type.slug}/${after}` };
+    }
+  return { results };
+}

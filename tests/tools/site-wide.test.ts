@@ -1,0 +1,202 @@
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { dialects } from '../support/databases.ts';
+import { grant, quote, startSite } from './site.ts';
+
+describe.each(dialects)('on %s', (dialect) => {
+  let site, call, create, read, update;
+  beforeAll(async () => {
+    site = await startSite({ dialect });
+    ({ call, create, read, update } = site.full);
+  });
+  afterAll(() => site?.stop());
+
+  async function all(name, args, agent = site.full) {
+    const rows = [];
+    for (let cursor, page; !page || cursor; cursor = page.nextCursor)
+      rows.push(...(page = await agent.call(name, { ...args, cursor })).results);
+    return rows;
+  }
+
+  test('find_links gives each path, and broken links say what is wrong', async () => {
+    const writer = await create('writer', { name: 'Ann' });
+    const target = await create('post', { title: 'Target', slug: 'the-target', writer });
+    const menu = { __component: 'parts.menu', entries: [{ url: '/other' }, { url: '/blog/the-target/' }] };
+    const holder = await create('post', {
+      title: 'Holder',
+      body: 'See [it](https://example.com/blog/the-target#top), `/the-target` and [not](/not-the-target). ![](/uploads/gone.png)',
+      content: '[here](/the-target)',
+      sections: [menu, quote('Q', { by: writer })],
+    });
+    await call('publish_post', { documentId: holder });
+    const places = (rows) => rows.map(({ type, title, path }) => `${type} ${title} ${path}`).sort();
+    expect(places(await all('find_links', { type: 'post', documentId: target, pageSize: 2 }))).toEqual([
+      'post Holder body',
+      'post Holder content',
+      'post Holder sections.0.entries.1.url',
+      'writer Ann posts',
+    ]);
+    const ofWriter = { type: 'writer', documentId: writer };
+    expect(await all('find_links', ofWriter)).toContainEqual({
+      type: 'post',
+      documentId: holder,
+      title: 'Holder',
+      path: 'sections.1.by',
+      in: ['draft', 'published'],
+    });
+    const limited = await site.agent([grant('read', 'post', { fields: ['title', 'writer'] }), grant('read', 'writer')]);
+    expect(places(await all('find_links', ofWriter, limited))).toEqual(['post Target writer']);
+
+    const [first, second] = [await create('manual', { title: 'First' }), await create('manual', { title: 'Second' })];
+    await update('manual', first, { sequel: second });
+    await call('publish_manual', { documentId: first });
+    const { data: set } = await call('create_change_set', { title: 'Delete' });
+    await call('delete_writer', { documentId: writer, changeSet: set.id });
+    const broken = async (more, agent) =>
+      (await all('find_links', { broken: true, ...more }, agent))
+        .map((row) => `${row.title} ${row.path} ${row.problem}`)
+        .sort();
+    expect(await broken()).toEqual(['First sequel unpublished', 'Holder body missing file']);
+    expect(await broken({ changeSet: set.id, type: 'post' })).toEqual([
+      'Holder body missing file',
+      'Holder sections.1.by deleted',
+      'Target writer deleted',
+    ]);
+    await call('merge_change_set', { id: set.id });
+    const noWriters = await site.agent([grant('read', 'post', { fields: ['title', 'writer', 'sections'] })]);
+    expect(await broken({}, noWriters)).toEqual([]);
+  });
+
+  test('replace_text renames across types, locales and marks, into a change set', async () => {
+    const text = 'The **Aero** Desk, [Aero Desk](/aero-desk) and `Aero Desk`.';
+    const post = await create('post', {
+      title: 'Aero Desk',
+      summary: 'Aero Desks, an aero desk',
+      body: text,
+      content: text,
+      sections: [quote('Other'), { __component: 'parts.menu', entries: [{ label: 'Aero Desk', url: '/Aero Desk' }] }],
+    });
+    const manual = await create('manual', { title: 'Aero Desk, old' });
+    await update('manual', manual, { title: 'Le Aero Desk' }, { locale: 'fr' });
+    await update('manual', manual, { title: 'Aero Desk, new' });
+    const rename = { find: 'Aero Desk', replace: 'Zephyr Desk' };
+    const preview = await all('find_text', { ...rename, pageSize: 4 });
+    expect(preview.filter(({ skipped }) => skipped).map(({ path, skipped }) => `${path} ${skipped}`)).toEqual([
+      'summary inside a word',
+      'summary other case',
+      'body code',
+      'content code',
+      'sections.1.entries.0.url url',
+    ]);
+    expect(preview).toContainEqual(expect.objectContaining({ locale: 'fr', path: 'title', text: 'Le ⟦Aero Desk⟧' }));
+
+    const done = await call('replace_text', rename);
+    expect(done).toMatchObject({ documents: 2, replaced: preview.length - 5, skipped: 5 });
+    expect((await read('post', post)).title).toBe('Aero Desk');
+    await call('merge_change_set', { id: done.changeSet });
+    const renamed = 'The **Zephyr** Desk, [Zephyr Desk](/aero-desk) and `Aero Desk`.';
+    expect(await read('post', post, { richText: 'markdown' })).toMatchObject({
+      title: 'Zephyr Desk',
+      slug: 'aero-desk',
+      body: renamed,
+      content: expect.stringContaining(renamed),
+      sections: [{ text: 'Other' }, { entries: [{ label: 'Zephyr Desk', url: '/Aero Desk' }] }],
+    });
+    // The French title was out of date before, and the new name does not change that.
+    expect(await all('list_translations', { state: 'outdated' })).toMatchObject([
+      { documentId: manual, outdated: 'fr' },
+    ]);
+    await call('delete_manual', { documentId: manual, locale: 'fr' });
+  });
+
+  test('a rename keeps to what its caller may read and change, and goes on past a document that refuses it', async () => {
+    const [short, long] = [
+      await create('post', { title: 'Kiln', summary: 'Kiln', secret: 'Kiln' }),
+      await create('post', { title: 'Kiln'.padEnd(80, '.') }),
+    ];
+    const agent = await site.agent([
+      grant('read', 'post', { fields: ['title', 'summary'] }),
+      grant('update', 'post', { fields: ['title'] }),
+      { action: 'mcp:propose-only' },
+    ]);
+    const rename = { find: 'Kiln', replace: 'Kiln Pro' };
+    const preview = await all('find_text', rename, agent);
+    expect(preview.map(({ path, skipped = '' }) => path + skipped).sort()).toEqual([
+      'summaryno permission',
+      'title',
+      'title',
+    ]);
+    const done = await agent.call('replace_text', rename);
+    expect(done).toMatchObject({
+      replaced: 1,
+      skipped: 1,
+      failed: [{ documentId: long, error: expect.stringMatching(/title/) }],
+    });
+    expect(await read('post', short, { changeSet: done.changeSet })).toMatchObject({
+      title: 'Kiln Pro',
+      summary: 'Kiln',
+      secret: 'Kiln',
+    });
+    expect(await agent.call('replace_text', { ...rename, except: [long] })).toMatchObject({
+      replaced: 0,
+      changeSet: done.changeSet,
+    });
+  });
+
+  test('translations are listed, confirmed, and published together', async () => {
+    const documentId = await create('manual', { title: 'Sand it' });
+    const own = async () =>
+      (await all('list_translations', { pageSize: 1 })).filter((row) => row.documentId === documentId);
+    expect(await own()).toEqual([
+      { type: 'manual', documentId, title: 'Sand it', sourceLocale: 'en', missing: ['fr'] },
+    ]);
+    await update('manual', documentId, { title: 'Poncez' }, { locale: 'fr' });
+    await update('manual', documentId, { title: 'Sand it well' });
+    expect(await own()).toMatchObject([
+      { outdated: 'fr', changes: [{ path: 'title', before: 'Sand it', after: 'Sand it well' }] },
+    ]);
+    await call('confirm_translation', { type: 'manual', documentId, locale: 'fr' });
+    expect(await own()).toEqual([]);
+
+    await site.control('locale', { code: 'de' });
+    await expect(call('publish_manual', { documentId, locales: ['de', 'en'] })).rejects.toThrow(
+      /No locale was published.*"de"/,
+    );
+    expect((await read('manual', documentId)).status).toBe('draft');
+    const dryRun = await call('publish_manual', { documentId, locales: ['*'], dryRun: true });
+    expect(dryRun.alsoChanges).toMatchObject([{ locale: 'fr', action: 'publish' }]);
+    expect((await call('publish_manual', { documentId, locales: ['*'] })).locales).toEqual(['en', 'fr']);
+    expect((await read('manual', documentId, { locale: 'fr' })).status).toBe('published');
+  });
+
+  test('list_changes names people and tokens, and counts only what the caller may read', async () => {
+    const since = new Date().toISOString();
+    const other = await site.agent([{ action: '*' }], { name: 'night shift', adminUserOwner: 2 });
+    const [mine, theirs] = [await create('post', { title: 'Mine' }), await other.create('post', { title: 'Theirs' })];
+    await other.update('post', theirs, { summary: 'S' });
+    await other.call('delete_writer', { documentId: await other.create('writer', { name: 'Gone' }) });
+    const by = [{ user: 'Second', token: 'night shift' }];
+    expect((await call('list_changes', { since })).totals).toMatchObject({
+      documents: 3,
+      byType: { post: 2, writer: 1 },
+    });
+    expect(await all('list_changes', { since, pageSize: 1 })).toMatchObject([
+      { type: 'writer', title: 'Gone', actions: { create: 1, delete: 1 }, by },
+      { documentId: theirs, fields: ['summary'], by },
+      { documentId: mine, by: [{ user: 'First' }] },
+    ]);
+    const author = await site.agent([grant('read', 'post', {}, ['admin::is-creator'])]);
+    const seen = await author.call('list_changes', { since });
+    expect(seen).toMatchObject({
+      totals: { documents: 1, by: [{ user: 'First', changes: 1 }] },
+      results: [{ title: 'Mine' }],
+    });
+    await expect(call('list_changes', { since: 'monday' })).rejects.toThrow(/ISO date/);
+  });
+
+  test('errors say what works instead', async () => {
+    await expect(call('list_manual', { locale: '*' })).rejects.toThrow(/one locale.*Give one of: .*fr/);
+    const documentId = await create('post', { title: 'Zone', sections: [quote('A'), quote('The colour')] });
+    const replaceText = [{ path: '/sections', find: 'colour', replace: 'color' }];
+    await expect(call('update_post', { documentId, replaceText })).rejects.toThrow(/is a list.*\/sections\/1\/text/);
+  });
+});

@@ -105,6 +105,7 @@ export { foldCase, quoteName, type Database, type Migration } from '../database/
 export { entryEventName, entryEventPayload, type EntryEvent } from './strapi-compat/entry-events.ts';
 export { contentApiStrategy, limitedDocuments, type RowLimits } from '../rest/index.ts';
 export { canReadDrafts, checkLocale, guardsOf, inverseLinkLimit, type Guards } from '../rest/index.ts';
+export { continueAsJob } from '../mcp/index.ts';
 export type * from '../mcp/index.ts';
 export { viewCspSchema } from '../mcp/index.ts';
 

@@ -120,7 +120,7 @@ describe.each(dialects)('on %s', (dialect) => {
     ]);
     const rename = { find: 'Kiln', replace: 'Kiln Pro' };
     const preview = await all('find_text', rename, agent);
-    expect(preview.map(({ path, skipped = '' }) => path + skipped).sort()).toEqual([
+    expect(preview.map(({ path, skipped = '' }) => `${path}${skipped}`).sort()).toEqual([
       'summaryno permission',
       'title',
       'title',
@@ -141,6 +141,26 @@ describe.each(dialects)('on %s', (dialect) => {
       changeSet: done.changeSet,
     });
   });
+
+  test('a large rename goes on as a job, and replaces each match once', async () => {
+    const code = 'for (const name of input.names) await tools.createTopic({ data: { name } })';
+    await call('execute', { code, input: { names: Array.from({ length: 530 }, (_, index) => `Lathe ${index}`) } });
+    const agent =
+      dialect === 'sqlite' ? site.full : await site.agent([{ action: '*' }, { action: 'mcp:propose-only' }]);
+    const { jobId, changeSet } = await agent.call('replace_text', {
+      find: 'Lathe',
+      replace: 'Lathe and Lathe',
+      type: 'topic',
+    });
+    const { result } = await agent.call('job_status', { jobId, wait: 50 });
+    expect(result).toMatchObject({ changeSet, documents: 530, replaced: 530 });
+    const found = await call('list_topic', { changeSet, filters: { name: { $startsWith: 'Lathe and Lathe ' } } });
+    expect(found.pagination.total).toBe(530);
+    const hits = new Set();
+    for (let page = 1; page <= 11; page++)
+      for (const { id } of (await call('search', { query: 'lathe', limit: 50, page })).results) hits.add(id);
+    expect(hits.size).toBe(530);
+  }, 90_000);
 
   test('translations are listed, confirmed, and published together', async () => {
     const documentId = await create('manual', { title: 'Sand it' });

@@ -1,5 +1,5 @@
 // The preview and the replacement of a phrase across the site.
-import { errors, outsideChangeSet, type McpCallContext } from 'mortise-cms/internal';
+import { continueAsJob, errors, outsideChangeSet, type McpCallContext } from 'mortise-cms/internal';
 import { changeSetsOf } from '../../../change-sets/index.ts';
 import type { Row } from '../../../../shared/result-size.ts';
 import type { GuardedType } from '../guarded-type.ts';
@@ -8,6 +8,8 @@ import { localeAmong } from '../translations.ts';
 import { countMatches, findPhrase, replacePhrase, type TextSearch } from './documents.ts';
 import { Phrase, type PhraseOptions } from './phrase.ts';
 
+/** Work that takes longer than this, or changes more documents, goes on as a job. */
+const FOREGROUND = { ms: 15_000, documents: 500 };
 const DOCUMENTS_PER_COMMIT = 10;
 const MOST_FAILURES_LISTED = 20;
 
@@ -117,9 +119,14 @@ export async function replaceText(call: McpCallContext, args: PhraseArgs): Promi
   const [types, search] = await searchOf(call, args);
   const title = `Replace "${args.find!.slice(0, 80)}" with "${args.replace!.slice(0, 80)}"`.toWellFormed();
   const work = new Replacement(call, search, title);
+  const mayBecomeJob = call.checkpoint === undefined && !call.strapi.db.inTransaction();
+  const deadline = Date.now() + FOREGROUND.ms;
   for (const { type, after } of typesFrom(types, work.progress.cursor))
     for await (const { found, last } of findPhrase(type, search, { after, signal: call.signal }))
       for (let start = 0; start === 0 || start < found.length; start += DOCUMENTS_PER_COMMIT) {
+        const { progress } = work;
+        if (mayBecomeJob && (Date.now() > deadline || progress.documents >= FOREGROUND.documents))
+          return { changeSet: progress.changeSet, ...(await continueAsJob(call, progress)) };
         const some = found.slice(start, start + DOCUMENTS_PER_COMMIT);
         const ids = some.filter((one) => countMatches(one, false) > 0).map(({ documentId }) => documentId);
         const skipped = some.reduce((sum, one) => sum + countMatches(one, true), 0);

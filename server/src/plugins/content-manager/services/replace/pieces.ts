@@ -103,7 +103,8 @@ export function piecesOfMarkdown(text: string): Piece[] {
     const piece = isSign && !mayOpen && !mayClose ? plain(raw) : kept(raw, 'syntax');
     const opener = mayClose ? open.get(name) : undefined;
     pieces.push(piece);
-    if (!opener) return void (mayOpen && open.set(name, { piece, place: pieces.length, end: index + raw.length }));
+    if (!opener && mayOpen) open.set(name, { piece, place: pieces.length, end: index + raw.length });
+    if (!opener) return;
 
     open.delete(name);
     const inside = name === '[' || name === 'a' ? pieces.slice(opener.place, -1) : [];

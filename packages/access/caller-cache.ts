@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { SharedCache } from '../database/index.ts';
-import { remember } from '../utils/index.ts';
+import { outsideChangeSet, remember } from '../utils/index.ts';
 import type { Store } from './store.ts';
 import type { Token } from './tokens.ts';
 
@@ -60,7 +60,9 @@ export class CallerCache<Value> {
   #recordUse(tokenId: number, now: number): void {
     const { db } = this.#store;
     db.detached(() =>
-      db.write('update mortise_tokens set last_used_at = ? where id = ?', [new Date(now).toISOString(), tokenId]),
+      outsideChangeSet(() =>
+        db.write('update mortise_tokens set last_used_at = ? where id = ?', [new Date(now).toISOString(), tokenId]),
+      ),
     ).catch((error: unknown) => db.log.warn("Could not record a token's last use", error));
   }
 }

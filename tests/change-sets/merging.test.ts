@@ -244,6 +244,21 @@ describe.each(dialects)('on %s', (dialect) => {
       },
     );
 
+    test('an outside edit counts as seen only once a page of the review has shown its document', async () => {
+      const articles = [await add('article', { title: 'A' }, LIVE), await add('article', { title: 'B' }, LIVE)];
+      const id = await stage(async () => {
+        for (const article of articles) await edit('article', article, { price: 1 });
+      });
+      for (const article of articles) await edit('article', article, { notes: 'Unfinished' });
+      const { version, outsideVersion } = await sets.review(id, { limit: 1 });
+      const merge = () => sets.merge(id, { publish: true, expectedVersion: version });
+      await expect(merge()).rejects.toMatchObject({ details: { problems: [{ documentId: articles[1] }] } });
+      await edit('article', articles[1], { notes: 'Finished' });
+      expect((await sets.review(id, { limit: 1 })).outsideVersion).not.toBe(outsideVersion);
+      await sets.review(id, { start: 1 });
+      expect(await merge()).toMatchObject({ documents: 2 });
+    });
+
     test('a change for which the merger has no permission', async () => {
       const article = await add('article', { title: 'Old' });
       const id = await stage(() => edit('article', article, { title: 'New', price: 2 }));
@@ -284,6 +299,55 @@ describe.each(dialects)('on %s', (dialect) => {
         _state: { status: 'published' },
       });
     await expect(sets.revert(id)).rejects.toThrow(/is reverted/);
+  });
+
+  test('a revert that skips conflicts leaves what was changed again, and takes back the rest', async () => {
+    const article = await add('article', { title: 'Old', price: 1, notes: 'A\n\nB' }, LIVE);
+    let edited;
+    const id = await stage(async () => {
+      await edit('article', article, { title: 'New', price: 2, notes: 'A!\n\nB!' }, LIVE);
+      edited = await add('tag', { name: 'edited' });
+      await add('tag', { name: 'untouched' });
+    });
+    await sets.merge(id);
+    await edit('article', article, { title: 'Newer', notes: 'A!\n\nB?' }, LIVE);
+    await edit('tag', edited, { note: 'later' });
+    await expect(sets.revert(id)).rejects.toThrow(/skip the conflicts/);
+    await sets.revert(id, { skipConflicts: true });
+    for (const status of ['draft', 'published'])
+      expect(await read('article', article, { status })).toMatchObject({ title: 'Newer', price: 1, notes: 'A\n\nB?' });
+    expect(await docs('tag').findMany()).toMatchObject([{ name: 'edited', note: 'later' }]);
+  });
+
+  test('a merged set keeps its changes for the retention period, and an open one for ever', async () => {
+    const [merged, open] = [await stage(() => add('desk', {})), await stage(() => add('desk', {}))];
+    await sets.merge(merged);
+    await sets.prune(new Date(Date.now() - 60_000));
+    expect(await changesOf(merged)).toHaveLength(1);
+    await sets.prune(new Date(Date.now() + 60_000));
+    expect([await changesOf(merged), (await changesOf(open)).length]).toEqual([[], 1]);
+    await expect(sets.revert(merged)).rejects.toThrow(/past the retention period/);
+    await expect(sets.documents(merged).next()).rejects.toThrow(/past the retention period/);
+  });
+
+  test('the preview of a merge with publish shows what that merge publishes', async () => {
+    const [takenDown, changedBack, dropped] = [
+      await add('article', { title: 'Taken down' }, LIVE),
+      await add('article', { title: 'Changed back' }),
+      await add('article', { title: 'Dropped' }),
+    ];
+    const id = await stage(async () => {
+      await docs('article').unpublish({ documentId: takenDown });
+      await edit('article', takenDown, { price: 1 });
+      for (const title of ['Other', 'Changed back']) await edit('article', changedBack, { title });
+      for (const locale of ['en', 'fr']) await edit('article', dropped, { title: `In ${locale}` }, { locale });
+      await docs('article').unpublish({ documentId: await add('article', { title: 'New' }, LIVE) });
+    });
+    await sets.drop(id, { ...key('article', dropped), locale: 'en' });
+    const titles = async () => pluck(await docs('article').findMany({ ...LIVE, locale: '*', sort: 'title' }), 'title');
+    const previewed = await sets.run(id, titles, { publish: true });
+    await sets.merge(id, { publish: true });
+    expect([previewed, await titles()]).toEqual(Array(2).fill(['In fr', 'New']));
   });
 
   describe('app code', () => {

@@ -117,6 +117,7 @@ describe.each(dialects)('%s', (dialect) => {
       () => db.connection('tags').update({ name: 'raw' }),
       () => db.connection.raw('with gone as (select 1) delete from tags'),
       () => db.transaction(() => db.queue('delete from mortise_links')),
+      () => db.write('update mortise_tokens set expires_at = null'),
     ])
       await expect(inSet(write)).rejects.toThrow(/cannot be staged in a change set/);
     await expect(inSet(() => site.add('tag', {}), { readOnly: true })).rejects.toThrow(/only reads/);

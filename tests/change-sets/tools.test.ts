@@ -321,6 +321,15 @@ describe.each(dialects)('change sets through the endpoint on %s', (dialect) => {
     expect(await site.control('heard')).toContainEqual(['change-set.merge-failed', revoked]);
   });
 
+  test('a schedule publishes no edit that came after it, even one that its maker has looked at', async () => {
+    const documentId = await full.create('post', { title: 'Agreed' });
+    const at = new Date(Date.now() + 2000).toISOString();
+    const { changeSet: id } = await full.call('publish_post', { documentId, at });
+    await full.update('post', documentId, { title: 'Slipped in' });
+    await until(async () => (await review(id)).state !== 'scheduled');
+    expect(await liveTitle(documentId)).not.toBe('Slipped in');
+  });
+
   test('a scheduled unpublish takes down whichever version is live by then', async () => {
     const [republished, draft] = [await livePost('Offer'), await full.create('post', { title: 'Offer' })];
     const at = new Date(Date.now() + 2000).toISOString();

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { PASSWORD } from '../members/fixture.ts';
+import { createApp } from '../support/app.ts';
 import { dialects } from '../support/databases.ts';
 import { startSite } from './site.ts';
 
@@ -466,4 +467,17 @@ describe.each(dialects)('GraphQL on %s', (dialect) => {
       ]);
     });
   });
+});
+
+test('a mistake in an extension shows in mortise check, which starts the app', async () => {
+  const use = `strapi.service('plugin::graphql.extension').use({ typeDefs: 'type Query { pet: Pett }' })`;
+  const app = await createApp({
+    fresh: true,
+    files: {
+      'config/plugins.js': 'module.exports = { graphql: true };',
+      'src/index.js': `module.exports = { register: ({ strapi }) => void ${use} };`,
+    },
+  });
+  const outcome = await app.cli(['check']).finally(() => app.stop());
+  expect(outcome).toMatchObject({ code: 1, stderr: expect.stringContaining('Pett') });
 });

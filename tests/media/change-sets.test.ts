@@ -178,6 +178,34 @@ describe.each(dialects)('files in a change set on %s', (dialect) => {
     await expect(set.end('merge')).rejects.toThrow('inside itself');
   });
 
+  test('paths follow the folders, whichever side moved them, through a merge and its revert', async () => {
+    const make = async ({ call }, name, parent?) => (await call('create_folder', { name, parent })).data.id;
+    const [top, movedLive, movedInSet] = [await make(live, 'Top'), await make(live, 'L'), await make(live, 'S')];
+    const [shifted, set] = [await live.put('shifted.txt', 'x', { folder: movedLive }), await openSet()];
+    await set.put('deep.txt', 'x', { folder: await make(set, 'Inner', movedLive) });
+    await set.put('staged.txt', 'x', { folder: movedLive });
+    await set.code(
+      (strapi, id, folder) => strapi.service('plugin::upload.upload').updateFileInfo(id, { folder }),
+      shifted.id,
+      top,
+    );
+    await set.call('move_folder', { id: movedInSet, parent: top });
+    await live.call('move_folder', { id: movedLive, parent: top });
+    await live.put('later.txt', 'x', { folder: await make(live, 'Later', movedInSet) });
+    async function misplaced(strapi) {
+      const folders = await strapi.db.query('plugin::upload.folder').findMany({ populate: ['parent'] });
+      const files = await strapi.db.query('plugin::upload.file').findMany({ populate: ['folder'] });
+      return [
+        ...folders.filter(({ path, pathId, parent }) => path !== `${parent?.path ?? ''}/${pathId}`),
+        ...files.filter(({ folderPath, folder }) => folderPath !== (folder?.path ?? '/')),
+      ];
+    }
+    for (const verb of ['merge', 'revert']) {
+      await set.end(verb);
+      expect(await site.run(misplaced)).toEqual([]);
+    }
+  });
+
   test('the filter by use sees the site as the set would leave it', async () => {
     const [freed, shown, taken] = [
       await live.put('use-1.txt'),

@@ -10,6 +10,7 @@ import {
   lockSet,
   readSet,
   requireSet,
+  requireUnexpired,
   requireUnmerged,
   requireVersion,
   selectSets,
@@ -19,6 +20,7 @@ import {
   type ChangeSetState,
 } from './sets.ts';
 import { clearOverlay, stagedKeys, stagedRows, stagedTypes, type StagedDocument, type StagedFilter } from './staged.ts';
+import { pruneSets } from './upkeep.ts';
 
 export interface NewChangeSet {
   title: string;
@@ -177,8 +179,8 @@ export class ChangeSets {
     return this.#inspect(id, (await import('./merge/review.ts')).actionsOf, options);
   }
 
-  /** Throws what a merge would throw before it writes. App code does not run. */
-  async check(id: number, options: Omit<Merge.MergeOptions, 'beforeCommit'> = {}): Promise<void> {
+  /** Throws what a merge would throw before it writes. App code does not run. It gives the merge's `outsideChanges`. */
+  async check(id: number, options: Omit<Merge.MergeOptions, 'beforeCommit'> = {}): Promise<string[]> {
     return this.#inspect(id, (await import('./merge/apply.ts')).checkSet, options);
   }
 
@@ -203,13 +205,19 @@ export class ChangeSets {
 
   /** Yields what a set changes, or has changed, for an export. */
   async *documents(id: number): AsyncGenerator<Merge.CarriedDocument> {
-    yield* (await import('./merge/carry.ts')).carriedDocuments(this.#engine, requireSet(id, await this.get(id)));
+    const set = requireUnexpired(requireSet(id, await this.get(id)));
+    yield* (await import('./merge/carry.ts')).carriedDocuments(this.#engine, set);
   }
 
   /** Stages a change that was made on another site, unchecked. It gives false if this site has that change already. */
   async stage(id: number, document: Merge.CarriedDocument): Promise<boolean> {
     const { stageCarried } = await import('./merge/carry.ts');
     return this.#transaction(() => stageCarried(this.#engine, id, document));
+  }
+
+  /** Forgets the changes of the sets that were merged or reverted before this time. The sets stay in the list. */
+  prune(cutoff: Date): Promise<void> {
+    return pruneSets(this.#engine.db, cutoff);
   }
 
   async #apply(id: number, options: Merge.MergeOptions & { isRevert: boolean }): Promise<Merge.MergeResult> {

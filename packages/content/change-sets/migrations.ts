@@ -44,3 +44,6 @@ export const indexStagedLinks: Migration = async (_knex, db) => {
   }))
     await db.write(`create index mortise_change_set_links_${name} on mortise_change_set_links (${columns})`);
 };
+
+export const addExpiry: Migration = (_knex, db) =>
+  db.write('alter table mortise_change_sets add column is_expired integer not null default 0');

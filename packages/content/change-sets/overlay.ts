@@ -1,5 +1,5 @@
 // A type's overlay is a table with the same columns, which holds the rows of staged documents for all sets. There,
-// `_set` is the set, `_row` is the row's id, and `_changed` marks a row whose values the set has changed.
+// `_set` is the set, `_row` is the row's id, and `_changed` marks a draft that a merge with `publish` would publish.
 
 import { quoteName, type Database } from '../../database/index.ts';
 import { currentChangeSet } from '../../utils/index.ts';

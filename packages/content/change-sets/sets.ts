@@ -15,6 +15,8 @@ export interface ChangeSet {
   /** The set belongs to this admin user and, if an agent opened it, to this token. */
   userId: number | null;
   tokenId: number | null;
+  /** A merged or reverted set has passed the retention period, so its changes are no longer kept. */
+  isExpired: boolean;
   createdAt: string;
   updatedAt: string;
 }
@@ -25,10 +27,11 @@ export const UNMERGED_STATES: readonly ChangeSetState[] = ['open', 'submitted', 
 export const IS_UNMERGED = `state in ('open', 'submitted', 'scheduled')`;
 
 export const SET_COLUMNS = `id, title, description, state, version, user_id as "userId", token_id as "tokenId",
-  created_at as "createdAt", updated_at as "updatedAt"`;
+  is_expired as "isExpired", created_at as "createdAt", updated_at as "updatedAt"`;
 
 export const toChangeSet = (row: ChangeSet): ChangeSet => ({
   ...row,
+  isExpired: Boolean(row.isExpired),
   createdAt: new Date(row.createdAt).toISOString(),
   updatedAt: new Date(row.updatedAt).toISOString(),
 });
@@ -56,6 +59,13 @@ export function requireUnmerged(id: number, found: ChangeSet | undefined): Chang
   const set = requireSet(id, found);
   if (UNMERGED_STATES.includes(set.state)) return set;
   throw new errors.ConflictError(`The change set ${id} is ${set.state}. Open a new one for further changes.`);
+}
+
+export function requireUnexpired(set: ChangeSet): ChangeSet {
+  if (!set.isExpired) return set;
+  throw new errors.ConflictError(
+    `The change set ${set.id} is past the retention period of revisions, so its changes are no longer kept.`,
+  );
 }
 
 export function requireVersion({ version }: ChangeSet, expectedVersion: number | undefined): void {

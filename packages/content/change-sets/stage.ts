@@ -6,8 +6,10 @@ import type { Engine } from '../engine.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
 import { decodeRows, selectList, storedColumnsOf } from '../storage/columns.ts';
 import { keepsOrder, relationsIn } from '../storage/links.ts';
+import { isLeftToPublish, versionsIn } from './merge/versions.ts';
 import { keyInSet, overlayOf } from './overlay.ts';
 import { touchSet } from './sets.ts';
+import { stagedDocuments, stagedRows } from './staged.ts';
 
 /** Throws if the current change set, if any, cannot take a write to this type. */
 export function checkStageable({ unstagedTypes }: Engine, { uid }: Model): void {
@@ -72,4 +74,21 @@ export async function stageDocument(engine: Engine, setId: number, model: Model,
     [...key, author, JSON.stringify(base), documentId],
   );
   if (base.length > 0) copyRows(engine, setId, model, base);
+}
+
+/** Marks the drafts that a merge with `publish` would publish, for its preview. Call it after each write to a document. */
+export async function markDrafts({ db }: Engine, setId: number, model: Model, documentId: string): Promise<void> {
+  if (!model.draftAndPublish) return;
+  const [[document], staged] = await Promise.all([
+    stagedDocuments(db, setId, { type: model.uid, documentIds: [documentId] }),
+    stagedRows(db, setId, model, [documentId]),
+  ]);
+  const rows = staged.get(documentId) ?? [];
+  for (const { id, locale } of rows.filter((row) => row._draft)) {
+    const mark = isLeftToPublish(model, versionsIn(model, document!.base, locale), versionsIn(model, rows, locale));
+    db.queue(`update ${overlayOf(model)} set _changed = ${mark} where _row = ? and _set = ? and _changed <> ${mark}`, [
+      id,
+      setId,
+    ]);
+  }
 }

@@ -1,5 +1,6 @@
 // Work on the whole site, such as an import or an erasure, uses these functions to reach what change sets hold.
 
+import { setImmediate } from 'node:timers/promises';
 import { quoteName, type Database } from '../../database/index.ts';
 import type { Erasure } from '../erase/erasure.ts';
 import { loadSnapshot } from '../revisions/snapshots.ts';
@@ -101,4 +102,22 @@ export async function eraseFromSets(db: Database, erasure: Erasure): Promise<voi
 export async function withKeysInSets(db: Database, key: string): Promise<string[]> {
   const sets = await db.select<{ id: number }>(`select id from mortise_change_sets where ${IS_UNMERGED}`);
   return [key, ...sets.map(({ id }) => keyInSet(key, id))];
+}
+
+/** Removes what sets keep of a merge or a revert before `cutoff`. A set is marked first, so no revert finds only a part. */
+export async function pruneSets(db: Database, cutoff: Date): Promise<void> {
+  const isDue = `state in ('merged', 'reverted') and is_expired = 0 and updated_at < ?`;
+  if ((await db.select(`select 1 from mortise_change_sets where ${isDue} limit 1`, [cutoff.getTime()])).length > 0)
+    await db.write(`update mortise_change_sets set is_expired = 1 where ${isDue}`, [cutoff.getTime()]);
+  for (;;) {
+    const kept = await db.select<{ id: number }>(
+      `select d.id from mortise_change_sets s cross join mortise_change_set_documents d
+       where s.is_expired = 1 and d.change_set = s.id limit ${BATCH}`,
+    );
+    if (kept.length === 0) return;
+    await db.write(`delete from mortise_change_set_documents where ${db.dialect.inList('id')}`, [
+      db.dialect.list(kept.map(({ id }) => id)),
+    ]);
+    await setImmediate();
+  }
 }

@@ -25,6 +25,9 @@ export interface Conflict extends Sides<unknown> {
 /** In text, a side wins only the paragraphs that both changed. */
 export type Resolution = Side | { value: unknown };
 
+/** This is a resolution for each of some paths, or the side that wins every conflict. */
+type Resolutions = Side | Readonly<Record<string, Resolution>>;
+
 export interface Merged {
   values: Values;
   /** These have no resolution, and `values` has my side of them. */
@@ -91,9 +94,9 @@ function withDistinctIds({ base, mine, theirs }: Sides<Item[]>): Item[] {
 class Merger {
   readonly conflicts: Conflict[] = [];
   readonly #fields: MergeField[] = [];
-  readonly #resolutions: Readonly<Record<string, Resolution>>;
+  readonly #resolutions: Resolutions;
 
-  constructor(resolutions: Readonly<Record<string, Resolution>>) {
+  constructor(resolutions: Resolutions) {
     this.#resolutions = resolutions;
   }
 
@@ -110,6 +113,7 @@ class Merger {
   }
 
   #resolutionOf(path: string): Resolution | undefined {
+    if (typeof this.#resolutions === 'string') return this.#resolutions;
     return Object.hasOwn(this.#resolutions, path) ? this.#resolutions[path] : undefined;
   }
 
@@ -206,11 +210,7 @@ class Merger {
  * Applies my edits on top of theirs. Fields merge apart, list items by id, links as ordered sets, and text and blocks
  * by paragraph. `resolutions` settles conflicts by their paths.
  */
-export function merge(
-  fields: readonly MergeField[],
-  sides: Sides<Values>,
-  resolutions: Readonly<Record<string, Resolution>> = {},
-): Merged {
+export function merge(fields: readonly MergeField[], sides: Sides<Values>, resolutions: Resolutions = {}): Merged {
   const merger = new Merger(resolutions);
   const [values, nextBase] = merger.fields(fields, sides, '');
   return { values, nextBase, conflicts: merger.conflicts };

@@ -1,5 +1,5 @@
 import type { Migration } from '../../database/index.ts';
-import { createChangeSetTables, indexStagedLinks } from '../change-sets/migrations.ts';
+import { addExpiry, createChangeSetTables, indexStagedLinks } from '../change-sets/migrations.ts';
 import { createBaselinesTable } from '../translations/baselines.ts';
 import { sqlType } from './columns.ts';
 
@@ -64,7 +64,7 @@ export const contentMigrations: Migration[] = [
   async (_knex, db) => {
     // A revision that a merge or a revert wrote names the set and the author here, as JSON.
     await db.write('alter table mortise_revisions add column merged_from text');
-    // `seen` lists hashes of the outside changes that one caller's last review of a set showed.
+    // `seen` lists hashes of the outside changes that one caller's reviews of a set have shown.
     await db.write(
       `create table mortise_change_set_reviews (change_set bigint not null, user_id bigint not null, token_id bigint not null,
        seen text not null, primary key (change_set, user_id, token_id))`,
@@ -72,4 +72,5 @@ export const contentMigrations: Migration[] = [
   },
   indexStagedLinks,
   createBaselinesTable,
+  addExpiry,
 ];

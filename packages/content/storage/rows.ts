@@ -127,7 +127,7 @@ export async function insertRow(db: Database, model: Model, row: StoredRow): Pro
   else {
     const names = columns.map((column) => (column.name === 'id' ? '_row' : column.sql));
     const marks = names.map(() => '?').join(', ');
-    db.queue(`insert into ${overlayOf(model)} (${names.join(', ')}, _set, _changed) values (${marks}, ?, true)`, [
+    db.queue(`insert into ${overlayOf(model)} (${names.join(', ')}, _set, _changed) values (${marks}, ?, false)`, [
       ...params,
       setId,
     ]);
@@ -151,19 +151,11 @@ export function updateRow(db: Database, model: Model, before: StoredRow, after: 
   const params = [...changed.map(({ name, storage }) => encode(storage, after[name])), before.id];
   const setId = currentSetId();
   if (setId === undefined) return db.queue(`update ${quoteName(model.table)} set ${assignments} where id = ?`, params);
-  const mark = model.stored.some((field) => changed.some(({ name }) => name === field.name)) ? ', _changed = true' : '';
-  db.queue(`update ${overlayOf(model)} set ${assignments}${mark} where _row = ? and _set = ?`, [...params, setId]);
+  db.queue(`update ${overlayOf(model)} set ${assignments} where _row = ? and _set = ?`, [...params, setId]);
 }
 
 export function deleteRow(db: Database, model: Model, row: StoredRow): void {
   const setId = currentSetId();
   if (setId === undefined) return db.queue(`delete from ${quoteName(model.table)} where id = ?`, [row.id]);
   db.queue(`delete from ${overlayOf(model)} where _row = ? and _set = ?`, [row.id, setId]);
-  // What the set has unpublished must not show as published in a preview.
-  if (!row._draft && model.draftAndPublish)
-    db.queue(`update ${overlayOf(model)} set _changed = false where _set = ? and document_id = ? and locale = ?`, [
-      setId,
-      row.documentId,
-      row.locale,
-    ]);
 }

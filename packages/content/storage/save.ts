@@ -1,7 +1,7 @@
 import type { Database } from '../../database/index.ts';
 import { currentActor, merged, newCallId, runAs, type Actor } from '../../utils/index.ts';
 import { currentSetId } from '../change-sets/overlay.ts';
-import { checkStageable, stageDocument } from '../change-sets/stage.ts';
+import { checkStageable, markDrafts, stageDocument } from '../change-sets/stage.ts';
 import { checkUniqueInSet } from '../change-sets/unique.ts';
 import type { Engine } from '../engine.ts';
 import { insertRevision } from '../revisions/insert.ts';
@@ -88,7 +88,10 @@ export async function saveRow(
   after &&= row;
   const { documentId, locale } = row;
   const change: Change = { model, action, documentId, locale: locale || null, before, after, isIndirect, versions };
-  if (setId !== undefined) change.changeSet = setId;
+  if (setId !== undefined) {
+    change.changeSet = setId;
+    await markDrafts(engine, setId, model, documentId);
+  }
   for (const listener of setId === undefined ? engine.changeListeners : engine.stagedListeners) {
     const pending = listener(change);
     if (pending) await pending;

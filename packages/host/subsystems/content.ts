@@ -68,7 +68,11 @@ export function contentSubsystem(strapi: Strapi): Subsystem<ContentMembers> {
         if (Object.keys(lifecycles).length > 0) content.lifecycles.subscribe({ ...lifecycles, models: [uid] });
     },
     listening() {
-      const prune = (): Promise<void> => content.revisions.prune(new Date(Date.now() - retentionMs));
+      const prune = async (): Promise<void> => {
+        const cutoff = new Date(Date.now() - retentionMs);
+        await content.revisions.prune(cutoff);
+        await content.changeSets.prune(cutoff);
+      };
       pruning = repeat(strapi.log, 'Removing old revisions', HOUR_MS, prune);
     },
     stop: () => pruning?.stop(),

@@ -54,6 +54,7 @@ function Filters({ review, listing: { query, update } }: { review: SetReview; li
 
 function NoChanges({ set, review }: { set: ChangeSet; review: SetReview }): ReactNode {
   if (review.counts.documents > 0) return <Empty icon={FileDiff} title="No document fits these filters" />;
+  if (set.isExpired) return <Empty icon={FileDiff} title="Its changes are no longer kept" />;
   if (set.state === 'discarded') return <Empty icon={FileDiff} title="Its changes were discarded" />;
   const edit = isUnmerged(set.state) && set.can.change && (
     <Button component={Link} to={`/content?changeSet=${set.id}`}>

@@ -12,6 +12,7 @@ import { ErrorNotice, Notice } from '../../ui/labels.tsx';
 import classes from './change-sets.module.css';
 import { MergeDialog } from './merge.tsx';
 import { PreviewDialog } from './preview.tsx';
+import { RevertDialog } from './revert.tsx';
 import { SendBackDialog } from './send-back.tsx';
 import { isUnmerged, scheduleText, type Reviewing } from './states.tsx';
 
@@ -19,7 +20,7 @@ export const SUMMARY_ID = 'set-summary';
 
 const COUNTED = { create: 'new', update: 'edited', publish: 'published', unpublish: 'unpublished', delete: 'deleted' };
 
-type Step = 'submit' | 'unschedule' | 'revert' | 'discard';
+type Step = 'submit' | 'unschedule' | 'discard';
 
 function Counts({ review: { counts, readsAll, stops } }: { review: SetReview }): ReactNode {
   const parts = Object.entries(COUNTED).flatMap(([action, word]) => {
@@ -83,14 +84,14 @@ interface SummaryProps {
 export function Summary({ reviewing, review, isCurrent }: SummaryProps): ReactNode {
   const { set } = reviewing;
   const { id, state, can } = set;
-  const [dialog, setDialog] = useState<'merge' | 'preview' | 'send-back'>();
+  const [dialog, setDialog] = useState<'merge' | 'preview' | 'send-back' | 'revert'>();
   useFocusReturn({ opened: dialog !== undefined });
   const onClose = (): void => setDialog(undefined);
   const step = useAction((name: Step) => api.post(`/change-sets/:id/${name}`, { id }), { showsError: true });
   const stepOf = (name: Step, question?: string): { loading: boolean; onClick: () => void } => {
-    const verb = name === 'revert' ? 'Revert' : 'Discard';
     const onConfirm = (): void => step.mutate(name);
-    const ask = (): void => confirm({ title: `${verb} this change set?`, message: question, verb, onConfirm });
+    const ask = (): void =>
+      confirm({ title: 'Discard this change set?', message: question, verb: 'Discard', onConfirm });
     return { loading: step.isPending && step.variables === name, onClick: question ? ask : onConfirm };
   };
   const isOpen = isUnmerged(state);
@@ -152,18 +153,15 @@ export function Summary({ reviewing, review, isCurrent }: SummaryProps): ReactNo
             </Button>
           </>
         )}
-        {state === 'merged' && can.merge && (
-          <Button
-            {...iconOf(Undo2)}
-            data-wide
-            {...stepOf('revert', 'Exactly its changes are taken back, all or none. Later edits by others are kept.')}
-          >
+        {state === 'merged' && !set.isExpired && can.merge && (
+          <Button {...iconOf(Undo2)} data-wide onClick={() => setDialog('revert')}>
             Revert
           </Button>
         )}
       </div>
       {dialog === 'merge' && review && <MergeDialog {...{ reviewing, review, onClose }} />}
       {dialog === 'preview' && <PreviewDialog id={id} onClose={onClose} />}
+      {dialog === 'revert' && <RevertDialog id={id} onClose={onClose} />}
       {dialog === 'send-back' && <SendBackDialog id={id} onClose={onClose} />}
     </Stack>
   );

@@ -13,7 +13,7 @@ import { isIdTaken } from '../../storage/rows.ts';
 import { storeRow, withCallId } from '../../storage/save.ts';
 import { checkUniqueItems } from '../../write/unique-items.ts';
 import { overlayOf } from '../overlay.ts';
-import { lockSet, requireUnmerged, requireVersion, type ChangeSet } from '../sets.ts';
+import { lockSet, requireUnexpired, requireUnmerged, requireVersion, type ChangeSet } from '../sets.ts';
 import { clearOverlay } from '../staged.ts';
 import { checkMerge, type MergeRequest, type PlannedDocument } from './check.ts';
 import { oneOwnerFields } from './claims.ts';
@@ -21,12 +21,10 @@ import { MergeHooks, operationsOf } from './hooks.ts';
 import { LinkMarks } from './link-marks.ts';
 import { authorOf, pacer } from './load.ts';
 import { Spool } from './spool.ts';
-import type { DocumentKey, MergeOptions, MergeResult } from './types.ts';
+import type { DocumentKey, MergeResult } from './types.ts';
 import { rowChanges, withoutRepeatedDeletes, type RowChange } from './versions.ts';
 
 const DEADLOCK_ATTEMPTS = 5;
-
-type Request = MergeRequest & Pick<MergeOptions, 'beforeCommit'>;
 
 /** App code gets the documents in the order in which they came to exist or were last written, and a revert backwards. */
 function keysInOrder({ db }: Engine, setId: number, isRevert: boolean | undefined): Promise<DocumentKey[]> {
@@ -60,10 +58,10 @@ class Application {
   readonly #engine: Engine;
   readonly #hooks: MergeHooks;
   readonly #setId: number;
-  readonly #request: Request;
+  readonly #request: MergeRequest;
   readonly #pause = pacer();
 
-  constructor(engine: Engine, hooks: MergeHooks, setId: number, request: Request) {
+  constructor(engine: Engine, hooks: MergeHooks, setId: number, request: MergeRequest) {
     this.#engine = engine;
     this.#hooks = hooks;
     this.#setId = setId;
@@ -214,15 +212,17 @@ function requireState(set: ChangeSet, { isRevert, expectedVersion }: MergeReques
   if (!isRevert) requireUnmerged(set.id, set);
   else if (set.state !== 'merged')
     throw new errors.ConflictError(`The change set ${set.id} is ${set.state}, and only a merged one can be reverted.`);
+  else requireUnexpired(set);
   requireVersion(set, expectedVersion);
   return set;
 }
 
-export async function checkSet(engine: Engine, set: ChangeSet, request: MergeRequest): Promise<void> {
-  await checkMerge(engine, requireState(set, request), await keysInOrder(engine, set.id, request.isRevert), request);
+export async function checkSet(engine: Engine, set: ChangeSet, request: MergeRequest): Promise<string[]> {
+  const keys = await keysInOrder(engine, set.id, request.isRevert);
+  return (await checkMerge(engine, requireState(set, request), keys, request)).outsideChanges;
 }
 
-async function attempt(engine: Engine, hooks: MergeHooks, setId: number, request: Request): Promise<MergeResult> {
+async function attempt(engine: Engine, hooks: MergeHooks, setId: number, request: MergeRequest): Promise<MergeResult> {
   const { db } = engine;
   const isNested = db.inTransaction();
   const result = await db.transaction((tools) => {
@@ -238,7 +238,7 @@ export function applySet(
   engine: Engine,
   middlewares: readonly DocumentMiddleware[],
   setId: number,
-  request: Request,
+  request: MergeRequest,
 ): Promise<MergeResult> {
   return withCallId(async () => {
     for (let attempts = 1; ; attempts++) {

@@ -4,7 +4,7 @@ import { lockDocument, readDocument } from '../../storage/rows.ts';
 import { storeRow, withCallId } from '../../storage/save.ts';
 import { currentActor, outsideChangeSet, withChangeSet } from '../../../utils/index.ts';
 import { lockSet, requireUnmerged, UNMERGED_STATES, type ChangeSet } from '../sets.ts';
-import { checkStageable, stageDocument } from '../stage.ts';
+import { checkStageable, markDrafts, stageDocument } from '../stage.ts';
 import { stagedKeys } from '../staged.ts';
 import { loadDocuments } from './load.ts';
 import { planDocument } from './plan.ts';
@@ -47,6 +47,7 @@ export function restage(
       model.uid,
       documentId,
     ]);
+    await markDrafts(engine, setId, model, documentId);
   };
   return withChangeSet({ id: setId, readOnly: false, publish: false }, () => withCallId(write));
 }

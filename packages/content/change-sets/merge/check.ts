@@ -1,7 +1,6 @@
 // Plans every document of a merge or a revert, and throws unless all of it can go ahead. Nothing is written.
 import { errors } from '../../../utils/index.ts';
 import type { Engine } from '../../engine.ts';
-import type { Guard } from '../../guard/guard.ts';
 import type { StoredRow } from '../../schema/model.ts';
 import { sharedFields, valuesOf } from '../../write/call.ts';
 import { defaultsOf } from '../../write/items.ts';
@@ -14,17 +13,12 @@ import { WHOLE_ROW } from './plan.ts';
 import { Reader } from './reader.ts';
 import { seenChanges } from './seen.ts';
 import { Spool } from './spool.ts';
-import type { Address, DocumentKey, SetConflict } from './types.ts';
+import type { Address, DocumentKey, MergeOptions, RevertOptions, SetConflict } from './types.ts';
 import { rowChanges, withoutRepeatedDeletes, type RowChange } from './versions.ts';
 
 const MOST_NAMED = 10;
 
-export interface MergeRequest {
-  guard?: Guard;
-  publish?: boolean;
-  isRevert?: boolean;
-  expectedVersion?: number;
-}
+export type MergeRequest = MergeOptions & RevertOptions & { isRevert?: boolean };
 
 export interface PlannedDocument extends DocumentKey, Pick<SetDocument, 'id' | 'authors'> {
   /** These are the document's live rows before the merge and after it. */
@@ -85,14 +79,14 @@ export async function checkMerge(
   engine: Engine,
   set: ChangeSet,
   keys: readonly DocumentKey[],
-  { guard, publish, isRevert, expectedVersion }: MergeRequest,
-): Promise<{ planned: Spool<PlannedDocument>; claims: Claims }> {
+  { guard, publish, isRevert, skipConflicts, expectedVersion, outsideChanges }: MergeRequest,
+): Promise<{ planned: Spool<PlannedDocument>; claims: Claims; outsideChanges: string[] }> {
   const outcome = `The change set was not ${isRevert ? 'reverted' : 'merged'}, and nothing was changed.`;
   const unknown = keys.find(({ type }) => !engine.models.has(type));
   if (unknown)
     throw new errors.ConflictError(`${outcome} It changes ${unknown.type}, and this server has no schema for that.`);
   const reader = new Reader(engine, guard, isRevert ? undefined : set.id);
-  const inspector = new Inspector(reader, (await engine.locales()).codes, { publish, isRevert });
+  const inspector = new Inspector(reader, (await engine.locales()).codes, { publish, isRevert, skipConflicts });
   const [planned, pause] = [new Spool<PlannedDocument>(), pacer()];
   const conflicts = { shown: [] as SetConflict[], named: [] as string[], hasHidden: false };
 
@@ -130,14 +124,15 @@ export async function checkMerge(
 
   if (conflicts.named.length > 0 || conflicts.hasHidden) {
     const advice = isRevert
-      ? 'It conflicts with later edits. Take those back first, or change these documents by hand.'
+      ? 'It conflicts with later edits. Take those back first, or skip the conflicts to revert the rest.'
       : 'It conflicts with edits made outside it. Resolve each conflict, or drop its change.';
     throw new errors.ConflictError(`${outcome} ${advice}\n${listOf(conflicts.named, conflicts.hasHidden)}`, {
       conflicts: conflicts.shown,
     });
   }
-  const seen = expectedVersion === undefined ? new Set() : await seenChanges(engine.db, set.id);
-  const problems = (await inspector.problems(pause)).filter(({ outsideChange }) => !seen.has(outsideChange));
+  const seen = new Set(outsideChanges ?? (expectedVersion === undefined ? [] : await seenChanges(engine.db, set.id)));
+  const found = await inspector.problems(pause);
+  const problems = found.filter(({ outsideChange }) => !outsideChange || !seen.has(outsideChange));
   if (problems.length > 0) refuse(problems, outcome);
-  return { planned, claims: inspector.claims };
+  return { planned, claims: inspector.claims, outsideChanges: found.map(({ outsideChange }) => outsideChange!) };
 }

@@ -75,7 +75,7 @@ export class Inspector {
       const path = fields.map(({ name }) => name).join(', ');
       const message =
         `This publishes what was changed outside the set, in ${path}. ` +
-        'Review the set again, and merge it with the version of that review as expectedVersion.';
+        'Review this document in the set, and then merge with the version of that review.';
       const isHidden = !this.#sees(model, masks.get(locale), fields);
       const found = { kind: 'changed-outside', path, message, isHidden } as const;
       this.#add(model, documentId, locale, { ...found, outsideChange: hash('sha1', state, 'base64url') });

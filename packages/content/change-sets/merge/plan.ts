@@ -3,10 +3,11 @@ import { changedFields, sameValue } from '../../compare/difference.ts';
 import { merge, type Conflict, type Resolution, type Sides } from '../../compare/merge.ts';
 import { mapSides } from '../../compare/paragraphs.ts';
 import type { Status } from '../../query/params.ts';
-import type { Model, StoredField, StoredRow } from '../../schema/model.ts';
+import { FILE_UID, FOLDER_UID, type Model, type StoredField, type StoredRow } from '../../schema/model.ts';
 import { isEditable, sharedFields, valuesOf } from '../../write/call.ts';
 import {
   differs,
+  isLeftToPublish,
   localesOf,
   mergeFieldsOf,
   rowsIn,
@@ -27,6 +28,8 @@ export interface RowConflict extends Conflict {
 export interface PlanOptions {
   isRevert?: boolean;
   publish?: boolean;
+  /** What the site has wins every conflict. */
+  skipConflicts?: boolean;
   resolution?: Pick<RowConflict, 'locale' | 'status' | 'path'> & { choice: Resolution };
 }
 
@@ -48,6 +51,10 @@ const timeAfter = (row: Row): string =>
 
 const countsAsPublished = ({ draft, published }: Versions): boolean =>
   draft !== undefined && published !== undefined && draft.updatedAt <= published.updatedAt;
+
+/** These paths follow from the tree of folders, and the upload plugin corrects them after a merge, so they never conflict. */
+const isFolderPath = ({ uid }: Model, name: string): boolean =>
+  (uid === FILE_UID && name === 'folderPath') || (uid === FOLDER_UID && name === 'path');
 
 class Planner {
   readonly #model: Model;
@@ -114,7 +121,9 @@ class Planner {
     const { base, mine, theirs } = sides;
     const [kept, remover] = mine.draft ? [mine, 'theirs' as const] : [theirs, 'mine' as const];
     // A change to a shared field lives on in the other locales.
-    const fields = this.#model.stored.filter(({ shared }) => !shared || this.#sides[remover].length === 0);
+    const fields = this.#model.stored.filter(
+      ({ name, shared }) => (!shared || this.#sides[remover].length === 0) && !isFolderPath(this.#model, name),
+    );
     if (!STATUSES.some((status) => kept[status] && differs(fields, base[status], kept[status])))
       return [sides[remover], theirs];
     const side = this.#settle(
@@ -156,17 +165,18 @@ class Planner {
     const { base, mine, theirs } = this.#withSharedEdits(status, rows);
     if (!mine || !wasWritten(model, base, mine)) return [rows.theirs, rows.theirs];
     if (!theirs) return [mine, undefined];
-    const { resolution } = this.#options;
+    const { resolution, skipConflicts } = this.#options;
     const isShared = (path: string): boolean => model.fields.get(path.split('.')[0]!)?.shared === true;
     const applies = resolution?.status === status && (resolution.locale === locale || isShared(resolution.path));
     const { values, nextBase, conflicts } = merge(
       mergeFieldsOf(model),
       { base: base ?? {}, mine, theirs },
-      applies ? { [resolution.path]: resolution.choice } : {},
+      skipConflicts ? 'theirs' : applies ? { [resolution.path]: resolution.choice } : {},
     );
     for (const conflict of conflicts) {
       const key = `${isShared(conflict.path) ? '' : locale} ${status} ${conflict.path}`;
-      if (!this.#conflicts.has(key)) this.#conflicts.set(key, { locale, status, ...conflict });
+      if (!this.#conflicts.has(key) && !isFolderPath(model, conflict.path))
+        this.#conflicts.set(key, { locale, status, ...conflict });
     }
     return [{ ...theirs, ...values }, rows.theirs && { ...theirs, ...nextBase }];
   }
@@ -204,9 +214,8 @@ class Planner {
     const model = this.#model;
     if (!model.draftAndPublish || this.#options.isRevert || (base.published && !mine.published)) return false;
     // A write that changed no value publishes nothing new, but must not leave a published document marked as modified.
-    const isChanged = differs(model.stored, base.draft, mine.draft);
     const isLevel = wasWritten(model, base.draft, mine.draft) && !differs(model.stored, mine.published, mine.draft);
-    if (this.#options.publish && (isChanged || isLevel)) return true;
+    if (this.#options.publish && (isLevel || isLeftToPublish(model, base, mine))) return true;
     const isStaged = mine.published && mine.published.publishedAt !== base.published?.publishedAt;
     return Boolean(isStaged) && countsAsPublished(mine) && !differs(model.stored, mine.published, mine.draft);
   }
@@ -245,7 +254,8 @@ class Planner {
 
   /** Gives the side that was chosen for a row that one side removed, or else notes the conflict. */
   #settle(locale: string, status: Status, rows: Sides<Row>): 'mine' | 'theirs' | undefined {
-    const { resolution: given } = this.#options;
+    const { resolution: given, skipConflicts } = this.#options;
+    if (skipConflicts) return 'theirs';
     const applies = given?.path === WHOLE_ROW && given.locale === locale && given.status === status;
     if (applies && typeof given.choice === 'string') return given.choice;
     const conflict = { locale, status, path: WHOLE_ROW, fields: [], ...mapSides(rows, (row) => row ?? null) };

@@ -1,4 +1,5 @@
 // Shows a caller what a set changes, and what would stop its merge.
+import { hash } from 'node:crypto';
 import type { Engine } from '../../engine.ts';
 import { accessOf, surelyAllows } from '../../guard/access.ts';
 import type { Guard } from '../../guard/guard.ts';
@@ -61,9 +62,12 @@ export async function reviewSet(engine: Engine, set: ChangeSet, options: ReviewO
       await pause();
     }
 
-  if (limit > 0) await noteSeenChanges(engine.db, set.id, outsideChanges);
+  const all = [...outsideChanges.values()].flat();
+  const shown = documents.flatMap((document) => outsideChanges.get(keyOf(document)) ?? []);
+  await noteSeenChanges(engine.db, set.id, shown, all);
   return {
     version: set.version,
+    outsideVersion: hash('sha256', all.join(' '), 'base64url'),
     documents,
     total: matching.length,
     ...structuredClone(totals),

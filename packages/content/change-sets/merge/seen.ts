@@ -7,7 +7,7 @@ function keyOf(setId: number): SqlValue[] {
   return [setId, userId, tokenId];
 }
 
-/** Gives the outside changes that the current actor's last review showed. */
+/** Gives the outside changes that the current actor's reviews have shown. */
 export async function seenChanges(db: Database, setId: number): Promise<Set<string>> {
   const [row] = await db.select<{ seen: string }>(
     'select seen from mortise_change_set_reviews where change_set = ? and user_id = ? and token_id = ?',
@@ -16,13 +16,20 @@ export async function seenChanges(db: Database, setId: number): Promise<Set<stri
   return new Set(row?.seen.split(' '));
 }
 
-export async function noteSeenChanges(db: Database, setId: number, changes: readonly string[]): Promise<void> {
-  if (changes.length === 0) return;
+/** Adds what one page of a review shows. `all` has the outside changes of the whole set, and any others are forgotten. */
+export async function noteSeenChanges(
+  db: Database,
+  setId: number,
+  shown: readonly string[],
+  all: readonly string[],
+): Promise<void> {
+  if (shown.length === 0) return;
   const seen = await seenChanges(db, setId);
-  if (changes.every((change) => seen.has(change))) return;
+  if (shown.every((change) => seen.has(change))) return;
+  for (const change of shown) seen.add(change);
   await db.write(
     `insert into mortise_change_set_reviews (change_set, user_id, token_id, seen) values (?, ?, ?, ?)
      on conflict (change_set, user_id, token_id) do update set seen = excluded.seen`,
-    [...keyOf(setId), changes.join(' ')],
+    [...keyOf(setId), all.filter((change) => seen.has(change)).join(' ')],
   );
 }

@@ -24,7 +24,8 @@ export interface Summary {
   /** These are the documents that the caller sees, in order. */
   listed: (DocumentKey & { isBlocked: boolean })[];
   problemsByDocument: ReadonlyMap<string, SetProblem[]>;
-  outsideChanges: string[];
+  /** These name the states of each document's drafts that were changed outside the set. */
+  outsideChanges: ReadonlyMap<string, string[]>;
 }
 
 /** A review lists this many of the whole set's conflicts, and as many problems. */
@@ -114,7 +115,10 @@ async function summarise(reader: Reader, set: ChangeSet, purpose: Purpose): Prom
     blocked: listed.filter(({ isBlocked }) => isBlocked).length,
   });
 
-  const outsideChanges = ofPublish.flatMap(({ isHidden, outsideChange }) => (isHidden ? [] : (outsideChange ?? [])));
+  const outsideChanges = new Map<string, string[]>();
+  for (const problem of ofPublish)
+    if (problem.outsideChange && !problem.isHidden)
+      remember(outsideChanges, keyOf(problem), () => []).push(problem.outsideChange);
   return {
     totals: { ...summary, problems: problems.slice(0, MOST_LISTED) },
     listed,

@@ -81,6 +81,8 @@ export interface ReviewOptions {
 export interface Review {
   /** This is the version of the set that was reviewed. */
   version: number;
+  /** This changes with each edit outside the set that a merge might publish. */
+  outsideVersion: string;
   documents: ReviewedDocument[];
   /** This many documents match the options. */
   total: number;
@@ -94,16 +96,23 @@ export interface Review {
   readsAll: boolean;
 }
 
-export interface RevertOptions {
+interface ApplyOptions {
   guard?: Guard;
   expectedVersion?: number;
   /** This runs last in the transaction, so what it writes commits with the merge, and it can refuse by throwing. */
   beforeCommit?: (result: MergeResult) => unknown;
 }
 
-export interface MergeOptions extends RevertOptions {
+export interface RevertOptions extends ApplyOptions {
+  /** Where a later edit conflicts with the revert, that edit stays and the rest is taken back. */
+  skipConflicts?: boolean;
+}
+
+export interface MergeOptions extends ApplyOptions {
   /** Also publishes each draft that the set changed. */
   publish?: boolean;
+  /** The merge publishes only these outside changes, which `check` gave, whatever has been reviewed since. */
+  outsideChanges?: readonly string[];
 }
 
 export interface MergeResult {

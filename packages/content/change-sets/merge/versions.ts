@@ -42,6 +42,10 @@ export const differs = (fields: readonly StoredField[], a: StoredRow | undefined
 export const wasWritten = (model: Model, a: StoredRow | undefined, b: StoredRow | undefined): boolean =>
   a?._version !== b?._version || a?.publishedAt !== b?.publishedAt || differs(model.stored, a, b);
 
+/** A merge with `publish` publishes a draft whose values the set changed, unless the set takes down its published row. */
+export const isLeftToPublish = (model: Model, base: Versions, mine: Versions): boolean =>
+  !(base.published && !mine.published) && differs(model.stored, base.draft, mine.draft);
+
 /** Lists what turns one state of a document into another, in the order in which direct writes would do it. */
 export function rowChanges(model: Model, from: readonly StoredRow[], to: readonly StoredRow[]): RowChange[] {
   return localesOf(from, to).flatMap((locale) => {

@@ -18,6 +18,8 @@ export interface Schedule {
   version: number;
   userId: number;
   tokenId: number | null;
+  /** The merge may publish these changes from outside the set, which had been reviewed when it was scheduled. */
+  outsideChanges: string[];
   /** The set exists only to unpublish this document, whichever version of it is live by then. */
   unpublishes?: { uid: string; documentId: string; locale?: string };
 }
@@ -77,6 +79,7 @@ async function merge(strapi: Core.Strapi, { id, ...schedule }: Input): Promise<v
       guard,
       publish: schedule.publish,
       expectedVersion: version,
+      outsideChanges: schedule.outsideChanges,
       async beforeCommit(result) {
         if (!(await deleteSchedule(strapi, id, schedule))) throw new errors.ConflictError('Its schedule was changed.');
         await announce(strapi, 'merge', { ...set, version, state: 'merged' }, result);

@@ -205,6 +205,13 @@ export class SetService {
     return this.#schedule(caller, id, { at, timeZone }, { publish, version: expectedVersion ?? version });
   }
 
+  /** Throws what would stop a set's scheduled merge if it ran now, as this caller. */
+  async checkSchedule(caller: SetCaller, id: number): Promise<void> {
+    await requireSet(this.#strapi, caller, id, 'read');
+    const { publish, outsideChanges } = (await readSchedules(this.#strapi, [id])).get(id) ?? {};
+    await this.#sets.check(id, { guard: guardOf(this.#strapi, caller), publish, outsideChanges });
+  }
+
   /** Cancels a schedule, and leaves the set for review. */
   async unschedule(caller: SetCaller, id: number): Promise<SetSummary> {
     await requireSet(this.#strapi, caller, id, 'merge', 'update');
@@ -214,10 +221,14 @@ export class SetService {
     });
   }
 
-  async revert(caller: SetCaller, id: number): Promise<SetSummary> {
+  async revert(caller: SetCaller, id: number, skipConflicts: boolean = false): Promise<SetSummary> {
     await requireSet(this.#strapi, caller, id, 'merge');
     const guard = guardOf(this.#strapi, caller);
-    await this.#sets.revert(id, { guard, beforeCommit: (result) => this.#conclude(id, 'revert', result) });
+    await this.#sets.revert(id, {
+      guard,
+      skipConflicts,
+      beforeCommit: (result) => this.#conclude(id, 'revert', result),
+    });
     return this.#settled(caller, id);
   }
 
@@ -268,10 +279,11 @@ export class SetService {
     const strapi = this.#strapi;
     const { publish, version: expectedVersion } = merge;
     const time = { at: futureInstant(when).toISOString(), timeZone: when.timeZone ?? null };
-    await this.#sets.check(id, { guard: guardOf(strapi, caller), publish, expectedVersion });
+    const outsideChanges = await this.#sets.check(id, { guard: guardOf(strapi, caller), publish, expectedVersion });
+    const scheduler = { userId: caller.user.id, tokenId: caller.token?.id ?? null };
     return this.#change(caller, id, async () => {
       const set = await this.#sets.update(id, { state: 'scheduled', expectedVersion });
-      await saveSchedule(strapi, set, { ...time, ...merge, userId: caller.user.id, tokenId: caller.token?.id ?? null });
+      await saveSchedule(strapi, set, { ...time, ...merge, ...scheduler, outsideChanges });
       await announce(strapi, 'schedule', set, time);
       return set;
     });

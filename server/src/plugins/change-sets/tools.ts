@@ -41,16 +41,14 @@ function uidOf(context: McpCallContext, name: string): string {
 async function preview(args: { id: number }, context: McpCallContext): Promise<McpPreview> {
   const service = changeSetsOf(context.strapi);
   const set = await service.get(callerOf(context), args.id);
-  const { version, counts, documents, problems } = await service.review(callerOf(context), args.id, {
+  const { version, outsideVersion, counts, documents, problems } = await service.review(callerOf(context), args.id, {
     limit: PREVIEWED_DOCUMENTS,
   });
   const first = documents
     .flatMap(({ changes }) => changes)
     .map(({ type, documentId, locale, action }) => ({ type: slugOf(type), documentId, locale, action }));
   // A draft that is edited outside the set may be published with it, and leaves the set's version as it was.
-  const blocked =
-    counts.blocked > 0 && (await service.review(callerOf(context), args.id, { blocked: true, limit: 100 }));
-  const digest = hash('sha256', JSON.stringify([version, counts, blocked && blocked.documents]), 'base64url');
+  const digest = hash('sha256', JSON.stringify([version, outsideVersion, counts]), 'base64url');
   return { change: { changeSet: set.id, title: set.title, counts, first, problems }, version: digest };
 }
 
@@ -146,8 +144,9 @@ export function registerTools(strapi: Core.Strapi): void {
     name: 'revert_change_set',
     description: 'Take back exactly what a merged change set did. Later edits by others stay.',
     action: 'revert',
-    inputSchema: { id },
-    handler: async ({ id }, context) => reply(context, await sets.revert(callerOf(context), id)),
+    inputSchema: { id, skipConflicts: z.boolean().describe('Leave what conflicts, and revert the rest').optional() },
+    handler: async ({ id, skipConflicts }, context) =>
+      reply(context, await sets.revert(callerOf(context), id, skipConflicts)),
   });
   mcp.registerTool({
     ...manages,

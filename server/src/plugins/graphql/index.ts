@@ -47,11 +47,13 @@ function definition(strapi: Core.Strapi): Core.PluginDefinition {
         { method: 'ALL', path, handler: serve, config: { auth: false }, info: { pluginName: PLUGIN } },
       ]);
       if (generateArtifacts && (artifacts.schema || artifacts.typegen)) await load();
+      // A mistake in an extension must stop the start. This schema is not kept, since later hooks may still extend it.
+      else if (strapi.service<Extensions>(`plugin::${PLUGIN}.extension`).added.length > 0) await buildSchema();
     },
   };
 }
 
-/** This plugin serves Strapi's GraphQL API. Its libraries and its schema are loaded by the first request. */
+/** This plugin serves Strapi's GraphQL API. Unless it is extended, its libraries are loaded by the first request. */
 export const graphql = (strapi: Core.Strapi): Core.OptionalPlugin => ({
   definition: definition(strapi),
   modules: appModules(),

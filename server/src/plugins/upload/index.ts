@@ -1,7 +1,7 @@
 import { FILE_UID, FOLDER_UID, type Content, type Core } from 'mortise-cms/internal';
 import { registerActions } from './access.ts';
 import { setImportService } from './change-sets/import-file.ts';
-import { onFolderMerged } from './change-sets/merged-folders.ts';
+import { onFileMerged, onFolderMerged } from './change-sets/merged-folders.ts';
 import { PREVIEW_ROUTE, previewUrls, servePreview } from './change-sets/previews.ts';
 import { StagedBytes } from './change-sets/staged-bytes.ts';
 import { configOf, parseConfig } from './config.ts';
@@ -64,9 +64,9 @@ function onChange(strapi: Core.Strapi, change: Content.Change): Promise<void> | 
   if (uid !== FILE_UID && uid !== FOLDER_UID) return undefined;
   indexTrash(strapi.db, change);
   if (uid === FOLDER_UID) return change.merge && onFolderMerged(strapi, change);
-  return change.changeSet === undefined
-    ? serviceOf(strapi, 'retention').onFileChange(change)
-    : serviceOf(strapi, 'stagedBytes').onStagedChange(change);
+  if (change.changeSet !== undefined) return serviceOf(strapi, 'stagedBytes').onStagedChange(change);
+  const retained = serviceOf(strapi, 'retention').onFileChange(change);
+  return change.merge ? retained.then(() => onFileMerged(strapi, change)) : retained;
 }
 
 export const upload: Core.PluginDefinition = {

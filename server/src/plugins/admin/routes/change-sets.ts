@@ -186,7 +186,19 @@ export const changeSetRoutes = [
       );
     },
   }),
-  ...(['submit', 'unschedule', 'revert', 'discard'] as const).map((step) =>
+  route({
+    method: 'POST',
+    path: `${SET}/revert`,
+    permission: null,
+    audit: 'change-set.revert',
+    input: z.object({ skipConflicts: z.boolean().optional() }),
+    handle: (request) =>
+      withTitlesInErrors(
+        request,
+        changeSetsOf(request.strapi).revert(request.caller, idOf(request), request.input.skipConflicts),
+      ),
+  }),
+  ...(['submit', 'unschedule', 'discard'] as const).map((step) =>
     route({
       method: 'POST',
       path: `${SET}/${step}`,

@@ -18,10 +18,9 @@ async function scheduledAction(
 }
 
 /** A scheduled publish is refused at its time if the draft has changed since, which the editor should hear of now. */
-async function wouldBeRefused({ strapi, guard }: TypeRequest, { id, version }: SetSummary): Promise<boolean> {
-  const { changeSets } = strapi.content;
+async function wouldBeRefused({ strapi, caller }: TypeRequest, { id }: SetSummary): Promise<boolean> {
   try {
-    await changeSets.run(null, () => changeSets.check(id, { guard, expectedVersion: version }));
+    await changeSetsOf(strapi).checkSchedule(caller, id);
     return false;
   } catch (error) {
     if (!(error instanceof errors.ApplicationError)) throw error;

@@ -22,7 +22,9 @@ export function useListStateInUrl(): ListState {
   const [params, setParams] = useSearchParams();
   const query = Object.fromEntries(params);
   function update(changes: Settings): void {
-    const entries = Object.entries({ ...query, page: '', ...changes }).filter(([, value]) => value);
+    // A delayed call, as after typing, must not undo what was set in the meantime.
+    const current = Object.fromEntries(new URLSearchParams(location.search));
+    const entries = Object.entries({ ...current, page: '', ...changes }).filter(([, value]) => value);
     setParams(entries, { replace: 'q' in changes });
   }
   return { query, update };
@@ -55,14 +57,23 @@ export function SearchBox({ label, listing }: { label: string; listing: ListStat
   );
 }
 
-export function Pager(props: { listing: ListState; noun: string; total: number; pageCount: number }): ReactNode {
-  const { listing, noun, total, pageCount } = props;
+interface PagerProps {
+  listing: ListState;
+  noun: string;
+  total: number;
+  pageCount: number;
+  /** Counting stopped at `total`. This is shown beside it, and offers to count the rest. */
+  more?: ReactNode;
+}
+
+export function Pager({ listing, noun, total, pageCount, more }: PagerProps): ReactNode {
   const page = Number(listing.query.page) || 1;
   if (total === 0) return null;
   return (
     <Group justify="space-between" gap="xs">
       <Text size="sm" c="dimmed" role="status">
-        {counted(total, noun)}
+        {more ? `More than ${counted(total, noun)} ` : counted(total, noun)}
+        {more}
       </Text>
       {(pageCount > 1 || page > 1) && (
         <Pagination

@@ -7,7 +7,7 @@ import { markCallerFilters, parseMarkedFilters } from '../query/caller-filters.t
 import type { Document, FindParams } from '../query/params.ts';
 import { firstLocaleOf } from '../query/fallback-locales.ts';
 import { CALLER_KEY } from '../query/parse-filters.ts';
-import { narrow, parseLocales, parseQuery, parseStatus } from '../query/parse-query.ts';
+import { narrow, parseLocales, parseQuery, parseStatus, refinementOf } from '../query/parse-query.ts';
 import { describeWindow, parseWindow } from '../query/parse-window.ts';
 import { ALWAYS, fieldIs, type Condition, type Query, type Visibility } from '../query/tree.ts';
 import { View } from '../query/view.ts';
@@ -133,7 +133,12 @@ export async function populateRows(call: OperationCall, ids: number[], params: F
 
 export function count(call: OperationCall, params: FindParams): Promise<number> {
   return withReadHooks(call, 'Count', params, async (query) =>
-    countRows(call.engine.db, narrow(query, await localeCondition(call, params)), parseStatus(params.status)),
+    countRows(
+      call.engine.db,
+      narrow(query, await localeCondition(call, params)),
+      parseStatus(params.status),
+      refinementOf(params)?.countUpTo,
+    ),
   );
 }
 

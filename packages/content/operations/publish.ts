@@ -56,7 +56,7 @@ export async function publishRow(
   const visible = (await permittedFields(call, 'read', draft)) ?? NO_FIELDS;
   validate(model.declared, after, { complete: true, requireLinks: guard !== undefined, visible });
 
-  const row = await saveAsOwner(call, 'publish', before, after);
+  const row = await saveAsOwner(call, 'publish', before, after, versions);
   if (before) versions[versions.indexOf(before)] = row;
   // A row that was live before, as a restored or unpublished one was, gets its places on inverse sides back.
   if (!draft._draft || (!before && draft._version > 1)) restoreLinkOrder(engine.db, model, before, row, draft._version);

@@ -161,6 +161,8 @@ export function compileCondition(sql: Sql, scope: Scope, condition: Condition): 
       const newer = `case when ${row}._draft then ${row}.updated_at > other.updated_at else other.updated_at > ${row}.updated_at end`;
       return hasOtherVersion(sql, scope, false, `other._draft <> ${row}._draft and (${newer}) = ${condition.modified}`);
     }
+    case 'sql':
+      return `(${condition.compile(sql, scope.row)})`;
     case 'usedFile':
       return compileUsedFile(sql, scope.row, condition.types);
     case 'some': {

@@ -1,3 +1,6 @@
+import type { Condition } from './tree.ts';
+
+export type { Condition };
 export type Filters = Record<string, unknown>;
 export type Status = 'draft' | 'published';
 export type Sort = string | Record<string, unknown> | readonly (string | Record<string, unknown>)[];
@@ -48,6 +51,8 @@ export interface FindParams extends SelectParams, PageParams {
   publicationFilter?: string;
   /** Keeps documents that have, or have no, published version in any locale. */
   hasPublishedVersion?: boolean | string;
+  /** @internal Built-in plugins add a condition, or stop a count early. It is a function so that no request can spell it. */
+  _refine?: () => { where: Condition; countUpTo?: number };
 }
 
 export interface Document {

@@ -6,7 +6,7 @@ import { parsePublication } from './parse-publication.ts';
 import { parseSelection } from './parse-selection.ts';
 import { parseSort } from './parse-sort.ts';
 import { parseWindow } from './parse-window.ts';
-import { allOf, type Condition, type Query, type Selection } from './tree.ts';
+import { allOf, ALWAYS, type Condition, type Query, type Selection } from './tree.ts';
 import { View } from './view.ts';
 
 export { PUBLICATION_FILTERS } from './parse-publication.ts';
@@ -54,6 +54,9 @@ export function parseLocales(locale: unknown, defaultLocale: string): string[] |
   throw new errors.ValidationError('Invalid locale. Give a code such as "en" or "fr-CA".');
 }
 
+export const refinementOf = ({ _refine }: FindParams): ReturnType<NonNullable<typeof _refine>> | undefined =>
+  typeof _refine === 'function' ? _refine() : undefined;
+
 /** Checks a query against the schema and the caller's access. It adds no locale or status. */
 export function parseQuery(access: Access, params: FindParams): Query {
   const view = new View(access);
@@ -61,6 +64,7 @@ export function parseQuery(access: Access, params: FindParams): Query {
     access,
     selection: cachedSelection(view, params),
     where: allOf([
+      refinementOf(params)?.where ?? ALWAYS,
       access.where,
       parseFilters(view, params.filters),
       parseSearch(view, params._q),

@@ -10,6 +10,7 @@ import type {
   ScalarField,
 } from '../schema/model.ts';
 import type { Status } from './params.ts';
+import type { Sql } from './sql.ts';
 
 export type Comparison = 'eq' | 'lt' | 'lte' | 'gt' | 'gte' | 'in' | 'null' | 'contains' | 'startsWith' | 'endsWith';
 
@@ -40,6 +41,8 @@ export type Condition =
   | { type: 'modified'; modified: boolean }
   /** Some document of these types links to the file, or shows it in rich text. */
   | { type: 'usedFile'; types: readonly Model[] }
+  /** A built-in plugin tests the row against a table of its own. */
+  | { type: 'sql'; compile(sql: Sql, row: string): string }
   /** Some item or linked row, among those that are `visible`, meets `term`; or, if `orNone`, there is none. */
   | { type: 'some'; field: ComponentField | JoinField; term: Condition; visible: Condition; orNone: boolean };
 

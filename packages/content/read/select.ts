@@ -303,13 +303,15 @@ function countsInSet({ sql, table, where }: Select, query: Query, setId: number)
   ];
 }
 
-export async function countRows(db: Database, query: Query, visibility: Visibility): Promise<number> {
+export async function countRows(db: Database, query: Query, visibility: Visibility, upTo?: number): Promise<number> {
   const select = new Select(db, query, visibility, true);
   const { sql, table, where } = select;
   const setId = currentSetId();
+  const all = `${table} where ${where}`;
+  const counted = upTo === undefined ? all : `(select 1 from ${all}${sql.window({ offset: 0, limit: upTo })}) found`;
   const [row, change] = await logIfSlow(db, { ...query, sort: [] }, () =>
-    setId === undefined
-      ? sql.select(`select count(*) as total from ${table} where ${where}`)
+    setId === undefined || upTo !== undefined
+      ? sql.select(`select count(*) as total from ${counted}`)
       : Promise.all(countsInSet(select, query, setId).map(async (text) => (await sql.select(text))[0]!)),
   );
   return (row!.total as number) + ((change?.total as number | undefined) ?? 0);

@@ -58,8 +58,9 @@ export async function saveAsOwner(
   action: ChangeAction,
   before: StoredRow | undefined,
   after: StoredRow,
+  versions?: readonly StoredRow[],
 ): Promise<StoredRow> {
-  const saved = await saveRow(call.engine, call.model, action, before, after);
+  const saved = await saveRow(call.engine, call.model, action, before, after, false, versions);
   await takeExclusiveTargets(call, before, saved);
   return saved;
 }

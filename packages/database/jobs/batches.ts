@@ -34,9 +34,10 @@ export class Batches {
   }
 
   /** Adds a job for each `id` that a query gives. */
-  addAll(group: string, query: string): void {
+  addAll(group: string, query: string, params: SqlValue[] = []): void {
     this.#db.queue(`${INSERT} select ?, 'batched', 0, 0, cast(id as text) from (${query}) ids order by id`, [
       queueOf(this.#name, group),
+      ...params,
     ]);
   }
 

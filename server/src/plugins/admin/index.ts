@@ -1,5 +1,6 @@
 import type { Core } from 'mortise-cms/internal';
 import { ACTIONS } from './actions.ts';
+import { BULK_JOB, runBulk, type BulkInput, type BulkOutcome } from './content/bulk-job.ts';
 import { addPanelRoutes } from './mount.ts';
 import { pageRoutes } from './pages.ts';
 import { panelAddress } from './address.ts';
@@ -12,6 +13,12 @@ export const admin: Core.PluginDefinition = {
   async register({ strapi }) {
     await strapi.db.migrate('admin', migrations);
     await strapi.access.actions.registerMany(ACTIONS);
+    strapi.jobs.define<BulkInput, BulkOutcome>(BULK_JOB, {
+      title: 'Change many documents',
+      run: (job) => runBulk(strapi, job),
+      retryAfter: [],
+      concurrency: 3,
+    });
     if (previewSettings(strapi).handler) acceptDraftKeys(strapi);
   },
 

@@ -1,4 +1,4 @@
-import type { Database, Migration } from 'mortise-cms/internal';
+import { quoteName, type Content, type Database, type Migration } from 'mortise-cms/internal';
 import type { Match } from './tokens.ts';
 
 export interface Hit {
@@ -18,6 +18,10 @@ export interface TextEngine {
   compact?(): Promise<void>;
   /** Finds the matching entries below an id, the highest first. */
   find(match: Match, below: number, limit: number): Promise<Hit[]>;
+  /** Gives the ids of `limit` matching rows in no order, or of all if there are fewer. */
+  sample(match: Match, limit: number): Promise<number[]>;
+  /** Tests the rows of a query one by one, which suits a match that many of them meet. */
+  test(match: Match, model: Content.Model, locale: string): Content.Condition;
 }
 
 interface Syntax {
@@ -34,6 +38,14 @@ function toQueryText(match: Match, syntax: Syntax): string {
   return `(${parts.map((part) => toQueryText(part, syntax)).join(operator)})`;
 }
 
+const toFts5 = (match: Match): string => toQueryText(match, { and: ' AND ', or: ' OR ', quote: '"', prefix: '*' });
+const toTsquery = (match: Match): string => toQueryText(match, { and: '&', or: '|', quote: "'", prefix: ':*' });
+
+const hasPrefix = (match: Match): boolean =>
+  'token' in match ? match.prefix === true : ('all' in match ? match.all : match.any).some(hasPrefix);
+
+const rowIdsOf = (hits: Pick<Hit, 'row_id'>[]): number[] => hits.map(({ row_id }) => row_id);
+
 const ENTRY_COLUMNS = 'type text not null, row_id bigint not null';
 
 function entriesOf({ dialect }: Database, type: string, rowIds?: readonly number[]): [sql: string, params: string[]] {
@@ -44,6 +56,8 @@ function entriesOf({ dialect }: Database, type: string, rowIds?: readonly number
 }
 
 const PAGES_PER_MERGE = 50;
+/** FTS5 is asked about this many of a list's newest rows one by one. */
+const LOOKED_UP = 200;
 
 /** FTS5 merges all segments after a negative count, and goes on after a positive one. Fewer than two changes mean done. */
 async function mergeSegments(db: Database, pages: number): Promise<boolean> {
@@ -76,9 +90,26 @@ const fts5 = (db: Database): TextEngine => ({
     db.select<Hit>(
       `select e.id, e.type, e.row_id from mortise_search_tokens(?) t cross join mortise_search_entries e on e.id = t.rowid
        where t.rowid < ? order by t.rowid desc limit ?`,
-      [toQueryText(match, { and: ' AND ', or: ' OR ', quote: '"', prefix: '*' }), below, limit],
+      [toFts5(match), below, limit],
       { mayBeSlow: true },
     ),
+  async sample(match, limit) {
+    return rowIdsOf(await this.find(match, Number.MAX_SAFE_INTEGER, limit));
+  },
+  test: (match, { uid, table, draftAndPublish }, locale) => ({
+    type: 'sql',
+    compile(sql, row) {
+      const matches = `select rowid from mortise_search_tokens where mortise_search_tokens match ${sql.bind(toFts5(match))}`;
+      const entry = `(select e.id from mortise_search_entries e where e.type = ${sql.bind(uid)} and e.row_id = ${row}.id)`;
+      const isAmongAll = `coalesce(${entry} in (${matches}), false)`;
+      // Each lookup of a prefix would gather all its words again.
+      if (hasPrefix(match)) return isAmongAll;
+      // A common word fills a page from the newest rows, and SQLite then never builds the set of all matches.
+      const newest = `select id from ${quoteName(table)} where _draft = ${draftAndPublish} and locale = ${sql.bind(locale)}
+        order by updated_at desc, id limit ${LOOKED_UP}`;
+      return `case when ${row}.id in (${newest}) then exists (${matches} and rowid = ${entry}) else ${isAmongAll} end`;
+    },
+  }),
 });
 
 /** GIN gives matches in no order, so for a common word it is quicker to look through this many of the newest entries. */
@@ -100,7 +131,7 @@ const tsvector = (db: Database): TextEngine => ({
       [type, rowId, tokens],
     ),
   async find(match, below, limit) {
-    const query = toQueryText(match, { and: '&', or: '|', quote: "'", prefix: ':*' });
+    const query = toTsquery(match);
     const newest = await db.select<Hit>(
       `select id, type, row_id
        from (select * from mortise_search_entries where id < ? order by id desc limit ${NEWEST}) newest
@@ -115,6 +146,27 @@ const tsvector = (db: Database): TextEngine => ({
       [query, below, limit],
     );
   },
+  async sample(match, limit) {
+    const firstOf = async (entries: string): Promise<number[]> =>
+      rowIdsOf(await db.select<Hit>(`${entries} limit ${limit}`, [toTsquery(match)], { mayBeSlow: true }));
+    const newest = await firstOf(
+      `select row_id from (select * from mortise_search_entries order by id desc limit ${4 * limit}) newest
+       where tokens @@ ?::tsquery`,
+    );
+    if (newest.length === limit) return newest;
+    // The planner does not see the limit from inside, and so takes the GIN index.
+    return firstOf(
+      `with found as materialized (select row_id from mortise_search_entries where tokens @@ (select ?::tsquery))
+       select row_id from found`,
+    );
+  },
+  test: (match, { uid }) => ({
+    type: 'sql',
+    // The planner cannot tell how many entries match, so the subquery is one that it cannot turn into a join.
+    compile: (sql, row) =>
+      `(select e.tokens @@ ${sql.bind(toTsquery(match))}::tsquery from mortise_search_entries e
+        where e.type = ${sql.bind(uid)} and e.row_id = ${row}.id) is true`,
+  }),
 });
 
 export const engineFor = (db: Database): TextEngine => (db.dialect.name === 'sqlite' ? fts5(db) : tsvector(db));
@@ -136,5 +188,15 @@ export const migrations: Migration[] = [
        select 'search.index ' || type, 'batched', 0, 0, cast(row_id as text) from mortise_search_stale order by id`,
     );
     await db.write('drop table mortise_search_stale');
+  },
+  // Forgetting the types makes the index go over every row again, which fills the new table.
+  async (_knex, db) => {
+    for (const sql of [
+      `create table mortise_search_unpublished
+         (${ENTRY_COLUMNS}, locale text not null, status text not null, primary key (type, row_id))`,
+      'create index mortise_search_unpublished_status on mortise_search_unpublished (type, locale, status, row_id)',
+      'delete from mortise_search_types',
+    ])
+      await db.write(sql);
   },
 ];

@@ -26,17 +26,19 @@ function isSearched(field: Content.Field): field is Content.ScalarField | Conten
   return field.kind === 'component' || (field.kind === 'scalar' && TEXT_TYPES.has(field.type));
 }
 
-/** Lists the paths of the searched fields that a view shows. */
-export function searchedPaths(view: Content.View, prefix: string = ''): string[] {
+/** Lists the searched fields that a view shows, each with the condition on the rows where it does. */
+export function searchedFields(view: Content.View, prefix: string = ''): { path: string; when: Content.Condition }[] {
   return view
     .visibleFields()
     .filter(isSearched)
     .flatMap((field) =>
       field.kind === 'scalar'
-        ? prefix + field.name
-        : field.components.flatMap((inner) => searchedPaths(view.inside(field, inner), `${prefix}${field.name}.`)),
+        ? { path: prefix + field.name, when: view.when(field) }
+        : field.components.flatMap((inner) => searchedFields(view.inside(field, inner), `${prefix}${field.name}.`)),
     );
 }
+
+export const searchedPaths = (view: Content.View): string[] => searchedFields(view).map(({ path }) => path);
 
 export const titleFieldOf = (model: Content.Model): Content.ScalarField | undefined => titleAmong(model.declared);
 

@@ -28,6 +28,29 @@ const isTooLarge = (error: unknown): boolean =>
 
 const keyOf = ({ type, document }: Ranked): string => `${type.model.uid} ${document.id}`;
 
+/** Yields documents with their text as the caller may read it, and lets other requests run between them. */
+export async function* readInParts(
+  readable: ReadableType,
+  key: 'id' | 'documentId',
+  values: (number | string)[],
+): AsyncGenerator<Content.Document> {
+  const params = { filters: { [key]: { $in: values } }, locale: '*', populate: readable.populate.text };
+  let found: Content.Document[];
+  try {
+    found = await readable.documents.findMany(key === 'id' ? { limit: values.length, ...params } : params);
+  } catch (error) {
+    if (values.length === 1 || !isTooLarge(error)) throw error;
+    const half = values.length >> 1;
+    for (const part of [values.slice(0, half), values.slice(half)]) yield* readInParts(readable, key, part);
+    return;
+  }
+  const pause = timeSlicer();
+  for (const document of found) {
+    yield document;
+    await pause();
+  }
+}
+
 function scopeOf({ type: { model }, locales }: ReadableType, locale: string | undefined): Match[] {
   const wanted = model.localized && locale ? [locale].filter((code) => locales?.includes(code) ?? true) : locales;
   return (wanted ?? ['']).map((code) => ({ token: typeToken(model.uid, code) }));
@@ -140,22 +163,9 @@ class CandidateReader {
   }
 
   async #rankAll(readable: ReadableType, key: 'id' | 'documentId', values: (number | string)[]): Promise<Ranked[]> {
-    const { type, documents, populate } = readable;
-    const params = { filters: { [key]: { $in: values } }, locale: '*', populate: populate.text };
-    let found: Content.Document[];
-    try {
-      found = await documents.findMany(key === 'id' ? { limit: values.length, ...params } : params);
-    } catch (error) {
-      if (values.length === 1 || !isTooLarge(error)) throw error;
-      const half = values.length >> 1;
-      const first = await this.#rankAll(readable, key, values.slice(0, half));
-      return [...first, ...(await this.#rankAll(readable, key, values.slice(half)))];
-    }
-    const pause = timeSlicer();
     const ranked: Ranked[] = [];
-    for (const document of found) {
-      ranked.push(rank(type, document, this.#search.query));
-      await pause();
+    for await (const document of readInParts(readable, key, values)) {
+      ranked.push(rank(readable.type, document, this.#search.query));
       this.#search.signal.throwIfAborted();
     }
     return ranked;

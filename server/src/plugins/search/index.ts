@@ -3,7 +3,7 @@ import { migrations } from './engines.ts';
 import { SearchIndex } from './search-index.ts';
 import { registerTools } from './tools.ts';
 
-const indexOf = (strapi: Core.Strapi): SearchIndex => strapi.service<SearchIndex>('plugin::search.index');
+export const indexOf = (strapi: Core.Strapi): SearchIndex => strapi.service<SearchIndex>('plugin::search.index');
 
 export const search: Core.PluginDefinition = {
   services: { index: ({ strapi }) => new SearchIndex(strapi) },

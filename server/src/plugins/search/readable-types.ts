@@ -16,7 +16,7 @@ export interface ReadableType {
   populate: { text: Content.Populate; whole: Content.Populate };
 }
 
-function readableType(strapi: Core.Strapi, type: SearchedType, guard: Content.Guard): ReadableType {
+export function readableType(strapi: Core.Strapi, type: SearchedType, guard: Content.Guard): ReadableType {
   const { uid } = type.model;
   const view = strapi.content.view(uid, guard);
   const whole = populateEverything(view, (field) => {

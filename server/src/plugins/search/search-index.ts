@@ -17,6 +17,7 @@ import { engineFor, type TextEngine } from './engines.ts';
 import { toSearchedType, type SearchedType } from './fields.ts';
 import { timeSlicer } from './time-slice.ts';
 import { signatureOf, tokensOf } from './tokens.ts';
+import { draftOf, mayLeaveUnpublished, Unpublished } from './unpublished.ts';
 
 const BATCH = 200;
 /** A batch of large documents is smaller, since other writers wait for it. */
@@ -37,6 +38,7 @@ function rowIdsByType(entries: readonly BatchedJob[]): Map<string, number[]> {
  */
 export class SearchIndex {
   readonly engine: TextEngine;
+  readonly unpublished: Unpublished;
   readonly #strapi: Core.Strapi;
   readonly #db: Database;
   readonly #stale: Batches;
@@ -49,6 +51,7 @@ export class SearchIndex {
     this.#strapi = strapi;
     this.#db = strapi.db;
     this.engine = engineFor(strapi.db);
+    this.unpublished = new Unpublished(strapi.db, LOCK);
     this.#stale = strapi.jobs.defineBatched('search.index', (signal) =>
       indexInBackground(async () => this.#indexBatch(await this.#newestStale()), signal),
     );
@@ -60,12 +63,22 @@ export class SearchIndex {
     ));
   }
 
-  markStale({ model, before, after }: Content.Change): void {
+  markStale(change: Content.Change): void {
+    const { model, before, after } = change;
     const type = this.types.get(model.uid);
     const row = after ?? before;
-    if (!type || !row || row._draft !== model.draftAndPublish) return;
-    if (before && after && changedFields(type.fields, before, after).length === 0) return;
-    this.#stale.add(model.uid, row.id);
+    if (!type || !row) return;
+    if (row._draft !== model.draftAndPublish) {
+      if (mayLeaveUnpublished(change)) this.#stale.addAll(model.uid, ...draftOf(model, row));
+      return;
+    }
+    const hasSameText = before && after && changedFields(type.fields, before, after).length === 0;
+    if (!hasSameText || mayLeaveUnpublished(change)) this.#stale.add(model.uid, row.id);
+  }
+
+  /** Gives the ids of up to `limit` rows that wait to be indexed. */
+  async staleRows(uid: string, limit: number): Promise<number[]> {
+    return (await this.#stale.peek(uid, Number.MAX_SAFE_INTEGER, limit)).map(({ input }) => input);
   }
 
   eraseSteps({ model: { uid }, rowIds }: Content.Erasure): Content.EraseSteps | undefined {
@@ -93,6 +106,7 @@ export class SearchIndex {
       db.lock(LOCK);
       for (const uid of [...gone, ...changed.map(({ model }) => model.uid)]) {
         this.engine.remove(uid);
+        this.unpublished.clear(uid);
         this.#stale.clear(uid);
         db.queue('delete from mortise_search_types where type = ?', [uid]);
       }
@@ -111,7 +125,7 @@ export class SearchIndex {
     while (await this.#indexBatch(newest)) {
       if (Date.now() > deadline)
         throw new errors.UnavailableError(
-          'The search index is still being built after an import or a change of schema. Try again in a minute, or use a list tool with filters.',
+          'The search index is still being built after an import or a change of schema. Try again in a minute, or list the documents with filters.',
         );
       await nextTurn();
     }
@@ -149,6 +163,7 @@ export class SearchIndex {
         const tokensByRow = await this.#tokenize(uid, rowIds);
         this.engine.remove(uid, rowIds);
         for (const [rowId, tokens] of tokensByRow) this.engine.add(uid, rowId, tokens);
+        this.unpublished.refresh(this.types.get(uid)!.model, rowIds);
       }
     };
     try {

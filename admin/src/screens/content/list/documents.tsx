@@ -1,147 +1,126 @@
-import type { ContentType, DocumentList, ListField, Status } from '#api';
-import { Button, Group, NativeSelect, Stack, Table, UnstyledButton } from '@mantine/core';
+import type { ContentType, DocumentList, Status } from '#api';
+import { Anchor, Button, Group, NativeSelect, Stack } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
-import { ArrowDown, ArrowUp, Files, Plus, SearchX, Trash2 } from 'lucide-react';
+import { Files, Plus, SearchX, Sheet, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
+import { currentChangeSet } from '../../../api/change-set.ts';
 import { useApi } from '../../../api/queries.ts';
+import { useAddress } from '../../../ui/address.ts';
+import { optionsOf } from '../../../ui/format.ts';
 import { Pager, SearchBox, useListStateInUrl, type ListState } from '../../../ui/list-controls.tsx';
-import { exactTime, optionsOf } from '../../../ui/format.ts';
-import { Time } from '../../../ui/labels.tsx';
 import { Page } from '../../../ui/page.tsx';
 import { Empty, Loaded } from '../../../ui/states.tsx';
 import classes from '../content.module.css';
-import { ALL_TYPES, labelOf, localeOf, screenOf, STATUSES, StatusTag } from '../naming.tsx';
+import { ALL_TYPES, localeOf, screenOf, STATUSES } from '../naming.tsx';
+import { SelectionBar } from './bulk.tsx';
+import { ChooseColumns } from './columns.tsx';
 import { ActiveFilters, AddFilter } from './filters.tsx';
+import { Rows } from './rows.tsx';
+import { RunReport } from './run.tsx';
+import { useSelection, type Match } from './selection.ts';
 
-const NEWEST_FIRST = 'updatedAt:desc';
 const BY_STATUS = optionsOf({ '': 'Any status', ...STATUSES });
 
-function cellText({ type }: ListField, value: unknown): string {
-  if (value == null) return '';
-  if (typeof value === 'boolean') return value ? 'Yes' : 'No';
-  if (type === 'datetime' || type === 'timestamp')
-    return exactTime(type === 'datetime' ? (value as string) : Number(value));
-  return String(value as string);
-}
-
-function Sortable(props: { listing: ListState; path: string; label?: string; from?: 'sm' | 'md' }): ReactNode {
-  const { listing, path, label = labelOf(path), from } = props;
-  const [sortedBy, direction] = (listing.query.sort ?? NEWEST_FIRST).split(':');
-  const order = sortedBy !== path ? undefined : direction === 'desc' ? 'descending' : 'ascending';
-  const Arrow = order === 'descending' ? ArrowDown : ArrowUp;
+function Choices({ type, listing, locale }: { type: ContentType; listing: ListState; locale?: string }): ReactNode {
+  const choice = (label: string, name: string, data: ReturnType<typeof optionsOf>, value?: string): ReactNode => (
+    <NativeSelect
+      aria-label={label}
+      flex={{ base: '1 1 9rem', sm: 'none' }}
+      data={data}
+      value={value ?? listing.query[name] ?? ''}
+      onChange={({ target }) => listing.update({ [name]: target.value })}
+    />
+  );
+  const locales = type.locales.map(({ code, name }) => ({ value: code, label: name }));
+  const byTranslation = [
+    { value: '', label: 'Any translation' },
+    ...locales.map(({ value, label }) => ({ value: `missing:${value}`, label: `Missing in ${label}` })),
+    ...locales.map(({ value, label }) => ({ value: `outdated:${value}`, label: `Outdated in ${label}` })),
+  ].filter(({ value }) => value !== `missing:${locale}` || value === listing.query.translation);
   return (
-    <Table.Th aria-sort={order} visibleFrom={from}>
-      <UnstyledButton
-        className={classes.sort}
-        onClick={() => listing.update({ sort: `${path}:${order === 'ascending' ? 'desc' : 'asc'}` })}
-      >
-        {label} <Arrow size={13} visibility={order ? undefined : 'hidden'} />
-      </UnstyledButton>
-    </Table.Th>
+    <>
+      {locales.length > 1 && choice('Locale', 'locale', locales, locale)}
+      {type.hasDrafts && choice('Status', 'status', BY_STATUS)}
+      {locales.length > 1 && choice('Translations', 'translation', byTranslation)}
+    </>
   );
 }
 
-function Rows({ type, list, listing }: { type: ContentType; list: DocumentList; listing: ListState }): ReactNode {
-  const { titleField, columns, rows } = list;
-  return (
-    <Table aria-label={type.name}>
-      <Table.Thead>
-        <Table.Tr>
-          <Sortable listing={listing} path={titleField} />
-          {columns.map(({ path }) => (
-            <Sortable key={path} listing={listing} path={path} from="md" />
-          ))}
-          {type.hasDrafts && <Table.Th>Status</Table.Th>}
-          <Sortable listing={listing} path="updatedAt" label="Updated" from="sm" />
-        </Table.Tr>
-      </Table.Thead>
-      <Table.Tbody>
-        {rows.map(({ id, documentId, locale, title, cells, status, updatedAt }) => (
-          <Table.Tr key={id}>
-            <Table.Td>
-              <Link className="row-link" to={screenOf(type.uid, documentId, locale)}>
-                {title}
-              </Link>
-            </Table.Td>
-            {columns.map((column) => (
-              <Table.Td key={column.path} visibleFrom="md" className={classes.cell}>
-                {cellText(column, cells[column.path])}
-              </Table.Td>
-            ))}
-            {type.hasDrafts && (
-              <Table.Td w="7.5rem">
-                <StatusTag status={status} />
-              </Table.Td>
-            )}
-            <Table.Td visibleFrom="sm" c="dimmed" w="9rem">
-              <Time at={updatedAt} />
-            </Table.Td>
-          </Table.Tr>
-        ))}
-      </Table.Tbody>
-    </Table>
+function Total({ list, listing, match }: { list: DocumentList; listing: ListState; match: Match }): ReactNode {
+  const { data, isFetching, refetch } = useApi('/content/:uid/count', match, { enabled: false, gcTime: 0 });
+  const exact = list.hasMore ? data?.total : list.total;
+  const more = exact === undefined && (
+    <Anchor component="button" inherit underline="always" onClick={() => void refetch()}>
+      {isFetching ? 'Counting…' : 'Count them all'}
+    </Anchor>
   );
+  return <Pager {...{ listing, more }} noun="document" total={exact ?? list.total} pageCount={list.pageCount} />;
 }
 
 export function Documents({ type }: { type: ContentType }): ReactNode {
+  const { uid } = type;
   const listing = useListStateInUrl();
-  const { q, filters, status = '', sort, page } = listing.query;
+  const [, setAddress] = useAddress();
+  const { q, filters, status, translation, sort, page, columns, run } = listing.query;
   const locale = localeOf(type, listing.query.locale);
-  const query = { uid: type.uid, q, filters, status: status as Status, sort, page, locale };
+  const match = { uid, q, filters, status: status as Status, translation, locale };
+  const query = { ...match, sort, page, columns };
   const list = useApi('/content/:uid/documents', query, { placeholderData: keepPreviousData });
+  const selection = useSelection(
+    JSON.stringify([match, currentChangeSet()]),
+    list.data?.rows.map(({ id }) => id) ?? [],
+  );
+  // While another list loads, the rows on screen are those of the last one, and cannot be selected.
+  const selectable = list.isPlaceholderData ? { ...selection, set: () => undefined } : selection;
   const actions = (
     <>
-      <Button component={Link} to={screenOf(type.uid, 'deleted')} variant="default" leftSection={<Trash2 size={16} />}>
+      <Button component={Link} to={screenOf(uid, 'deleted')} variant="default" leftSection={<Trash2 size={16} />}>
         Deleted
       </Button>
+      <Button component={Link} to={screenOf(uid, 'table')} variant="default" leftSection={<Sheet size={16} />}>
+        Import and export
+      </Button>
       {type.canCreate && (
-        <Button component={Link} to={screenOf(type.uid, 'new', locale)} leftSection={<Plus size={16} />}>
+        <Button component={Link} to={screenOf(uid, 'new', locale)} leftSection={<Plus size={16} />}>
           New document
         </Button>
       )}
     </>
   );
-  const nothing =
-    q || filters || status || page ? (
-      <Empty icon={SearchX} title="No document matches">
-        Try other words, or remove a filter.
-      </Empty>
-    ) : (
-      <Empty icon={Files} title="No documents yet">
-        What you or an agent write appears here.
-      </Empty>
-    );
+  const nothing = list.data?.total ? (
+    <Empty icon={SearchX} title="This page is empty">
+      The list ends on an earlier page.
+    </Empty>
+  ) : q || filters || status || translation ? (
+    <Empty icon={SearchX} title="No document matches">
+      Try other words, or remove a filter.
+    </Empty>
+  ) : (
+    <Empty icon={Files} title="No documents yet">
+      What you or an agent write appears here.
+    </Empty>
+  );
   return (
     <Page title={type.name} description={type.description} back={ALL_TYPES} actions={actions}>
       <Stack gap="sm">
         <Group gap="xs">
           <SearchBox label="Search" listing={listing} />
-          {type.locales.length > 1 && (
-            <NativeSelect
-              aria-label="Locale"
-              data={type.locales.map(({ code, name }) => ({ value: code, label: name }))}
-              value={locale}
-              onChange={({ target }) => listing.update({ locale: target.value })}
-            />
-          )}
-          {type.hasDrafts && (
-            <NativeSelect
-              aria-label="Status"
-              data={BY_STATUS}
-              value={status}
-              onChange={({ target }) => listing.update({ status: target.value })}
-            />
-          )}
+          <Choices {...{ type, listing, locale }} />
           <AddFilter listing={listing} fields={list.data?.filterable} />
+          <ChooseColumns uid={uid} list={list.data} />
         </Group>
         <ActiveFilters listing={listing} />
+        {run && <RunReport key={run} uid={uid} id={run} onClose={() => setAddress('run', null, { replace: true })} />}
         <div className={`card ${classes.results}`} aria-busy={list.isPlaceholderData}>
           <Loaded query={list}>
-            {(data) => (data.rows.length > 0 ? <Rows {...{ type, listing }} list={data} /> : nothing)}
+            {(data) =>
+              data.rows.length > 0 ? <Rows {...{ type, listing }} list={data} selection={selectable} /> : nothing
+            }
           </Loaded>
         </div>
-        {list.data && <Pager listing={listing} noun="document" {...list.data} />}
+        {list.data && <SelectionBar {...{ type, match, selection }} list={list.data} />}
+        {list.data && <Total {...{ listing, match }} list={list.data} />}
       </Stack>
     </Page>
   );

@@ -27,7 +27,7 @@ const INPUTS: Record<string, string> = { date: 'date', time: 'time', datetime: M
 
 function operatorsFor({ type }: ListField): string[] {
   if (NUMBERS.includes(type)) return ['$eq', '$ne', '$gte', '$lte'];
-  if (type in INPUTS) return ['$gt', '$lt', '$eq'];
+  if (type in INPUTS) return ['$gt', '$lt', '$eq', '$ne'];
   if (type === 'boolean' || type === 'enumeration') return ['$eq', '$ne'];
   return ['$containsi', '$notContainsi', '$startsWithi', '$eq', '$ne'];
 }

@@ -1,4 +1,6 @@
 import { itemsOf, modelOfItem, remember, z, type Content } from 'mortise-cms/internal';
+import { refined } from '../../search/lists/narrowing.ts';
+import { TextFinder } from '../../search/lists/by-text.ts';
 import { titleField, titleOf } from '../names.ts';
 import type { PanelRequest } from '../route.ts';
 import type { DocumentLink, FieldSpec } from '../shapes/content.ts';
@@ -70,22 +72,27 @@ export const suggestSchema = z.object({
   linked: z.coerce.number().int().min(0).default(0),
 });
 
-/** Searches by title for documents to link to. */
+/** Searches for documents to link to. Those that match by their title come first. */
 export async function suggestLinks(
   request: PanelRequest<z.output<typeof suggestSchema>>,
   uid: string,
 ): Promise<DocumentLink[]> {
-  const { q, locale, linked } = request.input;
-  const view = request.strapi.content.view(uid, request.guard);
-  const [title, text] = [titleField(view), q.trim()];
-  const matches = { $or: [{ documentId: text }, ...(title === 'id' ? [] : [{ [title]: { $containsi: text } }])] };
-  const found = await request.documents(uid).findMany({
-    fields: linkFields(view),
-    filters: text ? matches : undefined,
-    locale,
-    sort: 'updatedAt:desc',
-    limit: SUGGESTIONS + Math.min(linked, MOST_SKIPPED),
-  });
+  const { strapi, guard, input } = request;
+  const { locale, linked } = input;
+  const view = strapi.content.view(uid, guard);
+  const [title, text] = [titleField(view), input.q.trim()];
+  const limit = SUGGESTIONS + Math.min(linked, MOST_SKIPPED);
+  const read = (params: Content.FindParams): Promise<Content.Document[]> =>
+    request.documents(uid).findMany({ fields: linkFields(view), locale, sort: 'updatedAt:desc', limit, ...params });
+  async function search(): Promise<Content.Document[]> {
+    const finder = await TextFinder.open({ strapi, uid, guard, locale }, text);
+    const inTitle = title === 'id' ? [] : [{ [title]: { $containsi: text } }];
+    if (!finder) return read({ filters: { $or: [{ documentId: text }, ...inTitle] } });
+    const best = await read(refined([(await finder.narrow('title')).where]));
+    const others = best.length < limit ? await read(refined([(await finder.narrow('anywhere')).where])) : [];
+    return [...new Map([...best, ...others].map((document) => [document.id, document])).values()].slice(0, limit);
+  }
+  const found = await (text ? search() : read({}));
   const links = found.map((document) => linkTo(view, document));
   await markDrafts(request, uid, links);
   return links;

@@ -2,13 +2,13 @@ import { errors, hashPasswordsFirst, z, type Content } from 'mortise-cms/interna
 import { withMemberRules } from '../../../shared/members.ts';
 import { runOnce, type WriteRecord } from '../../content-manager/services/idempotency.ts';
 import { suggestLinks, suggestSchema } from '../content/links.ts';
-import { listDocuments, listSchema } from '../content/list.ts';
 import { addressOf, assertLocaleIsNew, documentNotFound, openDocument } from '../content/open.ts';
 import { sharedChanges, sharedSchema } from '../content/shared-fields.ts';
 import { listTypes, typeRoute, type TypeRequest } from '../content/types.ts';
 import { describeUnpublishedLinks } from '../content/unpublished-links.ts';
 import { route } from '../route.ts';
 import type { OpenDocument } from '../shapes/content.ts';
+import { listRoutes } from './lists.ts';
 
 export const DOCUMENT = '/content/:uid/documents/:documentId';
 
@@ -106,12 +106,7 @@ const actionRoutes = (Object.keys(ACTIONS) as (keyof typeof ACTIONS)[]).map((nam
 
 export const contentRoutes = [
   route({ method: 'GET', path: '/content', permission: null, handle: listTypes }),
-  typeRoute({
-    method: 'GET',
-    path: '/content/:uid/documents',
-    input: listSchema,
-    handle: (request) => listDocuments(request, request.input),
-  }),
+  ...listRoutes,
   route({
     method: 'GET',
     path: '/content/:uid/links',

@@ -1,16 +1,17 @@
 import { errors, JOB_STATES, remember, z, type Core, type Job } from 'mortise-cms/internal';
 import { MANAGE_JOBS, READ_JOBS } from '../actions.ts';
+import { BULK_JOB } from '../content/bulk-job.ts';
 import { findToken, userNames } from '../names.ts';
 import { route } from '../route.ts';
 
 const PAGE_SIZE = 50;
-const CALLER = /^(token|user) (\d+) /;
+const CALLER = /^(token|user) (\d+)\b/;
 
 /** Names the caller or the webhook that a job's group stands for. */
 async function ownerOf(strapi: Core.Strapi, name: string, group: string): Promise<string> {
   if (name.startsWith('webhooks.'))
     return (await strapi.service('plugin::webhooks.store').findWebhook(group))?.name ?? '';
-  const [, kind, id] = (name === 'mcp.tool' && CALLER.exec(group)) || [];
+  const [, kind, id] = (['mcp.tool', BULK_JOB].includes(name) && CALLER.exec(group)) || [];
   if (!kind) return group;
   const owner =
     kind === 'token' ? (await findToken(strapi, Number(id)))?.name : (await userNames(strapi)).get(Number(id));

@@ -94,13 +94,48 @@ export interface ListFilter {
   value: string;
 }
 
+export interface ListRow extends DocumentLink {
+  id: number;
+  status: Status;
+  updatedAt: string;
+  /** A column that leads through a list has the first few of its values. */
+  cells: Values;
+  translations?: { missing: string[]; outdated: string[] };
+}
+
 export interface DocumentList {
   titleField: string;
   columns: ListField[];
+  /** These fields can be filtered by, and shown as columns. */
   filterable: ListField[];
-  rows: (DocumentLink & { id: number; status: Status; updatedAt: string; cells: Values })[];
+  rows: ListRow[];
   total: number;
+  /** Counting stopped at `total`, and more documents match. */
+  hasMore: boolean;
   pageCount: number;
+  can: Record<'publish' | 'delete', boolean>;
+}
+
+export type BulkAction = 'publish' | 'unpublish' | 'delete';
+
+/** Describes one action on many documents, while it runs and afterwards. */
+export interface BulkRun {
+  id: number;
+  action: BulkAction;
+  changeSet?: SetName;
+  state: 'waiting' | 'running' | 'done' | 'failed' | 'cancelled';
+  /** This says why the whole run failed. */
+  error: string | null;
+  total: number;
+  handled: number;
+  outcome?: {
+    changed: number;
+    unchanged: number;
+    failed: number;
+    pageCount: number;
+    /** This is one page. A document that is gone, or hidden from the admin, has no link. */
+    failures: { id: number; link?: DocumentLink; reason: string }[];
+  };
 }
 
 export interface HistoryEntry {

@@ -43,7 +43,7 @@ describe.each(dialects)('the panel’s lists on %s', (dialect) => {
   const newSet = async () => (await owner.ok('POST', '/change-sets', { title: 'A set' })).id;
   const list = (name, query = {}, by = owner) =>
     by.ok('GET', `/content/${uid(name)}/documents?${new URLSearchParams(query)}`);
-  const titles = async (...args: [any, any?, any?]) => (await list(...args)).rows.map(({ title }) => title).sort();
+  const titles = async (name, query?, by?) => (await list(name, query, by)).rows.map(({ title }) => title).sort();
   const where = (path, operator, value = 'true') => ({ filters: JSON.stringify([{ path, operator, value }]) });
   const bulk = (name) => `/content/${uid(name)}/bulk`;
   async function run(name, action, of, { by = owner, ...more } = {}) {

@@ -1,5 +1,5 @@
 import type { DocumentList } from '#api';
-import { Button, Checkbox, Popover, Stack } from '@mantine/core';
+import { Box, Button, Checkbox, Popover, Stack } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { Columns3 } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -28,8 +28,11 @@ export function ChooseColumns({ uid, list }: { uid: string; list: DocumentList |
   return (
     <Popover opened={isOpen} onDismiss={close} width={260} position="bottom-end" shadow="md" trapFocus returnFocus>
       <Popover.Target>
-        <Button variant="default" leftSection={<Columns3 size={16} />} disabled={!list} onClick={toggle}>
-          Columns
+        <Button variant="default" px="sm" aria-label="Columns" disabled={!list} onClick={toggle}>
+          <Columns3 size={16} />
+          <Box component="span" visibleFrom="sm" ml="xs">
+            Columns
+          </Box>
         </Button>
       </Popover.Target>
       <Popover.Dropdown>

@@ -60,10 +60,9 @@ export function RunReport({ uid, id, onClose }: { uid: string; id: string; onClo
       ref={section}
       tabIndex={-1}
       aria-label="Outcome"
-      className="card"
+      className={`card ${classes.outcome}`}
       gap="xs"
       p="sm"
-      style={{ scrollMarginTop: '8rem' }}
     >
       <Group justify="space-between" wrap="nowrap" gap="xs">
         <Text size="sm" fw={550} role="status" aria-busy={isRunning}>

@@ -37,7 +37,7 @@ export const matchSchema = z.object({
 
 export interface Matching {
   /** These parameters of the document service find the matches. */
-  params: Content.FindParams;
+  params: Omit<Content.FindParams, 'filters'> & { filters: Content.Filters | undefined };
   /** Counts the matches, and may stop once it is past `atLeast`. */
   count(atLeast: number): Promise<{ total: number; hasMore: boolean }>;
 }

@@ -25,7 +25,7 @@ export function idIn(model: Content.Model, ids: readonly number[], negated: bool
   return { type: 'test', field, comparison: 'in', value: ids, ignoreCase: false, negated };
 }
 
-export const refined = (conditions: Content.Condition[], countUpTo?: number): Content.FindParams => ({
+export const refined = (conditions: Content.Condition[], countUpTo?: number): Pick<Content.FindParams, '_refine'> => ({
   _refine: () => ({ where: allOf(conditions), countUpTo }),
 });
 

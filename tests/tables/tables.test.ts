@@ -128,6 +128,8 @@ describe.each(dialects)('tables on %s', (dialect) => {
     expect((await preview(table, { decimal: 'comma', dateOrder: 'dmy', timeZone })).examples[0].values).toEqual(values);
     expect((await preview(`${table}\nb;0,5;13/02/2024;`, { timeZone })).examples[0].values).toEqual(values);
     expect(causes(await preview('seen\n2024-10-27 02:30', { timeZone }))[2]).toContain('happens twice');
+    expect((await preview('```csv\nsince\n45322\n```')).examples).toMatchObject([{ values: { since: '2024-01-31' } }]);
+    expect(causes(await preview('name,stock\nTotal,1\nb,2\nTotal,3'))).toEqual({ 4: expect.stringContaining('total') });
     expect(causes(await preview('barcode\n4.00638E+12'))[2]).toContain('lost digits');
     await expect(preview(Buffer.from('name\nTea\nCafé au lait', 'latin1'))).rejects.toThrow(
       /Line 3 .*option encoding: windows-1252 reads "Café"/,
@@ -258,7 +260,10 @@ describe.each(dialects)('tables on %s', (dialect) => {
 
   test('the commands export and import', async () => {
     await full.create('order', { status: 'open' });
-    expect(await site.app.cli(['table', 'export', 'order', 'orders.csv'])).toMatchObject({ code: 0, stderr: '' });
+    expect(await site.app.cli(['table', 'export', 'order', 'orders.csv'])).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('Rows: 1.'),
+    });
     site.app.write({ 'edited.csv': site.app.read('orders.csv').replace('open', 'paid'), 'bad.csv': 'since\n1/2/2024' });
     expect((await site.app.cli(['table', 'import', 'orders', 'edited.csv', '--merge'])).stdout).toContain(
       'Changed: 1.',

@@ -12,6 +12,7 @@ import { isNumeric } from './values/read-cell.ts';
 import { cellText, checksumOf, isText, TOO_LONG } from './values/write-cell.ts';
 
 const PAGE_SIZE = 250;
+const ROWS_BEFORE_YIELD = 25;
 /** Excel calls a workbook with a longer cell damaged. */
 const LONGEST_CELL = 32_767;
 
@@ -99,8 +100,9 @@ export async function exportTable(
     yield [report.columns];
     for await (const page of pagesOf(type, { filters, locale, status, ...selectionOf(type, columns) })) {
       const made: OutputCell[][] = [];
-      for (const document of page) made.push(await rowOf(document));
-      await run.progress?.((report.rows += page.length), total, 'Exporting');
+      for (const document of page) if (made.push(await rowOf(document)) % ROWS_BEFORE_YIELD === 0) await setImmediate();
+      report.rows += page.length;
+      await run.progress?.(report.rows, total, 'Exporting');
       yield made;
     }
   }

@@ -93,6 +93,8 @@ export class BatchPlanner {
         `The row has more cells than the header, such as ${quoted(looseText(beyond))}. Put a cell that holds the delimiter in quotes.`,
       );
     else if (beyond !== undefined) this.#table.notes.add('Cells to the right of the last header were ignored.');
+    if (planned.row.number === this.#table.totalRow && this.#table.checksumsAt < 0)
+      planned.problems.push('The row seems to be a total. Remove it, or move it up if it is a document.');
     if (planned.problems.length === 0) await noting(planned, this.#table.key?.title, () => this.#identify(planned));
     if (planned.problems.length > 0) return;
     for (const locale of new Set([planned.locale, ...columns.map((column) => column.locale ?? planned.locale)])) {

@@ -1,4 +1,5 @@
 import { open } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { Content } from 'mortise-cms/internal';
 import type { GuardedType } from '../../content-manager/services/guarded-type.ts';
 import { CHECKSUMS, columnFinder, columnsOf, type Column } from '../columns.ts';
@@ -15,6 +16,9 @@ import { isDate, isNumeric, textOf, type Spelling } from '../values/read-cell.ts
 import { findHeader, unknownField, type Header } from './header.ts';
 import { claimOf, namesIn } from './links.ts';
 import type { Scratch } from './scratch.ts';
+
+const ROWS_BEFORE_YIELD = 200;
+const TOTAL = /^(grand )?(totals?|totale|totaal|sum|summe|suma|gesamt|gesamtergebnis|итого):?$/i;
 
 export interface TableColumn extends Column {
   index: number;
@@ -38,6 +42,8 @@ export interface Table {
   notes: Set<string>;
   /** These are the positions of the columns that have values and no header. */
   untitled: Set<number>;
+  /** This is the number of the last row, if that seems to add up the others. */
+  totalRow?: number;
 }
 
 /** Gives a cell's text for matching. A cell that has none is reported when its row is read. */
@@ -111,6 +117,16 @@ function noteInnerLinks({ columns, key, scratch, type }: Table, { cells }: Row, 
   }
 }
 
+function isTotal({ cells }: Row): boolean {
+  const at = cells.findIndex((cell) => !isEmpty(cell));
+  if (!TOTAL.test(looseText(cells[at]))) return false;
+  const sums = cells
+    .slice(at + 1)
+    .map(looseText)
+    .filter(Boolean);
+  return sums.length > 0 && sums.every((text) => Object.keys(numberReadings(text)).length > 0);
+}
+
 async function storeRows(table: Table, matched: TableColumn[], run: Run): Promise<void> {
   const { header, scratch, key, options } = table;
   const [decimals, orders] = [new Evidence<Decimal>(), new Evidence<DateOrder>()];
@@ -118,6 +134,8 @@ async function storeRows(table: Table, matched: TableColumn[], run: Run): Promis
   for await (const row of header.sheet.rows()) {
     const { number, cells } = row;
     if (number <= header.row) continue;
+    // A model may send its table inside a Markdown code block.
+    if (cells.length === 1 && cells[0] === '```') continue;
     // A table that was put together from pages repeats its header.
     if (header.titles.length > 1 && header.titles.every((title, index) => title === looseText(cells[index]))) continue;
     if (++table.rows > LIMITS.rows)
@@ -130,6 +148,7 @@ async function storeRows(table: Table, matched: TableColumn[], run: Run): Promis
       throw invalid(`The cells hold more than ${megabytes(LIMITS.unpackedBytes)}. Split the table.`);
     for (const [index, title] of header.titles.entries())
       if (!title && !isEmpty(cells[index])) table.untitled.add(index);
+    table.totalRow = table.rows > 1 && isTotal(row) ? number : undefined;
     noteInnerLinks(table, row, first);
     for (const column of matched) {
       const [{ field }, cell] = [column, cells[column.index]];
@@ -138,7 +157,9 @@ async function storeRows(table: Table, matched: TableColumn[], run: Run): Promis
       const [decimal, other] = isNumeric(field) ? Object.keys(numberReadings(cell)) : [];
       if (!other) decimals.add(column, decimal as Decimal | undefined);
     }
-    if (table.rows % 500 === 0) await run.progress?.(table.rows, undefined, 'Reading');
+    if (table.rows % ROWS_BEFORE_YIELD > 0) continue;
+    await run.progress?.(table.rows, undefined, 'Reading');
+    await setImmediate();
   }
   for (const column of matched)
     Object.assign(column.spelling, {

@@ -45,9 +45,7 @@ function fromNumber(field: Content.ScalarField, cell: NumberCell, spelling: Spel
   if (field.type === 'decimal' || field.type === 'float') return number;
   if (isNumeric(field)) return textOf(cell);
   if (field.type === 'time' && (format || (number >= 0 && number < 1))) return fromSerial(number, false).slice(11);
-  // A plain number that could be a year, or 20240131, is not taken for a count of days.
-  const isSerial = isDate(field) && (format === 'date' || (number > 9999 && number < 100_000));
-  return fromText(field, isSerial ? fromSerial(number, spelling.is1904) : textOf(cell, spelling.is1904), spelling);
+  return fromText(field, textOf(cell, spelling.is1904), spelling);
 }
 
 export function parseJson(text: string): unknown {
@@ -58,12 +56,16 @@ export function parseJson(text: string): unknown {
   }
 }
 
-function fromText(field: Content.ScalarField, given: string, { decimal, dateOrder, zone, isExact }: Spelling): unknown {
+function fromText(field: Content.ScalarField, given: string, spelling: Spelling): unknown {
+  const { decimal, dateOrder, zone, isExact } = spelling;
   const { type, attribute } = field;
   const text = given.trim();
   if (type === 'biginteger' && /\de\+?\d/i.test(text)) throw lostDigits(quoted(text));
   if (isNumeric(field)) return readNumber(text, decimal).replace(/\.0+$/, '');
   if (type === 'boolean') return TRUE.test(text) || (FALSE.test(text) ? false : text);
+  // A cell that has lost its date format is saved as its count of days. Five digits are no year, and not 20240131.
+  if (isDate(field) && /^[1-9]\d{4}([.,]\d+)?$/.test(text))
+    return fromText(field, fromSerial(Number(text.replace(',', '.')), spelling.is1904), spelling);
   if (type === 'date') return readDate(text, dateOrder);
   if (type === 'timestamp' && /^-?\d{9,}$/.test(text)) return text;
   if (isDate(field)) return readDateTime(text, dateOrder, zone);

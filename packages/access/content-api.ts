@@ -48,6 +48,11 @@ export class ContentApiAccess implements ContentApiAuthenticator {
     });
   }
 
+  /** Gives what a token may do, without counting as a use of it. */
+  callerFor(token: ContentApiToken): ContentApiCaller {
+    return createCaller(token.permissions, token);
+  }
+
   registerScopes(source: () => Iterable<string>): void {
     this.scopes.register(source);
   }

@@ -12,6 +12,7 @@ import { addApprovalCommands } from './commands/mcp/approvals.ts';
 import { addCheckCommand } from './commands/mcp/check.ts';
 import { addClientCommands } from './commands/mcp/client.ts';
 import { addExplainCommand } from './commands/mcp/explain.ts';
+import { addOpenApiCommands } from './commands/openapi/index.ts';
 import { addSchemaCommands } from './commands/schema/index.ts';
 import { addTableCommands } from './commands/table/index.ts';
 import { addTestCommand } from './commands/test/index.ts';
@@ -38,6 +39,7 @@ for (const add of [
   addAuditCommands,
   addEraseCommand,
   addSchemaCommands,
+  addOpenApiCommands,
   addTransferCommands,
   addTableCommands,
   addWebhookCommands,

@@ -5,10 +5,12 @@ export { z } from 'zod';
 export { env, isPlaceholderSecret, readSettings, withStrapiWording, type KernelOptions } from '../kernel/index.ts';
 export type {
   Attribute,
+  AuthState,
   AuthStrategy,
   ComponentSchema,
   ContentTypeSchema,
   Env,
+  ListedRoute,
   UploadedFile,
 } from '../kernel/index.ts';
 export {
@@ -106,6 +108,7 @@ export { entryEventName, entryEventPayload, type EntryEvent } from './strapi-com
 export { contentApiStrategy, limitedDocuments, type RowLimits } from '../rest/index.ts';
 export { canReadDrafts, checkLocale, guardsOf, inverseLinkLimit, type Guards } from '../rest/index.ts';
 export { continueAsJob } from '../mcp/index.ts';
+export { canReadField, canWriteField, readableTypes } from '../rest/index.ts';
 export type * from '../mcp/index.ts';
 export { viewCspSchema } from '../mcp/index.ts';
 

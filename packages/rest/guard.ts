@@ -111,3 +111,10 @@ export const readableTypes = (guard: Guard, { branches }: MorphField): Map<strin
 
 export const canReadField = (guard: Guard, field: Field): boolean =>
   !field.private && field.attribute.type !== 'password' && canFollow(guard, field);
+
+/** A private field can be written, as in Strapi. A link needs the grant to find what it leads to. */
+export function canWriteField(guard: Guard, field: Field): boolean {
+  if (field.system) return field.parent.kind === 'component';
+  const isLocked = 'writable' in field.attribute && field.attribute.writable === false;
+  return !isLocked && canFollow(guard, field);
+}

@@ -7,7 +7,7 @@ import {
   type Values,
 } from '../content/index.ts';
 import { errors, isRecord, suggest } from '../utils/index.ts';
-import { canFollow, readableTypes } from './guard.ts';
+import { canFollow, canWriteField, readableTypes } from './guard.ts';
 import type { ApiRequest } from './query.ts';
 
 /** Handles a key that the caller may not write. The key stays if this returns true. */
@@ -16,12 +16,7 @@ type OnRefused = (model: Model, key: string, path: string) => boolean;
 /** As in Strapi, these keys are accepted and ignored, since `status` and `locale` in the query decide them. */
 const IGNORED = ['publishedAt', 'locale'];
 
-/** A private field can be written, as in Strapi. A link needs the grant to find what it leads to. */
-function isWritable({ guards }: ApiRequest, field: Field): boolean {
-  if (field.system) return field.parent.kind === 'component';
-  const isLocked = 'writable' in field.attribute && field.attribute.writable === false;
-  return !isLocked && canFollow(guards('published'), field);
-}
+const isWritable = ({ guards }: ApiRequest, field: Field): boolean => canWriteField(guards('published'), field);
 
 /** Says whether the caller may find every type that the links of a polymorphic relation name. */
 function mayLink({ guards }: ApiRequest, field: MorphField, value: unknown): boolean {

@@ -8,6 +8,7 @@ import { email } from './plugins/email/index.ts';
 import { i18n } from './plugins/i18n/index.ts';
 import { leases } from './plugins/leases/index.ts';
 import { oauth } from './plugins/oauth/index.ts';
+import { openapi } from './plugins/openapi/index.ts';
 import { search } from './plugins/search/index.ts';
 import { tables } from './plugins/tables/index.ts';
 import { upload } from './plugins/upload/index.ts';
@@ -32,6 +33,7 @@ export const builtInPlugins: Record<string, Core.PluginDefinition> = {
   'change-sets': changeSets,
   tables,
   oauth,
+  openapi,
   admin,
 };
 

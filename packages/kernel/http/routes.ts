@@ -5,7 +5,7 @@ import { isRecord } from '../../utils/index.ts';
 import { withLocation } from '../start-error.ts';
 import type { Kernel, Module } from '../types.ts';
 import { createEndpoint, namespaceOf } from './endpoint.ts';
-import type { MountedRoute, Route, RouteGroup, RouteInfo } from './types.ts';
+import type { ListedRoute, MountedRoute, Route, RouteGroup, RouteInfo } from './types.ts';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'];
 
@@ -27,7 +27,7 @@ function groupsOf(strapi: Kernel, { routes }: Module): [string, () => RouteGroup
 
 export class Routes {
   readonly router = new Router();
-  readonly mounted: MountedRoute[] = [];
+  readonly mounted: ListedRoute[] = [];
   readonly #strapi: Kernel;
 
   constructor(strapi: Kernel) {
@@ -86,6 +86,6 @@ export class Routes {
     this.router.register(pattern, method === 'ALL' ? METHODS : [method], endpoint, { pathAsRegExp: true });
     const paramNames = keys.map(({ name }) => ({ type: 'param', name: String(name) }));
     Object.assign(this.router.stack.at(-1) ?? {}, { path, paramNames });
-    this.mounted.push(route);
+    this.mounted.push({ ...route, fullPath: path });
   }
 }

@@ -15,7 +15,7 @@ import { addReplyMethods, replyWithError } from './replies.ts';
 import { Routes } from './routes.ts';
 import { loadStack } from './stack.ts';
 import { assignRequestId, OpenRequests } from './open-requests.ts';
-import type { Dependency, MountedRoute, Route, RouteGroup, Server } from './types.ts';
+import type { Dependency, ListedRoute, Route, RouteGroup, Server } from './types.ts';
 
 const DEFAULT_SHUTDOWN_MS = 25_000;
 const DEFAULT_OPEN_REQUESTS = 1000;
@@ -82,7 +82,7 @@ export class HttpServer implements Server {
     return this;
   }
 
-  listRoutes(): readonly MountedRoute[] {
+  listRoutes(): readonly ListedRoute[] {
     return this.#routes.mounted;
   }
 

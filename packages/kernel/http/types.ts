@@ -79,6 +79,9 @@ export interface Route<Host = Kernel> {
     prefix?: string;
   };
   info?: RouteInfo;
+  /** These zod or JSON schemas describe the route in the OpenAPI document. They check nothing. */
+  request?: Partial<Record<'params' | 'query' | 'body', Record<string, object>>>;
+  response?: object;
 }
 
 export interface RouteInfo {
@@ -94,6 +97,11 @@ export interface MountedRoute extends Route {
   info: RouteInfo & { type: string };
   /** A POST to this route may only read, as a GraphQL query does. */
   readsByPost?: boolean;
+}
+
+export interface ListedRoute extends MountedRoute {
+  /** The path with all its prefixes. */
+  fullPath: string;
 }
 
 export interface RouteGroup<Host = Kernel> {
@@ -158,7 +166,7 @@ export interface Server {
   use(middleware: Middleware): Server;
   routes(routes: Route[] | RouteGroup): Server;
   /** Lists the mounted routes. Those of apps and plugins are there from the bootstrap phase on. */
-  listRoutes(): readonly MountedRoute[];
+  listRoutes(): readonly ListedRoute[];
   /**
    * Gives `handler` every request for exactly `path`, with its body unread. The app's own middlewares run first;
    * body parsing, CORS, security headers, sessions, static files and the router do not.

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { withApp } from '../../with-app.ts';
+import { addDescribeOptions, describeApi, type DescribeOptions } from '../openapi/index.ts';
 import type { CapabilityOptions } from './capability.ts';
 import type { ContentTypeOptions } from './content-type.ts';
 
@@ -44,10 +45,16 @@ export function addGenerateCommands(program: Command): void {
       ),
     );
 
-  generate
+  const types = generate
     .command('types')
     .description('The declarations that type strapi.documents(uid) by the schemas')
-    .action(() =>
-      withApp(async (strapi) => (await import('./content-type.ts')).generateTypes(strapi), { prepare: false }),
+    .option(
+      '--standalone',
+      "print types for another project's calls to the Content API, which any other option implies",
     );
+  addDescribeOptions(types).action((options: DescribeOptions) =>
+    Object.keys(options).length > 0
+      ? describeApi('types', options)
+      : withApp(async (strapi) => (await import('./content-type.ts')).generateTypes(strapi), { prepare: false }),
+  );
 }

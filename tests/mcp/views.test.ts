@@ -169,6 +169,7 @@ test.each([
   [`view: { html: 'a', csp: { connectDomains: ['*'] } }`, 'Use an origin'],
   [`view: { html: 'a', tools: ['sampel'] }`, 'Did you mean "sample"?'],
   [`view: { html: 'a', tools: ['execute_tools'] }`, 'reaches any tool'],
+  [`view: { html: 'a', page: { label: 'A' } }`, 'must be a "read"'],
   [`_meta: { size: 1n }`, '"_meta" must hold only JSON'],
 ])('%s stops the start', async (fields, message) => {
   const files = { '@mcp/sample.mjs': `export default { description: 'A sample.', execute() {}, ${fields} };` };

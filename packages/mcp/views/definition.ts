@@ -7,7 +7,7 @@ import { isRecord, suggest } from '../../utils/index.ts';
 import { STATUS_TOOL } from '../background/tool-jobs.ts';
 import { ensure } from '../registry/capability.ts';
 import type { Tool } from '../registry/tool.ts';
-import type { McpToolFields, McpView } from '../types/index.ts';
+import type { McpEffects, McpToolFields, McpView } from '../types/index.ts';
 
 export interface View {
   readonly uri: string;
@@ -64,7 +64,8 @@ export function isHiddenFrom(reader: 'model' | 'app', meta: Record<string, unkno
   return Array.isArray(visibility) && !visibility.includes(reader);
 }
 
-export function toView({ name, view, _meta }: McpToolFields, owner: string): View | undefined {
+export function toView(tool: McpToolFields & McpEffects, owner: string): View | undefined {
+  const { name, view, _meta, kind } = tool;
   const ownUri = uiOf(_meta).resourceUri ?? _meta?.['ui/resourceUri'];
   if (view === undefined && ownUri === undefined) return undefined;
   const uri = ownUri ?? `ui://${encodeURIComponent(owner)}/${name}`;
@@ -75,6 +76,10 @@ export function toView({ name, view, _meta }: McpToolFields, owner: string): Vie
   const { data, error } = viewSchema.safeParse(view ?? {});
   if (error) throw new Error(`Its "view" is not valid. ${z.prettifyError(error)}`);
   const { file, html, tools, page, ...policy } = data;
+  ensure(
+    !page || kind === 'read' || 'actions' in tool,
+    'Opening a "view.page" calls its tool, which must be a "read".',
+  );
   ensure(!(file && html), 'Its "view" takes "file" or "html", and not both.');
   ensure(
     file ?? html ?? ownUri,

@@ -255,7 +255,7 @@ describe.each(dialects)('on %s', (dialect) => {
 
   test('at its deadline an atomic script lets go of its locks, and a call that outlives it writes nothing', async () => {
     const told = await client.refusal('execute', { code: `${create('slow')} await tools.straggle()`, atomic: true });
-    expect(told).toMatch(/more than 1.5 s[^]*holds locks/);
+    expect(told).toMatch(/more than 1.5 s. Do less[^]*holds locks.*create_change_set/);
     await client.value('create_tag', { data: { name: 'bystander' } });
     await client.value('release');
     await client.value('create_tag', { data: { name: 'next' } });

@@ -192,6 +192,18 @@ describe.each(dialects)('hidden content does not leak on %s', (dialect) => {
                   .findPage({ ...params, locale: '*', withState: true })
                   .catch((error) => (error.status ? error.message : Promise.reject(error))),
               );
+            const scans = [
+              content.brokenLinks(uid(name), {}, guard),
+              content.documentIds(uid(name), {}, guard),
+              content.translations.unfinished(uid(name), {}, guard),
+              content.revisions.during({ types: [uid(name)], since: 0, until: Infinity }, guard),
+              ...names.map((other) => content.linksTo(uid(name), { uid: uid(other), documentId: 'd0' }, {}, guard)),
+            ];
+            for (const scan of scans) {
+              const found = [];
+              for await (const part of scan) found.push(part);
+              answers.push(found.flat());
+            }
             for (const { revisionId } of await content.revisions.list({ type: uid(name) }, guard))
               answers.push(await content.revisions.get(revisionId, { populate: '*' }, guard));
           }

@@ -144,6 +144,22 @@ describe.each(dialects)('files that documents use on %s', (dialect) => {
     expect(await usesOf(file)).toBeUndefined();
   });
 
+  test('find_links gives each place of a file, and lists them as broken once it is deleted', async () => {
+    const file = await png();
+    const data = { title: 'Hinges', notes: `[Plan](${file.url})`, zone: [section({}), section({ photo: file.id })] };
+    const documentId = await create(data);
+    const pathsFor = async (args) =>
+      (await admin.tool('find_links', args)).results.flatMap((row) => (row.documentId === documentId ? row.path : []));
+    await replace(file);
+    expect([await pathsFor({ fileId: file.id }), await pathsFor({ broken: true })]).toEqual([
+      ['notes', 'zone.1.photo'],
+      [],
+    ]);
+    await expect(writer.tool('find_links', { fileId: file.id })).rejects.toThrow(/no type/);
+    await remove(file);
+    expect(await pathsFor({ broken: true })).toEqual(['notes', 'zone.1.photo']);
+  });
+
   test('the preview of deleting a document names at most 20 that link to it, from either side', async () => {
     const book = await create({ title: 'Book' });
     const chapters = [];

@@ -1,11 +1,17 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { dialects } from '../support/databases.ts';
+import { schemas } from './schemas.ts';
 import { grant, quote, startSite } from './site.ts';
+
+const MANUAL = 'src/api/manual/content-types/manual/schema.json';
+const files = {
+  [MANUAL]: { ...schemas[MANUAL], attributes: { ...schemas[MANUAL].attributes, maker: { type: 'string' } } },
+};
 
 describe.each(dialects)('on %s', (dialect) => {
   let site, call, create, read, update;
   beforeAll(async () => {
-    site = await startSite({ dialect });
+    site = await startSite({ dialect, files });
     ({ call, create, read, update } = site.full);
   });
   afterAll(() => site?.stop());
@@ -142,9 +148,24 @@ describe.each(dialects)('on %s', (dialect) => {
     });
   });
 
+  test('a field that the locales share is replaced once', async () => {
+    const documentId = await create('manual', { maker: 'Vise' });
+    await update('manual', documentId, { title: 'Vise' }, { locale: 'fr' });
+    const rename = { find: 'Vise', replace: 'Vise & Vise' };
+    expect(await all('find_text', rename)).toMatchObject([
+      { path: 'maker', shared: true },
+      { path: 'title', locale: 'fr' },
+    ]);
+    const { changeSet, replaced } = await call('replace_text', rename);
+    expect([replaced, (await read('manual', documentId, { changeSet, locale: 'fr' })).maker]).toEqual([
+      2,
+      'Vise & Vise',
+    ]);
+  });
+
   test('a large rename goes on as a job, and replaces each match once', async () => {
     const code = 'for (const name of input.names) await tools.createTopic({ data: { name } })';
-    await call('execute', { code, input: { names: Array.from({ length: 530 }, (_, index) => `Lathe ${index}`) } });
+    await call('execute', { code, input: { names: Array.from({ length: 215 }, (_, index) => `Lathe ${index}`) } });
     const agent =
       dialect === 'sqlite' ? site.full : await site.agent([{ action: '*' }, { action: 'mcp:propose-only' }]);
     const { jobId, changeSet } = await agent.call('replace_text', {
@@ -153,13 +174,13 @@ describe.each(dialects)('on %s', (dialect) => {
       type: 'topic',
     });
     const { result } = await agent.call('job_status', { jobId, wait: 50 });
-    expect(result).toMatchObject({ changeSet, documents: 530, replaced: 530 });
+    expect(result).toMatchObject({ changeSet, documents: 215, replaced: 215 });
     const found = await call('list_topic', { changeSet, filters: { name: { $startsWith: 'Lathe and Lathe ' } } });
-    expect(found.pagination.total).toBe(530);
+    expect(found.pagination.total).toBe(215);
     const hits = new Set();
-    for (let page = 1; page <= 11; page++)
+    for (let page = 1; page <= 5; page++)
       for (const { id } of (await call('search', { query: 'lathe', limit: 50, page })).results) hits.add(id);
-    expect(hits.size).toBe(530);
+    expect(hits.size).toBe(215);
   }, 90_000);
 
   test('translations are listed, confirmed, and published together', async () => {

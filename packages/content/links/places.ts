@@ -79,7 +79,7 @@ export function linksInRow(access: Access, { row, mask }: ReadableRow): FoundLin
   function visit(model: Model, values: Values, allowed: Mask, prefix: string): void {
     for (const field of model.declared) {
       const [value, inner, path] = [values[field.name], maskOf(allowed, field), prefix + field.name];
-      if (!value || !inner || (field.private && access.hidesPrivate)) continue;
+      if (!value || !inner) continue;
       if (field.kind === 'component')
         for (const [index, item] of itemsOf(value)
           .filter((one) => modelOfItem(field, one))

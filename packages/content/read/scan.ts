@@ -2,11 +2,11 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Database } from '../../database/index.ts';
 import type { Access } from '../guard/access.ts';
-import { NO_FIELDS, union, type Mask } from '../guard/mask.ts';
+import { buildMask, intersect, NO_FIELDS, union, type Mask } from '../guard/mask.ts';
 import { compileCondition } from '../query/compile.ts';
 import { Sql } from '../query/sql.ts';
 import type { Visibility } from '../query/tree.ts';
-import type { StoredField, StoredRow } from '../schema/model.ts';
+import type { Model, StoredField, StoredRow } from '../schema/model.ts';
 import { columnsOf, decodeRows, selectList } from '../storage/columns.ts';
 
 const ALWAYS_READ = ['id', 'documentId', 'locale', '_draft'];
@@ -27,6 +27,14 @@ export interface RowQuery {
   where?: (sql: Sql) => string;
 }
 
+const privatePaths = ({ declared }: Model): string[] =>
+  declared.flatMap((field) => {
+    if (field.private) return field.name;
+    return field.kind === 'component'
+      ? field.components.flatMap(privatePaths).map((path) => `${field.name}.${path}`)
+      : [];
+  });
+
 /** The rows come in the order of their documentIds, and those of one document in the order in which they were made. */
 export async function readableRows(db: Database, query: RowQuery): Promise<ReadableRow[]> {
   const { access, visibility, fields = [], where } = query;
@@ -42,11 +50,12 @@ export async function readableRows(db: Database, query: RowQuery): Promise<Reada
     `select ${selectList(columns, 't')}${flags.join('')} from ${sql.rows(model)} t
      where ${where?.(sql) ?? 'true'} and ${sql.versionOf(model, 't')} and ${compileCondition(sql, scope, access.where)}`,
   );
+  const shown = access.hidesPrivate ? buildMask([model], undefined, privatePaths(model)) : true;
   const maskOf = (row: StoredRow): Mask =>
     grants.reduce((all, { mask }, index) => (row[`_grant${index}`] ? union(all, mask) : all), NO_FIELDS);
   return decodeRows(columns, rows)
     .sort((a, b) => (a.documentId === b.documentId ? a.id - b.id : a.documentId < b.documentId ? -1 : 1))
-    .map((row) => ({ row, mask: varies ? maskOf(row) : access.mask }));
+    .map((row) => ({ row, mask: intersect(shown, varies ? maskOf(row) : access.mask) }));
 }
 
 export interface ScanOptions {

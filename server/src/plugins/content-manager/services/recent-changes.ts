@@ -1,4 +1,5 @@
 // Sums up the revisions of a period by document, type and author.
+import { setImmediate } from 'node:timers/promises';
 import { DAY_MS, errors, remember, type Content, type Core, type McpCallContext } from 'mortise-cms/internal';
 import { bytesOf, resultLimit, type Row } from '../../../shared/result-size.ts';
 import type { GuardedType } from './guarded-type.ts';
@@ -132,6 +133,7 @@ export async function listChanges(call: McpCallContext, types: readonly GuardedT
     const row = await describe(byUid.get(changed.newest.type)!, changed, own);
     if ((room -= bytesOf(row)) < 0 && results.length > 0) break;
     results.push(row);
+    await setImmediate();
   }
   const next = skip + results.length;
   return {

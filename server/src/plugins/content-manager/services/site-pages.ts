@@ -1,4 +1,5 @@
 // The tools that look at the whole site go through one type after another, each in the order of its documentIds.
+import { setImmediate } from 'node:timers/promises';
 import { errors, type McpCallContext } from 'mortise-cms/internal';
 import { bytesOf, resultLimit, type Row } from '../../../shared/result-size.ts';
 import { LONGEST_TITLE, titleAmong } from '../../../shared/titles.ts';
@@ -98,6 +99,7 @@ export async function sitePage(
         return { results: rows.slice(0, count), nextCursor: `${type.slug}/${after}/${skip + count}` };
       }
       results.push(...rows);
+      if (rows.length > 0) await setImmediate();
       const isLate = Date.now() > deadline;
       if (rows.length > 0 || isLate) [after, skip] = [document.documentId, 0];
       if (isLate) return { results, nextCursor: `${type.slug}/${after}` };

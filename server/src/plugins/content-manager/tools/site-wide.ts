@@ -1,5 +1,5 @@
 // These tools do one editorial job across all content types.
-import { ai, errors, type Content, type McpCallContext } from 'mortise-cms/internal';
+import { ai, errors, FILE_UID, type Content, type McpCallContext } from 'mortise-cms/internal';
 import { inputSchema, TEXT, type Args, type ArgumentList } from '../schemas/input.ts';
 import { OBJECTS, outputSchema } from '../schemas/output.ts';
 import { findTypeByName } from '../services/guarded-type.ts';
@@ -33,7 +33,7 @@ async function confirmTranslations(call: McpCallContext, args: Args): Promise<ob
 async function changesOfPeriod(call: McpCallContext, args: Args): Promise<object> {
   if (args.type !== undefined) return listChanges(call, [await typeForHistory(call, args.type, 'read')], args);
   // A caller who may not see the history of files gets that of the rest.
-  const files = await typeForHistory(call, 'file', 'read').then(
+  const files = await typeForHistory(call, FILE_UID, 'read').then(
     (type) => [type],
     () => [],
   );
@@ -51,7 +51,7 @@ const SPECS: Spec[] = [
     optional: ['type', 'documentId', 'fileId', 'broken', 'locale', ...PAGING],
     async run(call, args) {
       if (args.broken) return findBrokenLinks(call, args);
-      const name = args.fileId === undefined ? args.type : 'file';
+      const name = args.fileId === undefined ? args.type : FILE_UID;
       if (name === undefined)
         throw new errors.ValidationError('Give "type" and "documentId", or "fileId", or "broken": true.');
       return findLinksTo(call, await typeForHistory(call, name, 'read'), args);

@@ -1,4 +1,5 @@
 // The preview and the replacement of a phrase across the site.
+import { setImmediate } from 'node:timers/promises';
 import { continueAsJob, errors, outsideChangeSet, type McpCallContext } from 'mortise-cms/internal';
 import { changeSetsOf } from '../../../change-sets/index.ts';
 import type { Row } from '../../../../shared/result-size.ts';
@@ -9,7 +10,7 @@ import { countMatches, findPhrase, replacePhrase, type TextSearch } from './docu
 import { Phrase, type PhraseOptions } from './phrase.ts';
 
 /** Work that takes longer than this, or changes more documents, goes on as a job. */
-const FOREGROUND = { ms: 15_000, documents: 500 };
+const FOREGROUND = { ms: 15_000, documents: 200 };
 const DOCUMENTS_PER_COMMIT = 10;
 const MOST_FAILURES_LISTED = 20;
 
@@ -84,7 +85,7 @@ class Replacement {
     const commit = async (): Promise<Progress> => {
       const next = { ...structuredClone(this.progress), cursor: `${type.slug}/${last}` };
       next.skipped += skipped;
-      for (const documentId of documentIds) await this.#replaceIn(type, documentId, next);
+      for (const documentId of documentIds) await setImmediate().then(() => this.#replaceIn(type, documentId, next));
       await outsideChangeSet(() => this.#call.saveCheckpoint(next));
       return next;
     };

@@ -372,7 +372,10 @@ describe.each(dialects)('on %s', (dialect) => {
           await add('desk', { name: 'by the hook' });
         },
         afterUpdate: ({ result, state }) => tell(`afterUpdate ${result.price} ${state.mark}`),
-        beforeDelete: () => tell('beforeDelete'),
+        beforeDelete() {
+          tell('beforeDelete');
+          throw new Error('The document is gone.');
+        },
         afterDelete: ({ result }) => tell(`afterDelete ${result.title}`),
       });
       onWrites(async ({ action, params }, next) => {

@@ -52,12 +52,15 @@ export class Lifecycles {
     return this.#subscribers.length > 0 && this.#listeners(model, operation).some((one) => one !== besides);
   }
 
-  /** Hooks may change `params`. With `isDeferred`, the after hooks will be called once a dry run has ended, and so do run. */
+  /**
+   * Hooks may change `params`. `isMerged` marks a write of a merge: its after hooks run once its dry run has ended, and its
+   * `beforeDelete` hooks run after the commit, where one that fails must not keep the others from running.
+   */
   async before(
     model: Model,
     operation: Operation,
     params: LifecycleEvent['params'],
-    isDeferred: boolean = false,
+    isMerged: boolean = false,
   ): Promise<AfterHooks> {
     const isDryRunWrite = !READS.includes(operation) && this.#db.inRehearsal();
     // Apps remove a document's outside copies before it is deleted, while they can still read it.
@@ -68,13 +71,18 @@ export class Lifecycles {
       for (const listener of listeners) {
         const { subscriber, state } = listener;
         const event: LifecycleEvent = { action, model: described, params, result, state };
-        await (typeof subscriber === 'function' ? subscriber(event) : subscriber[action]?.(event));
+        try {
+          await (typeof subscriber === 'function' ? subscriber(event) : subscriber[action]?.(event));
+        } catch (error) {
+          if (!isMerged || action !== 'beforeDelete') throw error;
+          this.#db.log.error(`A beforeDelete hook of ${model.uid} failed after a change set was applied`, error);
+        }
         listener.state = event.state;
       }
     };
     await run(`before${operation}`);
     // After hooks are where apps send mail and call other services, which no rollback takes back.
-    if (isDryRunWrite && !isDeferred) return async () => {};
+    if (isDryRunWrite && !isMerged) return async () => {};
     return (result) => run(`after${operation}`, result);
   }
 

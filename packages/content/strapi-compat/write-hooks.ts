@@ -36,8 +36,8 @@ type EventParams = LifecycleEvent['params'];
 const hasHooks = ({ engine: { lifecycles }, model }: Call, operation: Operation): boolean =>
   lifecycles.hasHooks(model, operation) || lifecycles.hasHooks(model, 'FindOne');
 
-async function runBefore(call: Call, operation: Operation, params: EventParams, isDeferred?: boolean): Promise<Hooks> {
-  const afterWrite = await call.engine.lifecycles.before(call.model, operation, params, isDeferred);
+async function runBefore(call: Call, operation: Operation, params: EventParams, isMerged?: boolean): Promise<Hooks> {
+  const afterWrite = await call.engine.lifecycles.before(call.model, operation, params, isMerged);
   return {
     after: (row) =>
       withHookedRow({ call, row, isPending: false }, () => runAfter(call, row, params.populate, afterWrite)),
@@ -107,8 +107,8 @@ export function beforeRevert(call: Call, row: StoredRow | undefined): Promise<Ho
   return runBefore(call, operation, { data: {}, ...(row && { where: { id: row.id } }) });
 }
 
-export const beforeRemove = (call: Call, row: StoredRow): Promise<Hooks> | undefined =>
-  hasHooks(call, 'Delete') ? runBefore(call, 'Delete', { where: { id: row.id } }) : undefined;
+export const beforeRemove = (call: Call, row: StoredRow, isMerged?: boolean): Promise<Hooks> | undefined =>
+  hasHooks(call, 'Delete') ? runBefore(call, 'Delete', { where: { id: row.id } }, isMerged) : undefined;
 
 export const hasWriteHooks = (call: Call): boolean =>
   (['Create', 'Update', 'Delete'] as const).some((operation) => hasHooks(call, operation));

@@ -86,7 +86,7 @@ export class MergeHooks {
       const written: WrittenRow[] = [];
       for (const change of operation) {
         const row: StoredRow = (change.after ?? change.before)!;
-        const rowHooks = change.after ? hooks : await beforeRemove(call, row);
+        const rowHooks = change.after ? hooks : await beforeRemove(call, row, true);
         written.push({ row, hookResult: await rowHooks?.after(row) });
       }
       if (this.#middlewares.length === 0) return undefined;

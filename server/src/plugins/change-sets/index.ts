@@ -11,6 +11,7 @@ import { registerTools } from './tools.ts';
 
 export type { Comment } from './comments.ts';
 export type { SetCaller } from './permissions.ts';
+export { isUnmerged, UNMERGED } from './preview.ts';
 export { changeSetsOf, scheduleTitle, type SetService, type SetSummary } from './service.ts';
 
 /** This plugin has all of change sets that concerns people: permissions, review, scheduling, previews and the tools. */

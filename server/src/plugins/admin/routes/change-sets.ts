@@ -1,6 +1,6 @@
 // The change-sets plugin checks who may do what to a set, so these routes admit every admin.
 import { errors, z, type Content } from 'mortise-cms/internal';
-import { changeSetsOf, type SetSummary } from '../../change-sets/index.ts';
+import { changeSetsOf, isUnmerged, UNMERGED, type SetSummary } from '../../change-sets/index.ts';
 import { authorNames } from '../names.ts';
 import { pagesOfSet } from '../preview/set-pages.ts';
 import { route, type PanelRequest } from '../route.ts';
@@ -10,8 +10,8 @@ const SET = '/change-sets/:id(\\d{1,9})';
 /** The navigation counts up to this many waiting sets. */
 const MOST_COUNTED = 99;
 
-const SHOWN: Record<'unmerged' | 'submitted' | 'merged' | 'all', Content.ChangeSet['state'][] | undefined> = {
-  unmerged: ['open', 'submitted', 'scheduled'],
+const SHOWN: Record<'unmerged' | 'submitted' | 'merged' | 'all', Content.ChangeSetFilter['states']> = {
+  unmerged: UNMERGED,
   submitted: ['submitted'],
   merged: ['merged', 'reverted'],
   all: undefined,
@@ -106,8 +106,8 @@ export const changeSetRoutes = [
       const { page = 1, ...filter } = request.input;
       const window = { start: (page - 1) * DOCUMENTS_PER_PAGE, limit: DOCUMENTS_PER_PAGE };
       const review = await changeSetsOf(strapi).review(caller, idOf(request), { ...filter, ...window });
-      const { id, state } = await changeSetsOf(strapi).get(caller, idOf(request));
-      return showReview({ strapi, guard, changeSet: SHOWN.unmerged!.includes(state) ? id : undefined }, review);
+      const set = await changeSetsOf(strapi).get(caller, idOf(request));
+      return showReview({ strapi, guard, changeSet: isUnmerged(set) ? set.id : undefined }, review);
     },
   }),
   route({

@@ -1,11 +1,10 @@
 import { errors, z } from 'mortise-cms/internal';
-import { changeSetsOf, scheduleTitle, type SetSummary } from '../../change-sets/index.ts';
+import { changeSetsOf, scheduleTitle, UNMERGED, type SetSummary } from '../../change-sets/index.ts';
 import { addressOf, documentNotFound } from '../content/open.ts';
 import { typeRoute, type TypeRequest } from '../content/types.ts';
 import { DOCUMENT, inLocale } from './content.ts';
 
 const ACTIONS = ['publish', 'unpublish'] as const;
-const UNMERGED = ['open', 'submitted', 'scheduled'] as const;
 const MOST_LISTED = 50;
 
 /** Says what a set does, if all that it does is what "Schedule" put into it. */

@@ -91,6 +91,11 @@ function keepsCore(own: Service | undefined, methods: readonly string[]): boolea
   return core !== undefined && coreParts.has(core) && methods.every((name) => own![name] === core[name]);
 }
 
+/** The router lists all its layers that match the path. One without methods is a middleware. */
+const isOnlyLayer = (ctx: Context): boolean =>
+  (ctx.matched as { methods: string[] }[]).filter(({ methods }) => methods.length === 0 || methods.includes('GET'))
+    .length === 1;
+
 const HELPERS = ['validateQuery', 'sanitizeQuery', 'sanitizeOutput', 'transformResponse'];
 
 /** Whether the reply depends on nothing but the address, the caller's grants and the database, and no app code sees it. */
@@ -102,6 +107,7 @@ function isReusable(strapi: Host, uid: string, name: string, controller: Service
     !route.config.policies?.length &&
     !route.config.middlewares?.length &&
     !strapi.server.hasAppMiddleware &&
+    isOnlyLayer(ctx) &&
     controller === strapi.controller(uid) &&
     keepsCore(controller, [name, ...HELPERS]) &&
     keepsCore(strapi.service(uid), [name, 'getFetchParams']) &&

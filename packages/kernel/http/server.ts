@@ -154,9 +154,7 @@ export class HttpServer implements Server {
   /** Builds the two stacks, one for routes and a shorter one for intercepted paths, and picks one for each request. */
   #compose(): ReturnType<Koa['callback']> {
     const stack = this.app.middleware as Middleware[];
-    this.#hasAppMiddleware =
-      stack.some((middleware) => !this.#builtIn.has(middleware)) ||
-      this.router.stack.length > this.#routes.mounted.length;
+    this.#hasAppMiddleware = stack.some((middleware) => !this.#builtIn.has(middleware));
     const route = compose([...stack, this.router.routes(), this.router.allowedMethods()] as Middleware[]);
     const routed = (ctx: Context): Promise<void> => route(ctx).then(() => addCacheHeaders(ctx));
     const shared = stack.filter((middleware) => !this.#routesOnly.has(middleware));

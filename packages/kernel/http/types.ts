@@ -156,7 +156,7 @@ export interface Dependency {
 export interface Server {
   /** Counts the requests whose answer has not been sent in full. */
   readonly openRequests: number;
-  /** Whether the app or a plugin has added a middleware to the server or the router. */
+  /** Whether the app or a plugin has added a middleware to the server. */
   readonly hasAppMiddleware: boolean;
   /** The server is not ready while it is out of reach, and answers 503 while it is backlogged. */
   dependOn(dependency: Dependency): void;

@@ -82,6 +82,16 @@ const JOBS = {
     await call('publish_manual', { documentId, locales: ['*'] });
     return results.length;
   },
+  'export a table': async (call) =>
+    (await finished(call, await call('export_table', { type: 'post', format: 'xlsx' }))).rows,
+  async 'import a table'(call, { size }) {
+    const rows = Array.from({ length: Math.floor(size / 2) }, (_, index) => `p${index * 2};Imported ${index}\n`);
+    const { uploadUrl } = await call('media_upload', { name: 'posts.csv', private: true, signedUrl: true });
+    const { data } = await (
+      await fetch(uploadUrl, { method: 'PUT', body: `documentId;Title\n${rows.join('')}` })
+    ).json();
+    return (await finished(call, await call('import_table', { type: 'post', file: data.id }))).updated;
+  },
   'what changed this week': async (call) => (await call('list_changes', {})).totals.documents,
 };
 

@@ -1,6 +1,6 @@
 // Measures change sets against their goals. Build first.
 //   node tests/benchmarks/change-sets.js [--size 200000] [--postgres URL] [--set 10000] [--writers 1] [--only merge|reads]
-// The URL names a server, on which a database is made and dropped. It exits with 1 if a goal is missed.
+// The URL names a server, on which databases are made and dropped. It exits with 1 if a goal is missed.
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -8,6 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { createJiti } from 'jiti';
 import { createMortise } from 'mortise-cms';
+import pg from 'pg';
 
 const { values: options } = parseArgs({
   options: {
@@ -27,7 +28,7 @@ const POST = 'api::post.post';
 const SIZE = Number(options.size);
 const LARGE_SET = Number(options.set ?? Math.min(10_000, SIZE / 4));
 const READ_SET = Math.min(1000, SIZE / 4);
-const [OPEN_SETS, TOPICS, ROUNDS, READ_MS] = [100, 200, 3, 400];
+const [OPEN_SETS, TOPICS, READ_MS, FEWEST_PAIRS] = [100, 200, 1000, 21];
 const rows = [];
 
 /** Every post has a draft, a published row and a topic. */
@@ -52,7 +53,13 @@ async function seed({ db, content, documents }) {
        select '${POST}/topics', id, 0, 't' || (cast(substr(document_id, 2) as integer) % ${TOPICS}), '', id from ${table}`,
     );
   });
-  if (options.postgres) await db.write('analyze');
+}
+
+/** The server would do this by itself, in the middle of a measurement. */
+async function vacuum({ connection }) {
+  const client = new pg.Client(connection);
+  await client.connect();
+  await client.query('vacuum analyze').finally(() => client.end());
 }
 
 /** Spreads the documents of a run over the whole table. Runs with different offsets share none. */
@@ -70,30 +77,38 @@ async function editAll(posts, ids, writers = 1) {
   await Promise.all(Array.from({ length: writers }, write));
 }
 
-async function stage({ content: { changeSets }, db }, posts, ids) {
+async function stage({ strapi, posts }, ids) {
+  const { db, content } = strapi;
+  const { changeSets } = content;
   const { id } = await changeSets.create({ title: 'Benchmark' });
   for (let start = 0; start < ids.length; start += 100)
     await changeSets.run(id, () => db.transaction(() => editAll(posts, ids.slice(start, start + 100))));
   return id;
 }
 
-/** Times the work while another caller keeps reading. */
-async function timed(work, read) {
-  let [isRunning, worst, peak] = [true, 0, 0];
-  const reading = (async () => {
+/** Times the work while one caller keeps reading, and another writes now and then. */
+async function timed({ call }, work) {
+  let [isRunning, peak] = [true, 0];
+  async function longestOf(pauseMs, request) {
+    let longest = 0;
     while (isRunning) {
-      const due = performance.now() + 10;
-      await sleep(10).then(read);
-      worst = Math.max(worst, performance.now() - due);
+      const due = performance.now() + pauseMs;
+      await sleep(pauseMs).then(request);
+      longest = Math.max(longest, performance.now() - due);
       peak = Math.max(peak, process.memoryUsage.rss());
     }
-  })();
+    return Math.round(longest);
+  }
+  const others = Promise.all([
+    longestOf(10, () => call('get_post', { documentId: 'p3' })),
+    longestOf(250, () => call('update_post', { documentId: 'p3', data: { summary: String(Date.now()) } })),
+  ]);
   const began = performance.now();
   await work();
   const ms = performance.now() - began;
   isRunning = false;
-  await reading;
-  return { ms, 'longest read ms': Math.round(worst), 'peak MB': Math.round(peak / 2 ** 20) };
+  const [read, write] = await others;
+  return { ms, 'longest read ms': read, 'longest write ms': write, 'peak MB': Math.round(peak / 2 ** 20) };
 }
 
 function report(what, { ms, ...more }, baseline, goal) {
@@ -101,55 +116,60 @@ function report(what, { ms, ...more }, baseline, goal) {
   rows.push({ what, ms: Number(ms.toPrecision(3)), ...(goal && { ratio, goal, met: ratio <= goal }), ...more });
 }
 
-async function measureMerge(strapi, posts, guard, call) {
-  const sets = strapi.content.changeSets;
-  const read = () => call('get_post', { documentId: 'p3' });
-  const direct = await timed(() => editAll(posts, idsOf(LARGE_SET, 0), Number(options.writers)), read);
-  report(`edit ${LARGE_SET} documents directly`, direct);
-  const id = await stage(strapi, posts, idsOf(LARGE_SET, 1));
-  report('review them in a set', await timed(() => sets.review(id, { guard }), read));
-  report('review the next page', await timed(() => sets.review(id, { guard, start: 25 }), read));
-  report('merge', await timed(() => sets.merge(id, { guard }), read), direct.ms, 1);
-  report('revert', await timed(() => sets.revert(id, { guard }), read), direct.ms, 1);
+/** Half of the direct edits come before the merge and half after the revert, so that a drift in speed cancels. */
+async function measureMerge(site) {
+  const id = await stage(site, idsOf(LARGE_SET, 1));
+  const tool = (name, args) => timed(site, () => site.call(name, { id, ...args }));
+  report(`review a set of ${LARGE_SET}`, await tool('get_change_set'));
+  report('review its next page', await tool('get_change_set', { page: 2 }));
+  await site.call('update_post', { changeSet: id, documentId: 'p1', data: { title: 'Edited again' } });
+  report('review it after one more edit', await tool('get_change_set'));
+
+  const ids = idsOf(LARGE_SET, 0);
+  const direct = (half) => timed(site, () => editAll(site.posts, half, Number(options.writers)));
+  const first = await direct(ids.slice(0, LARGE_SET / 2));
+  const [merge, revert] = [await tool('merge_change_set'), await tool('revert_change_set')];
+  const ms = first.ms + (await direct(ids.slice(LARGE_SET / 2))).ms;
+  report(`edit ${LARGE_SET} documents directly`, { ...first, ms });
+  report('merge', merge, ms, 1);
+  report('revert', revert, ms, 1);
 }
 
 const READS = {
   get: (n) => ['get_post', { documentId: `p${(n * 7919) % SIZE}`, populate: ['topics'] }],
+  'filtered list': (n) => ['list_post', { filters: { views: n % 1000 } }],
   'sorted list': (n) => ['list_post', { filters: { views: n % 1000 }, sort: 'createdAt:desc', populate: ['topics'] }],
-  'list by relation': (n) => ['list_post', { filters: { topics: { documentId: `t${n % TOPICS}` } } }],
+  'list by relation': (n) => ['list_post', { filters: { topics: { name: `Topic ${n % TOPICS}` } } }],
   'whole list': () => ['list_post', { sort: 'updatedAt:desc' }],
+  'deep page': () => ['list_post', { sort: 'createdAt:desc', page: 200 }],
+  'inverse side': () => ['list_topic', { populate: { posts: { limit: 3 } } }],
+  'inverse count': () => ['list_topic', { populate: { posts: { count: true } } }],
 };
 
-/** Lowers `best` to this round's median of each read. The best of several rounds leaves out most of the noise. */
-async function readAll(call, best, more) {
+/** Makes each read on both sides in turn, and takes the pair with the median ratio, so that noise and drift cancel. */
+async function compareReads(what, goal, ...sides) {
   for (const [name, argumentsOf] of Object.entries(READS)) {
-    const times = [];
-    for (const end = performance.now() + READ_MS; performance.now() < end;) {
-      const [[tool, args], began] = [argumentsOf(times.length), performance.now()];
-      await call(tool, { ...args, ...more });
-      times.push(performance.now() - began);
+    const pairs = [];
+    for (const end = performance.now() + READ_MS; performance.now() < end || pairs.length < FEWEST_PAIRS;) {
+      const pair = [];
+      for (const side of pairs.length % 2 ? [1, 0] : [0, 1]) {
+        const began = performance.now();
+        await sides[side](...argumentsOf(pairs.length));
+        pair[side] = performance.now() - began;
+      }
+      pairs.push(pair);
     }
-    best[name] = Math.min(best[name] ?? Infinity, times.sort((a, b) => a - b)[times.length >> 1]);
+    const [baseline, ms] = pairs.sort((a, b) => a[1] / a[0] - b[1] / b[0])[pairs.length >> 1];
+    report(`${name}, ${what}`, { ms }, baseline, goal);
   }
 }
 
-async function measureReads(strapi, posts, call) {
-  const [none, open, outside, inside] = [{}, {}, {}, {}];
-  await readAll(call, {});
-  for (let round = 0; round < ROUNDS; round++) {
-    await readAll(call, none);
-    const ids = [];
-    while (ids.length < OPEN_SETS) ids.push(await stage(strapi, posts, idsOf(5, ids.length)));
-    await readAll(call, open);
-    for (const id of ids) await strapi.content.changeSets.discard(id);
-  }
-  const changeSet = await stage(strapi, posts, idsOf(READ_SET, 2));
-  for (let round = 0; round < ROUNDS; round++) {
-    await readAll(call, outside);
-    await readAll(call, inside, { changeSet });
-  }
-  for (const name in READS) report(`${name}, with ${OPEN_SETS} sets open`, { ms: open[name] }, none[name], 1.05);
-  for (const name in READS) report(`${name}, in a set of ${READ_SET}`, { ms: inside[name] }, outside[name], 2);
+/** `twin` has the same content, and never a set. */
+async function measureReads(site, twin) {
+  for (let offset = 0; offset < OPEN_SETS; offset++) await stage(site, idsOf(5, offset));
+  await compareReads(`with ${OPEN_SETS} sets open`, 1.05, twin.call, site.call);
+  const changeSet = await stage(site, idsOf(READ_SET, 2));
+  await compareReads(`in a set of ${READ_SET}`, 2, site.call, (tool, args) => site.call(tool, { ...args, changeSet }));
 }
 
 const appDir = fs.mkdtempSync(path.join(os.tmpdir(), 'mortise-sets-'));
@@ -157,26 +177,32 @@ for (const [name, content] of Object.entries({ 'package.json': {}, ...schemas })
   fs.mkdirSync(path.dirname(path.join(appDir, name)), { recursive: true });
   fs.writeFileSync(path.join(appDir, name), JSON.stringify(content));
 }
-const database = await scratchDatabase(options.postgres ? 'postgres' : 'sqlite');
-const configure = (config) => config.set('server.mcp.enabled', true).set('database.connection', database.config);
-const strapi = await createMortise({ appDir, quiet: true, configure }).load();
-try {
+const cleanUps = [() => fs.rmSync(appDir, { recursive: true })];
+
+async function openSite() {
+  const database = await scratchDatabase(options.postgres ? 'postgres' : 'sqlite');
+  cleanUps.unshift(database.drop);
+  const configure = (config) => config.set('server.mcp.enabled', true).set('database.connection', database.config);
+  const strapi = await createMortise({ appDir, quiet: true, configure }).load();
+  cleanUps.unshift(() => strapi.destroy());
   await seed(strapi);
+  if (options.postgres) await vacuum(database.config);
   const user = await strapi.access.users.create({ email: 'a@example.com', isActive: true, roles: ['super-admin'] });
   const caller = await strapi.access.callerForUser(user.id);
-  const guard = strapi.content.guardFor(caller.ability, user.id);
   const connection = strapi.ai.mcp.connect(caller);
   async function call(tool, args) {
     const result = await connection.callTool(tool, args);
     if (result.isError) throw new Error(result.content[0].text);
   }
-  const posts = strapi.documents.as(guard)(POST);
-  if (options.only !== 'merge') await measureReads(strapi, posts, call);
-  if (options.only !== 'reads') await measureMerge(strapi, posts, guard, call);
+  return { strapi, call, posts: strapi.documents.as(strapi.content.guardFor(caller.ability, user.id))(POST) };
+}
+
+try {
+  const site = await openSite();
+  if (options.only !== 'merge') await measureReads(site, await openSite());
+  if (options.only !== 'reads') await measureMerge(site);
   console.table(rows);
   process.exitCode = Number(rows.some(({ met }) => met === false));
 } finally {
-  await strapi.destroy();
-  await database.drop();
-  fs.rmSync(appDir, { recursive: true });
+  for (const cleanUp of cleanUps) await cleanUp();
 }

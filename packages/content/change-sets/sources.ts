@@ -77,7 +77,10 @@ function rowsInSet(
   }
   if (live !== 'none') {
     parts.push(livePart(setId, names.join(', ') + shownIf('true'), quoteName(model.table)));
-    const replaced = `${stagedDocumentsOf(setId, model, `cross join ${quoteName(model.table)} r`)} and r.document_id = s.document_id`;
+    const documentIds = `select s.document_id from ${stagedDocumentsOf(setId, model)}`;
+    // Without the array, PostgreSQL may read the whole table to find these rows.
+    const isListed = dialect.name === 'sqlite' ? `in (${documentIds})` : `= any(array(${documentIds}))`;
+    const replaced = `${quoteName(model.table)} r where r.document_id ${isListed}`;
     tests.push(
       live === 'many'
         ? `not (u._is_live and u.id in (select r.id from ${replaced}))`
@@ -102,6 +105,11 @@ export const skippedRowSource = (dialect: Dialect, setId: number, model: Model):
 export const stagedRowSource = (dialect: Dialect, setId: number, model: Model): string =>
   rowsInSet(dialect, setId, model, columnsOf(model), 'none');
 
+const linkParts = (setId: number): string[] => [
+  `select ${LINK_COLUMNS}, change_set as _set, false as _is_live from mortise_change_set_links`,
+  livePart(setId, LINK_COLUMNS, 'mortise_links'),
+];
+
 /**
  * Gives what stands for `mortise_links`, for the links that one type holds. The links of a live row that the set has
  * deleted stay in it, since they join no row.
@@ -110,15 +118,19 @@ export function linkSource(dialect: Dialect, owner: Model): string {
   const setId = setOver(owner);
   if (owner.external?.links) return `(${owner.external.links})`;
   if (setId === undefined) return 'mortise_links';
-  return unionOf(
-    dialect,
-    setId,
-    [
-      `select ${LINK_COLUMNS}, change_set as _set, false as _is_live from mortise_change_set_links`,
-      livePart(setId, LINK_COLUMNS, 'mortise_links'),
-    ],
-    unlessReplaced(`${overlayOf(owner)} s where s._set = ${setId} and s._row = u.row_id`),
-  );
+  const replaced = `${overlayOf(owner)} s where s._set = ${setId} and s._row = u.row_id`;
+  return unionOf(dialect, setId, linkParts(setId), unlessReplaced(replaced));
+}
+
+/**
+ * Like `linkSource`, for links as `l` that are joined to their rows as `t`. Staged rows have only staged links, and live
+ * rows only live ones. Saying so keeps the database from going through all links for the other two combinations.
+ */
+export function linksOfRows(dialect: Dialect, owner: Model): { links: string; isOfRow: string } {
+  const setId = setOver(owner);
+  return setId === undefined
+    ? { links: linkSource(dialect, owner), isOfRow: 't.id = l.row_id' }
+    : { links: unionOf(dialect, setId, linkParts(setId)), isOfRow: 't.id = l.row_id and t._is_live = l._is_live' };
 }
 
 /** Gives what stands for `mortise_revisions`. A staged document's live history ends where the set copied it. */

@@ -85,12 +85,14 @@ export async function stagedRows(
   return found;
 }
 
-/** Gives the uids of the types that a set has written, at the cost of one lookup for each type. */
+/** Gives the uids of the types that a set has written. It steps through an index, with one lookup for each of them. */
 export async function stagedTypes(db: Database, setId: number): Promise<Set<string>> {
+  const first = 'select min(type) from mortise_change_set_documents where change_set = ?';
   const types = await db.select<{ uid: string }>(
-    `select uid from mortise_layouts
-     where (select 1 from mortise_change_set_documents where change_set = ? and type = uid limit 1) = 1`,
-    [setId],
+    `with recursive found(name) as (
+       ${first} union all select (${first} and type > name) from found where name is not null)
+     select uid from mortise_layouts where uid in (select name from found)`,
+    [setId, setId],
   );
   return new Set(types.map(({ uid }) => uid));
 }

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Database } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
 import { currentSetId } from '../change-sets/overlay.ts';
-import { countable, linkSource } from '../change-sets/sources.ts';
+import { countable, linksOfRows, linkSource } from '../change-sets/sources.ts';
 import { enforce, LIMITS } from '../query/limits.ts';
 import { narrow } from '../query/parse-query.ts';
 import { ALWAYS, fieldIs, type JoinChild, type JoinField, type Query, type Visibility } from '../query/tree.ts';
@@ -49,9 +49,11 @@ const keyOf = ({ row }: Holder): string => `${row.documentId}:${row.locale}`;
 const documentIdsOf = (holders: Holder[]): string[] => distinct(holders.map(({ row }) => row.documentId));
 
 /** The FROM and WHERE of links as `l` and their owners as `t`. */
-const rangeOf = ({ sql, table, where }: Select, field: RelationField, isWanted: string): string =>
-  `from ${linkSource(sql.dialect, field.target)} l cross join ${table} where ${isWanted}
-   and ${sql.isRelation('l', relationName(field.target, field.owningField!))} and t.id = l.row_id and ${where}`;
+function rangeOf({ sql, table, where }: Select, field: RelationField, isWanted: string): string {
+  const { links, isOfRow } = linksOfRows(sql.dialect, field.target);
+  return `from ${links} l cross join ${table} where ${isWanted}
+   and ${sql.isRelation('l', relationName(field.target, field.owningField!))} and ${isOfRow} and ${where}`;
+}
 
 /** If two documents link to one exclusive target, the later link wins. */
 const orderOf = (select: Select, field: RelationField): Ordering =>
@@ -77,28 +79,34 @@ async function selectAll(
 }
 
 /** Reads only the query's window for each holder, however many documents link to it. The holders share a locale. */
-function selectWindows(
-  select: Select,
-  { field, query, budget }: RelationRead,
-  holders: Holder[],
-): Promise<StoredRow[]> {
+async function selectWindows(select: Select, read: RelationRead, holders: Holder[]): Promise<StoredRow[]> {
+  const { field, query, budget } = read;
   const { sql, table } = select;
+  const { locale } = holders[0]!.row;
   const targets = sql.bind(sql.dialect.list(documentIdsOf(holders)));
-  const isOwn = `l.target = h.value and l.target_locale = ${sql.bind(holders[0]!.row.locale)}`;
+  const isOwn = `l.target = h.value and l.target_locale = ${sql.bind(locale)}`;
   const { keys, order } = orderOf(select, field);
   const window = `${rangeOf(select, field, isOwn)} order by ${order} ${sql.window(query)}`;
-  // In a preview, a draft and the published row that it will become share an id.
-  const isShown = keys && ` and ${sql.versionOf(field.target, 't')}`;
-  const relation = relationName(field.target, field.owningField!);
-  const isOfField = keys ? sql.isRelation('l', relation) : `l.relation = '${relation}'`;
-  const ids = keys ? `select row_id from (select l.row_id${keys} ${window})` : `select l.row_id ${window}`;
+  if (keys) {
+    // Inside a change set, SQLite would run the subquery again for each staged link, so the ids come first.
+    const lists = await sql.select(
+      `select h.value as holder, (select json_group_array(row_id) from (select l.row_id${keys} ${window})) as ids
+       from json_each(${targets}) h`,
+    );
+    const links = lists.flatMap(({ holder, ids }) =>
+      (JSON.parse(ids as string) as number[]).map((id) => ({ id, _holder: `${holder as string}:${locale}` })),
+    );
+    enforcePopulated(links.length);
+    const rows = await rowsById(read, links);
+    return links.flatMap(({ id, _holder }) => (rows.has(id) ? { _holder, ...rows.get(id)! } : []));
+  }
   const statement: Statement = (columns, most) =>
     sql.dialect.name === 'postgres'
       ? `select found.* from unnest(cast(${targets} as text[])) h(value), lateral (select ${columns} ${window}) found${atMost(most)}`
       : // SQLite has no lateral join, so there the subquery gives ids, and their rows and links are found again.
-        `select ${columns}${keys} from json_each(${targets}) h cross join ${table} cross join ${linkSource(sql.dialect, field.target)} l
-         where t.id in (${ids}) and ${isOfField}
-           and l.row_id = ${keys && '+'}t.id and l.item = 0 and ${isOwn}${isShown} order by ${order}${atMost(most)}`;
+        `select ${columns} from json_each(${targets}) h cross join ${table} cross join ${linkSource(sql.dialect, field.target)} l
+         where t.id in (select l.row_id ${window}) and l.relation = '${relationName(field.target, field.owningField!)}'
+           and l.row_id = t.id and l.item = 0 and ${isOwn} order by ${order}${atMost(most)}`;
   return select.rows(statement, { budget, expected: holders.length * query.limit!, extra: { _holder: TARGET_KEY } });
 }
 
@@ -175,6 +183,12 @@ async function lookUpBy(
     rows = start === 0 ? found : rows.concat(found);
   }
   return rows;
+}
+
+async function rowsById(read: LinkRead, wanted: { id: number }[]): Promise<Map<number, StoredRow>> {
+  const ids = distinct(wanted.map(({ id }) => id));
+  const rows = await lookUpBy({ ...read, query: { ...read.query, sort: [] } }, 'id', ids, 1);
+  return new Map(rows.map((row) => [row.id, row]));
 }
 
 const countLinks = (field: RelationField, holders: Holder[]): number =>
@@ -260,9 +274,7 @@ export async function linkedRows(
   // The window is cut in memory, so it is found by ids first. Rows outside it then cost nothing of the budget.
   const lists = await readLists({ ...read, query: withoutFields(query), budget: undefined }, holders);
   enforcePopulated(lists.reduce((sum, { length }) => sum + length, 0));
-  const ids = distinct(lists.flatMap((list) => list.map(({ id }) => id)));
-  const rows = await lookUpBy({ ...read, query: { ...query, sort: [] } }, 'id', ids, 1);
-  const byId = new Map(rows.map((row) => [row.id, row]));
+  const byId = await rowsById(read, lists.flat());
   return lists.map((list) => list.flatMap(({ id }) => byId.get(id) ?? []));
 }
 

@@ -9,6 +9,8 @@ import type { SqliteConnection } from './connection.ts';
 const MOST_PARAMETERS = 200;
 /** Longer statements do more with each row, so they check the deadline on every row and not on one in sixteen. */
 const LONG_SQL = 3000;
+/** Bare column names make a statement longer, as in the unions of a change set, but add no work to a row. */
+const COLUMN_NAMES = /(?<=, )(?:"\w+", )+/g;
 /** A full-text index cannot be stopped, but in a file of this size it has too little to read to matter. */
 const SMALL_FILE_BYTES = 64 * 1024 * 1024;
 /** Reading the processor's clock takes a system call, which a read that ends within this time is spared. */
@@ -147,10 +149,11 @@ function rewrite(handle: BetterSqlite.Database, { sql, params }: Statement): Rew
 }
 
 function withChecks(sql: string, tables: readonly Table[]): string {
+  const isLong = sql.replace(COLUMN_NAMES, '').length > LONG_SQL;
   const standIns = tables.map(({ schema, name, key }) => {
     // Naming a column puts the test inside this table's loop. Every index holds the key, so none stops covering a query.
     const check = `check_deadline(${quoteName(key)})`;
-    const test = sql.length > LONG_SQL ? check : `case when random() & 15 then 1 else ${check} end`;
+    const test = isLong ? check : `case when random() & 15 then 1 else ${check} end`;
     const table = `${quoteName(schema)}.${quoteName(name)}`;
     return `${quoteName(name)} as not materialized (select * from ${table} where likelihood(${test}, 1.0))`;
   });

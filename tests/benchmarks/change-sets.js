@@ -177,7 +177,7 @@ for (const [name, content] of Object.entries({ 'package.json': {}, ...schemas })
   fs.mkdirSync(path.dirname(path.join(appDir, name)), { recursive: true });
   fs.writeFileSync(path.join(appDir, name), JSON.stringify(content));
 }
-const cleanUps = [() => fs.rmSync(appDir, { recursive: true })];
+const cleanUps = [() => fs.promises.rm(appDir, { recursive: true })];
 
 async function openSite() {
   const database = await scratchDatabase(options.postgres ? 'postgres' : 'sqlite');

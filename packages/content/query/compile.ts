@@ -120,9 +120,9 @@ function compileNested(sql: Sql, holder: Scope, field: RangeField, range: Range,
  * would PostgreSQL inside a change set, where it has no statistics for the joined columns.
  */
 function compileFromTargets(sql: Sql, scope: Scope, field: RelationField, condition: Condition): string {
-  const { key, linkKey, fromTargets, where, scope: inner } = sql.links(scope, field);
+  const { key, linkKey, fromTargets, scope: inner } = sql.links(scope, field);
   const matching = compileCondition(sql, { ...inner, isScanned: !findsByKey(condition) }, condition);
-  const found = `from ${fromTargets} where ${where} and ${matching}`;
+  const found = fromTargets(matching);
   if (sql.dialect.name === 'sqlite') return `(${key}) in (select ${linkKey} ${found})`;
   // An array makes PostgreSQL look the holders up. An inverse side's key also has a locale, which the second test adds.
   const [[id, locale], [linkId]] = [key.split(', '), linkKey.split(', ')];

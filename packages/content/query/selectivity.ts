@@ -1,5 +1,5 @@
 // These functions guess from a condition's shape how many rows it keeps. They choose a plan and never change a result.
-import { isFacet, isUnique } from '../storage/indexes.ts';
+import { indexedColumns, isFacet, isUnique } from '../storage/indexes.ts';
 import type { Comparison, Condition, Test } from './tree.ts';
 
 const SELECTIVE: readonly Comparison[] = ['eq', 'in', 'contains', 'startsWith', 'endsWith'];
@@ -20,6 +20,14 @@ const isKeyLookup = ({ field, comparison, ignoreCase }: Test): boolean =>
   (comparison === 'eq' || comparison === 'in') &&
   !ignoreCase &&
   (field.name === 'id' || field.name === 'documentId' || isUnique(field));
+
+const isIndexLookup = ({ field, comparison, ignoreCase }: Test): boolean =>
+  (comparison === 'eq' || comparison === 'in') &&
+  !ignoreCase &&
+  !isFacet(field) &&
+  indexedColumns(field.parent).some(([first]) => first === field.column);
+
+export const findsByIndex = (condition: Condition): boolean => requires(condition, isIndexLookup, false);
 
 export const matchesFew = (condition: Condition): boolean => requires(condition, isSelective, true);
 

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { quoteName, type Database, type Dialect, type Row, type SqlValue } from '../../database/index.ts';
 import { currentRequest, remember } from '../../utils/index.ts';
-import { linkSource, rowSource } from '../change-sets/sources.ts';
+import { linkSource, rowSource, setOver } from '../change-sets/sources.ts';
 import type { ComponentField, CreatorField, Model, RelationField, ScalarField } from '../schema/model.ts';
 import { castTo, storageOfField } from '../storage/columns.ts';
 import { relationName } from '../storage/links.ts';
@@ -30,8 +30,8 @@ export interface Range {
 export interface Links extends Range {
   key: string;
   linkKey: string;
-  /** The same tables as `from`, to be read in the opposite order. */
-  fromTargets: string;
+  /** Gives a FROM and WHERE that start at the targets which pass a test, and go from there to their links. */
+  fromTargets: (test: string) => string;
 }
 
 interface Shape {
@@ -150,16 +150,21 @@ export class Sql {
     const [key, linkKey] = (owningField ? targeted : owning)(scope.row);
     const [otherKey, otherLinkKey] = (owningField ? owning : targeted)(other);
     const item = scope.json ? castTo('integer', this.#extract(scope.json, 'id'), this.dialect) : '0';
-    const tables = [`${linkSource(this.dialect, owner)} ${link}`, `${this.rows(target)} ${other}`];
+    const [links, targets] = [`${linkSource(this.dialect, owner)} ${link}`, `${this.rows(target)} ${other}`];
+    const isOfField = `${this.isRelation(link, relationName(owner, owningField ?? field))} and ${link}.item = ${item}`;
+    const version = this.versionOf(target, other, scope);
+    const where = `${isOfField} and (${otherLinkKey}) = (${otherKey}) and ${version}`;
     return {
       key,
       linkKey,
       // A cross join fixes SQLite's order. Left to choose, it may read a range of targets anew for each holder.
-      from: tables.join(' cross join '),
-      fromTargets: tables.toReversed().join(' cross join '),
-      where:
-        `${this.isRelation(link, relationName(owner, owningField ?? field))} and ${link}.item = ${item}` +
-        ` and (${otherLinkKey}) = (${otherKey}) and ${this.versionOf(target, other, scope)}`,
+      from: `${links} cross join ${targets}`,
+      // It does not fix the order for a change set's links, all of which SQLite would then read.
+      fromTargets: (test) =>
+        this.dialect.name === 'sqlite' && setOver(owner) !== undefined
+          ? `from ${links} where ${isOfField} and (${otherLinkKey}) in (select ${otherKey} from ${targets} where ${version} and ${test})`
+          : `from ${targets} cross join ${links} where ${where} and ${test}`,
+      where,
       scope: { root: target, row: other },
     };
   }

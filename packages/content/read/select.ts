@@ -5,7 +5,7 @@ import { countable, setOver, skippedRowSource, stagedDocumentsOf, stagedRowSourc
 import type { Access } from '../guard/access.ts';
 import { NO_FIELDS, union, type Mask } from '../guard/mask.ts';
 import { compileCondition, compileSort, sortTerms } from '../query/compile.ts';
-import { findsByKey, linksToFew } from '../query/selectivity.ts';
+import { findsByIndex, findsByKey, linksToFew } from '../query/selectivity.ts';
 import { Sql, type Scope } from '../query/sql.ts';
 import type { Query, Selection, Visibility } from '../query/tree.ts';
 import { FILE_UID, type StoredRow } from '../schema/model.ts';
@@ -253,6 +253,10 @@ export function selectRows(db: Database, query: Query, visibility: Visibility): 
   function statement(columns: string, most: number | undefined): string {
     const window = sql.window({ offset, limit: most === undefined ? limit : Math.min(most, limit ?? most) });
     const ordered = `from ${paged} where ${where} order by ${order}${window}`;
+    // PostgreSQL would sort whole rows to skip them, where an index has all that it needs to find the page's ids.
+    if (setId !== undefined && db.dialect.name === 'postgres' && visibility !== 'any')
+      return `select ${columns} from ${table} where t.id = any(array(select t.id ${ordered}))
+        and ${sql.versionOf(model, 't')} order by ${order}`;
     if (!window || query.sort.length === 0 || db.dialect.name !== 'sqlite')
       return `select ${columns}${keys} ${ordered}`;
     // SQLite sorts whole rows, so there the page is found by its ids first. A cross join keeps their order.
@@ -304,6 +308,11 @@ function countsInSet({ sql, table, where }: Select, query: Query, setId: number)
 }
 
 export async function countRows(db: Database, query: Query, visibility: Visibility, upTo?: number): Promise<number> {
+  if (upTo === undefined && setOver(query.selection.model) !== undefined && findsByIndex(query.where)) {
+    // Correcting the live count takes a lookup for each of the set's documents, which a few matches are not worth.
+    const few = await countRows(db, query, visibility, FEW_ROWS);
+    if (few < FEW_ROWS) return few;
+  }
   const select = new Select(db, query, visibility, true);
   const { sql, table, where } = select;
   const setId = currentSetId();

@@ -234,6 +234,8 @@ describe.each(dialects)('the panel’s lists on %s', (dialect) => {
       PLANKS - 4,
     ]);
 
+    expect(await totalOf({ q: 'oak', ...where('grade', '$gte', '10200') })).toBe(50);
+
     const act = async (verb, documentId) =>
       owner.ok('POST', at('plank', documentId, `/${verb}`), {
         expectedVersion: (await site.read('plank', documentId)).saved.version,

@@ -228,6 +228,19 @@ describe.each(dialects)('pages on %s', (dialect) => {
     });
   });
 
+  test('list_pages gives any stretch of the tree in order, with or without a search', async () => {
+    const paths = ['/', '/a', '/a/b', '/a/b/c', '/a/é', '/a/f', '/a-z', '/b', '/b/a', '/z'];
+    for (const path of paths.toSorted((a, b) => a.length - b.length))
+      await call('create_page', { path, title: 'Leaf' });
+    const branches = { '/': paths, '/a': paths.slice(1, 6), '/none': [] };
+    for (const search of [undefined, 'leaf'])
+      for (const [under, all] of Object.entries(branches))
+        for (const start of [0, 2, 8]) {
+          const { pages, total } = await call('list_pages', { under, search, start, limit: 4 });
+          expect([pages.map(({ path }) => path), total]).toEqual([all.slice(start, start + 4), all.length]);
+        }
+  });
+
   test('a change and a delete can be undone', async () => {
     await publishNew('/about');
     await call('rename_page', { page: '/about', title: 'Oops' });

@@ -114,6 +114,8 @@ const fts5 = (db: Database): TextEngine => ({
 
 /** GIN gives matches in no order, so for a common word it is quicker to look through this many of the newest entries. */
 const NEWEST = 1000;
+/** A match counts as common if it is in one of this many entries, which a trial for a few of them tells. */
+const [COMMON_ONE_IN, TRIAL] = [8, 40];
 
 const tsvector = (db: Database): TextEngine => ({
   tables: [
@@ -147,15 +149,20 @@ const tsvector = (db: Database): TextEngine => ({
     );
   },
   async sample(match, limit) {
-    const firstOf = async (entries: string): Promise<number[]> =>
-      rowIdsOf(await db.select<Hit>(`${entries} limit ${limit}`, [toTsquery(match)], { mayBeSlow: true }));
-    const newest = await firstOf(
-      `select row_id from (select * from mortise_search_entries order by id desc limit ${4 * limit}) newest
-       where tokens @@ ?::tsquery`,
-    );
+    const first = async (count: number, entries: string): Promise<number[]> =>
+      rowIdsOf(await db.select<Hit>(`${entries} limit ${count}`, [toTsquery(match)], { mayBeSlow: true }));
+    const amongNewest = (count: number): Promise<number[]> =>
+      first(
+        count,
+        `select row_id from (select * from mortise_search_entries order by id desc limit ${COMMON_ONE_IN * count}) newest
+         where tokens @@ ?::tsquery`,
+      );
+    const isCommon = (await amongNewest(TRIAL)).length === TRIAL;
+    const newest = isCommon ? await amongNewest(limit) : [];
     if (newest.length === limit) return newest;
     // The planner does not see the limit from inside, and so takes the GIN index.
-    return firstOf(
+    return first(
+      limit,
       `with found as materialized (select row_id from mortise_search_entries where tokens @@ (select ?::tsquery))
        select row_id from found`,
     );

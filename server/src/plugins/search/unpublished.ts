@@ -20,11 +20,10 @@ export const draftOf = ({ table }: Content.Model, row: Content.StoredRow): [sql:
   [row.documentId, row.locale],
 ];
 
-/** Gives SQL for the status of the draft `d`, which is null if it equals its published version. */
-const statusOf = ({ table }: Content.Model): string =>
-  `nullif(coalesce((select case when d.updated_at > l.updated_at then 'modified' else 'published' end
-     from ${quoteName(table)} l where l.document_id = d.document_id and l.locale = d.locale and l._draft = false
-   ), 'draft'), 'published')`;
+/** Gives SQL for a draft's status. Unlike the engine's own filter, it is never planned as a join with the whole table. */
+export const statusOf = (rows: string, draft: string): string =>
+  `coalesce((select case when ${draft}.updated_at > l.updated_at then 'modified' else 'published' end from ${rows} l
+     where l.document_id = ${draft}.document_id and l.locale = ${draft}.locale and l._draft = false), 'draft')`;
 
 /**
  * Lists the drafts that are not live as they stand, since no index of a type's own table can. Publishing does not write
@@ -52,9 +51,9 @@ export class Unpublished {
     db.queue(
       `insert into mortise_search_unpublished (type, row_id, locale, status)
        select ?, id, locale, status from (
-         select d.id, d.locale, ${statusOf(model)} as status from ${quoteName(model.table)} d
+         select d.id, d.locale, ${statusOf(quoteName(model.table), 'd')} as status from ${quoteName(model.table)} d
          where ${db.dialect.inList('d.id')} and ${db.dialect.unselective('d._draft = true')}
-       ) drafts where status is not null`,
+       ) drafts where status <> 'published'`,
       params,
     );
   }
@@ -64,7 +63,7 @@ export class Unpublished {
     const db = this.#db;
     for (;;) {
       const rows = await db.select<{ id: number; actual: string | null }>(
-        `select u.row_id as id, (select ${statusOf(model)} from ${quoteName(model.table)} d where d.id = u.row_id) as actual
+        `select u.row_id as id, (select ${statusOf(quoteName(model.table), 'd')} from ${quoteName(model.table)} d where d.id = u.row_id) as actual
          from mortise_search_unpublished u where u.type = ? and u.locale = ? and u.status = ?
          order by u.row_id desc limit ${limit}`,
         [model.uid, locale, status],

@@ -8,7 +8,6 @@ import { useAction, useApi } from '../../../api/queries.ts';
 import { useAddress } from '../../../ui/address.ts';
 import { Form } from '../../../ui/form.tsx';
 import { counted } from '../../../ui/format.ts';
-import { useFocusBack } from '../../../ui/use-focus-back.ts';
 import classes from './list.module.css';
 import type { Match, Selection } from './selection.ts';
 
@@ -34,7 +33,6 @@ interface DialogProps extends BulkProps {
 }
 
 function BulkDialog({ type, match, selection, asked, count, onClose }: DialogProps): ReactNode {
-  useFocusBack();
   const [, setAddress] = useAddress();
   const isForSet = Array.isArray(asked);
   // The key makes a second press, or one after a lost reply, start nothing new. The count stays the one that was shown.

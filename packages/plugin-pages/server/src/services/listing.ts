@@ -1,7 +1,7 @@
 import type { McpRequestContext } from 'mortise-cms';
 import { PAGE, REDIRECT } from '../content-types.ts';
 import { guardOf, SUMMARY, toPage, type Page } from './lookup.ts';
-import { formatPath, isHome, parsePath } from './paths.ts';
+import { formatPath, isHome, parsePath, type Place } from './paths.ts';
 import type { Redirect } from './redirects.ts';
 import { Tree } from './tree.ts';
 
@@ -11,8 +11,35 @@ interface Query {
   limit: number;
 }
 
-/** A space sorts before every character of a slug. */
-const keyOf = (path: string): string => path.replaceAll('/', ' ');
+interface Found {
+  /** These are the first documentIds in the order of the list. */
+  ids: string[];
+  total: number;
+}
+
+const PATHS_PER_READ = 1000;
+
+/** Paths sort as their slugs do in the database, where accents count last. A space sorts before all of a slug. */
+const keyOf = (path: string): string => path.replaceAll('/', ' ').normalize('NFD').replace(/\p{M}/gu, '');
+
+/** Walks the tree only as far as the answer goes. */
+async function fromTree(tree: Tree, root: Place, count: number): Promise<Found> {
+  const [rootId] = await tree.at(root.slugs);
+  if (!rootId && !isHome(root)) return { ids: [], total: 0 };
+  // The home page comes first, but the other pages stand beside it.
+  const parent = isHome(root) ? undefined : rootId;
+  const ids = [...new Set([rootId ?? [], await tree.firstBelow(parent, count)].flat())];
+  return { ids, total: (await tree.countBelow(parent)) + (parent ? 1 : 0) };
+}
+
+/** Orders the pages that a search or the caller's permissions leave, and reads no others but their ancestors. */
+async function fromMatches(tree: Tree, matches: string[], under: string | undefined): Promise<Found> {
+  const found: { id: string; key: string }[] = [];
+  for (let start = 0; start < matches.length; start += PATHS_PER_READ)
+    for (const [id, path] of await tree.pathsOf(matches.slice(start, start + PATHS_PER_READ)))
+      if (!under || `${path}/`.startsWith(`${under}/`)) found.push({ id, key: `${keyOf(path)}\0${path}` });
+  return { ids: found.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ id }) => id), total: found.length };
+}
 
 /** Lists pages in the order of their paths, so that each follows its parent. */
 export async function listPages(
@@ -24,23 +51,29 @@ export async function listPages(
   const defaultLocale = strapi.content.access(PAGE, 'read', guardOf(context)).defaultLocale(locales);
   const root = parsePath(query.under ?? '/', locales, query.locale ?? defaultLocale);
   const { locale } = root;
-  const visible = await documents(PAGE).findMany({ locale, fields: 'id', _q: query.search });
-  const ids = new Set(visible.map(({ documentId }) => documentId));
-
   const tree = new Tree(strapi, locale, 'draft');
-  const nodes = (await (isHome(root) ? tree.below() : tree.branch(root.slugs)))
-    .filter(({ documentId }) => ids.has(documentId))
-    .map(({ documentId, slugs }) => ({ documentId, path: formatPath({ locale, slugs }, locales) }))
-    .sort((a, b) => (keyOf(a.path) < keyOf(b.path) ? -1 : 1));
-  const shown = nodes.slice(query.start, query.start + query.limit);
-  const shownIds = shown.map(({ documentId }) => documentId);
+  const end = query.start + query.limit;
+  async function find(): Promise<Found> {
+    const seesAll = !query.search && (await documents(PAGE).count({ locale })) === (await tree.countBelow());
+    if (seesAll) return fromTree(tree, root, end);
+    const matches = await documents(PAGE).findMany({ locale, fields: 'id', _q: query.search });
+    const under = isHome(root) ? undefined : formatPath(root, locales);
+    return fromMatches(
+      tree,
+      matches.map(({ documentId }) => documentId),
+      under,
+    );
+  }
+  const { ids, total } = await find();
+  const shownIds = ids.slice(query.start, end);
+  const paths = await tree.pathsOf(shownIds);
   const drafts = await documents(PAGE).findMany({ locale, filters: { documentId: { $in: shownIds } }, ...SUMMARY });
   const livePaths = await new Tree(strapi, locale, 'published').pathsOf(shownIds);
-  const pages = shown.flatMap(({ documentId, path }) => {
-    const draft = drafts.find((one) => one.documentId === documentId);
-    return draft ? toPage(draft, path, livePaths.get(documentId) ?? null) : [];
+  const pages = shownIds.flatMap((documentId) => {
+    const [draft, path] = [drafts.find((one) => one.documentId === documentId), paths.get(documentId)];
+    return draft && path ? toPage(draft, path, livePaths.get(documentId) ?? null) : [];
   });
-  return { pages, total: nodes.length };
+  return { pages, total };
 }
 
 export async function listRedirects(

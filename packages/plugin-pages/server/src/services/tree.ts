@@ -59,28 +59,55 @@ export class Tree {
     return new Map(pages.map((page) => [page.documentId, formatPath({ locale, slugs: slugsOf(page) }, locales)]));
   }
 
-  /** Lists the page at these slugs and its descendants, with their full slugs. */
-  async branch(slugs: string[]): Promise<Node[]> {
-    const [documentId] = await this.at(slugs);
-    if (!documentId) return [];
-    const below = await this.below(documentId);
-    return [{ documentId, slugs }, ...below.map((node) => ({ ...node, slugs: [...slugs, ...node.slugs] }))];
-  }
-
-  /** Lists a page's descendants, or without a page the whole tree. The slugs start below that page. */
-  async below(documentId?: string): Promise<Node[]> {
+  /** Lists a page's descendants. The slugs start below that page. */
+  async below(documentId: string): Promise<Node[]> {
     const levels: Node[][] = [];
-    let parents = new Map<string | undefined, string[]>([[documentId, []]]);
+    let parents = new Map<string, string[]>([[documentId, []]]);
     while (parents.size > 0 && levels.length < MAX_DEPTH) {
-      const parent = parents.has(undefined) ? TOP_LEVEL : { documentId: { $in: [...parents.keys()] } };
+      const parent = { documentId: { $in: [...parents.keys()] } };
       const level = (await this.#find({ filters: { parent }, ...populateParents(2) })).map((page): Node => ({
         documentId: page.documentId,
-        slugs: [...parents.get(page.parent?.documentId)!, page.slug],
+        slugs: [...parents.get(page.parent.documentId)!, page.slug],
       }));
       levels.push(level);
       parents = new Map(level.map((node) => [node.documentId, node.slugs]));
     }
     return levels.flat();
+  }
+
+  /** Lists the first descendants of a page, or of the top level, in the order of their slugs. Each follows its parent. */
+  async firstBelow(documentId: string | undefined, count: number): Promise<string[]> {
+    const filters = { parent: documentId ? { documentId } : TOP_LEVEL };
+    const children = await this.#find({ filters, fields: 'slug', sort: 'slug', limit: count });
+    const ids = children.map((child) => child.documentId);
+    const parents = await this.#strapi.documents(PAGE).aggregate({
+      ...this.#version,
+      filters: { parent: { documentId: { $in: ids } } },
+      groupBy: 'parent.documentId',
+      metrics: { children: { count: true } },
+    });
+    const withChildren = new Set(parents.map((group) => group['parent.documentId']));
+    let found: string[] = [];
+    for (const id of ids) {
+      if (found.length >= count) break;
+      found.push(id);
+      if (withChildren.has(id)) found = found.concat(await this.firstBelow(id, count - found.length));
+    }
+    return found;
+  }
+
+  /** Counts a page's descendants, or without a page the whole tree. */
+  async countBelow(documentId?: string): Promise<number> {
+    const count = (filters?: Content.Filters): Promise<number> =>
+      this.#strapi.documents(PAGE).count({ ...this.#version, filters });
+    if (!documentId) return count();
+    let total = 0;
+    for (let depth = 1, filters: Content.Filters = { documentId }; depth < MAX_DEPTH; depth++) {
+      const onLevel = await count((filters = { parent: filters }));
+      if (onLevel === 0) break;
+      total += onLevel;
+    }
+    return total;
   }
 
   /** Counts the stored links, because a filter no longer sees links to a page that has just been removed. */

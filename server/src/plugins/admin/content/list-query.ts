@@ -1,7 +1,7 @@
 import { errors, z, type Content } from 'mortise-cms/internal';
 import { narrowByStatus } from '../../search/lists/by-status.ts';
 import { TextFinder } from '../../search/lists/by-text.ts';
-import { refined, type Narrowing } from '../../search/lists/narrowing.ts';
+import { refined } from '../../search/lists/narrowing.ts';
 import { toFilter } from './list-filters.ts';
 import type { TypeRequest } from './types.ts';
 
@@ -60,35 +60,33 @@ export async function matching(request: TypeRequest, input: z.output<typeof matc
   if (translation && model.localized) filters.push(await translationFilter(request, translation));
   const size = await service.count({ locale, ...refined([], SMALL_TYPE + 1) });
   const finder = q ? await TextFinder.open(scope, q) : undefined;
-  const narrowings: Narrowing[] = [
-    await finder?.narrow('anywhere'),
-    status && size > SMALL_TYPE ? await narrowByStatus(scope, status) : undefined,
-  ].filter((narrowing) => narrowing !== undefined);
+  const byStatus = status && size > SMALL_TYPE ? await narrowByStatus(scope, status) : undefined;
+  const narrowings = [await finder?.narrow('anywhere'), byStatus].filter((narrowing) => narrowing !== undefined);
   const exact = narrowings.map(({ where }) => where);
   const plain = {
     locale,
     filters: filters.length > 0 ? { $and: filters } : undefined,
     _q: finder ? undefined : q,
-    publicationFilter: status && STATUSES[status],
+    publicationFilter: status && !byStatus ? STATUSES[status] : undefined,
   };
   const isAll = !q && !status && filters.length === 0;
 
-  async function countUpTo(most: number): Promise<number> {
-    // The first narrowing that has a sample is the one that costs most to test.
-    const sampled = narrowings.findIndex(({ sample }) => sample);
-    if (sampled >= 0 && most <= MOST_MATCHES_COUNTED + 1) {
-      const quick = await service.count({
-        ...plain,
-        ...refined(exact.with(sampled, narrowings[sampled]!.sample!), most),
-      });
-      if (quick === most) return quick;
-    }
-    return service.count({ ...plain, ...refined(exact, most) });
+  const countUpTo = (conditions: Content.Condition[], most: number): Promise<number> =>
+    service.count({ ...plain, ...refined(conditions, most) });
+
+  /** Counts among the sample of the first narrowing that has one, and gives a round number that the total is above. */
+  async function quickBound(): Promise<number> {
+    const at = narrowings.findIndex(({ sample }) => sample);
+    const found = at < 0 ? 0 : await countUpTo(exact.with(at, narrowings[at]!.sample!), MOST_MATCHES_COUNTED + 1);
+    return Math.floor((found - 1) / 100) * 100;
   }
 
   async function count(atLeast: number): ReturnType<Matching['count']> {
-    const bound = Math.max(atLeast, isAll || size <= SMALL_TYPE ? SMALL_TYPE : MOST_MATCHES_COUNTED);
-    const total = isAll && (size <= SMALL_TYPE || bound === SMALL_TYPE) ? size : await countUpTo(bound + 1);
+    const isSmall = size <= SMALL_TYPE;
+    const quick = isSmall ? 0 : await quickBound();
+    if (quick >= atLeast) return { total: quick, hasMore: true };
+    const bound = Math.max(atLeast, isAll || isSmall ? SMALL_TYPE : MOST_MATCHES_COUNTED);
+    const total = isAll && (isSmall || bound === SMALL_TYPE) ? size : await countUpTo(exact, bound + 1);
     return { total: Math.min(total, bound), hasMore: total > bound };
   }
   return { params: { ...plain, ...refined(exact) }, count };

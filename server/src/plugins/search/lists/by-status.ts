@@ -1,7 +1,7 @@
 import { outsideChangeSet, quoteName, type Content } from 'mortise-cms/internal';
 import { indexOf } from '../index.ts';
-import type { UnpublishedStatus } from '../unpublished.ts';
-import { anyOf, FEW, idIn, stagedIds, storedLocale, type ListScope, type Narrowing } from './narrowing.ts';
+import { statusOf, type UnpublishedStatus } from '../unpublished.ts';
+import { allOf, anyOf, FEW, idIn, stagedIds, storedLocale, type ListScope, type Narrowing } from './narrowing.ts';
 
 async function draftsOfLiveRows({ strapi, uid }: ListScope, locale: string): Promise<number[]> {
   const table = quoteName(strapi.content.model(uid).table);
@@ -21,10 +21,7 @@ const notNewerThanLive = ({ table }: Content.Model, locale: string): Content.Con
       order by updated_at desc nulls last limit 1)`,
 });
 
-/**
- * Keeps at least the rows that have a status, so that the exact filter need not read the whole table. It gives nothing
- * while the index is far behind.
- */
+/** Keeps the rows that have a status, without reading the whole table. It gives nothing while the index is far behind. */
 export async function narrowByStatus(
   scope: ListScope,
   status: UnpublishedStatus | 'published',
@@ -42,7 +39,12 @@ export async function narrowByStatus(
   const found = await outsideChangeSet(() =>
     status === 'published' ? draftsOfLiveRows(scope, locale) : index.unpublished.sample(model, locale, status, FEW),
   );
-  if (found.length < FEW) return { where: idIn(model, [...found, ...unknown]) };
+  const checked = (candidates: Content.Condition): Content.Condition =>
+    allOf([candidates, { type: 'sql', compile: (sql, row) => `${statusOf(sql.rows(model), row)} = '${status}'` }]);
+  if (found.length < FEW) return { where: checked(idIn(model, [...found, ...unknown])) };
   const many = status === 'published' ? notNewerThanLive(model, locale) : index.unpublished.test(model, status);
-  return { where: unknown.length > 0 ? anyOf([many, idIn(model, unknown)]) : many, sample: idIn(model, found) };
+  return {
+    where: checked(unknown.length > 0 ? anyOf([many, idIn(model, unknown)]) : many),
+    sample: checked(idIn(model, found)),
+  };
 }

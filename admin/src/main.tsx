@@ -11,11 +11,13 @@ import { createRoot } from 'react-dom/client';
 import { RouterProvider } from 'react-router';
 import { ignoreSecondClicks } from './api/double-click.ts';
 import { queryClient } from './api/queries.ts';
+import { returnFocusFromDialogs } from './shell/return-focus.ts';
 import { router } from './shell/router.tsx';
 import { Toasts } from './shell/toasts.tsx';
 import { cssVariables, theme } from './theme.ts';
 
 ignoreSecondClicks();
+returnFocusFromDialogs();
 
 createRoot(document.getElementById('root')!).render(
   <StrictMode>

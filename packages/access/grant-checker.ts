@@ -2,7 +2,7 @@ import { errors } from '../utils/index.ts';
 import { CONTENT_VERBS, contentAction } from './actions.ts';
 import type { CallerUser } from './caller.ts';
 import { isGrantedByNameOnly, type Catalog } from './catalog.ts';
-import { covers, expand, type Grant } from './grants.ts';
+import { ALL, covers, expand, type Grant } from './grants.ts';
 import { toId, type Id } from './input.ts';
 import { ANY, describePermission, parsePermissions, type Permission } from './permissions.ts';
 import { includesSuperAdmin, readRoles, readUsers, type Role } from './records.ts';
@@ -52,6 +52,20 @@ export class GrantChecker {
       throw new errors.ForbiddenError(
         `You cannot grant what you do not hold: ${exceeding.map(describePermission).join(', ')}.`,
       );
+  }
+
+  /** Gives the parts of these permissions whose action the granter does not hold on their subject at all. */
+  async outOfReach(by: Granter, permissions: readonly Permission[]): Promise<Permission[]> {
+    const granter = await this.#limited(by);
+    if (!granter) return [];
+    const isHeld = ({ action, subject }: Grant): boolean =>
+      granter.grants.some((held) => held.action === action && [subject, ALL].includes(held.subject));
+    return permissions.flatMap((permission) => {
+      const grants = expand(this.#catalog, [permission]);
+      if (!grants.some(isHeld)) return permission;
+      const others = grants.filter((grant) => grant.subject !== ANY && !isHeld(grant));
+      return others.map(({ subject }) => ({ ...permission, subject }));
+    });
   }
 
   async assertHoldsRoles(by: Granter, roles: readonly Role[]): Promise<void> {

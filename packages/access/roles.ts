@@ -4,6 +4,7 @@ import { errors } from '../utils/index.ts';
 import { SUPER_ADMIN_ONLY } from './caller.ts';
 import type { Catalog } from './catalog.ts';
 import type { GrantChecker, Granter } from './grant-checker.ts';
+import { covers, expand } from './grants.ts';
 import { description, filterWhere, label, parse, type Id, type Where } from './input.ts';
 import {
   addedTo,
@@ -87,9 +88,12 @@ export class Roles {
     });
   }
 
-  deleteByIds(roles: readonly Id[]): Promise<Role[]> {
+  deleteByIds(roles: readonly Id[], by?: Granter): Promise<Role[]> {
     return this.#store.change(async () => {
       const found = await Promise.all(roles.map((role) => this.#editable(role)));
+      const kept = await this.#grantChecker.outOfReach(by, found.flatMap((role) => role.permissions));
+      if (kept.some(({ action }) => this.#catalog.actions.has(action)))
+        throw new errors.ForbiddenError('You cannot delete a role that has permissions which you do not hold.');
       for (const { id, name } of found) {
         if ((await this.getUsersCount(id)) > 0)
           throw new errors.ValidationError(`The role ${name} still has users. Give them another role first.`);
@@ -99,7 +103,7 @@ export class Roles {
     });
   }
 
-  /** Replaces the role's permissions. */
+  /** Replaces the role's permissions. Those that the granter does not hold stay. */
   assignPermissions(role: Id, permissions: readonly PermissionInput[], by?: Granter): Promise<Permission[]> {
     return this.#edit(role, by, () => parsePermissions(permissions));
   }
@@ -135,12 +139,23 @@ export class Roles {
   #edit(reference: Id, by: Granter, change: (held: Permission[]) => Permission[]): Promise<Permission[]> {
     return this.#store.change(async () => {
       const role = await this.#editable(reference);
-      const permissions = withoutRepeats(change(role.permissions));
-      const added = addedTo(role.permissions, permissions);
+      const wanted = change(role.permissions);
+      const kept = this.#beyond(wanted, await this.#grantChecker.outOfReach(by, role.permissions));
+      const added = addedTo(role.permissions, wanted);
+      const permissions = withoutRepeats([...wanted, ...kept]);
       for (const permission of added) assertFitsRole(this.#catalog, permission);
-      await this.#grantChecker.assertHolds(by, added);
+      await this.#grantChecker.assertHolds(by, this.#beyond(role.permissions, added));
       await this.#store.update('mortise_roles', role.id, { permissions: JSON.stringify(permissions) });
       return permissions;
+    });
+  }
+
+  /** Gives those of `permissions` that allow more than `held` does, or that are not registered. */
+  #beyond(held: readonly Permission[], permissions: readonly Permission[]): Permission[] {
+    const grants = expand(this.#catalog, held);
+    return permissions.filter((permission) => {
+      const wanted = expand(this.#catalog, [permission]);
+      return wanted.length === 0 || !wanted.every((grant) => covers(grants, grant));
     });
   }
 

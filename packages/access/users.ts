@@ -165,11 +165,22 @@ export class Users {
       // Whoever can set a user's password can act as them, so the granter must hold all their permissions.
       const held = user.roles.map((role) => role.id);
       await this.#roleIds(held, by);
+      // The command line can always set a password, so only an admin's change can lock everyone out.
+      const keepsSignIn = by !== undefined && (await this.#superAdminCanSignIn());
       const result = await work(user);
       if (isActiveSuperAdmin(user) && !(await this.findMany()).some(isActiveSuperAdmin))
         throw new errors.ValidationError(`${user.email} is the last active super admin. Make another one first.`);
+      if (keepsSignIn && !(await this.#superAdminCanSignIn()))
+        throw new errors.ValidationError(
+          `${user.email} is the last active super admin who can sign in. Make another one, with a password, first.`,
+        );
       return result;
     });
+  }
+
+  async #superAdminCanSignIn(): Promise<boolean> {
+    const withPassword = await this.idsWithPassword();
+    return (await this.findMany()).some((user) => isActiveSuperAdmin(user) && withPassword.includes(user.id));
   }
 
   async #assertEmailFree(address: string): Promise<void> {

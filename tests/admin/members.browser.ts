@@ -60,7 +60,7 @@ test('a role, the settings, an email and a provider are saved', async () => {
   const users = page.getByRole('group', { name: 'plugin::users-permissions.user', exact: true });
   await users.getByLabel('update', { exact: true }).check();
   await users.getByLabel('Limit update to').selectOption('id');
-  await page.getByRole('group', { name: 'api::article.article' }).getByLabel('readDrafts').check();
+  await page.getByRole('group', { name: 'Article', exact: true }).getByLabel('readDrafts').check();
   await check('member-role');
   await press('Save role');
   await page.getByRole('link', { name: 'Readers' }).waitFor();

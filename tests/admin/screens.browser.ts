@@ -177,7 +177,7 @@ test('a role, a user, a locale, a webhook and Content API access are set up', as
   await page.getByRole('radio', { name: 'Custom' }).click();
   await check('api-token');
   await page.goto('tokens/anonymous');
-  await page.getByRole('group', { name: 'api::tag.tag' }).getByLabel('find', { exact: true }).check();
+  await page.getByRole('group', { name: 'Tag', exact: true }).getByLabel('find', { exact: true }).check();
   await check('anonymous');
   await press('Save access');
   await page.getByText('Anonymous access saved').waitFor();

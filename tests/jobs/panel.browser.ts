@@ -71,7 +71,7 @@ test('the webhook form catches a stale save', async () => {
   await site.owner.ok('PUT', `/webhooks/${hook.id}`, { ...hook, name: 'Theirs' });
   await page.getByLabel(/^Name/).fill('Mine');
   await press('Save webhook');
-  await page.getByText('Someone else has changed this webhook').waitFor();
+  await page.getByText('Someone else has changed this').waitFor();
   await check('webhook-stale');
   await press('Load their version');
   await until(async () => (await page.getByLabel(/^Name/).inputValue()) === 'Theirs');

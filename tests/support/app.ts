@@ -5,7 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { scratchDatabase } from './databases.ts';
+import { defaultDialect, scratchDatabase } from './databases.ts';
 
 export const BIN = fileURLToPath(new URL('../../dist/packages/cli/bin.js', import.meta.url));
 
@@ -80,7 +80,7 @@ export function runMortise(args, { cwd, env = process.env, input = '', fresh = f
  * `database`, the property of another app, makes this one a second node of it.
  * With `fresh`, each command gets a new process, for tests of what is loaded or of the process itself.
  */
-export async function createApp({ files = {}, fixture, dialect = 'sqlite', database, env = {}, fresh = false } = {}) {
+export async function createApp({ files = {}, fixture, dialect = defaultDialect, database, env = {}, fresh = false } = {}) {
   const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'mortise-app-')));
   const scratch = database ?? (await scratchDatabase(dialect));
   if (fixture) fs.cpSync(fixture instanceof URL ? fileURLToPath(fixture) : fixture, dir, { recursive: true });

@@ -10,6 +10,9 @@ const POSTGRES = process.env.TEST_POSTGRES_URL;
 /** For `describe.each`: every database that this machine can test on. */
 export const dialects = POSTGRES ? ['sqlite', 'postgres'] : ['sqlite'];
 
+/** An app gets this database unless its test names one. The browser tests run once for each. */
+export const defaultDialect = process.env.TEST_DIALECT ?? 'sqlite';
+
 /** A logger that keeps what it is given, as `[level, ...arguments]`. */
 export function memoryLog() {
   const lines = [];

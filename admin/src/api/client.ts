@@ -18,6 +18,8 @@ interface Options {
   file?: File;
   /** This replaces the change set in the address. Null means none. */
   changeSet?: string | null;
+  /** The server refuses the save if what it changes no longer has this version. */
+  version?: string;
 }
 
 /** The input may be left out where none of it is required. */
@@ -37,7 +39,7 @@ export async function request<Result>(
   method: string,
   path: string,
   input: object = {},
-  { signal, file, changeSet = changeSetOfRequest(path) }: Options = {},
+  { signal, file, version, changeSet = changeSetOfRequest(path) }: Options = {},
 ): Promise<Result> {
   const rest = new Map(Object.entries(input));
   const filled = path.replaceAll(/:(\w+)/g, (_match, name: string) => {
@@ -58,6 +60,7 @@ export async function request<Result>(
     headers: {
       'X-Mortise-Panel': '1',
       ...(changeSet && { 'X-Mortise-Change-Set': encodeURIComponent(changeSet) }),
+      ...(version && { 'X-Mortise-Version': version }),
       ...(isJson && { 'Content-Type': 'application/json' }),
     },
     body: isJson ? JSON.stringify(values) : file && formOf(values, file),

@@ -13,6 +13,7 @@ import {
   type UseQueryResult,
 } from '@tanstack/react-query';
 import { useRef } from 'react';
+import { describeError } from '../ui/use-shown-error.ts';
 import { changeSetOfRequest } from './change-set.ts';
 import { ApiError, request, type Arguments } from './client.ts';
 import { noteWrite } from './double-click.ts';
@@ -50,7 +51,7 @@ export const useApi = <At extends Path>(
     ...options,
   });
 
-interface ActionOptions<Result> {
+export interface ActionOptions<Result> {
   /** This notification is shown when the action succeeds. */
   done?: string;
   onSuccess?: (result: Result) => unknown;
@@ -78,8 +79,8 @@ export function useAction<Variables = void, Result = unknown>(
       await onSuccess?.(result);
       await queryClient.invalidateQueries();
     },
-    onError({ message }) {
-      if (!showsError) notifications.show({ color: 'red', message, autoClose: 10_000 });
+    onError(error) {
+      if (!showsError) notifications.show({ color: 'red', message: describeError(error), autoClose: 10_000 });
     },
   });
   function mutate(variables: Variables, options?: Parameters<typeof mutation.mutateAsync>[1]): void {

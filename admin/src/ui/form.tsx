@@ -1,9 +1,10 @@
 import { Button, Group, PasswordInput, Stack, type PasswordInputProps } from '@mantine/core';
 import type { ReactNode } from 'react';
+import type { Stale } from '../api/save.tsx';
 import { ErrorNotice } from './labels.tsx';
 
 interface FormProps {
-  action: { isPending: boolean; error: Error | null };
+  action: { isPending: boolean; error: Error | null; stale?: Stale };
   onSubmit: () => void;
   /** This labels the submit button. */
   verb: string;
@@ -28,6 +29,16 @@ export const Form = ({ action, onSubmit, verb, wide, beside, children }: FormPro
         <Button type="submit" loading={action.isPending}>
           {verb}
         </Button>
+        {action.stale && (
+          <>
+            <Button variant="default" onClick={action.stale.reload}>
+              Load their version
+            </Button>
+            <Button variant="default" onClick={action.stale.overwrite}>
+              Overwrite it with mine
+            </Button>
+          </>
+        )}
         {beside}
       </Group>
     </Stack>

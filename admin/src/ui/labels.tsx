@@ -1,6 +1,7 @@
 import { CircleAlert, CircleCheck, Info } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { exactTime, fromNow } from './format.ts';
+import { useShownError } from './use-shown-error.ts';
 
 export type Tone = 'plain' | 'good' | 'bad' | 'warn';
 
@@ -27,8 +28,16 @@ export function Notice({ tone = 'plain', children }: ToneProps): ReactNode {
   );
 }
 
-export const ErrorNotice = ({ error }: { error: Error | null }): ReactNode =>
-  error && <Notice tone="bad">{error.message}</Notice>;
+export function ErrorNotice({ error }: { error: Error | null }): ReactNode {
+  const [ref, text] = useShownError(error);
+  return (
+    error && (
+      <div ref={ref} tabIndex={-1} style={{ outline: 'none' }}>
+        <Notice tone="bad">{text}</Notice>
+      </div>
+    )
+  );
+}
 
 export const Time = ({ at }: { at: string | number }): ReactNode => (
   <time dateTime={new Date(at).toISOString()} title={exactTime(at)} style={{ whiteSpace: 'nowrap' }}>

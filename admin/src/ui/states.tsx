@@ -1,6 +1,7 @@
 import { Button, Center, Skeleton, Stack, Text } from '@mantine/core';
 import { CloudAlert, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { plainly } from './wording.ts';
 
 interface EmptyProps {
   icon: LucideIcon;
@@ -43,7 +44,7 @@ export const Failed = ({ error, retry }: { error: Error; retry: () => unknown })
         </Button>
       }
     >
-      {error.message}
+      {plainly(error.message)}
     </Empty>
   </div>
 );

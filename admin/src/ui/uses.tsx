@@ -7,6 +7,7 @@ import { Link } from 'react-router';
 import { api } from '../api/client.ts';
 import { labelOf, screenOf } from '../screens/content/naming.tsx';
 import { Subtext } from './facts.tsx';
+import { plainly } from './wording.ts';
 
 export function UsedByList({ usedBy: { documents, andMore } }: { usedBy: UsedBy }): ReactNode {
   if (documents.length === 0) return null;
@@ -46,7 +47,7 @@ export function Uses({ of, nothing }: { of: UsesQuestion; nothing?: ReactNode })
   if (data) return data.documents.length > 0 ? <UsedByList usedBy={data} /> : nothing;
   return (
     <Text size="sm" c="dimmed" mt="sm">
-      {error?.message ?? 'Looking for documents that use it…'}
+      {error ? plainly(error.message) : 'Looking for documents that use it…'}
     </Text>
   );
 }

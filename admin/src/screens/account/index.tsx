@@ -4,14 +4,27 @@ import type { ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
+import { Reloadable, useSave } from '../../api/save.tsx';
 import { Form, NewPassword } from '../../ui/form.tsx';
 import { Page, Section } from '../../ui/page.tsx';
 
+function NameForm(): ReactNode {
+  const admin = useAdmin();
+  const form = useForm({ initialValues: { firstname: admin.firstname ?? '', lastname: admin.lastname ?? '' } });
+  const save = useSave(admin, (options) => api.put('/account', form.values, options), { done: 'Name saved' });
+  return (
+    <Form action={save} onSubmit={save.submit} verb="Save name">
+      <Group grow>
+        <TextInput label="First name" {...form.getInputProps('firstname')} />
+        <TextInput label="Last name" {...form.getInputProps('lastname')} />
+      </Group>
+    </Form>
+  );
+}
+
 export default function Account(): ReactNode {
-  const { email, firstname, lastname } = useAdmin();
-  const names = useForm({ initialValues: { firstname: firstname ?? '', lastname: lastname ?? '' } });
+  const { email } = useAdmin();
   const passwords = useForm({ initialValues: { currentPassword: '', password: '' } });
-  const rename = useAction(() => api.put('/account', names.values), { done: 'Name saved', showsError: true });
   const change = useAction(() => api.put('/account/password', passwords.values), {
     done: 'Password changed',
     showsError: true,
@@ -21,12 +34,7 @@ export default function Account(): ReactNode {
     <Page title="Your account" description={email}>
       <Stack maw="36rem" gap="lg">
         <Section title="Name">
-          <Form action={rename} onSubmit={rename.mutate} verb="Save name">
-            <Group grow>
-              <TextInput label="First name" {...names.getInputProps('firstname')} />
-              <TextInput label="Last name" {...names.getInputProps('lastname')} />
-            </Group>
-          </Form>
+          <Reloadable><NameForm /></Reloadable>
         </Section>
         <Section title="Password" description="Changing it signs you out everywhere else. Your tokens keep working.">
           <Form action={change} onSubmit={change.mutate} verb="Change password">

@@ -7,6 +7,7 @@ import { useAction, useApi } from '../../api/queries.ts';
 import { Subtext } from '../../ui/facts.tsx';
 import { Notice, Time } from '../../ui/labels.tsx';
 import { Loaded } from '../../ui/states.tsx';
+import { plainly } from '../../ui/wording.ts';
 import { labelOf } from '../content/naming.tsx';
 import classes from './approvals.module.css';
 import { HeldChange } from './held-change.tsx';
@@ -57,7 +58,7 @@ export function HeldCallRow({ call, isWaiting, isOpen, onToggle }: RowProps): Re
       </UnstyledButton>
       {problem && !outcome && (
         <div className={classes.problem}>
-          <Notice tone="bad">{problem}</Notice>
+          <Notice tone="bad">{plainly(problem)}</Notice>
         </div>
       )}
       {isOpen && (held.data || !outcome) && (

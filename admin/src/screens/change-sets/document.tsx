@@ -10,7 +10,7 @@ import { Difference } from '../../ui/difference.tsx';
 import { documentAddress } from '../../ui/document-address.ts';
 import { DocumentChanges } from '../../ui/document-changes.tsx';
 import { Notice } from '../../ui/labels.tsx';
-import { plainly } from '../content/editor/wording.ts';
+import { plainly } from '../../ui/wording.ts';
 import { labelOf } from '../content/naming.tsx';
 import { CommentForm, Comments } from './comments.tsx';
 import { Conflict } from './conflict.tsx';

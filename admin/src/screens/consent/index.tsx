@@ -9,6 +9,7 @@ import { useApi } from '../../api/queries.ts';
 import { CardPage } from '../../shell/card-page.tsx';
 import { ErrorNotice, Notice } from '../../ui/labels.tsx';
 import { Loaded } from '../../ui/states.tsx';
+import { plainly } from '../../ui/wording.ts';
 import { PRESETS } from '../tokens/kinds.ts';
 import { Presets } from '../tokens/token-page.tsx';
 import { RequestDetails } from './request-details.tsx';
@@ -61,7 +62,7 @@ export default function ConsentPage(): ReactNode {
   const consent = useApi('/consent/:id', { id }, { refetchOnWindowFocus: false });
   const catalog = useApi('/catalog');
   if (consent.error && !consent.data)
-    return <CardPage title="Nothing to connect" description={consent.error.message} />;
+    return <CardPage title="Nothing to connect" description={plainly(consent.error.message)} />;
   return (
     <CardPage title="Connect this client?" description={`It will act as ${email}.`}>
       <Loaded query={consent}>

@@ -6,14 +6,7 @@ import { Tag } from '../../ui/labels.tsx';
 export const STATUSES = { draft: 'Draft', modified: 'Modified', published: 'Published' };
 const TONES = { draft: 'plain', modified: 'warn', published: 'good' } as const;
 
-/** "metaTitle" and "meta_title" become "Meta title". */
-export function labelOf(path: string): string {
-  const words = path
-    .replace(/([a-z\d])([A-Z])(?=[a-z])/g, (_all, last: string, first: string) => `${last} ${first.toLowerCase()}`)
-    .replaceAll(/[_-]+/g, ' ')
-    .replaceAll('.', ' › ');
-  return words.charAt(0).toUpperCase() + words.slice(1);
-}
+export { labelOf } from '../../ui/wording.ts';
 
 export const listed = (names: string[]): string => new Intl.ListFormat('en').format(names);
 

@@ -5,6 +5,7 @@ import { useState, type ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
+import { Reloadable, useSave } from '../../api/save.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Tag } from '../../ui/labels.tsx';
 import { AddButton, confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
@@ -27,17 +28,14 @@ function LocaleForm({ locale, onClose }: { locale: Partial<Locale>; onClose: () 
   });
   const { code, name: usualName } = parseLocale(form.values.code);
   const body = { ...form.values, code, name: form.values.name || usualName };
-  const save = useAction<void, unknown>(
-    () => (locale.id ? api.put('/locales/:id', { ...body, id: locale.id }) : api.post('/locales', body)),
-    {
-      done: 'Locale saved',
-      showsError: true,
-      onSuccess: onClose,
-    },
+  const save = useSave<object>(
+    locale,
+    (options) => (locale.id ? api.put('/locales/:id', { ...body, id: locale.id }, options) : api.post('/locales', body)),
+    { done: 'Locale saved', onSuccess: onClose },
   );
   return (
     <Modal opened onClose={onClose} title={locale.id ? `Edit ${locale.code}` : 'New locale'}>
-      <Form action={save} onSubmit={save.mutate} verb="Save locale">
+      <Form action={save} onSubmit={save.submit} verb="Save locale">
         {!locale.id && (
           <TextInput
             label="Code"
@@ -107,7 +105,7 @@ export default function Locales(): ReactNode {
           )}
         </Loaded>
       </div>
-      {editing && <LocaleForm locale={editing} onClose={() => setEditing(undefined)} />}
+      {editing && <Reloadable><LocaleForm locale={locales.data?.find(({ id }) => id === editing.id) ?? editing} onClose={() => setEditing(undefined)} /></Reloadable>}
     </Page>
   );
 }

@@ -8,6 +8,7 @@ import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
 import { counted } from '../../ui/format.ts';
 import { Notice } from '../../ui/labels.tsx';
+import { plainly } from '../../ui/wording.ts';
 import classes from './media.module.css';
 
 export const MEDIA_ACTIONS = {
@@ -34,7 +35,7 @@ export function useUploader(folder: number | null, onUploaded?: (assets: Asset[]
     for (const file of files) {
       await api.post('/media', { folder }, { file }).then(
         (stored) => assets.push(...stored),
-        ({ message }: Error) => setRefusals((earlier) => [...earlier, `${file.name} was not uploaded. ${message}`]),
+        ({ message }: Error) => setRefusals((earlier) => [...earlier, `${file.name} was not uploaded. ${plainly(message)}`]),
       );
       setWaiting((count) => count - 1);
     }

@@ -7,6 +7,7 @@ import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
+import { Reloadable, useSave } from '../../api/save.tsx';
 import { useErase } from '../../ui/erase.tsx';
 import { Subtext } from '../../ui/facts.tsx';
 import { Form, NewPassword } from '../../ui/form.tsx';
@@ -32,13 +33,13 @@ function MemberForm({ member, roles, onClose }: { member?: Member; roles: Roles;
       blocked: member?.blocked ?? false,
     },
   });
-  function send(): Promise<unknown> {
+  function send(options: object): Promise<object> {
     const values = { ...form.values, role: Number(form.values.role) || undefined };
     if (!member) return api.post('/members', values);
     const changed = Object.fromEntries(Object.entries(values).filter(([name]) => form.isDirty(name)));
-    return api.put('/members/:documentId', { ...changed, documentId: member.documentId });
+    return api.put('/members/:documentId', { ...changed, documentId: member.documentId }, options);
   }
-  const save = useAction(send, { done: 'Member saved', showsError: true, onSuccess: onClose });
+  const save = useSave(member, send, { done: 'Member saved', onSuccess: onClose });
   const allFields = member && (
     <Anchor component={Link} to={`/content/${USER}/${member.documentId}`} size="sm" ml="auto">
       All fields and history
@@ -46,7 +47,7 @@ function MemberForm({ member, roles, onClose }: { member?: Member; roles: Roles;
   );
   return (
     <Modal opened onClose={onClose} title={member ? 'Edit member' : 'New member'}>
-      <Form action={save} onSubmit={save.mutate} verb="Save member" beside={allFields}>
+      <Form action={save} onSubmit={save.submit} verb="Save member" beside={allFields}>
         <TextInput label="Username" required={!member} data-autofocus {...form.getInputProps('username')} />
         <TextInput label="Email" type="email" autoComplete="off" required={!member} {...form.getInputProps('email')} />
         <NewPassword
@@ -142,7 +143,7 @@ export function MemberList(): ReactNode {
             <MemberTable page={loaded} onEdit={(member) => setEditing({ member })} />
           </div>
           <Pager listing={listing} noun="member" total={loaded.total} pageCount={loaded.pageCount} />
-          {editing && <MemberForm {...editing} roles={loaded.roles} onClose={() => setEditing(undefined)} />}
+          {editing && <Reloadable><MemberForm member={loaded.members.find(({ id }) => id === editing.member?.id) ?? editing.member} roles={loaded.roles} onClose={() => setEditing(undefined)} /></Reloadable>}
         </Stack>
       )}
     </Loaded>

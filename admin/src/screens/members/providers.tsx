@@ -4,7 +4,8 @@ import { useForm } from '@mantine/form';
 import { useState, type ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
-import { useAction, useApi } from '../../api/queries.ts';
+import { useApi } from '../../api/queries.ts';
+import { Reloadable, useSave } from '../../api/save.tsx';
 import { Tag } from '../../ui/labels.tsx';
 import { AddButton, List, type Column } from '../../ui/list.tsx';
 import { Loaded } from '../../ui/states.tsx';
@@ -28,17 +29,16 @@ const LOCATED_BY: Record<string, ['subdomain' | 'jwksurl', string]> = {
 const nameOf = ({ id }: Provider): string => NAMES[id] ?? id.charAt(0).toUpperCase() + id.slice(1);
 
 function ProviderForm({ provider, onClose }: { provider?: Provider; onClose: () => void }): ReactNode {
-  const { id = '', hasSecret, redirectUri, ...stored } = { ...BLANK, ...provider };
+  const { id = '', hasSecret, redirectUri, version: _version, ...stored } = { ...BLANK, ...provider };
   const form = useForm({ initialValues: { ...stored, name: id, isNew: !provider, secret: '' } });
   const [locator, label] = LOCATED_BY[id] ?? (!provider || provider.issuer ? ['issuer', 'Issuer URL'] : []);
-  const save = useAction(() => api.put('/member-providers', form.values), {
+  const save = useSave(provider, (options) => api.put('/member-providers', form.values, options), {
     done: 'Provider saved',
-    showsError: true,
     onSuccess: onClose,
   });
   return (
     <Modal opened onClose={onClose} title={provider ? nameOf(provider) : 'New OpenID provider'}>
-      <EditableForm needs={`${AREAS.providers}.update`} action={save} onSubmit={save.mutate} verb="Save provider">
+      <EditableForm needs={`${AREAS.providers}.update`} action={save} onSubmit={save.submit} verb="Save provider">
         {!provider && (
           <TextInput
             label="Name"
@@ -99,7 +99,7 @@ export function Providers(): ReactNode {
       <div className="card">
         <Loaded query={listed}>{(providers) => <List label="Providers" items={providers} columns={columns} />}</Loaded>
       </div>
-      {editing && <ProviderForm {...editing} onClose={() => setEditing(undefined)} />}
+      {editing && <Reloadable><ProviderForm provider={listed.data?.find(({ id }) => id === editing.provider?.id)} onClose={() => setEditing(undefined)} /></Reloadable>}
     </Stack>
   );
 }

@@ -1,13 +1,16 @@
 import type { MemberRole, Reply } from '#api';
-import { Checkbox, Fieldset, Group, NativeSelect, Stack, TextInput } from '@mantine/core';
+import { Checkbox, Fieldset, Group, NativeSelect, Stack } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { ShieldCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
 import { api } from '../../api/client.ts';
-import { useAction, useApi } from '../../api/queries.ts';
+import { useApi } from '../../api/queries.ts';
+import { Reloadable, useSave } from '../../api/save.tsx';
 import { Page, Section } from '../../ui/page.tsx';
+import { RoleDetails } from '../../ui/role-details.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
+import { nameOfUid } from '../../ui/wording.ts';
 import { actionOf, groupScopes } from '../tokens/scopes.ts';
 import { AREAS } from './actions.ts';
 import { EditableForm } from './editable.tsx';
@@ -33,7 +36,7 @@ function ActionGroup({ owner, actions, relations, grants, onChange }: GroupProps
   const limitsOf = (action: string): string[] => [...new Set([...relations, grants[action] ?? []].flat())];
   const limitable = actions.filter((action) => action in grants && actionOf(action) !== 'readDrafts');
   return (
-    <Fieldset variant="unstyled" legend={<b className="mono">{owner}</b>} style={{ overflowWrap: 'anywhere' }}>
+    <Fieldset variant="unstyled" legend={<b>{nameOfUid(owner)}</b>} style={{ overflowWrap: 'anywhere' }}>
       <Group gap="8px 24px">
         {actions.map((action) => (
           <Checkbox key={action} label={actionOf(action)} checked={action in grants} onChange={() => toggle(action)} />
@@ -66,27 +69,22 @@ function RoleForm({ role, known }: { role: MemberRole | undefined; known: Reply<
   const form = useForm({ initialValues: { name: role?.name ?? '', description: role?.description ?? '' } });
   const [initial] = useState<Grants>(role?.grants ?? {});
   const [grants, setGrants] = useState(initial);
-  function send(): Promise<unknown> {
+  function send(options: object): Promise<unknown> {
     const grant = Object.fromEntries(Object.entries(grants).filter(([action, limit]) => initial[action] !== limit));
     const body = { ...form.values, grant, revoke: Object.keys(initial).filter((action) => !(action in grants)) };
-    return role ? api.put('/member-roles/:id', { ...body, id: role.id }) : api.post('/member-roles', body);
+    return role ? api.put('/member-roles/:id', { ...body, id: role.id }, options) : api.post('/member-roles', body);
   }
-  const save = useAction(send, { done: 'Role saved', showsError: true, onSuccess: () => navigate('/members/roles') });
+  const save = useSave(role, send, { done: 'Role saved', onSuccess: () => navigate('/members/roles') });
   const isPublic = role?.type === 'public';
   return (
     <Page title={role?.name ?? 'New role'} back={{ to: '/members/roles', label: 'Roles of members' }}>
       <EditableForm
         needs={`${AREAS.roles}.${role ? 'update' : 'create'}`}
         action={save}
-        onSubmit={save.mutate}
+        onSubmit={save.submit}
         verb="Save role"
       >
-        <Section title="Details">
-          <Group>
-            <TextInput label="Name" flex="1 1 10rem" required {...form.getInputProps('name')} />
-            <TextInput label="Description" flex="2 1 14rem" {...form.getInputProps('description')} />
-          </Group>
-        </Section>
+        <RoleDetails inputOf={form.getInputProps} />
         <Section
           title="Permissions"
           description={`The routes of the Content API that ${isPublic ? 'anyone' : 'these members'} may call. Drafts also need readDrafts.`}
@@ -116,7 +114,7 @@ export function RolePage(): ReactNode {
       {(known) => {
         const role = known.roles.find((each) => String(each.id) === id);
         if (!role && id !== 'new') return <Empty icon={ShieldCheck} title="There is no such role" />;
-        return <RoleForm key={id} role={role} known={known} />;
+        return <Reloadable key={id}><RoleForm role={role} known={known} /></Reloadable>;
       }}
     </Loaded>
   );

@@ -3,22 +3,24 @@ import { Group, Select, Stack, Switch, Textarea, TextInput } from '@mantine/core
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api } from '../../api/client.ts';
-import { useAction, useApi } from '../../api/queries.ts';
+import { useApi } from '../../api/queries.ts';
+import { Reloadable, useSave } from '../../api/save.tsx';
 import { Section } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { AREAS } from './actions.ts';
 import { EditableForm } from './editable.tsx';
 
-function SettingsForm({ settings, roles }: Reply<'/member-settings'>): ReactNode {
+function SettingsForm(stored: Reply<'/member-settings'>): ReactNode {
+  const { settings, roles } = stored;
   const form = useForm({ initialValues: settings });
-  const save = useAction(() => api.put('/member-settings', form.values), { done: 'Settings saved', showsError: true });
+  const save = useSave(stored, (options) => api.put('/member-settings', form.values, options), { done: 'Settings saved' });
   const toggle = (name: keyof typeof settings): object => form.getInputProps(name, { type: 'checkbox' });
   const address = (name: 'email_reset_password' | 'email_confirmation_redirection'): object => ({
     ...form.getInputProps(name),
     value: form.values[name] ?? '',
   });
   return (
-    <EditableForm needs={`${AREAS.settings}.update`} action={save} onSubmit={save.mutate} verb="Save settings">
+    <EditableForm needs={`${AREAS.settings}.update`} action={save} onSubmit={save.submit} verb="Save settings">
       <Section title="Registration">
         <Switch label="Anyone may register" {...toggle('allow_register')} />
         <Switch label="One account for each email address" {...toggle('unique_email')} />
@@ -54,7 +56,7 @@ function SettingsForm({ settings, roles }: Reply<'/member-settings'>): ReactNode
 }
 
 export const Settings = (): ReactNode => (
-  <Loaded query={useApi('/member-settings')}>{(loaded) => <SettingsForm {...loaded} />}</Loaded>
+  <Loaded query={useApi('/member-settings')}>{(loaded) => <Reloadable><SettingsForm {...loaded} /></Reloadable>}</Loaded>
 );
 
 type Stored = Reply<'/member-templates'>;
@@ -69,14 +71,13 @@ function TemplateForm({ name, stored }: { name: keyof Stored; stored: Stored }):
   const form = useForm({
     initialValues: { from: { name: from?.name ?? '', email: from?.email ?? '' }, response_email, object, message },
   });
-  const save = useAction(() => api.put('/member-templates', { name, ...form.values }), {
+  const save = useSave(stored[name], (options) => api.put('/member-templates', { name, ...form.values }, options), {
     done: 'Email saved',
-    showsError: true,
   });
   const { title, code } = TEMPLATES[name];
   return (
     <Section title={title} description="Without a sender, the email plugin's default is used.">
-      <EditableForm needs={`${AREAS.templates}.update`} action={save} onSubmit={save.mutate} verb="Save email">
+      <EditableForm needs={`${AREAS.templates}.update`} action={save} onSubmit={save.submit} verb="Save email">
         <Group>
           <TextInput label="Sender's name" flex="1 1 12rem" {...form.getInputProps('from.name')} />
           <TextInput label="Sender's address" type="email" flex="1 1 12rem" {...form.getInputProps('from.email')} />
@@ -100,8 +101,8 @@ export const Templates = (): ReactNode => (
   <Loaded query={useApi('/member-templates')}>
     {(stored) => (
       <Stack>
-        <TemplateForm name="email_confirmation" stored={stored} />
-        <TemplateForm name="reset_password" stored={stored} />
+        <Reloadable><TemplateForm name="email_confirmation" stored={stored} /></Reloadable>
+        <Reloadable><TemplateForm name="reset_password" stored={stored} /></Reloadable>
       </Stack>
     )}
   </Loaded>

@@ -1,5 +1,4 @@
 import type { Role } from '#api';
-import { Group, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
@@ -7,12 +6,14 @@ import { Link, useNavigate, useParams } from 'react-router';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
+import { Reloadable, useSave } from '../../api/save.tsx';
 import { Subtext } from '../../ui/facts.tsx';
 import { Form } from '../../ui/form.tsx';
 import { counted } from '../../ui/format.ts';
 import { AddButton, confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
 import { Page, Section } from '../../ui/page.tsx';
 import { PermissionPicker } from '../../ui/permissions/picker.tsx';
+import { RoleDetails } from '../../ui/role-details.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 
 const isFixed = ({ code }: Role): boolean => code === 'strapi-super-admin';
@@ -27,31 +28,24 @@ function RoleForm({ role }: { role: Role | undefined }): ReactNode {
       permissions: role?.permissions ?? [],
     },
   });
-  const save = useAction(
-    () => (role ? api.put('/roles/:id', { ...form.values, id: role.id }) : api.post('/roles', form.values)),
-    {
-      done: 'Role saved',
-      showsError: true,
-      onSuccess: () => navigate('/roles'),
-    },
+  const save = useSave(
+    role,
+    (options) => (role ? api.put('/roles/:id', { ...form.values, id: role.id }, options) : api.post('/roles', form.values)),
+    { done: 'Role saved', onSuccess: () => navigate('/roles') },
   );
   return (
     <Page title={role?.name ?? 'New role'} back={{ to: '/roles', label: 'Roles' }}>
-      <Form action={save} onSubmit={save.mutate} verb="Save role">
-        <Section title="Details">
-          <Group>
-            <TextInput label="Name" flex="1 1 10rem" required {...form.getInputProps('name')} />
-            <TextInput label="Description" flex="2 1 14rem" {...form.getInputProps('description')} />
-          </Group>
-        </Section>
+      <Form action={save} onSubmit={save.submit} verb="Save role">
+        <RoleDetails inputOf={form.getInputProps} />
         <Section
           title="Permissions"
-          description="You can grant only what you hold. A change reaches these users' tokens too."
+          description="You can grant and take away only what you hold. A change reaches these users' tokens too."
         >
           <Loaded query={catalog}>
             {(loaded) => (
               <PermissionPicker
                 catalog={loaded}
+ stored={role?.permissions ?? []}
                 value={form.values.permissions}
                 onChange={(permissions) => form.setFieldValue('permissions', permissions)}
                 offers={(action) => action !== 'admin::super-admin'}
@@ -125,7 +119,7 @@ export default function Roles(): ReactNode {
         if (!id) return <RoleList roles={roles} />;
         const role = roles.find((each) => String(each.id) === id && !isFixed(each));
         return role || id === 'new' ? (
-          <RoleForm key={id} role={role} />
+          <Reloadable key={id}><RoleForm role={role} /></Reloadable>
         ) : (
           <Empty icon={ShieldCheck} title="There is no such role" />
         );

@@ -2,11 +2,13 @@ import type { ApiGrants, ApiToken } from '#api';
 import { Checkbox, Fieldset, Group, Stack } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.ts';
-import { useAction, useApi } from '../../api/queries.ts';
+import { useApi } from '../../api/queries.ts';
+import { Reloadable, useSave } from '../../api/save.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Notice } from '../../ui/labels.tsx';
 import { Section } from '../../ui/page.tsx';
 import { Loaded } from '../../ui/states.tsx';
+import { nameOfUid } from '../../ui/wording.ts';
 import { API_TYPES } from './kinds.ts';
 import { actionOf, groupScopes } from './scopes.ts';
 import { Presets, TokenForm, type Editing } from './token-page.tsx';
@@ -26,7 +28,7 @@ function ScopePicker({
     <Checkbox.Group value={value} onChange={onChange}>
       <Stack gap="lg">
         {groupScopes([...scopes, ...granted]).map(([owner, group]) => (
-          <Fieldset key={owner} variant="unstyled" legend={<b className="mono">{owner}</b>}>
+          <Fieldset key={owner} variant="unstyled" legend={<b>{nameOfUid(owner)}</b>}>
             <Group gap="8px 24px">
               {group.map((scope) => (
                 <Checkbox key={scope} value={scope} label={actionOf(scope)} />
@@ -57,16 +59,16 @@ export function ApiForm(editing: Editing<ApiToken>): ReactNode {
   );
 }
 
-function AnonymousForm({ scopes, anonymous }: ApiGrants): ReactNode {
+function AnonymousForm(stored: ApiGrants): ReactNode {
+  const { scopes, anonymous } = stored;
   const [chosen, setChosen] = useState(anonymous);
   const grant = chosen.filter((scope) => !anonymous.includes(scope));
   const revoke = anonymous.filter((scope) => !chosen.includes(scope));
-  const save = useAction(() => api.put('/api-grants', { grant, revoke }), {
+  const save = useSave(stored, (options) => api.put('/api-grants', { grant, revoke }, options), {
     done: 'Anonymous access saved',
-    showsError: true,
   });
   return (
-    <Form action={save} onSubmit={save.mutate} verb="Save access">
+    <Form action={save} onSubmit={save.submit} verb="Save access">
       <ScopePicker scopes={scopes} value={chosen} onChange={setChosen} />
       {chosen.some((scope) => !/^find(One)?$/.test(actionOf(scope))) && (
         <Notice tone="warn">This goes beyond reading what is published, and anyone on the internet can use it.</Notice>
@@ -79,7 +81,7 @@ export function Anonymous(): ReactNode {
   const grants = useApi('/api-grants');
   return (
     <Section title="Open to everyone" description="What the Content API answers without any token.">
-      <Loaded query={grants}>{(loaded) => <AnonymousForm key={loaded.anonymous.join()} {...loaded} />}</Loaded>
+      <Loaded query={grants}>{(loaded) => <Reloadable><AnonymousForm {...loaded} /></Reloadable>}</Loaded>
     </Section>
   );
 }

@@ -9,17 +9,35 @@ import { useAction, useApi } from '../../api/queries.ts';
 import { Subtext } from '../../ui/facts.tsx';
 import { Tag, Time } from '../../ui/labels.tsx';
 import { confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
-import { EVERY, presetOf, PROPOSE_ONLY } from '../../ui/permissions/edits.ts';
+import { EVERY, isLimited, presetOf, PROPOSE_ONLY } from '../../ui/permissions/edits.ts';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { AGENTS, API_TYPES, PRESETS, type TokenKind } from './kinds.ts';
 
+const LAPSES = { revoked: 'Revoked', expired: 'Expired', blocked: 'Owner blocked' };
+
+/** "media:read" becomes "reading media". Writing includes reading. */
+function describeScope(scope: string): string {
+  const domain = scope.slice(0, scope.lastIndexOf(':'));
+  return scope.endsWith(':read') ? `reading ${domain}` : domain;
+}
+
 function Access({ token, catalog }: { token: Token; catalog: Catalog | undefined }): ReactNode {
-  if (token.lapse) return <Tag tone="bad">{token.lapse === 'revoked' ? 'Revoked' : 'Expired'}</Tag>;
+  if (token.lapse) return <Tag tone="bad">{LAPSES[token.lapse]}</Tag>;
   if ('type' in token)
     return <Tag tone={token.type === 'full-access' ? 'warn' : 'plain'}>{API_TYPES[token.type].label}</Tag>;
-  if (token.adminPermissions.some(({ action }) => action === PROPOSE_ONLY)) return <Tag>Proposer</Tag>;
-  if (token.adminPermissions.some(({ action }) => action === EVERY)) return <Tag tone="warn">Everything</Tag>;
-  return catalog && <Tag>{PRESETS[presetOf(catalog, token.adminPermissions) ?? '']?.label ?? 'Custom'}</Tag>;
+  const { adminPermissions, scopes } = token;
+  const holdsAll = adminPermissions.some((each) => each.action === EVERY && (each.subject ?? EVERY) === EVERY && !isLimited(each));
+  const isScoped = !scopes.includes(EVERY);
+  const isProposer = adminPermissions.some(({ action }) => action === PROPOSE_ONLY);
+  if (holdsAll && !isScoped && !isProposer) return <Tag tone="warn">Everything</Tag>;
+  if (!catalog) return null;
+  const preset = isProposer ? 'proposer' : presetOf(catalog, adminPermissions);
+  return (
+    <>
+      <Tag>{PRESETS[preset ?? '']?.label ?? (holdsAll ? 'Scoped' : 'Custom')}</Tag>
+      {isScoped && <Subtext>Only {scopes.map(describeScope).join(', ')}</Subtext>}
+    </>
+  );
 }
 
 export function TokenList({ kind, onIssued }: { kind: TokenKind; onIssued: (token: Issued) => void }): ReactNode {

@@ -1,9 +1,10 @@
 import type { Addresses, Issued } from '#api';
-import { Button, Group, Modal, Select, Stack, Tabs, Text } from '@mantine/core';
+import { Select, Tabs, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useApi } from '../../api/queries.ts';
 import { CodeBlock } from '../../ui/code.tsx';
 import { Notice } from '../../ui/labels.tsx';
+import { SecretDialog } from '../../ui/secret-dialog.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { CLIENTS } from './clients.ts';
 
@@ -56,10 +57,7 @@ export function Secret({
 }): ReactNode {
   const addresses = useApi('/addresses');
   return (
-    <Modal opened onClose={onClose} closeOnClickOutside={false} title={`Connect ${name}`} size="46rem">
-      <Stack>
-        <Notice tone="warn">Copy the secret now. Only its hash is stored, so it cannot be shown again.</Notice>
-        <CodeBlock label="Secret" value={accessKey} />
+    <SecretDialog title={`Connect ${name}`} label="Secret" secret={accessKey} onClose={onClose}>
         <Loaded query={addresses}>
           {(found) =>
             kind === 'admin' ? (
@@ -72,10 +70,6 @@ export function Secret({
             )
           }
         </Loaded>
-        <Group>
-          <Button onClick={onClose}>I have copied it</Button>
-        </Group>
-      </Stack>
-    </Modal>
+    </SecretDialog>
   );
 }

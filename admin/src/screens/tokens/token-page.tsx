@@ -5,7 +5,8 @@ import { KeyRound } from 'lucide-react';
 import type { ComponentType, ReactNode } from 'react';
 import { useNavigate, useParams } from 'react-router';
 import { api } from '../../api/client.ts';
-import { useAction, useApi } from '../../api/queries.ts';
+import { useApi } from '../../api/queries.ts';
+import { Reloadable, useSave } from '../../api/save.tsx';
 import { Subtext } from '../../ui/facts.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Page, Section } from '../../ui/page.tsx';
@@ -38,18 +39,16 @@ export function TokenForm({
   const form = useForm({
     initialValues: { name: token?.name ?? '', description: token?.description ?? '', days: '90' },
   });
-  async function send(): Promise<void> {
+  async function send(options: object): Promise<undefined> {
     const { days, ...details } = form.values;
-    if (token) await api.put(`${kind.api}/:id`, { id: token.id, ...details, ...rights });
+    if (token) await api.put(`${kind.api}/:id`, { id: token.id, ...details, ...rights }, options);
     else onIssued(await api.post(kind.api, { ...details, ...rights, lifespan: Number(days) * DAY_MS || null }));
   }
-  const save = useAction(send, {
-    showsError: true,
-    done: token && 'Token saved',
+  const save = useSave(token, send, {    done: token && 'Token saved',
     onSuccess: () => navigate(kind.page),
   });
   return (
-    <Form action={save} onSubmit={save.mutate} verb={token ? 'Save token' : 'Create token'}>
+    <Form action={save} onSubmit={save.submit} verb={token ? 'Save token' : 'Create token'}>
       <Section title="Details">
         <Group align="flex-start">
           <TextInput label="Name" flex="2 1 10rem" required {...form.getInputProps('name')} />
@@ -117,7 +116,7 @@ export function TokenPage<Edited extends Token>({
             description={editing.kind.purpose}
             back={{ to: editing.kind.page, label: 'Tokens' }}
           >
-            <Fields key={id} {...editing} token={token} />
+            <Reloadable key={id}><Fields {...editing} token={token} /></Reloadable>
           </Page>
         );
       }}

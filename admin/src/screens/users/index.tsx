@@ -5,6 +5,7 @@ import { useState, type ReactNode } from 'react';
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
+import { Reloadable, useSave } from '../../api/save.tsx';
 import { Subtext } from '../../ui/facts.tsx';
 import { Form, NewPassword } from '../../ui/form.tsx';
 import { nameOf } from '../../ui/format.ts';
@@ -47,20 +48,18 @@ function UserForm({
       blocked: user.blocked === true || user.isActive === false,
     },
   });
-  function send(): Promise<unknown> {
+  function send(options: object): Promise<object> {
     const { values } = form;
     const password = (!invite && values.password) || undefined;
-    const body = { ...values, isActive: true, password, roles: values.roles.map(Number) };
-    return user.id ? api.put('/users/:id', { ...body, id: user.id }) : api.post('/users', { ...body, invite });
+    const body = { ...values, password, roles: values.roles.map(Number) };
+    if (!user.id) return api.post('/users', { ...body, invite });
+    const changed = Object.fromEntries(Object.entries(body).filter(([name]) => form.isDirty(name)));
+    return api.put('/users/:id', { ...changed, ...(form.isDirty('blocked') && { isActive: true }), id: user.id }, options);
   }
-  const save = useAction(send, {
-    done: invite ? invited(delivery) : 'User saved',
-    showsError: true,
-    onSuccess: onClose,
-  });
+  const save = useSave(user, send, { done: invite ? invited(delivery) : 'User saved', onSuccess: onClose });
   return (
     <Modal opened onClose={onClose} title={user.id ? 'Edit user' : 'New user'}>
-      <Form action={save} onSubmit={save.mutate} verb={invite ? 'Invite user' : 'Save user'}>
+      <Form action={save} onSubmit={save.submit} verb={invite ? 'Invite user' : 'Save user'}>
         <Group grow>
           <TextInput label="First name" data-autofocus {...form.getInputProps('firstname')} />
           <TextInput label="Last name" {...form.getInputProps('lastname')} />
@@ -161,7 +160,7 @@ export default function Users(): ReactNode {
         {({ users, ...choices }) => (
           <div className="card">
             <List label="Users" items={users} columns={columns} menu={{ nameOf, actions }} />
-            {editing && <UserForm user={editing} {...choices} onClose={() => setEditing(undefined)} />}
+            {editing && <Reloadable><UserForm user={users.find(({ id }) => id === editing.id) ?? editing} {...choices} onClose={() => setEditing(undefined)} /></Reloadable>}
           </div>
         )}
       </Loaded>

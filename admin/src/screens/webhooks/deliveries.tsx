@@ -154,9 +154,8 @@ export function Deliveries({ webhook: { id, name, url, isEnabled } }: { webhook:
         </Modal>
       )}
       {renew.data && (
-        <Modal opened onClose={renew.reset} closeOnClickOutside={false} title="New secret" size="lg">
-          <SigningSecret secret={renew.data.secret} onClose={renew.reset} />
-        </Modal>
+                  <SigningSecret secret={renew.data.secret} onClose={renew.reset} />
+        
       )}
     </Page>
   );

@@ -1,11 +1,12 @@
 import type { Webhook } from '#api';
-import { Button, Checkbox, Modal, SimpleGrid, Switch, Textarea, TextInput } from '@mantine/core';
+import { Checkbox, Modal, SimpleGrid, Switch, Textarea, TextInput } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
-import { api, ApiError } from '../../api/client.ts';
-import { useAction } from '../../api/queries.ts';
+import { api } from '../../api/client.ts';
+import { useSave } from '../../api/save.tsx';
 import { Form } from '../../ui/form.tsx';
 import { Notice } from '../../ui/labels.tsx';
+import { nameOfUid } from '../../ui/wording.ts';
 import { SigningSecret } from './secret.tsx';
 
 function parseHeaders(text: string): Record<string, string> {
@@ -23,11 +24,9 @@ interface WebhookFormProps {
   webhook: Partial<Webhook>;
   events: string[];
   onClose: () => void;
-  /** Opens the form anew, with the webhook as it is now. */
-  onReload: (webhook: Webhook | undefined) => void;
 }
 
-export function WebhookForm({ webhook, events, onClose, onReload }: WebhookFormProps): ReactNode {
+export function WebhookForm({ webhook, events, onClose }: WebhookFormProps): ReactNode {
   const {
     id,
     name = '',
@@ -39,34 +38,15 @@ export function WebhookForm({ webhook, events, onClose, onReload }: WebhookFormP
   } = webhook;
   const lines = Object.entries(headers).map((header) => header.join(': '));
   const form = useForm({ initialValues: { name, url, events: chosen, isEnabled, headers: lines.join('\n') } });
-  function send(expectedVersion: string | undefined): Promise<{ secret?: string }> {
+  function send(options: object): Promise<{ secret?: string }> {
     const body = { ...form.values, headers: parseHeaders(form.values.headers) };
-    return id ? api.put('/webhooks/:id', { ...body, id, expectedVersion }) : api.post('/webhooks', body);
+    return id ? api.put('/webhooks/:id', { ...body, id }, options) : api.post('/webhooks', body);
   }
-  const save = useAction(send, {
-    done: 'Webhook saved',
-    showsError: true,
-    onSuccess: ({ secret }) => secret ?? onClose(),
-  });
-  const reload = useAction(() => api.get('/webhooks'), {
-    onSuccess: ({ webhooks }) => onReload(webhooks.find((each) => each.id === id)),
-  });
-  const whenStale = save.error instanceof ApiError && save.error.status === 409 && (
-    <>
-      <Button variant="default" onClick={() => reload.mutate()}>
-        Load their version
-      </Button>
-      <Button variant="default" onClick={() => save.mutate(undefined)}>
-        Overwrite it with mine
-      </Button>
-    </>
-  );
+  const save = useSave(webhook, send, { done: 'Webhook saved', onSuccess: ({ secret }) => secret ?? onClose() });
+  if (save.data?.secret) return <SigningSecret secret={save.data.secret} onClose={onClose} />;
   return (
     <Modal opened onClose={onClose} closeOnClickOutside={false} title={id ? 'Edit webhook' : 'New webhook'} size="lg">
-      {save.data?.secret ? (
-        <SigningSecret secret={save.data.secret} onClose={onClose} />
-      ) : (
-        <Form action={save} onSubmit={() => save.mutate(webhook.version)} verb="Save webhook" beside={whenStale}>
+        <Form action={save} onSubmit={save.submit} verb="Save webhook">
           <TextInput label="Name" required data-autofocus {...form.getInputProps('name')} />
           <TextInput label="URL" type="url" placeholder="https://" required {...form.getInputProps('url')} />
           <Checkbox.Group label="Events" {...form.getInputProps('events')}>
@@ -77,7 +57,7 @@ export function WebhookForm({ webhook, events, onClose, onReload }: WebhookFormP
             </SimpleGrid>
           </Checkbox.Group>
           {Object.entries(contentTypeEvents).map(([uid, own]) => (
-            <Notice key={uid}>{`For ${uid} it also gets ${own.join(', ')}.`}</Notice>
+            <Notice key={uid}>{`For ${nameOfUid(uid)} it also gets ${own.join(', ')}.`}</Notice>
           ))}
           <Textarea
             label="Headers"
@@ -90,7 +70,6 @@ export function WebhookForm({ webhook, events, onClose, onReload }: WebhookFormP
           />
           <Switch label="Send messages" {...form.getInputProps('isEnabled', { type: 'checkbox' })} />
         </Form>
-      )}
     </Modal>
   );
 }

@@ -6,6 +6,7 @@ import { Link, Navigate, Route, Routes, useNavigate, useParams } from 'react-rou
 import { useAdmin } from '../../api/admin.ts';
 import { api } from '../../api/client.ts';
 import { useAction, useApi } from '../../api/queries.ts';
+import { Reloadable } from '../../api/save.tsx';
 import { Subtext } from '../../ui/facts.tsx';
 import { Tag } from '../../ui/labels.tsx';
 import { AddButton, confirmed, List, type Column, type RowAction } from '../../ui/list.tsx';
@@ -107,13 +108,7 @@ function WebhookList(): ReactNode {
               </Empty>
             )}
             {editing && (
-              <WebhookForm
-                key={editing.version}
-                webhook={editing}
-                events={events}
-                onReload={setEditing}
-                onClose={() => setEditing(undefined)}
-              />
+              <Reloadable><WebhookForm webhook={webhooks.find(({ id }) => id === editing.id) ?? editing} events={events} onClose={() => setEditing(undefined)} /></Reloadable>
             )}
           </div>
         )}

@@ -8,26 +8,32 @@ export const isLimited = ({ properties, conditions }: Permission): boolean =>
   Boolean(properties.fields ?? properties.locales) || conditions.length > 0;
 
 /** Finds the permissions that give an action on a subject, including one for every type. */
-export const granting = (permissions: readonly Permission[], action: string, subject: string): Permission[] =>
-  permissions.filter((each) => each.action === action && (each.subject === subject || each.subject === EVERY));
+export const granting = (permissions: readonly Permission[], action: ActionChoice, subject: string): Permission[] =>
+  permissions.filter(
+    (each) =>
+      each.action === action.id &&
+      (each.subject === subject || (each.subject === EVERY && !action.outsideEvery.includes(subject))),
+  );
 
 export const grant = (permissions: readonly Permission[], action: string, subject: string | null): Permission[] => [
   ...permissions,
   { action, subject, properties: {}, conditions: [] },
 ];
 
-/** Taking one type out of "every type" leaves a permission for each of the others. */
+/** Taking one type out of "every type" leaves a permission for each of the others. The types' own permissions stay. */
 export function withdraw(
   { types }: Catalog,
   permissions: readonly Permission[],
   action: ActionChoice,
   subject: string,
 ): Permission[] {
-  const others = types.map(({ uid }) => uid).filter((uid) => uid !== subject && action.subjects?.includes(uid));
+  const others = types
+    .map(({ uid }) => uid)
+    .filter((uid) => uid !== subject && action.subjects?.includes(uid) && !action.outsideEvery.includes(uid));
+  const removed = granting(permissions, action, subject);
   return permissions.flatMap((each) => {
-    if (each.action !== action.id) return each;
-    if (subject === EVERY || each.subject === subject) return [];
-    return each.subject === EVERY ? others.map((uid) => ({ ...each, subject: uid })) : each;
+    if (!removed.includes(each)) return each;
+    return each.subject === subject ? [] : others.map((uid) => ({ ...each, subject: uid }));
   });
 }
 

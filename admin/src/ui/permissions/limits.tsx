@@ -1,7 +1,8 @@
 import type { ActionChoice, Catalog, Permission, TypeChoice } from '#api';
 import { Button, Fieldset, Group, Modal, MultiSelect, Stack, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
-import { EVERY, granting, withdraw } from './edits.ts';
+import { Subtext } from '../facts.tsx';
+import { EVERY, granting, isLimited, withdraw } from './edits.ts';
 
 interface LimitsProps {
   catalog: Catalog;
@@ -12,21 +13,22 @@ interface LimitsProps {
   onClose: () => void;
 }
 
+/** Permissions add up. So one without limits stands for all that give its action, and equal ones are shown once. */
+function distinct(permissions: Permission[]): Permission[] {
+  const open = permissions.find((each) => !isLimited(each));
+  if (open) return [open];
+  return [...new Map(permissions.map((each) => [JSON.stringify([each.properties, each.conditions]), each])).values()];
+}
+
 export function Limits({ catalog, type, actions, value, onChange, onClose }: LimitsProps): ReactNode {
-  const [original] = useState(() => actions.flatMap(({ id }) => granting(value, id, type.uid)));
+  const [original] = useState(() => actions.flatMap((action) => distinct(granting(value, action, type.uid))));
   const [drafts, setDrafts] = useState(original);
 
   function apply(): void {
     const changed = actions.filter(({ id }) =>
       drafts.some((draft, index) => draft.action === id && draft !== original[index]),
     );
-    const rest = changed.reduce(
-      (left, action) =>
-        type.uid === EVERY
-          ? left.filter((each) => each.action !== action.id || each.subject !== EVERY)
-          : withdraw(catalog, left, action, type.uid),
-      value,
-    );
+    const rest = changed.reduce((left, action) => withdraw(catalog, left, action, type.uid), value);
     const own = drafts.filter((draft) => changed.some(({ id }) => id === draft.action));
     onChange([...rest, ...own.map((draft) => ({ ...draft, subject: type.uid }))]);
     onClose();
@@ -55,8 +57,12 @@ export function Limits({ catalog, type, actions, value, onChange, onClose }: Lim
               }
             />
           );
+          const isFurther = drafts[index - 1]?.action === action.id;
+          const withOwn = catalog.types.filter(
+            ({ uid }) => type.uid === EVERY && value.some((each) => each.action === action.id && each.subject === uid),
+          );
           return (
-            <Fieldset key={index} legend={<b>{action.name}</b>}>
+            <Fieldset key={index} legend={<b>{isFurther ? `${action.name}, in addition` : action.name}</b>}>
               <Group align="flex-start" gap="sm">
                 {action.hasFields && list('fields', 'Fields', type.fields)}
                 {type.localized && list('locales', 'Locales', catalog.locales)}
@@ -70,6 +76,11 @@ export function Limits({ catalog, type, actions, value, onChange, onClose }: Lim
                   onChange={(conditions) => edit({ conditions })}
                 />
               </Group>
+              {withOwn.length > 0 && (
+                <Subtext>
+                  These limits do not narrow what is granted in the rows of {withOwn.map(({ name }) => name).join(', ')}.
+                </Subtext>
+              )}
             </Fieldset>
           );
         })}

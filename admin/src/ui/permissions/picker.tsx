@@ -10,6 +10,8 @@ import classes from './picker.module.css';
 interface PickerProps {
   catalog: Catalog;
   value: Permission[];
+  /** A role gives its saved permissions here. Those that the admin does not hold are shown, and cannot be changed. */
+  stored?: Permission[];
   onChange: (permissions: Permission[]) => void;
 }
 
@@ -21,7 +23,7 @@ function describeLimits(catalog: Catalog, actions: ActionChoice[], permissions: 
   });
 }
 
-function TypeGrid({ catalog, value, onChange }: PickerProps): ReactNode {
+function TypeGrid({ catalog, value, stored, onChange }: PickerProps): ReactNode {
   const [limiting, setLimiting] = useState<TypeChoice>();
   const actions = catalog.actions.filter(({ subjects }) => subjects);
   const every: TypeChoice = {
@@ -30,6 +32,12 @@ function TypeGrid({ catalog, value, onChange }: PickerProps): ReactNode {
     localized: catalog.types.some(({ localized }) => localized),
     fields: [...new Set(catalog.types.flatMap(({ fields }) => fields))],
   };
+  function holds(action: ActionChoice, { uid }: TypeChoice): boolean {
+    if (uid !== EVERY) return action.subjects!.includes(uid);
+    // A token may name every type, since its owner's permissions narrow that.
+    return stored ? action.isHeldOnEvery : action.isHeld;
+  }
+  const changeable = (type: TypeChoice): ActionChoice[] => actions.filter((action) => !stored || holds(action, type));
   return (
     <div className={classes.grid}>
       <Table aria-label="Content permissions">
@@ -42,7 +50,7 @@ function TypeGrid({ catalog, value, onChange }: PickerProps): ReactNode {
         </Table.Thead>
         <Table.Tbody>
           {[every, ...catalog.types].map((type) => {
-            const granted = actions.flatMap(({ id }) => granting(value, id, type.uid));
+            const granted = actions.flatMap((action) => granting(stored && !holds(action, type) ? stored : value, action, type.uid));
             const open = granted.filter((each) => !isLimited(each)).map(({ action }) => action);
             const limited = granted.filter(({ action, subject }) => subject === type.uid && !open.includes(action));
             const limits = describeLimits(catalog, actions, limited);
@@ -61,13 +69,12 @@ function TypeGrid({ catalog, value, onChange }: PickerProps): ReactNode {
                 </Table.Th>
                 {actions.map((action) => {
                   const isOn = granted.some((each) => each.action === action.id);
-                  const isHeld = type === every ? action.isHeld : action.subjects!.includes(type.uid);
                   return (
                     <Table.Td key={action.id}>
                       <Checkbox
                         aria-label={`${action.name}: ${type.name}`}
                         checked={isOn}
-                        disabled={!isOn && !isHeld}
+                        disabled={!holds(action, type) && (!isOn || stored !== undefined)}
                         onChange={() =>
                           onChange(
                             isOn ? withdraw(catalog, value, action, type.uid) : grant(value, action.id, type.uid),
@@ -78,7 +85,7 @@ function TypeGrid({ catalog, value, onChange }: PickerProps): ReactNode {
                   );
                 })}
                 <Table.Td>
-                  {granted.length > 0 && (
+                  {changeable(type).some((action) => granted.some((each) => each.action === action.id)) && (
                     <ActionIcon
                       variant={limits.length > 0 ? 'filled' : 'default'}
                       aria-label={`Limit ${type.name}`}
@@ -94,7 +101,7 @@ function TypeGrid({ catalog, value, onChange }: PickerProps): ReactNode {
         </Table.Tbody>
       </Table>
       {limiting && (
-        <Limits {...{ catalog, actions, value, onChange }} type={limiting} onClose={() => setLimiting(undefined)} />
+        <Limits {...{ catalog, value, onChange }} actions={changeable(limiting)} type={limiting} onClose={() => setLimiting(undefined)} />
       )}
     </div>
   );
@@ -105,7 +112,7 @@ export function PermissionPicker({
   offers,
   ...picker
 }: PickerProps & { offers: (action: string) => boolean }): ReactNode {
-  const { catalog, value, onChange } = picker;
+  const { catalog, value, stored, onChange } = picker;
   const isOn = (id: string): boolean => value.some(({ action }) => action === id);
   const others = catalog.actions
     .filter(({ id, subjects }) => !subjects && (offers(id) || isOn(id)))
@@ -128,7 +135,7 @@ export function PermissionPicker({
                     )
                   }
                   checked={isOn(id)}
-                  disabled={!isOn(id) && !isHeld}
+                  disabled={!isHeld && (!isOn(id) || stored !== undefined)}
                   onChange={() =>
                     onChange(isOn(id) ? value.filter(({ action }) => action !== id) : grant(value, id, null))
                   }

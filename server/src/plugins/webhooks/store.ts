@@ -1,5 +1,5 @@
-import { createHash, randomBytes } from 'node:crypto';
-import { errors, type Core } from 'mortise-cms/internal';
+import { randomBytes } from 'node:crypto';
+import type { Core } from 'mortise-cms/internal';
 import { readDefinition, type Definition, type Webhook, type WebhookInput } from './definition.ts';
 import { DELIVER, TEST } from './deliveries.ts';
 import { SECRET_PREFIX } from './send.ts';
@@ -23,10 +23,6 @@ const toWebhook = ({ id, definition }: Row): Webhook => ({ id: String(id), ...(J
 const withSecret = (row: Row): SigningWebhook => ({ ...toWebhook(row), secret: row.secret });
 const newSecret = (): string => SECRET_PREFIX + randomBytes(32).toString('base64');
 const rowId = (id: string | number): number => (/^\d{1,15}$/.test(String(id)) ? Number(id) : 0);
-
-/** A form sends this back with its changes, so that it cannot overwrite what it has not seen. */
-export const versionOf = (webhook: Webhook): string =>
-  createHash('sha256').update(JSON.stringify(webhook)).digest('base64url');
 
 /** The service `plugin::webhooks.store` has the methods of Strapi's `webhookStore`. */
 export class WebhookStore {
@@ -105,17 +101,12 @@ export class WebhookStore {
   updateWebhook(
     id: string | number,
     changes: Partial<WebhookInput>,
-    expectedVersion?: string,
   ): Promise<Webhook | null> {
     const { db } = this.#strapi;
     return db.transaction(async () => {
       db.lock(`webhook:${rowId(id)}`);
       const current = await this.findWebhook(id);
       if (!current) return null;
-      if (expectedVersion !== undefined && expectedVersion !== versionOf(current))
-        throw new errors.ConflictError(
-          'Someone else has changed this webhook since you opened it, so nothing was saved.',
-        );
       const given = Object.entries(changes).filter(([, value]) => value !== undefined);
       const definition = JSON.stringify(readDefinition({ ...current, ...Object.fromEntries(given) }));
       const row = await this.#change('update mortise_webhooks set definition = ? where id = ?', [

@@ -8,7 +8,6 @@ import { api } from '../../../api/client.ts';
 import { useAction, useApi } from '../../../api/queries.ts';
 import { Subtext } from '../../../ui/facts.tsx';
 import { Form } from '../../../ui/form.tsx';
-import { useFocusBack } from '../../../ui/use-focus-back.ts';
 import { DOCUMENT, documentParams } from '../naming.tsx';
 import { Action, type SidebarProps } from './action.tsx';
 import { ScheduleDialog, timeInZone } from './schedule.tsx';
@@ -20,7 +19,6 @@ const STATES: Record<string, string> = { open: 'Open', submitted: 'Waiting for r
 function EnterDialog({ sets, formKey, onClose }: { sets: Sets; formKey: string; onClose: () => void }): ReactNode {
   const navigate = useNavigate();
   const { pathname, search } = useLocation();
-  useFocusBack();
   const [chosen, setChosen] = useState('');
   const [title, setTitle] = useState('');
   const enter = useAction(async () => Number(chosen) || (await api.post('/change-sets', { title })).id, {

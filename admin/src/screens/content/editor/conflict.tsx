@@ -7,7 +7,6 @@ import { useApi } from '../../../api/queries.ts';
 import { Difference } from '../../../ui/difference.tsx';
 import { Notice } from '../../../ui/labels.tsx';
 import { Loaded } from '../../../ui/states.tsx';
-import { useFocusBack } from '../../../ui/use-focus-back.ts';
 import { placeOf } from '../draft/paths.ts';
 import { rebased, versionOf, type Draft } from '../draft/use-draft.ts';
 import { DOCUMENT, documentParams, listed } from '../naming.tsx';
@@ -35,7 +34,6 @@ interface ConflictProps {
 
 export function Conflict({ uid, draft, newer, onClose }: ConflictProps): ReactNode {
   const { source, base, values, isDirty } = draft;
-  useFocusBack();
   const changes = useChanges(uid, newer, versionOf(source));
   const [resolutions, setResolutions] = useState<Record<string, Resolution>>({});
   const merged = useMemo(() => rebased({ source, base, values }, newer), [source, base, values, newer]);

@@ -2,11 +2,11 @@ import { Anchor } from '@mantine/core';
 import { useCallback, useEffect, useState, type ReactNode, type RefObject } from 'react';
 import { ApiError } from '../../../api/client.ts';
 import { Notice } from '../../../ui/labels.tsx';
+import { plainly } from '../../../ui/wording.ts';
 import { placeOf } from '../draft/paths.ts';
 import type { Draft } from '../draft/use-draft.ts';
 import type { Problems } from '../fields/context.ts';
 import { showField } from '../fields/show-field.ts';
-import { plainly } from './wording.ts';
 
 const MOST_LISTED = 3;
 

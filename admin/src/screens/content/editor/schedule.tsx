@@ -5,10 +5,8 @@ import { useAction } from '../../../api/queries.ts';
 import { Form } from '../../../ui/form.tsx';
 import { optionsOf } from '../../../ui/format.ts';
 import { Notice } from '../../../ui/labels.tsx';
-import { useFocusBack } from '../../../ui/use-focus-back.ts';
 import { DOCUMENT, documentParams } from '../naming.tsx';
 import type { SidebarProps } from './action.tsx';
-import { plainly } from './wording.ts';
 
 const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const ZONES = [...new Set([...Intl.supportedValuesOf('timeZone'), OWN_ZONE, 'UTC'])].sort();
@@ -23,7 +21,6 @@ export function ScheduleDialog({ type, latest, draft, onClose }: SidebarProps & 
   const [action, setAction] = useState<'publish' | 'unpublish'>(
     saved!.status === 'published' ? 'unpublish' : 'publish',
   );
-  useFocusBack();
   const [at, setAt] = useState('');
   const [timeZone, setTimeZone] = useState(OWN_ZONE);
   const target = { ...documentParams(type.uid, documentId), locale, expectedVersion: saved!.version };
@@ -32,10 +29,9 @@ export function ScheduleDialog({ type, latest, draft, onClose }: SidebarProps & 
     showsError: true,
     onSuccess: onClose,
   });
-  const error = schedule.error && new Error(plainly(schedule.error.message));
   return (
     <Modal opened onClose={onClose} title="Schedule">
-      <Form action={{ isPending: schedule.isPending, error }} onSubmit={schedule.mutate} verb="Schedule it">
+      <Form action={schedule} onSubmit={schedule.mutate} verb="Schedule it">
         <NativeSelect
           label="What to do"
           data={optionsOf({ publish: 'Publish', ...(saved!.publishedAt && { unpublish: 'Unpublish' }) })}

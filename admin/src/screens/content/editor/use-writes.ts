@@ -6,11 +6,11 @@ import { useNavigate } from 'react-router';
 import { currentChangeSet } from '../../../api/change-set.ts';
 import { api, ApiError } from '../../../api/client.ts';
 import { useAction } from '../../../api/queries.ts';
+import { plainly } from '../../../ui/wording.ts';
 import { changesOf } from '../draft/changes.ts';
 import { editedFields, rebased, versionOf, type Draft, type Edits } from '../draft/use-draft.ts';
 import { listOf } from '../last-list.ts';
 import { DOCUMENT, documentParams, screenOf } from '../naming.tsx';
-import { plainly } from './wording.ts';
 
 const DONE = {
   save: 'Saved',

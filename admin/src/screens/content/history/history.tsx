@@ -12,12 +12,11 @@ import { Difference } from '../../../ui/difference.tsx';
 import { Subtext } from '../../../ui/facts.tsx';
 import { usePagedApi } from '../../../ui/list-controls.tsx';
 import { exactTime } from '../../../ui/format.ts';
-import { Notice, Tag, Time } from '../../../ui/labels.tsx';
+import { ErrorNotice, Notice, Tag, Time } from '../../../ui/labels.tsx';
 import { Page, Section } from '../../../ui/page.tsx';
 import { SetLink } from '../../../ui/set-link.tsx';
 import { Empty, Loaded } from '../../../ui/states.tsx';
 import classes from '../content.module.css';
-import { plainly } from '../editor/wording.ts';
 import { DOCUMENT, documentParams, labelOf, localeOf, screenOf } from '../naming.tsx';
 import { effectOnLocales } from '../shared-fields.ts';
 
@@ -91,7 +90,7 @@ function Revision({ type, entry, current, wasLive }: RevisionProps): ReactNode {
           {entry.merge.by}.
         </Subtext>
       )}
-      {restore.error && <Notice tone="bad">{plainly(restore.error.message)}</Notice>}
+      <ErrorNotice error={restore.error} />
       {current && (
         <Group>
           <SegmentedControl size="xs" aria-label="View" data={VIEWS} value={view} onChange={setView} />

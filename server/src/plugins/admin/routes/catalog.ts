@@ -1,15 +1,10 @@
-import { choosePermissions, FILE_UID, FOLDER_UID, type Caller, type Content, type Core } from 'mortise-cms/internal';
+import { choosePermissions, FILE_UID, FOLDER_UID, type Caller, type Core } from 'mortise-cms/internal';
+import { fieldPaths } from '../field-limits.ts';
 import { displayName } from '../names.ts';
 import { route } from '../route.ts';
 
 /** These types have permission actions of their own. */
 const BUILT_IN_TYPES = [FILE_UID, FOLDER_UID, 'plugin::i18n.locale'];
-
-const fieldPaths = (model: Content.Model): string[] =>
-  model.declared.flatMap((field) => {
-    const inner = field.kind === 'component' && !field.zone ? fieldPaths(field.components[0]!) : [];
-    return [field.name, ...inner.map((path) => `${field.name}.${path}`)];
-  });
 
 export interface ActionChoice {
   id: string;
@@ -19,9 +14,15 @@ export interface ActionChoice {
   subjects?: string[];
   hasFields: boolean;
   isHeld: boolean;
+  /** The admin holds it on all that "every type" stands for. */
+  isHeldOnEvery: boolean;
+  /** "Every type" leaves out these types, which are granted only by name. */
+  outsideEvery: string[];
 }
 
-function actionsFor({ access }: Core.Strapi, { ability }: Caller): ActionChoice[] {
+function actionsFor({ access, contentTypes }: Core.Strapi, { ability }: Caller): ActionChoice[] {
+  const isByName = (uid: string): boolean =>
+    (contentTypes[uid]?.pluginOptions?.access as { byNameOnly?: boolean } | undefined)?.byNameOnly === true;
   return access.actions.values().map(({ actionId, displayName: name, category, pluginName, subjects, options }) => {
     const held = subjects?.filter((uid) => ability.can(actionId, uid));
     return {
@@ -31,6 +32,8 @@ function actionsFor({ access }: Core.Strapi, { ability }: Caller): ActionChoice[
       subjects: held,
       hasFields: options.applyToProperties?.includes('fields') ?? false,
       isHeld: held ? held.length > 0 : ability.can(actionId, 'all'),
+      isHeldOnEvery: subjects?.every((uid) => isByName(uid) || held!.includes(uid)) ?? false,
+      outsideEvery: held?.filter(isByName) ?? [],
     };
   });
 }

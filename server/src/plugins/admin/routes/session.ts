@@ -3,9 +3,12 @@ import { publicRoute, route } from '../route.ts';
 import { endSession, sessionCaller, startSession } from '../session/cookie.ts';
 import { createFirstAdmin, needsSetup } from '../session/first-run.ts';
 import { checkPassword } from '../session/throttle.ts';
+import { unlessStale, versionOf } from '../stale-saves.ts';
 
 const text = z.string().max(1024);
 const names = { firstname: text.optional(), lastname: text.optional() };
+
+const namesOf = (user: Pick<Caller['user'], 'firstname' | 'lastname'> | null): unknown => [user?.firstname, user?.lastname];
 
 /** Lists the actions that the admin holds on at least one subject. */
 const heldActions = ({ access }: Core.Strapi, { ability }: Caller): string[] =>
@@ -20,8 +23,9 @@ export const sessionRoutes = [
     path: '/session',
     async handle({ strapi, ctx }) {
       const caller = await sessionCaller(strapi, ctx);
-      if (caller) return { admin: { ...caller.user, actions: heldActions(strapi, caller) }, needsSetup: false };
-      return { admin: null, needsSetup: await needsSetup(strapi) };
+      if (!caller) return { admin: null, needsSetup: await needsSetup(strapi) };
+      const version = versionOf(namesOf(caller.user));
+      return { admin: { ...caller.user, actions: heldActions(strapi, caller), version }, needsSetup: false };
     },
   }),
   publicRoute({
@@ -57,7 +61,14 @@ export const sessionRoutes = [
     permission: null,
     audit: 'account.update',
     input: z.object(names),
-    handle: ({ strapi, caller, input }) => strapi.access.users.updateById(caller.user.id, input),
+    handle(request) {
+      const { users } = request.strapi.access;
+      const { id } = request.caller.user;
+      return unlessStale(request, {
+        read: async () => namesOf(await users.findOne(id)),
+        write: () => users.updateById(id, request.input),
+      });
+    },
   }),
   route({
     method: 'PUT',

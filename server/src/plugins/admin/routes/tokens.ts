@@ -8,6 +8,7 @@ import {
 } from 'mortise-cms/internal';
 import { userNames } from '../names.ts';
 import { route, type PanelRequest } from '../route.ts';
+import { unlessStale, versionOf } from '../stale-saves.ts';
 
 /** The token and role services validate each permission. */
 export const permissionsSchema = z.array(z.custom<PermissionInput>());
@@ -32,6 +33,13 @@ function audited<Token extends AdminToken | ContentApiToken>(
   return token;
 }
 
+/** Using a token or rotating its secret changes nothing that its form edits. */
+const editedPartOf = (token: AdminToken | ContentApiToken): object => [
+  token.name,
+  token.description,
+  'type' in token ? [token.type, token.permissions] : [token.adminPermissions, token.scopes],
+];
+
 /** Agent tokens and Content API tokens have the same routes, at different paths. */
 // oxlint-disable-next-line typescript/explicit-function-return-type -- The panel infers its types from these routes.
 const tokenRoutesAt = <Path extends string>(path: Path, area: string, serviceOf: (strapi: Core.Strapi) => Service) => [
@@ -41,10 +49,13 @@ const tokenRoutesAt = <Path extends string>(path: Path, area: string, serviceOf:
     permission: `${area}.read`,
     async handle({ strapi, caller: { user } }) {
       const owners = await userNames(strapi);
+      const users = await strapi.access.users.findMany();
+      const blocked = new Set<unknown>(users.filter((each) => each.blocked || !each.isActive).map(({ id }) => id));
       const all: (AdminToken | ContentApiToken)[] = await serviceOf(strapi).all();
       return all
         .filter(({ ownerId }) => ownerId === null || ownerId === user.id || user.isSuperAdmin)
-        .map((token) => ({ ...token, owner: owners.get(token.ownerId), lapse: inactiveReason(token) }));
+        .map((token) => ({
+ ...token, owner: owners.get(token.ownerId), lapse: inactiveReason(token) ?? (blocked.has(token.ownerId) ? ('blocked' as const) : undefined), version: versionOf(editedPartOf(token)) }));
     },
   }),
   route({
@@ -62,8 +73,13 @@ const tokenRoutesAt = <Path extends string>(path: Path, area: string, serviceOf:
     permission: `${area}.update`,
     audit: 'token.update',
     input: tokenSchema,
-    handle: async ({ strapi, params, input, ...request }) =>
-      audited(request, await serviceOf(strapi).update(params.id!, input, request.caller.user)),
+    handle(request) {
+      const { strapi, caller, params, input } = request;
+      return unlessStale(request, {
+        read: async () => editedPartOf(await serviceOf(strapi).get(params.id!)),
+        write: async () => audited(request, await serviceOf(strapi).update(params.id!, input, caller.user)),
+      });
+    },
   }),
   route({
     method: 'POST',
@@ -109,22 +125,28 @@ export const tokenRoutes = [
     method: 'GET',
     path: '/api-grants',
     permission: 'admin::api-tokens.read',
-    handle: async ({ strapi: { access } }) => ({
-      scopes: access.contentApi.scopes.list(),
-      anonymous: await access.contentApi.anonymousGrants(),
-    }),
+    async handle({ strapi: { access } }) {
+      const anonymous = await access.contentApi.anonymousGrants();
+      return { scopes: access.contentApi.scopes.list(), anonymous, version: versionOf(anonymous) };
+    },
   }),
   route({
     method: 'PUT',
     path: '/api-grants',
     permission: 'admin::api-tokens.update',
     audit: 'anonymous.update',
-    // The input is a difference, so that a stale page cannot grant again what another admin has revoked.
+    // The input is a difference, since an admin must hold only what they add.
     input: z.object({ grant: z.array(z.string()), revoke: z.array(z.string()) }),
-    handle: ({ strapi: { db, access }, caller, input: { grant, revoke } }) =>
-      db.transaction(async () => {
-        await access.contentApi.revokeAnonymous(revoke);
-        if (grant.length > 0) await access.contentApi.grantAnonymous(grant, caller.user);
-      }),
+    handle(request) {
+      const { contentApi } = request.strapi.access;
+      const { grant, revoke } = request.input;
+      return unlessStale(request, {
+        read: () => contentApi.anonymousGrants(),
+        async write() {
+          await contentApi.revokeAnonymous(revoke);
+          if (grant.length > 0) await contentApi.grantAnonymous(grant, request.caller.user);
+        },
+      });
+    },
   }),
 ];

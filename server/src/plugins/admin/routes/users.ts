@@ -2,6 +2,7 @@ import { errors, z } from 'mortise-cms/internal';
 import { emailDelivery } from '../../../shared/email.ts';
 import { route, type PanelRequest } from '../route.ts';
 import { sendInvitation } from '../session/password-links.ts';
+import { unlessStale, withVersion } from '../stale-saves.ts';
 import { permissionsSchema } from './tokens.ts';
 
 const userSchema = z.object({
@@ -35,7 +36,7 @@ export const userRoutes = [
       const { access } = strapi;
       const withPassword = new Set(await access.users.idsWithPassword());
       return {
-        users: (await access.users.findMany()).map((user) => ({ ...user, hasPassword: withPassword.has(user.id) })),
+        users: (await access.users.findMany()).map((user) => ({ ...withVersion(user), hasPassword: withPassword.has(user.id) })),
         roles: (await access.roles.find()).map(({ id, name }) => ({ id, name })),
         delivery: emailDelivery(strapi),
       };
@@ -74,12 +75,17 @@ export const userRoutes = [
     permission: 'admin::users.update',
     audit: 'user.update',
     input: userSchema.partial(),
-    handle({ strapi, caller, params, input }) {
+    handle(request) {
+      const { strapi, caller, params, input } = request;
       if (input.password !== undefined && Number(params.id) === caller.user.id)
         throw new errors.ValidationError(
           'Change your own password under "Your account", which asks for the current one.',
         );
-      return strapi.access.users.updateById(params.id!, input, caller.user);
+      return unlessStale(request, {
+        read: () => strapi.access.users.findOne(params.id!),
+        write: () => strapi.access.users.updateById(params.id!, input, caller.user),
+        hashesPassword: input.password !== undefined,
+      });
     },
   }),
   route({
@@ -97,7 +103,7 @@ export const userRoutes = [
     handle: async ({ strapi: { access } }) =>
       Promise.all(
         (await access.roles.find()).map(async (role) => ({
-          ...role,
+          ...withVersion(role),
           users: await access.roles.getUsersCount(role.id),
         })),
       ),
@@ -116,14 +122,15 @@ export const userRoutes = [
     permission: 'admin::roles.update',
     audit: 'role.update',
     input: roleSchema,
-    handle: saveRole,
+    handle: (request) =>
+      unlessStale(request, { read: () => request.strapi.access.roles.get(request.params.id!), write: () => saveRole(request) }),
   }),
   route({
     method: 'DELETE',
     path: '/roles/:id(\\d+)',
     permission: 'admin::roles.delete',
     audit: 'role.delete',
-    handle: async ({ strapi, params, addAuditDetail }) =>
-      addAuditDetail({ name: (await strapi.access.roles.deleteByIds([params.id!]))[0]!.name }),
+    handle: async ({ strapi, caller, params, addAuditDetail }) =>
+      addAuditDetail({ name: (await strapi.access.roles.deleteByIds([params.id!], caller.user))[0]!.name }),
   }),
 ];

@@ -1,8 +1,9 @@
 import { errors, z, type Core } from 'mortise-cms/internal';
 import type { Webhook } from '../../webhooks/definition.ts';
 import type { Outbox } from '../../webhooks/outbox.ts';
-import { versionOf, type WebhookStore } from '../../webhooks/store.ts';
+import type { WebhookStore } from '../../webhooks/store.ts';
 import { route, type PanelRequest } from '../route.ts';
+import { unlessStale, versionOf } from '../stale-saves.ts';
 
 const store = (strapi: Core.Strapi): WebhookStore => strapi.service('plugin::webhooks.store');
 const outbox = (strapi: Core.Strapi): Outbox => strapi.service('plugin::webhooks.outbox');
@@ -23,18 +24,16 @@ const webhookSchema = z.object({
   headers: z.record(z.string(), z.string()),
   events: z.array(z.string()),
   isEnabled: z.boolean(),
-  expectedVersion: z.string().optional(),
 });
 
-async function save({
-  strapi,
-  caller,
-  params,
-  input: { expectedVersion, ...input },
-}: PanelRequest<z.output<typeof webhookSchema>>): Promise<Webhook & { secret?: string }> {
+async function save(request: PanelRequest<z.output<typeof webhookSchema>>): Promise<Webhook & { secret?: string }> {
+  const { strapi, caller, params, input } = request;
   await strapi.access.assertReadsEverything(caller.user);
   if (!params.id) return store(strapi).createWebhook(input);
-  return found(await store(strapi).updateWebhook(params.id, input, expectedVersion));
+  return unlessStale(request, {
+    read: () => webhookOf(request),
+    write: async () => found(await store(strapi).updateWebhook(params.id!, input)),
+  });
 }
 
 // Any header, and the address itself, may be a secret.

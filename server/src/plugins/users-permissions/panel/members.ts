@@ -1,6 +1,7 @@
 // Members are read and written under the admin's own content permissions on the user type.
 import { errors, z, type Content } from 'mortise-cms/internal';
 import { route, type PanelRequest } from '../../admin/route.ts';
+import { unlessStale, withVersion } from '../../admin/stale-saves.ts';
 import { refuseTaken } from '../controllers/user.ts';
 import { newPassword, validate } from '../controllers/validation.ts';
 import { PLUGIN, ROLE, USER } from '../names.ts';
@@ -23,7 +24,7 @@ export interface ListedMember {
 }
 
 export interface MemberPage {
-  members: ListedMember[];
+  members: (ListedMember & { version: string })[];
   total: number;
   pageCount: number;
   roles: { id: number; name: string; isDefault: boolean }[];
@@ -48,24 +49,26 @@ function toListed(member: Content.Document): ListedMember {
   return { id, documentId, username, email, provider, confirmed, blocked, createdAt, role: role?.id };
 }
 
-async function list({ strapi, guard, input }: PanelRequest<z.output<typeof listSchema>>): Promise<MemberPage> {
+/** Populates the role if the admin may read it. */
+function populateFor({ strapi: { content }, guard }: PanelRequest): { role: { fields: string[] } } | undefined {
+  const visible = content.view(USER, guard).visibleFields();
+  const showsRole = visible.some(({ name }) => name === 'role') && content.access(ROLE, 'read', guard).allowed;
+  return showsRole ? { role: { fields: ['id'] } } : undefined;
+}
+
+async function list(request: PanelRequest<z.output<typeof listSchema>>): Promise<MemberPage> {
+  const { strapi, guard, input } = request;
   const { content, db } = strapi;
-  const may = (action: Content.Action, uid: string = USER): boolean => content.access(uid, action, guard).allowed;
+  const may = (action: Content.Action): boolean => content.access(USER, action, guard).allowed;
   if (!may('read')) throw new errors.ForbiddenError(`This needs permission to read the content type ${USER}.`);
-  const visible = new Set(
-    content
-      .view(USER, guard)
-      .visibleFields()
-      .map(({ name }) => name),
-  );
-  const populate = visible.has('role') && may('read', ROLE) ? { role: { fields: ['id'] } } : undefined;
+  const populate = populateFor(request);
   const window = { start: (input.page - 1) * PAGE_SIZE, limit: PAGE_SIZE };
   const params = { _q: input.q || undefined, populate, sort: 'id:desc', ...window };
   const [members, total] = await content.findAndCount(USER, params, guard);
   const roles = populate ? await db.query(ROLE).findMany({ select: ['id', 'name', 'type'] }) : [];
   const { default_role } = await settingOf(strapi, 'advanced');
   return {
-    members: members.map(toListed),
+    members: members.map(toListed).map(withVersion),
     total,
     pageCount: Math.ceil(total / PAGE_SIZE),
     roles: roles.map(({ id, name, type }) => ({ id, name: name as string, isDefault: type === default_role })),
@@ -73,7 +76,14 @@ async function list({ strapi, guard, input }: PanelRequest<z.output<typeof listS
   };
 }
 
-/** No transaction spans the checks and the write, since hashing a password inside one would hold up other writers. */
+async function findListed(request: PanelRequest): Promise<ListedMember | null> {
+  const { strapi, guard, documents, params } = request;
+  if (!strapi.content.access(USER, 'read', guard).allowed) return null;
+  const member = await documents(USER).findOne({ documentId: params.documentId!, populate: populateFor(request) });
+  return member && toListed(member);
+}
+
+/** This opens no transaction, since hashing a password inside one would hold up other writers. */
 async function save({
   strapi,
   guard,
@@ -111,7 +121,8 @@ export const memberRoutes = [
     permission,
     audit: 'member.update',
     input: memberSchema.partial(),
-    handle: save,
+    handle: (request) =>
+      unlessStale(request, { read: () => findListed(request), write: () => save(request), hashesPassword: request.input.password !== undefined }),
   }),
   route({
     method: 'DELETE',

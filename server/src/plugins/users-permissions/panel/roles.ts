@@ -1,5 +1,6 @@
 import { errors, z, type Content, type Core } from 'mortise-cms/internal';
 import { route, type PanelRequest } from '../../admin/route.ts';
+import { unlessStale, withVersion } from '../../admin/stale-saves.ts';
 import { PLUGIN, ROLE, serviceOf } from '../names.ts';
 import { enabledActions, setAction, type ActionTree } from '../roles/action-tree.ts';
 import { publicRoleId } from '../roles/role-cache.ts';
@@ -16,9 +17,10 @@ export interface MemberRole {
   members: number;
   /** Each granted action has the relation that limits it to a member's own documents, or null. */
   grants: Record<string, string | null>;
+  version: string;
 }
 
-/** The input is a difference, so that a stale page cannot grant again what another admin has revoked. */
+/** The input is a difference, since an admin must hold only what they add. */
 const roleSchema = z.object({
   name: z.string().trim(),
   description: z.string(),
@@ -30,11 +32,14 @@ const knownActions = (strapi: Core.Strapi): string[] => [
   ...enabledActions(serviceOf(strapi, 'users-permissions').getActions({ defaultEnable: true })).keys(),
 ];
 
-async function describe(strapi: Core.Strapi, role: Content.Document): Promise<MemberRole> {
-  const { id, name, description, type, nb_users } = role;
-  const { permissions } = await serviceOf(strapi, 'role').findOne(id);
+async function editedPartOf(strapi: Core.Strapi, id: number | string): Promise<Pick<MemberRole, 'name' | 'description' | 'grants'>> {
+  const { name, description, permissions } = await serviceOf(strapi, 'role').findOne(id);
   const grants = [...enabledActions(permissions)].map(([action, { ownedBy }]) => [action, ownedBy ?? null]);
-  return { id, name, description: description ?? '', type, members: nb_users, grants: Object.fromEntries(grants) };
+  return { name, description: description ?? '', grants: Object.fromEntries(grants) };
+}
+
+async function describe(strapi: Core.Strapi, { id, type, nb_users }: Content.Document): Promise<MemberRole> {
+  return { id, type, members: nb_users, ...withVersion(await editedPartOf(strapi, id)) };
 }
 
 async function save({ strapi, caller, params, input }: PanelRequest<z.output<typeof roleSchema>>): Promise<void> {
@@ -83,7 +88,7 @@ export const roleRoutes = [
     permission: `${ROLES}.update`,
     audit: 'member-role.update',
     input: roleSchema,
-    handle: save,
+    handle: (request) => unlessStale(request, { read: () => editedPartOf(request.strapi, request.params.id!), write: () => save(request) }),
   }),
   route({
     method: 'DELETE',

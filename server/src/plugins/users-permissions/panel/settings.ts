@@ -1,6 +1,7 @@
 import { errors, z, type Core } from 'mortise-cms/internal';
 import { fillTemplate } from '../../../shared/email-template.ts';
-import { route } from '../../admin/route.ts';
+import { route, type PanelRequest } from '../../admin/route.ts';
+import { unlessStale, versionOf, withVersion } from '../../admin/stale-saves.ts';
 import { PLUGIN, ROLE, serviceOf, storeOf, USER } from '../names.ts';
 import { withKnownEndpoints } from '../providers/catalog.ts';
 import { settingOf, type Settings } from '../settings.ts';
@@ -43,16 +44,34 @@ const providerSchema = z.object({
   jwksurl: line,
 });
 
+/** `partOf` picks what one form edits out of a setting. */
 function change<Key extends keyof Settings>(
-  strapi: Core.Strapi,
+  request: PanelRequest,
   key: Key,
+  partOf: (stored: Settings[Key]) => unknown,
   apply: (stored: Settings[Key]) => object,
-): Promise<void> {
-  return strapi.db.transaction(async () => {
-    strapi.db.lock(PLUGIN);
-    await storeOf(strapi).set({ key, value: apply(await settingOf(strapi, key)) });
+): Promise<{ version: string }> {
+  const { strapi } = request;
+  return unlessStale(request, {
+    read: async () => partOf(await settingOf(strapi, key)),
+    async write() {
+      strapi.db.lock(PLUGIN);
+      await storeOf(strapi).set({ key, value: apply(await settingOf(strapi, key)) });
+    },
   });
 }
+
+type ShownProvider = Record<'key' | 'callback' | 'issuer' | 'subdomain' | 'jwksurl', string> & Record<'enabled' | 'hasSecret', boolean>;
+
+const shownOf = (provider: Settings['grant'][string]): ShownProvider => ({
+  enabled: provider.enabled ?? false,
+  key: provider.key ?? '',
+  callback: provider.callback ?? '',
+  issuer: provider.issuer ?? '',
+  subdomain: provider.subdomain ?? '',
+  jwksurl: provider.jwksurl ?? '',
+  hasSecret: Boolean(provider.secret),
+});
 
 /** Fills the template once, so that a mistake shows now and not when a member waits for the mail. */
 function checkTemplate(strapi: Core.Strapi, { name, object, message }: z.output<typeof templateSchema>): void {
@@ -96,8 +115,10 @@ export const settingRoutes = [
     permission: `${ACTION}.advanced-settings.read`,
     async handle({ strapi }) {
       const roles = await strapi.db.query(ROLE).findMany({ select: ['name', 'type'] });
+      const settings = await settingOf(strapi, 'advanced');
       return {
-        settings: await settingOf(strapi, 'advanced'),
+        settings,
+        version: versionOf(settings),
         roles: roles.map(({ name, type }) => ({ name: name as string, type: type as string })),
       };
     },
@@ -108,17 +129,21 @@ export const settingRoutes = [
     permission: `${ACTION}.advanced-settings.update`,
     audit: 'member-settings.update',
     input: advancedSchema,
-    async handle({ strapi, input }) {
+    async handle(request) {
+      const { strapi, input } = request;
       if ((await strapi.db.query(ROLE).count({ where: { type: input.default_role } })) === 0)
         throw new errors.ValidationError('default_role: There is no such role.');
-      await change(strapi, 'advanced', (stored) => ({ ...stored, ...input }));
+      return change(request, 'advanced', (stored) => stored, (stored) => ({ ...stored, ...input }));
     },
   }),
   route({
     method: 'GET',
     path: '/member-templates',
     permission: `${ACTION}.email-templates.read`,
-    handle: ({ strapi }) => settingOf(strapi, 'email'),
+    async handle({ strapi }) {
+      const { reset_password, email_confirmation } = await settingOf(strapi, 'email');
+      return { reset_password: withVersion(reset_password), email_confirmation: withVersion(email_confirmation) };
+    },
   }),
   route({
     method: 'PUT',
@@ -126,10 +151,10 @@ export const settingRoutes = [
     permission: `${ACTION}.email-templates.update`,
     audit: 'member-template.update',
     input: templateSchema,
-    handle({ strapi, input }) {
-      checkTemplate(strapi, input);
-      const { name, ...options } = input;
-      return change(strapi, 'email', (stored) => ({ ...stored, [name]: { ...stored[name], options } }));
+    handle(request) {
+      checkTemplate(request.strapi, request.input);
+      const { name, ...options } = request.input;
+      return change(request, 'email', (stored) => stored[name], (stored) => ({ ...stored, [name]: { ...stored[name], options } }));
     },
   }),
   route({
@@ -139,13 +164,7 @@ export const settingRoutes = [
     async handle({ strapi }) {
       return Object.entries(await settingOf(strapi, 'grant')).map(([name, provider]) => ({
         id: name,
-        enabled: provider.enabled ?? false,
-        key: provider.key ?? '',
-        callback: provider.callback ?? '',
-        issuer: provider.issuer ?? '',
-        subdomain: provider.subdomain ?? '',
-        jwksurl: provider.jwksurl ?? '',
-        hasSecret: Boolean(provider.secret),
+        ...withVersion(shownOf(provider)),
         redirectUri: serviceOf(strapi, 'providers').buildRedirectUri(name),
       }));
     },
@@ -157,6 +176,10 @@ export const settingRoutes = [
     audit: 'member-provider.update',
     unrecorded: ['secret'],
     input: providerSchema,
-    handle: ({ strapi, input }) => change(strapi, 'grant', (stored) => withProvider(stored, input)),
+    handle(request) {
+      const { input } = request;
+      const partOf = ({ [input.name]: provider }: Settings['grant']): unknown => provider && shownOf(provider);
+      return change(request, 'grant', partOf, (stored) => withProvider(stored, input));
+    },
   }),
 ];

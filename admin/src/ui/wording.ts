@@ -1,5 +1,25 @@
 // The server words its errors for programs and agents. This says the same to a person.
-import { labelOf } from '../naming.tsx';
+
+/** "metaTitle" and "meta_title" become "Meta title". */
+export function labelOf(path: string): string {
+  const words = path
+    .replace(/([a-z\d])([A-Z])(?=[a-z])/g, (_all, last: string, first: string) => `${last} ${first.toLowerCase()}`)
+    .replaceAll(/[_-]+/g, ' ')
+    .replaceAll('.', ' › ');
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/** "api::tag.tag" becomes "Tag", and "plugin::upload.content-api" becomes "Upload › Content api". */
+export const nameOfUid = (uid: string): string =>
+  [...new Set(uid.replace(/^\w+::/, '').split('.'))].map(labelOf).join(' › ');
+
+const MCP_PERMISSIONS: Record<string, string> = {
+  use: 'Connect an AI client',
+  approve: 'Approve held calls',
+  'propose-only': 'Only proposes',
+};
+
+const typeIn = (uid: string): string => (uid === '*' ? 'Every type' : labelOf(uid.split(/[.:]/).at(-1)!));
 
 const SAMPLES: Record<string, string> = { '\\d': '1', '\\w': 'a', '\\s': ' ', '\\S': 'a', '.': 'a' };
 
@@ -25,6 +45,20 @@ function formatAdvice(_all: string, pattern: string): string {
 }
 
 const REWORDINGS: [RegExp, (all: string, ...groups: string[]) => string][] = [
+  [
+    /plugin::content-manager\.explorer\.(\w+)(?: on (\*|\w+::[\w-]+(?:\.[\w-]+)?))?/g,
+    (_all, verb, uid) => `“${labelOf(verb)}${uid ? `: ${typeIn(uid)}` : ' content'}”`,
+  ],
+  [/\bmcp:(use|approve|propose-only)\b/g, (_all, name) => `“${MCP_PERMISSIONS[name]}”`],
+  [/\badmin::super-admin\b/g, () => '“Super Admin”'],
+  [
+    /\b(?:admin|plugin)::(?:[\w-]+\.)*([\w-]+)\.(create|read|update|delete|regenerate|manage|merge|erase)\b/g,
+    (_all, area, verb) => `“${labelOf(area)}: ${verb}”`,
+  ],
+  [/Too small: expected string to have >=1 characters/, () => 'must be filled in'],
+  [/Invalid URL/, () => 'must be a web address, such as https://example.com'],
+  [/Unrecognized keys?: .*/, () => 'has a setting that is not known. Reload the page.'],
+  [/must not hold a NUL character/, () => 'has a character that cannot be stored. Type it again.'],
   [/(?:Invalid string: )?must match (?:pattern |the following: ")?\/(.*)\/\w*"?\.?$/s, formatAdvice],
   [/must be defined|Invalid input: expected \w+, received (?:undefined|null)/, () => 'must be filled in'],
   [/Invalid email address/, () => 'must be an email address'],
@@ -32,7 +66,7 @@ const REWORDINGS: [RegExp, (all: string, ...groups: string[]) => string][] = [
     /Too (small|big): expected \w+ to (have|be) [<>]=?(\d+)/,
     (_all, size, verb, n) => `must ${verb} at ${size === 'big' ? 'most' : 'least'} ${n}`,
   ],
-  [/Invalid (?:input|option|string)\b.*/, () => 'is not valid.'],
+  [/Invalid (?:input|option|string|number|key|ISO)\b.*/, () => 'is not valid.'],
   [/must be a 64-bit whole number.*/, () => 'must be a whole number of at most 18 digits.'],
   [/must be (?:a date and time such as|milliseconds since).*/, () => 'must be a date and time.'],
   [/must be text, without NUL.*/, () => 'has a character that cannot be stored. Type it again.'],

@@ -16,6 +16,26 @@ describe.each(dialects)("the panel's API on %s", (dialect) => {
 
   const statusOf = async (client, ...request) => (await client.send(...request)).status;
 
+  test('of two saves from the same version, one is refused', async () => {
+    const { role } = await site.admin([may('read')]);
+    const { version } = (await owner.ok('GET', '/roles')).find(({ id }) => id === role.id);
+    const save = (name) =>
+      statusOf(owner, 'PUT', `/roles/${role.id}`, { name, permissions: [] }, { 'X-Mortise-Version': version });
+    expect(new Set(await Promise.all([save('First'), save('Second')]))).toEqual(new Set([200, 409]));
+  });
+
+  test('a role manager cannot take away what they do not hold', async () => {
+    const manager = await site.admin([...all('roles'), may('read', 'article')]);
+    const limited = may('update', 'tag', { properties: { fields: ['name'] } });
+    const permissions = [may('read'), limited, 'mcp:use'];
+    const { id, name } = await owner.ok('POST', '/roles', { name: 'Managed', permissions });
+    const saved = (await manager.ok('PUT', `/roles/${id}`, { name, permissions: [] })).permissions;
+    const kept = [may('read', 'tag'), may('read', 'home'), limited, { action: 'mcp:use' }];
+    expect(saved).toEqual(expect.arrayContaining(kept.map((each) => expect.objectContaining(each))));
+    expect(saved.filter(({ subject }) => ['*', 'api::article.article'].includes(subject))).toEqual([]);
+    expect(await statusOf(manager, 'DELETE', `/roles/${id}`)).toBe(403);
+  });
+
   test('an admin without permissions is refused everywhere', async () => {
     const nobody = await site.admin([]);
     const managed = ['tokens', 'api-tokens', 'users', 'roles', 'locales', 'webhooks'];

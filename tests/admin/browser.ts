@@ -78,3 +78,37 @@ export async function faultsOf(page, name) {
   }
   return [...found, ...page.faults.splice(0)];
 }
+
+/** Runs in the page. Lists the controls of the top dialog, or else of the page, that the focus has not been on. */
+function missedControls(reached) {
+  const root = [...document.querySelectorAll('[role=dialog]')].at(-1) ?? document.body;
+  const CONTROL = 'a[href], button, input, select, textarea, summary, [contenteditable=true], [role=button]';
+  // Arrow keys move inside these groups, and a field's own buttons repeat what its keys do.
+  const GROUP = '[role=tablist], [role=radiogroup], [role=toolbar], .mantine-Input-wrapper, tr:has(.row-link), label';
+  const isPointed = (element) => getComputedStyle(element).cursor === 'pointer';
+  const looksClickable = (element) =>
+    isPointed(element) && !isPointed(element.parentElement) && !element.closest(CONTROL);
+  const isReached = (element) => {
+    const group = element.matches(CONTROL) && element.closest(GROUP)?.matches('tr') ? null : element.closest(GROUP);
+    return reached.some((each) => (element.control ?? group ?? element).contains(each));
+  };
+  return [...root.querySelectorAll('*')]
+    .filter((element) => element.matches(CONTROL) || looksClickable(element))
+    .filter((element) => element.checkVisibility({ visibilityProperty: true }))
+    .filter((element) => !(element.control ?? element).matches(':disabled') && !isReached(element))
+    .map((element) => element.outerHTML.slice(0, 200));
+}
+
+/** Presses Tab until the focus comes round, and lists the controls that it never reached. */
+export async function unreachableControls(page) {
+  await settled(page);
+  const reached = await page.evaluateHandle(() => {
+    const elements = [document.activeElement].filter((element) => element !== document.body);
+    document.addEventListener('focusin', ({ target }) => elements.push(target));
+    return elements;
+  });
+  const hasComeRound = (elements) => elements.length > new Set(elements).size + 2;
+  for (let round = 0; round < 40 && !(await reached.evaluate(hasComeRound)); round++)
+    for (let press = 0; press < 10; press++) await page.keyboard.press('Tab');
+  return reached.evaluate(missedControls);
+}

@@ -57,7 +57,7 @@ test('a member is added, blocked and erased', async () => {
 test('a role, the settings, an email and a provider are saved', async () => {
   await page.goto('members/roles/new');
   await page.getByLabel(/^Name/).fill('Readers');
-  const users = page.getByRole('group', { name: 'plugin::users-permissions.user', exact: true });
+  const users = page.getByRole('group', { name: 'Users permissions › User', exact: true });
   await users.getByLabel('update', { exact: true }).check();
   await users.getByLabel('Limit update to').selectOption('id');
   await page.getByRole('group', { name: 'Article', exact: true }).getByLabel('readDrafts').check();

@@ -133,7 +133,7 @@ test('the playground runs a tool, and says which step refuses a token', async ()
   await page.keyboard.press('Escape');
   await press('delete_tag');
   await choose('Run as', 'claude');
-  expect(await page.getByText('Refused at the permission step').textContent()).toContain('delete on api::tag.tag');
+  expect(await page.getByText('Refused at the permission step').textContent()).toContain('“Delete: Tag”');
   await check('playground-refusal');
 });
 

@@ -1,6 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
+import https from 'node:https';
+import { Readable } from 'node:stream';
 import { setUpOwner } from '../admin/support.ts';
 import { startApp } from '../support/app.ts';
 
@@ -33,22 +35,36 @@ export async function listen(server) {
   return { host: `127.0.0.1:${server.address().port}`, close };
 }
 
-/** Nodes behind a proxy that sends each request to the next one, and strips `base` from its path. */
-export async function startSite({ dialect = 'sqlite', nodeCount = 1, base = '', files = {}, env = {} } = {}) {
+/** A `fetch` that trusts one certificate, and follows no redirect. */
+const fetchTrusting = (ca) => async (url, options) => {
+  const sent = new Request(url, options);
+  const request = https.request(sent.url, { ca, method: sent.method, headers: Object.fromEntries(sent.headers) });
+  const [answer] = await once(request.end(await sent.text()), 'response');
+  return new Response(Readable.toWeb(answer), { status: answer.statusCode, headers: answer.headers });
+};
+
+/**
+ * Nodes behind a proxy that sends each request to the next one, and strips `base` from its path. With `tls`, a key and a
+ * certificate, the proxy speaks HTTPS and the nodes do not.
+ */
+export async function startSite({ dialect, nodeCount = 1, base = '', tls, files = {}, env = {} } = {}) {
   const nodes = [];
   let turn = 0;
   const proxy = await listen(
-    http.createServer((request, response) => {
+    (tls ? https : http).createServer(tls ?? {}, (request, response) => {
       if (!request.url.startsWith(base)) return void response.writeHead(404).end();
-      const { method, headers } = request;
+      const { method } = request;
       const target = nodes[turn++ % nodes.length].url + request.url.slice(base.length);
+      const forwarded = { host: new URL(target).host, 'x-forwarded-host': proxy.host, 'x-forwarded-proto': 'https' };
+      const headers = { ...request.headers, ...(tls && forwarded) };
       const onward = http.request(target, { method, headers, agent: false }, (answer) =>
         answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
       );
       request.pipe(onward).on('error', () => response.destroy());
     }),
   );
-  const url = `http://${proxy.host}${base}`;
+  const url = `${tls ? 'https' : 'http'}://${proxy.host}${base}`;
+  const send = tls ? fetchTrusting(tls.cert) : fetch;
   const endpoints = `[{ path: '/mcp-other' }, { path: '/mcp-own', authenticate() {} }, { path: '/mcp-admins', connectPermission: 'admin::super-admin' }]`;
   const all = {
     'config/server.js': `module.exports = { url: '${url}', proxy: true, mcp: { enabled: true, rateLimit: { failedSignIns: false }, endpoints: ${endpoints} } };`,
@@ -63,7 +79,8 @@ export async function startSite({ dialect = 'sqlite', nodeCount = 1, base = '', 
     url,
     nodes,
     logs: () => nodes.map((node) => node.logs()).join(''),
-    fetch: (path, options = {}) => fetch(url + path, options),
+    send,
+    fetch: (path, options = {}) => send(url + path, options),
     owner: undefined,
     /** Calls a method below `strapi`, such as `access.tokens.all`. */
     async call(...call) {

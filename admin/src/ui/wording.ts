@@ -15,7 +15,7 @@ export const nameOfUid = (uid: string): string =>
 
 const MCP_PERMISSIONS: Record<string, string> = {
   use: 'Connect an AI client',
-  approve: 'Approve held calls',
+  approve: 'Approve or reject held calls',
   'propose-only': 'Only proposes',
 };
 

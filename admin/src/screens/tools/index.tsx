@@ -8,6 +8,7 @@ import { Notice, Tag } from '../../ui/labels.tsx';
 import { List, type Column } from '../../ui/list.tsx';
 import { Page } from '../../ui/page.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
+import { plainly } from '../../ui/wording.ts';
 import { Playground } from './playground.tsx';
 
 type Listed = Capability & { id: string };
@@ -18,12 +19,12 @@ const APPROVALS: Record<string, string> = { admin: 'Needs approval', confirm: 'N
 
 const titleOf = ({ name, action }: Capability): string => (action ? `${name} (${action})` : name);
 
-function spellNeeds({ permissions, needs }: Capability, shorten: (name: string) => string = String): string {
-  const each = permissions.map(({ action, subject }) => shorten(action) + (subject ? ` on ${shorten(subject)}` : ''));
-  return each.join(needs === 'any' ? ' or ' : ' and ') || 'Any token';
+function spellNeeds({ permissions, needs }: Capability): string {
+  const each = permissions.map(({ action, subject }) => action + (subject ? ` on ${subject}` : ''));
+  return plainly(each.join(needs === 'any' ? ' or ' : ' and ') || 'Any token');
 }
 
-const short = (name: string): string => name.replace(/^plugin::content-manager\.explorer\.|^api::.*\.|^plugin::/, '');
+
 
 const Effects = ({ capability: { kind, approval, disabled } }: { capability: Capability }): ReactNode => (
   <Group gap={4}>
@@ -43,7 +44,7 @@ const Details = ({ capability }: { capability: Capability }): ReactNode => (
         Effect: <Effects capability={capability} />,
         Owner: capability.owner,
         Scope: `${capability.domain}:${capability.kind === 'read' ? 'read' : 'write'}`,
-        Needs: <span className="mono">{spellNeeds(capability)}</span>,
+        Needs: {spellNeeds(capability)},
         URI: capability.uri,
       }}
     />
@@ -80,7 +81,7 @@ export default function Tools(): ReactNode {
         <Subtext>
           {capability.permissions.length > 2
             ? `${capability.needs === 'any' ? 'One' : 'All'} of ${capability.permissions.length} permissions`
-            : spellNeeds(capability, short)}
+            : spellNeeds(capability)}
         </Subtext>
       ),
     },

@@ -9,6 +9,7 @@ import { Subtext } from '../../ui/facts.tsx';
 import { Form } from '../../ui/form.tsx';
 import { duration } from '../../ui/format.ts';
 import { ErrorNotice, Notice, Tag } from '../../ui/labels.tsx';
+import { plainly } from '../../ui/wording.ts';
 import { ToolView } from '../views/tool-view.tsx';
 
 const YOURSELF = 'you';
@@ -36,7 +37,7 @@ function Gate({ report: { steps, approval } }: { report: GateReport }): ReactNod
           );
         })}
       </Group>
-      {!last.passed && <Notice tone="warn">{`Refused at the ${last.step} step. ${last.reason}`}</Notice>}
+      {!last.passed && <Notice tone="warn">{`Refused at the ${last.step} step. ${plainly(last.reason)}`}</Notice>}
       {last.passed && approval && <Notice>{last.reason}</Notice>}
     </Stack>
   );

@@ -1,5 +1,8 @@
 import { errors, MCP_USE, z, type McpConnection } from 'mortise-cms/internal';
+import { explainFieldLimit } from '../field-limits.ts';
 import { route, type PanelRequest } from '../route.ts';
+
+type GateReport = Awaited<ReturnType<McpConnection['explain']>>[number];
 
 export const playgroundSchema = z.object({
   name: z.string(),
@@ -22,6 +25,13 @@ export async function connect(
     throw new errors.NotFoundError('You have no such token.');
   const acting = tokenId === undefined ? caller : await access.callerForToken(tokenId);
   return ai.mcp.connect(acting, { endpoint, via: 'admin', client: `${place}, by ${caller.user.email}` });
+}
+
+/** A field limit is applied while the tool runs, after the gate has passed the call. */
+function refusedByPermission(report: GateReport, reason: string): GateReport {
+  const at = report.steps.findIndex(({ step, passed }) => step === 'permission' && passed);
+  if (at < 0) return report;
+  return { ...report, allowed: false, steps: [...report.steps.slice(0, at), { step: 'permission', passed: false, reason }] };
 }
 
 export const toolRoutes = [
@@ -73,8 +83,11 @@ export const toolRoutes = [
       const { isError = false, structuredContent, content } = result;
       const text = content.map((block) => (block.type === 'text' ? block.text : `[${block.type}]`)).join('\n');
       const hasView = !isError && request.strapi.ai.mcp.tools().some((tool) => tool.name === name && tool.hasView);
+      const { strapi, caller, input } = request;
+      const acting = isError && input.tokenId !== undefined && (await strapi.access.callerForToken(input.tokenId));
+      const fieldLimit = isError && explainFieldLimit(strapi, caller, acting || caller, { name, args, error: text });
       return {
-        gate,
+        gate: fieldLimit ? gate.map((report) => refusedByPermission(report, fieldLimit)) : gate,
         isError,
         output: structuredContent ?? text,
         durationMs,

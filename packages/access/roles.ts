@@ -91,7 +91,10 @@ export class Roles {
   deleteByIds(roles: readonly Id[], by?: Granter): Promise<Role[]> {
     return this.#store.change(async () => {
       const found = await Promise.all(roles.map((role) => this.#editable(role)));
-      const kept = await this.#grantChecker.outOfReach(by, found.flatMap((role) => role.permissions));
+      const kept = await this.#grantChecker.outOfReach(
+        by,
+        found.flatMap((role) => role.permissions),
+      );
       if (kept.some(({ action }) => this.#catalog.actions.has(action)))
         throw new errors.ForbiddenError('You cannot delete a role that has permissions which you do not hold.');
       for (const { id, name } of found) {

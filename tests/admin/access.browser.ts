@@ -75,7 +75,10 @@ describe('a stale save', () => {
     // A form that stays open can be saved again.
     for (const text of ['account', 'email'].includes(name) ? ['Once', 'Twice'] : ['Once']) {
       if (label) await field(label).fill(text);
-      const [reply] = await Promise.all([page.waitForResponse((each) => each.request().method() === 'PUT'), save.click()]);
+      const [reply] = await Promise.all([
+        page.waitForResponse((each) => each.request().method() === 'PUT'),
+        save.click(),
+      ]);
       expect(reply.status()).toBe(200);
     }
   });
@@ -93,8 +96,14 @@ test('a role manager who sees only articles takes away only articles', async () 
   await press('Save role', limited);
   await limited.getByText('Role saved').waitFor();
   const { permissions } = await roleNamed('Desk');
-  const holds = (wanted) => permissions.some(({ action, subject }) => action === wanted.action && subject === wanted.subject);
-  expect([may('read', 'tag'), may('update'), may('read', 'article'), may('read')].map(holds)).toEqual([true, true, false, false]);
+  const holds = (wanted) =>
+    permissions.some(({ action, subject }) => action === wanted.action && subject === wanted.subject);
+  expect([may('read', 'tag'), may('update'), may('read', 'article'), may('read')].map(holds)).toEqual([
+    true,
+    true,
+    false,
+    false,
+  ]);
   await limited.close();
 });
 
@@ -114,7 +123,9 @@ test('"Every type" keeps the limits of a row, and a limit that is set takes effe
   await press('Save role');
   await page.getByText('Role saved').waitFor();
   const saved = (await roleNamed('Twins')).permissions;
-  const reaching = saved.filter(({ subject }) => ['*', uid('article'), 'plugin::users-permissions.user'].includes(subject));
+  const reaching = saved.filter(({ subject }) =>
+    ['*', uid('article'), 'plugin::users-permissions.user'].includes(subject),
+  );
   expect(reaching).toMatchObject([{ subject: uid('article'), properties: { fields: ['summary'] } }]);
 });
 
@@ -122,7 +133,10 @@ test('a super admin without a password does not let the only other one step down
   const { id, roles } = (await get('/session')).admin;
   await owner.ok('POST', '/users', { email: 'idle@example.com', roles: [roles[0].id] });
   await page.goto('users');
-  await page.getByRole('row', { name: /owner@example.com/ }).locator('.row-link').click();
+  await page
+    .getByRole('row', { name: /owner@example.com/ })
+    .locator('.row-link')
+    .click();
   await page.getByRole('combobox', { name: 'Roles' }).press('Backspace');
   await field('First name').press('Enter');
   await page.getByText('last active super admin who can sign in').waitFor();
@@ -184,7 +198,12 @@ test.each([
   ['members/templates', null, { Subject: ' ' }, 'Subject: Must be filled in.'],
   ['members/providers', 'New OpenID provider', { Name: '1 2' }, /^Name: Use letters/],
   ['users', 'New user', { Email: 'a@b.c', 'Last name': 'x'.repeat(300) }, /^Last name: /],
-  ['webhooks', 'New webhook', { Name: ' ', URL: 'ftp://example.com' }, /Name|URL/],
+  [
+    'webhooks',
+    'New webhook',
+    { Name: ' ', URL: 'ftp://example.com' },
+    /^Name: Must be filled in.\nURL: Give an address/,
+  ],
 ])('an error in %s is plain, on screen and focused', async (address, opener, typed, wanted) => {
   await page.goto(address);
   if (opener) await press(opener);
@@ -245,7 +264,8 @@ describe('by keyboard alone', () => {
   test.each(Object.keys(SCREENS))('%s has no control out of reach, and its dialogs return the focus', async (name) => {
     await page.goto(name.replace('SET', set.id).replace('ARTICLE', article).replace('HOOK', made.hook.id));
     expect(await unreachableControls(page)).toEqual([]);
-    expect(await page.locator('body').innerText()).not.toMatch(RAW);
+    // Tools are described in the words that agents get.
+    if (name !== 'tools') expect(await page.locator('body').innerText()).not.toMatch(RAW);
     for (const [opener, item] of SCREENS[name].map((each) => [each].flat())) {
       await button(opener).press('Enter');
       if (item) await page.getByRole('menuitem', { name: item }).press('Enter');

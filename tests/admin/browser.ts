@@ -84,18 +84,17 @@ function missedControls(reached) {
   const root = [...document.querySelectorAll('[role=dialog]')].at(-1) ?? document.body;
   const CONTROL = 'a[href], button, input, select, textarea, summary, [contenteditable=true], [role=button]';
   // Arrow keys move inside these groups, and a field's own buttons repeat what its keys do.
-  const GROUP = '[role=tablist], [role=radiogroup], [role=toolbar], .mantine-Input-wrapper, tr:has(.row-link), label';
+  const GROUP = '[role=tablist], [role=radiogroup], [role=toolbar], .mantine-Input-wrapper';
   const isPointed = (element) => getComputedStyle(element).cursor === 'pointer';
   const looksClickable = (element) =>
-    isPointed(element) && !isPointed(element.parentElement) && !element.closest(CONTROL);
-  const isReached = (element) => {
-    const group = element.matches(CONTROL) && element.closest(GROUP)?.matches('tr') ? null : element.closest(GROUP);
-    return reached.some((each) => (element.control ?? group ?? element).contains(each));
-  };
+    isPointed(element) &&
+    !isPointed(element.parentElement) &&
+    !element.closest(`${CONTROL}, label, [class*=labelWrapper]`);
+  const isReached = (element) => reached.some((each) => (element.closest(GROUP) ?? element).contains(each));
   return [...root.querySelectorAll('*')]
     .filter((element) => element.matches(CONTROL) || looksClickable(element))
     .filter((element) => element.checkVisibility({ visibilityProperty: true }))
-    .filter((element) => !(element.control ?? element).matches(':disabled') && !isReached(element))
+    .filter((element) => !element.matches(':disabled') && !isReached(element))
     .map((element) => element.outerHTML.slice(0, 200));
 }
 

@@ -14,7 +14,12 @@ export const SDK_NAMES = Object.keys(SDKS);
  * Connects a real client that knows nothing but the endpoint's URL. `signIn` gets the URL that the client would open
  * in a browser, and gives the parameters of the redirect.
  */
-export async function connectSdk(sdk, url, signIn, { redirectUrl = REDIRECT, clientMetadataUrl, name = sdk, fetch } = {}) {
+export async function connectSdk(
+  sdk,
+  url,
+  signIn,
+  { redirectUrl = REDIRECT, clientMetadataUrl, name = sdk, fetch } = {},
+) {
   const [Client, Transport, options, callback] = SDKS[sdk];
   const kept = {};
   const keep = (key) => (value) => void (kept[key] = value);
@@ -32,7 +37,10 @@ export async function connectSdk(sdk, url, signIn, { redirectUrl = REDIRECT, cli
     saveDiscoveryState: keep('discovery'),
     redirectToAuthorization: keep('url'),
   };
-  const open = () => [new Client({ name, version: '1' }, options), new Transport(new URL(url), { authProvider, fetch })];
+  const open = () => [
+    new Client({ name, version: '1' }, options),
+    new Transport(new URL(url), { authProvider, fetch }),
+  ];
   const [first, transport] = open();
   const refusal = await first.connect(transport).catch((error) => error);
   if (!kept.url) throw refusal;

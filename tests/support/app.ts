@@ -80,7 +80,14 @@ export function runMortise(args, { cwd, env = process.env, input = '', fresh = f
  * `database`, the property of another app, makes this one a second node of it.
  * With `fresh`, each command gets a new process, for tests of what is loaded or of the process itself.
  */
-export async function createApp({ files = {}, fixture, dialect = defaultDialect, database, env = {}, fresh = false } = {}) {
+export async function createApp({
+  files = {},
+  fixture,
+  dialect = defaultDialect,
+  database,
+  env = {},
+  fresh = false,
+} = {}) {
   const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'mortise-app-')));
   const scratch = database ?? (await scratchDatabase(dialect));
   if (fixture) fs.cpSync(fixture instanceof URL ? fileURLToPath(fixture) : fixture, dir, { recursive: true });

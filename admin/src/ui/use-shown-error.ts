@@ -2,10 +2,13 @@ import { useEffect, useState } from 'react';
 import { ApiError } from '../api/client.ts';
 import { labelOf, plainly } from './wording.ts';
 
-/** A problem about one value starts with its path, or has it beside the message. */
+/** The path of a problem is in the error's details, on a line below its message, or at its start. */
 function problemsIn(error: Error): { path?: string[]; message: string }[] {
   const listed = error instanceof ApiError && error.details.errors;
   if (Array.isArray(listed) && listed.length > 0) return listed;
+  const bulleted = [...error.message.matchAll(/✖ (.*)(?:\s+→ at (\S+))?/g)];
+  if (bulleted.length > 0)
+    return bulleted.map(([, message, path]) => ({ path: path?.split(/[.[]/), message: message! }));
   const [, path, message] = /^([a-z][\w.]*): (.*)$/s.exec(error.message) ?? [];
   return [{ path: path?.split('.'), message: message ?? error.message }];
 }

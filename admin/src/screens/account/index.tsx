@@ -34,7 +34,9 @@ export default function Account(): ReactNode {
     <Page title="Your account" description={email}>
       <Stack maw="36rem" gap="lg">
         <Section title="Name">
-          <Reloadable><NameForm /></Reloadable>
+          <Reloadable>
+            <NameForm />
+          </Reloadable>
         </Section>
         <Section title="Password" description="Changing it signs you out everywhere else. Your tokens keep working.">
           <Form action={change} onSubmit={change.mutate} verb="Change password">

@@ -30,7 +30,8 @@ function LocaleForm({ locale, onClose }: { locale: Partial<Locale>; onClose: () 
   const body = { ...form.values, code, name: form.values.name || usualName };
   const save = useSave<object>(
     locale,
-    (options) => (locale.id ? api.put('/locales/:id', { ...body, id: locale.id }, options) : api.post('/locales', body)),
+    (options) =>
+      locale.id ? api.put('/locales/:id', { ...body, id: locale.id }, options) : api.post('/locales', body),
     { done: 'Locale saved', onSuccess: onClose },
   );
   return (
@@ -105,7 +106,14 @@ export default function Locales(): ReactNode {
           )}
         </Loaded>
       </div>
-      {editing && <Reloadable><LocaleForm locale={locales.data?.find(({ id }) => id === editing.id) ?? editing} onClose={() => setEditing(undefined)} /></Reloadable>}
+      {editing && (
+        <Reloadable>
+          <LocaleForm
+            locale={locales.data?.find(({ id }) => id === editing.id) ?? editing}
+            onClose={() => setEditing(undefined)}
+          />
+        </Reloadable>
+      )}
     </Page>
   );
 }

@@ -35,7 +35,8 @@ export function useUploader(folder: number | null, onUploaded?: (assets: Asset[]
     for (const file of files) {
       await api.post('/media', { folder }, { file }).then(
         (stored) => assets.push(...stored),
-        ({ message }: Error) => setRefusals((earlier) => [...earlier, `${file.name} was not uploaded. ${plainly(message)}`]),
+        ({ message }: Error) =>
+          setRefusals((earlier) => [...earlier, `${file.name} was not uploaded. ${plainly(message)}`]),
       );
       setWaiting((count) => count - 1);
     }

@@ -143,7 +143,15 @@ export function MemberList(): ReactNode {
             <MemberTable page={loaded} onEdit={(member) => setEditing({ member })} />
           </div>
           <Pager listing={listing} noun="member" total={loaded.total} pageCount={loaded.pageCount} />
-          {editing && <Reloadable><MemberForm member={loaded.members.find(({ id }) => id === editing.member?.id) ?? editing.member} roles={loaded.roles} onClose={() => setEditing(undefined)} /></Reloadable>}
+          {editing && (
+            <Reloadable>
+              <MemberForm
+                member={loaded.members.find(({ id }) => id === editing.member?.id) ?? editing.member}
+                roles={loaded.roles}
+                onClose={() => setEditing(undefined)}
+              />
+            </Reloadable>
+          )}
         </Stack>
       )}
     </Loaded>

@@ -99,7 +99,14 @@ export function Providers(): ReactNode {
       <div className="card">
         <Loaded query={listed}>{(providers) => <List label="Providers" items={providers} columns={columns} />}</Loaded>
       </div>
-      {editing && <Reloadable><ProviderForm provider={listed.data?.find(({ id }) => id === editing.provider?.id)} onClose={() => setEditing(undefined)} /></Reloadable>}
+      {editing && (
+        <Reloadable>
+          <ProviderForm
+            provider={listed.data?.find(({ id }) => id === editing.provider?.id)}
+            onClose={() => setEditing(undefined)}
+          />
+        </Reloadable>
+      )}
     </Stack>
   );
 }

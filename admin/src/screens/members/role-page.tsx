@@ -114,7 +114,11 @@ export function RolePage(): ReactNode {
       {(known) => {
         const role = known.roles.find((each) => String(each.id) === id);
         if (!role && id !== 'new') return <Empty icon={ShieldCheck} title="There is no such role" />;
-        return <Reloadable key={id}><RoleForm role={role} known={known} /></Reloadable>;
+        return (
+          <Reloadable key={id}>
+            <RoleForm role={role} known={known} />
+          </Reloadable>
+        );
       }}
     </Loaded>
   );

@@ -13,7 +13,9 @@ import { EditableForm } from './editable.tsx';
 function SettingsForm(stored: Reply<'/member-settings'>): ReactNode {
   const { settings, roles } = stored;
   const form = useForm({ initialValues: settings });
-  const save = useSave(stored, (options) => api.put('/member-settings', form.values, options), { done: 'Settings saved' });
+  const save = useSave(stored, (options) => api.put('/member-settings', form.values, options), {
+    done: 'Settings saved',
+  });
   const toggle = (name: keyof typeof settings): object => form.getInputProps(name, { type: 'checkbox' });
   const address = (name: 'email_reset_password' | 'email_confirmation_redirection'): object => ({
     ...form.getInputProps(name),
@@ -56,7 +58,13 @@ function SettingsForm(stored: Reply<'/member-settings'>): ReactNode {
 }
 
 export const Settings = (): ReactNode => (
-  <Loaded query={useApi('/member-settings')}>{(loaded) => <Reloadable><SettingsForm {...loaded} /></Reloadable>}</Loaded>
+  <Loaded query={useApi('/member-settings')}>
+    {(loaded) => (
+      <Reloadable>
+        <SettingsForm {...loaded} />
+      </Reloadable>
+    )}
+  </Loaded>
 );
 
 type Stored = Reply<'/member-templates'>;
@@ -101,8 +109,12 @@ export const Templates = (): ReactNode => (
   <Loaded query={useApi('/member-templates')}>
     {(stored) => (
       <Stack>
-        <Reloadable><TemplateForm name="email_confirmation" stored={stored} /></Reloadable>
-        <Reloadable><TemplateForm name="reset_password" stored={stored} /></Reloadable>
+        <Reloadable>
+          <TemplateForm name="email_confirmation" stored={stored} />
+        </Reloadable>
+        <Reloadable>
+          <TemplateForm name="reset_password" stored={stored} />
+        </Reloadable>
       </Stack>
     )}
   </Loaded>

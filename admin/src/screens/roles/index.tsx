@@ -30,7 +30,8 @@ function RoleForm({ role }: { role: Role | undefined }): ReactNode {
   });
   const save = useSave(
     role,
-    (options) => (role ? api.put('/roles/:id', { ...form.values, id: role.id }, options) : api.post('/roles', form.values)),
+    (options) =>
+      role ? api.put('/roles/:id', { ...form.values, id: role.id }, options) : api.post('/roles', form.values),
     { done: 'Role saved', onSuccess: () => navigate('/roles') },
   );
   return (
@@ -45,7 +46,7 @@ function RoleForm({ role }: { role: Role | undefined }): ReactNode {
             {(loaded) => (
               <PermissionPicker
                 catalog={loaded}
- stored={role?.permissions ?? []}
+                stored={role?.permissions ?? []}
                 value={form.values.permissions}
                 onChange={(permissions) => form.setFieldValue('permissions', permissions)}
                 offers={(action) => action !== 'admin::super-admin'}
@@ -119,7 +120,9 @@ export default function Roles(): ReactNode {
         if (!id) return <RoleList roles={roles} />;
         const role = roles.find((each) => String(each.id) === id && !isFixed(each));
         return role || id === 'new' ? (
-          <Reloadable key={id}><RoleForm role={role} /></Reloadable>
+          <Reloadable key={id}>
+            <RoleForm role={role} />
+          </Reloadable>
         ) : (
           <Empty icon={ShieldCheck} title="There is no such role" />
         );

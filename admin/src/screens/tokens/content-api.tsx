@@ -81,7 +81,13 @@ export function Anonymous(): ReactNode {
   const grants = useApi('/api-grants');
   return (
     <Section title="Open to everyone" description="What the Content API answers without any token.">
-      <Loaded query={grants}>{(loaded) => <Reloadable><AnonymousForm {...loaded} /></Reloadable>}</Loaded>
+      <Loaded query={grants}>
+        {(loaded) => (
+          <Reloadable>
+            <AnonymousForm {...loaded} />
+          </Reloadable>
+        )}
+      </Loaded>
     </Section>
   );
 }

@@ -26,7 +26,9 @@ function Access({ token, catalog }: { token: Token; catalog: Catalog | undefined
   if ('type' in token)
     return <Tag tone={token.type === 'full-access' ? 'warn' : 'plain'}>{API_TYPES[token.type].label}</Tag>;
   const { adminPermissions, scopes } = token;
-  const holdsAll = adminPermissions.some((each) => each.action === EVERY && (each.subject ?? EVERY) === EVERY && !isLimited(each));
+  const holdsAll = adminPermissions.some(
+    (each) => each.action === EVERY && (each.subject ?? EVERY) === EVERY && !isLimited(each),
+  );
   const isScoped = !scopes.includes(EVERY);
   const isProposer = adminPermissions.some(({ action }) => action === PROPOSE_ONLY);
   if (holdsAll && !isScoped && !isProposer) return <Tag tone="warn">Everything</Tag>;

@@ -58,18 +58,18 @@ export function Secret({
   const addresses = useApi('/addresses');
   return (
     <SecretDialog title={`Connect ${name}`} label="Secret" secret={accessKey} onClose={onClose}>
-        <Loaded query={addresses}>
-          {(found) =>
-            kind === 'admin' ? (
-              <Connect addresses={found} secret={accessKey} />
-            ) : (
-              <CodeBlock
-                label="Example request"
-                value={`curl -H "Authorization: Bearer ${accessKey}" ${absolute(found.contentApi)}/PLURAL-NAME`}
-              />
-            )
-          }
-        </Loaded>
+      <Loaded query={addresses}>
+        {(found) =>
+          kind === 'admin' ? (
+            <Connect addresses={found} secret={accessKey} />
+          ) : (
+            <CodeBlock
+              label="Example request"
+              value={`curl -H "Authorization: Bearer ${accessKey}" ${absolute(found.contentApi)}/PLURAL-NAME`}
+            />
+          )
+        }
+      </Loaded>
     </SecretDialog>
   );
 }

@@ -44,9 +44,7 @@ export function TokenForm({
     if (token) await api.put(`${kind.api}/:id`, { id: token.id, ...details, ...rights }, options);
     else onIssued(await api.post(kind.api, { ...details, ...rights, lifespan: Number(days) * DAY_MS || null }));
   }
-  const save = useSave(token, send, {    done: token && 'Token saved',
-    onSuccess: () => navigate(kind.page),
-  });
+  const save = useSave(token, send, { done: token && 'Token saved', onSuccess: () => navigate(kind.page) });
   return (
     <Form action={save} onSubmit={save.submit} verb={token ? 'Save token' : 'Create token'}>
       <Section title="Details">
@@ -116,7 +114,9 @@ export function TokenPage<Edited extends Token>({
             description={editing.kind.purpose}
             back={{ to: editing.kind.page, label: 'Tokens' }}
           >
-            <Reloadable key={id}><Fields {...editing} token={token} /></Reloadable>
+            <Reloadable key={id}>
+              <Fields {...editing} token={token} />
+            </Reloadable>
           </Page>
         );
       }}

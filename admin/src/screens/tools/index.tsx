@@ -24,8 +24,6 @@ function spellNeeds({ permissions, needs }: Capability): string {
   return plainly(each.join(needs === 'any' ? ' or ' : ' and ') || 'Any token');
 }
 
-
-
 const Effects = ({ capability: { kind, approval, disabled } }: { capability: Capability }): ReactNode => (
   <Group gap={4}>
     <Tag tone={kind === 'read' ? 'plain' : 'warn'}>{KINDS[kind] ?? kind}</Tag>
@@ -44,7 +42,7 @@ const Details = ({ capability }: { capability: Capability }): ReactNode => (
         Effect: <Effects capability={capability} />,
         Owner: capability.owner,
         Scope: `${capability.domain}:${capability.kind === 'read' ? 'read' : 'write'}`,
-        Needs: {spellNeeds(capability)},
+        Needs: spellNeeds(capability),
         URI: capability.uri,
       }}
     />

@@ -54,7 +54,11 @@ function UserForm({
     const body = { ...values, password, roles: values.roles.map(Number) };
     if (!user.id) return api.post('/users', { ...body, invite });
     const changed = Object.fromEntries(Object.entries(body).filter(([name]) => form.isDirty(name)));
-    return api.put('/users/:id', { ...changed, ...(form.isDirty('blocked') && { isActive: true }), id: user.id }, options);
+    return api.put(
+      '/users/:id',
+      { ...changed, ...(form.isDirty('blocked') && { isActive: true }), id: user.id },
+      options,
+    );
   }
   const save = useSave(user, send, { done: invite ? invited(delivery) : 'User saved', onSuccess: onClose });
   return (
@@ -160,7 +164,15 @@ export default function Users(): ReactNode {
         {({ users, ...choices }) => (
           <div className="card">
             <List label="Users" items={users} columns={columns} menu={{ nameOf, actions }} />
-            {editing && <Reloadable><UserForm user={users.find(({ id }) => id === editing.id) ?? editing} {...choices} onClose={() => setEditing(undefined)} /></Reloadable>}
+            {editing && (
+              <Reloadable>
+                <UserForm
+                  user={users.find(({ id }) => id === editing.id) ?? editing}
+                  {...choices}
+                  onClose={() => setEditing(undefined)}
+                />
+              </Reloadable>
+            )}
           </div>
         )}
       </Loaded>

@@ -153,10 +153,7 @@ export function Deliveries({ webhook: { id, name, url, isEnabled } }: { webhook:
           <Message id={id} deliveryId={opened.id} />
         </Modal>
       )}
-      {renew.data && (
-                  <SigningSecret secret={renew.data.secret} onClose={renew.reset} />
-        
-      )}
+      {renew.data && <SigningSecret secret={renew.data.secret} onClose={renew.reset} />}
     </Page>
   );
 }

@@ -46,30 +46,30 @@ export function WebhookForm({ webhook, events, onClose }: WebhookFormProps): Rea
   if (save.data?.secret) return <SigningSecret secret={save.data.secret} onClose={onClose} />;
   return (
     <Modal opened onClose={onClose} closeOnClickOutside={false} title={id ? 'Edit webhook' : 'New webhook'} size="lg">
-        <Form action={save} onSubmit={save.submit} verb="Save webhook">
-          <TextInput label="Name" required data-autofocus {...form.getInputProps('name')} />
-          <TextInput label="URL" type="url" placeholder="https://" required {...form.getInputProps('url')} />
-          <Checkbox.Group label="Events" {...form.getInputProps('events')}>
-            <SimpleGrid cols={{ base: 1, xs: 3 }} spacing={8} mt={4}>
-              {[...new Set([...events, ...chosen])].map((event) => (
-                <Checkbox key={event} value={event} label={event} />
-              ))}
-            </SimpleGrid>
-          </Checkbox.Group>
-          {Object.entries(contentTypeEvents).map(([uid, own]) => (
-            <Notice key={uid}>{`For ${nameOfUid(uid)} it also gets ${own.join(', ')}.`}</Notice>
-          ))}
-          <Textarea
-            label="Headers"
-            placeholder="Authorization: Bearer …"
-            description="One a line."
-            classNames={{ input: 'mono' }}
-            autosize
-            minRows={2}
-            {...form.getInputProps('headers')}
-          />
-          <Switch label="Send messages" {...form.getInputProps('isEnabled', { type: 'checkbox' })} />
-        </Form>
+      <Form action={save} onSubmit={save.submit} verb="Save webhook">
+        <TextInput label="Name" required data-autofocus {...form.getInputProps('name')} />
+        <TextInput label="URL" type="url" placeholder="https://" required {...form.getInputProps('url')} />
+        <Checkbox.Group label="Events" {...form.getInputProps('events')}>
+          <SimpleGrid cols={{ base: 1, xs: 3 }} spacing={8} mt={4}>
+            {[...new Set([...events, ...chosen])].map((event) => (
+              <Checkbox key={event} value={event} label={event} />
+            ))}
+          </SimpleGrid>
+        </Checkbox.Group>
+        {Object.entries(contentTypeEvents).map(([uid, own]) => (
+          <Notice key={uid}>{`For ${nameOfUid(uid)} it also gets ${own.join(', ')}.`}</Notice>
+        ))}
+        <Textarea
+          label="Headers"
+          placeholder="Authorization: Bearer …"
+          description="One a line."
+          classNames={{ input: 'mono' }}
+          autosize
+          minRows={2}
+          {...form.getInputProps('headers')}
+        />
+        <Switch label="Send messages" {...form.getInputProps('isEnabled', { type: 'checkbox' })} />
+      </Form>
     </Modal>
   );
 }

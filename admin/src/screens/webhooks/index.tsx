@@ -108,7 +108,13 @@ function WebhookList(): ReactNode {
               </Empty>
             )}
             {editing && (
-              <Reloadable><WebhookForm webhook={webhooks.find(({ id }) => id === editing.id) ?? editing} events={events} onClose={() => setEditing(undefined)} /></Reloadable>
+              <Reloadable>
+                <WebhookForm
+                  webhook={webhooks.find(({ id }) => id === editing.id) ?? editing}
+                  events={events}
+                  onClose={() => setEditing(undefined)}
+                />
+              </Reloadable>
             )}
           </div>
         )}

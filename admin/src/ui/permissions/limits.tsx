@@ -78,7 +78,8 @@ export function Limits({ catalog, type, actions, value, onChange, onClose }: Lim
               </Group>
               {withOwn.length > 0 && (
                 <Subtext>
-                  These limits do not narrow what is granted in the rows of {withOwn.map(({ name }) => name).join(', ')}.
+                  These limits do not narrow what is granted in the rows of {withOwn.map(({ name }) => name).join(', ')}
+                  .
                 </Subtext>
               )}
             </Fieldset>

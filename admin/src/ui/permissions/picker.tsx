@@ -50,7 +50,9 @@ function TypeGrid({ catalog, value, stored, onChange }: PickerProps): ReactNode 
         </Table.Thead>
         <Table.Tbody>
           {[every, ...catalog.types].map((type) => {
-            const granted = actions.flatMap((action) => granting(stored && !holds(action, type) ? stored : value, action, type.uid));
+            const granted = actions.flatMap((action) =>
+              granting(stored && !holds(action, type) ? stored : value, action, type.uid),
+            );
             const open = granted.filter((each) => !isLimited(each)).map(({ action }) => action);
             const limited = granted.filter(({ action, subject }) => subject === type.uid && !open.includes(action));
             const limits = describeLimits(catalog, actions, limited);
@@ -101,7 +103,12 @@ function TypeGrid({ catalog, value, stored, onChange }: PickerProps): ReactNode 
         </Table.Tbody>
       </Table>
       {limiting && (
-        <Limits {...{ catalog, value, onChange }} actions={changeable(limiting)} type={limiting} onClose={() => setLimiting(undefined)} />
+        <Limits
+          {...{ catalog, value, onChange }}
+          actions={changeable(limiting)}
+          type={limiting}
+          onClose={() => setLimiting(undefined)}
+        />
       )}
     </div>
   );

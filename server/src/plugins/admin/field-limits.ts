@@ -33,7 +33,10 @@ export function explainFieldLimit(
     (text) => `_${text.replaceAll(/\W+/g, '_')}`,
   );
   const verb = ['create', 'update'].find((each) => called.some((text) => `${text}_`.startsWith(`_${each}_`))) ?? 'read';
-  const [asked, blamed] = [wordsOf(JSON.stringify(args)), wordsOf(error.replaceAll(/(Did you mean|Use one of)\b.*/g, ''))];
+  const [asked, blamed] = [
+    wordsOf(JSON.stringify(args)),
+    wordsOf(error.replaceAll(/(Did you mean|Use one of)\b.*/g, '')),
+  ];
   for (const model of content.contentTypes()) {
     const { uid } = model;
     const suffix = `_${uid.split('.').at(-1)!.replaceAll('-', '_')}`;

@@ -98,10 +98,7 @@ export class WebhookStore {
     return withSecret((await this.#change('insert into mortise_webhooks (definition, secret) values (?, ?)', values))!);
   }
 
-  updateWebhook(
-    id: string | number,
-    changes: Partial<WebhookInput>,
-  ): Promise<Webhook | null> {
+  updateWebhook(id: string | number, changes: Partial<WebhookInput>): Promise<Webhook | null> {
     const { db } = this.#strapi;
     return db.transaction(async () => {
       db.lock(`webhook:${rowId(id)}`);

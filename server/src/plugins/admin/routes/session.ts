@@ -8,7 +8,10 @@ import { unlessStale, versionOf } from '../stale-saves.ts';
 const text = z.string().max(1024);
 const names = { firstname: text.optional(), lastname: text.optional() };
 
-const namesOf = (user: Pick<Caller['user'], 'firstname' | 'lastname'> | null): unknown => [user?.firstname, user?.lastname];
+const namesOf = (user: Pick<Caller['user'], 'firstname' | 'lastname'> | null): unknown => [
+  user?.firstname,
+  user?.lastname,
+];
 
 /** Lists the actions that the admin holds on at least one subject. */
 const heldActions = ({ access }: Core.Strapi, { ability }: Caller): string[] =>

@@ -55,7 +55,11 @@ const tokenRoutesAt = <Path extends string>(path: Path, area: string, serviceOf:
       return all
         .filter(({ ownerId }) => ownerId === null || ownerId === user.id || user.isSuperAdmin)
         .map((token) => ({
- ...token, owner: owners.get(token.ownerId), lapse: inactiveReason(token) ?? (blocked.has(token.ownerId) ? ('blocked' as const) : undefined), version: versionOf(editedPartOf(token)) }));
+          ...token,
+          owner: owners.get(token.ownerId),
+          lapse: inactiveReason(token) ?? (blocked.has(token.ownerId) ? ('blocked' as const) : undefined),
+          version: versionOf(editedPartOf(token)),
+        }));
     },
   }),
   route({

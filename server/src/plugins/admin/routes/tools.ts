@@ -31,7 +31,11 @@ export async function connect(
 function refusedByPermission(report: GateReport, reason: string): GateReport {
   const at = report.steps.findIndex(({ step, passed }) => step === 'permission' && passed);
   if (at < 0) return report;
-  return { ...report, allowed: false, steps: [...report.steps.slice(0, at), { step: 'permission', passed: false, reason }] };
+  return {
+    ...report,
+    allowed: false,
+    steps: [...report.steps.slice(0, at), { step: 'permission', passed: false, reason }],
+  };
 }
 
 export const toolRoutes = [

@@ -36,7 +36,10 @@ export const userRoutes = [
       const { access } = strapi;
       const withPassword = new Set(await access.users.idsWithPassword());
       return {
-        users: (await access.users.findMany()).map((user) => ({ ...withVersion(user), hasPassword: withPassword.has(user.id) })),
+        users: (await access.users.findMany()).map((user) => ({
+          ...withVersion(user),
+          hasPassword: withPassword.has(user.id),
+        })),
         roles: (await access.roles.find()).map(({ id, name }) => ({ id, name })),
         delivery: emailDelivery(strapi),
       };
@@ -123,7 +126,10 @@ export const userRoutes = [
     audit: 'role.update',
     input: roleSchema,
     handle: (request) =>
-      unlessStale(request, { read: () => request.strapi.access.roles.get(request.params.id!), write: () => saveRole(request) }),
+      unlessStale(request, {
+        read: () => request.strapi.access.roles.get(request.params.id!),
+        write: () => saveRole(request),
+      }),
   }),
   route({
     method: 'DELETE',

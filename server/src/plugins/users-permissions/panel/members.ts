@@ -122,7 +122,11 @@ export const memberRoutes = [
     audit: 'member.update',
     input: memberSchema.partial(),
     handle: (request) =>
-      unlessStale(request, { read: () => findListed(request), write: () => save(request), hashesPassword: request.input.password !== undefined }),
+      unlessStale(request, {
+        read: () => findListed(request),
+        write: () => save(request),
+        hashesPassword: request.input.password !== undefined,
+      }),
   }),
   route({
     method: 'DELETE',

@@ -32,7 +32,10 @@ const knownActions = (strapi: Core.Strapi): string[] => [
   ...enabledActions(serviceOf(strapi, 'users-permissions').getActions({ defaultEnable: true })).keys(),
 ];
 
-async function editedPartOf(strapi: Core.Strapi, id: number | string): Promise<Pick<MemberRole, 'name' | 'description' | 'grants'>> {
+async function editedPartOf(
+  strapi: Core.Strapi,
+  id: number | string,
+): Promise<Pick<MemberRole, 'name' | 'description' | 'grants'>> {
   const { name, description, permissions } = await serviceOf(strapi, 'role').findOne(id);
   const grants = [...enabledActions(permissions)].map(([action, { ownedBy }]) => [action, ownedBy ?? null]);
   return { name, description: description ?? '', grants: Object.fromEntries(grants) };
@@ -88,7 +91,11 @@ export const roleRoutes = [
     permission: `${ROLES}.update`,
     audit: 'member-role.update',
     input: roleSchema,
-    handle: (request) => unlessStale(request, { read: () => editedPartOf(request.strapi, request.params.id!), write: () => save(request) }),
+    handle: (request) =>
+      unlessStale(request, {
+        read: () => editedPartOf(request.strapi, request.params.id!),
+        write: () => save(request),
+      }),
   }),
   route({
     method: 'DELETE',

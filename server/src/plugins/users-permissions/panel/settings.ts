@@ -61,7 +61,8 @@ function change<Key extends keyof Settings>(
   });
 }
 
-type ShownProvider = Record<'key' | 'callback' | 'issuer' | 'subdomain' | 'jwksurl', string> & Record<'enabled' | 'hasSecret', boolean>;
+type ShownProvider = Record<'key' | 'callback' | 'issuer' | 'subdomain' | 'jwksurl', string> &
+  Record<'enabled' | 'hasSecret', boolean>;
 
 const shownOf = (provider: Settings['grant'][string]): ShownProvider => ({
   enabled: provider.enabled ?? false,
@@ -133,7 +134,12 @@ export const settingRoutes = [
       const { strapi, input } = request;
       if ((await strapi.db.query(ROLE).count({ where: { type: input.default_role } })) === 0)
         throw new errors.ValidationError('default_role: There is no such role.');
-      return change(request, 'advanced', (stored) => stored, (stored) => ({ ...stored, ...input }));
+      return change(
+        request,
+        'advanced',
+        (stored) => stored,
+        (stored) => ({ ...stored, ...input }),
+      );
     },
   }),
   route({
@@ -154,7 +160,12 @@ export const settingRoutes = [
     handle(request) {
       checkTemplate(request.strapi, request.input);
       const { name, ...options } = request.input;
-      return change(request, 'email', (stored) => stored[name], (stored) => ({ ...stored, [name]: { ...stored[name], options } }));
+      return change(
+        request,
+        'email',
+        (stored) => stored[name],
+        (stored) => ({ ...stored, [name]: { ...stored[name], options } }),
+      );
     },
   }),
   route({

@@ -154,6 +154,7 @@ test.each([
   await button('I have copied it').waitFor();
   await page.keyboard.press('Escape');
   await page.mouse.click(5, 400);
+  expect(await button('I have copied it').isVisible()).toBe(true);
   await check(`secret-${address.split('/')[0]}`);
   await press('I have copied it');
 });
@@ -265,7 +266,7 @@ describe('by keyboard alone', () => {
     await page.goto(name.replace('SET', set.id).replace('ARTICLE', article).replace('HOOK', made.hook.id));
     expect(await unreachableControls(page)).toEqual([]);
     // Tools are described in the words that agents get.
-    if (name !== 'tools') expect(await page.locator('body').innerText()).not.toMatch(RAW);
+    expect(await page.locator(name === 'tools' ? 'h1' : 'body').innerText()).not.toMatch(RAW);
     for (const [opener, item] of SCREENS[name].map((each) => [each].flat())) {
       await button(opener).press('Enter');
       if (item) await page.getByRole('menuitem', { name: item }).press('Enter');

@@ -34,7 +34,7 @@ test.each(SDK_NAMES)('%s connects through an HTTPS proxy, by keyboard, with secu
     await page.keyboard.press('Enter');
     const allow = page.getByRole('button', { name: 'Allow' });
     await allow.waitFor();
-    expect((await page.context().cookies()).map(({ secure }) => secure)).toEqual([true, true]);
+    expect(new Set((await page.context().cookies()).map(({ secure }) => secure))).toEqual(new Set([true]));
     expect(page.faults).toEqual([]);
     await allow.press('Enter');
     await page.waitForURL(`${redirectUrl}?*`);

@@ -7,7 +7,7 @@ import { api } from '../../../api/client.ts';
 import { queryClient, useAction, useApi } from '../../../api/queries.ts';
 import { counted } from '../../../ui/format.ts';
 import { SetLink } from '../../../ui/set-link.tsx';
-import { plainly } from '../editor/wording.ts';
+import { plainly } from '../../../ui/wording.ts';
 import { screenOf } from '../naming.tsx';
 import classes from './list.module.css';
 

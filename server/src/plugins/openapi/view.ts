@@ -23,6 +23,8 @@ export interface Endpoint {
   action: string | undefined;
   /** This is set where the action is one of a core controller's. */
   core: { model: Content.Model; action: CoreAction } | undefined;
+  /** The name of the API or plugin that the route belongs to. */
+  origin: string | undefined;
   needsToken: boolean;
 }
 
@@ -47,7 +49,9 @@ async function mayCall(strapi: Core.Strapi, auth: AuthState, { config }: ListedR
   }
 }
 
-function actionOf({ handler, info: { apiName, pluginName } }: ListedRoute): string | undefined {
+function actionOf({ handler, path, info: { apiName, pluginName } }: ListedRoute): string | undefined {
+  // The host mounts this route itself, with a function for its handler.
+  if (path === '/i18n/locales' && !apiName && !pluginName) return 'plugin::i18n.locales.listLocales';
   if (typeof handler !== 'string') return undefined;
   return handler.includes('::') ? handler : `${pluginName ? `plugin::${pluginName}` : `api::${apiName}`}.${handler}`;
 }
@@ -68,7 +72,8 @@ export async function viewOf(strapi: Core.Strapi, auth: AuthState | undefined): 
     if (route.info.type !== 'content-api' || (auth && !(await mayCall(strapi, auth, route)))) continue;
     const action = actionOf(route);
     const needsToken = !(await mayCall(strapi, anonymous, route));
-    endpoints.push({ route, action, core: coreOf(strapi, action), needsToken });
+    const origin = route.info.apiName ?? route.info.pluginName ?? /::([^.]+)/.exec(action ?? '')?.[1];
+    endpoints.push({ route, action, origin, core: coreOf(strapi, action), needsToken });
   }
   return {
     endpoints,

@@ -40,13 +40,12 @@ function parametersOf({ core }: Endpoint, { parameters = [] }: Operation, own: s
 }
 
 function describe(endpoint: Endpoint, operation: Operation, method: string): object {
-  const { route, action, needsToken } = endpoint;
-  const { apiName, pluginName } = route.info;
+  const { route, action, origin, needsToken } = endpoint;
   const hasBody = !['get', 'head', 'delete', 'options'].includes(method);
   const undescribed = operation.summary ? undefined : { content: contentOf({ 'application/json': {} }) };
   const requestBody = operation.body ? { required: true, content: contentOf(operation.body) } : undescribed;
   return {
-    tags: [apiName ?? pluginName ?? 'other'],
+    tags: [origin ?? 'other'],
     summary: operation.summary ?? action,
     requestBody: hasBody ? requestBody : undefined,
     responses: responsesOf(operation),
@@ -71,7 +70,7 @@ function pathsOf(strapi: Core.Strapi, schemas: ModelSchemas, prefix: string): ob
         const item = (paths[shared] ??= {});
         // The router gives a request to the first route that matches.
         if (item[method]) continue;
-        let operationId = operationIdOf(route.info.apiName ?? route.info.pluginName, method, route.path);
+        let operationId = operationIdOf(endpoint.origin, method, route.path);
         while (ids.has(operationId)) operationId += '_';
         ids.add(operationId);
         const parameters = parametersOf(endpoint, operation, own, shared);

@@ -127,6 +127,7 @@ export class ModelSchemas extends NamedSchemas {
   output(model: Content.Model): Schema {
     return this.#named(model, '', () => {
       const properties = propertiesOf(this.view.readable(model), (field) => this.#outputOf(field));
+      if (model.uid === FILE_UID) properties.isUrlSigned = BOOLEAN;
       const ids = model.kind === 'component' ? ['id'] : ['id', 'documentId'];
       return { type: 'object', properties, required: ids.filter((name) => properties[name]) };
     });

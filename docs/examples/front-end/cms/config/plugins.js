@@ -1,0 +1,1 @@
+export default { 'users-permissions': { enabled: true } };

@@ -1,0 +1,3 @@
+import { factories } from 'mortise-cms';
+
+export default factories.createCoreController('api::article.article');

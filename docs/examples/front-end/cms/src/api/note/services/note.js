@@ -1,0 +1,3 @@
+import { factories } from 'mortise-cms';
+
+export default factories.createCoreService('api::note.note');

@@ -154,7 +154,11 @@ describe.each(dialects)('%s', (dialect) => {
   test('a caller sees only what it may call and read', async () => {
     const document = await documentOf(app.narrow);
     expect(operationsOf(document).sort()).toEqual([
-      ...['get /archive/{year}', 'get /archive/{year}/{month}', 'get /latest', 'get /posts', 'get /topics'],
+      'get /archive/{year}',
+      'get /archive/{year}/{month}',
+      'get /latest',
+      'get /posts',
+      'get /topics',
       'put /posts/{id}',
     ]);
     expect(JSON.stringify(document)).not.toMatch(/writer|secret|sample|upload|createdBy|publicationFilter/i);

@@ -20,9 +20,23 @@ const SAMPLE = {
 };
 
 export const VALUES = {
-  ...{ title: 'Full', string: 'a', text: 'b', richtext: '# c', email: 'a@example.com', uid: 'full', state: 'open' },
-  ...{ integer: 1, biginteger: '9007199254740993', decimal: 1.5, float: 2.5, boolean: true, json: { a: [1] } },
-  ...{ date: '2030-01-31', time: '14:30:00', datetime: '2030-01-31T14:30:00Z', timestamp: '1900000000000' },
+  title: 'Full',
+  string: 'a',
+  text: 'b',
+  richtext: '# c',
+  email: 'a@example.com',
+  uid: 'full',
+  state: 'open',
+  integer: 1,
+  biginteger: '9007199254740993',
+  decimal: 1.5,
+  float: 2.5,
+  boolean: true,
+  json: { a: [1] },
+  date: '2030-01-31',
+  time: '14:30:00',
+  datetime: '2030-01-31T14:30:00Z',
+  timestamp: '1900000000000',
   blocks: [{ type: 'paragraph', children: [{ type: 'text', text: 'd', bold: true }] }],
   cards: [{ name: 'card' }],
 };

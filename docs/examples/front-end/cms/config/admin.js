@@ -1,5 +1,5 @@
 export default ({ env }) => {
-  const site = env('SITE_URL', 'http://localhost:3000');
+  const site = env('SITE_URL', 'http://127.0.0.1:3000');
   return {
     preview: {
       config: {

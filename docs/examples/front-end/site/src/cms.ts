@@ -1,7 +1,7 @@
 import { strapi, type StrapiClient } from '@strapi/client';
 import type { Entry, Query, TypedClient } from './cms-types.js';
 
-export const CMS_URL = process.env.CMS_URL ?? 'http://localhost:1337';
+export const CMS_URL = process.env.CMS_URL ?? 'http://127.0.0.1:1337';
 
 export interface Preview {
   status: 'draft' | 'published';

@@ -82,4 +82,4 @@ createServer((request, response) => {
       });
       response.end(page);
     });
-}).listen(port, '127.0.0.1', () => console.log(`The site is at http://localhost:${port}`));
+}).listen(port, '127.0.0.1', () => console.log(`The site is at http://127.0.0.1:${port}`));

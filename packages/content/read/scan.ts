@@ -11,7 +11,7 @@ import { columnsOf, decodeRows, selectList } from '../storage/columns.ts';
 
 const ALWAYS_READ = ['id', 'documentId', 'locale', '_draft'];
 const STEP_MS = 15;
-const [SHORTEST_STEP, LONGEST_STEP] = [20, 2000];
+const [SHORTEST_STEP, LONGEST_STEP] = [50, 2000];
 
 /** A row that the caller may read. It also holds the values that `mask` does not allow. */
 export interface ReadableRow {
@@ -62,13 +62,15 @@ export interface ScanOptions {
   /** The scan starts behind this documentId. */
   after?: string;
   signal?: AbortSignal;
+  /** This is asked when the work on a range is done, and can end the scan behind that readable document. */
+  stopsAt?: (documentId: string) => boolean;
 }
 
 /** Yields `readableRows` for one range of documents after another. A document is never split between two. */
 export async function* scanReadable(
   db: Database,
   query: RowQuery,
-  { after = '', signal }: ScanOptions,
+  { after = '', signal, stopsAt }: ScanOptions,
 ): AsyncGenerator<ReadableRow[]> {
   for (let size = SHORTEST_STEP; query.access.allowed;) {
     signal?.throwIfAborted();
@@ -83,7 +85,8 @@ export async function* scanReadable(
       `t.document_id > ${sql.bind(after)} and t.document_id <= ${sql.bind(last ?? '\x7f')} and ${query.where?.(sql) ?? 'true'}`;
     const rows = await readableRows(db, { ...query, where });
     if (rows.length > 0) yield rows;
-    if (last === undefined) return;
+    // A further condition may have matched a hidden value, so its rows are no place to name.
+    if (last === undefined || (!query.where && rows.length > 0 && stopsAt?.(rows.at(-1)!.row.documentId))) return;
     after = last;
     // The time includes the consumer's work, so steps stay short whatever is done with the rows.
     const isQuick = performance.now() - began < STEP_MS;

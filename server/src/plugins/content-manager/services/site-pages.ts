@@ -21,7 +21,7 @@ export interface SitePage {
   nextCursor?: string;
 }
 
-/** These are the rows of one document. Without rows, it only says how far a search has come. */
+/** These are the rows of one document. */
 export interface DocumentRows {
   documentId: string;
   rows: (Row & { locale?: string | null })[];
@@ -84,13 +84,21 @@ export async function sitePage(
   call: McpCallContext,
   types: readonly GuardedType[],
   { cursor, pageSize = DEFAULT_PAGE_SIZE }: PageArgs,
-  search: (type: GuardedType, options: { after?: string; signal: AbortSignal }) => AsyncIterable<DocumentRows>,
+  search: (
+    type: GuardedType,
+    options: { after?: string; signal: AbortSignal; stopsAt(id: string): boolean },
+  ) => AsyncIterable<DocumentRows>,
 ): Promise<SitePage> {
   const results: Row[] = [];
   const deadline = Date.now() + PAGE_MS;
   let room = resultLimit(call.strapi) - FRAME_BYTES;
-  for (let { type, after = '', skip = 0 } of typesFrom(types, cursor))
-    for await (const document of search(type, { after, signal: call.signal })) {
+  for (let { type, after = '', skip = 0 } of typesFrom(types, cursor)) {
+    let nextCursor: string | undefined;
+    const stopsAt = (documentId: string): boolean => {
+      if (Date.now() > deadline) nextCursor = `${type.slug}/${documentId}`;
+      return nextCursor !== undefined;
+    };
+    for await (const document of search(type, { after, signal: call.signal, stopsAt })) {
       const rows = (await namedRows(type, document)).slice(skip);
       const fitting = rows.slice(0, pageSize - results.length).filter((row) => (room -= bytesOf(row) + 1) >= 0).length;
       if (fitting < rows.length) {
@@ -100,9 +108,9 @@ export async function sitePage(
       }
       results.push(...rows);
       if (rows.length > 0) await setImmediate();
-      const isLate = Date.now() > deadline;
-      if (rows.length > 0 || isLate) [after, skip] = [document.documentId, 0];
-      if (isLate) return { results, nextCursor: `${type.slug}/${after}` };
+      if (rows.length > 0) [after, skip] = [document.documentId, 0];
     }
+    if (nextCursor) return { results, nextCursor };
+  }
   return { results };
 }

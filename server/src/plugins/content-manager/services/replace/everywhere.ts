@@ -38,7 +38,7 @@ async function searchOf(call: McpCallContext, args: PhraseArgs): Promise<[Guarde
 export async function findText(call: McpCallContext, args: PhraseArgs): Promise<SitePage> {
   const [types, search] = await searchOf(call, args);
   return sitePage(call, types, args, async function* (type, options): AsyncGenerator<DocumentRows> {
-    for await (const { found, last } of findPhrase(type, search, options)) {
+    for await (const { found } of findPhrase(type, search, options)) {
       for (const { documentId, locales } of found) {
         const rows = locales.flatMap(({ locale, values }) =>
           values.flatMap(({ path, fields, matches }) => {
@@ -48,7 +48,6 @@ export async function findText(call: McpCallContext, args: PhraseArgs): Promise<
         );
         yield { documentId, rows };
       }
-      yield { documentId: last, rows: [] };
     }
   });
 }

@@ -308,8 +308,10 @@ function countsInSet({ sql, table, where }: Select, query: Query, setId: number)
 }
 
 export async function countRows(db: Database, query: Query, visibility: Visibility, upTo?: number): Promise<number> {
-  if (upTo === undefined && setOver(query.selection.model) !== undefined && findsByIndex(query.where)) {
+  const mayBeFew = upTo === undefined && db.dialect.name === 'postgres' && setOver(query.selection.model) !== undefined;
+  if (mayBeFew && findsByIndex(query.where)) {
     // Correcting the live count takes a lookup for each of the set's documents, which a few matches are not worth.
+    // SQLite would read the whole table for this count, since no index has all that it needs.
     const few = await countRows(db, query, visibility, FEW_ROWS);
     if (few < FEW_ROWS) return few;
   }

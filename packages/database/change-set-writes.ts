@@ -5,7 +5,7 @@ const WRITTEN_TABLE = /^\s*(?:insert\s+(?:or\s+\w+\s+)?into|update|delete\s+from
 /** These tables keep the entries of a set apart from the live ones. */
 const STAGING = 'staged_.*|change_set.*|slugs|images|former_links|revision_chunks|translations|media_.*|file_addresses';
 /** These tables record the call itself, or are written only in a rehearsal. */
-const BOOKKEEPING = 'audit.*|idempotency_keys|leases|mcp_.*|preview_keys|signing_keys|search_.*|jobs';
+const BOOKKEEPING = 'audit.*|generations|idempotency_keys|leases|mcp_.*|preview_keys|signing_keys|search_.*|jobs';
 const WRITABLE_TABLES = new RegExp(`^mortise_(${STAGING}|${BOOKKEEPING})$`);
 
 /** Gives the error for a write that would go round the current change set, and so change the live site. */

@@ -10,12 +10,13 @@ interface FormProps {
   verb: string;
   /** Makes the button as wide as the form. */
   wide?: boolean;
+  isDangerous?: boolean;
   beside?: ReactNode;
   children: ReactNode;
 }
 
 /** Shows the fields, the server's error and the submit button. Give its action `showsError`. */
-export const Form = ({ action, onSubmit, verb, wide, beside, children }: FormProps): ReactNode => (
+export const Form = ({ action, onSubmit, verb, wide, isDangerous, beside, children }: FormProps): ReactNode => (
   <form
     onSubmit={(event) => {
       event.preventDefault();
@@ -26,7 +27,7 @@ export const Form = ({ action, onSubmit, verb, wide, beside, children }: FormPro
       {children}
       <ErrorNotice error={action.error} />
       <Group gap="xs" grow={wide} mt={4}>
-        <Button type="submit" loading={action.isPending}>
+        <Button type="submit" color={isDangerous ? 'red' : undefined} loading={action.isPending}>
           {verb}
         </Button>
         {action.stale && (

@@ -75,6 +75,7 @@ function BulkDialog({ type, match, selection, asked, count, onClose }: DialogPro
         action={start}
         onSubmit={start.mutate}
         verb={isForSet ? 'Add to the set' : VERBS[action]}
+        isDangerous={!isForSet && action === 'delete'}
         beside={
           <Button variant="default" onClick={onClose}>
             Cancel

@@ -2,7 +2,7 @@ import type { ContentType, DocumentList, Status } from '#api';
 import { Anchor, Button, Group, NativeSelect, Stack } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import { Files, Plus, SearchX, Sheet, Trash2 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { currentChangeSet } from '../../../api/change-set.ts';
 import { useApi } from '../../../api/queries.ts';
@@ -48,10 +48,12 @@ function Choices({ type, listing, locale }: { type: ContentType; listing: ListSt
 }
 
 function Total({ list, listing, match }: { list: DocumentList; listing: ListState; match: Match }): ReactNode {
-  const { data, isFetching, refetch } = useApi('/content/:uid/count', match, { enabled: false, gcTime: 0 });
-  const exact = list.hasMore ? data?.total : list.total;
+  const [askedFor, setAskedFor] = useState<string>();
+  const isAsked = list.hasMore && askedFor === JSON.stringify(match);
+  const { data, isFetching } = useApi('/content/:uid/count', match, { enabled: isAsked, gcTime: 0 });
+  const exact = isAsked ? data?.total : list.hasMore ? undefined : list.total;
   const more = exact === undefined && (
-    <Anchor component="button" inherit underline="always" onClick={() => void refetch()}>
+    <Anchor component="button" inherit underline="always" onClick={() => setAskedFor(JSON.stringify(match))}>
       {isFetching ? 'Counting…' : 'Count them all'}
     </Anchor>
   );

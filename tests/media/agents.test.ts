@@ -123,6 +123,22 @@ describe.each(dialects)('files for agents on %s', (dialect) => {
     expect(site.stored()).toHaveLength(before.length + 1);
   });
 
+  test('erasing anything takes the stored exports of every type', async () => {
+    await put('named-in-a-link.txt');
+    const { documentId } = await site.run((strapi) =>
+      strapi.db.query('plugin::upload.file').findOne({ where: { name: 'named-in-a-link.txt' } }),
+    );
+    const id = await site.run(async (strapi) => {
+      const file = { name: 'out.csv', stream: ['named-in-a-link.txt'], contentType: 'api::other.other' };
+      return (await strapi.service('plugin::upload.contents').storePrivate(file)).id;
+    });
+    const opens = () =>
+      site.run(`(strapi) => strapi.service('plugin::upload.contents').open('${id}').then(() => true, () => false)`);
+    expect(await opens()).toBe(true);
+    expect(await site.app.cli(['erase', 'file', documentId, '--force'])).toMatchObject({ code: 0 });
+    expect(await opens()).toBe(false);
+  });
+
   test.each(['ids', 'assetIds'])('deleting and restoring both take %s', async (name) => {
     const { id, url } = await put('both.txt');
     await call('delete_assets', { [name]: [id], dryRun: false });

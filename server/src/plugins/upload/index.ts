@@ -90,7 +90,7 @@ export const upload: Core.PluginDefinition = {
     strapi.content.images.previewUrls = (changeSet, documentIds) => previewUrls(strapi, changeSet, documentIds);
     strapi.content.onErase((erasure) => eraseFile(strapi, erasure));
     retention.defineJobs();
-    strapi.content.onErase((erasure) => serviceOf(strapi, 'privateFiles').erase(erasure));
+    strapi.content.onErase(() => serviceOf(strapi, 'privateFiles').erase());
     strapi.server.intercept(pathOf('upload'), (ctx) => receiveUpload(strapi, ctx));
     strapi.server.intercept(pathOf('download'), (ctx) => sendDownload(strapi, ctx));
     strapi.server.router.get('/uploads/:name', (ctx, next) => serveUpload(strapi, ctx as Core.Context, next));

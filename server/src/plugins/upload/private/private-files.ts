@@ -23,7 +23,7 @@ export interface NewPrivateFile {
   stream: AsyncIterable<Uint8Array | string>;
   /** Only this admin, and their tokens, may read it. Without one, only the app's own code may. */
   userId?: number;
-  /** The file holds documents of this content type, so it goes when one of them is erased. */
+  /** The file holds documents of this content type, which may show what they link to, so it goes when anything is erased. */
   contentType?: string;
 }
 
@@ -118,9 +118,9 @@ export class PrivateFiles {
   }
 
   /** Without its key a file can never be read again, so the sweep can take its time over the bytes. */
-  erase({ model }: Content.Erasure): Content.EraseSteps {
-    const sql = "update mortise_media_private set expires_at = 0, cipher_key = '' where content_type = ?";
-    return { erase: () => this.#strapi.db.queue(sql, [model.uid]) };
+  erase(): Content.EraseSteps {
+    const sql = "update mortise_media_private set expires_at = 0, cipher_key = '' where content_type is not null";
+    return { erase: () => this.#strapi.db.queue(sql) };
   }
 
   async sweep(): Promise<void> {

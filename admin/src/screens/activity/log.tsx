@@ -9,12 +9,15 @@ import { counted, duration } from '../../ui/format.ts';
 import { Tag, Time } from '../../ui/labels.tsx';
 import { List, type Column } from '../../ui/list.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
+import { nameOfUid } from '../../ui/wording.ts';
 import { CHANNELS, STATUSES } from './labels.ts';
 
 const whoOf = ({ tokenName, user, via }: Entry): string => tokenName ?? user ?? CHANNELS[via]!;
 
 function changeOf({ title, changed, changeSet }: Entry): string {
-  const documents = title ?? (changed > 0 ? counted(changed, 'document') : '');
+  // The title of a member's permission is the id of its action.
+  const documents =
+    title?.replace(/^(api|plugin)::\S+$/, nameOfUid) ?? (changed > 0 ? counted(changed, 'document') : '');
   const set = changeSet && `Change set ${changeSet.title === undefined ? changeSet.id : `“${changeSet.title}”`}`;
   return [documents, set].filter(Boolean).join(' · ');
 }

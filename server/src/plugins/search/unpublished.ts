@@ -25,6 +25,10 @@ export const statusOf = (rows: string, draft: string): string =>
   `coalesce((select case when ${draft}.updated_at > l.updated_at then 'modified' else 'published' end from ${rows} l
      where l.document_id = ${draft}.document_id and l.locale = ${draft}.locale and l._draft = false), 'draft')`;
 
+/** PostgreSQL expects a bare "=" to keep very few rows, and would then sort the table instead of reading it in order. */
+export const isStatus = (found: string, status: string): string =>
+  `case ${found} when '${status}' then true else false end`;
+
 /**
  * Lists the drafts that are not live as they stand, since no index of a type's own table can. Publishing does not write
  * here, so the table also holds rows that have been published since. A reader removes those when it meets them.
@@ -83,7 +87,10 @@ export class Unpublished {
     return {
       type: 'sql',
       compile: (sql, row) =>
-        `(select u.status from mortise_search_unpublished u where u.type = ${sql.bind(uid)} and u.row_id = ${row}.id) = '${status}'`,
+        isStatus(
+          `(select u.status from mortise_search_unpublished u where u.type = ${sql.bind(uid)} and u.row_id = ${row}.id)`,
+          status,
+        ),
     };
   }
 }

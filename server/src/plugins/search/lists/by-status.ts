@@ -1,6 +1,6 @@
 import { outsideChangeSet, quoteName, type Content } from 'mortise-cms/internal';
 import { indexOf } from '../index.ts';
-import { statusOf, type UnpublishedStatus } from '../unpublished.ts';
+import { isStatus, statusOf, type UnpublishedStatus } from '../unpublished.ts';
 import { allOf, anyOf, FEW, idIn, stagedIds, storedLocale, type ListScope, type Narrowing } from './narrowing.ts';
 
 async function draftsOfLiveRows({ strapi, uid }: ListScope, locale: string): Promise<number[]> {
@@ -40,7 +40,7 @@ export async function narrowByStatus(
     status === 'published' ? draftsOfLiveRows(scope, locale) : index.unpublished.sample(model, locale, status, FEW),
   );
   const checked = (candidates: Content.Condition): Content.Condition =>
-    allOf([candidates, { type: 'sql', compile: (sql, row) => `${statusOf(sql.rows(model), row)} = '${status}'` }]);
+    allOf([candidates, { type: 'sql', compile: (sql, row) => isStatus(statusOf(sql.rows(model), row), status) }]);
   if (found.length < FEW) return { where: checked(idIn(model, [...found, ...unknown])) };
   const many = status === 'published' ? notNewerThanLive(model, locale) : index.unpublished.test(model, status);
   return {

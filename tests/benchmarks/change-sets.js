@@ -1,14 +1,9 @@
 // Measures change sets against their goals. Build first.
 //   node tests/benchmarks/change-sets.js [--size 200000] [--postgres URL] [--set 10000] [--writers 1] [--only merge|reads]
 // The URL names a server, on which databases are made and dropped. It exits with 1 if a goal is missed.
-import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { createJiti } from 'jiti';
-import { createMortise } from 'mortise-cms';
-import pg from 'pg';
+import { POST, timed, TOPICS, withSite } from './posts-site.js';
 
 const { values: options } = parseArgs({
   options: {
@@ -19,48 +14,12 @@ const { values: options } = parseArgs({
     only: { type: 'string' },
   },
 });
-if (options.postgres) process.env.TEST_POSTGRES_URL = options.postgres;
-const jiti = createJiti(import.meta.url, { fsCache: false });
-const { scratchDatabase } = await jiti.import('../support/databases.ts');
-const { schemas } = await jiti.import('../tools/schemas.ts');
 
-const POST = 'api::post.post';
 const SIZE = Number(options.size);
 const LARGE_SET = Number(options.set ?? Math.min(10_000, SIZE / 4));
 const READ_SET = Math.min(1000, SIZE / 4);
-const [OPEN_SETS, TOPICS, READ_MS, FEWEST_PAIRS] = [100, 200, 1000, 21];
+const [OPEN_SETS, READ_MS, FEWEST_PAIRS] = [100, 1000, 21];
 const rows = [];
-
-/** Every post has a draft, a published row and a topic. */
-async function seed({ db, content, documents }) {
-  for (let index = 0; index < TOPICS; index++)
-    await documents('api::topic.topic').create({ data: { documentId: `t${index}`, name: `Topic ${index}` } });
-  const json = (text) => `cast(${text} as ${options.postgres ? 'json' : 'text'})`;
-  const seconds = '1704067200 + i';
-  const at = options.postgres ? `to_timestamp(${seconds})` : `strftime('%Y-%m-%dT%H:%M:%fZ', ${seconds}, 'unixepoch')`;
-  const table = `"${content.model(POST).table}"`;
-  await db.transaction(async () => {
-    for (const isDraft of [true, false])
-      await db.write(
-        `with recursive n(i) as (select 0 union all select i + 1 from n where i < ${SIZE - 1})
-         insert into ${table} (document_id, locale, _draft, _version, created_at, updated_at, published_at, title, slug, body, views, topics, seo)
-         select 'p' || i, '', ${isDraft}, 1, ${at}, ${at}, ${isDraft ? 'null' : at}, 'Post ' || i, 'post-' || i,
-           '${'A paragraph of an ordinary length, with nothing to say. '.repeat(4)}' || i, i % 1000,
-           ${json(`'["t' || (i % ${TOPICS}) || '"]'`)}, ${json(`'{"id":1,"title":"Post ' || i || '"}'`)} from n`,
-      );
-    await db.write(
-      `insert into mortise_links (relation, row_id, item, target, target_locale, linked_at)
-       select '${POST}/topics', id, 0, 't' || (cast(substr(document_id, 2) as integer) % ${TOPICS}), '', id from ${table}`,
-    );
-  });
-}
-
-/** The server would do this by itself, in the middle of a measurement. */
-async function vacuum({ connection }) {
-  const client = new pg.Client(connection);
-  await client.connect();
-  await client.query('vacuum analyze').finally(() => client.end());
-}
 
 /** Spreads the documents of a run over the whole table. Runs with different offsets share none. */
 const idsOf = (count, offset) => Array.from({ length: count }, (_, n) => `p${n * Math.floor(SIZE / count) + offset}`);
@@ -87,28 +46,19 @@ async function stage({ strapi, posts }, ids) {
 }
 
 /** Times the work while one caller keeps reading, and another writes now and then. */
-async function timed({ call }, work) {
-  let [isRunning, peak] = [true, 0];
-  async function longestOf(pauseMs, request) {
-    let longest = 0;
-    while (isRunning) {
-      const due = performance.now() + pauseMs;
-      await sleep(pauseMs).then(request);
-      longest = Math.max(longest, performance.now() - due);
-      peak = Math.max(peak, process.memoryUsage.rss());
+async function timedAmongOthers({ call }, work) {
+  let [isRunning, longest] = [true, 0];
+  const writing = (async () => {
+    while (await sleep(250).then(() => isRunning)) {
+      const began = performance.now();
+      await call('update_post', { documentId: 'p3', data: { summary: String(began) } });
+      longest = Math.max(longest, performance.now() - began);
     }
-    return Math.round(longest);
-  }
-  const others = Promise.all([
-    longestOf(10, () => call('get_post', { documentId: 'p3' })),
-    longestOf(250, () => call('update_post', { documentId: 'p3', data: { summary: String(Date.now()) } })),
-  ]);
-  const began = performance.now();
-  await work();
-  const ms = performance.now() - began;
+  })();
+  const result = await timed(work, () => call('get_post', { documentId: 'p3' }));
   isRunning = false;
-  const [read, write] = await others;
-  return { ms, 'longest read ms': read, 'longest write ms': write, 'peak MB': Math.round(peak / 2 ** 20) };
+  await writing;
+  return { ...result, 'longest write ms': Math.round(longest) };
 }
 
 function report(what, { ms, ...more }, baseline, goal) {
@@ -119,14 +69,14 @@ function report(what, { ms, ...more }, baseline, goal) {
 /** Half of the direct edits come before the merge and half after the revert, so that a drift in speed cancels. */
 async function measureMerge(site) {
   const id = await stage(site, idsOf(LARGE_SET, 1));
-  const tool = (name, args) => timed(site, () => site.call(name, { id, ...args }));
+  const tool = (name, args) => timedAmongOthers(site, () => site.call(name, { id, ...args }));
   report(`review a set of ${LARGE_SET}`, await tool('get_change_set'));
   report('review its next page', await tool('get_change_set', { page: 2 }));
   await site.call('update_post', { changeSet: id, documentId: 'p1', data: { title: 'Edited again' } });
   report('review it after one more edit', await tool('get_change_set'));
 
   const ids = idsOf(LARGE_SET, 0);
-  const direct = (half) => timed(site, () => editAll(site.posts, half, Number(options.writers)));
+  const direct = (half) => timedAmongOthers(site, () => editAll(site.posts, half, Number(options.writers)));
   const first = await direct(ids.slice(0, LARGE_SET / 2));
   const [merge, revert] = [await tool('merge_change_set'), await tool('revert_change_set')];
   const ms = first.ms + (await direct(ids.slice(LARGE_SET / 2))).ms;
@@ -172,37 +122,11 @@ async function measureReads(site, twin) {
   await compareReads(`in a set of ${READ_SET}`, 2, site.call, (tool, args) => site.call(tool, { ...args, changeSet }));
 }
 
-const appDir = fs.mkdtempSync(path.join(os.tmpdir(), 'mortise-sets-'));
-for (const [name, content] of Object.entries({ 'package.json': {}, ...schemas })) {
-  fs.mkdirSync(path.dirname(path.join(appDir, name)), { recursive: true });
-  fs.writeFileSync(path.join(appDir, name), JSON.stringify(content));
-}
-const cleanUps = [() => fs.promises.rm(appDir, { recursive: true })];
-
-async function openSite() {
-  const database = await scratchDatabase(options.postgres ? 'postgres' : 'sqlite');
-  cleanUps.unshift(database.drop);
-  const configure = (config) => config.set('server.mcp.enabled', true).set('database.connection', database.config);
-  const strapi = await createMortise({ appDir, quiet: true, configure }).load();
-  cleanUps.unshift(() => strapi.destroy());
-  await seed(strapi);
-  if (options.postgres) await vacuum(database.config);
-  const user = await strapi.access.users.create({ email: 'a@example.com', isActive: true, roles: ['super-admin'] });
-  const caller = await strapi.access.callerForUser(user.id);
-  const connection = strapi.ai.mcp.connect(caller);
-  async function call(tool, args) {
-    const result = await connection.callTool(tool, args);
-    if (result.isError) throw new Error(result.content[0].text);
-  }
-  return { strapi, call, posts: strapi.documents.as(strapi.content.guardFor(caller.ability, user.id))(POST) };
-}
-
-try {
-  const site = await openSite();
-  if (options.only !== 'merge') await measureReads(site, await openSite());
+const seeding = { size: SIZE, postgres: options.postgres };
+await withSite(seeding, async ({ strapi, guard, call }) => {
+  const site = { strapi, call, posts: strapi.documents.as(guard)(POST) };
+  if (options.only !== 'merge') await withSite(seeding, (twin) => measureReads(site, twin));
   if (options.only !== 'reads') await measureMerge(site);
-  console.table(rows);
-  process.exitCode = Number(rows.some(({ met }) => met === false));
-} finally {
-  for (const cleanUp of cleanUps) await cleanUp();
-}
+});
+console.table(rows);
+process.exitCode = Number(rows.some(({ met }) => met === false));

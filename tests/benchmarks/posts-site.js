@@ -5,6 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createJiti } from 'jiti';
 import { createMortise } from 'mortise-cms';
+import pg from 'pg';
 
 export const POST = 'api::post.post';
 export const TOPICS = 200;
@@ -31,7 +32,13 @@ async function seed({ db, content, documents }, options) {
        select '${POST}/topics', id, 0, 't' || (cast(substr(document_id, 2) as integer) % ${TOPICS}), '', id from ${table}`,
     );
   });
-  if (options.postgres) await db.write('analyze');
+}
+
+/** The server would do this by itself, in the middle of a measurement. */
+async function vacuum({ connection }) {
+  const client = new pg.Client(connection);
+  await client.connect();
+  await client.query('vacuum analyze').finally(() => client.end());
 }
 
 /** Times the work while another caller keeps reading. */
@@ -74,6 +81,7 @@ export async function withSite(options, work) {
   const strapi = await createMortise({ appDir, quiet: true, configure }).load();
   try {
     await seed(strapi, options);
+    if (options.postgres) await vacuum(database.config);
     const user = await strapi.access.users.create({ email: 'a@example.com', isActive: true, roles: ['super-admin'] });
     if (options.runsJobs) await strapi.start();
     const caller = await strapi.access.callerForUser(user.id);

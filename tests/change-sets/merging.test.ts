@@ -92,6 +92,15 @@ describe.each(dialects)('on %s', (dialect) => {
       total: 1,
       counts: { documents: 502, conflicts: 1 },
     });
+    await sets.resolve(id, { ...key('tag', tag), path: 'name', take: 'mine' });
+    expect((await sets.review(id)).counts).toMatchObject({ update: 1, conflicts: 0, problems: 0 });
+    // The set's tag stays as it was, and its name is taken from it all the same.
+    await add('tag', { name: 'mine' });
+    const [{ documentId: desk }] = await sets.stagedKeys(id, { type: uid('desk') });
+    await sets.run(id, () => edit('desk', desk, { name: '0.0' }));
+    expect((await sets.review(id)).problems).toMatchObject([{ kind: 'taken', documentId: tag }]);
+    await sets.run(id, () => site.docs('tag').delete({ documentId: tag }));
+    expect((await sets.review(id)).counts).toMatchObject({ update: 0, delete: 1, problems: 0 });
     await sets.drop(id, key('tag', tag));
     const names = [];
     removers.push(site.content.onChange(({ after }) => site.db.afterCommit(() => names.push(Number(after.name)))));

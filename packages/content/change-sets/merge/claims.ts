@@ -31,6 +31,9 @@ export interface Claim {
   locale: string;
 }
 
+/** A row takes a thing, or the live row with this id gives it up. */
+export type Move = { key: string; claim: Claim } | { key: string; id: number; field: Field | undefined };
+
 const valueOf = (field: Field, row: StoredRow): SqlValue => encode(storageOfField(field), row[field.name]);
 
 function uniqueRules(model: Model): Rule[] {
@@ -105,7 +108,8 @@ export class Claims {
     this.#db = db;
   }
 
-  note(model: Model, { before, after }: RowChange): void {
+  movesOf(model: Model, { before, after }: RowChange): Move[] {
+    const moves: Move[] = [];
     for (const [index, rule] of remember(this.#rules, model, () => rulesOf(model)).entries()) {
       const changed = rule.fields.find(({ name, system }) => !system && !sameValue(before?.[name], after?.[name]));
       if (before && after && !changed) continue;
@@ -113,17 +117,17 @@ export class Claims {
         (row) =>
           new Map((row ? rule.thingsOf(row) : []).map((thing) => [JSON.stringify([model.uid, index, thing]), thing])),
       );
-      for (const key of had!.keys())
-        if (!has!.has(key)) remember(this.#released, key, () => new Map()).set(before!.id, changed);
+      for (const key of had!.keys()) if (!has!.has(key)) moves.push({ key, id: before!.id, field: changed });
       for (const [key, thing] of has!)
         if (!had!.has(key))
-          remember(this.#claims, key, () => []).push({
-            rule,
-            thing,
-            documentId: after!.documentId,
-            locale: after!.locale,
-          });
+          moves.push({ key, claim: { rule, thing, documentId: after!.documentId, locale: after!.locale } });
     }
+    return moves;
+  }
+
+  note(move: Move): void {
+    if ('claim' in move) remember(this.#claims, move.key, () => []).push(move.claim);
+    else remember(this.#released, move.key, () => new Map()).set(move.id, move.field);
   }
 
   /** Gives the claims to what another document will have too. */

@@ -5,11 +5,11 @@ import { changedFields } from '../../compare/difference.ts';
 import type { Mask } from '../../guard/mask.ts';
 import type { Model, StoredField } from '../../schema/model.ts';
 import { validate } from '../../write/validate.ts';
-import { Claims } from './claims.ts';
+import { Claims, type Move } from './claims.ts';
 import type { SetDocument } from './load.ts';
 import { planDocument, type Plan, type PlanOptions } from './plan.ts';
 import type { Reader } from './reader.ts';
-import type { SetProblem } from './types.ts';
+import type { DocumentKey, SetProblem } from './types.ts';
 import { localesOf, rowChanges, versionsIn, type RowChange } from './versions.ts';
 
 export interface Problem extends Omit<SetProblem, 'stops'> {
@@ -21,6 +21,13 @@ export interface Problem extends Omit<SetProblem, 'stops'> {
 
 export interface Inspected extends Plan {
   changes: RowChange[];
+}
+
+/** This is what the inspection of one document leaves to be judged with the others. */
+export interface Notes {
+  moves: Move[];
+  /** These are given only if they hide something. */
+  masks: Masks | undefined;
 }
 
 /** The key is a locale, and one that the caller may not read has no entry. */
@@ -53,15 +60,17 @@ export class Inspector {
   }
 
   /** `known` saves the work where another kind of merge has the same outcome. */
-  inspect(document: SetDocument, masks: Masks, known?: Inspected): Inspected {
+  inspect(document: SetDocument, masks: Masks, known?: Inspected): Inspected & { notes: Notes; hasProblems: boolean } {
     const { model, documentId, theirs } = document;
     const plan = known ?? planDocument(model, document, this.#options);
     const changes = known?.changes ?? rowChanges(model, theirs, plan.rows);
-    if (changes.some(({ locale }) => masks.get(locale) !== true)) this.#masks.set(`${model.uid} ${documentId}`, masks);
-    for (const change of changes) {
-      this.claims.note(model, change);
-      this.#validate(document, change, masks.get(change.locale));
-    }
+    const problemsBefore = this.#problems.length;
+    const notes = {
+      moves: changes.flatMap((change) => this.claims.movesOf(model, change)),
+      masks: changes.some(({ locale }) => masks.get(locale) !== true) ? masks : undefined,
+    };
+    this.note({ type: model.uid, documentId }, notes);
+    for (const change of changes) this.#validate(document, change, masks.get(change.locale));
     for (const { locale, fields } of plan.changedOutside) {
       const { draft, published } = versionsIn(model, theirs, locale);
       const state = JSON.stringify([
@@ -80,7 +89,13 @@ export class Inspector {
       const found = { kind: 'changed-outside', path, message, isHidden } as const;
       this.#add(model, documentId, locale, { ...found, outsideChange: hash('sha1', state, 'base64url') });
     }
-    return { ...plan, changes };
+    return { ...plan, changes, notes, hasProblems: this.#problems.length > problemsBefore };
+  }
+
+  /** Stands in for `inspect`, for a document that had no problems and has not changed since. */
+  note({ type, documentId }: DocumentKey, { moves, masks }: Notes): void {
+    for (const move of moves) this.claims.note(move);
+    if (masks) this.#masks.set(`${type} ${documentId}`, masks);
   }
 
   /** Call it once, after the last document. */

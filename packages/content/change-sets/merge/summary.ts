@@ -7,17 +7,18 @@ import { changedFields } from '../../compare/difference.ts';
 import type { Engine } from '../../engine.ts';
 import { maskOf } from '../../guard/mask.ts';
 import type { ChangeSet } from '../sets.ts';
-import { stagedKeys } from '../staged.ts';
-import { Inspector, masksOf, type Inspected, type Masks, type Problem } from './inspect.ts';
+import { Inspector, masksOf, type Inspected, type Masks, type Notes, type Problem } from './inspect.ts';
 import { loadDocuments, pacer, type Purpose, type SetDocument } from './load.ts';
 import { planDocument } from './plan.ts';
 import type { Place, Reader } from './reader.ts';
 import type { DocumentKey, Review, SetConflict, SetProblem } from './types.ts';
-import { rowChanges, withoutRepeatedDeletes } from './versions.ts';
+import { rowChanges, withoutRepeatedDeletes, type RowChange } from './versions.ts';
 
 /** Only the summary of a set with more documents than this is kept for its further pages. */
 const LARGE_SET = 500;
 const KEPT_DOCUMENTS = 100_000;
+const FINDINGS_KEPT_MS = 30 * MINUTE_MS;
+const BATCH = 100;
 
 export interface Summary {
   totals: Pick<Review, 'counts' | 'types' | 'conflicts' | 'problems' | 'readsAll'>;
@@ -75,7 +76,30 @@ function distinctProblems(ofMerge: Problem[], ofPublish: Problem[]): SetProblem[
   return [...found.values()];
 }
 
-async function summarise(reader: Reader, set: ChangeSet, purpose: Purpose): Promise<Summary> {
+/** This is all that a summary needs of a document. */
+interface Findings {
+  actions: RowChange['action'][];
+  readsAll: boolean;
+  /** There are notes for a plain merge, and for one with `publish`. */
+  notes: Notes[];
+}
+
+/** The key is a document's stamp. Only documents without conflicts or problems of their own are in it. */
+type KnownFindings = Map<string, Findings>;
+
+/** Lists a set's documents in order. Each write to one, in the set or outside, adds a revision and so changes its stamp. */
+const stampedKeys = ({ db }: Engine, setId: number): Promise<(DocumentKey & { stamp: string })[]> =>
+  db.select(
+    `select type, document_id as "documentId", id
+       || ' ' || (select coalesce(max(r.id + 0), 0) from mortise_change_set_revisions r
+         where r.change_set = d.change_set and r.document_id = d.document_id)
+       || ' ' || (select coalesce(max(r.id + 0), 0) from mortise_revisions r where r.document_id = d.document_id) as stamp
+     from mortise_change_set_documents d where change_set = ? order by id`,
+    [setId],
+  );
+
+/** Reads only the documents that are not `known`, and adds what it finds there. */
+async function summarise(reader: Reader, set: ChangeSet, purpose: Purpose, known?: KnownFindings): Promise<Summary> {
   const { engine } = reader;
   const { codes } = await engine.locales();
   const [plain, publishing] = [new Inspector(reader, codes, {}), new Inspector(reader, codes, { publish: true })];
@@ -85,25 +109,53 @@ async function summarise(reader: Reader, set: ChangeSet, purpose: Purpose): Prom
   const listed: Summary['listed'] = [];
   const pause = pacer();
 
-  for await (const batch of loadDocuments(engine, set, purpose, await stagedKeys(engine.db, set.id)))
-    for (const document of batch) {
-      const { model, documentId } = document;
-      const masks = await masksOf(reader, document);
-      const outcome = purpose === 'merge' ? plain.inspect(document, masks) : outcomeOf(document, purpose);
-      if (purpose === 'merge') publishing.inspect(document, masks, model.draftAndPublish ? undefined : outcome);
-      const changes = withoutRepeatedDeletes(outcome.changes).filter(({ locale }) => masks.has(locale));
-      const conflicts = conflictsOf(reader, document, masks, outcome);
-      summary.readsAll &&= readsWhole(document, masks, outcome);
+  function count({ type, documentId }: DocumentKey, findings: Findings, conflicts: number): void {
+    summary.readsAll &&= findings.readsAll;
+    if (findings.actions.length + conflicts === 0) return;
+    for (const action of findings.actions) counts[action]++;
+    counts.changes += findings.actions.length;
+    counts.conflicts += conflicts;
+    summary.types[type] = (summary.types[type] ?? 0) + 1;
+    listed.push({ type, documentId, isBlocked: conflicts > 0 });
+  }
+
+  async function examine(document: SetDocument, stamp: string): Promise<void> {
+    const { model, documentId } = document;
+    const masks = await masksOf(reader, document);
+    const first = purpose === 'merge' ? plain.inspect(document, masks) : undefined;
+    const both = first ? [first, publishing.inspect(document, masks, model.draftAndPublish ? undefined : first)] : [];
+    const outcome = first ?? outcomeOf(document, purpose);
+    const conflicts = conflictsOf(reader, document, masks, outcome);
+    for (const show of conflicts.slice(0, MOST_LISTED - summary.conflicts.length)) summary.conflicts.push(await show());
+    const findings = {
+      actions: withoutRepeatedDeletes(outcome.changes).flatMap(({ locale, action }) =>
+        masks.has(locale) ? action : [],
+      ),
+      readsAll: readsWhole(document, masks, outcome),
+      notes: both.map(({ notes }) => notes),
+    };
+    count({ type: model.uid, documentId }, findings, conflicts.length);
+    if (both.every((one) => !one.hasProblems && one.conflicts.length === 0)) known?.set(stamp, findings);
+  }
+
+  const keys = await stampedKeys(engine, set.id);
+  for (let start = 0; start < keys.length; start += BATCH) {
+    const batch = keys.slice(start, start + BATCH).map((key) => ({ findings: known?.get(key.stamp), ...key }));
+    const unknown = batch.filter(({ findings }) => !findings);
+    const loaded = new Map<string, SetDocument>();
+    for await (const documents of loadDocuments(engine, set, purpose, unknown))
+      for (const one of documents) loaded.set(keyOf({ type: one.model.uid, documentId: one.documentId }), one);
+    for (const key of batch) {
+      const { findings, stamp } = key;
+      const document = loaded.get(keyOf(key));
+      if (document) await examine(document, stamp);
+      else if (findings) {
+        findings.notes.forEach((notes, index) => (index === 0 ? plain : publishing).note(key, notes));
+        count(key, findings, 0);
+      }
       await pause();
-      if (changes.length + conflicts.length === 0) continue;
-      for (const { action } of changes) counts[action]++;
-      counts.changes += changes.length;
-      counts.conflicts += conflicts.length;
-      summary.types[model.uid] = (summary.types[model.uid] ?? 0) + 1;
-      for (const show of conflicts.slice(0, MOST_LISTED - summary.conflicts.length))
-        summary.conflicts.push(await show());
-      listed.push({ type: model.uid, documentId, isBlocked: conflicts.length > 0 });
     }
+  }
   const [ofMerge, ofPublish] = [await plain.problems(pause), await publishing.problems(pause)];
   const problems = distinctProblems(ofMerge, ofPublish);
   const problemsByDocument = new Map<string, SetProblem[]>();
@@ -127,11 +179,16 @@ async function summarise(reader: Reader, set: ChangeSet, purpose: Purpose): Prom
   };
 }
 
+const cacheFor = <Value extends {}>(ttl: number): LRUCache<string, Value> =>
+  new LRUCache({ maxSize: KEPT_DOCUMENTS, ttl, ttlAutopurge: true });
+
 const kept = new WeakMap<Engine, LRUCache<string, Promise<Summary>>>();
+const keptFindings = new WeakMap<Engine, LRUCache<string, KnownFindings>>();
 
 /**
  * A large set's summary is kept until the set, one of its live documents or the caller's grants change. Only a write to
  * another document, such as one that takes a unique value, goes unnoticed, for a minute. A merge never relies on it.
+ * What was found of each document is kept for longer, so that the next summary reads only those that have changed.
  */
 export async function summaryOf(reader: Reader, set: ChangeSet, purpose: Purpose): Promise<Summary> {
   const { engine, guard } = reader;
@@ -143,16 +200,21 @@ export async function summaryOf(reader: Reader, set: ChangeSet, purpose: Purpose
   );
   if (live!.documents <= LARGE_SET || engine.db.inTransaction()) return summarise(reader, set, purpose);
   const types = [...engine.models.values()].filter(({ kind }) => kind !== 'component');
-  const grants = guard && [guard.hidesPrivate, ...types.map((model) => guard.grants('read', model))];
+  const grants = guard && types.map((model) => guard.grants('read', model));
   const unabridged = { depth: null, maxArrayLength: null, maxStringLength: null };
-  const key = hash('sha256', inspect([set.id, set.version, purpose, live, grants], unabridged));
-  const summaries = remember(
-    kept,
-    engine,
-    () => new LRUCache({ maxSize: KEPT_DOCUMENTS, ttl: MINUTE_MS, ttlAutopurge: true }),
-  );
-  const summary = summaries.get(key) ?? summarise(reader, set, purpose);
-  if (!summaries.has(key)) summaries.set(key, summary, { size: live!.documents });
+  const view = [set.id, purpose, guard?.hidesPrivate, grants, (await engine.locales()).codes];
+  const viewKey = hash('sha256', inspect(view, unabridged));
+  const key = JSON.stringify([viewKey, set.version, live]);
+  const summaries = remember(kept, engine, () => cacheFor<Promise<Summary>>(MINUTE_MS));
+  const found = summaries.get(key);
+  if (found) return found;
+
+  // A grant's condition may be about other documents, whose changes no stamp shows.
+  const hasConditions = grants?.flat().some(({ filters }) => filters);
+  const findings = remember(keptFindings, engine, () => cacheFor<KnownFindings>(FINDINGS_KEPT_MS));
+  if (!hasConditions && !findings.has(viewKey)) findings.set(viewKey, new Map(), { size: live!.documents });
+  const summary = summarise(reader, set, purpose, findings.get(viewKey));
+  summaries.set(key, summary, { size: live!.documents });
   summary.catch(() => summaries.delete(key));
   return summary;
 }

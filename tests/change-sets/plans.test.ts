@@ -25,6 +25,7 @@ const READS = [
   ['article', { filters: { slug: 'live' }, sort: 'slug', limit: 5 }],
   ['article', { filters: { author: { email: 'a@example.com' } }, sort: 'views:desc', limit: 5 }],
   ['article', { filters: { tags: { name: { $ne: 'x' } } }, sort: 'views:desc', limit: 5 }],
+  ['article', { filters: { tags: { name: 'x' } }, sort: 'views:desc', limit: 5 }],
   ['article', { filters: { views: 7 }, sort: 'createdAt:desc', limit: 5 }],
   ['tag', { ...byId, populate: 'articles' }],
   ['tag', { ...byId, populate: { articles: { limit: 3 } } }],

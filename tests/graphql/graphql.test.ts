@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { PASSWORD } from '../members/fixture.ts';
-import { createApp } from '../support/app.ts';
+import { FILES, withClient } from '../rest/fixture.ts';
+import { createApp, startApp } from '../support/app.ts';
 import { dialects } from '../support/databases.ts';
 import { startSite } from './site.ts';
 
@@ -17,16 +18,6 @@ describe.each(dialects)('GraphQL on %s', (dialect) => {
     const v4CompatibilityMode = dialect === 'sqlite';
     site = await startSite(dialect, { v4CompatibilityMode, apolloServer: { allowBatchedHttpRequests: true } });
     await site.grant('public', { 'post.find': null, 'post.findOne': null, 'topic.find': null, 'topic.create': null });
-  });
-
-  test('loads its libraries with the first request', async () => {
-    const isLoaded = () =>
-      site.run(
-        `() => Object.keys(process.getBuiltinModule('module')._cache).some((file) => /node_modules.(nexus|graphql)./.test(file))`,
-      );
-    expect(await isLoaded()).toBe(false);
-    expect(await site.data('{ __typename }')).toEqual({ __typename: 'Query' });
-    expect(await isLoaded()).toBe(true);
   });
 
   describe('queries', () => {
@@ -480,4 +471,23 @@ test('a mistake in an extension shows in mortise check, which starts the app', a
   });
   const outcome = await app.cli(['check']).finally(() => app.stop());
   expect(outcome).toMatchObject({ code: 1, stderr: expect.stringContaining('Pett') });
+});
+
+test('GraphQL without extensions loads its libraries with the first request', async () => {
+  const app = withClient(
+    await startApp({ files: { ...FILES, 'config/plugins.json': { graphql: true } }, fresh: true }),
+  );
+  const isLoaded = () =>
+    app.run(
+      `() => Object.keys(process.getBuiltinModule('module')._cache).some((file) => /node_modules.(nexus|graphql)./.test(file))`,
+    );
+  try {
+    expect(await isLoaded()).toBe(false);
+    const body = JSON.stringify({ query: '{ __typename }' });
+    const headers = { 'content-type': 'application/json', authorization: `Bearer ${await app.token('read-only')}` };
+    const reply = await app.fetch('/graphql', { method: 'POST', headers, body });
+    expect([await reply.json(), await isLoaded()]).toEqual([{ data: { __typename: 'Query' } }, true]);
+  } finally {
+    await app.stop();
+  }
 });

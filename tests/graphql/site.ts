@@ -112,7 +112,7 @@ export async function startSite(dialect, config = {}) {
       'module.exports = (context, { word }) => context.is("graphql") && context.args.word === word;',
     'src/index.js': APP,
   };
-  const app = withClient(await startApp({ dialect, files, fresh: true }));
+  const app = withClient(await startApp({ dialect, files }));
   async function post(body, token, headers) {
     const reply = await app.fetch('/graphql', {
       method: 'POST',

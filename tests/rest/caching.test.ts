@@ -138,8 +138,8 @@ describe.each(dialects)('caching on %s', (dialect) => {
   });
 
   test('a repeated request is answered without reading content', async () => {
-    expect(await statementsFor('posts?populate=*')).toBeGreaterThan(0);
-    expect(await untilReused('posts?populate=*')).toBe(true);
+    expect(await statementsFor('posts?populate=*&sort=name')).toBeGreaterThan(0);
+    expect(await untilReused('posts?populate=*&sort=name')).toBe(true);
     expect(await untilReused(`posts/${site.ids.posts[1]}`)).toBe(true);
   });
 

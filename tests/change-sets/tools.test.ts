@@ -105,6 +105,45 @@ describe.each(dialects)('change sets through the endpoint on %s', (dialect) => {
     );
   });
 
+  test('a review warns of an edit that came after publishing, until the draft is published again', async () => {
+    const [documentId, agent] = [await livePost('Old'), await proposer()];
+    const { changeSet: id } = await agent.update('post', documentId, { title: 'Wrong' });
+    await agent.call('publish_post', { documentId });
+    expect((await review(id)).warning).toBeUndefined();
+
+    await agent.update('post', documentId, { title: 'Right' });
+    const stale = await review(id);
+    expect(stale).toMatchObject({
+      warning: expect.stringContaining('Publish them again'),
+      counts: { editedAfterPublish: 1 },
+      changes: [{ action: 'update' }, { action: 'publish', editedAfterPublish: ['title'] }],
+      howToPreview: expect.stringContaining('Mortise-Change-Set'),
+    });
+    expect(await liveTitle(documentId, stale.previewKeyWithPublish)).toBe('Right');
+
+    await agent.call('publish_post', { documentId });
+    expect(JSON.stringify(await review(id))).not.toMatch(/warning|"editedAfterPublish":[^0]/);
+  });
+
+  test('a large review fits the limit, and names a page size that shows every value', async () => {
+    const id = await open();
+    const code = `for (let i = 0; i < 12; i++) {
+      const { documentId } = (await tools.createPost({ data: { title: 'Long ' + i, body: 'word '.repeat(i ? 900 : 50) } })).data;
+      await tools.publishPost({ documentId });
+    }`;
+    await full.call('execute', { changeSet: id, code });
+    const first = await review(id);
+    expect(JSON.stringify(first).length).toBeLessThan(35_000);
+    expect(first.changes).toHaveLength(24);
+    expect(JSON.stringify(first.changes[0])).not.toContain('tooLargeToShow');
+    expect(first.changes[1]).toMatchObject({ action: 'publish', sameAsDraft: true });
+
+    const pageSize = Number(/"pageSize": (\d+)/.exec(first.howToRead)[1]);
+    expect(pageSize).toBeGreaterThanOrEqual(6);
+    for (const page of [1, 2])
+      expect(JSON.stringify(await full.call('get_change_set', { id, page, pageSize }))).not.toContain('tooLargeToShow');
+  });
+
   test("a plugin's tool works in a set however it is called, and one that cannot is refused", async () => {
     const changeSet = await open();
     expect(await full.call('add_topic', { changeSet })).toMatchObject({ changeSet });

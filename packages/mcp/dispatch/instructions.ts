@@ -9,7 +9,7 @@ import { toolPartition, usableTools } from './tool-list.ts';
 const PROPOSING = bullets(
   'This token only proposes. All that you write, publish or delete goes into a change set, and nothing is live until a person merges it, whatever a tool says.',
   'Your first write opens your set, and each reply gives it as "changeSet". Your reads show the site with it. Use create_change_set first to give the work a title.',
-  'Publish what should go live. Then check get_change_set, call submit_change_set, and tell the user that it awaits review.',
+  'Publish what should go live, and again after each later edit to it. Then check get_change_set, call submit_change_set, and tell the user that it awaits review.',
   'A submitted set is no longer your default: pass "changeSet" to see or change it. get_change_set has the reviewer\'s comments.',
 );
 

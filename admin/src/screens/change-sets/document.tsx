@@ -125,6 +125,17 @@ export function ReviewedDocument({ reviewing, document }: DocumentProps): ReactN
       {problems.map((problem, index) => (
         <Problem key={index} problem={problem} />
       ))}
+      {versions.map(
+        ({ locale, editedAfterPublish }) =>
+          changeSet !== undefined &&
+          editedAfterPublish && (
+            <Notice key={locale} tone="warn">
+              The draft{locale && ` (${locale})`} was edited after it was published in this set:{' '}
+              {editedAfterPublish.map((name) => labelOf(name)).join(', ')}. These edits go live only if you publish the
+              drafts when you merge.
+            </Notice>
+          ),
+      )}
       {conflicts.map((conflict) => (
         <Conflict
           key={`${conflict.locale} ${conflict.status} ${conflict.path}`}

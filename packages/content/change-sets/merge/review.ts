@@ -10,7 +10,7 @@ import { authorOf, loadDocuments, pacer, type Purpose, type SetDocument } from '
 import { planDocument } from './plan.ts';
 import { Reader } from './reader.ts';
 import { noteSeenChanges } from './seen.ts';
-import { conflictsOf, keyOf, outcomeOf, placeOf, summaryOf } from './summary.ts';
+import { conflictsOf, editedAfterPublish, keyOf, outcomeOf, placeOf, summaryOf } from './summary.ts';
 import type { Review, ReviewOptions, SetChange, TypeAction } from './types.ts';
 import { differs, rowChanges, versionsIn, withoutRepeatedDeletes } from './versions.ts';
 
@@ -20,7 +20,8 @@ async function changesOf(reader: Reader, document: SetDocument, masks: Masks, pu
   const { model, documentId, theirs } = document;
   const { changes } = outcomeOf(document, purpose);
   const shown: SetChange[] = [];
-  for (const { action, locale, before, after } of withoutRepeatedDeletes(changes)) {
+  for (const rowChange of withoutRepeatedDeletes(changes)) {
+    const { action, locale, before, after } = rowChange;
     const place = placeOf(document, masks, locale);
     if (!place) continue;
     const author = authorOf(document, (after ?? before)!);
@@ -30,6 +31,8 @@ async function changesOf(reader: Reader, document: SetDocument, masks: Masks, pu
     const isLeftToMerge = purpose === 'merge' && model.draftAndPublish && action === 'update';
     if (isLeftToMerge && differs(model.declared, published, draft))
       change.alsoPublishes = await reader.compare(place, published, draft);
+    const edited = editedAfterPublish(document, masks, rowChange);
+    if (edited.length > 0) change.editedAfterPublish = edited;
     shown.push(change);
   }
   return shown;

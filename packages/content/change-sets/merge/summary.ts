@@ -12,7 +12,7 @@ import { loadDocuments, pacer, type Purpose, type SetDocument } from './load.ts'
 import { planDocument } from './plan.ts';
 import type { Place, Reader } from './reader.ts';
 import type { DocumentKey, Review, SetConflict, SetProblem } from './types.ts';
-import { rowChanges, withoutRepeatedDeletes, type RowChange } from './versions.ts';
+import { rowChanges, versionsIn, withoutRepeatedDeletes, type RowChange } from './versions.ts';
 
 /** Only the summary of a set with more documents than this is kept for its further pages. */
 const LARGE_SET = 500;
@@ -58,6 +58,18 @@ export const conflictsOf = (
     return isShown ? () => reader.conflict(place, document.documentId, conflict) : [];
   });
 
+/** Names the fields that the set edited after this publishing, as far as the caller may read them. */
+export function editedAfterPublish({ model, base, mine }: SetDocument, masks: Masks, change: RowChange): string[] {
+  const mask = masks.get(change.locale);
+  if (change.action !== 'publish' || !mask) return [];
+  const { draft, published } = versionsIn(model, mine, change.locale);
+  if (!draft || !published) return [];
+  const edited = changedFields(model.declared, versionsIn(model, base, change.locale).draft, draft);
+  return changedFields(edited, published, draft)
+    .filter((field) => mask === true || maskOf(mask, field) === true)
+    .map(({ name }) => name);
+}
+
 const readsWhole = ({ model }: SetDocument, masks: Masks, { changes }: Inspected): boolean =>
   changes.every(({ locale, before, after }) => {
     const mask = masks.get(locale);
@@ -79,6 +91,7 @@ function distinctProblems(ofMerge: Problem[], ofPublish: Problem[]): SetProblem[
 /** This is all that a summary needs of a document. */
 interface Findings {
   actions: RowChange['action'][];
+  editedAfterPublish: number;
   readsAll: boolean;
   /** There are notes for a plain merge, and for one with `publish`. */
   notes: Notes[];
@@ -104,7 +117,7 @@ async function summarise(reader: Reader, set: ChangeSet, purpose: Purpose, known
   const { codes } = await engine.locales();
   const [plain, publishing] = [new Inspector(reader, codes, {}), new Inspector(reader, codes, { publish: true })];
   const actions = { create: 0, update: 0, delete: 0, publish: 0, unpublish: 0 };
-  const counts = { documents: 0, changes: 0, ...actions, conflicts: 0, problems: 0, blocked: 0 };
+  const counts = { documents: 0, changes: 0, ...actions, conflicts: 0, problems: 0, blocked: 0, editedAfterPublish: 0 };
   const summary = { counts, types: {} as Review['types'], conflicts: [] as SetConflict[], readsAll: true };
   const listed: Summary['listed'] = [];
   const pause = pacer();
@@ -115,6 +128,7 @@ async function summarise(reader: Reader, set: ChangeSet, purpose: Purpose, known
     for (const action of findings.actions) counts[action]++;
     counts.changes += findings.actions.length;
     counts.conflicts += conflicts;
+    counts.editedAfterPublish += findings.editedAfterPublish;
     summary.types[type] = (summary.types[type] ?? 0) + 1;
     listed.push({ type, documentId, isBlocked: conflicts > 0 });
   }
@@ -131,6 +145,8 @@ async function summarise(reader: Reader, set: ChangeSet, purpose: Purpose, known
       actions: withoutRepeatedDeletes(outcome.changes).flatMap(({ locale, action }) =>
         masks.has(locale) ? action : [],
       ),
+      editedAfterPublish: outcome.changes.filter((change) => editedAfterPublish(document, masks, change).length > 0)
+        .length,
       readsAll: readsWhole(document, masks, outcome),
       notes: both.map(({ notes }) => notes),
     };

@@ -38,6 +38,8 @@ export interface SetChange extends Address, Comparison {
   author: Author;
   /** The draft has these other unpublished edits, which a merge with `publish` makes live too. */
   alsoPublishes?: Comparison;
+  /** The set edited these fields after it published the draft, so a plain merge leaves those edits in the draft. */
+  editedAfterPublish?: string[];
 }
 
 export interface SetConflict extends Address {
@@ -86,7 +88,10 @@ export interface Review {
   documents: ReviewedDocument[];
   /** This many documents match the options. */
   total: number;
-  counts: Record<SetAction | 'documents' | 'changes' | 'conflicts' | 'problems' | 'blocked', number>;
+  counts: Record<
+    SetAction | 'documents' | 'changes' | 'conflicts' | 'problems' | 'blocked' | 'editedAfterPublish',
+    number
+  >;
   /** This is the number of documents by type. */
   types: Record<string, number>;
   /** These are the first conflicts and problems of the whole set. */

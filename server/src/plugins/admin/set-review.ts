@@ -69,6 +69,7 @@ async function showDocuments(reader: Reader, documents: Content.Review['document
       author: nameOf(change.author),
       fields: type === FILE_UID ? await withPictures(reader, change, fields) : fields,
       alsoPublishes: also && (await differences.ofDocuments(type, also.before, also.after)),
+      editedAfterPublish: change.editedAfterPublish,
     };
   }
 

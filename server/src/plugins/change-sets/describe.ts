@@ -2,11 +2,16 @@
 import type { Content, Core } from 'mortise-cms/internal';
 import { slugOf } from '../../shared/content-types.ts';
 import { bytesOf, resultLimit } from '../../shared/result-size.ts';
-import { abridged } from '../content-manager/tools/results.ts';
+import { describeChanges } from './describe-changes.ts';
 import type { SetCaller } from './permissions.ts';
+import { isUnmerged } from './preview.ts';
 import { changeSetsOf } from './service.ts';
 
 const DEFAULT_PAGE_SIZE = 25;
+const HOW_TO_PREVIEW =
+  'Send a key in the header Mortise-Change-Set of a Content API request (/api/…). previewKeyWithPublish shows a merge with "publish".';
+const EDITED_AFTER_PUBLISH =
+  'Some drafts were edited after they were published in this set (see editedAfterPublish), so a plain merge makes the older values live. Publish them again in the set, or merge with "publish".';
 
 export interface Paging {
   page?: number;
@@ -25,16 +30,6 @@ function describeConflict({ base, mine, theirs, ...place }: Content.SetConflict,
   return { ...named(place), ...(bytesOf(values) > room ? { tooLargeToShow: true } : values) };
 }
 
-function describeChange(change: Content.SetChange, room: number): object {
-  const { type, documentId, locale, action, difference, alsoPublishes } = change;
-  const share = alsoPublishes ? room / 2 : room;
-  return {
-    ...named({ type, documentId, locale, action }),
-    difference: abridged(difference, share),
-    alsoPublishes: alsoPublishes && abridged(alsoPublishes.difference, share),
-  };
-}
-
 async function describeComments(strapi: Core.Strapi, caller: SetCaller, id: number, room: number): Promise<object> {
   const all = await changeSetsOf(strapi).comments(caller, id);
   const comments = [];
@@ -47,7 +42,7 @@ async function describeComments(strapi: Core.Strapi, caller: SetCaller, id: numb
   return { comments, ...(comments.length < all.length && { olderComments: all.length - comments.length }) };
 }
 
-/** Each part gets a share of the largest result. A smaller page, or one document, shows more of each difference. */
+/** Conflicts, problems and comments each get a share of the largest result, and the changes get what is left. */
 export async function describeSet(
   strapi: Core.Strapi,
   caller: SetCaller,
@@ -59,16 +54,19 @@ export async function describeSet(
   const set = await service.get(caller, id);
   const review = await service.review(caller, id, { start: (page - 1) * pageSize, limit: pageSize, documentId });
   const room = resultLimit(strapi);
-  const changes = review.documents.flatMap((document) => document.changes);
   const sources = documentId === undefined ? [review] : review.documents;
   const conflicts = sources.flatMap((source) => source.conflicts);
   const problems = sources.flatMap((source) => source.problems);
-  return {
+  const keys = await service.previewKeys(caller, id);
+  const head = {
     ...set,
     version: review.version,
-    ...(await service.previewKeys(caller, id)),
+    ...keys,
+    howToPreview: keys.previewKey && HOW_TO_PREVIEW,
+    warning: isUnmerged(set) && review.counts.editedAfterPublish > 0 ? EDITED_AFTER_PUBLISH : undefined,
     counts: review.counts,
-    changes: changes.map((change) => describeChange(change, (room * 0.4) / changes.length)),
+  };
+  const tail = {
     pagination: { page, pageSize, pageCount: Math.ceil(review.total / pageSize), total: review.total },
     conflicts: fitting(
       conflicts.map((each) => describeConflict(each, (room * 0.1) / conflicts.length)),
@@ -77,4 +75,5 @@ export async function describeSet(
     problems: fitting(problems.map(named), room * 0.1),
     ...(await describeComments(strapi, caller, id, room * 0.25)),
   };
+  return { ...head, ...describeChanges(review.documents, room - bytesOf([head, tail])), ...tail };
 }

@@ -11,7 +11,7 @@ export const reviewView: McpView = {
   tools: ['comment_on_change_set', 'submit_change_set', 'merge_change_set'],
 };
 
-type Change = Pick<Content.SetChange, 'type' | 'documentId' | 'locale' | 'difference'>;
+type Change = Pick<Content.SetChange, 'type' | 'documentId' | 'locale' | 'difference'> & { sameAsDraft?: true };
 
 /** A title that the set does not change is the one on the site, which is read with the caller's permissions. */
 async function titleOf({ strapi, documents }: McpCallContext, change: Change): Promise<unknown> {
@@ -31,9 +31,9 @@ async function titleOf({ strapi, documents }: McpCallContext, change: Change): P
 
 /** Gives the title of each change's document. A person needs them, and the model has the ids. */
 export async function titlesOf(context: McpCallContext, changes: unknown): Promise<(string | null)[]> {
-  const titles = [];
+  const titles: (string | null)[] = [];
   for (const change of changes as Change[]) {
-    const title = await titleOf(context, change);
+    const title = change.sameAsDraft ? titles.at(-1) : await titleOf(context, change);
     titles.push(typeof title === 'string' ? title.slice(0, LONGEST_TITLE).toWellFormed() : null);
   }
   return titles;

@@ -13,7 +13,7 @@ export const importOptions = z.object({
   dateOrder: z.enum(['dmy', 'mdy', 'ymd']).optional(),
   decimal: z.enum(['point', 'comma']).optional(),
   timeZone: name.optional(),
-  encoding: name.optional(),
+  encoding: name.optional().describe("If not Unicode. Excel's plain CSV is windows-1252 in Western Europe"),
   delimiter: name.optional(),
   sheet: name.optional(),
   headerRow: z.int().min(1).optional(),

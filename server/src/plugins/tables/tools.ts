@@ -53,7 +53,7 @@ export function registerTools(strapi: Core.Strapi): void {
     name: 'import_table',
     description:
       'Import CSV or XLSX rows into a change set. Headers name fields: price, seo.title, category.name (finds the link), ' +
-      'locale, title (fr). Bad rows stop it, with their causes.',
+      'locale, title (fr). Bad rows stop it, with their causes, unless skipBadRows.',
     kind: 'write',
     transactional: true,
     annotations: { openWorldHint: false, destructiveHint: false },

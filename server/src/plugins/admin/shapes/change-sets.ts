@@ -8,6 +8,8 @@ export interface SetVersion extends VersionChange {
   author: string;
   /** These unpublished edits were made outside the set. A merge that publishes makes them live too. */
   alsoPublishes?: FieldChange[];
+  /** The set edited these fields after it published the draft. */
+  editedAfterPublish?: string[];
 }
 
 /** Each side says how it changed the value that the set started from. */

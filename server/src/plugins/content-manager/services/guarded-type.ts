@@ -90,7 +90,7 @@ export class GuardedType {
     const what = `${version && `${version} `}${this.slug}${this.isSingle ? '' : ` "${documentId?.slice(0, 100)}"`}`;
     const advice = documentId?.includes('/')
       ? ' In an id from search, the documentId is the second of the parts between slashes.'
-      : ` Check its documentId with list_${this.slug}.`;
+      : ` Check its documentId with list_${this.slug}.${locale ? ' It may exist in other locales only.' : ''}`;
     return new errors.NotFoundError(
       `Document not found: there is no ${what}${locale ? ` in the locale "${locale}"` : ''}.${this.isSingle ? '' : advice}`,
     );

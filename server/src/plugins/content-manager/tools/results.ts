@@ -71,13 +71,16 @@ export function listResult(type: GuardedType, reply: ListReply, args: Args): Res
 
 type Difference = Content.Difference | { path: string; tooLargeToShow: true };
 
+/** Leaving out a change this short would save next to nothing. */
+const SHORT_CHANGE_BYTES = 64;
+
 /** Keeps the changes that fit in `room` bytes, and says of the other fields only that they change. */
 export function abridged(changes: readonly Difference[], room: number): Difference[] {
   const byField = new Map<string, Difference[]>();
   for (const change of changes) remember(byField, change.path.split('.')[0]!, () => []).push(change);
   return [...byField].flatMap(([path, ofField]): Difference[] => {
     const bytes = bytesOf(ofField);
-    if (bytes > room) return [{ path, tooLargeToShow: true }];
+    if (bytes > Math.max(room, SHORT_CHANGE_BYTES)) return [{ path, tooLargeToShow: true }];
     room -= bytes;
     return ofField;
   });

@@ -30,6 +30,15 @@ function probe({ strapi }) {
     heard: () => heard.splice(0).filter(([event]) => /^(entry|change-set|cache)\./.test(event)),
     site: async () =>
       (await strapi.access.contentApi.tokens.create({ name: crypto.randomUUID(), type: 'full-access' })).accessKey,
+    editBeforeMerge({ documentId }) {
+      const { changeSets } = strapi.content;
+      changeSets.merge = async (id, options) => {
+        delete changeSets.merge;
+        await strapi.documents('api::manual.manual').update({ documentId, data: { specs: { slipped: true } } });
+        await changeSets.review(id);
+        return changeSets.merge(id, options);
+      };
+    },
     revoke: ({ id }) => strapi.access.tokens.revoke(id),
   };
   for (const [name, run] of Object.entries(controls)) {
@@ -253,6 +262,21 @@ describe.each(dialects)('change sets through the endpoint on %s', (dialect) => {
     await expect(full.call('publish_manual', later)).rejects.toThrow('approval');
     await site.control('approve', (await site.control('pending')).at(-1));
     expect(await full.call('publish_manual', later)).toMatchObject({ scheduledFor: '2099-01-05T09:00:00.000Z' });
+  });
+
+  test('an approved merge publishes no edit that its agent makes and reviews after the approval is checked', async () => {
+    const [documentId, id] = [await full.create('manual', { title: 'Draft' }), await open()];
+    await full.update('manual', documentId, { title: 'Staged' }, { changeSet: id });
+    const merge = () => full.call('merge_change_set', { id, publish: true });
+    async function approve() {
+      await expect(merge()).rejects.toThrow('approval');
+      await site.control('approve', (await site.control('pending')).at(-1));
+    }
+    await approve();
+    await site.control('editBeforeMerge', { documentId });
+    await expect(merge()).rejects.toThrow('changed outside the set');
+    await approve();
+    expect((await merge()).data.state).toBe('merged');
   });
 
   test('an idempotency key belongs to its set', async () => {

@@ -100,8 +100,9 @@ describe.each(dialects)('the editor’s API on %s', (dialect) => {
 
     test('source maps name the field of each text, and only on request', async () => {
       const data = { title: 'Mapped', slug: 'mapped', body: [paragraph('Words')], steps: [{ label: 'Saw' }] };
-      const documentId = await site.create('tale', data, { publish: true });
-      const path = `/${documentId}?populate=steps`;
+      const file = await site.upload(await picture('mapped.png'));
+      const documentId = await site.create('tale', { ...data, cover: file.id }, { publish: true });
+      const path = `/${documentId}?populate=steps,cover`;
       const { data: tale, cache } = await tales(path, { 'strapi-encode-source-maps': 'true' });
       const decoded = (text) => {
         const digits = text.replace(/\w/g, '').replace(/./g, (digit) => '\u200b\u200c\u200d\ufeff'.indexOf(digit));
@@ -115,7 +116,10 @@ describe.each(dialects)('the editor’s API on %s', (dialect) => {
         { documentId, model: 'parts.step', type: 'string', path: 'steps.0.label' },
       ]);
       expect([tale.slug, tale.documentId, cache]).toEqual(['mapped', documentId, 'no-store']);
-      expect((await tales(path)).data).toMatchObject(data);
+      const { data: plain } = await tales(path);
+      expect(plain).toMatchObject(data);
+      expect([tale.updatedAt, { ...tale.cover, name: 'mapped.png' }]).toEqual([plain.updatedAt, plain.cover]);
+      expect(tale.cover.name).toMatch(/^mapped\.png\u200b/);
     });
 
     test('a scheduled publish shows as outdated once the draft has changed', async () => {

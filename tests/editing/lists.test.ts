@@ -208,6 +208,20 @@ describe.each(dialects)('the panel’s lists on %s', (dialect) => {
     expect(await run('guide', 'delete', ids)).toMatchObject({ changed: 3, failed: 0 });
   });
 
+  test('a run that is stopped names the documents that had failed', async () => {
+    await site.create('guide', { hours: 7 });
+    const { id: row } = (await list('guide', where('hours', '$eq', '7'))).rows[0];
+    const gone = Array.from({ length: 60_000 }, (_, index) => 1e6 + index);
+    const { id } = await owner.ok('POST', bulk('guide'), { key: 'stopped', action: 'publish', of: [row, ...gone] });
+    await until(async () => (await owner.ok('GET', `${bulk('guide')}/${id}`)).handled > 100);
+    await owner.ok('POST', `${bulk('guide')}/${id}/stop`);
+    const { state, outcome } = await owner.ok('GET', `${bulk('guide')}/${id}`);
+    expect([state, outcome.failures[0]]).toMatchObject([
+      'cancelled',
+      { id: row, reason: expect.stringMatching(/title/) },
+    ]);
+  });
+
   test('a large type is counted up to a bound, and its searches and statuses stay exact', async () => {
     const first = await site.create('plank', { name: 'Plank 0' });
     await site.app.fetch('/planks', { method: 'POST' });

@@ -11,6 +11,7 @@ export const previewFiles = (origin) => ({
     title: { type: 'string' },
     slug: { type: 'uid' },
     body: { type: 'blocks' },
+    cover: { type: 'media' },
     steps: { type: 'component', component: 'parts.step', repeatable: true },
   }),
   ...core('routes', 'createCoreRouter'),

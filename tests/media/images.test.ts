@@ -21,6 +21,8 @@ const files = {
     'page',
     {
       photo,
+      notes: { type: 'richtext' },
+      body: { type: 'blocks' },
       sections: { type: 'dynamiczone', components: ['site.hero'], pluginOptions: localized },
       maker: { type: 'relation', relation: 'manyToOne', target: 'api::maker.maker' },
     },
@@ -160,6 +162,25 @@ describe.each(dialects)('images on %s', (dialect) => {
       expect(found).toEqual([text, text, text]);
     }
     expect((await site.rest(`/files/${id}`)).body).not.toHaveProperty('alternativeTexts');
+  });
+
+  test('a hyperlink in rich text is a use of its file, whatever type that becomes', async () => {
+    const bytes = await image(10, 10).png().toBuffer();
+    const files = await Promise.all([1, 2, 3, 4].map(() => put('linked.png', bytes)));
+    const [inline, tagged, inBlocks, inCode] = files.map(({ url }) => url);
+    const link = { type: 'link', url: `${inBlocks}?download`, children: [{ type: 'text', text: 'Plan' }] };
+    const notes = `[Plan](${inline}), <a href="${tagged}">plan</a> and \`[code](${inCode})\``;
+    const { documentId } = await create('page', { data: { notes, body: [{ type: 'paragraph', children: [link] }] } });
+    const unused = async () => (await call('list_assets', { name: 'linked.png', used: false })).results;
+    expect(await unused()).toMatchObject([{ id: files[3].id }]);
+    const usesOf = async (strapi, id) => {
+      const file = await strapi.db.query('plugin::upload.file').findOne({ where: { id } });
+      return strapi.content.findUses('plugin::upload.file', { documentIds: [file.documentId], limit: 1 });
+    };
+    expect(await site.run(usesOf, files[2].id)).toMatchObject([{ documentId, field: 'body' }]);
+    expect((await replace(files[0].id, { 'words.txt': 'words' })).status).toBe(200);
+    await site.run((strapi, id) => strapi.documents('api::page.page').delete({ documentId: id }), documentId);
+    expect((await unused()).map(({ id }) => id)).toEqual(expect.arrayContaining([files[1].id, files[2].id]));
   });
 
   test('files are listed by use, and a used one keeps a type that its fields take', async () => {

@@ -1,6 +1,10 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
+import { until } from '../support/app.ts';
 import { dialects } from '../support/databases.ts';
 import { grant, quote, startSite } from '../tools/site.ts';
 import { row, types, workbook, zip } from './site.ts';
@@ -259,6 +263,13 @@ describe.each(dialects)('tables on %s', (dialect) => {
   });
 
   test('the commands export and import', async () => {
+    const receiver = createServer((request, response) =>
+      text(request).then((body) => response.end(void heard.push(body))),
+    );
+    const heard: string[] = [];
+    await once(receiver.unref().listen(0, '127.0.0.1'), 'listening');
+    const url = `http://127.0.0.1:${receiver.address().port}/`;
+    await site.app.cli(['webhook', 'create', 'Merges', '--url', url, '--event', 'change-set.merge']);
     await full.create('order', { status: 'open' });
     expect(await site.app.cli(['table', 'export', 'order', 'orders.csv'])).toMatchObject({
       code: 0,
@@ -269,6 +280,8 @@ describe.each(dialects)('tables on %s', (dialect) => {
       'Changed: 1.',
     );
     expect(await list('order', {})).toMatchObject([{ status: 'paid' }]);
+    expect(JSON.parse(await until(() => heard[0]))).toMatchObject({ event: 'change-set.merge', documents: 1 });
+    receiver.close();
     expect(await site.app.cli(['table', 'import', 'item', 'bad.csv'])).toMatchObject({
       code: 1,
       stdout: expect.stringMatching(/Row 2: .*--date-order/),

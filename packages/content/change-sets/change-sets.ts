@@ -170,6 +170,11 @@ export class ChangeSets {
     return this.#inspect(id, (await import('./merge/review.ts')).reviewSet, options);
   }
 
+  /** Gives the edits outside a set that the current actor's reviews have shown, as a merge's `outsideChanges`. */
+  async reviewedOutsideChanges(id: number): Promise<string[]> {
+    return [...(await (await import('./merge/seen.ts')).seenChanges(this.#engine.db, id))];
+  }
+
   async readsAll(id: number, guard?: Guard): Promise<boolean> {
     return this.#inspect(id, (await import('./merge/review.ts')).readsEveryChange, guard);
   }

@@ -11,7 +11,7 @@ import { sqlType } from '../storage/columns.ts';
 import { insertAll, scanRows } from '../storage/rows.ts';
 import type { Change } from '../storage/save.ts';
 import { addressesOfFile, addressOf } from './addresses.ts';
-import { imagesIn, isRichText } from './rich-text.ts';
+import { imagesIn, isRichText, urlsIn } from './rich-text.ts';
 
 export const imageMigrations: Migration[] = [
   async (_knex, db) => {
@@ -35,6 +35,9 @@ export const imageMigrations: Migration[] = [
   },
 ];
 
+/** Raising this makes the next start index all rows again. */
+const INDEX_VERSION = 2;
+
 const pathsByModel = new WeakMap<Model, FieldPath[]>();
 
 export const richTextPaths = (model: Model): FieldPath[] =>
@@ -54,16 +57,27 @@ export function indexFile(db: Database, siteUrl: string, file: Values, before?: 
   insertAll(db, 'mortise_file_addresses (address, document_id, format)', rows);
 }
 
-/** Lists the field and the address of each image in a row. */
+/** The index has a field's hyperlinks under this name, apart from its images. */
+export const hyperlinksOf = (path: FieldPath): string => `${pathName(path)}#link`;
+
+/** A file's URL is in the uploads folder, or ends in a hash or an extension. Links to pages then cost no statement. */
+const MAY_BE_FILE = /\/uploads\/|[0-9a-f]{10}$|[^/]\/[^/]+\.(?!html?$)\w+$/;
+
+/** Lists the field and the address of each image in a row, and of each hyperlink that may lead to a file. */
 function entriesOf(model: Model, row: StoredRow | undefined, siteUrl: string): string[][] {
   const entries: string[][] = [];
   if (!row) return entries;
   for (const path of indexedPaths(model))
-    for (const holder of holdersAt(row, path))
-      for (const image of imagesIn(holder[path.at(-1)!.name])) {
-        const address = addressOf(image, siteUrl);
-        if (address) entries.push([pathName(path), address]);
+    for (const holder of holdersAt(row, path)) {
+      const value = holder[path.at(-1)!.name];
+      const shown = new Set(imagesIn(value).flatMap((image) => addressOf(image, siteUrl) ?? []));
+      for (const address of shown) entries.push([pathName(path), address]);
+      if (typeof value === 'string' && !value.includes('/')) continue;
+      for (const url of urlsIn(value)) {
+        const address = addressOf({ url }, siteUrl);
+        if (address && !shown.has(address) && MAY_BE_FILE.test(address)) entries.push([hyperlinksOf(path), address]);
       }
+    }
   return entries;
 }
 
@@ -96,7 +110,7 @@ export async function indexStoredRows({ db, models }: Engine, siteUrl: string): 
   for (const model of models.values()) {
     const paths = richTextPaths(model).map((path) => `${pathName(path)} in ${path.at(-1)!.parent.uid}`);
     const hasEntries = model.kind !== 'component' && (paths.length > 0 || model.uid === FILE_UID);
-    const fields = hasEntries ? JSON.stringify([model.rewrites, paths]) : '';
+    const fields = hasEntries ? JSON.stringify([INDEX_VERSION, model.rewrites, paths]) : '';
     if (fields === (indexed.get(model.uid) ?? '')) continue;
     await db.transaction(async () => {
       db.lock('mortise:images');

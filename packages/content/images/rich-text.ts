@@ -99,3 +99,17 @@ export function imagesIn(value: unknown): WrittenImage[] {
     });
   return images;
 }
+
+const CODE = /^ {0,3}(```|~~~)[^]*?(?:^ {0,3}\1|(?![^]))|`[^`\n]*`/gm;
+const URL_IN_MARKDOWN = /(?:\]\( {0,9}<?|^ {0,3}\[[^[\]\n]+\]: *<?|\shref=["']?|(?=https?:\/\/))([^\s"'()<>]+)/gm;
+
+/** Lists the URLs of hyperlinks. In Markdown it also finds those of images. */
+export function urlsIn(value: unknown, urls: string[] = []): string[] {
+  if (typeof value === 'string')
+    return Array.from(value.replace(CODE, '').matchAll(URL_IN_MARKDOWN), ([, url]) => url!.replace(/[.,;:!?]$/, ''));
+  if (Array.isArray(value))
+    for (const node of value as (Values | null)[])
+      if (node?.type === 'link' && typeof node.url === 'string') urls.push(node.url);
+      else if (Array.isArray(node?.children)) urlsIn(node.children, urls);
+  return urls;
+}

@@ -1,9 +1,8 @@
 // Finds the links in one row: those of relations, and the URLs in text.
-import { isRecord } from '../../utils/index.ts';
 import type { Access } from '../guard/access.ts';
 import { maskOf, type Mask } from '../guard/mask.ts';
 import type { WrittenImage } from '../images/addresses.ts';
-import { imagesIn, isRichText } from '../images/rich-text.ts';
+import { imagesIn, isRichText, urlsIn } from '../images/rich-text.ts';
 import type { Status } from '../query/params.ts';
 import type { ReadableRow } from '../read/scan.ts';
 import {
@@ -55,17 +54,6 @@ export const fieldsHolding = (model: Model, test: (field: StoredField) => boolea
   model.declared.filter((field) =>
     field.kind === 'component' ? field.components.some((inner) => fieldsHolding(inner, test).length > 0) : test(field),
   );
-
-const CODE = /^ {0,3}(```|~~~)[^]*?(?:^ {0,3}\1|(?![^]))|`[^`\n]*`/gm;
-const URL_IN_MARKDOWN = /(?:\]\( {0,9}<?|^ {0,3}\[[^[\]\n]+\]: *<?|\shref=["']?|(?=https?:\/\/))([^\s"'()<>]+)/gm;
-
-function urlsIn(value: unknown): string[] {
-  if (typeof value === 'string')
-    return Array.from(value.replace(CODE, '').matchAll(URL_IN_MARKDOWN), ([, url]) => url!.replace(/[.,;:!?]$/, ''));
-  return itemsOf(value)
-    .filter(isRecord)
-    .flatMap(({ type, url, children }) => (type === 'link' && typeof url === 'string' ? url : urlsIn(children)));
-}
 
 function writtenIn(field: StoredField, value: unknown): WrittenImage[] {
   if (!isRichText(field)) return /^(https?:\/)?\/\S*$/.test(value as string) ? [{ url: value as string }] : [];

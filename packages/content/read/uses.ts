@@ -4,7 +4,7 @@ import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
 import { allowsPath } from '../guard/mask.ts';
-import { richTextPaths } from '../images/image-index.ts';
+import { hyperlinksOf, richTextPaths } from '../images/image-index.ts';
 import type { Status } from '../query/params.ts';
 import { narrow, parseQuery } from '../query/parse-query.ts';
 import type { Sql } from '../query/sql.ts';
@@ -29,6 +29,8 @@ export interface UsesParams {
   limit: number;
   /** Only uses in the fields that pass this count. */
   inFields?: (field: Field) => boolean;
+  /** A hyperlink to a file in rich text then does not count. */
+  ignoresHyperlinks?: boolean;
 }
 
 /** One field of one version of a document that shows what was asked about. */
@@ -80,10 +82,11 @@ function isImageOf(sql: Sql, model: Model): string {
 }
 
 function imagesOf(model: Model, path: FieldPath, params: UsesParams): Source {
+  const names = params.ignoresHyperlinks ? [pathName(path)] : [pathName(path), hyperlinksOf(path)];
   const condition = (sql: Sql): string =>
     `t.id in (select i.row_id from mortise_file_addresses a cross join mortise_images i
      where ${sql.inList('a.document_id', params.documentIds)} and i.address = a.address
-     and ${sql.dialect.unselective(isImageOf(sql, model))} and i.field = ${sql.bind(pathName(path))})`;
+     and ${sql.dialect.unselective(isImageOf(sql, model))} and i.field in (${names.map((name) => sql.bind(name)).join(', ')}))`;
   return { model, path, condition };
 }
 

@@ -17,7 +17,8 @@ export async function checkKindChange(engine: Engine, { model, action, before, a
   // Rich text shows its files as images.
   const refuses = (field: Field): boolean =>
     field.kind === 'scalar' ? was === 'images' : field.attribute.allowedTypes?.includes(kind) === false;
-  const [use] = await findUses(engine, model, { documentIds: [after.documentId], limit: 1, inFields: refuses });
+  const params = { documentIds: [after.documentId], limit: 1, inFields: refuses, ignoresHyperlinks: true };
+  const [use] = await findUses(engine, model, params);
   if (!use) return;
   const { displayName = use.type } = engine.models.get(use.type)!.schema.info ?? {};
   throw new errors.ValidationError(

@@ -157,6 +157,12 @@ export class Jobs {
     for (const half of halvesOf({})) await this.#write(`delete from mortise_jobs where ${half} and ${sql}`, params);
   }
 
+  /** @internal Gives what an unfinished, failed or cancelled job saved last. */
+  async checkpointOf<Checkpoint>(id: number): Promise<Checkpoint | null> {
+    const [row] = await this.#db.select<JobRow>('select checkpoint from mortise_jobs where id = ?', [id]);
+    return JSON.parse(row?.checkpoint ?? 'null') as Checkpoint | null;
+  }
+
   /** @internal */
   get definitions(): ReadonlyMap<string, JobDefinition> {
     return this.#definitions.single;

@@ -75,7 +75,7 @@ export async function runGate(
   const level = effects ? await approvalOfMerge(call, operation, effects) : catalog.approvalLevels.get(operation);
   if (level) checked.question = await checkApproval(call, checked, level);
   // What is written into the set after this check must not be merged without it.
-  if (effects) call.approvedVersion = String(effects.version);
+  if (effects) call.approvedVersion = `${effects.version} ${call.approvedVersion ?? ''}`;
   return checked;
 }
 

@@ -1,5 +1,5 @@
 // Appends to each text, in invisible characters, which field it came from. The format is that of @vercel/stega.
-import { typeOfBranch, type Field, type Model, type Values } from '../../content/index.ts';
+import { FILE_UID, typeOfBranch, type Field, type Model, type Values } from '../../content/index.ts';
 import { isRecord } from '../../utils/index.ts';
 import { targetModels } from './prune-query.ts';
 
@@ -7,7 +7,11 @@ const DIGITS = ['\u200b', '\u200c', '\u200d', '\ufeff'];
 const ENCODED_TYPES = new Set(
   'string text richtext biginteger date time datetime timestamp enumeration json email'.split(' '),
 );
-const IDENTITY = new Set(['documentId', 'locale', 'publishedAt']);
+const FILE_TEXTS = new Set(['name', 'alternativeText', 'caption']);
+
+/** Only what people write gets a map. Sites build addresses from the rest, such as a file's `url` and `updatedAt`. */
+const isWritten = ({ parent, name, system }: Field): boolean =>
+  parent.uid === FILE_UID ? FILE_TEXTS.has(name) : !system;
 
 type Mark = (text: string) => string;
 
@@ -50,7 +54,7 @@ function markEntry(model: Model, entry: Values, prefix: string, root: Values): V
         text +
         invisible({ documentId, type, path, model: model.uid, kind, locale, fieldPath: type === 'blocks' ? path : '' });
       if (type === 'blocks' && Array.isArray(value)) return value.map((block) => markBlock(block, mark));
-      return typeof value === 'string' && ENCODED_TYPES.has(type) && !IDENTITY.has(field.name) ? mark(value) : value;
+      return typeof value === 'string' && ENCODED_TYPES.has(type) && isWritten(field) ? mark(value) : value;
     }
     // The files of one field share its path.
     const hasIndex = !(field.kind === 'relation' && field.media);

@@ -32,6 +32,10 @@ interface Tables {
   exportFile(path: string, options: object, changeSet: number | undefined): Promise<{ rows: number; note?: string }>;
 }
 
+interface Sets {
+  mergeUnchecked(id: number, publish: boolean | undefined): Promise<void>;
+}
+
 const withFlags = (text: string): string =>
   printable(text).replace(/(?<=he option )\w+/g, (name) => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`);
 
@@ -62,9 +66,14 @@ export async function runImport(type: string, file: string, flags: ImportFlags):
     const { changeSet, merge, publish } = flags;
     const done = await tables.importFile(resolve(file), { ...flags, type }, { changeSet, keepBadRows });
     if (done.changeSet === undefined || !(merge || publish) || (done.bad > 0 && !flags.skipBadRows)) return done;
-    await strapi.content.changeSets.merge(done.changeSet, { publish }).catch((error: Error) => {
-      throw new Error(`The rows are in the change set ${done.changeSet}, which could not be merged. ${error.message}`);
-    });
+    await strapi
+      .service<Sets>('plugin::change-sets.sets')
+      .mergeUnchecked(done.changeSet, publish)
+      .catch((error: Error) => {
+        throw new Error(
+          `The rows are in the change set ${done.changeSet}, which could not be merged. ${error.message}`,
+        );
+      });
     return { ...done, summary: `The rows were merged as the change set ${done.changeSet}.` };
   });
   (flags.json ? printJson : print)(report);

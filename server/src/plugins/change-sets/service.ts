@@ -26,10 +26,8 @@ export interface SetFilter extends Pick<Content.ChangeSetFilter, 'states' | 'bef
   document?: { uid: string; documentId: string };
 }
 
-export interface MergeRequest extends Partial<ScheduleTime> {
-  publish?: boolean;
-  expectedVersion?: number;
-}
+export type MergeRequest = Partial<ScheduleTime> &
+  Pick<Content.MergeOptions, 'publish' | 'expectedVersion' | 'outsideChanges'>;
 
 export interface ScheduledDocument extends ScheduleTime {
   uid: string;
@@ -189,7 +187,7 @@ export class SetService {
   /** Merges a set now or, with `at`, schedules it. A schedule that could not merge today is refused at once. */
   async merge(caller: SetCaller, id: number, request: MergeRequest = {}): Promise<SetSummary> {
     const strapi = this.#strapi;
-    const { publish = false, at, timeZone, expectedVersion } = request;
+    const { publish = false, at, timeZone, expectedVersion, outsideChanges } = request;
     const { version } = await requireSet(strapi, caller, id, 'merge');
     if (at === undefined) {
       if (timeZone !== undefined)
@@ -198,11 +196,24 @@ export class SetService {
         guard: guardOf(strapi, caller),
         publish,
         expectedVersion,
+        outsideChanges,
         beforeCommit: (result) => this.#conclude(id, 'merge', result),
       });
       return this.#settled(caller, id);
     }
-    return this.#schedule(caller, id, { at, timeZone }, { publish, version: expectedVersion ?? version });
+    return this.#schedule(
+      caller,
+      id,
+      { at, timeZone },
+      { publish, version: expectedVersion ?? version },
+      outsideChanges,
+    );
+  }
+
+  /** Merges a set for a command, which has no caller and may do anything. */
+  async mergeUnchecked(id: number, publish?: boolean): Promise<void> {
+    await this.#sets.merge(id, { publish, beforeCommit: (result) => this.#conclude(id, 'merge', result) });
+    await serviceOf(this.#strapi, 'retention').settle([]);
   }
 
   /** Throws what would stop a set's scheduled merge if it ran now, as this caller. */
@@ -275,11 +286,17 @@ export class SetService {
     id: number,
     when: ScheduleTime,
     merge: Pick<Schedule, 'publish' | 'version' | 'unpublishes'>,
+    agreedChanges?: readonly string[],
   ): Promise<SetSummary> {
     const strapi = this.#strapi;
     const { publish, version: expectedVersion } = merge;
     const time = { at: futureInstant(when).toISOString(), timeZone: when.timeZone ?? null };
-    const outsideChanges = await this.#sets.check(id, { guard: guardOf(strapi, caller), publish, expectedVersion });
+    const outsideChanges = await this.#sets.check(id, {
+      guard: guardOf(strapi, caller),
+      publish,
+      expectedVersion,
+      outsideChanges: agreedChanges,
+    });
     const scheduler = { userId: caller.user.id, tokenId: caller.token?.id ?? null };
     return this.#change(caller, id, async () => {
       const set = await this.#sets.update(id, { state: 'scheduled', expectedVersion });

@@ -4,7 +4,7 @@ import { slugOf } from '../../shared/content-types.ts';
 import { describeSet } from './describe.ts';
 import { guardOf, OTHERS_ACTIONS, writePolicies, type SetCaller } from './permissions.ts';
 import { reviewView, titlesOf } from './review-view.ts';
-import { changeSetsOf } from './service.ts';
+import { changeSetsOf, type MergeRequest } from './service.ts';
 
 const STATES = ['open', 'submitted', 'scheduled', 'merged', 'reverted', 'discarded'] as const;
 const PREVIEWED_DOCUMENTS = 20;
@@ -38,7 +38,7 @@ function uidOf(context: McpCallContext, name: string): string {
 }
 
 /** Whoever approves sees what the set is and its first changes. The approval lapses when the set changes. */
-async function preview(args: { id: number }, context: McpCallContext): Promise<McpPreview> {
+async function preview(args: { id: number }, context: McpCallContext): Promise<McpPreview & { version: string }> {
   const service = changeSetsOf(context.strapi);
   const set = await service.get(callerOf(context), args.id);
   const { version, outsideVersion, counts, documents, problems } = await service.review(callerOf(context), args.id, {
@@ -50,6 +50,25 @@ async function preview(args: { id: number }, context: McpCallContext): Promise<M
   // A draft that is edited outside the set may be published with it, and leaves the set's version as it was.
   const digest = hash('sha256', JSON.stringify([version, outsideVersion, counts]), 'base64url');
   return { change: { changeSet: set.id, title: set.title, counts, first, problems }, version: digest };
+}
+
+/** Holds a merge to the set's version that the gate checked, and to the outside edits that its approval covered. */
+async function checkedState(
+  { id, expectedVersion }: { id: number; expectedVersion?: number },
+  context: McpCallContext,
+): Promise<Pick<MergeRequest, 'expectedVersion' | 'outsideChanges'>> {
+  const [version, approvedDigest] = context.approvedVersion!.split(' ');
+  const checked = Number(version);
+  if ((expectedVersion ?? checked) !== checked)
+    throw new errors.ConflictError(
+      `The change set has changed since version ${expectedVersion} and is now at version ${checked}. Review it again.`,
+    );
+  if (!approvedDigest) return { expectedVersion: checked };
+  // These are read before the comparison, so that a review which the agent makes meanwhile adds nothing to them.
+  const outsideChanges = await context.strapi.content.changeSets.reviewedOutsideChanges(id);
+  if ((await preview({ id }, context)).version !== approvedDigest)
+    throw new errors.ConflictError('The change set has changed since this call was agreed to. Call the tool again.');
+  return { expectedVersion: checked, outsideChanges };
 }
 
 /** The most useful tools come first, since the later ones are the first to give way in a long list. */
@@ -114,14 +133,10 @@ export function registerTools(strapi: Core.Strapi): void {
       expectedVersion: count('The version that was reviewed'),
     },
     async handler({ id, at, timeZone, ...request }, context) {
-      const checked = Number(context.approvedVersion);
-      if ((request.expectedVersion ?? checked) !== checked)
-        throw new errors.ConflictError(
-          `The change set has changed since version ${request.expectedVersion} and is now at version ${checked}. Review it again.`,
-        );
+      const checked = await checkedState({ id, ...request }, context);
       // Models fill the arguments that they do not use with "".
       const time = { at: at || undefined, timeZone: timeZone || undefined };
-      return reply(context, await sets.merge(callerOf(context), id, { ...request, ...time, expectedVersion: checked }));
+      return reply(context, await sets.merge(callerOf(context), id, { ...request, ...time, ...checked }));
     },
   });
   mcp.registerTool({

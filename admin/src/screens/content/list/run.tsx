@@ -25,7 +25,14 @@ function headline(run: BulkRun): string {
   const { doing, done } = WORDS[action];
   const progress = `${handled.toLocaleString()} of ${counted(total, 'document')}`;
   if (isUnderWay(run)) return `${doing}: ${progress}`;
-  if (!outcome) return `${doing} stopped after about ${progress}. What was done stays done. ${error ?? ''}`;
+  if (!outcome || run.state !== 'done')
+    return [
+      `${doing} stopped after about ${progress}. What was done stays done.`,
+      outcome?.failed && `At least ${outcome.failed.toLocaleString()} could not be ${done}.`,
+      error,
+    ]
+      .filter(Boolean)
+      .join(' ');
   const { changed, unchanged, failed } = outcome;
   return [
     `${counted(changed, 'document')} ${changeSet ? `will be ${done}` : done}.`,

@@ -2,7 +2,7 @@ import { CMS_URL, type Article, type Image, type Teaser } from './cms.js';
 
 const escape = (text: string | null): string => (text ?? '').replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
-/** In a preview, each text ends in the invisible characters of its source map, which would break a URL. */
+/** In a preview, each text ends in the invisible characters of its source map, which a title should not have. */
 const withoutSourceMap = (text: string | null): string =>
   (text ?? '').replace(/(\u200b|\u200c|\u200d|\ufeff){4,}$/, '');
 
@@ -31,8 +31,8 @@ ${previewQuery && PREVIEW_SCRIPT}`;
 
 function image(file: Image | null, size: Record<string, string>): string {
   if (!file) return '';
-  const address = new URL(withoutSourceMap(file.url), CMS_URL);
-  for (const [name, value] of Object.entries({ ...size, format: 'webp', v: withoutSourceMap(file.updatedAt) }))
+  const address = new URL(file.url, CMS_URL);
+  for (const [name, value] of Object.entries({ ...size, format: 'webp', v: file.updatedAt }))
     address.searchParams.set(name, value);
   return `<img src="${escape(address.href)}" alt="${escape(file.alternativeText)}">`;
 }

@@ -7,6 +7,8 @@ export const BULK_JOB = 'content.bulk';
 
 /** The admin's permissions are read again, and a checkpoint is saved, after this many documents. */
 const STEP = 50;
+/** A step also ends after this long, since a run that is stopped reports only its finished steps. */
+const STEP_MS = 250;
 /** These keep the outcome small, since it is saved after every step. */
 const [MOST_REASONS, LONGEST_REASON] = [300, 400];
 const OTHER_REASON = 'It was refused. Open it and try there to see why.';
@@ -64,6 +66,7 @@ async function runStep(
   const fields = strapi.content.model(uid).localized ? 'locale' : 'id';
   async function work(): Promise<void> {
     const found = await service.findMany({ filters: { id: { $in: step } }, locale: '*', fields, withState: true });
+    const end = Date.now() + STEP_MS;
     for (const id of step) {
       if (job.signal.aborted) return;
       try {
@@ -82,6 +85,7 @@ async function runStep(
       }
       job.progress(++outcome.handled, ids.length);
       await nextTurn();
+      if (Date.now() > end) return;
     }
   }
   await (changeSet ? changeSetsOf(strapi).run(caller, changeSet, 'write', work) : work());

@@ -105,6 +105,8 @@ async function describeOutcome(
 
 export async function describeBulk(request: TypeRequest, runId: number | string, page: number): Promise<BulkRun> {
   const { id, state, error, progress, input, output } = await ownRun(request, runId);
+  const isStopped = state === 'cancelled' || state === 'failed';
+  const outcome = isStopped ? await request.strapi.jobs.checkpointOf<BulkOutcome>(id) : output;
   return {
     id,
     action: input.action,
@@ -113,6 +115,6 @@ export async function describeBulk(request: TypeRequest, runId: number | string,
     error,
     total: input.ids.length,
     handled: output?.handled ?? progress?.done ?? 0,
-    outcome: output ? await describeOutcome(request, output, page) : undefined,
+    outcome: outcome ? await describeOutcome(request, outcome, page) : undefined,
   };
 }

@@ -263,8 +263,8 @@ describe.each(dialects)('tables on %s', (dialect) => {
   });
 
   test('the commands export and import', async () => {
-    const receiver = createServer((request, response) =>
-      text(request).then((body) => response.end(void heard.push(body))),
+    const receiver = createServer(
+      (request, response) => void text(request).then((body) => response.end(void heard.push(body))),
     );
     const heard: string[] = [];
     await once(receiver.unref().listen(0, '127.0.0.1'), 'listening');

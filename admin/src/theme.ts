@@ -27,7 +27,16 @@ export const theme = createTheme({
   cursorType: 'pointer',
   respectReducedMotion: true,
   components: {
-    Modal: { defaultProps: { ...CLOSE, radius: 'lg', padding: 'lg', overlayProps: { backgroundOpacity: 0.45 } } },
+    Modal: {
+      defaultProps: {
+        ...CLOSE,
+        // Most dialogs hold a form, and a stray click must not drop what was typed in it.
+        closeOnClickOutside: false,
+        radius: 'lg',
+        padding: 'lg',
+        overlayProps: { backgroundOpacity: 0.45 },
+      },
+    },
     Drawer: { defaultProps: { ...CLOSE, position: 'right', padding: 'lg', overlayProps: { backgroundOpacity: 0.35 } } },
     Notification: { defaultProps: { ...CLOSE, withBorder: true } },
     Table: { defaultProps: { verticalSpacing: 'sm', horizontalSpacing: 'md' } },

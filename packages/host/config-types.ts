@@ -34,5 +34,22 @@ export declare namespace Database {
 
 export type Plugin = Record<string, boolean | { enabled?: boolean; resolve?: string; config?: object }>;
 export type Middlewares = (string | NamedEntry)[];
-export type Admin = Record<string, Unchecked>;
 export type Api = Record<string, Unchecked>;
+
+export interface PreviewParams {
+  documentId: string;
+  locale: string | undefined;
+  status: 'draft' | 'published';
+  /** The site sends this in the header `Mortise-Preview`, to read drafts. */
+  previewKey: string;
+  /** Inside a change set, the site sends this in the header `Mortise-Change-Set`. */
+  changeSetKey?: string;
+}
+
+export interface Admin {
+  preview?: {
+    enabled?: boolean;
+    config?: { handler?(uid: string, params: PreviewParams): unknown; [setting: string]: Unchecked };
+  };
+  [section: string]: Unchecked;
+}

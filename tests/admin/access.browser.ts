@@ -140,6 +140,7 @@ test('a super admin without a password does not let the only other one step down
   await page.getByRole('combobox', { name: 'Roles' }).press('Backspace');
   await field('First name').press('Enter');
   await page.getByText('last active super admin who can sign in').waitFor();
+  expect(await page.getByRole('dialog').innerText()).toContain('owner@example.com is the last');
   expect((await owner.send('PUT', `/users/${id}`, { blocked: true })).status).toBe(400);
 });
 
@@ -157,6 +158,14 @@ test.each([
   expect(await button('I have copied it').isVisible()).toBe(true);
   await check(`secret-${address.split('/')[0]}`);
   await press('I have copied it');
+});
+
+test('a click outside a dialog keeps what was typed', async () => {
+  await page.goto('users');
+  await press('New user');
+  await field('First name').fill('Cy');
+  await page.mouse.click(5, 400);
+  expect(await field('First name').inputValue()).toBe('Cy');
 });
 
 test('the token list says what a token can do', async () => {

@@ -35,6 +35,7 @@ const published = async () => (await site.versions('guide')).published.length;
 test('filters, search, translations and columns say what is so, and stay in the address', async () => {
   await page.goto(screen('guide'));
   await press('Filter');
+  expect(await ui.field('Field').inputValue()).not.toBe('documentId');
   await ui.field('Field').selectOption('Tags › name');
   await ui.field('Condition').selectOption('is not');
   await page.getByLabel(/^Value/).fill('Joinery');

@@ -9,6 +9,10 @@ describe('in a new app', () => {
   beforeAll(async () => (project = await newProject()));
   afterAll(() => project.remove());
 
+  test('check finds nothing to warn of', async () => {
+    expect(await project.mortise('check', '--strict')).toMatchObject(ok);
+  });
+
   test('all that is generated is wired in, type-checks, and passes its tests', async () => {
     for (const line of [
       'plugin help-desk',

@@ -87,5 +87,7 @@ const REWORDINGS: [RegExp, (all: string, ...groups: string[]) => string][] = [
 
 export function plainly(message: string): string {
   const plain = REWORDINGS.reduce((text, [pattern, reword]) => text.replace(pattern, reword), message);
+  // An email address, a URL or an action's name keeps its spelling.
+  if (/^\S+[@:]\S/.test(plain)) return plain;
   return plain.charAt(0).toUpperCase() + plain.slice(1);
 }

@@ -49,7 +49,7 @@ function NewSet({ onClose }: { onClose: () => void }): ReactNode {
     onSuccess: ({ id }) => navigate(`/change-sets/${id}`),
   });
   return (
-    <Modal opened onClose={onClose} closeOnClickOutside={!form.isDirty()} title="New change set">
+    <Modal opened onClose={onClose} title="New change set">
       <Form action={create} onSubmit={create.mutate} verb="Create change set">
         <TextInput label="Title" required maxLength={200} data-autofocus {...form.getInputProps('title')} />
         <Textarea label="Description" autosize minRows={3} maxLength={10_000} {...form.getInputProps('description')} />

@@ -12,7 +12,7 @@ export function SendBackDialog({ id, onClose }: { id: number; onClose: () => voi
     onSuccess: onClose,
   });
   return (
-    <Modal opened onClose={onClose} closeOnClickOutside={!text} title="Send it back">
+    <Modal opened onClose={onClose} title="Send it back">
       <Form action={sendBack} onSubmit={sendBack.mutate} verb="Send back">
         <Textarea
           label="What should change?"

@@ -45,7 +45,7 @@ export function WebhookForm({ webhook, events, onClose }: WebhookFormProps): Rea
   const save = useSave(webhook, send, { done: 'Webhook saved', onSuccess: ({ secret }) => secret ?? onClose() });
   if (save.data?.secret) return <SigningSecret secret={save.data.secret} onClose={onClose} />;
   return (
-    <Modal opened onClose={onClose} closeOnClickOutside={false} title={id ? 'Edit webhook' : 'New webhook'} size="lg">
+    <Modal opened onClose={onClose} title={id ? 'Edit webhook' : 'New webhook'} size="lg">
       <Form action={save} onSubmit={save.submit} verb="Save webhook">
         <TextInput label="Name" required data-autofocus {...form.getInputProps('name')} />
         <TextInput label="URL" type="url" placeholder="https://" required {...form.getInputProps('url')} />

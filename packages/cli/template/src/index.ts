@@ -3,7 +3,11 @@ import type { Core } from 'mortise-cms';
 export default {
   /** Runs before the database is ready. Register tools, prompts and resources here. */
   register({ strapi }: { strapi: Core.Strapi }): void {
-    strapi.ai.mcp.registerInstructions({ id: 'app', body: 'Leave new articles as drafts unless asked to publish.' });
+    strapi.ai.mcp.registerInstructions({
+      id: 'app',
+      order: 4, // Some clients keep only the start of the instructions, so this follows the safety rules.
+      body: 'Leave new articles as drafts unless asked to publish.',
+    });
   },
 
   /** Runs before the server listens. Register permission actions and seed content here. */

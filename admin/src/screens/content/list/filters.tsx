@@ -46,7 +46,8 @@ const setFilters = (listing: ListState, filters: ListFilter[]): void =>
 
 function FilterForm({ fields, onAdd }: { fields: ListField[]; onAdd: (filter: ListFilter) => void }): ReactNode {
   const [chosen, setChosen] = useState<Partial<ListFilter>>({});
-  const field = fields.find(({ path }) => path === chosen.path) ?? fields[0]!;
+  const first = fields.find(({ path }) => path !== 'documentId') ?? fields[0]!;
+  const field = fields.find(({ path }) => path === chosen.path) ?? first;
   const operators = [...operatorsFor(field), ...WITHOUT_VALUE];
   const choices = field.type === 'boolean' ? ['true', 'false'] : field.enum;
   const { operator = operators[0]!, value = choices?.[0] ?? '' } = chosen;

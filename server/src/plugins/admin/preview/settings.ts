@@ -1,14 +1,6 @@
 import { readSettings, z, type Core } from 'mortise-cms/internal';
 
-export interface PreviewParams {
-  documentId: string;
-  locale: string | undefined;
-  status: 'draft' | 'published';
-  /** The site sends this in the header `Mortise-Preview`, to read drafts. */
-  previewKey: string;
-  /** Inside a change set, the site sends this in the header `Mortise-Change-Set`. */
-  changeSetKey?: string;
-}
+export type PreviewParams = Core.Config.PreviewParams;
 
 type Handler = (uid: string, params: PreviewParams) => unknown;
 

@@ -1,4 +1,5 @@
 import { errors, JOB_STATES, remember, z, type Core, type Job } from 'mortise-cms/internal';
+import { TABLE_JOB } from '../../tables/job.ts';
 import { MANAGE_JOBS, READ_JOBS } from '../actions.ts';
 import { BULK_JOB } from '../content/bulk-job.ts';
 import { findToken, userNames } from '../names.ts';
@@ -11,7 +12,7 @@ const CALLER = /^(token|user) (\d+)\b/;
 async function ownerOf(strapi: Core.Strapi, name: string, group: string): Promise<string> {
   if (name.startsWith('webhooks.'))
     return (await strapi.service('plugin::webhooks.store').findWebhook(group))?.name ?? '';
-  const [, kind, id] = (['mcp.tool', BULK_JOB].includes(name) && CALLER.exec(group)) || [];
+  const [, kind, id] = (['mcp.tool', BULK_JOB, TABLE_JOB].includes(name) && CALLER.exec(group)) || [];
   if (!kind) return group;
   const owner =
     kind === 'token' ? (await findToken(strapi, Number(id)))?.name : (await userNames(strapi)).get(Number(id));

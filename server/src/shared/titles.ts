@@ -1,4 +1,4 @@
-import type { Content } from 'mortise-cms/internal';
+import { errors, type Content } from 'mortise-cms/internal';
 
 const TITLE_NAMES = ['title', 'name', 'headline', 'label'];
 
@@ -12,4 +12,20 @@ export function titleAmong(fields: readonly Content.Field[]): Content.ScalarFiel
     .filter(({ type, system }) => type === 'string' && !system);
   const named = TITLE_NAMES.flatMap((wanted) => strings.filter(({ name }) => name.toLowerCase() === wanted));
   return named[0] ?? strings[0];
+}
+
+/** Reads a document as any read would, so that the app's middlewares can hide its title, or it, which gives undefined. */
+export async function readTitle(
+  documents: Content.DocumentService,
+  view: Content.View,
+  version: { documentId: string; locale: string | undefined; status?: Content.Status },
+): Promise<{ title: string | undefined } | undefined> {
+  const field = titleAmong(view.visibleFields())?.name ?? 'id';
+  const found = await documents.findOne({ ...version, fields: [field] }).catch((error) => {
+    if (error instanceof errors.ApplicationError) return null;
+    throw error;
+  });
+  if (!found) return undefined;
+  const title: unknown = found[field];
+  return { title: typeof title === 'string' ? title.slice(0, LONGEST_TITLE).toWellFormed() : undefined };
 }

@@ -1,6 +1,6 @@
-import { errors, remember, type Content, type Core } from 'mortise-cms/internal';
+import { remember, type Content, type Core } from 'mortise-cms/internal';
 import { slugOf } from './content-types.ts';
-import { LONGEST_TITLE, titleAmong } from './titles.ts';
+import { readTitle } from './titles.ts';
 import type { UsedBy, UsingDocument } from './used-by-types.ts';
 
 export type { UsedBy };
@@ -15,7 +15,6 @@ export interface UsedTarget {
   locale?: string;
 }
 
-/** Reads the document as any read would, so that the app's middlewares can hide it or its title. */
 async function describe(
   strapi: Core.Strapi,
   uses: readonly Content.Use[],
@@ -23,19 +22,14 @@ async function describe(
 ): Promise<UsingDocument | undefined> {
   const { type, documentId, status } = uses[0]!;
   const locale = uses[0]!.locale ?? undefined;
-  const titleField = titleAmong(strapi.content.view(type, guard).visibleFields())?.name ?? 'id';
   const documents = guard ? strapi.documents.as(guard)(type) : strapi.documents(type);
-  const found = await documents.findOne({ documentId, locale, status, fields: [titleField] }).catch((error) => {
-    if (error instanceof errors.ApplicationError) return null;
-    throw error;
-  });
+  const found = await readTitle(documents, strapi.content.view(type, guard), { documentId, locale, status });
   if (!found) return undefined;
-  const title = found[titleField];
   return {
     type: slugOf(type),
     documentId,
     locale,
-    title: typeof title === 'string' ? title.slice(0, LONGEST_TITLE) : undefined,
+    title: found.title,
     fields: [...new Set(uses.map(({ field }) => field))],
     live: uses.some((use) => use.status === 'published'),
   };

@@ -10,7 +10,7 @@ import { migrations } from './tables.ts';
 import { registerTools } from './tools.ts';
 
 export type { Comment } from './comments.ts';
-export type { SetCaller } from './permissions.ts';
+export { callerOf, guardOf, type SetCaller } from './permissions.ts';
 export { isUnmerged, UNMERGED } from './preview.ts';
 export { changeSetsOf, scheduleTitle, type SetService, type SetSummary } from './service.ts';
 

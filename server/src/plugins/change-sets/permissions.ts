@@ -6,10 +6,16 @@ import {
   type Content,
   type Core,
 } from 'mortise-cms/internal';
-import type { McpAuthPolicy } from 'mortise-cms/internal';
+import type { McpAuthPolicy, McpCallContext } from 'mortise-cms/internal';
 
 export type SetCaller = Pick<Caller, 'user' | 'token' | 'ability'>;
 export type Level = 'read' | 'update' | 'merge';
+
+export const callerOf = ({ user, token, userAbility }: McpCallContext): SetCaller => ({
+  user,
+  token,
+  ability: userAbility,
+});
 
 const LABELS: Record<Level, string> = { read: 'See', update: 'Change', merge: 'Merge' };
 const LEVELS = Object.keys(LABELS) as Level[];

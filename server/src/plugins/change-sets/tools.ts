@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { ai, errors, suggest, z, type Core, type McpCallContext, type McpPreview } from 'mortise-cms/internal';
 import { slugOf } from '../../shared/content-types.ts';
 import { describeSet } from './describe.ts';
-import { guardOf, OTHERS_ACTIONS, writePolicies, type SetCaller } from './permissions.ts';
+import { callerOf, guardOf, OTHERS_ACTIONS, writePolicies } from './permissions.ts';
 import { reviewView, titlesOf } from './review-view.ts';
 import { changeSetsOf, type MergeRequest } from './service.ts';
 
@@ -18,8 +18,6 @@ const description = text('What and why').optional();
 const documentId = text('Document id').max(255);
 const change = { id, type: text('As in get_change_set'), documentId, locale: text('Locale code').optional() };
 const outputSchema = { data: z.looseObject({ id: z.int() }) };
-
-const callerOf = ({ user, token, userAbility }: McpCallContext): SetCaller => ({ user, token, ability: userAbility });
 
 /** Activity links an audit entry to the set that its detail names. */
 function reply(context: McpCallContext, set: { id: number }): { data: { id: number } } {

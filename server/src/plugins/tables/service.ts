@@ -3,7 +3,7 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { outsideChangeSet, type Content, type Core } from 'mortise-cms/internal';
-import { changeSetsOf, type SetCaller } from '../change-sets/index.ts';
+import { changeSetsOf, guardOf, type SetCaller } from '../change-sets/index.ts';
 import type { OpenedFile } from '../upload/files/contents-service.ts';
 import { withTempDir } from '../upload/processing/prepare.ts';
 import { serviceOf } from '../upload/services.ts';
@@ -68,13 +68,9 @@ export class Tables {
     this.#strapi = strapi;
   }
 
-  #guard({ ability, user }: SetCaller): Content.Guard {
-    return this.#strapi.content.guardFor(ability, user.id);
-  }
-
   #open(caller: SetCaller, file: string | number): Promise<OpenedFile> {
     const id = /^\d{1,9}$/.test(String(file)) ? Number(file) : file;
-    return serviceOf(this.#strapi, 'contents').open(id, { user: caller.user, guard: this.#guard(caller) });
+    return serviceOf(this.#strapi, 'contents').open(id, { user: caller.user, guard: guardOf(this.#strapi, caller) });
   }
 
   /** The file is no content, so a change set has no part in it. */
@@ -101,7 +97,7 @@ export class Tables {
   }
 
   async isQuickExport(caller: SetCaller, { type, filters, status }: ExportOptions): Promise<boolean> {
-    const { documents } = findType(this.#strapi, this.#guard(caller), type, ['read']);
+    const { documents } = findType(this.#strapi, guardOf(this.#strapi, caller), type, ['read']);
     return (await documents.count({ filters, status, locale: '*' })) <= QUICK.documents;
   }
 
@@ -110,7 +106,7 @@ export class Tables {
     { file, text, ...options }: ImportOptions & Source,
     run: JobRun,
   ): Promise<ImportReport> {
-    const type = findType(this.#strapi, this.#guard(caller), options.type, WRITES);
+    const type = findType(this.#strapi, guardOf(this.#strapi, caller), options.type, WRITES);
     if (!file === !text)
       throw invalid('Give either text with the CSV, or as file the id from media_upload with private: true.');
     const opened = file ? await this.#open(caller, file) : undefined;
@@ -133,7 +129,7 @@ export class Tables {
   }
 
   async export(caller: SetCaller, options: ExportOptions, run: Run): Promise<StoredExport> {
-    const type = findType(this.#strapi, this.#guard(caller), options.type, ['read']);
+    const type = findType(this.#strapi, guardOf(this.#strapi, caller), options.type, ['read']);
     return withTempDir(async (dir) => {
       const path = join(dir, 'table');
       const report = await exportTable(type, path, options, run);

@@ -8,14 +8,12 @@ import {
   type McpCallContext,
 } from 'mortise-cms/internal';
 import { managedTypes } from '../../shared/content-types.ts';
-import type { SetCaller } from '../change-sets/index.ts';
+import { callerOf } from '../change-sets/index.ts';
 import { loadTables } from './load.ts';
 import { exportOptions, importOptions } from './options.ts';
 import type { JobRun, Source } from './service.ts';
 
 const MEDIA_SCOPES = ['*', 'media:read', 'media:write'];
-
-const callerOf = ({ user, token, userAbility }: McpCallContext): SetCaller => ({ user, token, ability: userAbility });
 
 const runOf = ({ changeSet, checkpoint, saveCheckpoint, signal, progress }: McpCallContext): JobRun => ({
   changeSet,

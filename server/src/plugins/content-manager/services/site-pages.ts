@@ -2,7 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { errors, type McpCallContext } from 'mortise-cms/internal';
 import { bytesOf, resultLimit, type Row } from '../../../shared/result-size.ts';
-import { LONGEST_TITLE, titleAmong } from '../../../shared/titles.ts';
+import { readTitle } from '../../../shared/titles.ts';
 import { findTypeByName, permittedTypes, type GuardedType } from './guarded-type.ts';
 
 export const DEFAULT_PAGE_SIZE = 50;
@@ -49,22 +49,9 @@ export function typesFrom(
   return types.slice(first).map((type, index) => (index === 0 ? { type, after, skip: Number(skip ?? 0) } : { type }));
 }
 
-/** Reads the document as any read would, so that the app's middlewares can hide it or its title. */
 async function nameOf(type: GuardedType, documentId: string, locale?: string | null): Promise<Row | undefined> {
-  const field = titleAmong(type.view().visibleFields())?.name ?? 'id';
-  const found = await type.documents
-    .findOne({ documentId, locale: locale ?? undefined, fields: [field] })
-    .catch((error) => {
-      if (error instanceof errors.ApplicationError) return null;
-      throw error;
-    });
-  const title: unknown = found?.[field];
-  if (!found) return undefined;
-  return {
-    type: type.slug,
-    documentId,
-    title: typeof title === 'string' ? title.slice(0, LONGEST_TITLE).toWellFormed() : undefined,
-  };
+  const found = await readTitle(type.documents, type.view(), { documentId, locale: locale ?? undefined });
+  return found && { type: type.slug, documentId, title: found.title };
 }
 
 async function namedRows(type: GuardedType, { documentId, rows }: DocumentRows): Promise<Row[]> {

@@ -1,9 +1,9 @@
 import { foldCase, itemsOf, remember, SCALARS, storageOf, type Content } from 'mortise-cms/internal';
 import { slugOf } from '../../../shared/content-types.ts';
+import { readInHalves } from '../../../shared/read-in-halves.ts';
 import type { Column } from '../columns.ts';
 import { invalid, quoted } from '../limits.ts';
 import { nameOfLink } from '../values/write-cell.ts';
-import { lookUp } from './lookup.ts';
 import type { Table } from './table.ts';
 
 /** Names in another letter case cannot use an index, so only this many of a batch are tried. */
@@ -64,7 +64,7 @@ export class LinkFinder {
         const names = [...this.#wanted].filter(
           (name) => !this.#found.has(name) && SCALARS[by.type].read(name) !== undefined,
         );
-        const matches = await lookUp(isLoose ? names.slice(0, MOST_LOOSE_NAMES) : names, (some) => {
+        const matches = await readInHalves(isLoose ? names.slice(0, MOST_LOOSE_NAMES) : names, (some) => {
           const filters = isLoose
             ? { $or: some.map((name) => ({ [by.name]: { $eqi: name } })) }
             : { [by.name]: { $in: some } };

@@ -1,12 +1,12 @@
 import { errors, remember, suggest, type Content } from 'mortise-cms/internal';
 import { MarkdownConverter } from '../../../shared/markdown/index.ts';
+import { readInHalves } from '../../../shared/read-in-halves.ts';
 import { selectionOf } from '../columns.ts';
 import { isEmpty, type Cell } from '../files/sheet.ts';
 import { invalid, quoted } from '../limits.ts';
 import { parseJson, readScalar, textOf } from '../values/read-cell.ts';
 import { cellText, checksumOf, comparable, isText, spell, TOO_LONG, valueAt } from '../values/write-cell.ts';
 import { LinkFinder } from './links.ts';
-import { lookUp } from './lookup.ts';
 import type { StoredRow } from './scratch.ts';
 import { looseText, type Table, type TableColumn } from './table.ts';
 
@@ -124,7 +124,7 @@ export class BatchPlanner {
     if (!key) return;
     const keys = [...new Set(planned.flatMap((each) => each.key ?? []))];
     const selection = selectionOf(type, [key, ...columns]);
-    const found = await lookUp(keys, (some) => {
+    const found = await readInHalves(keys, (some) => {
       const filters = key.path.reduceRight<Content.Filters>((inner, { name }) => ({ [name]: inner }), { $in: some });
       return type.documents.findMany({ filters, locale: '*', ...selection });
     });
@@ -132,7 +132,7 @@ export class BatchPlanner {
     // A key that is translated finds only one of the locales that a row may fill.
     const ids =
       this.isKeyShared || !columns.some(({ locale }) => locale) ? [] : found.map(({ documentId }) => documentId);
-    const others = await lookUp(ids, (some) =>
+    const others = await readInHalves(ids, (some) =>
       type.documents.findMany({ filters: { documentId: { $in: some } }, locale: '*', ...selection }),
     );
     for (const version of [...found, ...others])

@@ -14,7 +14,7 @@ export const valueAt = (document: unknown, { path }: Column): unknown =>
 export const nameOfLink = (linked: Content.Values, { by }: Column): string =>
   String((linked[by[0]!.name] as string | null) ?? '') || (linked.documentId as string);
 
-export const joinLinks = (names: string[]): string =>
+const joinLinks = (names: string[]): string =>
   names.some((name) => /[|\r\n]|^[\s[]|\s$/.test(name)) ? JSON.stringify(names) : names.join(' | ');
 
 /** Gives a value as a write takes it, with each link as a documentId. */
@@ -59,7 +59,7 @@ export const isText = ({ field }: Column): boolean =>
 /** Spreadsheets change the line breaks of the cells that they save. */
 export const comparable = (text: string): string => (text.trim() === '' ? '' : text.replace(/\r\n?/g, '\n'));
 
-export const CHECKSUM_LENGTH = 7;
+const CHECKSUM_LENGTH = 7;
 
 /** An export has one for each cell of a row. They show which cells were edited, in whatever order the columns come back. */
 export const checksumOf = (documentId: string, locale: string | undefined, { name }: Column, text: string): string =>

@@ -1,6 +1,7 @@
 // Finds a phrase in the drafts of a type, as the caller reads them, and replaces it with ordinary updates.
-import { allowsPath, errors, populateEverything, remember, type Content } from 'mortise-cms/internal';
+import { allowsPath, populateEverything, remember, type Content } from 'mortise-cms/internal';
 import { toPointer } from '../../../../shared/paths.ts';
+import { readInHalves } from '../../../../shared/read-in-halves.ts';
 import type { GuardedType } from '../guarded-type.ts';
 import { planUpdate } from '../writes.ts';
 import type { Phrase } from './phrase.ts';
@@ -21,26 +22,14 @@ export interface DocumentMatches {
   locales: { locale: string | undefined; values: TextValue[] }[];
 }
 
-async function readTexts(type: GuardedType, documentIds: string[], locale: string = '*'): Promise<Content.Document[]> {
+function readTexts(type: GuardedType, documentIds: string[], locale: string = '*'): Promise<Content.Document[]> {
   const view = type.view();
   const scalars = view.visibleFields().filter((field) => field.kind === 'scalar' && holdsText(field));
   const fields = [type.model.localized ? 'locale' : 'documentId', ...scalars.map(({ name }) => name)];
   const populate = populateEverything(view, () => false);
-  try {
-    return await type.documents.findMany({
-      filters: { documentId: { $in: documentIds } },
-      locale,
-      fields,
-      populate,
-      sort: 'id',
-    });
-  } catch (error) {
-    const isTooLarge = error instanceof errors.ValidationError && (error.details as { limit?: string }).limit;
-    if (documentIds.length === 1 || !isTooLarge) throw error;
-    const half = documentIds.length >> 1;
-    const first = await readTexts(type, documentIds.slice(0, half), locale);
-    return [...first, ...(await readTexts(type, documentIds.slice(half), locale))];
-  }
+  return readInHalves(documentIds, (some) =>
+    type.documents.findMany({ filters: { documentId: { $in: some } }, locale, fields, populate, sort: 'id' }),
+  );
 }
 
 async function matchesIn(type: GuardedType, documentIds: string[], search: TextSearch): Promise<DocumentMatches[]> {

@@ -1,7 +1,7 @@
 // The preview and the replacement of a phrase across the site.
 import { setImmediate } from 'node:timers/promises';
 import { continueAsJob, errors, outsideChangeSet, type McpCallContext } from 'mortise-cms/internal';
-import { changeSetsOf } from '../../../change-sets/index.ts';
+import { callerOf, changeSetsOf } from '../../../change-sets/index.ts';
 import type { Row } from '../../../../shared/result-size.ts';
 import type { GuardedType } from '../guarded-type.ts';
 import { sitePage, typesFrom, typesToSearch, type DocumentRows, type PageArgs, type SitePage } from '../site-pages.ts';
@@ -79,8 +79,8 @@ class Replacement {
 
   /** Writes some documents together with the checkpoint, so that a job which starts again repeats none. */
   async write(type: GuardedType, documentIds: string[], skipped: number, last: string): Promise<void> {
-    const { strapi, user, token, userAbility: ability } = this.#call;
-    const [sets, caller] = [changeSetsOf(strapi), { user, token, ability }];
+    const { strapi } = this.#call;
+    const [sets, caller] = [changeSetsOf(strapi), callerOf(this.#call)];
     const commit = async (): Promise<Progress> => {
       const next = { ...structuredClone(this.progress), cursor: `${type.slug}/${last}` };
       next.skipped += skipped;

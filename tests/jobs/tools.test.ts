@@ -131,6 +131,13 @@ describe.each(dialects)('background tools on %s', (dialect) => {
     expect((await agent.call('get_change_set', { id })).data.state).toBe('submitted');
   });
 
+  test('the panel names the admin who started an export', async () => {
+    await site.owner.ok('POST', '/tables/export', { type: 'tag' });
+    const { jobs } = await site.owner.ok('GET', '/jobs');
+    const { admin } = await site.owner.ok('GET', '/session');
+    expect(jobs.find(({ title }) => title === 'Export').owner).toContain(admin.firstname || admin.email);
+  });
+
   test('a client of 2025-11-25 runs it as a task', async () => {
     const { tasks } = (await connect(Client1, Transport1)).experimental;
     const run = async (name, args) => {

@@ -148,6 +148,8 @@ export async function answersOf(app) {
         });
   const named = { fields: ['name'] };
   answers.files = await read('plugin::upload.file', { populate: { folder: named } });
+  // Strapi's files have no translations.
+  for (const file of answers.files) if (file.alternativeTexts === null) delete file.alternativeTexts;
   answers.folders = await read('plugin::upload.folder', { populate: { parent: named, children: named, files: named } });
   answers.locales = await read('plugin::i18n.locale');
   answers.defaultLocale = await run(app, (strapi) => strapi.plugin('i18n').service('locales').getDefaultLocale());

@@ -125,11 +125,14 @@ export class Access implements Authenticator, Catalog {
     return [...(await this.tokens.all()), ...(await this.contentApi.tokens.all())].sort((a, b) => a.id - b.id);
   }
 
-  /** Finds a token of either kind by id, name or secret, and prefers one that is not revoked. */
-  async getToken(reference: Id): Promise<AdminToken | ContentApiToken> {
+  /** Finds a token of either kind by id, name or secret, and prefers one that is not revoked. The error names `suggested`. */
+  async getToken(
+    reference: Id,
+    suggested?: readonly (AdminToken | ContentApiToken)[],
+  ): Promise<AdminToken | ContentApiToken> {
     const found = [await this.tokens.find(reference), await this.contentApi.tokens.find(reference)];
     const token = found.find((each) => each && !each.revokedAt) ?? found.find(Boolean);
-    if (!token) throw unknownToken(reference, await this.allTokens());
+    if (!token) throw unknownToken(reference, suggested ?? (await this.allTokens()));
     return token;
   }
 

@@ -16,6 +16,32 @@ describe.each(dialects)("the panel's API on %s", (dialect) => {
 
   const statusOf = async (client, ...request) => (await client.send(...request)).status;
 
+  test('the list of tools has views, and the names of permissions', async () => {
+    const all = await owner.ok('GET', '/tools');
+    const view = all.find(({ type, name }) => type === 'resource' && name === 'get_change_set');
+    expect(view.uri).toMatch(/^ui:/);
+    expect(view.permissions.at(-1).displayName).toEqual(expect.any(String));
+  });
+
+  test('a set says who merged and reverted it', async () => {
+    const { id, owner: by } = await owner.ok(
+      'GET',
+      `/change-sets/${(await owner.ok('POST', '/change-sets', { title: 'Tags' })).id}`,
+    );
+    await owner.ok('POST', '/playground', { name: 'create_tag', args: { data: { name: 'Staged' }, changeSet: id } });
+    const read = () => owner.ok('GET', `/change-sets/${id}`);
+    await owner.ok('POST', `/change-sets/${id}/merge`, { seen: (await read()).version, publish: false });
+    expect((await read()).reverted).toBeUndefined();
+    await owner.ok('POST', `/change-sets/${id}/revert`, {});
+    const step = { by, at: expect.stringMatching(/^\d{4}-/) };
+    expect(await read()).toMatchObject({ merged: step, reverted: step });
+  });
+
+  test('a table offers no locale of a type that has none', async () => {
+    const { fields } = await owner.ok('GET', '/tables/fields/api::article.article');
+    expect(fields.filter((name) => name.endsWith('locale'))).toEqual(['locale']);
+  });
+
   test('of two saves from the same version, one is refused', async () => {
     const { role } = await site.admin([may('read')]);
     const { version } = (await owner.ok('GET', '/roles')).find(({ id }) => id === role.id);

@@ -100,6 +100,12 @@ test.each([
   expect((await found(query))[0]).toBe(name);
 });
 
+test('a search for a way to add a locale says who does that', async () => {
+  const { note, tools } = await client.value('search_tools', { query: 'add locale language' });
+  expect(note).toContain('An admin does that in the panel');
+  expect(tools.map(({ name }) => name)).not.toContain('create_article');
+});
+
 test('a search gives the schema that the list would, and only what the caller may call', async () => {
   const { tools } = await client.value('search_tools', { query: 'update_article, getTag' });
   const listed = await client.tools({ path: '/listed' });

@@ -129,9 +129,44 @@ describe.each(dialects)('change sets through the endpoint on %s', (dialect) => {
       howToPreview: expect.stringContaining('Mortise-Change-Set'),
     });
     expect(await liveTitle(documentId, stale.previewKeyWithPublish)).toBe('Right');
+    expect((await agent.call('submit_change_set', { id })).data.warning).toBe(stale.warning);
 
-    await agent.call('publish_post', { documentId });
+    await agent.call('publish_post', { documentId, changeSet: id });
     expect(JSON.stringify(await review(id))).not.toMatch(/warning|"editedAfterPublish":[^0]/);
+  });
+
+  test('a merge and a revert say what they left, in the words of the review', async () => {
+    const [documentId, agent] = [await livePost('Old'), await proposer()];
+    const { changeSet: id } = await agent.update('post', documentId, { title: 'Wrong' });
+    await agent.call('publish_post', { documentId });
+    await agent.update('post', documentId, { title: 'Right' });
+    expect((await full.call('merge_change_set', { id })).data).toMatchObject({
+      warning: expect.stringContaining('older values went live'),
+      can: { change: false, merge: false, revert: true },
+    });
+    await full.update('post', documentId, { title: 'Later' });
+    const { message } = await full.call('revert_change_set', { id }).catch((error) => error);
+    expect(message).toContain(`post ${documentId}`);
+    expect(message).not.toMatch(/api::|"mine"|"theirs"/);
+    expect((await full.call('revert_change_set', { id, skipConflicts: true })).data).toMatchObject({
+      skipped: [{ type: 'post', documentId, status: 'draft', path: 'title' }],
+      can: { change: false, merge: false, revert: false },
+    });
+  });
+
+  test('a page whose entries alone pass the limit says how to read the rest', async () => {
+    const id = await open();
+    const code = `for (let i = 0; i < 100; i++) {
+      const { documentId } = (await tools.createPost({ data: { title: 'Many ' + i, body: 'Short' } })).data;
+      await tools.publishPost({ documentId });
+    }`;
+    await full.call('execute', { changeSet: id, code });
+    await full.call('comment_on_change_set', { id, text: 'x'.repeat(8000) });
+    const { data } = await full.call('get_change_set', { id, pageSize: 100 });
+    expect(JSON.stringify(data).length).toBeLessThan(35_000);
+    expect(data.changes.length + data.missingChanges).toBe(200);
+    const pageSize = Number(/"pageSize": (\d+)/.exec(data.howToRead)[1]);
+    expect((await full.call('get_change_set', { id, pageSize })).data.howToRead).toBeUndefined();
   });
 
   test('a large review fits the limit, and names a page size that shows every value', async () => {

@@ -192,6 +192,10 @@ describe.each(dialects)('files in a change set on %s', (dialect) => {
     await set.call('move_folder', { id: movedInSet, parent: top });
     await live.call('move_folder', { id: movedLive, parent: top });
     await live.put('later.txt', 'x', { folder: await make(live, 'Later', movedInSet) });
+    const doomed = await make(live, 'Doomed');
+    await set.code((strapi, id) => strapi.service('plugin::upload.folder').deleteByIds([id]), doomed);
+    await live.put('left.txt', 'x', { folder: doomed });
+    await live.put('left-deep.txt', 'x', { folder: await make(live, 'Left', doomed) });
     async function misplaced(strapi) {
       const folders = await strapi.db.query('plugin::upload.folder').findMany({ populate: ['parent'] });
       const files = await strapi.db.query('plugin::upload.file').findMany({ populate: ['folder'] });

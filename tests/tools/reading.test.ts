@@ -105,6 +105,7 @@ describe.each(dialects)('on %s', (dialect) => {
       availableStatus: [{ status: 'published' }],
     });
     await expect(read('manual', documentId, { locale: 'FR' })).rejects.toThrow('Did you mean "fr"');
+    await expect(read('manual', documentId, { locale: 'ja' })).rejects.toThrow('An admin can add a locale');
 
     const french = await site.agent([grant('read', 'manual', { locales: ['fr'] })]);
     await expect(french.read('manual', documentId)).rejects.toThrow('Give "locale"');

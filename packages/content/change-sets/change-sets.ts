@@ -7,6 +7,8 @@ import type { Guard } from '../guard/guard.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
 import type * as Merge from './merge/types.ts';
 import {
+  readMerger,
+  type SetMerger,
   lockSet,
   readSet,
   requireSet,
@@ -223,6 +225,11 @@ export class ChangeSets {
   /** Forgets the changes of the sets that were merged or reverted before this time. The sets stay in the list. */
   prune(cutoff: Date): Promise<void> {
     return pruneSets(this.#engine.db, cutoff);
+  }
+
+  /** Says who merged a set, or who reverted it, and when. */
+  merger(id: number, { isRevert = false }: { isRevert?: boolean } = {}): Promise<SetMerger | undefined> {
+    return readMerger(this.#engine.db, id, isRevert);
   }
 
   async #apply(id: number, options: Merge.MergeOptions & { isRevert: boolean }): Promise<Merge.MergeResult> {

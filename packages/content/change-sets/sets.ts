@@ -46,6 +46,21 @@ export async function readSet(db: Database, id: number, lock: string = ''): Prom
   return Number.isSafeInteger(id) ? (await selectSets(db, `where id = ?${lock}`, [id]))[0] : undefined;
 }
 
+export interface SetMerger extends Pick<ChangeSet, 'userId' | 'tokenId'> {
+  at: string;
+}
+
+/** The revisions that a merge or a revert wrote say who made it, for as long as they are kept. */
+export async function readMerger(db: Database, id: number, isRevert: boolean): Promise<SetMerger | undefined> {
+  const [found] = await db.select<SetMerger>(
+    `select r.user_id as "userId", r.token_id as "tokenId", r.created_at as "at"
+     from mortise_change_set_documents d cross join mortise_revisions r
+     where d.change_set = ? and r.document_id = d.document_id and r.merged_from like ? limit 1`,
+    [id, `{"changeSet":${id},"isRevert":${isRevert}%`],
+  );
+  return found && { ...found, at: new Date(found.at).toISOString() };
+}
+
 export function requireSet(id: number, set: ChangeSet | undefined): ChangeSet {
   if (!set) throw new errors.NotFoundError(`There is no change set ${id}.`);
   return set;

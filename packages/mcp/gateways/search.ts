@@ -9,6 +9,10 @@ import { rank } from './ranking.ts';
 import { LOOKUP_TOOL, REPLY_BYTES } from './shared.ts';
 
 const MAX_FURTHER = 20;
+const LOCALE_NOTE =
+  'No built-in tool adds a locale to the site. An admin does that in the panel, under Settings > Locales. To translate a document into a locale that exists, update it with that "locale".';
+
+const asksToAddLocale = (text: string): boolean => /\b(add|create|new|enable)\b.*\b(locale|language)s?\b/i.test(text);
 
 export const query = z.string().max(500);
 
@@ -28,7 +32,10 @@ export const searchTools = mcpBuilders.defineTool({
   },
   async handler({ query, limit = 5 }, context) {
     const { callerCtx } = callOf(context);
-    const ranked = rank(await nonGatewayTools(callerCtx), query);
+    const note = asksToAddLocale(query) ? LOCALE_NOTE : undefined;
+    // The verb alone would match every tool that creates something.
+    const words = note ? query.replace(/\b(add|create|new)\b/gi, '') : query;
+    const ranked = rank(await nonGatewayTools(callerCtx), words);
     const found = (await entriesOf(callerCtx, ranked.slice(0, limit))).map(({ listed }) => {
       const { name, description, inputSchema, annotations } = listed;
       return { name, description, inputSchema, annotations };
@@ -36,8 +43,8 @@ export const searchTools = mcpBuilders.defineTool({
     const tools = takeFitting(found);
     const more = ranked.slice(tools.length, tools.length + MAX_FURTHER).map(({ tool }) => tool.name);
     if (tools.length === 0)
-      return { tools, note: `No tool matches. Try other words; ${GATEWAYS.discover} names them all.` };
-    return { tools, ...(more.length > 0 && { more }) };
+      return { tools, note: note ?? `No tool matches. Try other words; ${GATEWAYS.discover} names them all.` };
+    return { ...(note && { note }), tools, ...(more.length > 0 && { more }) };
   },
 });
 

@@ -193,5 +193,9 @@ export function inventoryOf(catalog: Catalog): McpCapabilityInfo[] {
     const uri = 'uri' in definition ? definition.uri : definition.uriTemplate;
     return describe(resource, { type: 'resource', description: definition.metadata?.description ?? '', uri });
   });
-  return [...tools, ...prompts, ...resources];
+  const views = [...catalog.views.values()].map(({ name, operations, view }) => ({
+    ...describe(operations[0]!, { type: 'resource', description: `Shows the result of ${name}.`, uri: view!.uri }),
+    kind: 'read' as const,
+  }));
+  return [...tools, ...prompts, ...resources, ...views];
 }

@@ -56,7 +56,7 @@ function NoChanges({ set, review }: { set: ChangeSet; review: SetReview }): Reac
   if (review.counts.documents > 0) return <Empty icon={FileDiff} title="No document fits these filters" />;
   if (set.isExpired) return <Empty icon={FileDiff} title="Its changes are no longer kept" />;
   if (set.state === 'discarded') return <Empty icon={FileDiff} title="Its changes were discarded" />;
-  const edit = isUnmerged(set.state) && set.can.change && (
+  const edit = set.can.change && (
     <Button component={Link} to={`/content?changeSet=${set.id}`}>
       Edit content in this set
     </Button>
@@ -177,6 +177,14 @@ export function ReviewPage(): ReactNode {
         <Text size="sm">
           Opened by {set.owner} <Time at={set.createdAt} />
         </Text>
+        {Object.entries({ Merged: set.merged, Reverted: set.reverted }).map(
+          ([verb, step]) =>
+            step && (
+              <Text key={verb} size="sm">
+                · {verb} by {step.by} <Time at={step.at} />
+              </Text>
+            ),
+        )}
       </Group>
       {set.description && <div className={classes.words}>{set.description}</div>}
     </>

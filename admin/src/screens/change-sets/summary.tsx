@@ -110,7 +110,7 @@ export function Summary({ reviewing, review, isCurrent }: SummaryProps): ReactNo
       <Status set={set} />
       <ErrorNotice error={step.error} />
       <div className={classes.buttons}>
-        {isOpen && can.merge && (
+        {can.merge && (
           <Button
             {...iconOf(GitMerge)}
             variant="filled"
@@ -131,7 +131,7 @@ export function Summary({ reviewing, review, isCurrent }: SummaryProps): ReactNo
             Preview
           </Button>
         )}
-        {isOpen && can.change && (
+        {can.change && (
           <>
             <Button {...iconOf(Pencil)} component={Link} to={`/content?changeSet=${id}`}>
               Edit in it
@@ -153,7 +153,7 @@ export function Summary({ reviewing, review, isCurrent }: SummaryProps): ReactNo
             </Button>
           </>
         )}
-        {state === 'merged' && !set.isExpired && can.merge && (
+        {can.revert && (
           <Button {...iconOf(Undo2)} data-wide onClick={() => setDialog('revert')}>
             Revert
           </Button>

@@ -20,7 +20,11 @@ const APPROVALS: Record<string, string> = { admin: 'Needs approval', confirm: 'N
 const titleOf = ({ name, action }: Capability): string => (action ? `${name} (${action})` : name);
 
 function spellNeeds({ permissions, needs }: Capability): string {
-  const each = permissions.map(({ action, subject }) => action + (subject ? ` on ${subject}` : ''));
+  const each = permissions.map(({ action, subject, displayName }) => {
+    // The panel's own wording of a permission also names its area, which a display name such as "Read" does not.
+    const isWorded = plainly(action).startsWith('“');
+    return (displayName && !isWorded ? `“${displayName}”` : action) + (subject ? ` on ${subject}` : '');
+  });
   return plainly(each.join(needs === 'any' ? ' or ' : ' and ') || 'Any token');
 }
 

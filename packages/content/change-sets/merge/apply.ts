@@ -79,7 +79,7 @@ class Application {
     await lockDocuments(engine, id, keys);
 
     // 2. Work out every row, and check permissions, conflicts and the schema's rules.
-    const { planned, claims } = await checkMerge(engine, set, keys, this.#request);
+    const { planned, claims, remarks } = await checkMerge(engine, set, keys, this.#request);
 
     // 3. Write the rows, each after the app's code has had its say.
     claims.freeMovedValues();
@@ -99,7 +99,7 @@ class Application {
     if (!isRevert) await clearOverlay(engine, id);
     const state = isRevert ? 'reverted' : 'merged';
     db.queue('update mortise_change_sets set state = ?, updated_at = ? where id = ?', [state, Date.now(), id]);
-    const result = { callId: currentActor().callId!, documents };
+    const result = { callId: currentActor().callId!, documents, ...remarks };
     await this.#request.beforeCommit?.(result);
     return result;
   }

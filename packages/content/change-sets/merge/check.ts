@@ -9,14 +9,18 @@ import type { ChangeSet } from '../sets.ts';
 import type { Claims } from './claims.ts';
 import { Inspector, masksOf, type Masks, type Problem } from './inspect.ts';
 import { loadDocuments, pacer, type SetDocument } from './load.ts';
-import { WHOLE_ROW } from './plan.ts';
+import { planDocument, WHOLE_ROW } from './plan.ts';
 import { Reader } from './reader.ts';
 import { seenChanges } from './seen.ts';
 import { Spool } from './spool.ts';
-import type { Address, DocumentKey, MergeOptions, RevertOptions, SetConflict } from './types.ts';
+import { editedAfterPublish, placeOf } from './summary.ts';
+import type { Address, DocumentKey, MergeOptions, MergeResult, RevertOptions, SetConflict } from './types.ts';
 import { rowChanges, withoutRepeatedDeletes, type RowChange } from './versions.ts';
 
 const MOST_NAMED = 10;
+const MOST_SKIPPED = 100;
+
+type Remarks = Omit<MergeResult, 'callId' | 'documents'>;
 
 export type MergeRequest = MergeOptions & RevertOptions & { isRevert?: boolean };
 
@@ -80,7 +84,7 @@ export async function checkMerge(
   set: ChangeSet,
   keys: readonly DocumentKey[],
   { guard, publish, isRevert, skipConflicts, expectedVersion, outsideChanges }: MergeRequest,
-): Promise<{ planned: Spool<PlannedDocument>; claims: Claims; outsideChanges: string[] }> {
+): Promise<{ planned: Spool<PlannedDocument>; claims: Claims; outsideChanges: string[]; remarks: Remarks }> {
   const outcome = `The change set was not ${isRevert ? 'reverted' : 'merged'}, and nothing was changed.`;
   const unknown = keys.find(({ type }) => !engine.models.has(type));
   if (unknown)
@@ -89,6 +93,7 @@ export async function checkMerge(
   const inspector = new Inspector(reader, (await engine.locales()).codes, { publish, isRevert, skipConflicts });
   const [planned, pause] = [new Spool<PlannedDocument>(), pacer()];
   const conflicts = { shown: [] as SetConflict[], named: [] as string[], hasHidden: false };
+  const remarks: Remarks = skipConflicts ? { skipped: [] } : {};
 
   for await (const batch of loadDocuments(engine, set, isRevert ? 'revert' : 'merge', keys)) {
     const documents: PlannedDocument[] = [];
@@ -98,9 +103,20 @@ export async function checkMerge(
       const plan = inspector.inspect(document, masks);
       for (const change of guard ? withoutRepeatedDeletes(plan.changes) : [])
         await requirePermission(reader, document, masks, change);
+      for (const change of isRevert || publish ? [] : plan.changes)
+        if (editedAfterPublish(document, masks, change).length > 0)
+          remarks.editedAfterPublish = (remarks.editedAfterPublish ?? 0) + 1;
+      // A plan that skips conflicts has none, so they are found in one that does not.
+      for (const conflict of skipConflicts ? planDocument(model, document, { isRevert }).conflicts : []) {
+        const { locale, status, path } = conflict;
+        const place = placeOf(document, masks, locale);
+        if (place && reader.maskOfConflict(place, conflict) && remarks.skipped!.length < MOST_SKIPPED)
+          remarks.skipped!.push({ type: model.uid, documentId, locale: locale || null, status, path });
+        else remarks.skippedMore = true;
+      }
       for (const conflict of plan.conflicts) {
         const { locale, path } = conflict;
-        const place = masks.has(locale) && { model, locale, mask: masks.get(locale)! };
+        const place = placeOf(document, masks, locale);
         if (!place || !reader.maskOfConflict(place, conflict)) {
           conflicts.hasHidden = true;
           continue;
@@ -134,5 +150,10 @@ export async function checkMerge(
   const found = await inspector.problems(pause);
   const problems = found.filter(({ outsideChange }) => !outsideChange || !seen.has(outsideChange));
   if (problems.length > 0) refuse(problems, outcome);
-  return { planned, claims: inspector.claims, outsideChanges: found.map(({ outsideChange }) => outsideChange!) };
+  return {
+    planned,
+    remarks,
+    claims: inspector.claims,
+    outsideChanges: found.map(({ outsideChange }) => outsideChange!),
+  };
 }

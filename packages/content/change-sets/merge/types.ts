@@ -123,6 +123,12 @@ export interface MergeOptions extends ApplyOptions {
 export interface MergeResult {
   callId: string;
   documents: number;
+  /** A merge published this many versions whose drafts the set edited afterwards. It is absent if there are none. */
+  editedAfterPublish?: number;
+  /** A revert with `skipConflicts` left these as they are. */
+  skipped?: Omit<SetConflict, 'base' | 'mine' | 'theirs'>[];
+  /** It also left others, which are too many to list or which the guard may not read. */
+  skippedMore?: true;
 }
 
 /** This has a document's stored rows before a set, and as the set leaves them. */

@@ -10,6 +10,10 @@ type Change = Content.SetChange & { sameAsDraft?: true };
 /** This much is reserved for `howToRead`. */
 const ADVICE_BYTES = 300;
 
+/** Keeps the leading items that fit in `room` bytes. */
+export const fitting = <Item>(items: readonly Item[], room: number): Item[] =>
+  items.filter((item) => (room -= bytesOf(item) + 1) >= 0);
+
 function describeChange(change: Change, room: number = Infinity): object {
   const { type, documentId, locale, action, sameAsDraft, difference, alsoPublishes, editedAfterPublish } = change;
   const share = alsoPublishes ? room / 2 : room;
@@ -53,11 +57,22 @@ function sharing(changes: readonly Change[], room: number): object[] {
   return described;
 }
 
-/** Leaves out repeats and then values, but only as far as `room` demands, and says how to read what is left out. */
+/** Names the leading changes that fit, without their fields. */
+function withoutFields(changes: readonly Change[], room: number): object[] {
+  const difference = [{ path: '*', tooLargeToShow: true }];
+  const named = changes.map((change) => ({
+    ...describeChange({ ...change, difference: [] }),
+    ...(change.difference.length > 0 && { difference }),
+    alsoPublishes: change.alsoPublishes && difference,
+  }));
+  return fitting(named, room);
+}
+
+/** Leaves out repeats, then values, fields and changes, as far as `room` demands, and says how to read what is left out. */
 export function describeChanges(
   documents: Content.Review['documents'],
   room: number,
-): { howToRead?: string; changes: object[] } {
+): { howToRead?: string; missingChanges?: number; changes: object[] } {
   const all = inFull(documents.flatMap(({ changes }) => changes));
   if (bytesOf(all) <= room) return { changes: all };
   const byDocument = documents.map(({ changes }) => withoutRepeats(changes));
@@ -69,8 +84,19 @@ export function describeChanges(
     pageSize > 0
       ? `ask for pages with "pageSize": ${pageSize}`
       : `${documents.length > 1 ? 'ask for one "documentId", or ' : ''}read the document with "changeSet"`;
+  const shared = sharing(byDocument.flat(), room - ADVICE_BYTES);
+  const changes =
+    bytesOf(shared) <= room - ADVICE_BYTES ? shared : withoutFields(byDocument.flat(), room - ADVICE_BYTES);
+  const missingChanges = distinct.length - changes.length;
+  if (missingChanges === 0)
+    return { howToRead: `No change is missing. For the values that are tooLargeToShow, ${advice}.`, changes };
+  const remedy =
+    documents.length > 1
+      ? `Start again at page 1 with "pageSize": ${Math.max(pageSize, 1)}`
+      : 'Read the document with "changeSet"';
   return {
-    howToRead: `No change is missing. For the values that are tooLargeToShow, ${advice}.`,
-    changes: sharing(byDocument.flat(), room - ADVICE_BYTES),
+    howToRead: `The last ${missingChanges} changes of this page did not fit. ${remedy}.`,
+    missingChanges,
+    changes,
   };
 }

@@ -1,17 +1,21 @@
 // This is what an agent is told of a change set.
-import type { Content, Core } from 'mortise-cms/internal';
+import { errors, type Content, type Core } from 'mortise-cms/internal';
 import { slugOf } from '../../shared/content-types.ts';
 import { bytesOf, resultLimit } from '../../shared/result-size.ts';
-import { describeChanges } from './describe-changes.ts';
+import { describeChanges, fitting } from './describe-changes.ts';
 import type { SetCaller } from './permissions.ts';
 import { isUnmerged } from './preview.ts';
-import { changeSetsOf } from './service.ts';
+import { changeSetsOf, type SetOutcome } from './service.ts';
 
 const DEFAULT_PAGE_SIZE = 25;
 const HOW_TO_PREVIEW =
   'Send a key in the header Mortise-Change-Set of a Content API request (/api/…). previewKeyWithPublish shows a merge with "publish".';
 const EDITED_AFTER_PUBLISH =
   'Some drafts were edited after they were published in this set (see editedAfterPublish), so a plain merge makes the older values live. Publish them again in the set, or merge with "publish".';
+const EDITS_NOT_LIVE =
+  'Some drafts were edited after they were published in this set, so the older values went live. Publish those drafts to make the edits live. get_change_set lists them as editedAfterPublish.';
+/** An error shows the values of a conflict only up to this size. */
+const CONFLICT_BYTES_IN_ERROR = 1000;
 
 export interface Paging {
   page?: number;
@@ -19,15 +23,42 @@ export interface Paging {
   documentId?: string;
 }
 
-/** Keeps the leading items that fit in `room` bytes. */
-const fitting = <Item>(items: readonly Item[], room: number): Item[] =>
-  items.filter((item) => (room -= bytesOf(item)) >= 0);
-
 const named = <Item extends { type: string }>(item: Item): Item => ({ ...item, type: slugOf(item.type) });
 
 function describeConflict({ base, mine, theirs, ...place }: Content.SetConflict, room: number): object {
   const values = { base, set: mine, site: theirs };
   return { ...named(place), ...(bytesOf(values) > room ? { tooLargeToShow: true } : values) };
+}
+
+/** Gives the review's warning about a plain merge of this set. */
+export async function warningOf(strapi: Core.Strapi, caller: SetCaller, id: number): Promise<string | undefined> {
+  const { counts } = await changeSetsOf(strapi).review(caller, id, { limit: 0 });
+  return counts.editedAfterPublish > 0 ? EDITED_AFTER_PUBLISH : undefined;
+}
+
+/** Words the outcome of a merge or a revert as the review would, and also its refusal. */
+export async function describeOutcome(work: Promise<SetOutcome>): Promise<{ id: number }> {
+  try {
+    const { editedAfterPublish, skipped, ...set } = await work;
+    return {
+      ...set,
+      ...(editedAfterPublish && { warning: EDITS_NOT_LIVE }),
+      ...(skipped && { skipped: skipped.map(named) }),
+    };
+  } catch (error) {
+    if (!(error instanceof errors.ApplicationError)) throw error;
+    const { conflicts, problems } = (error.details ?? {}) as Partial<Content.Review>;
+    for (const { type, documentId } of conflicts ?? problems ?? [])
+      error.message = error.message.replaceAll(`${type} ${documentId}`, () => `${slugOf(type)} ${documentId}`);
+    if (problems) throw Object.assign(error, { details: { problems: problems.map(named) } });
+    if (!conflicts) throw error;
+    const described = conflicts.map((conflict) => {
+      const { base: _base, mine, theirs: _theirs, ...place } = conflict;
+      if (place.path !== '*') return describeConflict(conflict, CONFLICT_BYTES_IN_ERROR);
+      return { ...named(place), removedBy: mine ? 'site' : 'set' };
+    });
+    throw Object.assign(error, { details: { conflicts: described } });
+  }
 }
 
 async function describeComments(strapi: Core.Strapi, caller: SetCaller, id: number, room: number): Promise<object> {

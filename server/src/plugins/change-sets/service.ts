@@ -13,8 +13,11 @@ const DEFAULT_LIMIT = 25;
 
 export interface SetSummary extends Content.ChangeSet {
   schedule?: Pick<Schedule, 'at' | 'timeZone' | 'publish' | 'userId' | 'tokenId'>;
-  can: { change: boolean; merge: boolean };
+  /** The caller may do these to the set in the state that it has now. */
+  can: { change: boolean; merge: boolean; revert: boolean };
 }
+
+export type SetOutcome = SetSummary & Omit<Content.MergeResult, 'callId' | 'documents'>;
 
 export interface SetDetails {
   title: string;
@@ -185,21 +188,21 @@ export class SetService {
   }
 
   /** Merges a set now or, with `at`, schedules it. A schedule that could not merge today is refused at once. */
-  async merge(caller: SetCaller, id: number, request: MergeRequest = {}): Promise<SetSummary> {
+  async merge(caller: SetCaller, id: number, request: MergeRequest = {}): Promise<SetOutcome> {
     const strapi = this.#strapi;
     const { publish = false, at, timeZone, expectedVersion, outsideChanges } = request;
     const { version } = await requireSet(strapi, caller, id, 'merge');
     if (at === undefined) {
       if (timeZone !== undefined)
         throw new errors.ValidationError('"timeZone" needs "at". Leave out both to merge now.');
-      await this.#sets.merge(id, {
+      const { editedAfterPublish } = await this.#sets.merge(id, {
         guard: guardOf(strapi, caller),
         publish,
         expectedVersion,
         outsideChanges,
         beforeCommit: (result) => this.#conclude(id, 'merge', result),
       });
-      return this.#settled(caller, id);
+      return { ...(await this.#settled(caller, id)), editedAfterPublish };
     }
     return this.#schedule(
       caller,
@@ -232,15 +235,15 @@ export class SetService {
     });
   }
 
-  async revert(caller: SetCaller, id: number, skipConflicts: boolean = false): Promise<SetSummary> {
+  async revert(caller: SetCaller, id: number, skipConflicts: boolean = false): Promise<SetOutcome> {
     await requireSet(this.#strapi, caller, id, 'merge');
     const guard = guardOf(this.#strapi, caller);
-    await this.#sets.revert(id, {
+    const { skipped, skippedMore } = await this.#sets.revert(id, {
       guard,
       skipConflicts,
       beforeCommit: (result) => this.#conclude(id, 'revert', result),
     });
-    return this.#settled(caller, id);
+    return { ...(await this.#settled(caller, id)), skipped, skippedMore };
   }
 
   /** Waits until the URLs of files answer as the set has left them. If the storage fails, the server keeps trying. */
@@ -307,10 +310,15 @@ export class SetService {
   }
 
   /** Runs last in the transaction of a merge or a revert. */
-  async #conclude(id: number, verb: 'merge' | 'revert', result: Content.MergeResult): Promise<void> {
+  async #conclude(id: number, verb: 'merge' | 'revert', { callId, documents }: Content.MergeResult): Promise<void> {
     await cancelSchedule(this.#strapi, id);
     const set = (await this.#sets.get(id))!;
-    await announce(this.#strapi, verb, { ...set, state: verb === 'merge' ? 'merged' : 'reverted' }, result);
+    await announce(
+      this.#strapi,
+      verb,
+      { ...set, state: verb === 'merge' ? 'merged' : 'reverted' },
+      { callId, documents },
+    );
   }
 
   /** Runs `work` in a transaction, on a set that is locked and not merged. */
@@ -350,7 +358,11 @@ export class SetService {
     return sets.map((set) => ({
       ...set,
       schedule: shown(schedules?.get(set.id)),
-      can: { change: may(caller, 'update', set), merge: may(caller, 'merge', set) },
+      can: {
+        change: isUnmerged(set) && may(caller, 'update', set),
+        merge: isUnmerged(set) && may(caller, 'merge', set),
+        revert: set.state === 'merged' && !set.isExpired && may(caller, 'merge', set),
+      },
     }));
   }
 }

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { ai, errors, suggest, z, type Core, type McpCallContext, type McpPreview } from 'mortise-cms/internal';
 import { slugOf } from '../../shared/content-types.ts';
-import { describeSet } from './describe.ts';
+import { describeOutcome, describeSet, warningOf } from './describe.ts';
 import { callerOf, guardOf, OTHERS_ACTIONS, writePolicies } from './permissions.ts';
 import { reviewView, titlesOf } from './review-view.ts';
 import { changeSetsOf, type MergeRequest } from './service.ts';
@@ -20,7 +20,7 @@ const change = { id, type: text('As in get_change_set'), documentId, locale: tex
 const outputSchema = { data: z.looseObject({ id: z.int() }) };
 
 /** Activity links an audit entry to the set that its detail names. */
-function reply(context: McpCallContext, set: { id: number }): { data: { id: number } } {
+function reply(context: McpCallContext, set: { id: number; warning?: string }): { data: { id: number } } {
   context.recordDetail({ changeSet: set.id });
   return { data: set };
 }
@@ -116,7 +116,10 @@ export function registerTools(strapi: Core.Strapi): void {
     name: 'submit_change_set',
     description: 'Ask a person to review a change set.',
     inputSchema: { id, title: title.optional(), description },
-    handler: async ({ id, ...details }, context) => reply(context, await sets.submit(callerOf(context), id, details)),
+    async handler({ id, ...details }, context) {
+      const warning = await warningOf(strapi, callerOf(context), id);
+      return reply(context, { ...(await sets.submit(callerOf(context), id, details)), warning });
+    },
   });
   mcp.registerTool({
     ...goesLive,
@@ -134,7 +137,10 @@ export function registerTools(strapi: Core.Strapi): void {
       const checked = await checkedState({ id, ...request }, context);
       // Models fill the arguments that they do not use with "".
       const time = { at: at || undefined, timeZone: timeZone || undefined };
-      return reply(context, await sets.merge(callerOf(context), id, { ...request, ...time, ...checked }));
+      const caller = callerOf(context);
+      const warning = at && !request.publish ? await warningOf(strapi, caller, id) : undefined;
+      const set = await describeOutcome(sets.merge(caller, id, { ...request, ...time, ...checked }));
+      return reply(context, { warning, ...set });
     },
   });
   mcp.registerTool({
@@ -159,7 +165,7 @@ export function registerTools(strapi: Core.Strapi): void {
     action: 'revert',
     inputSchema: { id, skipConflicts: z.boolean().describe('Leave what conflicts, and revert the rest').optional() },
     handler: async ({ id, skipConflicts }, context) =>
-      reply(context, await sets.revert(callerOf(context), id, skipConflicts)),
+      reply(context, await describeOutcome(sets.revert(callerOf(context), id, skipConflicts))),
   });
   mcp.registerTool({
     ...manages,

@@ -26,7 +26,8 @@ export const anonymousAuth = async (strapi: Core.Strapi): Promise<AuthState> =>
   authOf(strapi.plugin(MEMBERS) ? MEMBERS : 'anonymous', (await strapi.access.contentApi.authenticate())!);
 
 async function tokenAuth({ access }: Core.Strapi, reference: string): Promise<AuthState> {
-  const token = await access.getToken(reference);
+  const suggested = (await access.allTokens()).filter((each) => 'type' in each);
+  const token = await access.getToken(reference, suggested);
   if (!('type' in token) || token.revokedAt)
     throw new errors.ValidationError(
       'That token cannot call the Content API. Make one with "mortise token create NAME --content-api".',

@@ -8,6 +8,7 @@ import {
   type Core,
   type McpCallContext,
 } from 'mortise-cms/internal';
+import { HOW_TO_ADD_LOCALE } from '../../shared/locales.ts';
 import { managedTypes, slugOf } from '../../shared/content-types.ts';
 import { convertBlocks } from '../../shared/markdown/index.ts';
 import { bytesOf, resultLimit } from '../../shared/result-size.ts';
@@ -66,7 +67,10 @@ function findTypes(given: string, types: readonly ReadableType[]): ReadableType[
 async function findLocale(given: string, strapi: Core.Strapi): Promise<string> {
   const { codes } = await strapi.content.locales();
   const code = codes.find((known) => known.toLowerCase() === given.toLowerCase());
-  if (!code) throw new errors.ValidationError(`locale is not a locale of this site. ${suggest(given, codes)}`);
+  if (!code)
+    throw new errors.ValidationError(
+      `locale is not a locale of this site. ${suggest(given, codes)} ${HOW_TO_ADD_LOCALE}`,
+    );
   return code;
 }
 

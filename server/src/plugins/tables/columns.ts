@@ -55,6 +55,7 @@ function linkColumns(
   const view = media ? undefined : type.strapi.content.view(target.uid, type.guard);
   const fields = [...target.fields.values()]
     .filter((field) => field.kind === 'scalar')
+    .filter(({ name, system }) => !system || name !== 'locale' || target.localized)
     .filter((field) => ['text', 'integer', 'biginteger'].includes(storageOf(field)))
     .filter((field) => (view ? view.sees(field) : ['id', 'documentId', 'name', 'url', 'hash'].includes(field.name)));
   const id = target.fields.get('documentId') as Content.ScalarField;

@@ -88,10 +88,15 @@ export const changeSetRoutes = [
       const { strapi, caller } = request;
       const set = await changeSetsOf(strapi).get(caller, idOf(request));
       const comments = await changeSetsOf(strapi).comments(caller, set.id);
-      const nameOf = await authorNames(strapi, [set, ...comments]);
+      const { changeSets } = strapi.content;
+      const reverted = set.state === 'reverted' ? await changeSets.merger(set.id, { isRevert: true }) : undefined;
+      const merged = isUnmerged(set) ? undefined : await changeSets.merger(set.id);
+      const nameOf = await authorNames(strapi, [set, ...comments, merged ?? [], reverted ?? []].flat());
       return {
         ...set,
         owner: nameOf(set),
+        merged: merged && { by: nameOf(merged), at: merged.at },
+        reverted: reverted && { by: nameOf(reverted), at: reverted.at },
         comments: comments.map((comment) => ({ ...comment, author: nameOf(comment) })),
       };
     },

@@ -37,7 +37,7 @@ export const tableRoutes = [
       return {
         canImport: type.access('create').allowed || type.access('update').allowed,
         fields: columns.flatMap(({ name, field }) =>
-          !field.system || ['documentId', 'locale'].includes(name) ? name : [],
+          !field.system || name === 'documentId' || (name === 'locale' && type.model.localized) ? name : [],
         ),
         usual: columns.flatMap(({ name, isUsual }) => (isUsual ? name : [])),
       };

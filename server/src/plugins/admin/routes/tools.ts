@@ -57,7 +57,14 @@ export const toolRoutes = [
     method: 'GET',
     path: '/tools',
     permission: MCP_USE,
-    handle: ({ strapi }) => strapi.ai.mcp.capabilities(),
+    handle: ({ strapi: { ai, access } }) =>
+      ai.mcp.capabilities().map((capability) => ({
+        ...capability,
+        permissions: capability.permissions.map((permission) => ({
+          ...permission,
+          displayName: access.actions.get(permission.action)?.displayName,
+        })),
+      })),
   }),
   route({
     method: 'GET',

@@ -8,6 +8,7 @@ import {
   type McpCallContext,
   type McpHandlerContext,
 } from 'mortise-cms/internal';
+import { HOW_TO_ADD_LOCALE } from '../../../shared/locales.ts';
 import { managedTypes, slugOf } from '../../../shared/content-types.ts';
 
 /** A single type needs no `documentId`. */
@@ -70,7 +71,8 @@ export class GuardedType {
       );
     throw new errors.ValidationError(
       `The ${given ? 'locale' : 'default locale'} "${code.slice(0, 40)}" is not one that you can ${actions[0]}. ` +
-        `Give "locale". ${suggest(code, usable)}`,
+        `Give "locale". ${suggest(code, usable)}` +
+        ((await this.strapi.content.locales()).codes.includes(code) ? '' : ` ${HOW_TO_ADD_LOCALE}`),
     );
   }
 

@@ -1,4 +1,5 @@
 import { errors, suggest, type Content, type McpCallContext } from 'mortise-cms/internal';
+import { HOW_TO_ADD_LOCALE } from '../../../shared/locales.ts';
 import { bytesOf } from '../../../shared/result-size.ts';
 import type { GuardedType } from './guarded-type.ts';
 import { sitePage, typesToSearch, type DocumentRows, type PageArgs, type SitePage } from './site-pages.ts';
@@ -21,7 +22,7 @@ export async function localeAmong(
   const codes = [...new Set((await Promise.all(types.map((type) => type.locales(['read'])))).flat())];
   if (codes.includes(given)) return given;
   throw new errors.ValidationError(
-    `The locale "${given.slice(0, 40)}" is not one that you can read. ${suggest(given, codes)}`,
+    `The locale "${given.slice(0, 40)}" is not one that you can read. ${suggest(given, codes)} ${HOW_TO_ADD_LOCALE}`,
   );
 }
 

@@ -1,4 +1,5 @@
 import { errors, remember, suggest, type Content } from 'mortise-cms/internal';
+import { HOW_TO_ADD_LOCALE } from '../../../shared/locales.ts';
 import { MarkdownConverter } from '../../../shared/markdown/index.ts';
 import { readInHalves } from '../../../shared/read-in-halves.ts';
 import { selectionOf } from '../columns.ts';
@@ -116,7 +117,8 @@ export class BatchPlanner {
     if (!type.model.localized) return;
     const given = looseText(planned.row.cells[localeAt]) || options.locale || locales.default;
     planned.locale = locales.codes.find((code) => code.toLowerCase() === given.toLowerCase().replace('_', '-'));
-    if (!planned.locale) throw invalid(`There is no locale ${quoted(given)}. ${suggest(given, locales.codes)}`);
+    if (!planned.locale)
+      throw invalid(`There is no locale ${quoted(given)}. ${suggest(given, locales.codes)} ${HOW_TO_ADD_LOCALE}`);
   }
 
   async #loadDocuments(planned: PlannedRow[]): Promise<void> {

@@ -1,11 +1,12 @@
 import { errors, suggest, type Content, type Core } from 'mortise-cms/internal';
+import { HOW_TO_ADD_LOCALE } from '../../../shared/locales.ts';
 
 /** Gives undefined for the default locale, whose text is the file's own `alternativeText`. */
 export async function translatedLocale(strapi: Core.Strapi, locale: string | undefined): Promise<string | undefined> {
   if (locale === undefined) return undefined;
   const { default: main, codes } = await strapi.content.locales();
   if (!codes.includes(locale))
-    throw new errors.ValidationError(`There is no locale "${locale}". ${suggest(locale, codes)}`);
+    throw new errors.ValidationError(`There is no locale "${locale}". ${suggest(locale, codes)} ${HOW_TO_ADD_LOCALE}`);
   return locale === main ? undefined : locale;
 }
 

@@ -23,6 +23,12 @@ export interface Paging {
   documentId?: string;
 }
 
+function shortened(text: string, room: number): string {
+  let kept = text;
+  while (kept && bytesOf(kept) > room) kept = kept.slice(0, kept.length * 0.9);
+  return kept === text ? text : `${kept.toWellFormed()}… (The admin panel shows the rest.)`;
+}
+
 const named = <Item extends { type: string }>(item: Item): Item => ({ ...item, type: slugOf(item.type) });
 
 function describeConflict({ base, mine, theirs, ...place }: Content.SetConflict, room: number): object {
@@ -91,6 +97,7 @@ export async function describeSet(
   const keys = await service.previewKeys(caller, id);
   const head = {
     ...set,
+    description: set.description && shortened(set.description, room * 0.3),
     version: review.version,
     ...keys,
     howToPreview: keys.previewKey && HOW_TO_PREVIEW,

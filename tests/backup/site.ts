@@ -24,6 +24,9 @@ export const withRetired = { ...note, attributes: { ...note.attributes, retired:
 
 export const files = {
   [SCHEMA]: note,
+  // The fixtures of stored formats only grow older, and nothing in them may expire.
+  'config/content.json': { revisions: { retentionDays: 36_500 } },
+  'config/admin.json': { auditLogs: { retentionDays: 36_500 } },
   'src/components/notes/part.json': { info: { displayName: 'Part' }, attributes: { text: { type: 'string' } } },
   'src/index.js': `module.exports = {
     async bootstrap({ strapi }) {

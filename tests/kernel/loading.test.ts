@@ -284,7 +284,7 @@ describe("a TypeScript project laid out for Strapi's build", () => {
         'src/index.ts': `import { age } from './age';
           export default { async register({ strapi }) {
             const extension = await strapi.plugin('graphql').service('extension');
-            extension.use(({ nexus }) => nexus.objectType()).shadowCRUD('api::post.post').field('tint').disable();
+            extension.use(({ nexus }) => ({ types: [nexus.enumType({ name: 'Tint', members: ['red'] })] })).shadowCRUD('api::post.post').field('tint').disable();
             strapi.server.routes([${probe('[age, strapi.config.environment === process.env.NODE_ENV]')}]);
           } };`,
       },

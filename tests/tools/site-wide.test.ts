@@ -220,6 +220,7 @@ describe.each(dialects)('on %s', (dialect) => {
       documents: 3,
       byType: { post: 2, writer: 1 },
     });
+    await expect(call('list_changes', { since: '2026-02-31' })).rejects.toThrow('"since" must be');
     expect(await all('list_changes', { since, pageSize: 1 })).toMatchObject([
       { type: 'writer', title: 'Gone', actions: { create: 1, delete: 1 }, by },
       { documentId: theirs, fields: ['summary'], by },

@@ -1,6 +1,6 @@
 // Sums up the revisions of a period by document, type and author.
 import { setImmediate } from 'node:timers/promises';
-import { DAY_MS, errors, remember, type Content, type Core, type McpCallContext } from 'mortise-cms/internal';
+import { DAY_MS, errors, remember, SCALARS, type Content, type Core, type McpCallContext } from 'mortise-cms/internal';
 import { bytesOf, resultLimit, type Row } from '../../../shared/result-size.ts';
 import type { GuardedType } from './guarded-type.ts';
 import { nameOfToken, titleOfRevision } from './history.ts';
@@ -30,7 +30,8 @@ function timeOf(name: string, given: string | undefined, otherwise: number): num
   if (given === undefined) return otherwise;
   const [, date, time = 'T00:00', zone = 'Z'] = /^(\d{4}-\d\d-\d\d)(T[\d:.]+)?(Z|[+-]\d\d:\d\d)?$/.exec(given) ?? [];
   const at = Date.parse(`${date}${time}${zone}`);
-  if (date && !Number.isNaN(at)) return at;
+  // Date.parse takes 31 February for a day in March.
+  if (date && SCALARS.date.read(date) !== undefined && !Number.isNaN(at)) return at;
   throw new errors.ValidationError(
     `"${name}" must be an ISO date or time, such as ${new Date().toISOString().slice(0, 10)}.`,
   );

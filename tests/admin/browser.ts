@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import { chromium } from 'playwright-core';
 import { until } from '../support/app.ts';
+import { defaultDialect } from '../support/databases.ts';
 
 const AXE = fs.readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 const OFFLINE = ['quic', 'background-networking', 'component-update', 'sync', 'gpu'].map((name) => `--disable-${name}`);
@@ -60,6 +61,8 @@ async function settled(page) {
  * `page.faults`. With SCREENSHOTS set to a folder, it also saves a picture of each look there.
  */
 export async function faultsOf(page, name) {
+  // How a screen looks does not depend on the database, so the run on SQLite checks that for both.
+  if (defaultDialect !== 'sqlite') return page.faults.splice(0);
   const found = [];
   const looks = { phone: ['light', PHONE], dark: ['dark', DESKTOP], light: ['light', DESKTOP] } as const;
   await page.evaluate(AXE);

@@ -30,7 +30,7 @@ const layout = (title: string | null, body: string, previewQuery: string = ''): 
 ${previewQuery && PREVIEW_SCRIPT}`;
 
 function image(file: Image | null, size: Record<string, string>): string {
-  if (!file) return '';
+  if (!file?.url) return '';
   const address = new URL(file.url, CMS_URL);
   for (const [name, value] of Object.entries({ ...size, format: 'webp', v: file.updatedAt }))
     address.searchParams.set(name, value);

@@ -234,7 +234,11 @@ describe.each(dialects)('Activity and Approvals on %s', (dialect) => {
     await agent.create('tag', { name: 'left behind' });
     await owner.ok('DELETE', `/users/${admin.user.id}`);
     await expect(agent.call('list_tag')).rejects.toThrow();
-    expect(await owner.ok('GET', '/activity/tokens')).toContainEqual({ id: agent.id, name: `${agent.name} (revoked)` });
+    expect(await owner.ok('GET', '/activity/tokens')).toContainEqual({
+      id: agent.id,
+      name: `${agent.name} (revoked)`,
+      isUsed: true,
+    });
     const undo = () => owner.ok('POST', '/undo', { tokenId: agent.id, since: EVER });
     expect([(await undo()).undone.length, (await undo()).undone.length]).toEqual([1, 0]);
     const { entries } = await owner.ok('GET', '/activity?name=undo');

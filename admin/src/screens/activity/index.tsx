@@ -28,7 +28,7 @@ export default function Activity(): ReactNode {
   useInterval(useForceUpdate(), 60_000, { autoInvoke: true });
   const starts = RANGES[range].starts();
   const { data: tokens = [], isSuccess } = useApi('/activity/tokens');
-  const hasNoAgents = isSuccess && tokens.length === 0 && Object.keys(filter).length === 0;
+  const hasNoAgents = isSuccess && !tokens.some(({ isUsed }) => isUsed) && Object.keys(filter).length === 0;
   const tokenChoices = tokens.map(({ id, name }) => ({ value: String(id), label: name }));
   const choices = {
     tokenId: ['Token', 'Any token', tokenChoices],

@@ -128,7 +128,11 @@ export const activityRoutes = [
     permission: null,
     async handle({ strapi, caller }) {
       const tokens = (await strapi.access.allTokens()).filter((token) => canReadActivityOf(caller, token));
-      return tokens.map((token) => ({ id: token.id, name: token.revokedAt ? `${token.name} (revoked)` : token.name }));
+      return tokens.map((token) => ({
+        id: token.id,
+        name: token.revokedAt ? `${token.name} (revoked)` : token.name,
+        isUsed: token.lastUsedAt !== null,
+      }));
     },
   }),
   route({

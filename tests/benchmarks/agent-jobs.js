@@ -1,5 +1,5 @@
 // Times an agent's everyday jobs, and how long each delays another caller's read. Build first.
-//   node tests/benchmarks/agent-jobs.js [--size 200000] [--postgres URL] [--only TEXT]
+//   node tests/benchmarks/agent-jobs.js [--size 200000] [--postgres URL] [--only PATTERN]
 // The URL names a server, on which a database is made and dropped. It exits with 1 if a job takes more than three calls.
 import { parseArgs } from 'node:util';
 import sharp from 'sharp';
@@ -99,7 +99,7 @@ await withSite({ size: SIZE, postgres: options.postgres, runsJobs: true }, async
   const site = await prepare(strapi, call);
   const rows = [];
   for (const [job, run] of Object.entries(JOBS)) {
-    if (!job.includes(options.only ?? '')) continue;
+    if (!new RegExp(options.only ?? '').test(job)) continue;
     let [calls, found] = [0, 0];
     const counted = (tool, args) => (calls++, call(tool, args));
     const work = async () => (found = await run(counted, { strapi, size: SIZE, ...site }));

@@ -236,7 +236,9 @@ describe.each(dialects)('races of change sets on %s', (dialect) => {
       const [id, ...others] = new Set(written.map(({ changeSet }) => changeSet));
       expect(others).toEqual([]);
       expect(new Set(written.map(({ data }) => data.slug)).size).toBe(4);
-      const [merged, late] = await race(round, ['merge_change_set', { id }], create);
+      const [merged, raced] = await race(round, ['merge_change_set', { id }], create);
+      // A write that had already chosen the set when the merge closed it is refused, and can be sent again.
+      const late = raced ?? (await attempt(b, ...create));
       if (!merged) await call('merge_change_set', { id });
       const isLive = Boolean(await read(late.data.documentId));
       expect(isLive).toBe(late.changeSet === id);

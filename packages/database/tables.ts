@@ -132,6 +132,8 @@ export async function continueIds(db: Database, { name, lastId }: TableShape): P
 }
 
 /** Call it after a bulk load. Until autovacuum comes round, PostgreSQL would plan as for the tables that were there. */
-export async function refreshStatistics(db: Database): Promise<void> {
-  if (db.dialect.name === 'postgres') await db.write(`analyze ${(await listTables(db)).map(quoteName).join(', ')}`);
+export async function refreshStatistics(db: Database, only: RegExp = /./): Promise<void> {
+  if (db.dialect.name !== 'postgres') return;
+  const tables = (await listTables(db)).filter((name) => only.test(name));
+  await db.write(`analyze (skip_locked) ${tables.map(quoteName).join(', ')}`);
 }

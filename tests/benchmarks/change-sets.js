@@ -18,7 +18,7 @@ const { values: options } = parseArgs({
 const SIZE = Number(options.size);
 const LARGE_SET = Number(options.set ?? Math.min(10_000, SIZE / 4));
 const READ_SET = Math.min(1000, SIZE / 4);
-const [OPEN_SETS, READ_MS, FEWEST_PAIRS] = [100, 1000, 21];
+const [OPEN_SETS, READ_MS, FEWEST_PAIRS] = [100, 1500, 21];
 const rows = [];
 
 /** Spreads the documents of a run over the whole table. Runs with different offsets share none. */
@@ -102,6 +102,8 @@ async function compareReads(what, goal, ...sides) {
     const pairs = [];
     for (const end = performance.now() + READ_MS; performance.now() < end || pairs.length < FEWEST_PAIRS;) {
       const pair = [];
+      // The two sides are different databases, so neither may be timed while it reads from the disk.
+      for (const side of sides) await side(...argumentsOf(pairs.length));
       for (const side of pairs.length % 2 ? [1, 0] : [0, 1]) {
         const began = performance.now();
         await sides[side](...argumentsOf(pairs.length));

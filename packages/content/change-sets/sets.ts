@@ -1,7 +1,7 @@
 // The row of a change set. Whatever changes a set locks this row first, so such changes take turns.
 
-import type { Database, SqlValue } from '../../database/index.ts';
-import { errors } from '../../utils/index.ts';
+import { refreshStatistics, type Database, type SqlValue } from '../../database/index.ts';
+import { errors, outsideChangeSet } from '../../utils/index.ts';
 
 export type ChangeSetState = 'open' | 'submitted' | 'scheduled' | 'merged' | 'reverted' | 'discarded';
 
@@ -91,12 +91,26 @@ export function requireVersion({ version }: ChangeSet, expectedVersion: number |
   );
 }
 
+const STAGED_TABLES = /^mortise_(staged_|change_set_(documents|links)$)/;
+const FIRST_STATISTICS_AT = 64;
+
+/**
+ * Until autovacuum comes round, PostgreSQL takes a new set for empty, and its plans make reads in the set ten times slower.
+ * So the statistics are renewed each time a set has doubled. A failure costs only speed.
+ */
+function refreshPlans(db: Database, version: number): void {
+  if (version < FIRST_STATISTICS_AT || !Number.isInteger(Math.log2(version))) return;
+  const refresh = (): Promise<void> => outsideChangeSet(() => refreshStatistics(db, STAGED_TABLES).catch(() => {}));
+  outsideChangeSet(() => db.afterCommit(refresh));
+}
+
 /** Raises a set's version and makes it open again, so that what goes live is what was seen. It throws if it is closed. */
 export async function touchSet(db: Database, id: number): Promise<void> {
-  const touched = await db.write(
+  const [touched] = await db.write<{ version: number }>(
     `update mortise_change_sets set version = version + 1, state = 'open', updated_at = ?
-     where id = ? and ${IS_UNMERGED} returning id`,
+     where id = ? and ${IS_UNMERGED} returning version`,
     [Date.now(), id],
   );
-  if (touched.length === 0) requireUnmerged(id, await readSet(db, id));
+  if (touched) refreshPlans(db, touched.version);
+  else requireUnmerged(id, await readSet(db, id));
 }

@@ -56,8 +56,10 @@ function entriesOf({ dialect }: Database, type: string, rowIds?: readonly number
 }
 
 const PAGES_PER_MERGE = 50;
-/** FTS5 is asked about this many of a list's newest rows one by one. */
-const LOOKED_UP = 200;
+/** Asking FTS5 about one row costs as much as listing thousands of matches, so only this many of a list's newest are. */
+const LOOKED_UP = 50;
+/** A match counts as common if it is in the first number of entries among the second. */
+const [DENSE, DENSE_AMONG] = [600, 1000];
 
 /** FTS5 merges all segments after a negative count, and goes on after a positive one. Fewer than two changes mean done. */
 async function mergeSegments(db: Database, pages: number): Promise<boolean> {
@@ -107,7 +109,10 @@ const fts5 = (db: Database): TextEngine => ({
       // A common word fills a page from the newest rows, and SQLite then never builds the set of all matches.
       const newest = `select id from ${quoteName(table)} where _draft = ${draftAndPublish} and locale = ${sql.bind(locale)}
         order by updated_at desc, id limit ${LOOKED_UP}`;
-      return `case when ${row}.id in (${newest}) then exists (${matches} and rowid = ${entry}) else ${isAmongAll} end`;
+      const nth = (offset: number): string => `(${matches} order by rowid desc limit 1 offset ${offset})`;
+      const isCommon = `${nth(0)} - ${nth(DENSE)} < ${DENSE_AMONG}`;
+      return `case when ${isCommon} and ${row}.id in (${newest})
+        then exists (${matches} and rowid = ${entry}) else ${isAmongAll} end`;
     },
   }),
 });

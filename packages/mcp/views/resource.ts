@@ -1,6 +1,4 @@
 import { readFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import type { CallerContext } from '../dispatch/caller-context.ts';
 import { checkUsable, type Denial } from '../gate/permissions.ts';
 import type { Tool } from '../registry/tool.ts';
@@ -31,8 +29,7 @@ export async function listViews(callerCtx: CallerContext): Promise<object[]> {
 /** The file is read each time, so that an author sees an edit without a restart. */
 export async function readView({ name, view }: Tool): Promise<McpResourceReadResult> {
   const { uri, source, policy } = view!;
-  const root = join(createRequire(import.meta.url).resolve('mortise-cms/package.json'), '..');
-  const client = await readFile(join(root, 'packages/mcp/views/client.html'), 'utf8');
+  const client = await readFile(new URL('client.html', import.meta.url), 'utf8');
   const html = 'file' in source! ? await readFile(source.file, 'utf8') : source!.html;
   const text = html.trimStart().replace(OPENING, (opening) => {
     const doctype = /<!doctype/i.test(opening) ? '' : '<!doctype html>';

@@ -1,13 +1,9 @@
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import type { Content, McpCallContext, McpView } from 'mortise-cms/internal';
 import { slugOf } from '../../shared/content-types.ts';
 import { LONGEST_TITLE, titleAmong } from '../../shared/titles.ts';
 
-const ROOT = join(createRequire(import.meta.url).resolve('mortise-cms/package.json'), '..');
-
 export const reviewView: McpView = {
-  file: join(ROOT, 'server/src/plugins/change-sets/review-view.html'),
+  file: new URL('review-view.html', import.meta.url),
   tools: ['comment_on_change_set', 'submit_change_set', 'merge_change_set'],
 };
 

@@ -1,12 +1,7 @@
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import type { Core } from 'mortise-cms';
 import { READ_ANALYTICS } from '../../permissions.ts';
 import { analyticsOf } from '../../services/analytics.ts';
 import { daysSchema, storeKpisSchema } from '../schemas.ts';
-
-// The compiler leaves HTML in the source folder. A plugin that runs from its source uses new URL(…, import.meta.url).
-const ROOT = join(createRequire(import.meta.url).resolve('mortise-cms/package.json'), '..');
 
 /** This tool is registered inline, where `strapi` is in scope. */
 export function registerGetStoreKpisTool(strapi: Core.Strapi): void {
@@ -19,7 +14,7 @@ export function registerGetStoreKpisTool(strapi: Core.Strapi): void {
     kind: 'read',
     auth: { policies: [{ action: READ_ANALYTICS }] },
     view: {
-      file: join(ROOT, 'packages/plugin-store-analytics/server/src/mcp/tools/get-store-kpis.html'),
+      file: new URL('get-store-kpis.html', import.meta.url),
       tools: ['get_top_products'],
       page: { label: 'Store' },
     },

@@ -6,6 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { afterAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { Report, scopeOf, withStagedArchive } from '../../packages/transfer/index.ts';
+import { writeArchive } from '../../packages/transfer/archive/write.ts';
 import { altered, fileOf, KEY, pack, STRAPI_ARCHIVE, STRAPI_GZIP, STRAPI_TAR, untar } from './archives.ts';
 
 const MEGABYTE = 2 ** 20;
@@ -59,7 +60,7 @@ test('refuses what is past a limit', async () => {
   expect(await outcomeOf(longLine)).toContain('Line 1 of entities/entities_00002.jsonl is past the limit of 32 MB');
   const bomb = gzipSync(await pack({ 'filler.bin': Buffer.alloc(100 * MEGABYTE) }));
   expect(await outcomeOf(bomb)).toContain('expands past the limit');
-  expect(await outcomeOf(await withEntry('é'.repeat(3 * MEGABYTE), 'x'))).toContain('Header exceeds max size');
+  expect(await outcomeOf(await withEntry('é'.repeat(5 * MEGABYTE), 'x'))).toContain('exceeds maximum size');
 });
 
 test('names the line that is wrong', async () => {
@@ -72,7 +73,7 @@ test('names the line that is wrong', async () => {
 
 test('notices a tar that was cut between two files', async () => {
   expect(await outcomeOf(STRAPI_TAR)).toBe('read');
-  expect(await outcomeOf(STRAPI_TAR.subarray(0, -1024))).toContain('ends too soon');
+  expect(await outcomeOf(STRAPI_TAR.subarray(0, -1024))).toContain('is truncated');
 });
 
 const FORMS = [fs.readFileSync(STRAPI_ARCHIVE), STRAPI_GZIP, STRAPI_TAR];
@@ -97,3 +98,27 @@ test('refuses a changed byte of a compressed archive, and survives one in a plai
     }),
     { seed: 2, numRuns: 90 },
   ));
+
+const written = (name, fill) =>
+  writeArchive({ path: path.join(folder, name), format: 'tar', compress: false, key: undefined }, fill);
+
+test('another reader opens what was written, whatever the names and sizes', async () => {
+  const files = Object.fromEntries(
+    [0, 1, 511, 512, 513].map((size) => [`${'é/'.repeat(size % 100)}${'x'.repeat(size)}.bin`, Buffer.alloc(size, 7)]),
+  );
+  await written('written.tar', async (add) => {
+    for (const [name, bytes] of Object.entries(files)) await add(name, bytes.length, [bytes]);
+  });
+  expect(await untar(fs.readFileSync(path.join(folder, 'written.tar')))).toEqual(files);
+});
+
+test('a file that fails or changes its size while it is written leaves no archive', async () => {
+  async function* failing() {
+    yield Buffer.alloc(5);
+    throw new Error('The disk is gone');
+  }
+  await expect(written('failed', (add) => add('a', 10, failing()))).rejects.toThrow('The disk is gone');
+  for (const size of [9, 11])
+    await expect(written('failed', (add) => add('a.png', 10, [Buffer.alloc(size)]))).rejects.toThrow('"a.png"');
+  expect(fs.readdirSync(folder).filter((name) => name.startsWith('failed'))).toEqual([]);
+});

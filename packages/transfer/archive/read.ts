@@ -1,10 +1,9 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { PassThrough } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
-import tar from 'tar-stream';
+import { createTarDecoder } from 'modern-tar';
 import { errors, MEGABYTE } from '../../utils/index.ts';
 import type { Report } from '../report.ts';
 import { decipherFor, layersOf } from './encryption.ts';
@@ -23,8 +22,6 @@ type OnFile = (name: string, content: AsyncIterable<Buffer>) => Promise<void>;
 type Stage = (chunks: AsyncIterable<Buffer>) => AsyncGenerator<Buffer>;
 
 const STEP = 'Reading the archive';
-const HEADER_BYTES = 512;
-const END_OF_TAR_BYTES = 1024;
 const CHUNK_BYTES = 64 * 1024;
 
 const unsafe = (name: string, what: string): Error =>
@@ -51,10 +48,18 @@ async function readDirectory(root: string, onFile: OnFile, measure: Stage): Prom
   }
 }
 
+/** Reports a failure of `source` as damage to the archive. An error of the loop that reads it stays as it is. */
+async function* orDamaged<Item>(source: AsyncIterable<Item>): AsyncGenerator<Item> {
+  try {
+    yield* source;
+  } catch (error) {
+    throw error instanceof errors.ApplicationError ? error : damaged((error as Error).message.replace(/\.$/, ''));
+  }
+}
+
 async function readTar({ path, key, isBackup }: Source, size: number, onFile: OnFile, measure: Stage): Promise<void> {
   const { encrypted, compressed } = await layersOf(path, key);
   let expanded = 0;
-  let endOfFile = 0;
   const limit = measuring((bytes) => {
     expanded += bytes;
     if (!isBackup && expanded > size * LIMITS.expansionRatio + LIMITS.expansionBytes)
@@ -64,39 +69,28 @@ async function readTar({ path, key, isBackup }: Source, size: number, onFile: On
       );
   });
 
-  let failure: unknown;
-  const parser = tar.extract().on('entry', (header, content, next) => {
-    const enter = async (): Promise<void> => {
-      const { type, size: length } = header;
-      const name = safeName(header.name);
-      if (type !== 'file' && type !== 'directory') throw unsafe(name, 'is a link or a device');
-      if (!Number.isSafeInteger(length)) throw damaged(`${quoted(name)} has no valid size`);
-      endOfFile = content.offset + HEADER_BYTES + (type === 'file' ? length : 0);
-      // A loop that throws closes its stream, and the parser would then report that in place of the cause.
-      if (type === 'file') await onFile(name, (content as unknown as PassThrough).pipe(new PassThrough()));
-      next();
-    };
-    enter().catch((error: unknown) => parser.destroy((failure = error) as Error));
-  });
-  // The parser itself refuses a header of more than 4 MB.
-  parser.on('error', (error: Error) => (failure ??= isRefusal(error) ? error : damaged(error.message)));
+  // A strict decoder checks each header's checksum, and refuses a tar that was cut between two files.
+  const { readable: entries, writable: decoder } = createTarDecoder({ strict: true });
+  // A failure of the pipeline also fails `entries`, so the loop reports it.
+  const finished = pipeline([
+    createReadStream(path),
+    measure,
+    ...(encrypted ? [decipherFor(key!)] : []),
+    ...(compressed ? [createGunzip({ chunkSize: CHUNK_BYTES })] : []),
+    limit,
+    decoder,
+  ] as NodeJS.ReadWriteStream[]).catch(() => {});
   try {
-    await pipeline([
-      createReadStream(path),
-      measure,
-      ...(encrypted ? [decipherFor(key!)] : []),
-      ...(compressed ? [createGunzip({ chunkSize: CHUNK_BYTES })] : []),
-      limit,
-      parser,
-    ] as NodeJS.ReadWriteStream[]);
-  } catch (error) {
-    throw failure ?? (isRefusal(error) ? error : damaged((error as Error).message));
+    for await (const { header, body } of orDamaged(entries)) {
+      const name = safeName(header.name);
+      // A body is made of slices of the buffers that the decoder was given.
+      if (header.type === 'file') await onFile(name, orDamaged(body as AsyncIterable<Buffer>));
+      else if (header.type !== 'directory') throw unsafe(name, 'is a link or a device');
+    }
+  } finally {
+    await finished;
   }
-  // Without compression, nothing else shows that a tar was cut between two files.
-  if (expanded - endOfFile < END_OF_TAR_BYTES) throw damaged('it ends too soon');
 }
-
-const isRefusal = (error: unknown): boolean => error instanceof errors.ApplicationError;
 
 /** Visits each file of a tar, encrypted or compressed or neither, or of an unpacked export. Nothing is unpacked. */
 export async function readArchive(source: Source, report: Report, onFile: OnFile): Promise<void> {

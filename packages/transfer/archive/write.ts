@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import tar from 'tar-stream';
+import { createTarPacker } from 'modern-tar';
 import { errors, MEGABYTE } from '../../utils/index.ts';
 import { cipherFor } from './encryption.ts';
 
@@ -48,32 +48,21 @@ export async function addLines(
 }
 
 async function writeTar(path: string, { compress, key }: Destination, fill: Fill): Promise<void> {
-  const pack = tar.pack();
-  const failed = new AbortController();
-  const written = pipeline([
-    pack as unknown as Readable,
-    ...(compress ? [createGzip()] : []),
-    ...(key === undefined ? [] : [cipherFor(key)]),
-    createWriteStream(path, { mode: 0o600, flush: true }),
-  ]).catch((error: unknown) => failed.abort(error));
+  const { readable, controller: packer } = createTarPacker();
+  // Each side fails the other through the packer, so the pipeline reports whichever failure came first.
+  const filled = fill((name, size, content) => ReadableStream.from(content).pipeTo(packer.add({ name, size })))
+    .then(() => packer.finalize())
+    .catch((error: unknown) => packer.error(error));
   try {
-    await fill((name, size, content) => {
-      failed.signal.throwIfAborted();
-      return new Promise((resolve, reject) => {
-        // A packer whose output has failed never answers.
-        failed.signal.onabort = () => reject(failed.signal.reason);
-        const entry = pack.entry({ name, size }, (error) => (error ? reject(error) : resolve()));
-        Readable.from(content, { highWaterMark: 1 }).on('error', reject).pipe(entry);
-      });
-    });
-    pack.finalize();
-  } catch (error) {
-    pack.destroy();
-    await written;
-    throw error;
+    await pipeline([
+      Readable.fromWeb(readable),
+      ...(compress ? [createGzip()] : []),
+      ...(key === undefined ? [] : [cipherFor(key)]),
+      createWriteStream(path, { mode: 0o600, flush: true }),
+    ]);
+  } finally {
+    await filled;
   }
-  await written;
-  failed.signal.throwIfAborted();
 }
 
 async function writeDirectory(path: string, fill: Fill): Promise<void> {

@@ -1,8 +1,7 @@
-import { createWriteStream, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { createGzip } from 'node:zlib';
-import tar from 'tar-stream';
+import { gzipSync } from 'node:zlib';
+import { packTar, type TarEntry } from 'modern-tar';
 import { manifest, packageRoot } from '../../own-package.ts';
 
 function filesUnder(path: string): string[] {
@@ -11,15 +10,21 @@ function filesUnder(path: string): string[] {
   return statSync(full).isFile() ? [path] : readdirSync(full).flatMap((name) => filesUnder(join(path, name)));
 }
 
+const entry = (path: string, body: Buffer): TarEntry => ({
+  header: { name: `package/${path.replaceAll(sep, '/')}`, size: body.length },
+  body,
+});
+
 /**
  * Writes the running copy as a package tarball. `npm pack` and a `file:` link to the folder may both run "prepare",
  * which an installed copy, having no sources, does not survive.
  */
 export async function packSelf(destination: string): Promise<void> {
-  const archive = tar.pack();
-  archive.entry({ name: 'package/package.json' }, JSON.stringify({ ...manifest, scripts: undefined }, null, 2));
-  for (const path of [...manifest.files, 'README.md', 'LICENSE'].flatMap(filesUnder))
-    archive.entry({ name: `package/${path.replaceAll(sep, '/')}` }, readFileSync(join(packageRoot, path)));
-  archive.finalize();
-  await pipeline(archive, createGzip(), createWriteStream(destination));
+  const archive = await packTar([
+    entry('package.json', Buffer.from(JSON.stringify({ ...manifest, scripts: undefined }, null, 2))),
+    ...[...manifest.files, 'README.md', 'LICENSE']
+      .flatMap(filesUnder)
+      .map((path) => entry(path, readFileSync(join(packageRoot, path)))),
+  ]);
+  writeFileSync(destination, gzipSync(archive));
 }

@@ -42,6 +42,7 @@ export class Transaction {
   readonly #savepoint: string;
   #failure: { error: unknown } | undefined;
   #lastQueued: Promise<unknown> | undefined;
+  #lastSavepointCommand: Promise<unknown> | undefined;
   #lastChild: Promise<unknown> = Promise.resolve();
   #settleListeners: (() => void)[] | undefined;
   #isRolledBack = false;
@@ -60,7 +61,7 @@ export class Transaction {
     if (!parent) return;
     this.#depth = parent.#depth + 1;
     parent.#openChild = this;
-    this.queue(plainSql(`savepoint ${this.#savepoint}`));
+    this.#sendCommand(`savepoint ${this.#savepoint}`);
   }
 
   get outermost(): Transaction {
@@ -114,6 +115,7 @@ export class Transaction {
     this.open = false;
     this.isCommitting = true;
     // Rolling back to a savepoint makes the database forget a failure, so only a flat transaction can rely on it.
+    if (!this.parent && this.#hasSavepoints) await this.#lastSavepointCommand;
     if (this.parent || this.#hasSavepoints || this.#failure || !this.#connection.abortsOnError)
       await this.#awaitQueued();
   }
@@ -125,7 +127,7 @@ export class Transaction {
         throw this.#failure ? this.#failure.error : error;
       });
     this.parent.#openChild = undefined;
-    this.parent.queue(plainSql(`release savepoint ${this.#savepoint}`));
+    this.parent.#sendCommand(`release savepoint ${this.#savepoint}`);
     for (const callback of this.onCommit) this.parent.onCommit.push(callback);
     for (const callback of this.onRollback) this.parent.onRollback.push(callback);
   }
@@ -135,8 +137,8 @@ export class Transaction {
     this.#markRolledBack();
     if (!this.parent) return this.#connection.rollback();
     this.parent.#openChild = undefined;
-    this.parent.queue(plainSql(`rollback to savepoint ${this.#savepoint}`));
-    this.parent.queue(plainSql(`release savepoint ${this.#savepoint}`));
+    this.parent.#sendCommand(`rollback to savepoint ${this.#savepoint}`);
+    this.parent.#sendCommand(`release savepoint ${this.#savepoint}`);
     for (const outer of this.#outerWriters ?? []) outer.#failure ??= { error: new Error(SIBLING_ROLLED_BACK) };
   }
 
@@ -148,6 +150,11 @@ export class Transaction {
   markSettled(): void {
     this.isCommitting = false;
     this.#settleListeners?.forEach((resume) => resume());
+  }
+
+  /** A command on a savepoint fails only along with the whole transaction, so only the last commit waits for it. */
+  #sendCommand(sql: string): void {
+    this.#lastSavepointCommand = this.run(plainSql(sql)).catch(() => {});
   }
 
   #markRolledBack(): void {

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { SqlValue } from '../../database/index.ts';
 import { currentActor, currentChangeSet, errors, outsideChangeSet, withChangeSet } from '../../utils/index.ts';
 import type { DocumentMiddleware } from '../documents.ts';
@@ -61,6 +62,7 @@ export interface RunOptions {
 export type DiscardListener = (set: ChangeSet) => void | Promise<void>;
 
 const DEFAULT_LIMIT = 25;
+const REMEMBERED_SETS = 200;
 const LONGEST_TITLE = 200;
 const LONGEST_DESCRIPTION = 10_000;
 
@@ -76,6 +78,7 @@ export class ChangeSets {
   readonly #engine: Engine;
   readonly #middlewares: () => readonly DocumentMiddleware[];
   readonly #discardListeners: DiscardListener[] = [];
+  readonly #types = new LRUCache<number, { version: number; types: Set<string> }>({ max: REMEMBERED_SETS });
 
   constructor(engine: Engine, middlewares: () => readonly DocumentMiddleware[]) {
     this.#engine = engine;
@@ -144,17 +147,24 @@ export class ChangeSets {
     this.#discardListeners.push(listener);
   }
 
-  /** Runs `work` inside a set or, with null, on the live site. */
-  async run<Result>(id: number | null, work: () => Result, options: RunOptions = {}): Promise<Awaited<Result>> {
+  /** Runs `work` inside a set or, with null, on the live site. A caller that has just read the set may pass it. */
+  async run<Result>(
+    given: ChangeSet | number | null,
+    work: () => Result,
+    options: RunOptions = {},
+  ): Promise<Awaited<Result>> {
     const { publish = false } = options;
     const readOnly = publish || options.readOnly === true;
     // A knex query starts only when it is awaited, which must happen in the right place.
     const finish = async (): Promise<Awaited<Result>> => await work();
-    if (id === null && !readOnly) return outsideChangeSet(finish);
-    if (id === null) return withChangeSet({ id, readOnly, publish }, finish);
-    const [set, types] = await Promise.all([this.get(id), readOnly ? stagedTypes(this.#engine.db, id) : undefined]);
-    requireUnmerged(id, set);
-    return withChangeSet({ id, readOnly, publish, types }, finish);
+    if (given === null && !readOnly) return outsideChangeSet(finish);
+    if (given === null) return withChangeSet({ id: null, readOnly, publish }, finish);
+    const set =
+      typeof given === 'object' ? requireUnmerged(given.id, given) : requireUnmerged(given, await this.get(given));
+    return withChangeSet(
+      { id: set.id, readOnly, publish, types: readOnly ? await this.#typesOf(set) : undefined },
+      finish,
+    );
   }
 
   /** Lists the documents that a set has written, including those that it has deleted. */
@@ -230,6 +240,17 @@ export class ChangeSets {
   /** Says who merged a set, or who reverted it, and when. */
   merger(id: number, { isRevert = false }: { isRevert?: boolean } = {}): Promise<SetMerger | undefined> {
     return readMerger(this.#engine.db, id, isRevert);
+  }
+
+  /** Every write raises a set's version. One that a transaction sees may still be rolled back, and be used again. */
+  async #typesOf({ id, version }: ChangeSet): Promise<Set<string>> {
+    const { db } = this.#engine;
+    if (db.inTransaction()) return stagedTypes(db, id);
+    const known = this.#types.get(id);
+    if (known?.version === version) return known.types;
+    const types = await stagedTypes(db, id);
+    this.#types.set(id, { version, types });
+    return types;
   }
 
   async #apply(id: number, options: Merge.MergeOptions & { isRevert: boolean }): Promise<Merge.MergeResult> {

@@ -4,7 +4,7 @@ import { quoteName } from '../../database/index.ts';
 import { currentActor, currentChangeSet, errors } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import type { Model, StoredRow } from '../schema/model.ts';
-import { decodeRows, selectList, storedColumnsOf } from '../storage/columns.ts';
+import { decodeRows, selectList, storedColumnsOf, type Column } from '../storage/columns.ts';
 import { keepsOrder, relationsIn } from '../storage/links.ts';
 import { isLeftToPublish, versionsIn } from './merge/versions.ts';
 import { keyInSet, overlayOf } from './overlay.ts';
@@ -50,23 +50,32 @@ function copyRows({ db, images }: Engine, setId: number, model: Model, rows: rea
   for (const after of rows) images.index({ model, before: undefined, after });
 }
 
-/** Gets a set ready for a write to one of a document's rows, in one round trip. The document must be locked. */
-export async function stageDocument(engine: Engine, setId: number, model: Model, documentId: string): Promise<void> {
+/**
+ * Gets a set ready for a write to one of a document's rows, in one round trip. The document must be locked, and `locked`
+ * may have all its rows. At the set's first write to the document, it gives the rows that it has copied.
+ */
+export async function stageDocument(
+  engine: Engine,
+  setId: number,
+  model: Model,
+  documentId: string,
+  locked: readonly StoredRow[] = [],
+): Promise<StoredRow[] | undefined> {
   const { db } = engine;
   const [key, author] = [[setId, model.uid, documentId], JSON.stringify(currentActor())];
   const isStaged = 'change_set = ? and type = ? and document_id = ?';
-  const columns = storedColumnsOf(model);
+  const readLive = async (columns: Column[]): Promise<StoredRow[]> => {
+    const sql = `select ${selectList(columns, 't')} from ${quoteName(model.table)} t
+      where t.document_id = ? and not exists (select 1 from mortise_change_set_documents where ${isStaged})`;
+    return decodeRows(columns, await db.select(sql, [documentId, ...key]));
+  };
   const [, staged, live] = await Promise.all([
     touchSet(db, setId),
     db.write(`update mortise_change_set_documents set author = ? where ${isStaged} returning id`, [author, ...key]),
-    db.select(
-      `select ${selectList(columns, 't')} from ${quoteName(model.table)} t
-       where t.document_id = ? and not exists (select 1 from mortise_change_set_documents where ${isStaged})`,
-      [documentId, ...key],
-    ),
+    locked.length > 0 ? locked : readLive(storedColumnsOf(model)),
   ]);
-  if (staged.length > 0) return;
-  const base = decodeRows(columns, live).sort((a, b) => a.id - b.id);
+  if (staged.length > 0) return undefined;
+  const base = live.toSorted((a, b) => a.id - b.id);
   // The sum keeps PostgreSQL from looking for the highest id in the primary key.
   db.queue(
     `insert into mortise_change_set_documents (change_set, type, document_id, author, base, last_revision)
@@ -74,21 +83,32 @@ export async function stageDocument(engine: Engine, setId: number, model: Model,
     [...key, author, JSON.stringify(base), documentId],
   );
   if (base.length > 0) copyRows(engine, setId, model, base);
+  return base;
 }
 
-/** Marks the drafts that a merge with `publish` would publish, for its preview. Call it after each write to a document. */
-export async function markDrafts({ db }: Engine, setId: number, model: Model, documentId: string): Promise<void> {
-  if (!model.draftAndPublish) return;
+type StagedSides = readonly [base: readonly StoredRow[], rows: readonly StoredRow[]];
+
+async function readSides({ db }: Engine, setId: number, model: Model, documentId: string): Promise<StagedSides> {
   const [[document], staged] = await Promise.all([
     stagedDocuments(db, setId, { type: model.uid, documentIds: [documentId] }),
     stagedRows(db, setId, model, [documentId]),
   ]);
-  const rows = staged.get(documentId) ?? [];
+  return [document!.base, staged.get(documentId) ?? []];
+}
+
+/** Marks the drafts that a merge with `publish` would publish, for its preview. Call it after each write to a document. */
+export async function markDrafts(
+  engine: Engine,
+  setId: number,
+  model: Model,
+  documentId: string,
+  known?: StagedSides,
+): Promise<void> {
+  if (!model.draftAndPublish) return;
+  const [base, rows] = known ?? (await readSides(engine, setId, model, documentId));
   for (const { id, locale } of rows.filter((row) => row._draft)) {
-    const mark = isLeftToPublish(model, versionsIn(model, document!.base, locale), versionsIn(model, rows, locale));
-    db.queue(`update ${overlayOf(model)} set _changed = ${mark} where _row = ? and _set = ? and _changed <> ${mark}`, [
-      id,
-      setId,
-    ]);
+    const mark = isLeftToPublish(model, versionsIn(model, base, locale), versionsIn(model, rows, locale));
+    const sql = `update ${overlayOf(model)} set _changed = ${mark} where _row = ? and _set = ? and _changed <> ${mark}`;
+    engine.db.queue(sql, [id, setId]);
   }
 }

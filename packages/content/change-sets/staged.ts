@@ -85,14 +85,12 @@ export async function stagedRows(
   return found;
 }
 
-/** Gives the uids of the types that a set has written. It steps through an index, with one lookup for each of them. */
+/** Gives the uids of the types that a set has written, with one lookup in an index for each type. */
 export async function stagedTypes(db: Database, setId: number): Promise<Set<string>> {
-  const first = 'select min(type) from mortise_change_set_documents where change_set = ?';
   const types = await db.select<{ uid: string }>(
-    `with recursive found(name) as (
-       ${first} union all select (${first} and type > name) from found where name is not null)
-     select uid from mortise_layouts where uid in (select name from found)`,
-    [setId, setId],
+    `select uid from mortise_layouts l
+     where uid = (select min(type) from mortise_change_set_documents where change_set = ? and type >= l.uid)`,
+    [setId],
   );
   return new Set(types.map(({ uid }) => uid));
 }

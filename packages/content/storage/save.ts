@@ -78,8 +78,9 @@ export async function saveRow(
   const { db } = engine;
   checkStageable(engine, model);
   const setId = currentSetId();
+  let copied: StoredRow[] | undefined;
   if (setId !== undefined) {
-    await stageDocument(engine, setId, model, (after ?? before)!.documentId);
+    copied = await stageDocument(engine, setId, model, (after ?? before)!.documentId, versions);
     if (after) await checkUniqueInSet(db, model, before, after);
   }
   if (after?._draft === false && action !== 'import' && uniqueItemPaths(model).length > 0)
@@ -90,7 +91,8 @@ export async function saveRow(
   const change: Change = { model, action, documentId, locale: locale || null, before, after, isIndirect, versions };
   if (setId !== undefined) {
     change.changeSet = setId;
-    await markDrafts(engine, setId, model, documentId);
+    const sides = copied && ([copied, copied.filter(({ id }) => id !== row.id).concat(after ?? [])] as const);
+    await markDrafts(engine, setId, model, documentId, sides);
   }
   for (const listener of setId === undefined ? engine.changeListeners : engine.stagedListeners) {
     const pending = listener(change);

@@ -19,7 +19,7 @@ import { runAppHook } from '../host.ts';
 import type { Operation } from '../registry/tool.ts';
 import { InputRequired, textOf } from '../results.ts';
 import { quoted } from '../schemas/issues.ts';
-import type { McpCallContext, McpCallRecord, McpCallResult } from '../types/index.ts';
+import type { McpCallContext, McpCallRecord, McpCallResult, McpChosenSet } from '../types/index.ts';
 import { CallContext } from './call-context.ts';
 import type { CallerContext } from './caller-context.ts';
 import type { NestedCalls } from './nested-calls.ts';
@@ -170,6 +170,7 @@ export class Call {
   approval: Approval | undefined;
   /** The gate sets this for a call that has to do with a change set. With "none", its handler runs outside the set. */
   changeSetUse: 'read' | 'write' | 'none' | undefined;
+  chosenSet: McpChosenSet | undefined;
   mayHaveWritten = false;
   nested: NestedCalls | undefined;
   readonly #began = performance.now();

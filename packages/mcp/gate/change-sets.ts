@@ -56,7 +56,8 @@ export async function chooseChangeSet(call: Call, operation: Operation, named: n
   const writes = kind !== 'read' && inChangeSet === 'inside' && !isGateway && !sessionOnly;
   // The calls that a gateway makes find a proposer's set by themselves.
   const isNeeded = inChangeSet === 'inside' && (wanted !== undefined || !isGateway);
-  const id = isNeeded ? await changeSets.choose(caller, wanted, writes ? 'write' : 'read') : wanted;
+  if (isNeeded) call.chosenSet = await changeSets.choose(caller, wanted, writes ? 'write' : 'read');
+  const id = call.chosenSet?.id ?? wanted;
   call.options = { ...call.options, changeSet: id };
   call.changeSetUse = inChangeSet === 'outside' || isGateway ? 'none' : writes ? 'write' : 'read';
   if (isNeeded && id !== undefined) call.context.recordDetail({ changeSet: id });
@@ -65,16 +66,16 @@ export async function chooseChangeSet(call: Call, operation: Operation, named: n
 
 /** Runs a handler in the set that `chooseChangeSet` gave its call. */
 export function runInChangeSet<Result>(call: Call, work: () => Result | Promise<Result>): Promise<Result> {
-  const id = call.changeSetUse === 'none' ? undefined : call.options.changeSet;
-  return changeSetsOf(call.callerCtx).run(id, { readOnly: call.changeSetUse === 'read' }, async () => work());
+  const set = call.changeSetUse === 'none' ? undefined : (call.chosenSet ?? call.options.changeSet);
+  return changeSetsOf(call.callerCtx).run(set, { readOnly: call.changeSetUse === 'read' }, async () => work());
 }
 
 /** A proposer's prompts, resources and completions see its set, and can write nothing. */
 export async function readAsProposer<Result>(callerCtx: CallerContext, work: () => Promise<Result>): Promise<Result> {
   if (!callerCtx.caller.token?.isProposer) return work();
   const changeSets = changeSetsOf(callerCtx);
-  const id = changeSets.current() ?? (await changeSets.choose(callerCtx.caller, undefined, 'read'));
-  return changeSets.run(id, { readOnly: true }, work);
+  const set = changeSets.current() ?? (await changeSets.choose(callerCtx.caller, undefined, 'read'));
+  return changeSets.run(set, { readOnly: true }, work);
 }
 
 /** Adds `changeSet` to the reply to a staged write, so that its caller knows that nothing is live. */

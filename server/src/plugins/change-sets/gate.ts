@@ -1,15 +1,15 @@
 import { currentChangeSet, errors, FILE_UID, FOLDER_UID, outsideChangeSet } from 'mortise-cms/internal';
-import type { Caller, Core, McpChangeSets } from 'mortise-cms/internal';
+import type { Caller, Content, Core, McpChangeSets } from 'mortise-cms/internal';
 import { requireSet } from './permissions.ts';
 import { changeSetsOf } from './service.ts';
 import { DEFERRED_APPROVALS, IMPLICIT_SETS } from './tables.ts';
 
 /** Gives a proposer's newest open set, and opens one for a write. */
-async function ownSet(strapi: Core.Strapi, caller: Caller, opens: boolean): Promise<number | undefined> {
+async function ownSet(strapi: Core.Strapi, caller: Caller, opens: boolean): Promise<Content.ChangeSet | undefined> {
   const { db, content } = strapi;
   const { id: tokenId, name } = caller.token!;
-  const newest = async (): Promise<number | undefined> =>
-    (await content.changeSets.list({ tokenId, states: ['open'], limit: 1 }))[0]?.id;
+  const newest = async (): Promise<Content.ChangeSet | undefined> =>
+    (await content.changeSets.list({ tokenId, states: ['open'], limit: 1 }))[0];
   const found = await newest();
   if (found !== undefined || !opens) return found;
   return db.transaction(async () => {
@@ -17,25 +17,25 @@ async function ownSet(strapi: Core.Strapi, caller: Caller, opens: boolean): Prom
     db.lock(`change-sets:proposer:${tokenId}`);
     const opened = await newest();
     if (opened !== undefined) return opened;
-    const { id } = await changeSetsOf(strapi).create(caller, {
+    const set = await changeSetsOf(strapi).create(caller, {
       title: `Proposal by ${name.slice(0, 100)}`.toWellFormed(),
     });
-    await db.write(`insert into ${IMPLICIT_SETS} (change_set) values (?)`, [id]);
-    return id;
+    await db.write(`insert into ${IMPLICIT_SETS} (change_set) values (?)`, [set.id]);
+    return set;
   });
 }
 
 /** Gives the MCP gate what it must know of change sets. */
-export const forGate = (strapi: Core.Strapi): McpChangeSets => ({
+export const forGate = (strapi: Core.Strapi): McpChangeSets<Content.ChangeSet> => ({
   current: () => currentChangeSet()?.id ?? undefined,
 
   choose: (caller, id, level) =>
     outsideChangeSet(async () => {
-      if (id !== undefined) return (await requireSet(strapi, caller, id, level === 'write' ? 'update' : 'read')).id;
+      if (id !== undefined) return requireSet(strapi, caller, id, level === 'write' ? 'update' : 'read');
       return caller.token?.isProposer ? ownSet(strapi, caller, level === 'write') : undefined;
     }),
 
-  run: (id, options, work) => strapi.content.changeSets.run(id ?? null, work, options),
+  run: (set, options, work) => strapi.content.changeSets.run(set ?? null, work, options),
 
   async deferApproval(id, tool) {
     const sql = `insert into ${DEFERRED_APPROVALS} (change_set, tool) values (?, ?) on conflict do nothing`;

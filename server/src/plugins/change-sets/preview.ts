@@ -29,7 +29,7 @@ async function answerFromSet(strapi: Core.Strapi, ctx: Core.Context, next: () =>
       throw new errors.ForbiddenError(`A preview cannot write. Leave out the header ${HEADER}.`);
     // Response caches inside an app, such as the REST Cache plugin, pass over a request that has a cookie.
     ctx.headers.cookie ??= 'mortise-preview=1';
-    return await changeSets.run(id, next, { readOnly: true, publish });
+    return await changeSets.run(set, next, { readOnly: true, publish });
   } finally {
     ctx.set('Cache-Control', 'no-store');
   }

@@ -92,8 +92,8 @@ export class SetService {
     level: 'read' | 'write',
     work: () => Result,
   ): Promise<Awaited<Result>> {
-    await requireSet(this.#strapi, caller, id, level === 'read' ? 'read' : 'update');
-    return this.#sets.run(id, work, { readOnly: level === 'read' });
+    const set = await requireSet(this.#strapi, caller, id, level === 'read' ? 'read' : 'update');
+    return this.#sets.run(set, work, { readOnly: level === 'read' });
   }
 
   async review(

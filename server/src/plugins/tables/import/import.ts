@@ -11,8 +11,10 @@ import { reportOn, type Counts, type ImportReport, type Outcome } from './report
 import { Scratch, START, type Position } from './scratch.ts';
 import { loadTable, type Table } from './table.ts';
 
-/** Other writers wait no longer than about this for one of the import's transactions. */
-const SLICE_MS = 25;
+/** Other requests get a turn after this long, and one of the import's transactions ends then if a write waits for it. */
+const TURN_MS = 10;
+/** A commit costs as much as a dozen rows. The writes of other nodes wait no longer than about this. */
+const SLICE_MS = 100;
 const EXAMPLES = 5;
 
 interface Checkpoint {
@@ -24,7 +26,7 @@ interface Checkpoint {
 const noCounts = (): Counts => ({ created: 0, updated: 0, unchanged: 0, bad: 0 });
 
 /** Writes the rows of one document. Each row is written whole or not at all. */
-async function writeDocument({ type }: Table, rows: PlannedRow[]): Promise<void> {
+async function writeDocument({ type }: Table, rows: PlannedRow[], isCheck: boolean): Promise<void> {
   const { documents, guard, model, strapi } = type;
   let made: string | undefined;
   async function writeRow(planned: PlannedRow): Promise<void> {
@@ -38,9 +40,14 @@ async function writeDocument({ type }: Table, rows: PlannedRow[]): Promise<void>
     }
     made = documentId;
   }
-  for (const planned of rows)
-    if (planned.problems.length === 0 && planned.writes.length > 0)
-      await noting(planned, undefined, () => strapi.db.transaction(() => writeRow(planned)));
+  const { db } = strapi;
+  const due = rows.filter(({ problems, writes }) => problems.length === 0 && writes.length > 0);
+  async function writeAll(): Promise<void> {
+    for (const planned of due) await noting(planned, undefined, () => db.transaction(() => writeRow(planned)));
+  }
+  if (!isCheck || due.length === 0) return writeAll();
+  // A single row needs no savepoint but that of the dry run.
+  return due[1] ? db.rehearse(writeAll) : noting(due[0]!, undefined, () => db.rehearse(() => writeRow(due[0]!)));
 }
 
 function tally({ scratch }: Table, { counts, examples }: Outcome, rows: PlannedRow[]): void {
@@ -74,16 +81,33 @@ async function* planBatches(table: Table, start: Position, isCheck: boolean): As
 
 const done = ({ created, updated, unchanged, bad }: Counts): number => created + updated + unchanged + bad;
 
+/** Takes as many documents off the list as fit into one transaction, writes them, and gives the last row. */
+async function writeSlice(
+  table: Table,
+  documents: PlannedRow[][],
+  outcome: Outcome,
+  isCheck: boolean,
+): Promise<PlannedRow> {
+  const { db } = table.type.strapi;
+  const end = performance.now() + SLICE_MS;
+  for (let turnEnd = performance.now() + TURN_MS; ;) {
+    const rows = documents.shift()!;
+    await writeDocument(table, rows, isCheck);
+    tally(table, outcome, rows);
+    if (documents.length === 0) return rows.at(-1)!;
+    if (performance.now() < turnEnd) continue;
+    await setImmediate();
+    if (db.waiting.writes > 0 || performance.now() > end) return rows.at(-1)!;
+    turnEnd = performance.now() + TURN_MS;
+  }
+}
+
 /** Tries each document's writes and rolls them back, so that validation, permissions and hooks all have their say. */
 async function check(table: Table, run: ImportRun): Promise<Outcome> {
   const outcome: Outcome = { counts: noCounts(), examples: [] };
   for await (const documents of planBatches(table, START, true))
-    for (const rows of documents) {
-      if (rows.some(({ writes, problems }) => writes.length > 0 && problems.length === 0)) {
-        await table.type.strapi.db.rehearse(() => writeDocument(table, rows));
-        await setImmediate();
-      }
-      tally(table, outcome, rows);
+    while (documents.length > 0) {
+      await table.type.strapi.db.rehearse(() => writeSlice(table, documents, outcome, true));
       await run.progress?.(done(outcome.counts), table.rows, 'Checking');
     }
   return outcome;
@@ -93,25 +117,17 @@ async function check(table: Table, run: ImportRun): Promise<Outcome> {
 async function stage(table: Table, { changeSet, position, counts }: Checkpoint, run: ImportRun): Promise<Outcome> {
   const { db, content } = table.type.strapi;
   const outcome: Outcome = { counts, examples: [], changeSet };
-  async function writeSlice(documents: PlannedRow[][]): Promise<void> {
+  async function stageSlice(documents: PlannedRow[][]): Promise<void> {
     // This throws if the set has been merged or discarded meanwhile, which is no fault of a row.
     await content.changeSets.update(changeSet, {});
-    const end = performance.now() + SLICE_MS;
-    let rows: PlannedRow[];
-    do {
-      rows = documents.shift()!;
-      await writeDocument(table, rows);
-      tally(table, outcome, rows);
-    } while (documents.length > 0 && performance.now() < end);
-    const { wave, first, number } = rows.at(-1)!.row;
+    const { wave, first, number } = (await writeSlice(table, documents, outcome, false)).row;
     await run.saveCheckpoint?.({ changeSet, position: { wave, first, number }, counts } satisfies Checkpoint);
   }
   await content.changeSets.run(changeSet, async () => {
     for await (const documents of planBatches(table, position, false))
       while (documents.length > 0) {
-        await db.transaction(() => writeSlice(documents));
+        await db.transaction(() => stageSlice(documents));
         await run.progress?.(done(counts), table.rows, 'Writing');
-        await setImmediate();
       }
   });
   return outcome;

@@ -39,16 +39,32 @@ export class Sessions {
 
   async userIdOf(secret: string): Promise<number | undefined> {
     const [hash, now] = [hashSecret(secret), Date.now()];
-    const [session] = await this.#db.select<{ user_id: number; seen_at: number }>(
-      'select user_id, seen_at from mortise_sessions where secret_hash = ? and started_at > ? and seen_at > ?',
-      [hash, now - MAX_AGE_MS, now - MAX_IDLE_MS],
-    );
+    const session = await this.#find(hash);
     if (session && now - session.seen_at > RECORD_USE_EVERY_MS)
       await this.#db.write('update mortise_sessions set seen_at = ? where secret_hash = ?', [now, hash]);
     return session?.user_id;
   }
 
+  /** An id names a session without giving the power to use it. */
+  idOf(secret: string): string {
+    return hashSecret(secret);
+  }
+
+  /** Unlike `userIdOf`, this does not count as a use of the session. */
+  async ownerOf(id: string): Promise<number | undefined> {
+    return (await this.#find(id))?.user_id;
+  }
+
   async end(secret: string): Promise<void> {
     await this.#db.write('delete from mortise_sessions where secret_hash = ?', [hashSecret(secret)]);
+  }
+
+  async #find(hash: string): Promise<{ user_id: number; seen_at: number } | undefined> {
+    const now = Date.now();
+    const [session] = await this.#db.select<{ user_id: number; seen_at: number }>(
+      'select user_id, seen_at from mortise_sessions where secret_hash = ? and started_at > ? and seen_at > ?',
+      [hash, now - MAX_AGE_MS, now - MAX_IDLE_MS],
+    );
+    return session;
   }
 }

@@ -382,8 +382,8 @@ describe.each(dialects)('on %s', (dialect) => {
         },
         afterUpdate: ({ result, state }) => tell(`afterUpdate ${result.price} ${state.mark}`),
         beforeDelete() {
-          tell('beforeDelete');
-          throw new Error('The document is gone.');
+          told.push('beforeDelete');
+          throw new Error('The other system is down.');
         },
         afterDelete: ({ result }) => tell(`afterDelete ${result.title}`),
       });
@@ -416,6 +416,26 @@ describe.each(dialects)('on %s', (dialect) => {
         'delete Gone of 1',
       ]);
       expect([(await read('article', kept)).price, await docs('desk').count()]).toEqual([30, 2]);
+    });
+
+    test('beforeDelete reads its document, and what it writes is kept', async () => {
+      const [gone, edited] = [await add('article', { title: 'Gone' }), await add('article', { title: 'Edited' })];
+      subscribe({
+        async beforeDelete({ params: { where } }) {
+          const { documentId, title } = await site.content.query(uid('article')).findOne({ where });
+          await add('desk', { name: title });
+          if (documentId === edited) await edit('article', edited, { price: 5 });
+        },
+      });
+      const id = await stage(async () => {
+        for (const documentId of [gone, edited]) await docs('article').delete({ documentId });
+      });
+      expect(await docs('desk').count()).toBe(0);
+      await sets.merge(id);
+      expect(pluck(await docs('desk').findMany(), 'name')).toEqual(['Gone', 'Edited']);
+      expect(await docs('article').count()).toBe(0);
+      await sets.revert(id);
+      expect(await docs('article').count()).toBe(2);
     });
 
     test('a middleware or a before hook may refuse the whole merge', async () => {

@@ -60,6 +60,19 @@ describe.each(dialects)('translations on %s', (dialect) => {
     expect(await stale()).toEqual([]);
   });
 
+  test('what an earlier release stored is judged by its revisions', async () => {
+    const { edit, stale } = await translated({ body: paragraph({ text: 'Old' }) });
+    await edit('en', { title: 'Two', body: paragraph({ text: 'New' }) });
+    await edit('fr', { body: paragraph({ text: 'Neuf' }) });
+    await edit('de', { title: 'Zwei' });
+    await edit('en', { code: 'shared' });
+    const current = await translated();
+    await scratch.db.write('delete from mortise_translations');
+    await scratch.db.write('update mortise_revisions set call_id = null');
+    await content.translations.recoverFromHistory();
+    expect([await stale(), await current.stale()]).toEqual([['fr title: One > Two'], []]);
+  });
+
   test('confirming leaves a published translation unmodified, and undoing a translation outdates it again', async () => {
     const { documentId, edit, stale, confirm } = await translated();
     await guides.publish({ documentId, locale: 'fr' });

@@ -86,8 +86,12 @@ describe.each(dialects)('the editor’s API on %s', (dialect) => {
 
       const titlesOnly = await site.admin([may('read', 'tale', { properties: { fields: ['title'] } })]);
       const partial = { 'Mortise-Preview': (await keysOf(titlesOnly, secret)).previewKey };
+      const leaver = await site.admin([may('read', 'tale')]);
+      const signedOut = { 'Mortise-Preview': (await keysOf(leaver, secret)).previewKey };
+      expect((await draftOf(theirs, signedOut)).status).toBe(200);
+      await leaver.ok('DELETE', '/session');
       await owner.ok('DELETE', `/users/${author.user.id}`);
-      for (const headers of [{}, { 'Mortise-Preview': `x${full['Mortise-Preview']}` }, partial, limited])
+      for (const headers of [{}, { 'Mortise-Preview': `x${full['Mortise-Preview']}` }, partial, limited, signedOut])
         expect((await draftOf(theirs, headers)).status).toBe(403);
     });
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { faultsOf, launchBrowser, openPanel } from '../admin/browser.ts';
-import { may } from '../admin/site.ts';
+import { may, uid } from '../admin/site.ts';
 import { until } from '../support/app.ts';
 import { controlsOf } from './controls.ts';
 import { paragraph, screen, startWorkshop } from './workshop.ts';
@@ -165,6 +165,30 @@ test('typing outlasts its tab, meets later changes, and is offered to nobody els
   await ui.write('Save');
   expect((await site.read('sample', documentId)).values.text).toBe('One, typed\nTwo\nThree, saved');
   expect(await page.evaluate('JSON.stringify(localStorage)')).not.toContain('typed');
+});
+
+test('typing that a tab left behind goes when its document is erased, and at sign-out', async () => {
+  const tab = await openPanel(browser, site.app, { client: await site.admin([may('read'), may('update')]) });
+  const [erased, kept] = [await site.create('sample', { name: 'A' }), await site.create('sample', { name: 'B' })];
+  for (const documentId of [erased, kept]) {
+    const lost = await tab.context().newPage();
+    await lost.goto(screen('sample', documentId));
+    await controlsOf(lost).field('Text').fill('Private');
+    await lost.close({ runBeforeUnload: false });
+  }
+  const stored = () => tab.evaluate('JSON.stringify(localStorage)');
+  expect(await stored()).toContain(erased);
+  await site.owner.ok('POST', '/erase', { uid: uid('sample'), documentId: erased });
+  await tab.reload();
+  await until(async () => !(await stored()).includes(erased));
+  expect(await stored()).toContain(kept);
+
+  await tab.locator('[aria-haspopup=menu]', { hasText: '@example.com' }).click();
+  await tab.getByRole('menuitem', { name: 'Sign out' }).click();
+  await controlsOf(tab).button('Discard and sign out').click();
+  await tab.getByRole('heading', { name: 'Sign in' }).waitFor();
+  expect(await stored()).not.toContain('Private');
+  await tab.context().close();
 });
 
 test('"Fill in from" asks before it overwrites a translation', async () => {

@@ -201,6 +201,52 @@ describe.each(dialects)('pages on %s', (dialect) => {
       expect(await redirects()).toEqual(['/two > /café']);
     });
 
+    test('a new default locale keeps each redirect in its language, and redirects the paths that it leaves free', async () => {
+      await publishNew('/about', '/shop', '/fr/shop', '/fr/atelier');
+      await call('set_redirect', { from: '/old', to: '/about' });
+      await call('set_redirect', { from: '/fr/ancien', to: '/fr/atelier', permanent: false });
+      await site.control('revalidated');
+      await site.control('locales', { verb: 'setDefaultLocale', code: 'fr' });
+      const visits = {
+        '/about': '301 /en/about',
+        '/old': '301 /en/about',
+        '/en/old': '301 /en/about',
+        '/fr/ancien': '302 /atelier',
+        '/fr/atelier': 'Page /fr/atelier',
+        '/shop': 'Page /fr/shop',
+        '/en/shop': 'Page /shop',
+      };
+      try {
+        for (const [path, met] of Object.entries(visits)) expect([path, await site.visit(path)]).toEqual([path, met]);
+        expect(await site.control('revalidated')).toMatchObject([
+          { paths: expect.arrayContaining(['/shop', '/en/shop', '/fr/shop', '/old']) },
+        ]);
+      } finally {
+        await site.control('locales', { verb: 'setDefaultLocale', code: 'en' });
+      }
+      expect([await site.visit('/about'), await site.visit('/old')]).toEqual(['Page /about', '301 /about']);
+    });
+
+    test('a locale whose prefix would hide a page is refused', async () => {
+      await create('/it');
+      await expect(site.control('locales', { verb: 'create', code: 'IT' })).rejects.toThrow('Move that page first');
+    });
+
+    test('a change to what a live page shows reports that page', async () => {
+      const documentId = (await call('create_offer', { data: { name: 'Cheap' } })).data.documentId;
+      const uploaded = await call('media_upload', { name: 'terms.txt', base64: btoa('Terms') });
+      const file = uploaded.data ?? uploaded;
+      await create('/offer', { blocks: [{ __component: 'site.teaser', offer: documentId }] });
+      await create('/terms', { blocks: [text(`[Terms](${file.url})`)] });
+      await create('/draft', { blocks: [{ __component: 'site.teaser', offer: documentId }] });
+      for (const page of ['/offer', '/terms']) await call('publish_page', { page });
+      await site.control('revalidated');
+      await call('update_offer', { documentId, data: { name: 'Cheaper' } });
+      await call('publish_offer', { documentId });
+      await call('media_update_asset', { id: file.id, caption: 'Read them' });
+      expect((await site.control('revalidated')).map(({ paths }) => paths)).toEqual([['/offer'], ['/terms']]);
+    });
+
     test('each language has its own paths, blocks and redirects', async () => {
       await publishNew('/', '/about');
       await create('/about/team', { blocks: [text('Us')] });

@@ -1,7 +1,8 @@
 import { Burger, Drawer } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
-import { useRef, type ReactNode } from 'react';
+import { useEffect, useRef, type ReactNode } from 'react';
 import { Outlet, ScrollRestoration } from 'react-router';
+import { sweepUnsaved } from '../api/unsaved.ts';
 import { ChangeSetBanner } from './change-set-banner.tsx';
 import { Logo } from './logo.tsx';
 import { Navigation } from './navigation.tsx';
@@ -10,6 +11,7 @@ import classes from './shell.module.css';
 export function Layout(): ReactNode {
   const [isOpen, { open, close }] = useDisclosure();
   const main = useRef<HTMLElement>(null);
+  useEffect(() => void sweepUnsaved(), []);
   return (
     <div className={classes.layout}>
       <button className={classes.skip} onClick={() => main.current?.focus()}>

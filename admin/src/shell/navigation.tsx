@@ -6,7 +6,9 @@ import { useAdmin } from '../api/admin.ts';
 import { inChangeSet } from '../api/change-set.ts';
 import { api } from '../api/client.ts';
 import { useAction, useApi } from '../api/queries.ts';
+import { forgetUnsaved, hasUnsaved } from '../api/unsaved.ts';
 import { GROUPS, isAllowed, screens, type Screen } from '../screens/index.ts';
+import { confirm } from '../ui/confirm.tsx';
 import { nameOf } from '../ui/format.ts';
 import classes from './shell.module.css';
 
@@ -23,7 +25,21 @@ interface NavigationProps {
 function AccountMenu({ onNavigate }: NavigationProps): ReactNode {
   const admin = useAdmin();
   const { colorScheme, setColorScheme } = useMantineColorScheme();
-  const signOut = useAction(() => api.delete('/session'), { onSuccess: () => location.assign(document.baseURI) });
+  const signOut = useAction(() => api.delete('/session'), {
+    onSuccess() {
+      forgetUnsaved(({ adminId }) => adminId === admin.id);
+      location.assign(document.baseURI);
+    },
+  });
+  function askToSignOut(): void {
+    if (!hasUnsaved(admin)) return signOut.mutate();
+    confirm({
+      title: 'Sign out without saving?',
+      message: 'This browser keeps edits that you have not saved. Signing out discards them.',
+      verb: 'Discard and sign out',
+      onConfirm: () => signOut.mutate(),
+    });
+  }
   return (
     <Menu position="top-start" width="target" shadow="md">
       <Menu.Target>
@@ -55,7 +71,7 @@ function AccountMenu({ onNavigate }: NavigationProps): ReactNode {
         <Menu.Item component={Link} to="/account" leftSection={<UserRound size={16} />} onClick={onNavigate}>
           Your account
         </Menu.Item>
-        <Menu.Item leftSection={<LogOut size={16} />} onClick={() => signOut.mutate()}>
+        <Menu.Item leftSection={<LogOut size={16} />} onClick={askToSignOut}>
           Sign out
         </Menu.Item>
       </Menu.Dropdown>

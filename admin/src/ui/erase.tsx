@@ -3,6 +3,7 @@ import { useAdmin } from '../api/admin.ts';
 import { currentChangeSet } from '../api/change-set.ts';
 import { api } from '../api/client.ts';
 import { useAction } from '../api/queries.ts';
+import { forgetUnsaved, sweepUnsaved } from '../api/unsaved.ts';
 import { confirmed, type RowAction } from './list.tsx';
 
 const WHAT_GOES = {
@@ -21,14 +22,19 @@ interface Erasable {
   usesOf?: UsesQuestion;
 }
 
+async function eraseEverywhere(target: Target): Promise<void> {
+  if ('trashId' in target) {
+    await api.post('/media/trash/:id/erase', { id: target.trashId });
+    return sweepUnsaved();
+  }
+  await api.post('/erase', target);
+  forgetUnsaved(({ documentId }) => documentId === target.documentId);
+}
+
 /** Gives a function that makes the "Erase for good" action, or false for an admin who may not erase, and inside a change set. */
 export function useErase(onSuccess?: () => unknown): (erasable: Erasable) => RowAction | false {
   const mayErase = useAdmin().can('admin::content.erase') && !currentChangeSet();
-  const erase = useAction(
-    (target: Target) =>
-      'trashId' in target ? api.post('/media/trash/:id/erase', { id: target.trashId }) : api.post('/erase', target),
-    { done: 'Erased for good', onSuccess },
-  );
+  const erase = useAction(eraseEverywhere, { done: 'Erased for good', onSuccess });
   return ({ kind, name, target, usesOf }) =>
     mayErase &&
     confirmed({

@@ -2,7 +2,7 @@
 import { currentSetId } from '../change-sets/overlay.ts';
 import { changedFields } from '../compare/difference.ts';
 import type { Engine } from '../engine.ts';
-import { selectRevisions } from '../revisions/read.ts';
+import { selectRevisions, type RawRevision } from '../revisions/read.ts';
 import type { Model, StoredRow, Values } from '../schema/model.ts';
 import { readDocument } from '../storage/rows.ts';
 import type { Change } from '../storage/save.ts';
@@ -66,30 +66,33 @@ async function carryBaseline(
   }
 }
 
+/** Lists the recent revisions of all locales that have the row's status, newest first. */
+export function historyOf({ db }: Engine, model: Model, row: StoredRow): Promise<RawRevision[]> {
+  const key = [row.documentId, model.uid, row._draft ? 'draft' : 'published'];
+  return selectRevisions(db, 'document_id = ? and type = ? and status = ?', key, MOST_REVISIONS_SEARCHED);
+}
+
+/** Finds the revision of the source that was current at a revision of a translation. */
+export function sourceAt(history: readonly RawRevision[], source: string, at: RawRevision): RawRevision | undefined {
+  const sources = history.filter(({ locale }) => locale === source);
+  if (at.action === 'import') return sources.at(-1);
+  return sources.find(({ revisionId, callId }) => revisionId < at.revisionId || (callId && callId === at.callId));
+}
+
 /** Finds in the history what the source said when a translation first had this text. */
 async function sourceTextThen(
-  { db }: Engine,
+  engine: Engine,
   model: Model,
   row: StoredRow,
   source: string,
 ): Promise<Values | undefined> {
-  const key = [row.documentId, model.uid, row._draft ? 'draft' : 'published'];
-  const history = await selectRevisions(
-    db,
-    'document_id = ? and type = ? and status = ?',
-    key,
-    MOST_REVISIONS_SEARCHED,
-  );
+  const history = await historyOf(engine, model, row);
   const text = localizedText(model, row);
   const first = history.findLast(
     ({ locale, snapshot }) =>
       locale === row.locale && fieldsWithOtherText(text, localizedText(model, snapshot)).length === 0,
   );
-  const sources = history.filter(({ locale }) => locale === source);
-  const then =
-    first?.action === 'import'
-      ? sources.at(-1)
-      : first && sources.find(({ revisionId, callId }) => revisionId < first.revisionId || callId === first.callId);
+  const then = first && sourceAt(history, source, first);
   return then && localizedText(model, then.snapshot);
 }
 

@@ -83,6 +83,12 @@ export class Translations {
     });
   }
 
+  /** @internal Finds the outdated translations among those that an earlier release stored. */
+  async recoverFromHistory(signal?: AbortSignal): Promise<void> {
+    const { recoverBaselines } = await import('./from-history.ts');
+    await recoverBaselines(this.#engine, signal);
+  }
+
   /** Runs a mechanical edit, after which whatever was outdated still is. Call it with the document locked. */
   async keepingOutdated<Result>(uid: string, documentId: string, edit: () => Promise<Result>): Promise<Result> {
     const engine = this.#engine;

@@ -44,6 +44,18 @@ export function defineContent(
   });
 }
 
+/** Has a server go through the translations once, when it first opens the content of an earlier release. */
+function upgradeTranslations({ db, jobs, content }: Strapi): Promise<void> {
+  const name = 'translations.recover';
+  jobs.define(name, {
+    title: 'Find outdated translations',
+    run: ({ signal }) => content.translations.recoverFromHistory(signal),
+  });
+  const enqueue = async (): Promise<unknown> =>
+    (await db.select("select 1 from mortise_revisions where locale <> '' limit 1")).length > 0 && jobs.enqueue(name);
+  return db.migrate('translations', [enqueue]);
+}
+
 export function contentSubsystem(strapi: Strapi): Subsystem<ContentMembers> {
   const settings = readSettings(strapi, 'content', settingsSchema, 'config/content');
   // Plugins read the settings with their defaults filled in.
@@ -64,6 +76,7 @@ export function contentSubsystem(strapi: Strapi): Subsystem<ContentMembers> {
       const changes = await withSyncHooks(strapi, () => content.evolution.apply(false));
       for (const change of changes) if (!change.endsWith(' is new')) strapi.log.info(`Schema: ${change}`);
       await content.images.prepare(() => strapi.config.get<string>('server.absoluteUrl'));
+      await upgradeTranslations(strapi);
       for (const { uid, lifecycles } of Object.values(strapi.contentTypes))
         if (Object.keys(lifecycles).length > 0) content.lifecycles.subscribe({ ...lifecycles, models: [uid] });
     },

@@ -1,7 +1,7 @@
 import type { Asset, Input } from '#api';
 import { useLocalStorage } from '@mantine/hooks';
-import { useSearchParams } from 'react-router';
 import { useAdmin } from '../../api/admin.ts';
+import { unsavedKey } from '../../api/unsaved.ts';
 
 export interface Point {
   x: number;
@@ -53,13 +53,12 @@ const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a ?? '') === 
 
 /** Lays a person's unsaved changes over the file. The browser keeps them, so they outlast Back, a reload or a crash. */
 export function useEdits(asset: Asset): Edits {
-  const [params] = useSearchParams();
-  const key = ['mortise-media', useAdmin().id, params.get('changeSet'), asset.documentId].join(':');
-  const [changed = {}, setChanged, clear] = useLocalStorage<Changed | undefined>({
-    key,
+  const [stored, store, clear] = useLocalStorage<{ at: number; changed: Changed } | undefined>({
+    key: unsavedKey(useAdmin(), 'media', asset.documentId),
     getInitialValueInEffect: false,
     sync: false,
   });
+  const changed = stored?.changed ?? {};
   const saved = valuesOf(asset);
   const names = (Object.keys(changed) as FieldName[]).filter((name) => !isSame(changed[name]!.value, saved[name]));
   const entries = names.map((name) => [name, changed[name]!.value] as const);
@@ -68,7 +67,7 @@ export function useEdits(asset: Asset): Edits {
   function write(name: FieldName, value: unknown, base: unknown): void {
     const { [name]: _earlier, ...others } = changed;
     const next = isSame(value, saved[name]) ? others : { ...others, [name]: { value, base: base ?? null } };
-    if (Object.keys(next).length > 0) setChanged(next);
+    if (Object.keys(next).length > 0) store({ at: Date.now(), changed: next });
     else clear();
   }
 

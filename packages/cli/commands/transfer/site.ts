@@ -2,7 +2,7 @@ import type { Core } from '../../../host/index.ts';
 import type { FileRetention, FileStorage, Site, PendingUploads, WebhookStore } from '../../../transfer/index.ts';
 
 interface LocalesService {
-  setDefaultLocale(locale: { code: string }): Promise<void>;
+  setDefaultLocale(locale: { code: string }, options: { isSilent: boolean }): Promise<void>;
 }
 
 export function siteOf(strapi: Core.Strapi): Site {
@@ -26,7 +26,8 @@ export function siteOf(strapi: Core.Strapi): Site {
       set: (setting) => strapi.store.set({ ...setting, type: '' }),
     },
     webhooks: strapi.service<WebhookStore | undefined>('plugin::webhooks.store'),
-    setDefaultLocale: (code) => strapi.plugin('i18n').service<LocalesService>('locales').setDefaultLocale({ code }),
+    setDefaultLocale: (code) =>
+      strapi.plugin('i18n').service<LocalesService>('locales').setDefaultLocale({ code }, { isSilent: true }),
     importAdmins: (source) => strapi.access.importFromStrapi(source),
   };
 }

@@ -1,12 +1,14 @@
 // App code at a merge. What comes before a write may refuse it, but changes nothing, since it has shaped the stored
 // values already. What comes after a write waits for the commit.
-import type { Database } from '../../../database/index.ts';
+import { isUniqueViolation, type Database } from '../../../database/index.ts';
 import { errors } from '../../../utils/index.ts';
 import { changedFields } from '../../compare/difference.ts';
 import type { DocumentMiddleware, MiddlewareContext } from '../../documents.ts';
 import type { Engine } from '../../engine.ts';
 import type { WrittenRow } from '../../operations/params.ts';
 import type { Model, StoredRow } from '../../schema/model.ts';
+import { deleteRow, insertRow, readDocument } from '../../storage/rows.ts';
+import { saveRow } from '../../storage/save.ts';
 import { beforeMergedWrite, beforeRemove, hasWriteHooks } from '../../strapi-compat/write-hooks.ts';
 import type { Call } from '../../write/call.ts';
 import { prepareReply } from '../../write/reply.ts';
@@ -42,6 +44,45 @@ export function operationsOf(model: Model, changes: readonly RowChange[]): Opera
 
 const notWritten = (): Error =>
   new errors.ApplicationError('The change set is not merged, so this write was not made.');
+
+/** Gives false if another row has taken one of their ids or unique values. */
+async function putBack({ engine: { db }, model }: Call, rows: readonly StoredRow[]): Promise<boolean> {
+  try {
+    await db.transaction(async () => {
+      for (const row of rows) await insertRow(db, model, row);
+    });
+    return true;
+  } catch (error) {
+    if (!isUniqueViolation(error)) throw error;
+    return false;
+  }
+}
+
+/**
+ * A `beforeDelete` hook reads its document to learn what else to remove. It runs after the commit, so the removed rows
+ * are put back for it, inside a transaction that removes them again.
+ */
+async function beforeMergedRemove(
+  call: Call,
+  operation: Operation,
+  row: StoredRow,
+): Promise<Awaited<ReturnType<typeof beforeRemove>>> {
+  const { engine, model } = call;
+  const { db } = engine;
+  if (!engine.lifecycles.hasHooks(model, 'Delete')) return beforeRemove(call, row, true);
+  return db.transaction(async () => {
+    const rows = operation.map(({ before }) => before!);
+    const isBack = await putBack(call, rows);
+    const hooks = await beforeRemove(call, row, true);
+    for (const now of isBack ? await readDocument(db, model, row.documentId) : []) {
+      const was = rows.find(({ id }) => id === now.id);
+      if (was?._version === now._version) deleteRow(db, model, now);
+      // The hook has edited the row, and its history must still end with the removal.
+      else if (was) await saveRow(engine, model, operation[0]!.action, now, undefined);
+    }
+    return hooks;
+  });
+}
 
 /** Runs app code for the operations of one merge. */
 export class MergeHooks {
@@ -86,7 +127,7 @@ export class MergeHooks {
       const written: WrittenRow[] = [];
       for (const change of operation) {
         const row: StoredRow = (change.after ?? change.before)!;
-        const rowHooks = change.after ? hooks : await beforeRemove(call, row, true);
+        const rowHooks = change.after ? hooks : await beforeMergedRemove(call, operation, row);
         written.push({ row, hookResult: await rowHooks?.after(row) });
       }
       if (this.#middlewares.length === 0) return undefined;

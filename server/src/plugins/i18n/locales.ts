@@ -15,6 +15,7 @@ export const localeSchema = {
 
 type Locale = Content.Document;
 type Where = Content.Filters;
+type DefaultListener = (formerCode: string) => Promise<void>;
 
 export interface LocalesService {
   /** Gives the codes and the default, from a cache that every node drops when they change. */
@@ -27,7 +28,10 @@ export interface LocalesService {
   update(where: Where, changes: { name?: string }): Promise<Locale | null>;
   delete(locale: { id: number }): Promise<Locale | null>;
   getDefaultLocale(): Promise<string>;
-  setDefaultLocale(locale: { code: string }): Promise<void>;
+  /** An import passes `isSilent`, since what it brings already fits the new default. */
+  setDefaultLocale(locale: { code: string }, options?: { isSilent?: boolean }): Promise<void>;
+  /** The listener runs in the transaction that has changed the default, and gets the former one. */
+  onDefaultChange(listener: DefaultListener): void;
   setIsDefault<Given extends Locale | Locale[] | null>(locales: Given): Promise<Given>;
   initDefaultLocale(): Promise<void>;
 }
@@ -66,6 +70,7 @@ export function localesService({ strapi }: { strapi: Core.Strapi }): LocalesServ
       }
   }
 
+  const defaultListeners: DefaultListener[] = [];
   const service: LocalesService = {
     current: () => cache.get(),
     find: (where) => rows().findMany({ where }),
@@ -87,14 +92,16 @@ export function localesService({ strapi }: { strapi: Core.Strapi }): LocalesServ
         return locale && rows().delete({ where: { id } });
       }),
     getDefaultLocale: async () => (await cache.get()).default,
-    setDefaultLocale: ({ code }) =>
+    setDefaultLocale: ({ code }, { isSilent } = {}) =>
       change(async () => {
-        const { codes } = await load();
+        const { codes, default: former } = await load();
         if (!codes.includes(code))
           throw new errors.ValidationError(`There is no locale "${code}". ${suggest(code, codes)}`);
         await setting.set({ value: code });
         await cache.invalidate();
+        if (code !== former && !isSilent) for (const listener of defaultListeners) await listener(former);
       }),
+    onDefaultChange: (listener) => void defaultListeners.push(listener),
     async setIsDefault<Given extends Locale | Locale[] | null>(locales: Given) {
       const defaultCode = await service.getDefaultLocale();
       const mark = (locale: Locale): Locale => ({ ...locale, isDefault: locale.code === defaultCode });

@@ -35,6 +35,7 @@ export default {
           [documentId],
         ),
       documents: ({ uid = PAGE, verb, ...params }) => strapi.documents(uid)[verb](params),
+      locales: ({ verb, code }) => strapi.plugin('i18n').service('locales')[verb]({ code }),
       revalidated: () => globalThis.revalidated?.splice(0) ?? [],
       audit: (filter) => strapi.audit.list(filter),
       async rows({ status }) {

@@ -2,11 +2,8 @@ import type { FieldSpec, Values } from '#api';
 import { randomId } from '@mantine/hooks';
 import { useEffect, useRef, useState } from 'react';
 import { useAdmin } from '../../../api/admin.ts';
-import { currentChangeSet } from '../../../api/change-set.ts';
+import { unsavedKey, withStorage } from '../../../api/unsaved.ts';
 import { editedFields, type Attempts, type Draft, type Edits } from './use-draft.ts';
-
-const PREFIX = 'mortise-unsaved ';
-const KEPT_MS = 7 * 24 * 60 * 60_000;
 
 /** This holds only the fields that were edited. */
 interface Stored {
@@ -26,24 +23,14 @@ export interface Backup {
   clear: () => void;
 }
 
-/** A browser may refuse storage, or have none left. The form then works without a backup. */
-function withStorage<Result>(work: (storage: Storage) => Result): Result | undefined {
-  try {
-    return work(localStorage);
-  } catch {
-    return undefined;
-  }
-}
-
 function newestUnder(prefix: string, ownKey: string): Backup['found'] {
-  return withStorage((storage) => {
-    const all = Object.keys(storage)
-      .filter((key) => key.startsWith(PREFIX))
-      .map((key) => ({ ...(JSON.parse(storage.getItem(key)!) as Stored), key }));
-    for (const { key, at } of all) if (at < Date.now() - KEPT_MS) storage.removeItem(key);
-    const offered = all.filter(({ key }) => key.startsWith(prefix) && key !== ownKey && key in storage);
-    return offered.sort((a, b) => b.at - a.at)[0];
-  });
+  return withStorage(
+    (storage) =>
+      Object.keys(storage)
+        .filter((key) => key.startsWith(prefix) && key !== ownKey)
+        .map((key) => ({ ...(JSON.parse(storage.getItem(key)!) as Stored), key }))
+        .sort((a, b) => b.at - a.at)[0],
+  );
 }
 
 const passwordsIn = (fields: readonly FieldSpec[]): string[] =>
@@ -80,11 +67,10 @@ function restored({ source, base, values }: Edits, stored: Stored): Partial<Edit
 
 /** Keeps unsaved edits in the browser's storage, and finds those that a crashed or closed tab left there. */
 export function useBackup(uid: string, draft: Draft): Backup {
-  const { id, email } = useAdmin();
+  const admin = useAdmin();
   const { source, base, values, attempts, isDirty } = draft;
   const [formId] = useState(() => randomId(''));
-  const prefix =
-    PREFIX + JSON.stringify([document.baseURI, id, email, currentChangeSet(), uid, source.documentId, source.locale]);
+  const prefix = unsavedKey(admin, uid, source.documentId, source.locale);
   const key = prefix + formId;
   const [found, setFound] = useState(() => newestUnder(prefix, key));
   // The key changes with a new document's first save, and on entering a change set.

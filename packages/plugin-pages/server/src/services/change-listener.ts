@@ -1,5 +1,7 @@
 import { Ambient, type Core, type McpActionContext, type McpRevalidation } from 'mortise-cms';
 import { PAGE, REDIRECT } from '../content-types.ts';
+import { linkedPages } from './linked.ts';
+import { afterDefaultLocaleChange, afterLocaleChange, LOCALE } from './locales.ts';
 import { pageRules } from './page-rules.ts';
 import { afterRedirectChange } from './redirects.ts';
 
@@ -37,19 +39,35 @@ export function listenForChanges(strapi: Core.Strapi): void {
   const rules = new Map([
     [PAGE, pageRules()],
     [REDIRECT, afterRedirectChange],
+    [LOCALE, afterLocaleChange],
   ]);
+  const pagesShowing = linkedPages(strapi);
+  const reporting = (work: () => Promise<Touched | undefined>): Promise<void> =>
+    collectTouched(
+      async () => {
+        const touched = await work();
+        if (touched) touchedSoFar.get()?.push(touched);
+      },
+      (touched) => emitRevalidation(strapi, touched),
+    );
   strapi.content.onChange(
     (change) => {
       const apply = rules.get(change.model.uid);
       // An import brings a whole site, a row at a time and in any order.
       if (!apply || change.action === 'import') return undefined;
-      const work = async (): Promise<void> => {
+      return reporting(async () => {
         const touched = await apply(strapi, change);
         // Visitors see nothing of a staged change. Its merge comes through here again.
-        if (touched && change.changeSet === undefined) touchedSoFar.get()?.push(touched);
-      };
-      return collectTouched(work, (touched) => emitRevalidation(strapi, touched));
+        return change.changeSet === undefined ? touched : undefined;
+      });
     },
     { staged: true },
   );
+  strapi.content.onChange((change) => {
+    const found = pagesShowing(change);
+    return found && reporting(() => found);
+  });
+  strapi
+    .service('plugin::i18n.locales')
+    .onDefaultChange((former: string) => reporting(() => afterDefaultLocaleChange(strapi, former)));
 }

@@ -18,7 +18,7 @@ function positionOf(model: Content.Model, row: Content.StoredRow | undefined): P
   return row && { slug: (row.slug as string | null) ?? '', parent: linkedDocuments(row, field)[0]?.documentId };
 }
 
-const tagsOf = (pages: readonly { documentId: string }[]): string[] => [
+export const tagsOf = (pages: readonly { documentId: string }[]): string[] => [
   'pages',
   ...pages.map(({ documentId }) => `page:${documentId}`),
 ];

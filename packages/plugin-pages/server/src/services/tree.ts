@@ -5,12 +5,14 @@ import { formatPath, type Place } from './paths.ts';
 /** A path is found with one filter, which follows a relation for each level. */
 export const MAX_DEPTH: number = LIMITS.relationDepth;
 
+const PATHS_PER_READ = 500;
+
 export interface Node {
   documentId: string;
   slugs: string[];
 }
 
-const TOP_LEVEL: Content.Filters = { documentId: { $null: true } };
+export const TOP_LEVEL: Content.Filters = { documentId: { $null: true } };
 
 const populateParents = (levels: number): Content.SelectParams => ({
   fields: 'slug',
@@ -54,7 +56,11 @@ export class Tree {
   async pathsOf(documentIds: readonly string[]): Promise<Map<string, string>> {
     const { locale } = this.#version;
     const locales = await this.#strapi.content.locales();
-    const pages = await this.#find({ filters: { documentId: { $in: documentIds } }, ...populateParents(MAX_DEPTH) });
+    const pages: Content.Document[] = [];
+    for (let start = 0; start < documentIds.length; start += PATHS_PER_READ) {
+      const filters = { documentId: { $in: documentIds.slice(start, start + PATHS_PER_READ) } };
+      pages.push(...(await this.#find({ filters, ...populateParents(MAX_DEPTH) })));
+    }
     const slugsOf = (page: Content.Document): string[] => withAncestors(page).map(({ slug }): string => slug);
     return new Map(pages.map((page) => [page.documentId, formatPath({ locale, slugs: slugsOf(page) }, locales)]));
   }

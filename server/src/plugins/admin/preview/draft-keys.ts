@@ -6,8 +6,9 @@ const HEADER = 'mortise-preview';
 const PURPOSE = 'drafts';
 export const KEY_LIFE_SECONDS = 3600;
 
-export const signDraftKey = (strapi: Core.Strapi, userId: number): Promise<string> =>
-  signPreviewKey(strapi, PURPOSE, { userId }, KEY_LIFE_SECONDS);
+/** The key travels in a site's address, so it ends with the session of the panel that asked for it. */
+export const signDraftKey = (strapi: Core.Strapi, session: string): Promise<string> =>
+  signPreviewKey(strapi, PURPOSE, { session }, KEY_LIFE_SECONDS);
 
 /** Gives a filter for each grant that shows whole documents, since a site cannot be kept from single fields. */
 function readableRows(strapi: Core.Strapi, guard: Content.Guard, model: Content.Model): Content.Filters[] {
@@ -21,9 +22,10 @@ function readableRows(strapi: Core.Strapi, guard: Content.Guard, model: Content.
 
 /** Adds the grants of the request's draft key. The admin's permissions count as they are now. */
 async function applyDraftKey(strapi: Core.Strapi, ctx: Core.Context): Promise<void> {
-  const { userId } = await readPreviewKey<{ userId: number }>(strapi, PURPOSE, ctx.get(HEADER));
-  const admin = await strapi.access.callerForUser(userId);
-  if (!admin) throw new errors.ForbiddenError('This preview key belongs to an admin who no longer has access.');
+  const { session } = await readPreviewKey<{ session: string }>(strapi, PURPOSE, ctx.get(HEADER));
+  const userId = await strapi.access.sessions.ownerOf(session);
+  const admin = userId && (await strapi.access.callerForUser(userId));
+  if (!admin) throw new errors.ForbiddenError('This preview key belongs to an admin who is no longer signed in.');
   const guard = strapi.content.guardFor(admin.ability, userId);
   const auth = (ctx.state.auth ??= {});
   // Row limits hold for published documents too, so they are set only where the whole request is for drafts.

@@ -2,6 +2,7 @@ import { errors, SECOND_MS } from 'mortise-cms/internal';
 import { changeSetsOf } from '../../change-sets/index.ts';
 import { panelAddress } from '../address.ts';
 import type { PanelRequest } from '../route.ts';
+import { sessionIdOf } from '../session/cookie.ts';
 import { KEY_LIFE_SECONDS, signDraftKey } from './draft-keys.ts';
 import { previewSettings, type PreviewParams } from './settings.ts';
 
@@ -44,14 +45,17 @@ export async function siteAddressOf(request: PanelRequest, target: PreviewTarget
   const { changeSets } = strapi.content;
   const keys = changeSet ? await changeSets.run(null, () => changeSetsOf(strapi).previewKeys(caller, changeSet)) : {};
   const changeSetKey = publish ? keys.previewKeyWithPublish : keys.previewKey;
-  const previewKey = await signDraftKey(strapi, caller.user.id);
+  const session = sessionIdOf(strapi, request.ctx);
+  const previewKey = await signDraftKey(strapi, session);
   const status = strapi.content.model(uid).draftAndPublish ? target.status : 'published';
   const ask = (): Promise<string | undefined> =>
     askHandler(request, uid, { documentId, locale, status, previewKey, changeSetKey });
   const url = await (changeSet ? changeSets.run(changeSet, ask, { readOnly: true, publish }) : ask());
   if (!url) return {};
   const period = Math.floor(Date.now() / ((KEY_LIFE_SECONDS / 2) * SECOND_MS));
-  const page = [url.replaceAll(previewKey, '').replaceAll(changeSetKey ?? '', ''), changeSet, period].join(' ');
+  const page = [url.replaceAll(previewKey, '').replaceAll(changeSetKey ?? '', ''), changeSet, session, period].join(
+    ' ',
+  );
   if (!changeSet || (changeSetKey && url.includes(changeSetKey))) return { url, page };
   return { url, page, warning: changeSetKey ? WARNINGS.unused : WARNINGS.noKey };
 }

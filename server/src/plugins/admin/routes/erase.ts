@@ -4,6 +4,17 @@ import { ERASE } from '../actions.ts';
 import { route } from '../route.ts';
 
 export const eraseRoutes = [
+  // A browser asks this about the unsaved edits that it keeps, which may be those of another admin.
+  route({
+    method: 'GET',
+    path: '/erased',
+    permission: null,
+    input: z.object({ documentId: z.string().regex(/^[\w.~-]{1,255}$/) }),
+    async handle({ strapi, input: { documentId } }) {
+      const [last] = await strapi.audit.list({ documentId }, { limit: 1 });
+      return { isErased: last?.documents.some((one) => one.documentId === documentId && one.action === 'erase') };
+    },
+  }),
   route({
     method: 'POST',
     path: '/erase',

@@ -19,6 +19,9 @@ export async function sessionCaller({ access }: Core.Strapi, ctx: Core.Context):
   return userId ? access.callerForUser(userId) : undefined;
 }
 
+export const sessionIdOf = ({ access }: Core.Strapi, ctx: Core.Context): string =>
+  access.sessions.idOf(secretOf(ctx) ?? '');
+
 export async function startSession(strapi: Core.Strapi, ctx: Core.Context, user: User): Promise<void> {
   const session = await strapi.access.sessions.start(user);
   if (!session) throw new errors.ConflictError('Your account was changed just now. Sign in again.');

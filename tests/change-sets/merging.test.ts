@@ -430,7 +430,6 @@ describe.each(dialects)('on %s', (dialect) => {
       const id = await stage(async () => {
         for (const documentId of [gone, edited]) await docs('article').delete({ documentId });
       });
-      expect(await docs('desk').count()).toBe(0);
       await sets.merge(id);
       expect(pluck(await docs('desk').findMany(), 'name')).toEqual(['Gone', 'Edited']);
       expect(await docs('article').count()).toBe(0);

@@ -11,4 +11,4 @@ export type * from './types.ts';
 export type { Assembly } from './lifecycle.ts';
 export { isPlaceholderSecret } from './strapi-compat/secrets.ts';
 export { withStrapiWording } from './strapi-compat/error-wording.ts';
-export { etagOf } from './http/cache-headers.ts';
+export { serialiseWithEtag } from './http/cache-headers.ts';

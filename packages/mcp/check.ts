@@ -119,9 +119,10 @@ async function operationProblems(endpoint: Endpoint, tool: Tool, operation: Oper
 async function instructionFindings(endpoint: Endpoint): Promise<McpFinding[]> {
   await endpoint.refresh();
   const callerCtx = new CallerContext(endpoint, FULL_ACCESS, { via: 'cli', extra: {} });
-  const whole = await renderInstructions(callerCtx);
+  const sections = await renderSections(callerCtx);
+  const whole = await renderInstructions(callerCtx, sections);
   const kept = whole.slice(0, MAX_INSTRUCTIONS);
-  const cutOff = [...(await renderSections(callerCtx))]
+  const cutOff = [...sections]
     .filter(([{ id, owner }]) => SAFETY_SECTIONS.includes(id) || !endpoint.host.isBuiltIn(owner))
     .filter(([, text]) => whole.includes(text) && !kept.includes(text))
     .map(([{ id }]) => id);

@@ -1,12 +1,12 @@
 import type { Context } from 'koa';
-import { isolateCallerFilters } from '../content/index.ts';
 import type { ContentTypeSchema, Unchecked } from '../kernel/index.ts';
 import { errors, isRecord } from '../utils/index.ts';
 import { allows, guardsOf } from './guard.ts';
 import type { CallOptions } from './content-api.ts';
+import { keepsCore } from './core-methods.ts';
 import type { Host } from './host.ts';
 import * as queries from './query.ts';
-import { findList, hasCoreFind, type CollectionService, type List, type SingleService } from './service.ts';
+import { findList, type CollectionService, type List, type SingleService } from './service.ts';
 import { asRestCall } from './strategies.ts';
 import { withSourceMaps } from './strapi-compat/source-maps.ts';
 import { toV4Format } from './strapi-compat/v4-format.ts';
@@ -25,11 +25,10 @@ export interface ControllerHelpers {
 
 type CoreActions = Record<string, (this: ControllerHelpers, ctx: Context) => Promise<unknown>>;
 
-/** What the core actions of one controller share. `helpers` are the core ones, which the app may have overridden. */
+/** What the core actions of one controller share. */
 interface Core {
   strapi: Host;
   uid: string;
-  helpers: ControllerHelpers;
 }
 
 export function controllerHelpers(strapi: Host, contentType: ContentTypeSchema): ControllerHelpers {
@@ -58,10 +57,8 @@ export function controllerHelpers(strapi: Host, contentType: ContentTypeSchema):
   };
 }
 
-const keepsCoreChecks = ({ helpers }: Core, controller: ControllerHelpers): boolean =>
-  controller.validateQuery === helpers.validateQuery &&
-  controller.sanitizeQuery === helpers.sanitizeQuery &&
-  controller.sanitizeOutput === helpers.sanitizeOutput;
+const CHECKS = ['validateQuery', 'sanitizeQuery', 'sanitizeOutput'];
+const LIST_METHODS = ['find', 'getFetchParams'];
 
 async function requestOf({ strapi, uid }: Core, { state }: Context): Promise<queries.ApiRequest> {
   const { content, contentAPI } = strapi;
@@ -69,16 +66,13 @@ async function requestOf({ strapi, uid }: Core, { state }: Context): Promise<que
   return { content, model, guards, route: state?.route, strictParams: contentAPI.settings.strictParams };
 }
 
-/** Validates and sanitizes the query, and makes its filters safe for the app's code to merge a restriction into. */
 async function readQuery(core: Core, controller: ControllerHelpers, ctx: Context): Promise<Params> {
   await controller.validateQuery(ctx);
-  let query: Params;
-  if (keepsCoreChecks(core, controller)) {
-    // Sanitizing only removes parts of what has just been validated, so the result needs no second parse.
-    const request = await requestOf(core, ctx);
-    query = queries.prune(request, queries.callerParams(request, ctx.query), 'sanitize');
-  } else query = await controller.sanitizeQuery(ctx);
-  return query?.filters == null ? query : { ...query, filters: isolateCallerFilters(query.filters) };
+  // Sanitizing only removes parts of what has just been validated, so the result needs no second parse.
+  const query = keepsCore(controller, CHECKS)
+    ? queries.allowedPart(await requestOf(core, ctx), ctx.query)
+    : await controller.sanitizeQuery(ctx);
+  return queries.withIsolatedFilters(query);
 }
 
 /**
@@ -92,7 +86,8 @@ async function findWithGuard(
   ctx: Context,
 ): Promise<List | undefined> {
   const { strapi, uid } = core;
-  if (!keepsCoreChecks(core, controller) || !hasCoreFind(service) || strapi.content.interceptsLists(uid)) return;
+  if (!keepsCore(controller, CHECKS) || !keepsCore(service, LIST_METHODS) || strapi.content.interceptsLists(uid))
+    return;
   if (ctx.state?.auth?.rowLimits || strapi.contentAPI.sanitizers.has('content-api.output')) return;
   const request = await requestOf(core, ctx);
   queries.validateParamNames(request, ctx.query);

@@ -2,8 +2,9 @@ import type { Context } from 'koa';
 import type { ContentTypeSchema, Provided, Route, RouteGroup, Service, Unchecked } from '../kernel/index.ts';
 import { suggest } from '../utils/index.ts';
 import { collectionActions, controllerHelpers, singleActions, type ControllerHelpers } from './controller.ts';
+import { extend } from './core-methods.ts';
 import type { Host } from './host.ts';
-import { asCore, withReplyCache } from './reply-cache.ts';
+import { withReplyCache } from './reply-cache.ts';
 import { collectionService, singleService } from './service.ts';
 
 const ACTIONS = ['find', 'findOne', 'create', 'update', 'delete'] as const;
@@ -37,13 +38,6 @@ function schemaOf(strapi: Host, uid: string): ContentTypeSchema {
   const schema = strapi.contentType(uid);
   if (!schema) throw new Error(`There is no content type "${uid}". ${suggest(uid, Object.keys(strapi.contentTypes))}`);
   return schema;
-}
-
-/** `super` in the app's methods finds the base. Its methods are also copied, so that they survive a spread. */
-function extend<App>(base: object, given: Provided<object, App>, strapi: App): Unchecked {
-  const own: Record<string, unknown> = typeof given === 'function' ? given({ strapi }) : given;
-  for (const [name, method] of Object.entries(base)) if (!Object.hasOwn(own, name)) own[name] = method;
-  return Object.setPrototypeOf(own, asCore(base));
 }
 
 function endpointsOf({ kind, info }: ContentTypeSchema): [Action, string, string][] {
@@ -94,7 +88,7 @@ export const createFactories = <App extends Host>(currentHost: () => App): Facto
     ({ strapi }) => {
       const schema = schemaOf(strapi, uid);
       const helpers = controllerHelpers(strapi, schema);
-      const actions = (schema.kind === 'singleType' ? singleActions : collectionActions)({ strapi, uid, helpers });
+      const actions = (schema.kind === 'singleType' ? singleActions : collectionActions)({ strapi, uid });
       return extend(Object.setPrototypeOf(withReplyCache(strapi, uid, actions), helpers), own, strapi);
     },
 

@@ -1,4 +1,4 @@
-import type { Content, FindParams, Model, Status } from '../content/index.ts';
+import { isolateCallerFilters, type Content, type FindParams, type Model, type Status } from '../content/index.ts';
 import type { MountedRoute } from '../kernel/index.ts';
 import { currentRequest, errors, suggest } from '../utils/index.ts';
 import { canReadDrafts, type Guards } from './guard.ts';
@@ -73,8 +73,16 @@ export function validateQuery(request: ApiRequest, query: Query): void {
   check(request, prune(request, query, 'validate'));
 }
 
+/** Makes a caller's filters safe for the app's code to merge a restriction into. */
+export const withIsolatedFilters = (query: Query): Query =>
+  query?.filters == null ? query : { ...query, filters: isolateCallerFilters(query.filters as FindParams['filters']) };
+
+/** Removes all that the caller may not use, and leaves it to the engine to check the rest. */
+export const allowedPart = (request: ApiRequest, query: Query): Query =>
+  prune(request, callerParams(request, query), 'sanitize');
+
 export function sanitizeQuery(request: ApiRequest, query: Query): Query {
-  const sanitized = prune(request, callerParams(request, query), 'sanitize');
+  const sanitized = allowedPart(request, query);
   check(request, sanitized);
-  return sanitized;
+  return withIsolatedFilters(sanitized);
 }

@@ -1,8 +1,9 @@
 // A live site asks for the same pages again and again. Their replies are kept for as long as the database is unchanged.
 import type { Context } from 'koa';
 import { LRUCache } from 'lru-cache';
-import { etagOf, type MountedRoute, type Service } from '../kernel/index.ts';
+import { serialiseWithEtag, type MountedRoute, type Service } from '../kernel/index.ts';
 import { currentChangeSet, MEGABYTE, remember, type ContentReads } from '../utils/index.ts';
+import { keepsCore } from './core-methods.ts';
 import { guardsOf, type Guards } from './guard.ts';
 import type { Host } from './host.ts';
 
@@ -72,24 +73,12 @@ class ReplyCache {
   }
 }
 
-function serialise(ctx: Context, result: unknown): Reply {
-  const body = Buffer.from(JSON.stringify(result));
-  return { body, etag: etagOf(body), reads: ctx.reads as ContentReads };
-}
+const serialise = (ctx: Context, result: unknown): Reply => ({
+  reads: ctx.reads as ContentReads,
+  ...serialiseWithEtag(result),
+});
 
 const caches = new WeakMap<Host, ReplyCache>();
-const coreParts = new WeakSet<object>();
-
-/** Marks the core controller or service that an app's own extends. */
-export function asCore<Part extends object>(part: Part): Part {
-  coreParts.add(part);
-  return part;
-}
-
-function keepsCore(own: Service | undefined, methods: readonly string[]): boolean {
-  const core = own && (Object.getPrototypeOf(own) as Service);
-  return core !== undefined && coreParts.has(core) && methods.every((name) => own![name] === core[name]);
-}
 
 /** The router lists all its layers that match the path. One without methods is a middleware. */
 const isOnlyLayer = (ctx: Context): boolean =>

@@ -29,11 +29,7 @@ export interface List {
   pagination: Pagination;
 }
 
-/** Holds the core `find`, so that the controller can tell whether the app has replaced it. */
-const CORE_FIND = Symbol('core find');
-
 export interface CollectionService extends BaseService {
-  [CORE_FIND]?: CollectionService['find'];
   find(params?: Params): Promise<List>;
   findOne(documentId: string, params?: Params): Promise<Document | null>;
   create(params?: Params): Promise<Document>;
@@ -56,9 +52,6 @@ async function remove(strapi: Host, uid: string, documentId: string, params: Par
   return { deletedEntries: (await limitedDocuments(strapi, uid).delete({ ...params, documentId })).entries.length };
 }
 
-export const hasCoreFind = (service: CollectionService): boolean =>
-  service.find === service[CORE_FIND] && service.getFetchParams === getFetchParams;
-
 export async function findList(strapi: Host, uid: string, params: Params, guard?: Guard): Promise<List> {
   const { pagination, ...query } = params;
   if ((query.page ?? query.pageSize) != null)
@@ -75,14 +68,12 @@ export async function findList(strapi: Host, uid: string, params: Params, guard?
 export function collectionService(strapi: Host, contentType: ContentTypeSchema): CollectionService {
   const { uid } = contentType;
   const documents = (): DocumentService => limitedDocuments(strapi, uid);
-  async function find(this: CollectionService, params?: Params): Promise<List> {
-    return findList(strapi, uid, this.getFetchParams(params), currentRowLimits(strapi)?.guard);
-  }
   return {
     contentType,
     getFetchParams,
-    find,
-    [CORE_FIND]: find,
+    async find(params) {
+      return findList(strapi, uid, this.getFetchParams(params), currentRowLimits(strapi)?.guard);
+    },
     findOne(documentId, params) {
       return documents().findOne(merged(this.getFetchParams(params), { documentId }));
     },

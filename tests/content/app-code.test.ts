@@ -244,7 +244,15 @@ describe.each(dialects)("beside an app's own code on %s", (dialect) => {
     for (const name of ['open', 'closed']) await add('tag', { name });
     let restrict;
     undo.push(content.documents.use(({ params }, next) => ((params.filters = restrict(params.filters)), next())));
-    for (restrict of [(filters) => ({ $and: [filters ?? {}, undefined] }), () => ({ $and: [undefined] })])
+    const other = { name: { $ne: 'x' } };
+    for (restrict of [
+      (filters) => ({ $and: [filters ?? {}, undefined] }),
+      (filters) => ({ $and: [undefined, filters ?? {}] }),
+      (filters) => ({ $and: [{ ...filters, ...other }, undefined] }),
+      (filters) => ({ ...filters, $and: [other, undefined] }),
+      (filters) => ({ $and: [filters, other, undefined] }),
+      () => ({ $and: [undefined] }),
+    ])
       await expect(docs('tag').findMany()).rejects.toThrow('undefined');
     for (restrict of ['$and', '$or'].map((key) => (filters) => ({ [key]: [filters, { name: 'open' }] })))
       expect(pluck(await docs('tag').findMany(), 'name')).toEqual(['open']);

@@ -47,6 +47,15 @@ describe.each(dialects)('the job queue on %s', (dialect) => {
     expect(await jobs.list({ name: 'echo' })).toMatchObject([{ id, attempts: 1 }]);
   });
 
+  test('null for a key, group or title means that there is none', async () => {
+    jobs.define('keyless', { run: () => {} });
+    const options = { at: Date.now() + 60_000, key: null, group: null, title: null };
+    for (const input of [1, 2]) await jobs.enqueue('keyless', input, options);
+    const waiting = { key: null, group: '', title: null };
+    expect(await jobs.list({ name: 'keyless' })).toMatchObject([waiting, waiting]);
+    await jobs.remove({ name: 'keyless' });
+  });
+
   test('two nodes run each job once, within the concurrency, while a stuck kind starves nothing', async () => {
     const stuck = gate();
     jobs.define('stuck', { run: () => stuck });

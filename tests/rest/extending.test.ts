@@ -62,6 +62,10 @@ const files = {
           filters: Object.keys(await sanitize.filters({ name: undefined }, strapi.contentType('api::post.post'))),
         };
       },
+      async topics(ctx) {
+        const { filters } = await strapi.controller('api::topic.topic').sanitizeQuery(ctx);
+        return { data: await strapi.documents('api::topic.topic').findMany({ status: 'published', filters }) };
+      },
       async echo(ctx) {
         return { query: await this.sanitizeQuery(ctx), data: await this.sanitizeInput(ctx.request.body.data, ctx) };
       },
@@ -71,6 +75,7 @@ const files = {
     { method: 'GET', path: '/posts/everything', handler: 'post.everything' },
     { method: 'GET', path: '/posts/careless', handler: 'post.careless', config: { auth: false } },
     { method: 'GET', path: '/posts/trimmed', handler: 'post.trimmed' },
+    { method: 'GET', path: '/posts/topics', handler: 'post.topics' },
     { method: 'POST', path: '/posts/echo', handler: 'post.echo' },
     { method: 'GET', path: '/inline', handler: () => ({ ok: true }) },
   ] };`,
@@ -139,7 +144,7 @@ test('sanitizing without validating drops what the caller may not use', async ()
     data: { id: 1, name: 'a', writer: site.ids.writer, nosuch: 1, card: { topic: site.ids.topic } },
   });
   expect(reply.query).toEqual({
-    filters: { $or: [{}, { topics: { name: 'a' } }] },
+    filters: { $caller: { $or: [{}, { topics: { name: 'a' } }] } },
     sort: 'name:desc',
     fields: ['name'],
     populate: ['topics', 'card.topic'],
@@ -171,6 +176,9 @@ test.each([
     });
   expect(names(await get('topics', {}))).toEqual(['topic-live']);
   expect((await get('topics', restriction)).data).toEqual([]);
+  // This action of the app's own takes its filters from sanitizeQuery.
+  expect(names(await get('posts/topics', {}))).toEqual(['topic-live']);
+  expect((await get('posts/topics', restriction)).data).toEqual([]);
   expect((await get(`topics/${site.ids.topic}`, restriction)).status).toBe(404);
 });
 

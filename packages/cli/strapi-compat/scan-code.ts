@@ -1,8 +1,9 @@
 // Finds differences from Strapi in code that loading does not run, such as bootstrap, controllers and scripts.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import type { Core } from '../../host/index.ts';
 import type { McpFinding as Finding } from '../../mcp/index.ts';
+import { filesUnder } from '../files.ts';
 
 interface Rule {
   pattern: RegExp;
@@ -57,14 +58,7 @@ const APP_RULES: Rule[] = [
   },
 ];
 
-function codeIn(dir: string): string[] {
-  if (!existsSync(dir)) return [];
-  return readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {
-    const path = join(dir, entry.name);
-    if (SKIPPED.test(entry.name)) return [];
-    return entry.isDirectory() ? codeIn(path) : entry.isFile() && /\.([cm]?[jt]s|sql)$/.test(path) ? [path] : [];
-  });
-}
+const codeIn = (dir: string): string[] => filesUnder(dir, SKIPPED).filter((file) => /\.([cm]?[jt]s|sql)$/.test(file));
 
 function scanFile(strapi: Core.Strapi, file: string, rules: readonly Rule[]): Finding[] {
   // A comment keeps its line breaks, so that line numbers stay right.

@@ -10,14 +10,7 @@ import { holdersAt } from '../schema/paths.ts';
 import { columnsOf, decodeRows, selectList } from '../storage/columns.ts';
 import type { Change } from '../storage/save.ts';
 import { addressOf, hostFor, withoutQuery, type WrittenImage } from './addresses.ts';
-import {
-  imageMigrations,
-  indexChange,
-  indexedPaths,
-  indexFile,
-  indexStoredRows,
-  richTextPaths,
-} from './image-index.ts';
+import { indexChange, indexedPaths, indexFile, indexStoredRows, richTextPaths } from './image-index.ts';
 import { keepHidden } from './keep-hidden.ts';
 import { setPreviewUrls, type PreviewUrls } from './previews.ts';
 import { imagesIn, isRichText, joinParts, mapParts, mayHoldImages, partsOf, type ImageMapper } from './rich-text.ts';
@@ -70,7 +63,7 @@ export class Images {
   /** The upload plugin sets this. */
   previewUrls: PreviewUrls | undefined;
   readonly #engine: Engine;
-  /** This is undefined until `prepare` has made the tables. */
+  /** This is undefined until `prepare` has indexed the stored rows. */
   #siteUrl: (() => string) | undefined;
 
   constructor(engine: Engine) {
@@ -83,7 +76,6 @@ export class Images {
 
   /** Call it once the content tables are in line with the schemas. */
   async prepare(siteUrl: () => string): Promise<void> {
-    await this.#engine.db.migrate('images', imageMigrations);
     await indexStoredRows(this.#engine, siteUrl());
     this.#siteUrl = siteUrl;
   }

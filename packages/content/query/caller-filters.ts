@@ -62,15 +62,15 @@ export const parseMarkedFilters = (access: Access, filters: unknown): Condition 
 const isEmptyFilter = (term: unknown): boolean => isRecord(term) && Object.keys(term).length === 0;
 
 /**
- * A middleware's `{ $and: [params.filters, restriction] }` holds one undefined if the call came without filters. If that
- * would leave no restriction, then the undefined is the restriction itself, so it stays and the query is refused.
+ * A middleware's `{ $and: [params.filters, restriction] }` starts with undefined if the call came without filters. An
+ * undefined in any other place, or with nothing beside it, may be the restriction, so it stays and the query is refused.
  */
 export function withoutAbsentFilter(filters: Filters): Filters {
   if (!isRecord(filters)) return filters;
   for (const key of ['$and', '$or']) {
     const terms = filters[key];
-    if (!Array.isArray(terms) || !terms.includes(undefined)) continue;
-    const others = terms.toSpliced(terms.indexOf(undefined), 1);
+    if (!Array.isArray(terms) || terms[0] !== undefined) continue;
+    const others = terms.slice(1);
     if (others.length > 0 && !others.some(isEmptyFilter)) return { ...filters, [key]: others };
   }
   return filters;

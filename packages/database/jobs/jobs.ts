@@ -60,14 +60,15 @@ export class Jobs {
   /** Adds a job and gives its id. In a dry run or a change set, the job is never stored. */
   async enqueue(name: string, input?: unknown, options: EnqueueOptions = {}): Promise<number> {
     const { single } = this.#definitions;
-    const { at = Date.now(), key, group = '' } = options;
+    // A job gives null for a key or title that it lacks, and all such jobs must not share the key "null".
+    const [at, key, group] = [options.at, options.key ?? undefined, options.group ?? ''];
     if (!single.has(name))
-      throw new errors.ValidationError(`Call jobs.define() for "${name}" first.${suggest(name, [...single.keys()])}`);
+      throw new errors.ValidationError(`Call jobs.define() for "${name}" first. ${suggest(name, [...single.keys()])}`);
     const dueAt = new Date(at ?? Date.now()).getTime();
     if (Number.isNaN(dueAt)) throw new errors.ValidationError(`The job's "at" must be a date. It got "${String(at)}".`);
     if (`${key ?? ''}`.length > MAX_KEY_LENGTH || `${group}`.length > MAX_KEY_LENGTH)
       throw new errors.ValidationError(`A job's key and group may have at most ${MAX_KEY_LENGTH} characters each.`);
-    const store = (): Promise<number> => this.#store(name, toJson(input, 'input'), dueAt, options);
+    const store = (): Promise<number> => this.#store(name, toJson(input, 'input'), dueAt, { ...options, key, group });
     const id = await this.#change(key === undefined ? store : () => this.#db.transaction(store, { short: true }));
     if (this.#worker && dueAt <= Date.now()) this.#db.afterCommit(() => this.#worker?.wake(queueOf(name, group)));
     return id;
@@ -220,7 +221,7 @@ export class Jobs {
   async #store(name: string, input: string, dueAt: number, { key, group, title }: EnqueueOptions): Promise<number> {
     const db = this.#db;
     const queue = queueOf(name, group);
-    const values = [queue, title === undefined ? null : toShortText(String(title)), dueAt, Date.now(), input];
+    const values = [queue, title == null ? null : toShortText(String(title)), dueAt, Date.now(), input];
     if (key !== undefined) {
       db.lock(`job:${name}:${key}`);
       const { sql, params } = this.#where({ name, key, state: 'waiting' });

@@ -3,7 +3,10 @@ import type { Context } from 'koa';
 import type { ContentReads } from '../../utils/index.ts';
 
 /** The tag is weak, since it stays the same when the reply is compressed. */
-export const etagOf = (body: Buffer): string => `W/"${hash('sha1', body, 'base64url')}"`;
+export function serialiseWithEtag(value: unknown): { body: Buffer; etag: string } {
+  const body = Buffer.from(JSON.stringify(value));
+  return { body, etag: `W/"${hash('sha1', body, 'base64url')}"` };
+}
 
 const isJson = (body: unknown): body is object =>
   Array.isArray(body) ||
@@ -24,9 +27,9 @@ export function addCacheHeaders(ctx: Context): void {
   if (reads.tags.size > 0 && !res.hasHeader('Cache-Tag')) ctx.set('Cache-Tag', [...reads.tags].sort().join(','));
   if (ctx.status !== 200 || ctx.method === 'POST') return;
   if (isJson(ctx.body) && !res.hasHeader('ETag')) {
-    const body = Buffer.from(JSON.stringify(ctx.body));
+    const { body, etag } = serialiseWithEtag(ctx.body);
     ctx.body = body;
-    ctx.set('ETag', etagOf(body));
+    ctx.set('ETag', etag);
   }
   const { etag } = ctx.response;
   if (etag && callerHas(ctx, etag)) ctx.status = 304;

@@ -44,7 +44,7 @@ async function status({ jobId, wait = 0, cancel }: z.output<typeof input>, conte
   const { callerCtx } = callOf(context);
   const { jobs } = callerCtx.endpoint.host;
   if (!jobId && cancel) throw new errors.ValidationError('Give the jobId of the job to cancel.');
-  if (!jobId) return { jobs: (await listOwnJobs(callerCtx, LISTED)).map(summaryOf) };
+  if (!jobId) return { jobs: (await listOwnJobs(callerCtx, LISTED)).jobs.map(summaryOf) };
   const find = async (): Promise<ToolJob> => {
     const job = await findOwnJob(callerCtx, jobId);
     if (job) return job;

@@ -127,9 +127,14 @@ const maySee = (callerCtx: CallerContext, { title }: JobSummary, action?: string
     (operation) => (action === undefined || operation.action === action) && !callerCtx.denial(operation),
   );
 
-export async function listOwnJobs(callerCtx: CallerContext, limit: number, before?: number): Promise<JobSummary[]> {
-  const jobs = await callerCtx.endpoint.host.jobs.list({ name: TOOL_JOB, group: groupOf(callerCtx), before, limit });
-  return jobs.filter((job) => maySee(callerCtx, job));
+/** A page may be short where jobs are hidden, so `next` says where the following one starts. */
+export async function listOwnJobs(
+  callerCtx: CallerContext,
+  limit: number,
+  before?: number,
+): Promise<{ jobs: JobSummary[]; next: number | undefined }> {
+  const all = await callerCtx.endpoint.host.jobs.list({ name: TOOL_JOB, group: groupOf(callerCtx), before, limit });
+  return { jobs: all.filter((job) => maySee(callerCtx, job)), next: all[limit - 1]?.id };
 }
 
 /** Gives undefined for another caller's job, as for one that does not exist. */

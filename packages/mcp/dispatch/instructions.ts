@@ -92,9 +92,9 @@ export async function renderSections(callerCtx: CallerContext): Promise<Map<Sect
   return texts;
 }
 
-export async function renderInstructions(callerCtx: CallerContext): Promise<string> {
+export async function renderInstructions(callerCtx: CallerContext, sections?: Map<Section, string>): Promise<string> {
   const { settings } = callerCtx.endpoint;
   if (typeof settings.instructions === 'string') return settings.instructions;
-  const rendered = [...(await renderSections(callerCtx)).values()].join('\n\n');
+  const rendered = [...(sections ?? (await renderSections(callerCtx))).values()].join('\n\n');
   return settings.instructions ? settings.instructions(rendered, callerCtx.context) : rendered;
 }

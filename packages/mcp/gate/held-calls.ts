@@ -44,7 +44,7 @@ export interface HoldRequest {
 }
 
 /** This is what it takes to ask whether a held call could still run. */
-export interface StoredCall extends Details {
+export interface RepeatableCall extends Details {
   tokenId: number | undefined;
   sent: unknown;
   version: string;
@@ -55,7 +55,7 @@ function toHeldCall(row: Row): McpHeldCall {
   return { id: row.id, ...details, createdAt: new Date(row.created_at), expiresAt: new Date(row.expires_at) };
 }
 
-function toStoredCall({ call, caller, version }: Row): StoredCall {
+function toRepeatableCall({ call, caller, version }: Row): RepeatableCall {
   const details = JSON.parse(call) as Details;
   const [kind, id] = caller.split(' ');
   return { sent: details.args, ...details, tokenId: kind === 'token' ? Number(id) : undefined, version };
@@ -70,9 +70,9 @@ const hidePasswords = (key: string, value: unknown): unknown =>
 /** Stores calls that wait for approval in the database, so that any node or command can act on them. */
 export class HeldCalls implements McpApprovals {
   readonly #host: McpHost;
-  readonly #findObstacle: (call: StoredCall) => Promise<string | undefined>;
+  readonly #findObstacle: (call: RepeatableCall) => Promise<string | undefined>;
 
-  constructor(host: McpHost, findObstacle: (call: StoredCall) => Promise<string | undefined>) {
+  constructor(host: McpHost, findObstacle: (call: RepeatableCall) => Promise<string | undefined>) {
     this.#host = host;
     this.#findObstacle = findObstacle;
   }
@@ -80,7 +80,7 @@ export class HeldCalls implements McpApprovals {
   async obstacle(id: string): Promise<string | undefined> {
     const sql = `select * from ${TABLE} where id = ? and status = 'pending' and expires_at > ?`;
     const [row] = await this.#host.db.select<Row>(sql, [id.trim().toLowerCase(), Date.now()]);
-    return row && this.#findObstacle(toStoredCall(row));
+    return row && this.#findObstacle(toRepeatableCall(row));
   }
 
   async pending(): Promise<McpHeldCall[]> {

@@ -5,12 +5,12 @@ import type { Endpoint } from '../dispatch/endpoint.ts';
 import { Call } from '../dispatch/tool-call.ts';
 import { CallError } from '../failures.ts';
 import { runGate } from './gate.ts';
-import { REDACTED, type StoredCall } from './held-calls.ts';
+import { REDACTED, type RepeatableCall } from './held-calls.ts';
 import { ANONYMOUS } from './permissions.ts';
 
 const OUTDATED = 'What it would change has changed since it was asked. The agent must ask again.';
 
-async function callerOf({ host }: Endpoint, { tokenId, userId }: StoredCall): Promise<Caller | undefined> {
+async function callerOf({ host }: Endpoint, { tokenId, userId }: RepeatableCall): Promise<Caller | undefined> {
   if (tokenId === undefined) return userId === ANONYMOUS.user.id ? ANONYMOUS : host.access.callerForUser(userId);
   return host.access.callerForToken(tokenId).catch((error: unknown) => {
     if (error instanceof errors.ApplicationError) return undefined;
@@ -22,7 +22,7 @@ async function callerOf({ host }: Endpoint, { tokenId, userId }: StoredCall): Pr
  * Says why a held call would not run even if it were approved. The reasons quote no error, since that could hold content
  * which the admin may not read.
  */
-export async function findObstacle(endpoint: Endpoint | undefined, held: StoredCall): Promise<string | undefined> {
+export async function findObstacle(endpoint: Endpoint | undefined, held: RepeatableCall): Promise<string | undefined> {
   if (!endpoint) return 'Its endpoint no longer exists.';
   const caller = await callerOf(endpoint, held);
   if (!caller) return 'Its token is revoked or has expired, or its user can no longer sign in.';

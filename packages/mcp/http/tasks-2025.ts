@@ -58,7 +58,7 @@ export const TASK_METHODS: Record<string, Method> = {
     throw new RpcError(RPC.invalidParams, 'The task has already ended, so it cannot be cancelled.');
   }),
   'tasks/list': withParams(ofPage, async (callerCtx, { cursor }) => {
-    const jobs = await listOwnJobs(callerCtx, PAGE, cursor === undefined ? undefined : Number(cursor));
-    return { tasks: jobs.map(toTask), ...(jobs.length === PAGE && { nextCursor: String(jobs.at(-1)!.id) }) };
+    const { jobs, next } = await listOwnJobs(callerCtx, PAGE, cursor === undefined ? undefined : Number(cursor));
+    return { tasks: jobs.map(toTask), nextCursor: next?.toString() };
   }),
 };

@@ -47,7 +47,7 @@ async function openFile(path: string): Promise<FileHandle | undefined> {
 const parseJson = (text: unknown): unknown => JSON.parse((text as string | null) ?? 'null');
 
 /** Saves the uploads folder with each file as the saved tables know it, also one that has been deleted or replaced since. */
-export class UploadSaver {
+class UploadSaver {
   readonly #site: Installation;
   readonly #report: Report;
   readonly #scratch = new Scratch('create table addresses (name text primary key, file text, format text);');

@@ -28,7 +28,7 @@ import {
 } from './manifest.ts';
 
 /** Unpacks a backup's uploads into a hidden folder on their disk, until the tables have loaded. */
-export class StagedUploads {
+class StagedUploads {
   readonly #uploadsDir: string;
   readonly #staging: string;
   readonly #names = new Scratch('create table names (id integer primary key, name text);');

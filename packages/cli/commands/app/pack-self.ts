@@ -1,14 +1,9 @@
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { join, sep } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { packTar, type TarEntry } from 'modern-tar';
+import { filesUnder } from '../../files.ts';
 import { manifest, packageRoot } from '../../own-package.ts';
-
-function filesUnder(path: string): string[] {
-  const full = join(packageRoot, path);
-  if (!existsSync(full)) return [];
-  return statSync(full).isFile() ? [path] : readdirSync(full).flatMap((name) => filesUnder(join(path, name)));
-}
 
 const entry = (path: string, body: Buffer): TarEntry => ({
   header: { name: `package/${path.replaceAll(sep, '/')}`, size: body.length },
@@ -23,8 +18,8 @@ export async function packSelf(destination: string): Promise<void> {
   const archive = await packTar([
     entry('package.json', Buffer.from(JSON.stringify({ ...manifest, scripts: undefined }, null, 2))),
     ...[...manifest.files, 'README.md', 'LICENSE']
-      .flatMap(filesUnder)
-      .map((path) => entry(path, readFileSync(join(packageRoot, path)))),
+      .flatMap((path) => filesUnder(join(packageRoot, path)))
+      .map((file) => entry(relative(packageRoot, file), readFileSync(file))),
   ]);
   writeFileSync(destination, gzipSync(archive));
 }

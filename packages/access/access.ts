@@ -1,5 +1,5 @@
 import type { Database } from '../database/index.ts';
-import { errors } from '../utils/index.ts';
+import { errors, isId } from '../utils/index.ts';
 import { compileRules, createCaller } from './ability.ts';
 import { createActionProvider, type ActionProvider } from './actions.ts';
 import { AdminTokens, type AdminToken } from './admin-tokens.ts';
@@ -18,7 +18,7 @@ import {
 } from './default-grants.ts';
 import { GrantChecker } from './grant-checker.ts';
 import { expand, intersect } from './grants.ts';
-import { isId, type Id } from './input.ts';
+import { type Id } from './input.ts';
 import { createNarrowing } from './narrowing.ts';
 import { parsePermissions, type Permission, type PermissionInput } from './permissions.ts';
 import { Roles } from './roles.ts';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { errors } from '../utils/index.ts';
+import { errors, toId } from '../utils/index.ts';
 import { PROPOSE_ONLY } from './caller.ts';
 import type { Catalog } from './catalog.ts';
 import type { GrantChecker, Granter } from './grant-checker.ts';
 import { coversPath, expand, intersect, type Grant } from './grants.ts';
-import { label, parse, toId, type Id } from './input.ts';
+import { label, parse, type Id } from './input.ts';
 import {
   addedTo,
   assertKnown,

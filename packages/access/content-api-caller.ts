@@ -7,8 +7,6 @@ export interface ContentApiCaller {
   readonly isMember?: boolean;
   /** Takes a route's scope, such as `api::article.article.find`. */
   can(scope: string): boolean;
-  /** Takes a content type's uid. */
-  canReadDrafts(uid: string): boolean;
 }
 
 /** A plugin may keep the grants of anonymous callers, as the Public role of members does. */

@@ -1,7 +1,7 @@
 import { CallerCache } from './caller-cache.ts';
 import type { Schemas } from './catalog.ts';
 import type { AnonymousRole, ContentApiAuthenticator, ContentApiCaller } from './content-api-caller.ts';
-import { ContentApiScopes, draftsScope, isReadScope } from './content-api-scopes.ts';
+import { ContentApiScopes, isReadScope } from './content-api-scopes.ts';
 import { ContentApiTokens, type ContentApiToken } from './content-api-tokens.ts';
 import type { GrantChecker, Granter } from './grant-checker.ts';
 import type { Store } from './store.ts';
@@ -11,11 +11,7 @@ function createCaller(scopes: readonly string[], token?: ContentApiToken): Conte
   const granted = new Set(scopes);
   const can = (scope: string): boolean =>
     token?.type === 'full-access' || (token?.type === 'read-only' ? isReadScope(scope) : granted.has(scope));
-  return {
-    token: token && { id: token.id, name: token.name, type: token.type },
-    can,
-    canReadDrafts: (uid) => can(draftsScope(uid)),
-  };
+  return { token: token && { id: token.id, name: token.name, type: token.type }, can };
 }
 
 /** Manages the Content API's tokens and the grants of anonymous callers. */

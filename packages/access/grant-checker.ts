@@ -1,9 +1,9 @@
-import { errors } from '../utils/index.ts';
+import { errors, toId } from '../utils/index.ts';
 import { CONTENT_VERBS, contentAction } from './actions.ts';
 import type { CallerUser } from './caller.ts';
 import { isGrantedByNameOnly, type Catalog } from './catalog.ts';
 import { ALL, covers, expand, type Grant } from './grants.ts';
-import { toId, type Id } from './input.ts';
+import { type Id } from './input.ts';
 import { ANY, describePermission, parsePermissions, type Permission } from './permissions.ts';
 import { includesSuperAdmin, readRoles, readUsers, type Role } from './records.ts';
 import type { Store } from './store.ts';

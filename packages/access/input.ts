@@ -26,11 +26,6 @@ export const description = z
 
 export type Id = number | string;
 
-export const isId = (reference: Id): boolean => /^\d{1,15}$/.test(String(reference));
-
-/** Turns an invalid id into 0, which matches no row. */
-export const toId = (reference: Id): number => (isId(reference) ? Number(reference) : 0);
-
 export type Where = Record<string, string | number | boolean | null>;
 
 const whereSchema = z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()], 'must be a value'));

@@ -1,8 +1,8 @@
 import { hash, randomBytes } from 'node:crypto';
 import { z } from 'zod';
-import { DAY_MS, errors, suggest } from '../utils/index.ts';
+import { DAY_MS, errors, isId, suggest, toId } from '../utils/index.ts';
 import type { Granter } from './grant-checker.ts';
-import { description, isId, label, parse, toId, type Id } from './input.ts';
+import { description, label, parse, type Id } from './input.ts';
 import { TIMESTAMPS } from './records.ts';
 import type { Store } from './store.ts';
 

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import type { SharedCache } from '../database/index.ts';
-import { errors } from '../utils/index.ts';
+import { errors, toId } from '../utils/index.ts';
 import type { GrantChecker, Granter } from './grant-checker.ts';
-import { filterWhere, line, parse, toId, type Id, type Where } from './input.ts';
+import { filterWhere, line, parse, type Id, type Where } from './input.ts';
 import { hashPassword, verifyPassword } from './passwords.ts';
 import { includesSuperAdmin, pickRole, readRoles, readUsers, type User } from './records.ts';
 import type { Columns, Store } from './store.ts';

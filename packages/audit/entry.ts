@@ -5,7 +5,7 @@ export const OUTCOMES = ['ok', 'error', 'forbidden', 'invalid', 'not_found', 'un
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** These are the reasons why a call that did not fail still changed nothing. */
-export const NOT_APPLIED = ['held', 'dry_run', 'rolled_back', 'unchanged'] as const;
+const NOT_APPLIED = ['held', 'dry_run', 'rolled_back', 'unchanged'] as const;
 export type NotApplied = (typeof NOT_APPLIED)[number];
 
 /** Each entry has exactly one status, which sums up its `outcome` and `notApplied`. */

@@ -17,6 +17,12 @@ export function remember<Key, Value extends {}>(
   return value;
 }
 
+/** Whether a number or a text could be a row's id. */
+export const isId = (reference: number | string): boolean => /^\d{1,15}$/.test(String(reference));
+
+/** Turns an invalid id into 0, which matches no row. */
+export const toId = (reference: number | string): number => (isId(reference) ? Number(reference) : 0);
+
 const LONGEST_COMPARED = 100;
 
 /** Ends a message about an unknown name with the nearest valid name, or else with the choices. */

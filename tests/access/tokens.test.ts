@@ -144,7 +144,7 @@ describe.each(dialects)('tokens on %s', (dialect) => {
 
   describe('for the Content API', () => {
     const [find, create] = [`${ARTICLE}.find`, `${ARTICLE}.create`];
-    const rights = (caller) => [caller.can(find), caller.can(create), caller.canReadDrafts(ARTICLE)];
+    const rights = (caller) => [caller.can(find), caller.can(create), caller.can(`${ARTICLE}.readDrafts`)];
     beforeAll(() => access.contentApi.registerScopes(() => [find, create]));
 
     test.each([

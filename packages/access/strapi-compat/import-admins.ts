@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { continueIds, shapeOf } from '../../database/index.ts';
-import { isBcryptHash, remember } from '../../utils/index.ts';
+import { isBcryptHash, isId, remember } from '../../utils/index.ts';
 import { MCP_USE } from '../caller.ts';
 import type { Catalog } from '../catalog.ts';
 import { isReadScope } from '../content-api-scopes.ts';
 import { applyDefaultGrants, type DefaultGrants } from '../default-grants.ts';
 import type { GrantChecker } from '../grant-checker.ts';
 import { covers, expand } from '../grants.ts';
-import { isId } from '../input.ts';
 import { describePermission, parsePermissions, type Permission } from '../permissions.ts';
 import { matchRole, readRoles, readUsers, SUPER_ADMIN_CODE } from '../records.ts';
 import type { Columns, Store } from '../store.ts';

@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { pacer } from '../../utils/index.ts';
 import { changedFields } from '../compare/difference.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
@@ -41,8 +41,6 @@ const MAX_SKIPPED = 20_000;
 /** A skipped revision whose snapshot had to be read, as when its document is deleted, counts as this many. */
 const SNAPSHOT_COST = 20;
 const LARGEST_BATCH = 2000;
-/** Each revision is compared whole with the one before it, so other callers get a turn after this long. */
-const TURN_MS = 10;
 const PRUNE_BATCH = 250;
 
 /** `strapi.content.revisions`. To bring one back, use the document service's `restore`. */
@@ -117,7 +115,7 @@ export class Revisions {
     const { limit = DEFAULT_LIMIT } = filter;
     const revisions: ListedRevision[] = [];
     let before = filter.before ?? Number.MAX_SAFE_INTEGER;
-    let turnBegan = performance.now();
+    const pause = pacer();
     for (let size = limit; revisions.length < limit; size = Math.min(size * 4, LARGEST_BATCH)) {
       const batch = await selectCandidates(this.#engine, guard, { ...filter, before, limit: size });
       for (const { id, isHidden } of batch) {
@@ -127,7 +125,7 @@ export class Revisions {
         if (found) revisions.push(await this.#compare(found, guard));
         else budget -= isHidden ? 1 : SNAPSHOT_COST;
         before = id;
-        if (performance.now() - turnBegan > TURN_MS) turnBegan = await setImmediate().then(() => performance.now());
+        await pause();
       }
       if (batch.length < size) break;
     }

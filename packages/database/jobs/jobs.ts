@@ -4,11 +4,12 @@ import type { SqlValue } from '../driver.ts';
 import {
   currentChangeSet,
   errors,
-  outsideChangeSet,
   MINUTE_MS,
+  outsideChangeSet,
   repeat,
   suggest,
   toArray,
+  toId,
   type Repeating,
 } from '../../utils/index.ts';
 import { Batches } from './batches.ts';
@@ -25,8 +26,6 @@ const MAX_LIST = 1000;
 const FIRST_LOOK_MS = 10;
 const LONGEST_LOOK_MS = 500;
 const MAX_KEY_LENGTH = 500;
-
-const rowId = (id: number | string): number => (/^\d{1,15}$/.test(String(id)) ? Number(id) : 0);
 
 /** Finished and unfinished jobs have an index each, so a query reads each half that its filter can reach. */
 function halvesOf({ state = JOB_STATES }: JobFilter): string[] {
@@ -76,7 +75,7 @@ export class Jobs {
 
   async get<Input = unknown, Output = unknown>(id: number | string): Promise<Job<Input, Output> | null> {
     const [row] = await this.#db.select<JobRow>(`select * from mortise_jobs where id = ? and state <> 'batched'`, [
-      rowId(id),
+      toId(id),
     ]);
     return row ? (toJob(row) as Job<Input, Output>) : null;
   }
@@ -94,7 +93,7 @@ export class Jobs {
       Date.now() < deadline && !signal?.aborted;
       pause = Math.min(2 * pause, LONGEST_LOOK_MS)
     ) {
-      if ((await db.select('select 1 from mortise_jobs where id = ? and due_at is not null', [rowId(id)])).length === 0)
+      if ((await db.select('select 1 from mortise_jobs where id = ? and due_at is not null', [toId(id)])).length === 0)
         break;
       await sleep(Math.min(pause, deadline - Date.now()));
     }
@@ -110,7 +109,7 @@ export class Jobs {
         `select * from (select ${SUMMARY_COLUMNS} from mortise_jobs where ${half} and ${sql} and id < ? order by id desc limit ?) half`,
     );
     const rows = await this.#db.select<JobRow>(`${halves.join(' union all ')} order by id desc limit ?`, [
-      ...halves.flatMap(() => [...params, rowId(before) || Number.MAX_SAFE_INTEGER, count]),
+      ...halves.flatMap(() => [...params, toId(before) || Number.MAX_SAFE_INTEGER, count]),
       count,
     ]);
     return rows.map(toSummary);
@@ -146,7 +145,7 @@ export class Jobs {
       `update mortise_jobs set state = 'waiting', due_at = ?, updated_at = ?, expires_at = null, failures = 0, stalls = 0
        where id = ? and (state in ('failed', 'cancelled') or (state = 'waiting' and error is not null))
          and coalesce(error, '') <> ? returning queue`,
-      [Date.now(), Date.now(), rowId(id), ERASED],
+      [Date.now(), Date.now(), toId(id), ERASED],
     );
     if (row) this.#db.afterCommit(() => this.#worker?.wake(row.queue));
     return row !== undefined;
@@ -240,7 +239,7 @@ export class Jobs {
   }
 
   #whereOne(which: number | string | JobFilter): { sql: string; params: SqlValue[] } {
-    if (typeof which !== 'object') return { sql: `id = ? and state <> 'batched'`, params: [rowId(which)] };
+    if (typeof which !== 'object') return { sql: `id = ? and state <> 'batched'`, params: [toId(which)] };
     // A key or group that is undefined by mistake must not reach every job of the name.
     if (which?.name && !Object.values(which).includes(undefined)) return this.#where(which);
     throw new errors.ValidationError("Give a job's id, or a filter that has a name and no undefined value.");

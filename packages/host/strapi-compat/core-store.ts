@@ -2,6 +2,7 @@ import type { Content, EntityParams, ExternalType, Values } from '../../content/
 import type { Database } from '../../database/index.ts';
 import { errors } from '../../utils/index.ts';
 import type { Strapi } from '../strapi.ts';
+import { UPSERT } from './store.ts';
 
 export const CORE_STORE_UID = 'strapi::core-store';
 
@@ -68,11 +69,7 @@ export class CoreStoreQuery {
 
   /** A key has one value, so creating it again replaces the value. */
   async create({ data = {} }: EntityParams): Promise<Values | null> {
-    const [row] = await this.#db.write<{ id: number }>(
-      `insert into mortise_store (key, environment, tag, value) values (?, ?, ?, ?)
-       on conflict (key, environment, tag) do update set value = excluded.value returning id`,
-      columnsOf(data),
-    );
+    const [row] = await this.#db.write<{ id: number }>(`${UPSERT} returning id`, columnsOf(data));
     return this.findOne({ where: { id: row!.id } });
   }
 

@@ -49,7 +49,7 @@ const migrations: Migration[] = [
 ];
 
 const MATCH = 'key = ? and environment = ? and tag = ?';
-const UPSERT = `insert into mortise_store (key, environment, tag, value) values (?, ?, ?, ?)
+export const UPSERT = `insert into mortise_store (key, environment, tag, value) values (?, ?, ?, ?)
   on conflict (key, environment, tag) do update set value = excluded.value`;
 
 export async function openStore(db: Database): Promise<Store> {

@@ -1,6 +1,7 @@
 // Strapi's content manager stores how its panel shows each type and component. Our panel needs none of that, but some
 // apps build their own forms and lists from it.
 import type { Strapi } from '../strapi.ts';
+import { UPSERT } from './store.ts';
 
 interface Attribute {
   type: string;
@@ -103,10 +104,6 @@ export async function storeViewSettings(strapi: Strapi, prefix: string, onlyKey?
       const value = JSON.stringify({ ...settings, uid, ...(group === 'components' && { isComponent: true }) });
       if (value === row?.value) continue;
       // The condition keeps a value that someone else has written since it was read.
-      await db.write(
-        `insert into mortise_store (key, environment, tag, value) values (?, '', '', ?)
-         on conflict (key, environment, tag) do update set value = excluded.value where mortise_store.value = ?`,
-        [key, value, row?.value ?? ''],
-      );
+      await db.write(`${UPSERT} where mortise_store.value = ?`, [key, '', '', value, row?.value ?? '']);
     }
 }

@@ -1,4 +1,5 @@
 import type { Document, EntityParams, FindParams, Page, Status, Values } from '../../content/index.ts';
+import { isId } from '../../utils/index.ts';
 import type { Host } from '../host.ts';
 
 type Id = number | string;
@@ -40,7 +41,7 @@ interface Version {
 function defaultMethods(strapi: Host): Methods {
   /** A numeric id names one locale and status of a document. */
   async function onVersion<Result>(uid: string, id: Id, act: (version: Version) => Result): Promise<Result | null> {
-    if (!/^\d{1,15}$/.test(String(id))) return null;
+    if (!isId(id)) return null;
     const select = ['documentId', 'locale', 'publishedAt'];
     const row = await strapi.content.query(uid).findOne({ where: { id }, select });
     if (!row) return null;

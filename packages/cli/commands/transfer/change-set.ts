@@ -1,11 +1,12 @@
 import { resolve } from 'node:path';
 import { exportChangeSet, importChangeSet, withReadSet } from '../../../transfer/index.ts';
+import { isId } from '../../../utils/index.ts';
 import { withApp } from '../../with-app.ts';
 import { withReport } from './report.ts';
 import { siteOf } from './site.ts';
 
 export async function runSetExport(id: string, { file }: { file?: string }): Promise<void> {
-  if (!/^\d{1,15}$/.test(id)) throw new Error(`Give the number of a change set, such as 12. "${id}" is not one.`);
+  if (!isId(id)) throw new Error(`Give the number of a change set, such as 12. "${id}" is not one.`);
   const path = resolve(file || `change-set-${id}.tar.gz`);
   await withReport({ heading: 'Exported' }, (report) =>
     withApp((strapi) => exportChangeSet(siteOf(strapi), Number(id), path, report)),

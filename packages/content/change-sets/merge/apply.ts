@@ -1,7 +1,7 @@
 // Merges or reverts a set, in one transaction.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeadlock, isUniqueViolation, quoteName } from '../../../database/index.ts';
-import { currentActor, errors, type Actor } from '../../../utils/index.ts';
+import { currentActor, errors, pacer, type Actor } from '../../../utils/index.ts';
 import type { DocumentMiddleware } from '../../documents.ts';
 import type { Engine } from '../../engine.ts';
 import { refreshStoredFields } from '../../evolution/stored-fields.ts';
@@ -19,7 +19,7 @@ import { checkMerge, type MergeRequest, type PlannedDocument } from './check.ts'
 import { oneOwnerFields } from './claims.ts';
 import { MergeHooks, operationsOf } from './hooks.ts';
 import { LinkMarks } from './link-marks.ts';
-import { authorOf, pacer } from './load.ts';
+import { authorOf } from './load.ts';
 import { Spool } from './spool.ts';
 import type { DocumentKey, MergeResult } from './types.ts';
 import { rowChanges, withoutRepeatedDeletes, type RowChange } from './versions.ts';

@@ -1,5 +1,5 @@
 // Plans every document of a merge or a revert, and throws unless all of it can go ahead. Nothing is written.
-import { errors } from '../../../utils/index.ts';
+import { errors, pacer } from '../../../utils/index.ts';
 import type { Engine } from '../../engine.ts';
 import type { StoredRow } from '../../schema/model.ts';
 import { sharedFields, valuesOf } from '../../write/call.ts';
@@ -8,7 +8,7 @@ import { checkWritable } from '../../write/permissions.ts';
 import type { ChangeSet } from '../sets.ts';
 import type { Claims } from './claims.ts';
 import { Inspector, masksOf, type Masks, type Problem } from './inspect.ts';
-import { loadDocuments, pacer, type SetDocument } from './load.ts';
+import { loadDocuments, type SetDocument } from './load.ts';
 import { planDocument, WHOLE_ROW } from './plan.ts';
 import { Reader } from './reader.ts';
 import { seenChanges } from './seen.ts';

@@ -1,7 +1,7 @@
 // App code at a merge. What comes before a write may refuse it, but changes nothing, since it has shaped the stored
 // values already. What comes after a write waits for the commit.
 import { isUniqueViolation, type Database } from '../../../database/index.ts';
-import { errors } from '../../../utils/index.ts';
+import { errors, pacer } from '../../../utils/index.ts';
 import { changedFields } from '../../compare/difference.ts';
 import type { DocumentMiddleware, MiddlewareContext } from '../../documents.ts';
 import type { Engine } from '../../engine.ts';
@@ -12,7 +12,6 @@ import { saveRow } from '../../storage/save.ts';
 import { beforeMergedWrite, beforeRemove, hasWriteHooks } from '../../strapi-compat/write-hooks.ts';
 import type { Call } from '../../write/call.ts';
 import { prepareReply } from '../../write/reply.ts';
-import { pacer } from './load.ts';
 import { Reader } from './reader.ts';
 import type { RowChange } from './versions.ts';
 

@@ -1,5 +1,4 @@
 // Reads a set's documents beside their live rows, a batch at a time.
-import { setImmediate } from 'node:timers/promises';
 import { quoteName, type Database } from '../../../database/index.ts';
 import { remember } from '../../../utils/index.ts';
 import type { Sides } from '../../compare/merge.ts';
@@ -11,8 +10,6 @@ import { stagedDocuments, stagedRows, type StagedDocument } from '../staged.ts';
 import type { Author, DocumentKey } from './types.ts';
 
 const BATCH = 100;
-/** Other requests get a turn after this long. */
-const TURN_MS = 8;
 
 /** A "record" is what a past merge did. It has no live side, so `theirs` is its base. */
 export type Purpose = 'merge' | 'revert' | 'record';
@@ -28,15 +25,6 @@ export interface SetDocument extends Sides<StoredRow[]> {
 
 export const authorOf = ({ authors }: Pick<SetDocument, 'authors'>, row: StoredRow): Author =>
   authors[`${row.locale} ${row._draft ? 'draft' : 'published'}`] ?? authors['']!;
-
-/** Gives a function for long work to await often, which lets the event loop run now and then. */
-export function pacer(): () => Promise<void> | undefined {
-  let turnBegan = performance.now();
-  return () =>
-    performance.now() - turnBegan < TURN_MS
-      ? undefined
-      : setImmediate().then(() => void (turnBegan = performance.now()));
-}
 
 async function liveRows(db: Database, model: Model, documentIds: string[]): Promise<Map<string, StoredRow[]>> {
   const columns = storedColumnsOf(model);

@@ -1,12 +1,13 @@
 // Shows a caller what a set changes, and what would stop its merge.
 import { hash } from 'node:crypto';
+import { pacer } from '../../../utils/index.ts';
 import type { Engine } from '../../engine.ts';
 import { accessOf, surelyAllows } from '../../guard/access.ts';
 import type { Guard } from '../../guard/guard.ts';
 import { UNMERGED_STATES, type ChangeSet } from '../sets.ts';
 import { stagedKeys } from '../staged.ts';
 import { masksOf, type Masks } from './inspect.ts';
-import { authorOf, loadDocuments, pacer, type Purpose, type SetDocument } from './load.ts';
+import { authorOf, loadDocuments, type Purpose, type SetDocument } from './load.ts';
 import { planDocument } from './plan.ts';
 import { Reader } from './reader.ts';
 import { noteSeenChanges } from './seen.ts';

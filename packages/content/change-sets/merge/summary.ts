@@ -2,13 +2,13 @@
 import { hash } from 'node:crypto';
 import { inspect } from 'node:util';
 import { LRUCache } from 'lru-cache';
-import { MINUTE_MS, remember } from '../../../utils/index.ts';
+import { MINUTE_MS, pacer, remember } from '../../../utils/index.ts';
 import { changedFields } from '../../compare/difference.ts';
 import type { Engine } from '../../engine.ts';
 import { maskOf } from '../../guard/mask.ts';
 import type { ChangeSet } from '../sets.ts';
 import { Inspector, masksOf, type Inspected, type Masks, type Notes, type Problem } from './inspect.ts';
-import { loadDocuments, pacer, type Purpose, type SetDocument } from './load.ts';
+import { loadDocuments, type Purpose, type SetDocument } from './load.ts';
 import { planDocument } from './plan.ts';
 import type { Place, Reader } from './reader.ts';
 import type { DocumentKey, Review, SetConflict, SetProblem } from './types.ts';

@@ -19,7 +19,7 @@ function createCaller(permissions: readonly Content.Document[], isMember: boolea
     permissions.map(({ action }) => action).filter((one) => isMember || !ownedBy.has(one)),
   );
   const can = (scope: string): boolean => granted.has(scope);
-  return { token: undefined, isMember, ownedBy, can, canReadDrafts: (uid) => can(`${uid}.readDrafts`) };
+  return { token: undefined, isMember, ownedBy, can };
 }
 
 /** Keeps what each role may do until a role or a permission changes on any node. */

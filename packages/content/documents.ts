@@ -28,7 +28,6 @@ import { DEFAULT_PAGE_SIZE, parseWindow } from './query/parse-window.ts';
 import type { Schema } from './schema/definitions.ts';
 import type { Model } from './schema/model.ts';
 import { lockDocument } from './storage/rows.ts';
-import type { WriteState } from './write/call.ts';
 import { withPasswordHashes } from './write/passwords.ts';
 import { prepareReply } from './write/reply.ts';
 import { inWriteTransaction } from './write/write-row.ts';
@@ -66,15 +65,20 @@ export interface MiddlewareContext {
 export type DocumentMiddleware = (context: MiddlewareContext, next: () => Promise<unknown>) => unknown;
 
 type Run<Input, Result> = (call: Params.OperationCall, params: Input) => Promise<Result>;
-type Write<Input> = (call: Params.OperationCall, params: Input, state: WriteState) => Promise<Params.Written>;
+type Write<Input> = (call: Params.OperationCall, params: Input) => Promise<Params.Written>;
 
 /** Runs an operation in a transaction, and builds its reply after the locks are released. */
 function asWrite<Input extends SelectParams>(write: Write<Input>): Run<Input, Params.Entries> {
   return async (call, params) => {
     const reply = prepareReply(call, params);
     if ('data' in params) call = await withPasswordHashes(call, [params.data]);
-    const { documentId, rows } = await inWriteTransaction(call, (state) => write(call, params, state));
-    const entries = await reply(rows).catch((error: unknown) => {
+    const { documentId, rows, versions } = await inWriteTransaction(call, async (state) => {
+      const written = await write(call, params);
+      // After a single change, the document's other rows are as they were, so the reply need not read them again.
+      if (state.changes !== 1) written.versions = undefined;
+      return written;
+    });
+    const entries = await reply(rows, versions).catch((error: unknown) => {
       if (error instanceof errors.ValidationError)
         error.message = `The change was made, but cannot be shown. ${error.message}`;
       throw error;

@@ -12,7 +12,6 @@ import {
   startingRow,
   valuesOf,
   type Call,
-  type WriteState,
 } from '../write/call.ts';
 import { defaultsOf } from '../write/items.ts';
 import { requirePermission } from '../write/permissions.ts';
@@ -27,7 +26,7 @@ export function chosenDocumentId({ guard }: Call, given: unknown): string | unde
   throw new errors.ValidationError('documentId may hold only letters, digits and - _ . ~');
 }
 
-export async function create(call: OperationCall, params: CreateParams, state: WriteState): Promise<Written> {
+export async function create(call: OperationCall, params: CreateParams): Promise<Written> {
   const locale = await localeToWrite(call, params.locale ?? (call.guard ? undefined : params.data?.locale));
   const chosenId = chosenDocumentId(call, params.data?.documentId);
   const documentId = chosenId ?? newDocumentId();
@@ -40,8 +39,7 @@ export async function create(call: OperationCall, params: CreateParams, state: W
     return startingRow(call, documentId, locale, versions);
   }
   const written = (await writeRow(call, params, { documentId: chosenId, chooseRow }))!;
-  written.isOnlyRow = !chosenId && isEditable(call.model, written.row) && !state.hasNestedWrite;
-  return { documentId, rows: [written] };
+  return { documentId, rows: [written], versions: chosenId ? undefined : [] };
 }
 
 function isCopied(model: Model, field: StoredField): boolean {

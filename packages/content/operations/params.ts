@@ -57,13 +57,13 @@ export interface WrittenRow {
   row: StoredRow;
   hookResult?: HookResult;
   unpublishedLinks?: UnpublishedLink[];
-  /** The document is new and has no other row, which saves the reply a statement. */
-  isOnlyRow?: boolean;
 }
 
 export interface Written {
   documentId: string;
   rows: WrittenRow[];
+  /** These were all the document's rows before the write, if the operation has them. */
+  versions?: readonly StoredRow[];
 }
 
 export interface Entries {

@@ -97,5 +97,5 @@ export async function publish(call: Call, given: PublishParams): Promise<Written
       markUndoneLinks(call.engine.db, call.model, draft, before, live.row);
     published.push(live);
   }
-  return { documentId, rows: published };
+  return { documentId, rows: published, versions };
 }

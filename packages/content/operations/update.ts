@@ -25,7 +25,9 @@ export async function update(call: OperationCall, params: UpdateParams): Promise
   const documentId = documentIdOf(params);
   const locale = await localeToWrite(call, params.locale);
 
+  let locked: readonly StoredRow[] | undefined;
   async function chooseRow(versions: readonly StoredRow[]): Promise<StoredRow | undefined> {
+    locked = versions;
     const draft = editableRow(model, versions, locale);
     // `strapi.db.query` can leave a published row without a draft.
     const existing = draft ?? publishedRow(versions, locale);
@@ -38,5 +40,5 @@ export async function update(call: OperationCall, params: UpdateParams): Promise
   }
 
   const written = await writeRow(call, params, { documentId, chooseRow });
-  return { documentId, rows: written ? [written] : [] };
+  return { documentId, rows: written ? [written] : [], versions: locked };
 }

@@ -9,6 +9,7 @@ import { collectRichText, type RichTextPlace } from '../images/images.ts';
 import type { Document, DocumentState, VersionSummary } from '../query/params.ts';
 import { narrow, parseQuery } from '../query/parse-query.ts';
 import {
+  ALWAYS,
   fieldIs,
   type Child,
   type ComponentChild,
@@ -207,19 +208,19 @@ interface Presentation {
   query: Query;
   visibility: Visibility;
   withState?: boolean;
-  /** The documents are known to have no other rows. */
-  isSole?: boolean;
+  /** A write that has had all the document's rows locked passes them here, which saves a statement. */
+  otherRows?: readonly StoredRow[];
 }
 
 export async function presentMasked(
   engine: Engine,
-  { query, visibility, withState, isSole }: Presentation,
+  { query, visibility, withState, otherRows }: Presentation,
   rows: readonly StoredRow[],
   masks: readonly Mask[],
 ): Promise<Document[]> {
   const presenter = new Presenter(engine, visibility, ReadBudget.of(query.access));
   const [states, documents] = await Promise.all([
-    withState && statesOf(engine.db, query.access, rows, isSole),
+    withState && statesOf(engine.db, query.access, rows, otherRows),
     presenter.present(query.selection, rows, masks),
   ]);
   return states
@@ -262,28 +263,33 @@ function summarise(row: StoredRow, versions: readonly StoredRow[]): VersionSumma
   return { id, documentId, locale: locale || null, status: statusOf(row, versions), createdAt, updatedAt, publishedAt };
 }
 
+/** Reads the documents' rows that the caller may see. It may leave out the given rows themselves. */
+function readVersions(db: Database, access: Access, rows: readonly StoredRow[]): Promise<StoredRow[]> | StoredRow[] {
+  const { model } = access;
+  if (rows.length === 0 || !(model.localized || model.draftAndPublish)) return [];
+  const query = remember(summaryQueries, access, () => summaryQuery(access));
+  const documentIds = rows.map(({ documentId }) => documentId);
+  const visibility = !model.localized && rows.every(({ _draft }) => _draft) ? 'published' : 'any';
+  return lookUpRows(db, narrow(query, fieldIs(model, 'documentId', documentIds)), visibility);
+}
+
 /** The version comes from the row itself, so it can never be newer than the content that was read with it. */
 async function statesOf(
   db: Database,
   access: Access,
   rows: readonly StoredRow[],
-  isSole: boolean = false,
+  known: readonly StoredRow[] | undefined,
 ): Promise<DocumentState[]> {
-  const { model } = access;
-  let found: StoredRow[] = [];
-  if (!isSole && rows.length > 0 && (model.localized || model.draftAndPublish)) {
-    const query = remember(summaryQueries, access, () => summaryQuery(access));
-    const ofRows = fieldIs(
-      model,
-      'documentId',
-      rows.map(({ documentId }) => documentId),
-    );
-    found = (await lookUpRows(db, narrow(query, ofRows), 'any')).sort((a, b) => a.id - b.id);
-  }
+  const seesAllKnown = known && (known.length === 0 || access.where === ALWAYS);
+  const found = seesAllKnown ? known : await readVersions(db, access, rows);
   const byDocument = groupBy(found, ({ documentId }) => documentId);
   return rows.map((row) => {
-    const versions = byDocument.get(row.documentId) ?? [];
-    const others = versions.filter(({ id }) => id !== row.id).map((other) => summarise(other, versions));
-    return { version: row._version, status: statusOf(row, versions), others };
+    const others = (byDocument.get(row.documentId) ?? []).filter(({ id }) => id !== row.id).sort((a, b) => a.id - b.id);
+    const versions = [row, ...others];
+    return {
+      version: row._version,
+      status: statusOf(row, versions),
+      others: others.map((other) => summarise(other, versions)),
+    };
   });
 }

@@ -6,6 +6,7 @@ import { checkUniqueInSet } from '../change-sets/unique.ts';
 import type { Engine } from '../engine.ts';
 import { insertRevision } from '../revisions/insert.ts';
 import { type Model, type StoredRow } from '../schema/model.ts';
+import { runningWrite } from '../write/call.ts';
 import { checkUniqueItems, uniqueItemPaths } from '../write/unique-items.ts';
 import { indexLinks } from './links.ts';
 import { deleteRow, insertRow, updateRow } from './rows.ts';
@@ -86,6 +87,8 @@ export async function saveRow(
   if (after?._draft === false && action !== 'import' && uniqueItemPaths(model).length > 0)
     await checkUniqueItems(db, model, before, after);
   const row = await storeRow(db, model, action, before, after, actor);
+  const write = runningWrite.get();
+  if (write) write.changes++;
   after &&= row;
   const { documentId, locale } = row;
   const change: Change = { model, action, documentId, locale: locale || null, before, after, isIndirect, versions };

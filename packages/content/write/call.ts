@@ -102,8 +102,8 @@ export function startingRow(call: Call, documentId: string, locale: string, vers
 export const sharedFields = (model: Model): StoredField[] => model.stored.filter(({ shared }) => shared);
 
 export interface WriteState {
-  /** A hook or a change listener has started another write inside this one. */
-  hasNestedWrite: boolean;
+  /** This counts the rows that were saved, and each write that a hook or a change listener started inside this one. */
+  changes: number;
   isSilent: boolean | undefined;
 }
 

@@ -37,8 +37,8 @@ export async function inWriteTransaction<Result>(
   write: (state: WriteState) => Promise<Result>,
 ): Promise<Result> {
   checkStageable(engine, model);
-  const [outer, state] = [runningWrite.get(), { hasNestedWrite: false, isSilent }];
-  if (outer) outer.hasNestedWrite = true;
+  const [outer, state] = [runningWrite.get(), { changes: 0, isSilent }];
+  if (outer) outer.changes++;
   let attempts = 0;
   function attempt(): Promise<Result> {
     lockCurrentSet(engine.db);

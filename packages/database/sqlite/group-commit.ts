@@ -6,7 +6,7 @@ import type { SqliteReads, TransactionState } from './reads.ts';
 
 /** A group gathers, and then runs, for this long at most, which bounds what sharing a commit adds to a wait. */
 const GATHER_MS = 5;
-const GROUP_MS = 8;
+const GROUP_MS = 20;
 const FULL_GROUP = 16;
 const BUSY_RETRY_MS = 10;
 const LEAVES_DATA_ALONE = /^\s*(select|savepoint|release)\b/i;

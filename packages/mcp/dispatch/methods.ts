@@ -49,12 +49,16 @@ export const METHODS = {
   'completion/complete': withParams(CompleteRequestParamsSchema, complete),
 } satisfies Record<string, Method>;
 
+export const toRpcError = (callerCtx: CallerContext, error: unknown): RpcError =>
+  error instanceof RpcError
+    ? error
+    : new RpcError(RPC.internal, toFailure(error, callerCtx.endpoint.host.log, 'The request').message);
+
 /** The SDKs send a thrown error's message as it is, so nothing may reach them but an `RpcError`. */
 export async function withRpcErrors<Result>(callerCtx: CallerContext, work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
   } catch (error) {
-    if (error instanceof RpcError) throw error;
-    throw new RpcError(RPC.internal, toFailure(error, callerCtx.endpoint.host.log, 'The request').message);
+    throw toRpcError(callerCtx, error);
   }
 }

@@ -22,6 +22,7 @@ import { quoted } from '../schemas/issues.ts';
 import type { McpCallContext, McpCallRecord, McpCallResult, McpChosenSet } from '../types/index.ts';
 import { CallContext } from './call-context.ts';
 import type { CallerContext } from './caller-context.ts';
+import type { Cancellation } from './cancellation.ts';
 import type { NestedCalls } from './nested-calls.ts';
 import type { ScriptLog } from './script-log.ts';
 import { checkResult } from './tool-result.ts';
@@ -104,6 +105,8 @@ export async function callToolInProcess<Result = McpCallResult>(
 export interface CallOptions {
   client?: string;
   signal?: AbortSignal;
+  /** A call has this or `signal`, not both. */
+  cancellation?: Cancellation;
   requestId?: string | number;
   requestBytes?: number;
   meta?: Record<string, unknown>;
@@ -210,7 +213,7 @@ export class Call {
 
   get signal(): AbortSignal {
     const own = (this.#timeout ??= new AbortController()).signal;
-    const { signal } = this.options;
+    const signal = this.options.cancellation?.signal ?? this.options.signal;
     return (this.#signal ??= signal ? AbortSignal.any([signal, own]) : own);
   }
 
@@ -218,9 +221,13 @@ export class Call {
     return this.#isOver;
   }
 
+  get #isCancelled(): boolean {
+    return this.options.cancellation?.isCancelled ?? this.options.signal?.aborted ?? false;
+  }
+
   /** Call it just before the handler, so that a call which its client has given up on starts no work. */
   throwIfCancelled(): void {
-    if (this.#isOver || this.options.signal?.aborted) throw new CallError('The call was cancelled.', 'error');
+    if (this.#isOver || this.#isCancelled) throw new CallError('The call was cancelled.', 'error');
   }
 
   /** A job's handler that has seen its signal abort may have returned early, so its result is not that of the whole job. */
@@ -273,9 +280,9 @@ export class Call {
   fail(error: unknown): Failure {
     const { kind, name, error: caught } = this.record;
     const { signal, job } = this.options;
-    const isCancelled = signal?.aborted === true && (job !== undefined || !(error instanceof CallError));
+    const isCancelled = this.#isCancelled && (job !== undefined || !(error instanceof CallError));
     const failure: Failure = isCancelled
-      ? { outcome: 'error', message: job ? (signal.reason as Error).message : 'The call was cancelled.', error }
+      ? { outcome: 'error', message: job ? (signal!.reason as Error).message : 'The call was cancelled.', error }
       : toFailure(error, this.callerCtx.endpoint.host.log, `The ${kind} ${quoted(name)}`);
     Object.assign(this.record, failure, { error: failure.error ?? caught });
     return failure;

@@ -11,9 +11,11 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { LRUCache } from 'lru-cache';
 import { isRecord, remember, type Logger } from '../../utils/index.ts';
+import type { Cancellation } from '../dispatch/cancellation.ts';
 import type { Endpoint } from '../dispatch/endpoint.ts';
 import { renderInstructions } from '../dispatch/instructions.ts';
-import { CAPABILITIES, METHODS, withParams, withRpcErrors, type Method } from '../dispatch/methods.ts';
+import { CAPABILITIES, METHODS, toRpcError, withParams, withRpcErrors, type Method } from '../dispatch/methods.ts';
+import type { CallOptions } from '../dispatch/tool-call.ts';
 import { ToolList } from '../dispatch/tool-list.ts';
 import { RPC, RpcError, toFailure } from '../failures.ts';
 import { ANONYMOUS, callerKey } from '../gate/permissions.ts';
@@ -24,6 +26,8 @@ import { SharedTransport } from './shared-transport.ts';
 import { callAsTask, TASK_METHODS, TASKS_CAPABILITY } from './tasks-2025.ts';
 
 const MAX_LABEL = 200;
+/** These are most of all requests, and the SDK's server would add nothing to them but time. */
+const DIRECT_METHODS = new Set(['tools/call', 'tools/list']);
 
 interface Message {
   id?: string | number;
@@ -101,25 +105,43 @@ export async function createAdapter2025(endpoint: Endpoint): Promise<ProtocolAda
   const transport = new SharedTransport<Job>();
   const server = new Server(endpoint.settings.serverInfo);
   server.removeRequestHandler('initialize');
-  // Unlike a handler that is set by method, this one's result is not parsed again.
-  server.fallbackRequestHandler = ({ id, method: name }, { signal }) => {
-    const job = transport.job(id);
-    if (!job) throw new RpcError(RPC.refused, 'The request was cancelled.');
-    const { post, message, client, responder } = job;
+
+  function run(
+    { post, message, client, responder }: Job,
+    stop: Pick<CallOptions, 'signal' | 'cancellation'>,
+  ): Promise<object> {
+    const { id, method: name = '', params } = message;
     const state = remember(clients, client, () => ({}));
-    const isTask = name === 'tools/call' && isRecord(message.params?.task) && endpoint.catalog.hasBackgroundTools;
+    const isTask = name === 'tools/call' && isRecord(params?.task) && endpoint.catalog.hasBackgroundTools;
     const method = isTask ? callAsTask : (find(METHODS, name) ?? find(sessionMethods(endpoint, state), name));
     if (!method) throw new RpcError(RPC.methodNotFound, 'Method not found');
-    const options = {
+    return method(post.callerCtx, params, {
       client: state.name ?? post.ctx.req.headers['user-agent'],
-      signal,
-      requestId: message.id,
+      signal: stop.signal,
+      cancellation: stop.cancellation,
+      requestId: id,
       requestBytes: post.bytes,
-      meta: isRecord(message.params?._meta) ? message.params._meta : undefined,
+      meta: isRecord(params?._meta) ? params._meta : undefined,
       logLevel: state.logLevel ?? 'info',
       notify: responder.notify,
-    };
-    return withRpcErrors(post.callerCtx, () => method(post.callerCtx, message.params, options)) as Promise<Result>;
+    });
+  }
+
+  async function answerDirectly(job: Job, cancellation: Cancellation): Promise<JSONRPCResponse> {
+    const id = job.message.id!;
+    try {
+      return { jsonrpc: '2.0', id, result: (await run(job, { cancellation })) as Result };
+    } catch (error) {
+      const { code, message, data } = toRpcError(job.post.callerCtx, error);
+      return { jsonrpc: '2.0', id, error: { code, message, data } };
+    }
+  }
+
+  // Unlike a handler that is set by method, this one's result is not parsed again.
+  server.fallbackRequestHandler = ({ id }, { signal }) => {
+    const job = transport.job(id);
+    if (!job) throw new RpcError(RPC.refused, 'The request was cancelled.');
+    return withRpcErrors(job.post.callerCtx, () => run(job, { signal })) as Promise<Result>;
   };
   await server.connect(transport);
 
@@ -128,7 +150,9 @@ export async function createAdapter2025(endpoint: Endpoint): Promise<ProtocolAda
     if (method === 'notifications/cancelled')
       transport.cancel(({ client, message }) => client === job.client && message.id === params?.requestId);
     if (id === undefined || method === undefined) return undefined;
-    const response = await transport.request(method, job);
+    const response = await (DIRECT_METHODS.has(method)
+      ? transport.requestDirectly(job, answerDirectly)
+      : transport.request(method, job));
     return response && serialise(id, response, endpoint.host.log);
   }
 

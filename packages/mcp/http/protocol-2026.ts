@@ -15,6 +15,7 @@ import {
 import { declaresTasksExtension } from '@modelcontextprotocol/server/ext/tasks';
 import { isRecord } from '../../utils/index.ts';
 import { JobStarted } from '../background/tool-jobs.ts';
+import { Cancellation } from '../dispatch/cancellation.ts';
 import type { Endpoint } from '../dispatch/endpoint.ts';
 import { renderInstructions } from '../dispatch/instructions.ts';
 import { CAPABILITIES, METHODS, withRpcErrors } from '../dispatch/methods.ts';
@@ -43,7 +44,10 @@ const PLAIN_PARAMS = new Set(['name', 'arguments', '_meta']);
 
 const WITH_TASKS = { ...CAPABILITIES, ...TASKS_CAPABILITY };
 
-type Channel = Pick<CallOptions, 'signal' | 'requestId' | 'notify' | 'inputResponses' | 'requestState'>;
+type Channel = Pick<
+  CallOptions,
+  'signal' | 'cancellation' | 'requestId' | 'notify' | 'inputResponses' | 'requestState'
+>;
 
 function toCallOptions({ ctx, bytes }: ParsedRequest, meta: Record<string, unknown>, channel: Channel): CallOptions {
   const info = meta[CLIENT_INFO_META_KEY];
@@ -166,16 +170,16 @@ export async function createAdapter2026({ host }: Endpoint): Promise<ProtocolAda
     return handler.fetch(request, { parsedBody: body });
   }
 
-  async function servePlainCall(post: ParsedRequest, signal: AbortSignal): Promise<void> {
+  async function servePlainCall(post: ParsedRequest, cancellation: Cancellation): Promise<void> {
     const { id, params } = post.body as PlainCall;
     const responder = new Responder(post.ctx.res);
-    const options = toCallOptions(post, params._meta, { signal, requestId: id, notify: responder.notify });
+    const options = toCallOptions(post, params._meta, { cancellation, requestId: id, notify: responder.notify });
     const outcome = callTool(post.callerCtx, params.name, params.arguments, options);
     const result = await outcome.catch(() => undefined);
     if (result && !(result instanceof InputRequired || result instanceof JobStarted))
       return responder.finish([serialise(post, result)], false);
     // The SDK checks a question against the client's capabilities, and writes tasks and errors.
-    const response = await askSdk({ post, outcome }, signal);
+    const response = await askSdk({ post, outcome }, cancellation.signal);
     if (post.ctx.res.headersSent) responder.finish([[await response.text()]], false);
     else await sendResponse(response, post);
   }
@@ -184,9 +188,9 @@ export async function createAdapter2026({ host }: Endpoint): Promise<ProtocolAda
     async serve(post) {
       const { res } = post.ctx;
       // In this revision a client cancels by hanging up.
-      const hangUp = new AbortController();
-      res.once('close', () => res.writableFinished || hangUp.abort());
-      if (isPlainCall(post)) await servePlainCall(post, hangUp.signal);
+      const hangUp = new Cancellation();
+      res.once('close', () => res.writableFinished || hangUp.cancel());
+      if (isPlainCall(post)) await servePlainCall(post, hangUp);
       else await sendResponse(await askSdk({ post, outcome: undefined }, hangUp.signal), post);
     },
     close: () => handler.close(),

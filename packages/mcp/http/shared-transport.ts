@@ -1,5 +1,13 @@
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { JSONRPCMessage, JSONRPCResponse } from '@modelcontextprotocol/sdk/types.js';
+import { Cancellation } from '../dispatch/cancellation.ts';
+
+interface OpenRequest<Job> {
+  job?: Job;
+  settle?: (response?: JSONRPCResponse) => void;
+  /** This is set for a request that is answered without the server. */
+  cancellation?: Cancellation;
+}
 
 /**
  * Carries the requests of all clients to one long-lived server. Their own ids collide, so each travels under a fresh
@@ -8,15 +16,27 @@ import type { JSONRPCMessage, JSONRPCResponse } from '@modelcontextprotocol/sdk/
 export class SharedTransport<Job> implements Transport {
   onmessage?: Transport['onmessage'];
   onclose?: () => void;
-  readonly #open = new Map<unknown, { job?: Job; settle?: (response?: JSONRPCResponse) => void }>();
+  readonly #open = new Map<unknown, OpenRequest<Job>>();
   #lastId = 0;
 
   /** Gives undefined if the request is cancelled. */
   request(method: string, job: Job): Promise<JSONRPCResponse | undefined> {
     return new Promise((settle) => {
       const id = ++this.#lastId;
-      this.#open.set(id, { job, settle });
+      this.#open.set(id, { job, settle, cancellation: undefined });
       this.onmessage?.({ jsonrpc: '2.0', id, method });
+    });
+  }
+
+  /** Like `request`, but `answer` takes the place of the server. It must not reject. */
+  requestDirectly(
+    job: Job,
+    answer: (job: Job, cancellation: Cancellation) => Promise<JSONRPCResponse>,
+  ): Promise<JSONRPCResponse | undefined> {
+    return new Promise((settle) => {
+      const [id, cancellation] = [++this.#lastId, new Cancellation()];
+      this.#open.set(id, { job, settle, cancellation });
+      void answer(job, cancellation).then((response) => this.#settle(id, response));
     });
   }
 
@@ -45,9 +65,11 @@ export class SharedTransport<Job> implements Transport {
 
   #settle(id: unknown, response?: JSONRPCResponse): void {
     const entry = this.#open.get(id);
+    if (!entry) return;
     this.#open.delete(id);
-    entry?.settle?.(response);
+    if (!response) entry.cancellation?.cancel();
+    entry.settle?.(response);
     // A Map's outgrown tables point at their entries until a full collection, and would keep each reply that long.
-    if (entry) entry.job = entry.settle = undefined;
+    entry.job = entry.settle = entry.cancellation = undefined;
   }
 }

@@ -9,8 +9,14 @@ const admits = (schema: unknown, type: string): boolean =>
     return choice.enum.some((value) => (value === null ? 'null' : typeof value) === type);
   });
 
+const looksLikeJson = (value: unknown): value is string => typeof value === 'string' && /^\s*[[{]/.test(value);
+
+/** Most calls have neither mistake among their top-level arguments, which this tells without the schema. */
+export const mayNeedRepair = (args: object): boolean =>
+  Object.values(args).some((value) => value === null || looksLikeJson(value));
+
 function unpack(value: unknown, schema: unknown): unknown {
-  if (typeof value !== 'string' || admits(schema, 'string') || !/^\s*[[{]/.test(value)) return value;
+  if (!looksLikeJson(value) || admits(schema, 'string')) return value;
   try {
     const parsed: unknown = JSON.parse(value);
     countValues(parsed);

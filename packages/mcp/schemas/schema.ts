@@ -3,7 +3,7 @@ import { errors, isRecord, remember } from '../../utils/index.ts';
 import type { Awaitable, McpCustomSchema, McpJsonSchema } from '../types/index.ts';
 import { describeIssues, unknownName } from './issues.ts';
 import { portable, propertiesOf } from './portable.ts';
-import { repair } from './repair.ts';
+import { mayNeedRepair, repair } from './repair.ts';
 
 export type Args = Record<string, unknown>;
 type Direction = 'input' | 'output';
@@ -69,7 +69,8 @@ class CustomSchema implements Schema {
 
   parse(given: Args): Awaitable<Args> {
     // Only the top level is repaired: below it, a null may be something that the tool wants to report.
-    const value = this.#io === 'input' ? (repair(given, this.json, 1) as Args) : given;
+    let value = given;
+    if (this.#io === 'input') value = mayNeedRepair(given) ? (repair(given, this.json, 1) as Args) : { ...given };
     if (this.json.additionalProperties === false && !this.json.patternProperties) {
       const properties = propertiesOf(this.json);
       const unknown = Object.keys(value).find((name) => !Object.hasOwn(properties, name));

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
-import type { Content } from 'mortise-cms/internal';
+import { hash } from 'node:crypto';
+import { remember, type Content } from 'mortise-cms/internal';
 import { textsOf, TITLE_SLOT, type SearchedType } from './fields.ts';
 import { fold, wordsOf, type Term } from './words.ts';
 
@@ -15,7 +15,7 @@ export const REPEATS = 3;
 /** This token matches every word. A document gets it when it has too many words to index. */
 export const ANY_WORD = '__any';
 
-const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
+const digest = (text: string): string => hash('sha256', text).slice(0, 16);
 
 export const typeToken = (uid: string, locale: string = ''): string => `__type${digest(`${uid} ${locale}`)}`;
 export const titleToken = (title: string): string => `__title${digest(wordsOf(fold(title)).join(' '))}`;
@@ -24,10 +24,11 @@ const wordToken = (slot: string, word: string, repeated: boolean): string => (re
 export const signatureOf = ({ model, slots, fields }: SearchedType): string =>
   digest(JSON.stringify([FORMAT, model.uid, model.rewrites, [...slots], fields.map(({ column }) => column)]));
 
-/** This cuts a long text into pieces of about 20,000 characters, and never inside a word. */
-const PIECES = /[^]{1,20000}[^\s。，、]*/g;
+const PIECE_LENGTH = 20_000;
+/** This cuts a long text into pieces, and never inside a word. */
+const PIECES = new RegExp(`[^]{1,${PIECE_LENGTH}}[^\\s。，、]*`, 'g');
 
-/** Gives the tokens of a row, separated by spaces. It awaits `pause` after each piece of text. */
+/** Gives the tokens of a row, separated by spaces. It awaits `pause` after each piece's worth of text. */
 export async function tokensOf(
   { model, slots }: SearchedType,
   row: Content.Values,
@@ -35,21 +36,27 @@ export async function tokensOf(
 ): Promise<string> {
   const typeTokens = [typeToken(model.uid), typeToken(model.uid, row.locale as string)];
   const extraTokens = new Set(typeTokens);
-  const counts = new Map<string, number>();
+  const wordTokens: string[] = [];
+  const countsBySlot = new Map<string, Map<string, number>>();
+  let sincePause = 0;
   for (const { path, text } of textsOf(model, row)) {
     const slot = slots.get(path) as string;
+    const counts = remember(countsBySlot, slot, () => new Map());
     if (slot === TITLE_SLOT) extraTokens.add(titleToken(text));
-    for (const [piece] of text.matchAll(PIECES)) {
+    for (const piece of text.match(PIECES) ?? []) {
       for (const word of wordsOf(fold(piece))) {
-        const token = wordToken(slot, word, false);
-        const count = (counts.get(token) ?? 0) + 1;
-        counts.set(token, count);
+        const count = (counts.get(word) ?? 0) + 1;
+        counts.set(word, count);
+        if (count === 1) wordTokens.push(wordToken(slot, word, false));
         if (count === REPEATS) extraTokens.add(wordToken(slot, word, true));
       }
+      if ((sincePause += piece.length) < PIECE_LENGTH) continue;
+      sincePause = 0;
       await pause();
     }
   }
-  const tokens = [...extraTokens, ...counts.keys()].join(' ');
+  await pause();
+  const tokens = [...extraTokens, ...wordTokens].join(' ');
   return Buffer.byteLength(tokens) < MOST_BYTES ? tokens : [ANY_WORD, ...typeTokens].join(' ');
 }
 

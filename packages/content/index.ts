@@ -2,6 +2,7 @@ export type { ChangeSetFilter, ChangeSets, RunOptions } from './change-sets/chan
 export type * from './change-sets/merge/types.ts';
 export { UNMERGED_STATES, type ChangeSet, type ChangeSetState } from './change-sets/sets.ts';
 export { changedFields, differenceOf, type Difference } from './compare/difference.ts';
+export { roundedNumberIn } from './compare/exact-json.ts';
 export { Content, type Documents } from './content.ts';
 export { frozenCopyOf } from './copy.ts';
 export type { DocumentMiddleware, DocumentService, MiddlewareContext } from './documents.ts';

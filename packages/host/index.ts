@@ -90,6 +90,7 @@ export {
   PUBLICATION_FILTERS,
   referencesIn,
   referenceTo,
+  roundedNumberIn,
   SCALARS,
   storageOf,
   surelyAllows,

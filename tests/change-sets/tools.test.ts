@@ -161,11 +161,12 @@ describe.each(dialects)('change sets through the endpoint on %s', (dialect) => {
       await tools.publishPost({ documentId });
     }`;
     await full.call('execute', { changeSet: id, code });
-    await full.call('comment_on_change_set', { id, text: 'x'.repeat(8000) });
+    await full.call('comment_on_change_set', { id, text: 'x'.repeat(10_000) });
     await full.call('submit_change_set', { id, description: '語'.repeat(10_000) });
     const { data } = await full.call('get_change_set', { id, pageSize: 100 });
     expect(Buffer.byteLength(JSON.stringify(data))).toBeLessThan(35_000);
     expect(data.changes.length + data.missingChanges).toBe(200);
+    expect(data.comments).toMatchObject([{ text: expect.stringMatching(/^x{5000,}… /) }]);
     const pageSize = Number(/"pageSize": (\d+)/.exec(data.howToRead)[1]);
     expect((await full.call('get_change_set', { id, pageSize })).data.howToRead).toBeUndefined();
   });

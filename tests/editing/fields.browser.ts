@@ -135,6 +135,9 @@ test('what is refused is said at its field, also inside a folded item, and nothi
   await ui.field('Json').fill('{ oops');
   await ui.button('Save').click();
   expect(await messageAt(ui.field('Json'))).toMatch(/^Must be JSON/);
+  await ui.field('Json').fill('[12345678901234567890]');
+  await ui.button('Save').click();
+  expect(await messageAt(ui.field('Json'))).toMatch(/^Has the number 12345678901234567890, .* in quotes/);
   await ui.field('Json').fill('');
   await ui.field('Decimal').fill('12,5');
   await ui.write('Save');

@@ -438,10 +438,28 @@ describe.each(dialects)('GraphQL on %s', (dialect) => {
       [{ query: '{ __typename }', variables: '[' }, 'BAD_REQUEST'],
       [{ query: '{ __typename }', operationName: 'x' }, 'OPERATION_RESOLUTION_FAILURE'],
       [{ query: 'query ($id: ID!) { post(documentId: $id) { name } }' }, 'BAD_USER_INPUT'],
+      [{ query: 'query ($a: Boolean = true) { __typename @skip(if: $a) }', variables: { a: null } }, 'BAD_USER_INPUT'],
       [Array(11).fill({ query: '{ __typename }' }), 'BAD_REQUEST'],
     ])('get 400 for %j', async (body, code) => {
       const reply = await site.post(body);
       expect([reply.status, codes(reply.body)]).toEqual([400, [code]]);
+    });
+
+    test('are kept for later by the size of their plans, and not of their text', async () => {
+      const skips = times(3, (n) => `a${n}: __typename @skip(if: $v${n})`);
+      const fragments = (first) =>
+        times(
+          30 - first,
+          (n) =>
+            `fragment F${first + n} on Post { a: localizations { ...F${first + n + 1} } b: localizations { ...F${first + n + 1} } }`,
+        );
+      async function validationsOf(first) {
+        const query = `query (${times(3, (n) => `$v${n}: Boolean = true`)}) { ${skips} posts @skip(if: $v0) { ...F${first} } } ${fragments(first)} fragment F30 on Post { name rank documentId }`;
+        const before = await site.run('(strapi) => strapi.validations');
+        for (const _ of [1, 2]) expect(await site.ask(query, site.full)).toEqual({ data: {} });
+        return (await site.run('(strapi) => strapi.validations')) - before;
+      }
+      expect([await validationsOf(28), await validationsOf(19)]).toEqual([1, 2]);
     });
 
     test('may come in a batch, by GET, or as a hash', async () => {

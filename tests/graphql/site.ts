@@ -28,6 +28,8 @@ const APP = `module.exports = { register({ strapi }) {
   } }]);
   global.load = (url) => import(url);
   const plugin = strapi.plugin('graphql');
+  strapi.validations = 0;
+  strapi.config.set('plugin::graphql.apolloServer.validationRules', [() => (strapi.validations++, {})]);
   const extension = plugin.service('extension');
   extension.shadowCRUD('api::order.order').field('cost').disable();
   extension.shadowCRUD('api::topic.topic').disableAction('delete');

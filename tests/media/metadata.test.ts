@@ -90,17 +90,73 @@ test('a turned PNG with further frames keeps them, and only its orientation', as
   expect(bytes.includes(control)).toBe(true);
 });
 
-test('the GPS directory of a TIFF is erased', async () => {
+const words = (...values) => Buffer.from(Uint16Array.from(values).buffer);
+const marked = (text) => Buffer.from(text, 'latin1');
+
+/** Gives a TIFF that names its camera, with a GPS directory from `start` to `end`. */
+async function tiffWithGps() {
   const tiff = await noise().tiff({ compression: 'none' }).toBuffer();
   const directory = tiff.readUInt32LE(4);
   const entries = tiff.subarray(directory + 2, directory + 2 + 12 * tiff.readUInt16LE(directory));
-  const words = (...values) => Buffer.from(Uint16Array.from(values).buffer);
   const gps = Buffer.concat([words(1, 18, 2, 12, 0, tiff.length + 18, 0, 0, 0), Buffer.from(SECRET)]);
-  const pointer = words(34_853, 4, 1, 0, tiff.length, 0, 0, 0);
-  const content = Buffer.concat([tiff, gps, words(entries.length / 12 + 1), entries, pointer]);
+  // The entries are in the order of their tags, and the strips have the tag 273.
+  const at = entries.indexOf(words(273, 4));
+  const all = [
+    entries.subarray(0, at),
+    words(271, 2, 4, 0),
+    marked('Cam\0'),
+    entries.subarray(at),
+    words(34_853, 4, 1, 0, tiff.length, 0, 0, 0),
+  ];
+  const content = Buffer.concat([tiff, gps, words(entries.length / 12 + 2), ...all]);
   content.writeUInt32LE(tiff.length + gps.length, 4);
+  return { content, start: tiff.length, end: tiff.length + gps.length };
+}
+
+test('the GPS directory of a TIFF is erased', async () => {
+  const { content, start, end } = await tiffWithGps();
   const bytes = await expectStripped('a.tif', content);
-  expect(bytes.subarray(tiff.length, tiff.length + gps.length)).toEqual(Buffer.alloc(gps.length));
+  expect([bytes.subarray(start, end), bytes.includes('Cam\0')]).toEqual([Buffer.alloc(end - start), false]);
+});
+
+test('a TIFF whose directories overlap many times is refused', async () => {
+  const [count, table] = [20_000, Buffer.alloc(2 + 12 * 21_000, 0x20)];
+  const offsets = Buffer.from(Uint32Array.from({ length: count }, (_, index) => 26 + 4 * count + index).buffer);
+  const content = Buffer.concat([marked('II*\0'), words(8, 0, 1, 330, 4, count, 0, 26, 0, 0, 0), offsets, table]);
+  await expect(served('a.pef', content)).rejects.toThrow('not a valid image');
+});
+
+test('a raw file keeps its camera and its length, and loses its location', async () => {
+  const exif = { IFD0: { Make: 'Cam' }, IFD3: { GPSMapDatum: SECRET } };
+  const preview = await noise().withExif(exif).withXmp(XMP).jpeg().toBuffer();
+  const files = {
+    'a.NEF': (await tiffWithGps()).content,
+    'a.raf': Buffer.concat([marked('FUJIFILMCCD-RAW '), Buffer.alloc(256 * 1024 - 24), preview]),
+    'a.cr3': marked(`\0\0\0\x10ftypcrx \0\0\0\x01\0\0\0\x1cCMT4II*\0\x08\0\0\0${SECRET}Cam\0${XMP}`),
+  };
+  for (const [name, content] of Object.entries(files)) {
+    const bytes = await served(name, content);
+    expect([name, bytes.includes(SECRET), bytes.includes('Cam\0'), bytes.length]).toEqual([
+      name,
+      false,
+      true,
+      content.length,
+    ]);
+  }
+});
+
+test.each(['width="9" height="9"', ''])('an SVG loses its metadata, and that of its photos (%s)', async (size) => {
+  const photo = await located(noise(), 6).jpeg().toBuffer();
+  const drawing = (attribute, metadata, base64) =>
+    `<svg xmlns="http://www.w3.org/2000/svg" xmlns:sodipodi="s" ${size}${attribute}><!-- <metadata> © -->${metadata}` +
+    `<image href="data:image/jpeg;base64,${base64}"/><image href="data:image/png;base64,AAAA"/></svg>`;
+  const wrapped = photo.toString('base64').replace(/.{76}/g, '$&&#10;');
+  const sent = drawing(` sodipodi:docname="${SECRET}"`, `<metadata/><metadata id="a">${XMP}</metadata>`, wrapped);
+  const text = String(await served('a.svg', sent));
+  const base64 = /base64,([^"]*)/.exec(text)![1];
+  expect(text).toBe(drawing('', '', base64));
+  const kept = Buffer.from(base64, 'base64');
+  expect([kept.includes(SECRET), await looks(kept)]).toEqual([false, await looks(photo)]);
 });
 
 test('a HEIC is stripped without being decoded, and refused if its index is damaged', async () => {

@@ -292,6 +292,8 @@ describe.each(dialects)('members on %s', (dialect) => {
       const data = { username: 'made', email: 'HOLDER@example.com' };
       for (const refused of [await tool('update', { documentId, data }), await tool('create', { data })])
         expect(refused.content[0].text).toContain('Email already taken');
+      const renamed = await tool('update', { documentId, data: { username: 'holder@example.com' } });
+      expect(renamed.content[0].text).toContain('Username already taken');
     });
 
     test('of two changes of one password at once, only one succeeds', async () => {

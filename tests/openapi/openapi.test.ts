@@ -175,6 +175,17 @@ describe.each(dialects)('%s', (dialect) => {
     expect(JSON.stringify(body)).not.toContain('/posts');
   });
 
+  test('it follows a change to the grants of anonymous callers at once', async () => {
+    const security = async () => (await documentOf(app.narrow)).paths['/topics'].get.security.length;
+    const change = (verb) =>
+      app.run(`(strapi) => strapi.access.contentApi.${verb}Anonymous(['api::topic.topic.find'])`);
+    expect([await security(), await security()]).toEqual([1, 1]);
+    await change('grant');
+    expect(await security()).toBe(2);
+    await change('revoke');
+    expect(await security()).toBe(1);
+  });
+
   test('the command prints the same document, for a token or a role', async () => {
     const { stdout } = await app.cli(['openapi', '--token', 'narrow']);
     expect(JSON.parse(stdout)).toEqual(await documentOf(app.narrow));

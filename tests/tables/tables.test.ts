@@ -135,6 +135,15 @@ describe.each(dialects)('tables on %s', (dialect) => {
     expect((await preview('```csv\nsince\n45322\n```')).examples).toMatchObject([{ values: { since: '2024-01-31' } }]);
     expect(causes(await preview('name,stock\nTotal,1\nb,2\nTotal,3'))).toEqual({ 4: expect.stringContaining('total') });
     expect(causes(await preview('barcode\n4.00638E+12'))[2]).toContain('lost digits');
+    const numbers = [
+      '[12345678901234567890]',
+      '1e999',
+      '["12345678901234567890", -0, 1000000000000000000000, 0.10000000000000001]',
+    ];
+    expect(causes(await preview(toCsv([['extra'], ...numbers.map((json) => [json])])))).toEqual({
+      2: expect.stringContaining('"12345678901234567890" is too long'),
+      3: expect.stringContaining('in quotes'),
+    });
     await expect(preview(Buffer.from('name\nTea\nCafé au lait', 'latin1'))).rejects.toThrow(
       /Line 3 .*option encoding: windows-1252 reads "Café"/,
     );

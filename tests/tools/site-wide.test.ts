@@ -23,6 +23,16 @@ describe.each(dialects)('on %s', (dialect) => {
     return rows;
   }
 
+  test('a page that ends inside a document hides no row of the next, once that document is fixed', async () => {
+    const ids = (await Promise.all(['A', 'B'].map((title) => create('post', { title, summary: 'Quokka' })))).sort();
+    await update('post', ids[0], { summary: 'Quokka Quokka Quokka' });
+    const args = { find: 'Quokka', pageSize: 2 };
+    const { nextCursor: cursor } = await call('find_text', args);
+    expect((await call('find_text', { ...args, cursor })).results.map((row) => row.documentId)).toEqual(ids);
+    await update('post', ids[0], { summary: 'Fixed' });
+    expect((await call('find_text', { ...args, cursor })).results).toMatchObject([{ documentId: ids[1] }]);
+  });
+
   test('find_links gives each path, and broken links say what is wrong', async () => {
     const writer = await create('writer', { name: 'Ann' });
     const target = await create('post', { title: 'Target', slug: 'the-target', writer });

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { isRecord, type ContentTypeSchema, type Core } from 'mortise-cms/internal';
+import { isRecord, type Content, type ContentTypeSchema, type Core } from 'mortise-cms/internal';
 
 /** A tool name has at most 64 characters, which leaves this many beside "discard_" and "_draft". */
 const LONGEST_SLUG = 50;
@@ -21,3 +21,8 @@ export function slugOf(uid: string): string {
 
 /** A relation's inverse side has no bound, so a read that does not name it loads no more links than this. */
 export const MOST_INVERSE_LINKS = 100;
+
+export const displayName = ({ schema, uid }: Content.Model): string => schema.info?.displayName ?? uid;
+
+export const isList = (field: Content.Field): boolean =>
+  field.kind === 'localizations' || ('many' in field && field.many);

@@ -28,3 +28,9 @@ export async function readPreviewKey<Claims>(strapi: Core.Strapi, purpose: strin
   if (expiresAt < Date.now()) throw new errors.ForbiddenError('This preview key has expired. Ask for a new one.');
   return claims;
 }
+
+/** Keeps the answer to a preview out of caches, also those inside an app, which pass over a request that has a cookie. */
+export async function uncached(ctx: Core.Context, answer: () => Promise<unknown>): Promise<unknown> {
+  ctx.headers.cookie ??= 'mortise-preview=1';
+  return answer().finally(() => ctx.set('Cache-Control', 'no-store'));
+}

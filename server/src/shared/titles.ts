@@ -5,6 +5,10 @@ const TITLE_NAMES = ['title', 'name', 'headline', 'label'];
 /** A longer text would crowd a list. */
 export const LONGEST_TITLE = 200;
 
+/** Gives a value as a title, if it is text. */
+export const asTitle = (value: unknown): string | undefined =>
+  typeof value === 'string' ? value.slice(0, LONGEST_TITLE).toWellFormed() : undefined;
+
 /** Picks the field that names a document: one called "title" or the like, or else the first short text. */
 export function titleAmong(fields: readonly Content.Field[]): Content.ScalarField | undefined {
   const strings = fields
@@ -25,7 +29,8 @@ export async function readTitle(
     if (error instanceof errors.ApplicationError) return null;
     throw error;
   });
-  if (!found) return undefined;
-  const title: unknown = found[field];
-  return { title: typeof title === 'string' ? title.slice(0, LONGEST_TITLE).toWellFormed() : undefined };
+  return found ? { title: asTitle(found[field]) } : undefined;
 }
+
+export const fullName = (person: { firstname?: unknown; lastname?: unknown } | null | undefined): string =>
+  [person?.firstname, person?.lastname].filter(Boolean).join(' ');

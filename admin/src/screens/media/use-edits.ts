@@ -8,7 +8,7 @@ export interface Point {
   y: number;
 }
 
-export const CENTRE: Point = { x: 50, y: 50 };
+const CENTRE: Point = { x: 50, y: 50 };
 
 /** Each translation of the alternative text is a field of its own, named `text:` and its locale. */
 export interface Values extends Record<`text:${string}`, string | undefined> {

@@ -1,5 +1,5 @@
 import type { Caller, Content, Core } from 'mortise-cms/internal';
-import { displayName } from './names.ts';
+import { displayName } from '../../shared/content-types.ts';
 
 /** Lists a type's fields, with dotted paths into its components. */
 export const fieldPaths = (model: Content.Model): string[] =>

@@ -1,10 +1,10 @@
 // A content tool's preview names documents by id and differences by path. The panel shows them by name and by field.
 import { z, type Content, type McpHeldCall } from 'mortise-cms/internal';
-import { slugOf } from '../../shared/content-types.ts';
+import { displayName, slugOf } from '../../shared/content-types.ts';
 import { findTool, visibleCall, type VisibleCall } from './call-values.ts';
 import { Differences, populateForComparison } from './difference/fields.ts';
 import { addTitles } from './difference/links.ts';
-import { displayName, setName, titleField, titleOf } from './names.ts';
+import { setName, titleField, titleOf } from './names.ts';
 import type { PanelRequest } from './route.ts';
 import type { HeldChange, HeldDocument } from './shapes/activity.ts';
 import type { UsedBy } from './shapes/uses.ts';

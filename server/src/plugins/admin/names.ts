@@ -1,14 +1,13 @@
 import type { AdminToken, Content, ContentApiToken, Core } from 'mortise-cms/internal';
-import { LONGEST_TITLE, titleAmong } from '../../shared/titles.ts';
+import { displayName } from '../../shared/content-types.ts';
+import { asTitle, fullName, titleAmong } from '../../shared/titles.ts';
 import { changeSetsOf } from '../change-sets/index.ts';
 import type { PanelRequest } from './route.ts';
 import type { DocumentName, SetName } from './shapes/activity.ts';
 
 export async function userNames({ access }: Core.Strapi): Promise<Map<number | null, string>> {
   const users = await access.users.findMany();
-  return new Map(
-    users.map(({ id, firstname, lastname, email }) => [id, [firstname, lastname].filter(Boolean).join(' ') || email]),
-  );
+  return new Map(users.map((user) => [user.id, fullName(user) || user.email]));
 }
 
 /** Finds a token of either kind, even a revoked one. */
@@ -53,15 +52,11 @@ export async function setName(
   return { id, title: set?.title };
 }
 
-export const displayName = ({ schema, uid }: Content.Model): string => schema.info?.displayName ?? uid;
-
 /** Picks the field that serves as a document's title, among those that the view shows. */
 export const titleField = (view: Content.View): string => titleAmong(view.visibleFields())?.name ?? 'id';
 
-export function titleOf(view: Content.View, document: Content.Values): string | undefined {
-  const title = document[titleField(view)];
-  return (typeof title === 'string' && title.slice(0, LONGEST_TITLE)) || undefined;
-}
+export const titleOf = (view: Content.View, document: Content.Values): string | undefined =>
+  asTitle(document[titleField(view)]) || undefined;
 
 /** Names a document as it was at a revision, or gives undefined if the guard hides it. */
 export async function documentName(

@@ -1,8 +1,9 @@
 // Turns the engine's review of a change set into what the review page shows.
 import { errors, FILE_UID, type Content } from 'mortise-cms/internal';
+import { displayName } from '../../shared/content-types.ts';
 import { Differences } from './difference/fields.ts';
 import { addTitles, type Reader } from './difference/links.ts';
-import { authorNames, displayName, titleOf } from './names.ts';
+import { authorNames, titleOf } from './names.ts';
 import type { ConflictSide, SetDocument, SetReview, SetVersion, ShownConflict } from './shapes/change-sets.ts';
 import type { FieldChange } from './shapes/difference.ts';
 

@@ -2,6 +2,7 @@
 import { errors, type Content, type Core } from 'mortise-cms/internal';
 import { slugOf } from '../../shared/content-types.ts';
 import { bytesOf, resultLimit } from '../../shared/result-size.ts';
+import { fullName } from '../../shared/titles.ts';
 import { describeChanges, fitting } from './describe-changes.ts';
 import type { SetCaller } from './permissions.ts';
 import { isUnmerged } from './preview.ts';
@@ -69,12 +70,16 @@ export async function describeOutcome(work: Promise<SetOutcome>): Promise<{ id: 
 
 async function describeComments(strapi: Core.Strapi, caller: SetCaller, id: number, room: number): Promise<object> {
   const all = await changeSetsOf(strapi).comments(caller, id);
+  // A comment that is too long is shortened, or it would hide itself and all before it.
+  const texts = all.map(({ error, ...comment }) => ({
+    ...comment,
+    text: shortened(error ? `${comment.text} ${error}` : comment.text, room * 0.8),
+  }));
   const comments = [];
-  for (const { userId, tokenId, documentId, text, error, createdAt } of fitting(all.toReversed(), room).reverse()) {
-    const user = userId === null ? undefined : await strapi.content.creator(userId);
-    const name = [user?.firstname, user?.lastname].filter(Boolean).join(' ') || 'An admin';
+  for (const { userId, tokenId, documentId, text, createdAt } of fitting(texts.toReversed(), room).reverse()) {
+    const name = fullName(userId === null ? undefined : await strapi.content.creator(userId)) || 'An admin';
     const author = userId === null ? 'Mortise' : name + (tokenId === null ? '' : ', through an agent');
-    comments.push({ author, createdAt, documentId: documentId ?? undefined, text: error ? `${text} ${error}` : text });
+    comments.push({ author, createdAt, documentId: documentId ?? undefined, text });
   }
   return { comments, ...(comments.length < all.length && { olderComments: all.length - comments.length }) };
 }

@@ -1,5 +1,5 @@
 import { DAY_MS, errors, SECOND_MS, type Core } from 'mortise-cms/internal';
-import { readPreviewKey, signPreviewKey } from '../../shared/preview-keys.ts';
+import { readPreviewKey, signPreviewKey, uncached } from '../../shared/preview-keys.ts';
 
 const HEADER = 'Mortise-Change-Set';
 const PURPOSE = 'change-set';
@@ -20,19 +20,13 @@ export const previewKeyOf = (strapi: Core.Strapi, claims: Claims): Promise<strin
 
 async function answerFromSet(strapi: Core.Strapi, ctx: Core.Context, next: () => Promise<unknown>): Promise<unknown> {
   const { changeSets } = strapi.content;
-  try {
-    const { id, publish } = await readPreviewKey<Claims>(strapi, PURPOSE, ctx.get(HEADER));
-    const set = await changeSets.get(id);
-    if (!set || !isUnmerged(set))
-      throw new errors.ForbiddenError('This preview key has expired, because its change set is merged or discarded.');
-    if (!READS.has(ctx.method) && !ctx.state.route.readsByPost)
-      throw new errors.ForbiddenError(`A preview cannot write. Leave out the header ${HEADER}.`);
-    // Response caches inside an app, such as the REST Cache plugin, pass over a request that has a cookie.
-    ctx.headers.cookie ??= 'mortise-preview=1';
-    return await changeSets.run(set, next, { readOnly: true, publish });
-  } finally {
-    ctx.set('Cache-Control', 'no-store');
-  }
+  const { id, publish } = await readPreviewKey<Claims>(strapi, PURPOSE, ctx.get(HEADER));
+  const set = await changeSets.get(id);
+  if (!set || !isUnmerged(set))
+    throw new errors.ForbiddenError('This preview key has expired, because its change set is merged or discarded.');
+  if (!READS.has(ctx.method) && !ctx.state.route.readsByPost)
+    throw new errors.ForbiddenError(`A preview cannot write. Leave out the header ${HEADER}.`);
+  return changeSets.run(set, next, { readOnly: true, publish });
 }
 
 /** Answers a request to the Content API from the set whose key it has. */
@@ -43,5 +37,7 @@ export function previewChangeSet(
 ): Promise<unknown> {
   // A cache must not answer a preview with what it kept of the live site.
   ctx.vary(HEADER);
-  return ctx.headers['mortise-change-set'] === undefined ? next() : answerFromSet(strapi, ctx, next);
+  return ctx.headers['mortise-change-set'] === undefined
+    ? next()
+    : uncached(ctx, () => answerFromSet(strapi, ctx, next));
 }

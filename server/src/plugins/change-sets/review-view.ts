@@ -1,6 +1,6 @@
 import type { Content, McpCallContext, McpView } from 'mortise-cms/internal';
 import { slugOf } from '../../shared/content-types.ts';
-import { LONGEST_TITLE, titleAmong } from '../../shared/titles.ts';
+import { asTitle, titleAmong } from '../../shared/titles.ts';
 
 export const reviewView: McpView = {
   file: new URL('review-view.html', import.meta.url),
@@ -30,7 +30,7 @@ export async function titlesOf(context: McpCallContext, changes: unknown): Promi
   const titles: (string | null)[] = [];
   for (const change of changes as Change[]) {
     const title = change.sameAsDraft ? titles.at(-1) : await titleOf(context, change);
-    titles.push(typeof title === 'string' ? title.slice(0, LONGEST_TITLE).toWellFormed() : null);
+    titles.push(asTitle(title) ?? null);
   }
   return titles;
 }

@@ -1,4 +1,5 @@
 import { errors, type Content, type Core } from 'mortise-cms/internal';
+import { displayName } from '../../shared/content-types.ts';
 import { serviceOf } from '../upload/services.ts';
 import { addComment, readComments, type Comment, type NewComment } from './comments.ts';
 import { announce } from './events.ts';
@@ -368,7 +369,7 @@ export class SetService {
 }
 
 /** The title names no document, since people who see the set may not be allowed to read it. */
-export const scheduleTitle = (action: 'publish' | 'unpublish', { uid, schema }: Content.Model): string =>
-  `Scheduled ${action}: ${schema.info?.displayName ?? uid}`;
+export const scheduleTitle = (action: 'publish' | 'unpublish', model: Content.Model): string =>
+  `Scheduled ${action}: ${displayName(model)}`;
 
 export const changeSetsOf = (strapi: Core.Strapi): SetService => strapi.service<SetService>('plugin::change-sets.sets');

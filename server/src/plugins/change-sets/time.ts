@@ -1,4 +1,4 @@
-import { DAY_MS, errors, MINUTE_MS } from 'mortise-cms/internal';
+import { DAY_MS, errors, MINUTE_MS, remember } from 'mortise-cms/internal';
 
 const TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/i;
 
@@ -10,10 +10,17 @@ export interface ScheduleTime {
 
 const invalid = (message: string): Error => new errors.ValidationError(`Nothing was scheduled: ${message}`);
 
+/** A format is slow to make, and an imported table needs one for each time in it. */
+const formats = new Map<string, Intl.DateTimeFormat>();
+
 /** Gives the function that tells a zone's offset at an instant, such as "+02:00". */
 function offsetsIn(timeZone: string): (instant: number) => string {
   try {
-    const format = new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' });
+    const format = remember(
+      formats,
+      timeZone.toLowerCase(),
+      () => new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' }),
+    );
     return (instant) => /[+-]\d\d:\d\d/.exec(format.format(instant))?.[0] ?? '+00:00';
   } catch {
     throw invalid(`"timeZone" must be a name such as "Europe/Paris", and "${timeZone.slice(0, 60)}" is none.`);

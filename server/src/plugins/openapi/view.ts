@@ -89,9 +89,6 @@ export async function viewOf(strapi: Core.Strapi, auth: AuthState | undefined): 
   };
 }
 
-export const isList = (field: Content.Field): boolean =>
-  field.kind === 'localizations' || ('many' in field && field.many);
-
 /** Gives the key under which each item of a field names its type, if the field can hold several types. */
 export function tagOf(field: Content.Field): '__component' | '__type' | undefined {
   if (field.kind === 'morph') return '__type';

@@ -1,4 +1,5 @@
 import type { Content, Core } from 'mortise-cms/internal';
+import { displayName } from '../../shared/content-types.ts';
 import { titleFieldOf } from './fields.ts';
 
 const LONGEST_CITED_TITLE = 300;
@@ -24,8 +25,7 @@ export function parseId(id: string): { uid: string; documentId: string; locale: 
 
 export function titleOf(model: Content.Model, document: Content.Document): string {
   const title: unknown = document[titleFieldOf(model)?.name ?? ''];
-  if (typeof title !== 'string' || title.trim() === '')
-    return `${model.schema.info?.displayName ?? model.uid} ${document.documentId}`;
+  if (typeof title !== 'string' || title.trim() === '') return `${displayName(model)} ${document.documentId}`;
   return title.length > LONGEST_CITED_TITLE ? `${title.slice(0, LONGEST_CITED_TITLE).toWellFormed()}…` : title;
 }
 

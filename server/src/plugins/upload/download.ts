@@ -1,10 +1,8 @@
-import { createWriteStream } from 'node:fs';
 import { unescape } from 'node:querystring';
-import { pipeline } from 'node:stream/promises';
 import { errors, type UploadedFile } from 'mortise-cms/internal';
 import { openUrl } from '../../shared/outbound/open-url.ts';
 import type { UploadConfig } from './config.ts';
-import { tooLarge } from './processing/prepare.ts';
+import { saveWithinLimit } from './processing/prepare.ts';
 
 /** These name the program that answers, not what it gives. */
 const SERVER_PAGE = /\.(php|aspx?|ashx|jsp|cgi)$/i;
@@ -20,18 +18,13 @@ async function save(
   const originalFilename = last.replace(SERVER_PAGE, '').slice(-200) || 'download';
   const limit = Math.min(config.sizeLimit, config.download.sizeLimit);
   const { 'content-length': length, 'content-encoding': encoding = 'identity' } = response.headers;
-  let size = 0;
-  async function* limited(): AsyncGenerator<Buffer> {
-    if (Number(length) > limit) throw tooLarge(originalFilename, limit);
+  try {
     if (encoding !== 'identity') throw new errors.ValidationError(`${url.host} sends the file only compressed.`);
-    for await (const chunk of response as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > limit) throw tooLarge(originalFilename, limit);
-      yield chunk;
-    }
+    const size = await saveWithinLimit(response, filepath, { name: originalFilename, limit, declared: Number(length) });
+    return { filepath, originalFilename, mimetype: response.headers['content-type'] ?? null, size };
+  } finally {
+    response.destroy();
   }
-  await pipeline(limited, createWriteStream(filepath)).finally(() => response.destroy());
-  return { filepath, originalFilename, mimetype: response.headers['content-type'] ?? null, size };
 }
 
 /** Saves what a public URL gives to `filepath`, within the limits of size and time. */

@@ -16,11 +16,15 @@ export async function applyMemberRules(
   const mayWrite = (name: string): boolean => mask === true || mask.has(name);
   const checked = { ...data };
   if (data.password && mayWrite('password')) await validate(data, { password: newPassword(strapi) });
-  if (typeof data.email === 'string' && mayWrite('email')) {
-    const email = (checked.email = data.email.toLowerCase());
-    const stored = documentId ? await strapi.db.query(USER).findOne({ where: { documentId } }) : undefined;
-    if (stored !== null && stored?.email !== email) await refuseTaken(strapi, { email }, stored?.id);
-  }
+  if (typeof data.email === 'string') checked.email = data.email.toLowerCase();
+  // A name that is no address can only clash with another name, which the write itself refuses.
+  const names = ['username', 'email'].filter(
+    (name) => typeof checked[name] === 'string' && checked[name].includes('@') && mayWrite(name),
+  );
+  const stored =
+    documentId && names.length > 0 ? await strapi.db.query(USER).findOne({ where: { documentId } }) : undefined;
+  const changed = names.filter((name) => checked[name] !== stored?.[name]).map((name) => [name, checked[name]]);
+  if (stored !== null) await refuseTaken(strapi, Object.fromEntries(changed), stored?.id);
   if (!documentId && !data.provider && mayWrite('provider')) checked.provider = 'local';
   return checked;
 }

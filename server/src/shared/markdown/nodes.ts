@@ -26,7 +26,7 @@ export const isText = (node: unknown): node is BlockNode & { text: string } =>
 export const isPadding = (node: unknown): boolean => isText(node) && node.text === '' && Object.keys(node).length === 2;
 
 /** Joins neighbouring text nodes that differ in nothing but their text. */
-export function mergeTexts(nodes: readonly BlockNode[]): BlockNode[] {
+function mergeTexts(nodes: readonly BlockNode[]): BlockNode[] {
   const merged: BlockNode[] = [];
   for (const node of nodes) {
     const last = merged.at(-1);

@@ -1,18 +1,31 @@
 import type { FieldSpec, Values } from '#api';
+import { roundedNumberIn } from '../../../../../packages/content/compare/exact-json.ts';
 import { ApiError } from '../../../api/client.ts';
 import { componentOf, entriesOf, isSame, newItem, type Entry } from './values.ts';
+
+function parseJson(text: string, path: string[]): unknown {
+  function refuse(problem: string): never {
+    const message = `${path.join('.')} ${problem}`;
+    throw new ApiError(message, 400, { errors: [{ path, message }] });
+  }
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    const place = /line \d+ column \d+/.exec((error as Error).message)?.[0];
+    refuse(`must be JSON.${place ? ` Look at ${place}.` : ''}`);
+  }
+  const rounded = roundedNumberIn(text);
+  return rounded
+    ? refuse(`has the number ${rounded}, which is too long to be stored exactly. Put it in quotes.`)
+    : value;
+}
 
 function scalarToData({ type }: FieldSpec, value: unknown, path: string[]): unknown {
   if (typeof value !== 'string') return value;
   if ((type === 'json' ? value.trim() : value) === '') return null;
   if (type === 'datetime' || type === 'timestamp') return new Date(value).toJSON() ?? value;
-  try {
-    return type === 'json' ? JSON.parse(value) : value;
-  } catch (error) {
-    const place = /line \d+ column \d+/.exec((error as Error).message)?.[0];
-    const message = `${path.join('.')} must be JSON.${place ? ` Look at ${place}.` : ''}`;
-    throw new ApiError(message, 400, { errors: [{ path, message }] });
-  }
+  return type === 'json' ? parseJson(value, path) : value;
 }
 
 const identityOf = ({ documentId, locale }: Entry): Values => ({ documentId, locale: locale ?? undefined });

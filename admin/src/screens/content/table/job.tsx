@@ -27,7 +27,7 @@ export const withLabels = (text: string): string =>
 
 export interface TableJob {
   run: (start: () => Promise<{ id: string }>) => void;
-  reset: () => void;
+
   isRunning: boolean;
   output: Output | undefined;
   /** This shows the progress or the failure. */
@@ -63,5 +63,5 @@ export function useTableJob(onDone?: (output: Output) => void): TableJob {
     </Group>
   );
   const status = job.error ? <Notice tone="bad">{withLabels(job.error.message)}</Notice> : progress;
-  return { run: job.mutate, reset: job.reset, isRunning: job.isPending, output: job.data, status };
+  return { run: job.mutate, isRunning: job.isPending, output: job.data, status };
 }

@@ -1,7 +1,8 @@
 import { itemsOf, type Content, type Core } from 'mortise-cms/internal';
+import { isList } from '../../../shared/content-types.ts';
 import { titleField } from '../names.ts';
 import type { ListField } from '../shapes/content.ts';
-import { fieldsAlong, isList } from './list-filters.ts';
+import { fieldsAlong } from './list-filters.ts';
 import type { TypeRequest } from './types.ts';
 
 const USUAL_COLUMNS = 3;

@@ -1,4 +1,5 @@
 import { storageOf, type Content } from 'mortise-cms/internal';
+import { isList } from '../../../shared/content-types.ts';
 import { titleField } from '../names.ts';
 import type { ListField, ListFilter } from '../shapes/content.ts';
 
@@ -33,8 +34,6 @@ export function fieldsAlong(view: Content.View, [name = '', ...rest]: string[]):
   const inner = field.components.map((component) => fieldsAlong(view.inside(field, component), rest));
   return [field, ...(inner.find(({ length }) => length > 0) ?? [])];
 }
-
-export const isList = (field: Content.Field): boolean => 'many' in field && field.many === true;
 
 /**
  * In the API, as in SQL, a negated operator skips empty values, and on a list it holds if any one item differs. An editor

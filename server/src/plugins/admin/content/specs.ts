@@ -1,6 +1,5 @@
 import { defaultsOf, maskOf, type Content } from 'mortise-cms/internal';
-import { MOST_INVERSE_LINKS } from '../../../shared/content-types.ts';
-import { displayName } from '../names.ts';
+import { displayName, MOST_INVERSE_LINKS } from '../../../shared/content-types.ts';
 import type { FieldSpec } from '../shapes/content.ts';
 
 /** Each list holds the field masks of the grants that apply to the document. */

@@ -1,7 +1,6 @@
 import { errors, type Content, type z } from 'mortise-cms/internal';
-import { managedTypes } from '../../../shared/content-types.ts';
+import { displayName, managedTypes } from '../../../shared/content-types.ts';
 import type { LocalesService } from '../../i18n/index.ts';
-import { displayName } from '../names.ts';
 import {
   route,
   type Method,
@@ -23,10 +22,23 @@ const readableModels = ({ strapi, guard }: PanelRequest): Content.Model[] =>
     .filter(({ uid }) => strapi.content.access(uid, 'read', guard).allowed)
     .map(({ uid }) => strapi.content.model(uid));
 
+const unreadableType = (uid: string | undefined): Error =>
+  new errors.NotFoundError(`There is no content type "${uid}" that you may read.`);
+
+/** This also admits the types that have no screen of their own, such as files. */
+export function assertReadableType(
+  { strapi: { content }, guard }: PanelRequest,
+  uid: string,
+  alsoUids: string[] = [],
+): void {
+  const isType = alsoUids.includes(uid) || content.contentTypes().some((model) => model.uid === uid);
+  if (!isType || !content.access(uid, 'read', guard).allowed) throw unreadableType(uid);
+}
+
 function withContentType<Input>(request: PanelRequest<Input>): TypeRequest<Input> {
   const { strapi, guard, params, documents } = request;
   const model = readableModels(request).find(({ uid }) => uid === params.uid);
-  if (!model) throw new errors.NotFoundError(`There is no content type "${params.uid}" that you may read.`);
+  if (!model) throw unreadableType(params.uid);
   return { ...request, model, view: strapi.content.view(model.uid, guard), service: documents(model.uid) };
 }
 

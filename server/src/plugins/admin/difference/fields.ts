@@ -1,9 +1,10 @@
 // Turns two states of a document into what the panel's `Difference` shows, without what the admin may not read.
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord, itemsOf, modelOfItem, populateEverything, remember, type Content } from 'mortise-cms/internal';
+import { displayName } from '../../../shared/content-types.ts';
 import { MarkdownConverter } from '../../../shared/markdown/index.ts';
 import { parsePath } from '../../../shared/paths.ts';
-import { displayName, titleOf } from '../names.ts';
+import { titleOf } from '../names.ts';
 import type { FieldChange, ItemChange } from '../shapes/difference.ts';
 import { align, type Aligned } from './align.ts';
 import { linkChanges, type Reader } from './links.ts';

@@ -1,6 +1,6 @@
 // A draft key lets the Content API's caller read, for a while, the drafts that one admin may read.
 import { errors, maskOf, type Content, type Core, type RowLimits } from 'mortise-cms/internal';
-import { readPreviewKey, signPreviewKey } from '../../../shared/preview-keys.ts';
+import { readPreviewKey, signPreviewKey, uncached } from '../../../shared/preview-keys.ts';
 
 const HEADER = 'mortise-preview';
 const PURPOSE = 'drafts';
@@ -47,23 +47,8 @@ async function applyDraftKey(strapi: Core.Strapi, ctx: Core.Context): Promise<vo
     } satisfies RowLimits;
 }
 
-async function answerWithDrafts(
-  strapi: Core.Strapi,
-  ctx: Core.Context,
-  next: () => Promise<unknown>,
-): Promise<unknown> {
-  try {
-    await applyDraftKey(strapi, ctx);
-    // Response caches inside an app pass over a request that has a cookie.
-    ctx.headers.cookie ??= 'mortise-preview=1';
-    return await next();
-  } finally {
-    ctx.set('Cache-Control', 'no-store');
-  }
-}
-
 export function acceptDraftKeys(strapi: Core.Strapi): void {
   strapi.auth.around('content-api', (ctx, next) =>
-    ctx.headers[HEADER] === undefined ? next() : answerWithDrafts(strapi, ctx, next),
+    ctx.headers[HEADER] === undefined ? next() : uncached(ctx, () => applyDraftKey(strapi, ctx).then(next)),
   );
 }

@@ -1,5 +1,6 @@
 import { managedTypes } from '../../../shared/content-types.ts';
-import { titleField, titleOf } from '../names.ts';
+import { linkFields } from '../content/links.ts';
+import { titleOf } from '../names.ts';
 import type { PanelRequest } from '../route.ts';
 import { previewSettings } from './settings.ts';
 import { siteAddressOf } from './site-address.ts';
@@ -24,8 +25,7 @@ export async function pagesOfSet(request: PanelRequest, changeSet: number, publi
     if (staged.length === 0 || !strapi.content.access(uid, 'read', guard).allowed) continue;
     const view = strapi.content.view(uid, guard);
     const filters = { documentId: { $in: staged.map(({ documentId }) => documentId) } };
-    const fields = [titleField(view), ...(view.model.localized ? ['locale'] : [])];
-    const query = { filters, fields, locale: '*', status: 'published' } as const;
+    const query = { filters, fields: linkFields(view), locale: '*', status: 'published' } as const;
     const live = await changeSets.run(changeSet, () => documents(uid).findMany(query), { readOnly: true, publish });
     for (const document of live) {
       const target = { uid, documentId: document.documentId, locale: document.locale ?? undefined };

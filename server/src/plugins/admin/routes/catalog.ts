@@ -1,6 +1,6 @@
 import { choosePermissions, FILE_UID, FOLDER_UID, type Caller, type Core } from 'mortise-cms/internal';
+import { displayName } from '../../../shared/content-types.ts';
 import { fieldPaths } from '../field-limits.ts';
-import { displayName } from '../names.ts';
 import { route } from '../route.ts';
 
 /** These types have permission actions of their own. */

@@ -2,9 +2,10 @@ import { errors, hashPasswordsFirst, z, type Content } from 'mortise-cms/interna
 import { withMemberRules } from '../../../shared/members.ts';
 import { runOnce, type WriteRecord } from '../../content-manager/services/idempotency.ts';
 import { suggestLinks, suggestSchema } from '../content/links.ts';
+import { oneLocale } from '../content/list-query.ts';
 import { addressOf, assertLocaleIsNew, documentNotFound, openDocument } from '../content/open.ts';
 import { sharedChanges, sharedSchema } from '../content/shared-fields.ts';
-import { listTypes, typeRoute, type TypeRequest } from '../content/types.ts';
+import { assertReadableType, listTypes, typeRoute, type TypeRequest } from '../content/types.ts';
 import { describeUnpublishedLinks } from '../content/unpublished-links.ts';
 import { route } from '../route.ts';
 import type { OpenDocument } from '../shapes/content.ts';
@@ -12,13 +13,7 @@ import { listRoutes } from './lists.ts';
 
 export const DOCUMENT = '/content/:uid/documents/:documentId';
 
-export const inLocale = z.object({
-  locale: z
-    .string()
-    .regex(/^[\w-]+$/, 'must be one locale')
-    .nullish(),
-});
-
+export const inLocale = z.object({ locale: oneLocale.nullish() });
 const atVersion = inLocale.extend({ expectedVersion: z.int() });
 
 const saveSchema = inLocale.extend({
@@ -112,13 +107,9 @@ export const contentRoutes = [
     path: '/content/:uid/links',
     permission: null,
     input: suggestSchema,
-    // A relation may lead to a type that has no screen of its own.
     handle(request) {
-      const [{ content }, { uid = '' }] = [request.strapi, request.params];
-      const isType = ADMIN_TYPES.includes(uid) || content.contentTypes().some((model) => model.uid === uid);
-      if (!isType || !content.access(uid, 'read', request.guard).allowed)
-        throw new errors.NotFoundError(`There is no content type "${uid}" that you may read.`);
-      return suggestLinks(request, uid);
+      assertReadableType(request, request.params.uid!, ADMIN_TYPES);
+      return suggestLinks(request, request.params.uid!);
     },
   }),
   typeRoute({

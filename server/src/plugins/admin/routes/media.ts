@@ -77,7 +77,7 @@ function refuseIfStale(file: MediaFile, updatedAt: string | undefined): void {
     throw new errors.ConflictError('Someone else has just changed this file. Look at it again, and then save.');
 }
 
-function fileOf(ctx: Core.Context): UploadedFile {
+export function fileOf(ctx: Core.Context): UploadedFile {
   const [file, ...more] = toArray(ctx.request.files?.file ?? []);
   if (!file || more.length > 0) throw new errors.ValidationError('Send one file, in the field "file".');
   return file;

@@ -1,10 +1,11 @@
 import { createReadStream } from 'node:fs';
-import { currentActor, errors, toArray, z, type Job } from 'mortise-cms/internal';
+import { currentActor, errors, z, type Job } from 'mortise-cms/internal';
 import { columnsOf, findType } from '../../tables/columns.ts';
 import { TABLE_JOB, type TableOutput, type TableWork } from '../../tables/job.ts';
 import { exportOptions, importOptions } from '../../tables/options.ts';
 import { serviceOf } from '../../upload/services.ts';
 import { route, type PanelRequest } from '../route.ts';
+import { fileOf } from './media.ts';
 
 const MOST_UNFINISHED = 10;
 const changeSet = z.coerce.number().int().optional();
@@ -50,15 +51,12 @@ export const tableRoutes = [
     audit: 'table.upload',
     async handle({ strapi, ctx, guard, caller, params }) {
       const contentType = findType(strapi, guard, params.uid!, ['create', 'update']).model.uid;
-      const [file] = toArray(ctx.request.files?.file ?? []);
-      if (!file) throw new errors.ValidationError('Send one file, in the field "file".');
-      const stream = createReadStream(file.filepath);
-      return serviceOf(strapi, 'contents').storePrivate({
-        name: file.originalFilename ?? 'table',
-        stream,
-        userId: caller.user.id,
-        contentType,
-      });
+      const { filepath, originalFilename } = fileOf(ctx);
+      const stream = createReadStream(filepath);
+      const file = { name: originalFilename ?? 'table', stream, userId: caller.user.id, contentType };
+      return serviceOf(strapi, 'contents')
+        .storePrivate(file)
+        .finally(() => stream.destroy());
     },
   }),
   route({

@@ -1,9 +1,9 @@
-import { errors, z, type Core } from 'mortise-cms/internal';
-import { managedTypes, slugOf } from '../../../shared/content-types.ts';
+import { z, type Core } from 'mortise-cms/internal';
+import { displayName, managedTypes, slugOf } from '../../../shared/content-types.ts';
 import { usedBy } from '../../../shared/used-by.ts';
 import { serviceOf } from '../../upload/services.ts';
+import { assertReadableType } from '../content/types.ts';
 import type { UsedBy } from '../shapes/uses.ts';
-import { displayName } from '../names.ts';
 import { route } from '../route.ts';
 
 const targetSchema = z.union([
@@ -31,19 +31,16 @@ export const usedByRoutes = [
     path: '/uses',
     permission: null,
     input: targetSchema,
-    async handle({ strapi, guard, input }): Promise<UsedBy> {
+    async handle(request): Promise<UsedBy> {
+      const { strapi, guard, input } = request;
       if ('folderId' in input) {
         const deletion = await serviceOf(strapi, 'folder').deleteByIds([input.folderId], { guard, dryRun: true });
         return withTypes(strapi, deletion.usedBy);
       }
       const { uid, documentIds, locale } = input;
-      const isType = strapi.content.contentTypes().some((model) => model.uid === uid);
-      if (!isType || !strapi.content.access(uid, 'read', guard).allowed)
-        throw new errors.NotFoundError(`There is no content type "${uid}" that you may read.`);
+      assertReadableType(request, uid);
       const filters = { documentId: { $in: documentIds } };
-      const readable = await strapi.documents
-        .as(guard)(uid)
-        .findMany({ filters, locale: locale ?? undefined, fields: 'id' });
+      const readable = await request.documents(uid).findMany({ filters, locale: locale ?? undefined, fields: 'id' });
       const target = { uid, documentIds: readable.map(({ documentId }) => documentId), locale: locale ?? undefined };
       return withTypes(strapi, await usedBy(strapi, target, guard));
     },

@@ -2,6 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { DAY_MS, errors, remember, SCALARS, type Content, type Core, type McpCallContext } from 'mortise-cms/internal';
 import { bytesOf, resultLimit, type Row } from '../../../shared/result-size.ts';
+import { fullName } from '../../../shared/titles.ts';
 import type { GuardedType } from './guarded-type.ts';
 import { nameOfToken, titleOfRevision } from './history.ts';
 import { DEFAULT_PAGE_SIZE, FRAME_BYTES, PAGE_MS, type PageArgs } from './site-pages.ts';
@@ -40,8 +41,7 @@ function timeOf(name: string, given: string | undefined, otherwise: number): num
 /** A person is named without their email address, as everywhere in content. */
 async function nameOfAuthor(strapi: Core.Strapi, { userId, tokenId, via }: Author): Promise<Row> {
   const person = userId === null ? undefined : await strapi.content.creator(userId);
-  const user =
-    [person?.firstname, person?.lastname].filter(Boolean).join(' ') || (userId === null ? undefined : `User ${userId}`);
+  const user = fullName(person) || (userId === null ? undefined : `User ${userId}`);
   const token = await nameOfToken(strapi, tokenId);
   return (user ?? token) ? { user, token } : { via };
 }

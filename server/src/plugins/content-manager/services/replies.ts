@@ -14,7 +14,7 @@ export interface UnpublishedLinks {
   links: Content.UnpublishedLink[];
 }
 
-export function unpublishedLinksOf({ _state: state }: Content.Document): UnpublishedLinks | undefined {
+function unpublishedLinksOf({ _state: state }: Content.Document): UnpublishedLinks | undefined {
   const links = state?.unpublishedLinks;
   if (!links) return undefined;
   return {

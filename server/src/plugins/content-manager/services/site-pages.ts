@@ -35,18 +35,20 @@ export const typesToSearch = (call: McpCallContext, name: string | undefined): G
   return named ? [named] : types;
 };
 
-/** A cursor names a type, a document in it, and how many of that document's rows are done if not all are. */
+/** A cursor names a type and the last document that is done. It may add the next one, and how many of its rows are done. */
 export function typesFrom(
   types: readonly GuardedType[],
   cursor?: string,
-): { type: GuardedType; after?: string; skip?: number }[] {
-  const [, slug, after, skip] = /^([^/]+)\/([\w.~-]*)(?:\/(\d+))?$/.exec(cursor ?? '') ?? [];
+): { type: GuardedType; after?: string; split?: string; skip?: number }[] {
+  const [, slug, after, split, skip] = /^([^/]+)\/([\w.~-]*)(?:\/([\w.~-]+)\/(\d+))?$/.exec(cursor ?? '') ?? [];
   const first = cursor === undefined ? 0 : types.findIndex((type) => type.slug === slug);
   if (first < 0)
     throw new errors.ValidationError(
       '"cursor" must be the nextCursor of the last page, with the same other arguments.',
     );
-  return types.slice(first).map((type, index) => (index === 0 ? { type, after, skip: Number(skip ?? 0) } : { type }));
+  return types
+    .slice(first)
+    .map((type, index) => (index === 0 ? { type, after, split, skip: Number(skip ?? 0) } : { type }));
 }
 
 async function nameOf(type: GuardedType, documentId: string, locale?: string | null): Promise<Row | undefined> {
@@ -79,23 +81,28 @@ export async function sitePage(
   const results: Row[] = [];
   const deadline = Date.now() + PAGE_MS;
   let room = resultLimit(call.strapi) - FRAME_BYTES;
-  for (let { type, after = '', skip = 0 } of typesFrom(types, cursor)) {
+  for (let { type, after = '', split, skip = 0 } of typesFrom(types, cursor)) {
     let nextCursor: string | undefined;
     const stopsAt = (documentId: string): boolean => {
       if (Date.now() > deadline) nextCursor = `${type.slug}/${documentId}`;
       return nextCursor !== undefined;
     };
     for await (const document of search(type, { after, signal: call.signal, stopsAt })) {
-      const rows = (await namedRows(type, document)).slice(skip);
+      const done = document.documentId === split ? skip : 0;
+      const rows = (await namedRows(type, document)).slice(done);
       const fitting = rows.slice(0, pageSize - results.length).filter((row) => (room -= bytesOf(row) + 1) >= 0).length;
       if (fitting < rows.length) {
         if (results.length > 0) return { results, nextCursor: `${type.slug}/${after}` };
         const count = Math.max(fitting, 1);
-        return { results: rows.slice(0, count), nextCursor: `${type.slug}/${after}/${skip + count}` };
+        return {
+          results: rows.slice(0, count),
+          nextCursor: `${type.slug}/${after}/${document.documentId}/${done + count}`,
+        };
       }
+      if (rows.length === 0) continue;
       results.push(...rows);
-      if (rows.length > 0) await setImmediate();
-      if (rows.length > 0) [after, skip] = [document.documentId, 0];
+      after = document.documentId;
+      await setImmediate();
     }
     if (nextCursor) return { results, nextCursor };
   }

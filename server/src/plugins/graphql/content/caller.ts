@@ -121,3 +121,8 @@ export async function asRoute<Result>(
   const { message, details } = ((isRecord(ctx.body) && ctx.body.error) || {}) as Loose;
   throw new (ERROR_CLASSES[ctx.status] ?? errors.ValidationError)(message, details);
 }
+
+export function nullIfNotFound(error: unknown): null {
+  if (error instanceof errors.NotFoundError) return null;
+  throw error;
+}

@@ -1,6 +1,7 @@
 // Resolves relations, files, components and zones. Most were read with their document, and the rest are read in batches.
 import { setImmediate } from 'node:timers/promises';
 import { errors, FILE_UID, guardsOf, remember, type Content, type Core } from 'mortise-cms/internal';
+import { isList } from '../../../shared/content-types.ts';
 import type { Info } from '../execution/execute.ts';
 import type { Loose, Resolver } from '../services/extension.ts';
 import { targetOf, toWindow } from './arguments.ts';
@@ -51,6 +52,7 @@ export class LinkLoader {
         const selector = new Selector(this.#app, info.execution, guards, versions);
         const options = selector.optionsOf(info.step, field, args);
         info.execution.chargeReads(1 + selector.links);
+        // App code may keep a result, so its field is read alone.
         const apart = info.step.rule.runsAppCode ? groups.size : '';
         remember(groups, `${field.parent.uid} ${keyOf(versions)} ${apart} ${[...ids].join()}`, () => []).push([
           wanted,
@@ -86,11 +88,11 @@ async function signed(strapi: Core.Strapi, field: Content.Field, value: Loose): 
 
 export function linkResolver(app: App, field: Content.Field, asConnection: boolean = false): Resolver {
   const target = targetOf(field);
-  const isList = field.kind === 'localizations' || ('many' in field && field.many);
+  const isMany = isList(field);
   const mayBeFile = field.kind === 'morph' || target?.uid === FILE_UID;
 
   function shape(found: Loose, args: Loose): unknown {
-    if (!isList) return found ?? null;
+    if (!isMany) return found ?? null;
     let list = found ?? [];
     if (field.kind === 'component' && target) {
       const { start, limit } = toWindow(args.pagination, app.settings);

@@ -1,9 +1,9 @@
 // Resolves the fields at the top of a query, each with one read of all that it selects.
-import { errors, frozenCopyOf, guardsOf, merged, type Content, type Guards } from 'mortise-cms/internal';
+import { frozenCopyOf, guardsOf, merged, type Content, type Guards } from 'mortise-cms/internal';
 import type { Info } from '../execution/execute.ts';
 import type { Loose, Resolver } from '../services/extension.ts';
 import { toParams } from './arguments.ts';
-import { asRoute, checkQuery, rowGuardOf, type App, type Context } from './caller.ts';
+import { asRoute, checkQuery, nullIfNotFound, rowGuardOf, type App, type Context } from './caller.ts';
 import { keyOf, Selector, versionsOf, type Selection, type Versions } from './selection.ts';
 
 type Action = 'findMany' | 'findFirst' | 'findOne';
@@ -74,10 +74,9 @@ export function documentResolver(app: App, model: Content.Model, scope: string):
     const read = ({ state }: Pick<Context, 'state'>): Promise<unknown> =>
       readDocuments(app, model, action, toParams(model, args), merged(context, { state }), info as Info);
     if (!context.state.auth?.rowLimits) return read(context);
-    return asRoute(context, { method: 'GET', scope, params: { documentId: args.documentId } }, read).catch((error) => {
-      if (error instanceof errors.NotFoundError) return null;
-      throw error;
-    });
+    return asRoute(context, { method: 'GET', scope, params: { documentId: args.documentId } }, read).catch(
+      nullIfNotFound,
+    );
   };
 }
 

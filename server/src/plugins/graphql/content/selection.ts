@@ -1,6 +1,7 @@
 // Turns the fields that a query selects into the `fields` and `populate` of one read.
 import { getNamedType, isObjectType, type GraphQLObjectType } from 'graphql';
 import { Aliases, canReadDrafts, frozenCopyOf, type Content, type Guards } from 'mortise-cms/internal';
+import { isList } from '../../../shared/content-types.ts';
 import type { Execution } from '../execution/execute.ts';
 import type { Step } from '../execution/plan.ts';
 import { getObjectName } from '../services/naming.ts';
@@ -121,8 +122,8 @@ export class Selector {
     this.links++;
     if (field.kind === 'morph') return { on: this.#branchesOf(step, field) };
     checkQuery(strapi, this.#guards, target!, { filters, sort, ...this.#versions });
-    const isList = field.kind === 'localizations' || (field.kind === 'relation' && field.many);
-    return { filters, sort, ...(isList && { start, limit }), ...this.below(step, target!) };
+
+    return { filters, sort, ...(isList(field) && { start, limit }), ...this.below(step, target!) };
   }
 
   /** As in REST, a polymorphic relation leaves out the types that the caller may not find. */

@@ -22,6 +22,8 @@ import { checkLimits, type Fragments } from './limits.ts';
 import { stepsOf, type Step } from './plan.ts';
 
 const PLANS_KEPT = 8;
+/** A field of a plan takes as much memory as this many characters of a parsed query. */
+const FIELD_WEIGHT = 5;
 
 function parsed(text: string): DocumentNode {
   try {
@@ -40,9 +42,11 @@ export class Document {
   readonly fragments: Fragments = Object.create(null);
   /** The rules of the fields that need a grant. */
   readonly guardedRules = new Set<Rule>();
+  /** This is the memory that it may come to take, counted in characters of a query. */
+  readonly weight: number;
   readonly #schema: GraphQLSchema;
   readonly #node: DocumentNode;
-  readonly #switchNames = new Set<string>();
+  readonly #directiveVariables = new Set<string>();
   readonly #plans = new Map<string, Step[]>();
 
   constructor(schema: GraphQLSchema, { depthLimit, apolloServer }: Settings, text: string) {
@@ -50,7 +54,7 @@ export class Document {
     this.#node = parsed(text);
     for (const node of this.#node.definitions)
       if (node.kind === Kind.FRAGMENT_DEFINITION) this.fragments[node.name.value] = node;
-    checkLimits(this.#node, this.fragments, depthLimit);
+    const fields = checkLimits(this.#node, this.fragments, depthLimit);
     const rules = [...specifiedRules, ...apolloServer.validationRules];
     const problems = validate(
       schema,
@@ -58,14 +62,15 @@ export class Document {
       apolloServer.introspection ? rules : [...rules, NoSchemaIntrospectionCustomRule],
     );
     if (problems.length > 0) throw new RequestError('GRAPHQL_VALIDATION_FAILED', problems);
-    this.#survey();
+    this.#findDirectiveVariablesAndRules();
+    this.weight = text.length + FIELD_WEIGHT * fields * Math.min(2 ** this.#directiveVariables.size, PLANS_KEPT);
   }
 
-  #survey(): void {
+  #findDirectiveVariablesAndRules(): void {
     const types = new TypeInfo(this.#schema);
     const visitor = visitWithTypeInfo(types, {
       Variable: ({ name }) => {
-        if (types.getDirective()) this.#switchNames.add(name.value);
+        if (['skip', 'include'].includes(types.getDirective()?.name ?? '')) this.#directiveVariables.add(name.value);
       },
       Field: ({ name }) => {
         const parent = types.getParentType();
@@ -90,14 +95,21 @@ export class Document {
   }
 
   plan(operation: OperationDefinitionNode, variables: Record<string, unknown>): Step[] {
-    const switches: Record<string, unknown> = {};
+    const directiveValues: Record<string, unknown> = {};
     let key = operation.name?.value ?? '';
-    for (const name of this.#switchNames) key += ` ${JSON.stringify((switches[name] = variables[name]))}`;
+    for (const name of this.#directiveVariables) key += ` ${JSON.stringify((directiveValues[name] = variables[name]))}`;
     let steps = this.#plans.get(key);
     if (steps) return steps;
     const root = operation.operation !== 'subscription' && this.#schema.getRootType(operation.operation);
     if (!root) throw new RequestError('GRAPHQL_VALIDATION_FAILED', `This API has no ${operation.operation}s.`);
-    steps = stepsOf({ schema: this.#schema, fragments: this.fragments, switches }, root, [operation.selectionSet]);
+    try {
+      steps = stepsOf({ schema: this.#schema, fragments: this.fragments, directiveValues }, root, [
+        operation.selectionSet,
+      ]);
+    } catch (error) {
+      // A variable with a default may be null, which a directive refuses.
+      throw error instanceof GraphQLError ? new RequestError('BAD_USER_INPUT', [error]) : error;
+    }
     if (this.#plans.size >= PLANS_KEPT) this.#plans.clear();
     this.#plans.set(key, steps);
     return steps;

@@ -16,7 +16,7 @@ interface Reply {
 }
 
 /** The characters of the queries that are kept. A parsed query takes about a hundred times its length. */
-const CACHED_TEXT = 250_000;
+const CACHED_TEXT = 500_000;
 const PREFLIGHT_HEADERS = ['x-apollo-operation-name', 'apollo-require-preflight'];
 const FORM_TYPES = ['', 'application/x-www-form-urlencoded', 'multipart/form-data', 'text/plain'];
 const LANDING_PAGE =
@@ -42,11 +42,11 @@ export class Endpoint {
   readonly #documents = new LRUCache<string, Document>({
     max: 500,
     maxSize: CACHED_TEXT,
-    sizeCalculation: (_, text) => text.length,
+    sizeCalculation: ({ weight }) => weight,
   });
   readonly #persisted = new LRUCache<string, string>({
     max: 2000,
-    maxSize: 10 * CACHED_TEXT,
+    maxSize: 5 * CACHED_TEXT,
     sizeCalculation: (text) => text.length,
   });
 

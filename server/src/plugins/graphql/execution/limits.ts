@@ -13,7 +13,8 @@ function refuse(problem: string, limit: number, advice: string): never {
   throw new RequestError('GRAPHQL_VALIDATION_FAILED', `${problem}: the limit is ${limit}. ${advice}`);
 }
 
-export function checkLimits({ definitions }: DocumentNode, fragments: Fragments, depthLimit: number): void {
+/** Gives the number of fields, once the fragments are written out. */
+export function checkLimits({ definitions }: DocumentNode, fragments: Fragments, depthLimit: number): number {
   let [fields, pairs] = [0, 0];
   const used = new Set<string>();
 
@@ -58,4 +59,5 @@ export function checkLimits({ definitions }: DocumentNode, fragments: Fragments,
   for (const node of definitions)
     if (node.kind === Kind.FRAGMENT_DEFINITION && !(used.has(node.name.value) && fragments[node.name.value] === node))
       measure([node.selectionSet], 0, depthLimit);
+  return fields;
 }

@@ -27,7 +27,7 @@ import type { KnownSelection } from '../content/reads.ts';
 import { ruleOf, type Rule } from '../schema/rules.ts';
 import type { Fragments } from './limits.ts';
 
-/** A type, taken apart so that no `instanceof` is needed for each value. One of the last four is set. */
+/** This is a type, taken apart so that no `instanceof` is needed for each value. The first of the last four that is set applies. */
 export interface Shape {
   isRequired: boolean;
   item: Shape | undefined;
@@ -51,7 +51,7 @@ export interface PlanInput {
   schema: GraphQLSchema;
   fragments: Fragments;
   /** The variables that `@skip` and `@include` use. */
-  switches: Record<string, unknown>;
+  directiveValues: Record<string, unknown>;
 }
 
 const META_FIELDS = [SchemaMetaFieldDef, TypeMetaFieldDef, TypeNameMetaFieldDef];
@@ -74,7 +74,7 @@ export class Step {
   readonly hasVariables: boolean;
   /** The engine puts what it reads for this step under this key, which no other step and no attribute has. */
   readonly alias: string = `#${++stepCount}`;
-  /** These are kept by the executor, if they have no variables. */
+  /** The executor keeps the arguments and the selections here, unless they have variables. */
   args: Record<string, unknown> | undefined;
   selections: KnownSelection[] = [];
   readonly #input: PlanInput;
@@ -93,37 +93,35 @@ export class Step {
   }
 
   below(type: GraphQLObjectType): Step[] {
-    let steps = this.#below.get(type);
-    if (!steps)
-      this.#below.set(
-        type,
-        (steps = stepsOf(
-          this.#input,
-          type,
-          this.nodes.flatMap((node) => node.selectionSet ?? []),
-        )),
-      );
-    return steps;
+    return this.#below.get(type) ?? this.#planBelow(type);
+  }
+
+  #planBelow(type: GraphQLObjectType): Step[] {
+    const sets = this.nodes.flatMap((node) => node.selectionSet ?? []);
+    return remember(this.#below, type, () => stepsOf(this.#input, type, sets));
   }
 }
 
-const isIncluded = (node: SelectionNode, switches: PlanInput['switches']): boolean =>
-  getDirectiveValues(GraphQLSkipDirective, node, switches)?.if !== true &&
-  getDirectiveValues(GraphQLIncludeDirective, node, switches)?.if !== false;
+const isIncluded = (node: SelectionNode, directiveValues: PlanInput['directiveValues']): boolean =>
+  getDirectiveValues(GraphQLSkipDirective, node, directiveValues)?.if !== true &&
+  getDirectiveValues(GraphQLIncludeDirective, node, directiveValues)?.if !== false;
 
 /** This is CollectFields of the GraphQL specification. */
 export function stepsOf(input: PlanInput, type: GraphQLObjectType, sets: SelectionSetNode[]): Step[] {
-  const { schema, fragments, switches } = input;
+  const { schema, fragments, directiveValues } = input;
   const byKey = new Map<string, FieldNode[]>();
   const spread = new Set<string>();
   function collect({ selections }: SelectionSetNode): void {
     for (const node of selections) {
-      if (!isIncluded(node, switches)) continue;
+      if (!isIncluded(node, directiveValues)) continue;
       if (node.kind === Kind.FIELD) {
         remember(byKey, (node.alias ?? node.name).value, () => []).push(node);
         continue;
       }
-      if (node.kind === Kind.FRAGMENT_SPREAD && spread.size === spread.add(node.name.value).size) continue;
+      if (node.kind === Kind.FRAGMENT_SPREAD) {
+        if (spread.has(node.name.value)) continue;
+        spread.add(node.name.value);
+      }
       const { typeCondition, selectionSet } = node.kind === Kind.INLINE_FRAGMENT ? node : fragments[node.name.value]!;
       const wanted = typeCondition ? schema.getType(typeCondition.name.value) : type;
       if (wanted === type || (isAbstractType(wanted) && schema.isSubType(wanted, type))) collect(selectionSet);

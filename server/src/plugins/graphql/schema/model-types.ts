@@ -3,6 +3,7 @@ import slugify from '@sindresorhus/slugify';
 import { valueFromASTUntyped } from 'graphql';
 import { errors, type Content } from 'mortise-cms/internal';
 import { enumType, list, nonNull, scalarType } from 'nexus';
+import { isList } from '../../../shared/content-types.ts';
 import { targetOf } from '../content/arguments.ts';
 import { linkResolver } from '../content/links.ts';
 import { pageInfoResolver } from '../content/reads.ts';
@@ -17,7 +18,7 @@ import { plain } from './scalars.ts';
 type Field = Content.Field;
 
 const nameOf = ({ schema }: Content.Model): string => naming.getObjectName(schema);
-const isMany = (field: Field): boolean => field.kind === 'localizations' || ('many' in field && field.many);
+
 const isHidden = (field: Field): boolean => field.private || field.attribute.secret === true;
 /** Strapi's schema does not promise that a locale has a code. */
 const isRequired = ({ attribute, parent }: Field): boolean => attribute.required === true && parent.uid !== LOCALE_UID;
@@ -77,11 +78,11 @@ function outputFields({ app }: SchemaBuilder, field: Field): Fields {
   const isLink = field.kind === 'relation' || field.kind === 'localizations';
   const common: Omit<GeneratedField, 'type'> = {
     source: field,
-    args: target && argumentsOf(target.schema, { multiple: isMany(field), isNested: true }),
+    args: target && argumentsOf(target.schema, { multiple: isList(field), isNested: true }),
     scope: isLink && !(field.kind === 'relation' && field.media) ? `${target!.uid}.find` : undefined,
     resolve: linkResolver(app, field),
   };
-  if (!isLink || !isMany(field)) return { [name]: { ...common, type: required(isMany(field) ? list(item) : item) } };
+  if (!isLink || !isList(field)) return { [name]: { ...common, type: required(isList(field) ? list(item) : item) } };
   const connection = required(naming.getRelationResponseCollectionName(target!.schema));
   return {
     [`${name}_connection`]: { ...common, type: connection, resolve: linkResolver(app, field, true) },
@@ -128,7 +129,7 @@ function inputTypeOf(field: Field): Loose {
   if (field.kind === 'component' && field.zone)
     return list(nonNull(naming.getDynamicZoneInputName(parent.schema, name)));
   const item = field.kind === 'component' ? naming.getComponentInputName(field.components[0]!.schema) : 'ID';
-  return isMany(field) ? list(item) : item;
+  return isList(field) ? list(item) : item;
 }
 
 function addInput(builder: SchemaBuilder, model: Content.Model, fields: Field[]): void {

@@ -4,7 +4,6 @@ import {
   GraphQLSchema,
   isAbstractType,
   isEnumType,
-  isInputObjectType,
   isInterfaceType,
   isObjectType,
   isScalarType,
@@ -64,7 +63,7 @@ function applyTo(type: GraphQLNamedType, given: Loose): void {
     if (name === '__resolveType' && isAbstractType(type)) type.resolveType = value;
     else if (name === '__isTypeOf' && isObjectType(type)) type.isTypeOf = value;
     else if (isEnumType(type) && type.getValue(name)) type.getValue(name)!.value = value;
-    else if (isInputObjectType(type) || !(isObjectType(type) || isInterfaceType(type)) || !type.getFields()[name])
+    else if (!(isObjectType(type) || isInterfaceType(type)) || !type.getFields()[name])
       throw new Error(`"resolvers" has ${type.name}.${name}, which is not in the schema.`);
     else Object.assign(type.getFields()[name]!, typeof value === 'function' ? { resolve: value } : value);
   }

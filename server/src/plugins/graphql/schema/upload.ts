@@ -1,7 +1,6 @@
 // Adds the mutations of files. They call the upload plugin's controller, which has the checks of its REST routes.
-import { errors } from 'mortise-cms/internal';
 import { nonNull } from 'nexus';
-import { asRoute } from '../content/caller.ts';
+import { asRoute, nullIfNotFound } from '../content/caller.ts';
 import type { Loose } from '../services/extension.ts';
 import type { SchemaBuilder } from './builder.ts';
 
@@ -35,10 +34,7 @@ export function addUpload(builder: SchemaBuilder): void {
           context,
           { method: 'DELETE', scope: destroy, params: { id } },
           async (ctx) => (await controller().destroy(ctx)) ?? ctx.body,
-        ).catch((error: unknown) => {
-          if (error instanceof errors.NotFoundError) return null;
-          throw error;
-        }),
+        ).catch(nullIfNotFound),
     },
   });
 }

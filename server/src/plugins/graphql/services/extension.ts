@@ -41,7 +41,7 @@ class FieldSwitches {
 }
 
 /** Says which parts of the schema are generated for one content type or component. */
-export class TypeSwitches {
+class TypeSwitches {
   readonly #off = new Set<'type' | 'queries' | 'mutations'>();
   readonly #actionsOff = new Set<string>();
   readonly #fields = new Map<string, FieldSwitches>();

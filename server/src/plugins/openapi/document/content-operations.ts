@@ -1,4 +1,5 @@
 import { PUBLICATION_FILTERS, type Content } from 'mortise-cms/internal';
+import { displayName } from '../../../shared/content-types.ts';
 import type { CoreAction } from '../view.ts';
 import { ANY_OBJECT, anyOf, BOOLEAN, choiceOf, INTEGER, listOf, objectOf, TEXT, type Schema } from './json-schema.ts';
 import type { ModelSchemas } from './model-schemas.ts';
@@ -82,7 +83,7 @@ function versionParameters({ view }: ModelSchemas, model: Content.Model, action:
 }
 
 export function contentOperation(schemas: ModelSchemas, model: Content.Model, action: CoreAction): Operation {
-  const name = model.schema.info?.displayName ?? model.uid;
+  const name = displayName(model);
   const versions = versionParameters(schemas, model, action);
   if (action === 'delete') return { summary: `Delete one ${name}`, parameters: versions, replies: { 204: null } };
   const parameters = [...selectionParameters(schemas, model), ...versions];

@@ -1,5 +1,6 @@
 import { FILE_UID, FILTER_OPERATORS, storageOf, type Content } from 'mortise-cms/internal';
-import { isList, tagOf, type ApiView } from '../view.ts';
+import { isList } from '../../../shared/content-types.ts';
+import { tagOf, type ApiView } from '../view.ts';
 import {
   ANY_OBJECT,
   anyOf,
@@ -45,7 +46,7 @@ const LINK_KEYS = {
   position: POSITION,
 };
 
-export const isAlwaysSet = ({ system, name }: Content.Field): boolean => system && name !== 'publishedAt';
+const isAlwaysSet = ({ system, name }: Content.Field): boolean => system && name !== 'publishedAt';
 
 /** A field that its condition hides may be empty although it is required. */
 export const isRequired = ({ attribute }: Content.Field): boolean =>

@@ -1,7 +1,8 @@
 import { FILE_UID, remember, type Content, type Core } from 'mortise-cms/internal';
+import { isList } from '../../../shared/content-types.ts';
 import { orNull } from '../document/json-schema.ts';
 import { isRequired, ModelSchemas } from '../document/model-schemas.ts';
-import { isList, tagOf, type ApiView } from '../view.ts';
+import { tagOf, type ApiView } from '../view.ts';
 import { quote, typeOf, unionOf } from './from-schema.ts';
 import { QUERY_TYPES } from './query-types.ts';
 

@@ -1,4 +1,4 @@
-import { SCALARS, storageOf, type Content } from 'mortise-cms/internal';
+import { roundedNumberIn, SCALARS, storageOf, type Content } from 'mortise-cms/internal';
 import type { Cell, NumberCell } from '../files/sheet.ts';
 import { invalid, quoted } from '../limits.ts';
 import { fromSerial, readDate, readDateTime, readTime, type DateOrder } from './dates.ts';
@@ -49,11 +49,15 @@ function fromNumber(field: Content.ScalarField, cell: NumberCell, spelling: Spel
 }
 
 export function parseJson(text: string): unknown {
+  let value: unknown;
   try {
-    return JSON.parse(text);
+    value = JSON.parse(text);
   } catch {
     throw invalid(`${quoted(text)} is not JSON`);
   }
+  const rounded = roundedNumberIn(text);
+  if (rounded) throw invalid(`the number ${quoted(rounded)} is too long to be stored exactly. Put it in quotes`);
+  return value;
 }
 
 function fromText(field: Content.ScalarField, given: string, spelling: Spelling): unknown {

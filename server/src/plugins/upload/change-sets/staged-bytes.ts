@@ -138,7 +138,7 @@ export class StagedBytes {
       try {
         const objects = Object.values(JSON.parse(row.copies ?? row.objects) as ByFormat);
         if (objects.length > 0 && (row.copies ?? !(await this.#isUsedElsewhere(row))))
-          for (const object of objects) if (storage.manages(object)) await storage.remove(object);
+          for (const object of objects) await storage.removeIfManaged(object);
         await db.write(`delete from mortise_media_staged where ${ONE}`, [row.hash, row.version, row.changeSet]);
       } catch (error) {
         log.warn(`Removing the staged bytes of "${row.hash}" failed`, error);

@@ -18,13 +18,22 @@ interface Edit {
 export class FileEditor {
   readonly size: number;
   readonly #handle: FileHandle;
-  readonly #edits: Edit[] = [];
+  /** Positions count from this byte of the file. */
+  readonly #offset: number;
+  readonly #edits: Edit[];
   #block: Buffer = Buffer.alloc(0);
   #blockStart = 0;
 
-  constructor(handle: FileHandle, size: number) {
+  constructor(handle: FileHandle, size: number, offset: number = 0, edits: Edit[] = []) {
     this.#handle = handle;
     this.size = size;
+    this.#offset = offset;
+    this.#edits = edits;
+  }
+
+  /** Gives an editor for a file that is embedded in this one. Its edits are saved with these. */
+  part(start: number, end: number): FileEditor {
+    return new FileEditor(this.#handle, Math.min(end, this.size) - start, this.#offset + start, this.#edits);
   }
 
   get isChanged(): boolean {
@@ -38,7 +47,7 @@ export class FileEditor {
     if (end <= start) return Buffer.alloc(0);
     if (start < this.#blockStart || end > this.#blockStart + this.#block.length) {
       const block = Buffer.allocUnsafe(Math.max(end - start, BLOCK_BYTES));
-      const { bytesRead } = await this.#handle.read(block, 0, block.length, start);
+      const { bytesRead } = await this.#handle.read(block, 0, block.length, this.#offset + start);
       [this.#block, this.#blockStart] = [block.subarray(0, bytesRead), start];
     }
     return this.#block.subarray(start - this.#blockStart, end - this.#blockStart);
@@ -50,8 +59,8 @@ export class FileEditor {
 
   replace(start: number, end: number, bytes: Buffer | undefined): void {
     if (start >= Math.min(end, this.size)) return;
-    if (this.#edits.push({ start, end: Math.min(end, this.size), bytes }) > MOST_EDITS)
-      throw new RangeError('The file has too many parts.');
+    const edit = { start: this.#offset + start, end: this.#offset + Math.min(end, this.size), bytes };
+    if (this.#edits.push(edit) > MOST_EDITS) throw new RangeError('The file has too many parts.');
   }
 
   remove(start: number, end: number): void {

@@ -5,6 +5,7 @@ import { FileEditor } from './editor.ts';
 import { stripGif } from './gif.ts';
 import { stripJpeg } from './jpeg.ts';
 import { pngChunks, stripPng } from './png.ts';
+import { RAW_TYPES, stripRaw } from './raw.ts';
 import { stripTiff } from './tiff.ts';
 import { stripWebp } from './webp.ts';
 
@@ -12,14 +13,13 @@ const STRIPPERS: [signatures: string[], offset: number, strip: typeof stripJpeg]
   [['\xff\xd8\xff'], 0, stripJpeg],
   [['\x89PNG'], 0, stripPng],
   [['GIF8'], 0, stripGif],
-  [['II*\0', 'II+\0', 'MM\0*', 'MM\0+'], 0, stripTiff],
+  [['II*\0', 'II+\0', 'MM\0*', 'MM\0+'], 0, (file) => stripTiff(file)],
   [['WEBP'], 8, stripWebp],
   [['ftyp', 'JXL ', 'jP  '], 4, stripBoxes],
 ];
 
-/** A camera's raw file is left out, since it cannot be developed without its metadata. */
 export const canStrip = (mime: string): boolean =>
-  /^image\/(jpeg|png|gif|tiff|webp|avif|hei[cf](-sequence)?|jxl|jp[2x])$/.test(mime);
+  /^image\/(jpeg|png|gif|tiff|webp|avif|hei[cf](-sequence)?|jxl|jp[2x])$/.test(mime) || RAW_TYPES.includes(mime);
 
 async function withEditor<Result>(filepath: string, work: (file: FileEditor) => Promise<Result>): Promise<Result> {
   const handle = await open(filepath);
@@ -31,11 +31,11 @@ async function withEditor<Result>(filepath: string, work: (file: FileEditor) => 
 }
 
 /** Writes a copy to `target`, unless there is nothing to remove. A damaged file throws a `RangeError`. */
-export function stripMetadata(source: string, target: string, orientation: number): Promise<boolean> {
+export function stripMetadata(source: string, target: string, mime: string, orientation: number): Promise<boolean> {
   return withEditor(source, async (file) => {
     const start = await file.text(0, 12);
     const found = STRIPPERS.find(([signatures, offset]) => signatures.some((one) => start.startsWith(one, offset)));
-    await found?.[2](file, orientation);
+    await (RAW_TYPES.includes(mime) ? stripRaw : found?.[2])?.(file, orientation);
     if (file.isChanged) await file.saveAs(target);
     return file.isChanged;
   });

@@ -3,15 +3,33 @@ import type { FileEditor } from './editor.ts';
 const SUB_IMAGES = 330;
 /** These tags point to a directory of metadata: EXIF, GPS and interoperability. */
 const DIRECTORIES = new Set([34_665, 34_853, 40_965]);
-const METADATA = new Set([
+/** These can say where a photo was taken: GPS, XMP, IPTC and Photoshop's resources. */
+export const LOCATION_TAGS: ReadonlySet<number> = new Set([34_853, 700, 33_723, 34_377]);
+const METADATA_TAGS = new Set([
+  ...DIRECTORIES,
+  ...LOCATION_TAGS,
   // Document name, description, make, model, software, time, artist, computer and copyright.
-  269, 270, 271, 272, 305, 306, 315, 316, 33_432,
-  // XMP, IPTC, Photoshop's resources, Windows' five texts and content credentials.
-  700, 33_723, 34_377, 40_091, 40_092, 40_093, 40_094, 40_095, 52_545,
+  269,
+  270,
+  271,
+  272,
+  305,
+  306,
+  315,
+  316,
+  33_432,
+  // Windows' five texts, and content credentials.
+  40_091,
+  40_092,
+  40_093,
+  40_094,
+  40_095,
+  52_545,
 ]);
 /** A value has this many bytes, by the number of its type. */
 const TYPE_BYTES = [0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8, 8];
 const MOST_DIRECTORIES = 50_000;
+const MOST_ENTRIES = 1_000_000;
 
 interface Tiff {
   file: FileEditor;
@@ -19,6 +37,7 @@ interface Tiff {
   /** An offset has 4 bytes, or 8 in a BigTIFF. */
   width: number;
   seen: Set<number>;
+  entriesRead: number;
 }
 
 interface Entry {
@@ -41,8 +60,6 @@ interface Directory {
 const numberIn = ({ isLittleEndian }: Tiff, bytes: Buffer): number =>
   (isLittleEndian ? [...bytes].reverse() : [...bytes]).reduce((sum, byte) => sum * 256 + byte, 0);
 
-const isMetadata = ({ tag }: Entry): boolean => METADATA.has(tag) || DIRECTORIES.has(tag);
-
 const countBytes = ({ width }: Tiff): number => (width === 8 ? 8 : 2);
 
 /** Gives undefined for an offset that leads nowhere, or to a directory that was already read. */
@@ -53,6 +70,8 @@ async function readDirectory(tiff: Tiff, offset: number): Promise<Directory | un
   const [first, entryBytes] = [offset + countBytes(tiff), 4 + 2 * width];
   const length = numberIn(tiff, await file.read(offset, countBytes(tiff)));
   if (length > 0xffff || first + length * entryBytes > file.size) throw new RangeError('A directory is cut short.');
+  // Directories may overlap, so the size of the file does not bound their entries.
+  if ((tiff.entriesRead += length) > MOST_ENTRIES) throw new RangeError('The TIFF has too many entries.');
   const table = await file.read(first, length * entryBytes + width);
   const entries = Array.from({ length }, (_, index): Entry => {
     const bytes = table.subarray(index * entryBytes, (index + 1) * entryBytes);
@@ -82,10 +101,11 @@ async function eraseValues(tiff: Tiff, entry: Entry): Promise<void> {
 }
 
 /** Takes the metadata out of each page's directory. Nothing moves, and the orientation is a tag that stays. */
-export async function stripTiff(file: FileEditor): Promise<void> {
+export async function stripTiff(file: FileEditor, tags: ReadonlySet<number> = METADATA_TAGS): Promise<void> {
+  const isMetadata = ({ tag }: Entry): boolean => tags.has(tag);
   const header = await file.read(0, 16);
   const width = header[2] === 43 || header[3] === 43 ? 8 : 4;
-  const tiff: Tiff = { file, isLittleEndian: header[0] === 0x49, width, seen: new Set() };
+  const tiff: Tiff = { file, isLittleEndian: header[0] === 0x49, width, seen: new Set(), entriesRead: 0 };
   const pages = new Set([numberIn(tiff, header.subarray(width, 2 * width))]);
   for (const offset of pages) {
     const directory = await readDirectory(tiff, offset);

@@ -128,8 +128,7 @@ export class PrivateFiles {
     const storage = serviceOf(this.#strapi, 'storage');
     const sql = 'select id, object from mortise_media_private where expires_at <= ?';
     for (const row of await db.select<PrivateRow>(sql, [Date.now()])) {
-      const object = JSON.parse(row.object) as StoredObject;
-      if (storage.manages(object)) await storage.remove(object);
+      await storage.removeIfManaged(JSON.parse(row.object) as StoredObject);
       await db.write('delete from mortise_media_private where id = ?', [row.id]);
     }
   }

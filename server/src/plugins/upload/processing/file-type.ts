@@ -2,6 +2,7 @@ import { extname } from 'node:path';
 import { extension, lookup } from 'mime-types';
 import { errors, type UploadedFile } from 'mortise-cms/internal';
 import type { UploadConfig } from '../config.ts';
+import { RAW_TYPES } from '../metadata/raw.ts';
 
 export const UNKNOWN_TYPE = 'application/octet-stream';
 export const WEB_IMAGES = new Set(['image/jpeg', 'image/png', 'image/gif', 'image/webp', 'image/avif']);
@@ -52,7 +53,9 @@ export async function typeOf(file: UploadedFile, name: string, security: UploadC
   const ext = /^\.[\w-]{1,20}$/.test(extname(name)) ? extname(name) : '';
   const header = /^\s*([\w.+-]{1,100}\/[\w.+-]{1,100})\s*(;|$)/.exec(file.mimetype ?? '')?.[1]?.toLowerCase();
   const declared = header === UNKNOWN_TYPE ? undefined : header;
-  const claimed = lookup(ext) || declared;
+  // Many raw files differ from a TIFF only by their name.
+  const raw = found?.mime === 'image/tiff' && RAW_TYPES.find((mime) => mime.endsWith(`-${ext.slice(1).toLowerCase()}`));
+  const claimed = raw || lookup(ext) || declared;
   const type = decide(name, ext, claimed, found?.mime === 'image/apng' ? { mime: 'image/png', ext: '.png' } : found);
   const claims = [claimed, declared, found?.mime].filter((claim) => claim !== undefined);
   checkAllowed(name, type.mime, claims, security);

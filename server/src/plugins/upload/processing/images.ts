@@ -1,4 +1,4 @@
-import { stat } from 'node:fs/promises';
+import { readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { errors } from 'mortise-cms/internal';
 import type { Metadata, Sharp } from 'sharp';
@@ -6,9 +6,12 @@ import type { UploadConfig } from '../config.ts';
 import { ORIGINAL, type ByFormat } from '../files/media-file.ts';
 import type { Settings } from '../files/settings.ts';
 import { canStrip, isPlainPng, stripMetadata } from '../metadata/strip.ts';
+import { stripSvg } from '../metadata/svg.ts';
 import { WEB_IMAGES } from './file-type.ts';
 
 const SVG = 'image/svg+xml';
+/** An SVG is held in memory while its metadata is removed. */
+const LARGEST_SVG = 50_000_000;
 const THUMBNAIL = { width: 245, height: 156 };
 /** sharp uses this for `limitInputPixels: true`. */
 const SHARP_PIXEL_LIMIT = 16_383 ** 2;
@@ -50,10 +53,29 @@ async function render(image: Sharp, filepath: string): Promise<Rendition> {
 }
 
 /** Metadata may say where a photo was taken. Only the orientation stays, where the pixels are not upright. */
-async function stripped({ source, workDir }: ImageJob, orientation: number = 1): Promise<Rendition> {
+async function stripped({ source, mime, workDir }: ImageJob, orientation: number = 1): Promise<Rendition> {
   const filepath = join(workDir, 'stripped');
-  if (!(await stripMetadata(source.filepath, filepath, orientation))) return source;
+  if (!(await stripMetadata(source.filepath, filepath, mime, orientation))) return source;
   return { ...source, filepath, bytes: (await stat(filepath)).size };
+}
+
+async function strippedSvg(job: ImageJob): Promise<Rendition> {
+  if (job.source.bytes > LARGEST_SVG)
+    throw new errors.PayloadTooLargeError(
+      `"${job.name}" exceeds the limit for an SVG, ${LARGEST_SVG} bytes. Link to its images, or save it as PNG.`,
+    );
+  const { default: sharp } = await import('sharp');
+  const filepath = join(job.workDir, 'svg');
+  async function stripPhoto(photo: Buffer): Promise<Buffer | undefined> {
+    const { orientation } = await sharp(photo).metadata();
+    await writeFile(filepath, photo);
+    const result = await stripped({ ...job, source: { filepath, bytes: photo.length } }, orientation);
+    return result.filepath === filepath ? undefined : readFile(result.filepath);
+  }
+  // An embedded image that cannot be read is no reason to refuse the drawing.
+  const svg = await stripSvg(await readFile(job.source.filepath), (photo) => stripPhoto(photo).catch(() => undefined));
+  await writeFile(filepath, svg);
+  return { filepath, bytes: svg.length };
 }
 
 /** Removes the metadata. Detail is lost only where the settings ask for a JPEG or WebP to be encoded. */
@@ -102,7 +124,8 @@ async function renderAll(job: ImageJob): Promise<ByFormat<Rendition>> {
 }
 
 /** Gives the image and its smaller formats. */
-export function renditionsOf(job: ImageJob): Promise<ByFormat<Rendition>> {
+export async function renditionsOf(given: ImageJob): Promise<ByFormat<Rendition>> {
+  const job = given.mime === SVG ? { ...given, source: await strippedSvg(given) } : given;
   return renderAll(job).catch((error: NodeJS.ErrnoException) => {
     // A sheet of symbols, for one, is a valid SVG that has no size.
     if (job.mime === SVG) return { [ORIGINAL]: job.source };

@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, parse } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { errors, type Core, type UploadedFile } from 'mortise-cms/internal';
 import { configOf } from '../config.ts';
 import { ORIGINAL, type FileBytes, type ByFormat } from '../files/media-file.ts';
@@ -31,6 +33,23 @@ export async function withTempDir<Result>(work: (dir: string) => Promise<Result>
 
 export const tooLarge = (name: string, limit: number): Error =>
   new errors.PayloadTooLargeError(`"${name}" exceeds the size limit of ${limit} bytes.`);
+
+/** Saves the bytes of a request or a response, and gives their number. `declared` is the length that it announces. */
+export async function saveWithinLimit(
+  chunks: AsyncIterable<Buffer>,
+  filepath: string,
+  { name, limit, declared }: { name: string; limit: number; declared: number },
+): Promise<number> {
+  if (declared > limit) throw tooLarge(name, limit);
+  let size = 0;
+  await pipeline(async function* () {
+    for await (const chunk of chunks) {
+      if ((size += chunk.length) > limit) throw tooLarge(name, limit);
+      yield chunk;
+    }
+  }, createWriteStream(filepath));
+  return size;
+}
 
 const kilobytes = (bytes: number): number => Math.round(bytes / 10) / 100;
 

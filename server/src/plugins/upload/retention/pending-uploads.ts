@@ -41,8 +41,7 @@ export class PendingUploads {
         const files = db.connection(content.model(FILE_UID).table).select('hash');
         await db.connection('mortise_media_strays').whereIn('hash', files).delete();
         for (const row of await next()) {
-          const object = JSON.parse(row.object) as StoredObject;
-          if (storage.manages(object)) await storage.remove(object);
+          await storage.removeIfManaged(JSON.parse(row.object) as StoredObject);
           db.queue('delete from mortise_media_strays where id = ?', [row.id]);
         }
       });

@@ -1,11 +1,9 @@
-import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { errors, newCallId, runAs, type Caller, type Content, type Core } from 'mortise-cms/internal';
 import { CREATE } from '../access.ts';
 import { configOf } from '../config.ts';
 import { storeReceived } from '../files/receive.ts';
-import { tooLarge, withTempDir } from '../processing/prepare.ts';
+import { saveWithinLimit, withTempDir } from '../processing/prepare.ts';
 import { serviceOf } from '../services.ts';
 import { redeem, type Grants } from './signed-urls.ts';
 
@@ -15,21 +13,6 @@ async function callerOf({ access }: Core.Strapi, { userId, tokenId, changeSet }:
   if (!caller?.ability.can(CREATE, 'all') || (caller.token?.isProposer && changeSet === undefined))
     throw new errors.ForbiddenError('Whoever asked for this URL may no longer upload files.');
   return caller;
-}
-
-async function saveBody(ctx: Core.Context, filepath: string, name: string, limit: number): Promise<number> {
-  let size = 0;
-  async function* limited(): AsyncGenerator<Buffer> {
-    if (ctx.request.length > limit) throw tooLarge(name, limit);
-    for await (const chunk of ctx.req.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > limit) throw tooLarge(name, limit);
-      yield chunk;
-    }
-  }
-  // Discarding the rest lets a client that is still sending read the answer.
-  await pipeline(limited, createWriteStream(filepath)).finally(() => ctx.req.resume());
-  return size;
 }
 
 export async function receiveUpload(strapi: Core.Strapi, ctx: Core.Context): Promise<void> {
@@ -44,7 +27,10 @@ export async function receiveUpload(strapi: Core.Strapi, ctx: Core.Context): Pro
   await callerOf(strapi, grant);
   const data = await withTempDir(async (dir): Promise<Content.Values> => {
     const filepath = join(dir, 'received');
-    const size = await saveBody(ctx, filepath, info.name, configOf(strapi).sizeLimit);
+    const body = ctx.req.iterator({ destroyOnReturn: false });
+    const limits = { name: info.name, limit: configOf(strapi).sizeLimit, declared: ctx.request.length };
+    // Discarding the rest lets a client that is still sending read the answer.
+    const size = await saveWithinLimit(body, filepath, limits).finally(() => ctx.req.resume());
     const { ability, user } = await callerOf(strapi, grant);
     const file = { filepath, size, originalFilename: info.name, mimetype: null };
     const options = { user, guard: strapi.content.guardFor(ability, userId) };

@@ -64,6 +64,11 @@ export class Storage {
     await this.#require(object).delete({ ...object }, configOf(this.#strapi).actionOptions.delete);
   }
 
+  /** Bytes with a provider that is no longer in use are out of reach, and stay. */
+  async removeIfManaged(object: StoredObject): Promise<void> {
+    if (this.manages(object)) await this.remove(object);
+  }
+
   /** Gives undefined unless the object's provider is private. */
   async signedUrl(object: StoredObject): Promise<string | undefined> {
     const provider = this.#providerOf(object);

@@ -48,8 +48,7 @@ export class Variants {
     try {
       const sql = 'select id, object from mortise_media_variants where is_stale = 1';
       for (const row of await db.select<{ id: string; object: string }>(sql)) {
-        const object = JSON.parse(row.object) as StoredObject;
-        if (storage.manages(object)) await storage.remove(object);
+        await storage.removeIfManaged(JSON.parse(row.object) as StoredObject);
         await db.write('delete from mortise_media_variants where id = ?', [row.id]);
       }
     } catch (error) {

@@ -405,16 +405,14 @@ describe.each(dialects)('GraphQL on %s', (dialect) => {
   describe('requests', () => {
     const nested = (depth, limit) =>
       `{ topics { ${times(depth, () => `posts(pagination: { limit: ${limit} }) { topics {`)} name ${'} }'.repeat(depth)} } }`;
-    const doubling = times(
-      30,
-      (n) => `fragment F${n} on Post { a: localizations { ...F${n + 1} } b: localizations { ...F${n + 1} } }`,
-    );
-
+    const level = (n) => `a: localizations { ...F${n} } b: localizations { ...F${n} }`;
+    const doubling = (levels) =>
+      `${times(levels, (n) => `fragment F${n} on Post { ${level(n + 1)} }`)} fragment F${levels} on Post { name rank id: name a: rank b: rank }`;
     test.each([
       ['deep', nested(11, 1), /too deeply/],
       ['deep in its brackets', '{ a '.repeat(20_000), /too deeply/],
       ['circular', '{ posts { ...A } } fragment A on Post { localizations { ...A } }', /too deeply/],
-      ['doubling', `{ posts { ...F15 } } ${doubling} fragment F30 on Post { name }`, /too many fields/],
+      ['doubling', `{ posts { ...F0 } } ${doubling(15)}`, /too many fields/],
       ['repeating', `{ posts { ${'name '.repeat(1000)} } }`, /repeated/],
       ['wide', `{ ${times(101, (n) => `a${n}: __typename`)} }`, /at its top/],
       ['full of reads', `{ posts { ${times(1001, (n) => `a${n}: writer { name }`)} } }`, /costs too much/],
@@ -445,21 +443,12 @@ describe.each(dialects)('GraphQL on %s', (dialect) => {
       expect([reply.status, codes(reply.body)]).toEqual([400, [code]]);
     });
 
-    test('are kept for later by the size of their plans, and not of their text', async () => {
-      const skips = times(3, (n) => `a${n}: __typename @skip(if: $v${n})`);
-      const fragments = (first) =>
-        times(
-          30 - first,
-          (n) =>
-            `fragment F${first + n} on Post { a: localizations { ...F${first + n + 1} } b: localizations { ...F${first + n + 1} } }`,
-        );
-      async function validationsOf(first) {
-        const query = `query (${times(3, (n) => `$v${n}: Boolean = true`)}) { ${skips} posts @skip(if: $v0) { ...F${first} } } ${fragments(first)} fragment F30 on Post { name rank documentId }`;
-        const before = await site.run('(strapi) => strapi.validations');
-        for (const _ of [1, 2]) expect(await site.ask(query, site.full)).toEqual({ data: {} });
-        return (await site.run('(strapi) => strapi.validations')) - before;
-      }
-      expect([await validationsOf(28), await validationsOf(19)]).toEqual([1, 2]);
+    test('are not kept for later if their plans may be huge, however short their text is', async () => {
+      const [skipped, count] = [times(3, (n) => `a${n}: posts @skip(if: $v${n}) { ...F0 }`), '(s) => s.validations'];
+      const start = `query (${times(3, (n) => `$v${n}: Boolean = true`)}) { ${skipped} }`;
+      const before = await site.run(count);
+      for (const levels of [2, 2, 9, 9]) expect(await site.data(`${start} ${doubling(levels)}`)).toEqual({});
+      expect((await site.run(count)) - before).toBe(3);
     });
 
     test('may come in a batch, by GET, or as a hash', async () => {

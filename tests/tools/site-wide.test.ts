@@ -24,7 +24,9 @@ describe.each(dialects)('on %s', (dialect) => {
   }
 
   test('a page that ends inside a document hides no row of the next, once that document is fixed', async () => {
-    const ids = (await Promise.all(['A', 'B'].map((title) => create('post', { title, summary: 'Quokka' })))).sort();
+    const ids = (await Promise.all(['A', 'B'].map((title) => create('post', { title, summary: 'Quokka' }))))
+      .map(String)
+      .sort();
     await update('post', ids[0], { summary: 'Quokka Quokka Quokka' });
     const args = { find: 'Quokka', pageSize: 2 };
     const { nextCursor: cursor } = await call('find_text', args);

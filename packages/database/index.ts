@@ -20,6 +20,7 @@ export {
 } from './tables.ts';
 export { isPlainInSqlite, prefixInSqlite, textMigrations } from './text-migrations.ts';
 export { foldCase, isPlain, PREFIX_LENGTH, sortKey, textOfSortKey } from './text.ts';
+export { SERVER_STOPPED } from './jobs/attempt.ts';
 export type { BatchedJob, Batches } from './jobs/batches.ts';
 export { Jobs } from './jobs/jobs.ts';
 export { migrations as jobMigrations } from './jobs/table.ts';

@@ -70,6 +70,10 @@ function withDetails(error: Error): string {
   }
 }
 
+const SERVER_FAULT = 'failed on the server. An admin can find the cause in its log under the error id';
+
+export const tellsOfServerFault = (message: string): boolean => message.includes(SERVER_FAULT);
+
 /** Decides what a caller learns of an error. One that is not meant for them is logged under an id. */
 export function toFailure(error: unknown, log: Logger, what: string): Failure {
   if (error instanceof CallError)
@@ -81,6 +85,6 @@ export function toFailure(error: unknown, log: Logger, what: string): Failure {
   }
   const errorId = randomBytes(6).toString('hex');
   log.error(`${what} failed (error id ${errorId})`, error);
-  const message = `${what} failed on the server. An admin can find the cause in its log under the error id ${errorId}.`;
+  const message = `${what} ${SERVER_FAULT} ${errorId}.`;
   return { outcome: 'error', message, error, errorId };
 }

@@ -116,6 +116,34 @@ describe.each(dialects)('translations on %s', (dialect) => {
     expect(await stale()).toEqual(['fr title: One > Three']);
   });
 
+  /** Carries a set into a new one, as an export and an import do. */
+  async function carry(documents) {
+    const { id } = await sets.create({ title: 'Carried' });
+    for (const { model, ...rest } of documents) await sets.stage(id, { model, ...JSON.parse(JSON.stringify(rest)) });
+    return id;
+  }
+  async function exported(id) {
+    const documents = [];
+    for await (const document of sets.documents(id)) documents.push(document);
+    return documents;
+  }
+
+  test.each([
+    ['a confirmation', ({ confirm }) => confirm()],
+    ['a new translation', ({ edit }) => edit('fr', { title: 'Deux' })],
+  ])('%s that goes to another site vouches there only for the source that it saw', async (_name, work) => {
+    const guide = await translated();
+    await guide.edit('en', { title: 'Two' });
+    const documents = await exported(await staged(() => work(guide)));
+    await guide.edit('en', { title: 'Three' });
+    const id = await carry(documents);
+    await sets.merge(id);
+    expect(await guide.stale()).toEqual(['fr title: Two > Three']);
+    expect((await exported(id))[0].translations).toEqual(documents[0].translations);
+    await sets.revert(id);
+    expect(await guide.stale()).toEqual(['fr title: One > Three']);
+  });
+
   test('hidden fields and locales do not show', async () => {
     const { edit, state, stale } = await translated();
     await edit('en', { title: 'Two' });

@@ -3,6 +3,7 @@ import { startSite } from '../admin/site.ts';
 // `hold_at` makes the tool wait before that step, until it is stopped. A run that has resumed does not wait.
 const TAG = `async function tag({ names, hold_at, ignoresSignal }, { documents, strapi, progress, checkpoint, saveCheckpoint }, getSignal) {
   for (let next = checkpoint ?? 0; next < names.length; next++) {
+    if (names[next] === 'refused') throw new (require('mortise-cms').errors.ValidationError)('No such tag.');
     if (next === hold_at && checkpoint === undefined) {
       await new Promise((resolve) => getSignal().addEventListener('abort', resolve));
       if (!ignoresSignal) return { made: next };

@@ -171,7 +171,11 @@ describe.each(dialects)('background tools on %s', (dialect) => {
       status: 'completed',
       result: { structuredContent: { made: 1 } },
     });
-    expect(await finish('wrong_output')).toMatchObject({ status: 'completed', result: { isError: true } });
+    const refused = await finish('make_tags', { names: ['refused'] });
+    expect(refused).toMatchObject({ status: 'completed', result: { isError: true } });
+    const crashed = await start('wrong_output');
+    await until(async () => (await tasks.get(crashed)).status === 'failed');
+    expect((await tasks.get(crashed)).error).toEqual({ code: -32603, message: expect.stringContaining('error id') });
     const taskId = await start('make_tags', { names: ['new 2', 'new 3'], hold_at: 1 });
     await until(async () => (await tasks.get(taskId)).statusMessage === '1 of 2: Tagging');
     await tasks.update(taskId, {});

@@ -15,8 +15,11 @@ const type = (name, attributes, more = {}) => ({
 });
 const photo = { type: 'media', multiple: false, allowedTypes: ['images'] };
 const files = {
-  'src/components/site/hero.json': JSON.stringify({ info: { displayName: 'Hero' }, attributes: { photo } }),
-  ...type('maker', { photo }),
+  'src/components/site/hero.json': JSON.stringify({
+    info: { displayName: 'Hero' },
+    attributes: { photo, link: { type: 'string' } },
+  }),
+  ...type('maker', { photo, logo: { type: 'string' }, about: { type: 'text' } }),
   ...type(
     'page',
     {
@@ -181,6 +184,23 @@ describe.each(dialects)('images on %s', (dialect) => {
     expect((await replace(files[0].id, { 'words.txt': 'words' })).status).toBe(200);
     await site.run((strapi, id) => strapi.documents('api::page.page').delete({ documentId: id }), documentId);
     expect((await unused()).map(({ id }) => id)).toEqual(expect.arrayContaining([files[1].id, files[2].id]));
+  });
+
+  test('a URL in a string or a text field is a use of its file, in the filter and in the list of uses', async () => {
+    const files = await Promise.all([1, 2, 3, 4, 5].map(() => put('plain.txt', 'words')));
+    const [whole, absolute, inSentence, inZone] = files.map(({ url }) => url);
+    const about = `Read ${site.app.url}${absolute}?download, or (${inSentence}).`;
+    const { documentId } = await create('maker', { data: { logo: whole, about } });
+    await create('page', { data: { sections: [{ __component: 'site.hero', link: inZone }] } });
+    const unused = async () => (await call('list_assets', { name: 'plain.txt', used: false })).results;
+    expect(await unused()).toMatchObject([{ id: files[4].id }]);
+    const reader = await site.agent(['*']);
+    const shown = await Promise.all(files.map(({ id }) => reader.call('get_asset', { id })));
+    const fields = shown.map(({ usedBy }) => usedBy?.documents.flatMap((one) => one.fields).join() ?? '');
+    expect(fields).toEqual(['logo', 'about', 'about', 'sections.link', '']);
+    const clear = (strapi, id) => strapi.documents('api::maker.maker').update({ documentId: id, data: { about: '' } });
+    await site.run(clear, documentId);
+    expect(await unused()).toHaveLength(3);
   });
 
   test('files are listed by use, and a used one keeps a type that its fields take', async () => {

@@ -159,6 +159,42 @@ test('a resized image is cached in the store, and goes with its file', async () 
   expect(variants()).toEqual([]);
 });
 
+test('files in a change set go live in the store at its merge, and leave it with a revert or a discard', async () => {
+  const agent = await site.agent(['*']);
+  const open = async () => (await agent.tool('create_change_set', { title: 'Launch' })).data.id;
+  const replace = (changeSet, { id }, content) => {
+    site.app.write({ 'incoming.txt': content });
+    const work = (strapi, set, fileId) => {
+      const file = { filepath: `${strapi.dirs.app.root}/incoming.txt`, originalFilename: 'prices.txt' };
+      return strapi.content.changeSets.run(set, () =>
+        strapi.service('plugin::upload.upload').replace(fileId, { file }),
+      );
+    };
+    return site.run(work, changeSet, id);
+  };
+  const served = (...files) => Promise.all(files.map(({ url }) => site.served(url)));
+  const prices = await agent.put('prices.txt', 'old');
+
+  const [before, discarded] = [[...objects.keys()], await open()];
+  const dropped = await agent.put('dropped.txt', 'dropped', { changeSet: discarded });
+  const tried = await replace(discarded, prices, 'tried');
+  expect(await served(prices, dropped, tried)).toEqual(['old', 'dropped', 'tried']);
+  await agent.tool('discard_change_set', { id: discarded });
+  expect([await served(prices, dropped), [...objects.keys()]]).toEqual([['old', 404], before]);
+
+  const id = await open();
+  const added = await agent.put('added.txt', 'added', { changeSet: id });
+  await replace(id, prices, 'new');
+  const listed = async () => (await agent.call('list_assets', { name: 'added.txt' })).results;
+  expect([await listed(), await served(prices)]).toEqual([[], ['old']]);
+  await agent.tool('merge_change_set', { id });
+  expect([await listed(), await served(prices, added)]).toMatchObject([[{ url: added.url }], ['new', 'added']]);
+  await agent.tool('revert_change_set', { id });
+  expect([await listed(), await served(prices, added)]).toEqual([[], ['old', 404]]);
+  await agent.call('restore', { ids: [added.id] });
+  expect(await served(added)).toEqual(['added']);
+});
+
 test('options that would have no effect stop the start', async () => {
   const providerConfig = { storageClass: 'GLACIER', encryption: { type: 'rot13' } };
   const config = optionsWith({ useFipsEndpoint: true, bucketEndpoint: true }, { providerConfig });

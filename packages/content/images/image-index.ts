@@ -1,4 +1,4 @@
-// Two tables tie rich text to the media library: the addresses that rows name, and the addresses that files have had.
+// Two tables tie text to the media library: the addresses that rows name, and the addresses that files have had.
 import type { Database, Migration } from '../../database/index.ts';
 import { remember, withChangeSet } from '../../utils/index.ts';
 import { keyInSet } from '../change-sets/overlay.ts';
@@ -11,7 +11,7 @@ import { sqlType } from '../storage/columns.ts';
 import { insertAll, scanRows } from '../storage/rows.ts';
 import type { Change } from '../storage/save.ts';
 import { addressesOfFile, addressOf } from './addresses.ts';
-import { imagesIn, isRichText, urlsIn } from './rich-text.ts';
+import { imagesIn, isRichText, mayHoldImages, mayHoldUrls, urlsIn, urlsInPlainText } from './rich-text.ts';
 
 export const imageMigrations: Migration[] = [
   async (_knex, db) => {
@@ -36,18 +36,22 @@ export const imageMigrations: Migration[] = [
 ];
 
 /** Raising this makes the next start index all rows again. */
-const INDEX_VERSION = 2;
+const INDEX_VERSION = 3;
 
 const pathsByModel = new WeakMap<Model, FieldPath[]>();
 
 export const richTextPaths = (model: Model): FieldPath[] =>
   remember(pathsByModel, model, () => pathsTo(model, isRichText));
 
+/** A file holds its own URL, which is no use of it. */
+export const pathsWithUrls = (model: Model, among?: 'stored'): FieldPath[] =>
+  pathsTo(model, model.uid === FILE_UID ? isRichText : mayHoldUrls, among);
+
 const storedPaths = new WeakMap<Model['stored'], FieldPath[]>();
 
 /** The index also covers the fields that a node with newer schemas has added, since writes carry their values along. */
 export const indexedPaths = (model: Model): FieldPath[] =>
-  remember(storedPaths, model.stored, () => pathsTo(model, isRichText, 'stored'));
+  remember(storedPaths, model.stored, () => pathsWithUrls(model, 'stored'));
 
 /** Notes the addresses that `file` has and `before` did not. */
 export function indexFile(db: Database, siteUrl: string, file: Values, before?: Values): void {
@@ -57,7 +61,7 @@ export function indexFile(db: Database, siteUrl: string, file: Values, before?: 
   insertAll(db, 'mortise_file_addresses (address, document_id, format)', rows);
 }
 
-/** The index has a field's hyperlinks under this name, apart from its images. */
+/** The index has a field's hyperlinks and plain URLs under this name, apart from its images. */
 export const hyperlinksOf = (path: FieldPath): string => `${pathName(path)}#link`;
 
 /** A file's URL is in the uploads folder, or ends in a hash or an extension. Links to pages then cost no statement. */
@@ -69,11 +73,13 @@ function entriesOf(model: Model, row: StoredRow | undefined, siteUrl: string): s
   if (!row) return entries;
   for (const path of indexedPaths(model))
     for (const holder of holdersAt(row, path)) {
-      const value = holder[path.at(-1)!.name];
-      const shown = new Set(imagesIn(value).flatMap((image) => addressOf(image, siteUrl) ?? []));
+      const field = path.at(-1)!;
+      const value = holder[field.name];
+      if (!value || (typeof value === 'string' && !value.includes('/') && !mayHoldImages(value))) continue;
+      const isRich = isRichText(field);
+      const shown = new Set(isRich ? imagesIn(value).flatMap((image) => addressOf(image, siteUrl) ?? []) : []);
       for (const address of shown) entries.push([pathName(path), address]);
-      if (typeof value === 'string' && !value.includes('/')) continue;
-      for (const url of urlsIn(value)) {
+      for (const url of isRich ? urlsIn(value) : urlsInPlainText(value)) {
         const address = addressOf({ url }, siteUrl);
         if (address && !shown.has(address) && MAY_BE_FILE.test(address)) entries.push([hyperlinksOf(path), address]);
       }
@@ -103,19 +109,24 @@ async function indexFileHistory(db: Database, siteUrl: string, model: Model): Pr
     for (const { snapshot } of await revisionsSince(db, model, documentId, 0)) indexFile(db, siteUrl, snapshot);
 }
 
-/** Indexes each type that has not been indexed yet, or whose rich text fields or rows a schema change has altered. */
+/** Indexes each type that has not been indexed yet, or whose text fields or rows a schema change has altered. */
 export async function indexStoredRows({ db, models }: Engine, siteUrl: string): Promise<void> {
   const stored = await db.select<{ type: string; fields: string }>('select type, fields from mortise_images_indexed');
   const indexed = new Map(stored.map(({ type, fields }) => [type, fields]));
-  for (const model of models.values()) {
-    const paths = richTextPaths(model).map((path) => `${pathName(path)} in ${path.at(-1)!.parent.uid}`);
+  const outdated = [...models.values()].flatMap((model) => {
+    const paths = pathsWithUrls(model).map(
+      (path) => `${pathName(path)} in ${path.at(-1)!.parent.uid}${isRichText(path.at(-1)!) ? '' : ', plain'}`,
+    );
     const hasEntries = model.kind !== 'component' && (paths.length > 0 || model.uid === FILE_UID);
     const fields = hasEntries ? JSON.stringify([INDEX_VERSION, model.rewrites, paths]) : '';
-    if (fields === (indexed.get(model.uid) ?? '')) continue;
-    await db.transaction(async () => {
-      db.lock('mortise:images');
+    return fields === (indexed.get(model.uid) ?? '') ? [] : { model, fields };
+  });
+  if (outdated.length === 0) return;
+  await db.transaction(async () => {
+    db.lock('mortise:images');
+    for (const { model, fields } of outdated) {
       db.queue('delete from mortise_images where type = ?', [model.uid]);
-      for await (const rows of hasEntries ? scanRows(db, model) : [])
+      for await (const rows of fields ? scanRows(db, model) : [])
         for (const after of rows) indexChange(db, siteUrl, { model, before: undefined, after });
       for (const id of await setsStaging(db, model.uid))
         await withChangeSet({ id, readOnly: false, publish: false }, async () => {
@@ -128,6 +139,6 @@ export async function indexStoredRows({ db, models }: Engine, siteUrl: string): 
         'insert into mortise_images_indexed values (?, ?) on conflict (type) do update set fields = excluded.fields',
         [model.uid, fields],
       );
-    });
-  }
+    }
+  });
 }

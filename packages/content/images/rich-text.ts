@@ -1,6 +1,6 @@
 // Finds and replaces the images in a rich text value, which is a list of blocks or a Markdown string.
 import { isRecord } from '../../utils/index.ts';
-import type { Field, Values } from '../schema/model.ts';
+import { isSecret, type Field, type Values } from '../schema/model.ts';
 import type { WrittenImage } from './addresses.ts';
 
 /** Gives the image to show instead, the same one to leave it alone, or null to remove it. */
@@ -8,6 +8,10 @@ export type ImageMapper = (image: WrittenImage) => WrittenImage | null;
 
 export const isRichText = (field: Field): boolean =>
   field.kind === 'scalar' && (field.type === 'blocks' || field.type === 'richtext');
+
+export const mayHoldUrls = (field: Field): boolean =>
+  isRichText(field) ||
+  (field.kind === 'scalar' && (field.type === 'string' || field.type === 'text') && !isSecret(field));
 
 const isImageNode = (node: Values): node is Values & { image: WrittenImage } =>
   node.type === 'image' && isRecord(node.image) && typeof node.image.url === 'string';
@@ -112,4 +116,14 @@ export function urlsIn(value: unknown, urls: string[] = []): string[] {
       if (node?.type === 'link' && typeof node.url === 'string') urls.push(node.url);
       else if (Array.isArray(node?.children)) urlsIn(node.children, urls);
   return urls;
+}
+
+const ONE_URL = /^(https?:\/)?\/\S*$/;
+const URL_IN_PLAIN_TEXT = /(?:https?:\/\/|(?<![\w/.])\/uploads\/)[^\s"'()<>]+/g;
+
+/** Lists the URLs in a string or text field. Among other words, a path counts only if it is in the uploads folder. */
+export function urlsInPlainText(value: unknown): string[] {
+  if (typeof value !== 'string' || !value.includes('/')) return [];
+  const found = Array.from(value.matchAll(URL_IN_PLAIN_TEXT), ([url]) => url.replace(/[.,;:!?\]]$/, ''));
+  return ONE_URL.test(value) && found.length <= 1 ? [value] : found;
 }

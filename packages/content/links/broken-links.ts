@@ -2,21 +2,14 @@ import { remember } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
 import { accessOf, surelyAllows, type Access } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
+import { mayHoldUrls } from '../images/rich-text.ts';
 import { groupBy } from '../read/linked-rows.ts';
 import { maskForRow } from '../read/row-checks.ts';
 import { readableRows, scanReadable, type ScanOptions } from '../read/scan.ts';
 import { selectRevisions } from '../revisions/read.ts';
 import { FILE_UID, type Model, type StoredRow } from '../schema/model.ts';
 import type { Target } from '../storage/links.ts';
-import {
-  fieldsHolding,
-  linksInRow,
-  mayHoldUrls,
-  placeOf,
-  relationsOf,
-  type FoundLink,
-  type LinkPlace,
-} from './places.ts';
+import { fieldsHolding, linksInRow, placeOf, relationsOf, type FoundLink, type LinkPlace } from './places.ts';
 
 export interface BrokenLink extends LinkPlace {
   /** Only a link of a published version counts as `unpublished`. */

@@ -4,12 +4,13 @@ import { accessOf } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
 import { maskOf } from '../guard/mask.ts';
 import { withoutQuery, type WrittenImage } from '../images/addresses.ts';
+import { mayHoldUrls } from '../images/rich-text.ts';
 import type { Sql } from '../query/sql.ts';
 import { groupBy } from '../read/linked-rows.ts';
 import { readableRows, scanReadable, type ReadableRow, type ScanOptions } from '../read/scan.ts';
 import { findUses } from '../read/uses.ts';
 import { FILE_UID, type Model, type StoredField } from '../schema/model.ts';
-import { fieldsHolding, linksInRow, mayHoldUrls, placeOf, relationsOf, type LinkPlace } from './places.ts';
+import { fieldsHolding, linksInRow, placeOf, relationsOf, type LinkPlace } from './places.ts';
 
 export interface LinkTarget {
   uid: string;

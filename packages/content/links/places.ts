@@ -2,11 +2,10 @@
 import type { Access } from '../guard/access.ts';
 import { maskOf, type Mask } from '../guard/mask.ts';
 import type { WrittenImage } from '../images/addresses.ts';
-import { imagesIn, isRichText, urlsIn } from '../images/rich-text.ts';
+import { imagesIn, isRichText, mayHoldUrls, urlsIn, urlsInPlainText } from '../images/rich-text.ts';
 import type { Status } from '../query/params.ts';
 import type { ReadableRow } from '../read/scan.ts';
 import {
-  isSecret,
   itemsOf,
   modelOfItem,
   type Model,
@@ -40,9 +39,6 @@ export const placeOf = (link: FoundLink): LinkPlace => ({
   url: link.field ? undefined : link.written.url,
 });
 
-export const mayHoldUrls = (field: StoredField): boolean =>
-  isRichText(field) || (field.kind === 'scalar' && field.type === 'string' && !isSecret(field));
-
 /** Gives the relations whose links a field stores. A polymorphic field has one for each type. */
 export function relationsOf(field: StoredField): RelationField[] {
   if (field.kind === 'morph') return [...field.branches.values()];
@@ -56,7 +52,7 @@ export const fieldsHolding = (model: Model, test: (field: StoredField) => boolea
   );
 
 function writtenIn(field: StoredField, value: unknown): WrittenImage[] {
-  if (!isRichText(field)) return /^(https?:\/)?\/\S*$/.test(value as string) ? [{ url: value as string }] : [];
+  if (!isRichText(field)) return [...new Set(urlsInPlainText(value))].map((url) => ({ url }));
   const all = [...urlsIn(value).map((url) => ({ url })), ...imagesIn(value)];
   return [...new Map(all.map((one) => [one.url, one])).values()];
 }

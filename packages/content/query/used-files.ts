@@ -3,7 +3,7 @@ import { linkSource } from '../change-sets/sources.ts';
 import type { Model } from '../schema/model.ts';
 import type { Sql } from './sql.ts';
 
-/** Tests whether a document of any of these types links to the file in `row`, or shows it in rich text. */
+/** Tests whether a document of any of these types links to the file in `row`, or has its URL in a text. */
 export function compileUsedFile(sql: Sql, row: string, types: readonly Model[]): string {
   const linksIn = (from: string, test: string): string =>
     `exists (select 1 from ${from} where used.target = ${row}.document_id and ${test})`;

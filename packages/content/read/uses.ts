@@ -4,7 +4,7 @@ import type { Engine } from '../engine.ts';
 import { accessOf } from '../guard/access.ts';
 import type { Guard } from '../guard/guard.ts';
 import { allowsPath } from '../guard/mask.ts';
-import { hyperlinksOf, richTextPaths } from '../images/image-index.ts';
+import { hyperlinksOf, pathsWithUrls } from '../images/image-index.ts';
 import type { Status } from '../query/params.ts';
 import { narrow, parseQuery } from '../query/parse-query.ts';
 import type { Sql } from '../query/sql.ts';
@@ -29,7 +29,7 @@ export interface UsesParams {
   limit: number;
   /** Only uses in the fields that pass this count. */
   inFields?: (field: Field) => boolean;
-  /** A hyperlink to a file in rich text then does not count. */
+  /** A hyperlink in rich text, or a URL in plain text, then does not count. */
   ignoresHyperlinks?: boolean;
 }
 
@@ -90,8 +90,21 @@ function imagesOf(model: Model, path: FieldPath, params: UsesParams): Source {
   return { model, path, condition };
 }
 
+/** Most text fields name no file, so the index says first which ones do. Each entry has a type and a field. */
+async function textsNaming({ db, images }: Engine, target: Model, params: UsesParams): Promise<Set<string>> {
+  if (target.uid !== FILE_UID || !images.isPrepared) return new Set();
+  const found = await db.select<{ type: string; field: string }>(
+    `select distinct i.type, i.field from mortise_file_addresses a cross join mortise_images i
+     where ${db.dialect.inList('a.document_id')} and i.address = a.address`,
+    [db.dialect.list(params.documentIds)],
+    { mayBeSlow: true },
+  );
+  return new Set(found.map(({ type, field }) => `${type} ${field}`));
+}
+
 /** The fields that link to the type come first, then those that only list it on an inverse side. */
-function sourcesOf(engine: Engine, target: Model, params: UsesParams): Source[] {
+async function sourcesOf(engine: Engine, target: Model, params: UsesParams): Promise<Source[]> {
+  const texts = await textsNaming(engine, target, params);
   const [direct, inverse]: [Source[], Source[]] = [[], []];
   for (const model of engine.models.values()) {
     // A folder that holds a file does not count as using it.
@@ -103,8 +116,10 @@ function sourcesOf(engine: Engine, target: Model, params: UsesParams): Source[] 
       const branch = (path.at(-1) as MorphField).branches.get(target.uid);
       if (branch) direct.push(linksTo(model, path.with(-1, branch), params));
     }
-    if (target.uid === FILE_UID && engine.images.isPrepared)
-      for (const path of richTextPaths(model)) direct.push(imagesOf(model, path, params));
+    const isNamedIn = (field: string): boolean =>
+      texts.has(`${model.uid} ${field}`) || texts.has(`${keyInSet(model.uid)} ${field}`);
+    for (const path of texts.size > 0 ? pathsWithUrls(model) : [])
+      if (isNamedIn(pathName(path)) || isNamedIn(hyperlinksOf(path))) direct.push(imagesOf(model, path, params));
   }
   return [...direct, ...inverse];
 }
@@ -145,10 +160,10 @@ async function rowsOf(
   return decodeRows(columns, found).filter((row) => !isInComponent || linksAt(row, path, documentIds));
 }
 
-/** What links to these documents or files, or shows them in rich text, in the rows and fields that a guard may read. */
+/** What links to these documents or files, or names a file in a text, in the rows and fields that a guard may read. */
 export async function findUses(engine: Engine, target: Model, params: UsesParams, guard?: Guard): Promise<Use[]> {
   const uses = new Map<string, Use>();
-  for (const source of params.documentIds.length > 0 ? sourcesOf(engine, target, params) : []) {
+  for (const source of params.documentIds.length > 0 ? await sourcesOf(engine, target, params) : []) {
     if (uses.size >= params.limit) break;
     if (params.inFields?.(source.path.at(-1)!) === false) continue;
     for (const { documentId, locale, _draft } of await rowsOf(engine, source, params, guard)) {

@@ -9,6 +9,7 @@ import type { RunningJob } from './types.ts';
 export const LEASE_MS = 8 * SECOND_MS;
 /** A job that ends its process each time must not do so for ever. */
 const MAX_STALLS = 10;
+export const SERVER_STOPPED = 'The server stopped while the job was running.';
 
 /** Runs a job that this node has claimed. Each write tests the claim, so a node that has lost it changes nothing. */
 export class Attempt {
@@ -42,7 +43,7 @@ export class Attempt {
   async run(): Promise<void> {
     const { row } = this;
     if (row.stalls > (this.#definition.resumes ? MAX_STALLS : 0))
-      return this.#finish('failed', { error: 'The server stopped while the job was running.' });
+      return this.#finish('failed', { error: SERVER_STOPPED });
     let output: string;
     try {
       const actor = { via: 'code', name: nameOf(row.queue) } as const;
@@ -57,7 +58,7 @@ export class Attempt {
   /** Hands the job back, so that any node can go on with it at once. */
   async release(): Promise<void> {
     if (this.#definition.resumes) await this.#update({ state: 'waiting', claim: null, due_at: Date.now() });
-    else await this.#finish('failed', { error: 'The server stopped while the job was running.' });
+    else await this.#finish('failed', { error: SERVER_STOPPED });
   }
 
   #context(): RunningJob {

@@ -34,7 +34,7 @@ async function checkUnchanged(host: McpHost, stored: StoredCall, caller: Caller,
 async function runJob(endpoint: Endpoint, caller: Caller, job: RunningJob<StoredCall>): Promise<McpCallResult> {
   const { host, settings } = endpoint;
   const stored = job.input;
-  const { tool, args, via, claims, delegatedPermissions, client, changeSet } = stored;
+  const { tool, args, via, claims, delegatedPermissions, client, changeSet, answers } = stored;
   const extra = typeof settings.extra === 'object' ? settings.extra : (stored.extra ?? {});
   const callerCtx = new CallerContext(endpoint, caller, { via, claims, extra, delegatedPermissions });
   const stop = new AbortController();
@@ -42,8 +42,8 @@ async function runJob(endpoint: Endpoint, caller: Caller, job: RunningJob<Stored
   const check = (): Promise<void> => checkUnchanged(host, stored, caller, stop);
   const watching = repeat(host.log, "Checking a job's caller", SECOND_MS, check);
   job.checkpoint ??= stored.checkpoint;
-  const result = await callToolInProcess(callerCtx, tool, args, { client, changeSet, signal, job }).finally(() =>
-    watching.stop(),
+  const result = await callToolInProcess(callerCtx, tool, args, { client, changeSet, signal, job, ...answers }).finally(
+    () => watching.stop(),
   );
   if (result.isError) throw new errors.ApplicationError(textOf(result));
   return result;

@@ -4,7 +4,7 @@ import type { Caller, Limits } from '../../access/index.ts';
 import type { Job, JobSummary } from '../../database/index.ts';
 import { errors, outsideChangeSet, type Actor } from '../../utils/index.ts';
 import type { CallerContext } from '../dispatch/caller-context.ts';
-import type { Call } from '../dispatch/tool-call.ts';
+import type { Call, CallOptions } from '../dispatch/tool-call.ts';
 import { CallError } from '../failures.ts';
 import type { CheckedCall } from '../gate/gate.ts';
 import { callerKey } from '../gate/permissions.ts';
@@ -40,6 +40,8 @@ export interface StoredCall {
   changeSet: number | undefined;
   approval: Approval | undefined;
   startedBy: string;
+  /** The call's earlier rounds asked the client for these, which the job cannot do. */
+  answers?: Pick<CallOptions, 'inputResponses' | 'requestState'>;
   /** A call that began in the foreground had come this far. */
   checkpoint?: unknown;
 }
@@ -95,6 +97,7 @@ function toStoredCall({ callerCtx, options, record, approval }: Call, checked: C
     changeSet: options.changeSet,
     approval,
     startedBy: record.callId,
+    answers: { inputResponses: options.inputResponses, requestState: options.requestState },
   };
 }
 

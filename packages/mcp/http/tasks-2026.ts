@@ -2,11 +2,12 @@
 import { MissingRequiredClientCapabilityError, type Server } from '@modelcontextprotocol/server';
 import { declaresTasksExtension, TASKS_EXTENSION_ID } from '@modelcontextprotocol/server/ext/tasks';
 import { z } from 'zod';
-import type { JobSummary } from '../../database/index.ts';
+import { SERVER_STOPPED, type JobSummary } from '../../database/index.ts';
 import { findTask, lifetimeOf, POLL_INTERVAL_MS, resultOf, taskFieldsOf } from '../background/tasks.ts';
 import { cancelJob, type ToolJob } from '../background/tool-jobs.ts';
 import type { CallerContext } from '../dispatch/caller-context.ts';
 import { withRpcErrors } from '../dispatch/methods.ts';
+import { RPC, tellsOfServerFault } from '../failures.ts';
 
 export const TASKS_CAPABILITY = { extensions: { [TASKS_EXTENSION_ID]: {} } };
 
@@ -16,11 +17,14 @@ export const toTask = (job: JobSummary): object => ({
   pollIntervalMs: POLL_INTERVAL_MS,
 });
 
-/** Only a protocol error makes a task "failed" here. A tool's own failure is a result with `isError`. */
-const withResult = (job: ToolJob): object =>
-  job.state === 'done' || job.state === 'failed'
-    ? { ...toTask(job), status: 'completed', result: { resultType: 'complete', ...resultOf(job) } }
-    : toTask(job);
+/** Only a fault of the server makes a task "failed" here. A tool's own failure is a result with `isError`. */
+function withResult(job: ToolJob): object {
+  const { state, error: message } = job;
+  if (state !== 'done' && state !== 'failed') return toTask(job);
+  if (state === 'failed' && message && (message === SERVER_STOPPED || tellsOfServerFault(message)))
+    return { ...toTask(job), error: { code: RPC.internal, message } };
+  return { ...toTask(job), status: 'completed', result: { resultType: 'complete', ...resultOf(job) } };
+}
 
 const params = z.looseObject({ taskId: z.string() });
 

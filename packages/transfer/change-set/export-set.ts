@@ -66,13 +66,13 @@ class SetExport {
     const { content } = this.#site;
     const advance = this.#report.step('Writing documents');
     const used = new Set<string>();
-    for await (const { model, documentId, base, rows } of content.changeSets.documents(id)) {
+    for await (const { model, documentId, base, rows, translations } of content.changeSets.documents(id)) {
       if (model.uid === FILE_UID && rows[0]) this.#files.set(documentId, rows[0]);
       const had = new Set(await this.#filesIn(model, base));
       for (const file of await this.#filesIn(model, rows)) if (!had.has(file)) used.add(file);
       this.#report.count(model.uid);
       advance(1);
-      yield this.#document(model, documentId, base, rows);
+      yield { ...this.#document(model, documentId, base, rows), translations };
     }
     for (const documentId of used) {
       const model = content.model(FILE_UID);

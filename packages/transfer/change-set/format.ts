@@ -42,6 +42,10 @@ export const documentSchema = z.object({
   /** These are the document's rows before the set, and as the set leaves them. */
   base: z.array(rowSchema),
   rows: z.array(rowSchema),
+  /** These say which text of its source each translation that the set worked on is up to date with. */
+  translations: z
+    .array(z.object({ locale: z.string(), sourceLocale: z.string(), text: z.record(z.string(), z.unknown()) }))
+    .optional(),
   /** The set only uses this file, which is imported if the site lacks it. */
   isOnlyUsed: z.boolean().optional(),
 });

@@ -150,7 +150,7 @@ async function stageDocuments(site: Site, set: ReadSet, id: number, report: Repo
   const targets = new Map<string, { type: string; documentId: string }>();
   for (const document of documentsOf(set)) {
     advance(1);
-    const { type, documentId } = document;
+    const { type, documentId, translations } = document;
     const model = content.model(type);
     const live = await content.storage.read(model, documentId);
     const { base, rows } = readRows(set.manifest.types, model, document, live);
@@ -158,7 +158,7 @@ async function stageDocuments(site: Site, set: ReadSet, id: number, report: Repo
     if (type === FILE_UID && rows[0]) await storeFile(site, set, base, rows[0], live[0]);
     if (rows[0] && (type === FILE_UID || type === FOLDER_UID))
       placed[type === FILE_UID ? 'files' : 'folders'].push(documentId);
-    if (!(await content.changeSets.stage(id, { model, documentId, base, rows }))) {
+    if (!(await content.changeSets.stage(id, { model, documentId, base, rows, translations }))) {
       report.note('Left out documents that this site already has as the set would leave them');
       continue;
     }

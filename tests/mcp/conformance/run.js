@@ -12,6 +12,23 @@ const SUITE = '@modelcontextprotocol/conformance';
 const VERSION = '0.2.0-alpha.12';
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const REVISIONS = { '2026-07-28': [], '2025-11-25': ['--expected-failures', here('needs-a-session.yaml')] };
+/**
+ * The suite scores no extension, so these run again by name. Two more test what a server may leave out: a task that
+ * waits for input (`tasks-mrtr-input`), and a tool that is refused to clients without tasks (`tasks-required-task-error`).
+ */
+const TASK_SCENARIOS = [
+  'lifecycle',
+  'capability-negotiation',
+  'wire-fields',
+  'request-state-removal',
+  'request-headers',
+  'dispatch-and-envelope',
+  'mrtr-composition',
+];
+const RUNS = [
+  ...Object.entries(REVISIONS).map(([revision, options]) => ['--requirements', revision, ...options]),
+  ...TASK_SCENARIOS.map((name) => ['--scenario', `tasks-${name}`]),
+];
 
 const work = fs.mkdtempSync(path.join(os.tmpdir(), 'mortise-conformance-'));
 process.on('exit', () => fs.rmSync(work, { recursive: true, force: true }));
@@ -38,9 +55,9 @@ install('npm', 'install', '--prefix', work, '--ignore-scripts', '--loglevel=erro
 const { startApp } = await createJiti(import.meta.url).import('../../support/app.ts');
 const app = await startApp({ fixture: here('app') });
 try {
-  for (const [revision, options] of Object.entries(REVISIONS)) {
+  for (const options of RUNS) {
     const suite = path.join(work, 'node_modules', SUITE, 'dist/index.js');
-    const args = [suite, 'server', '--url', `${app.url}/mcp`, '--requirements', revision, ...options];
+    const args = [suite, 'server', '--url', `${app.url}/mcp`, ...options];
     const [code] = await once(spawn(node, args, { cwd: work, stdio: 'inherit' }), 'close');
     if (code !== 0) process.exitCode = 1;
   }

@@ -137,6 +137,8 @@ export interface CarriedDocument {
   documentId: string;
   base: StoredRow[];
   rows: StoredRow[];
+  /** For each translation that the set worked on, this has the source's text that it is up to date with. */
+  translations?: { locale: string; sourceLocale: string; text: Record<string, unknown> }[];
 }
 
 export interface DropOptions extends DocumentKey {

@@ -1,2 +1,6 @@
-// The suite cannot send a token.
-export default { mcp: { enabled: true, anonymous: true, rateLimit: { anonymous: false } } };
+// The suite cannot send a token, and only a caller who is signed in can start a task.
+const authenticate = async (_request, { strapi }) => ({
+  userId: (await strapi.access.users.findOneByEmail('suite@example.com')).id,
+});
+
+export default { mcp: { enabled: true, authenticate } };

@@ -3,7 +3,7 @@ import { open, said, text, tool } from './shapes.js';
 
 const { askForInput } = ai.mcp;
 
-const form = (message, field, type = 'string') => ({
+export const form = (message, field, type = 'string') => ({
   method: 'elicitation/create',
   params: { message, requestedSchema: { type: 'object', properties: { [field]: { type } }, required: [field] } },
 });

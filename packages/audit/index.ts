@@ -1,4 +1,4 @@
-export { Audit, type AuditSettings } from './audit.ts';
+export { Audit } from './audit.ts';
 export { CSV_HEADER, csvLine } from './csv.ts';
 export { STATUSES as AUDIT_STATUSES, statusOf as auditStatusOf } from './entry.ts';
 export type { AuditEntry, AuditStatus, CallReport, DocumentChange } from './entry.ts';

@@ -1,3 +1,4 @@
+import { resolve as resolvePath } from 'node:path';
 import type { ClientConfig } from 'pg';
 import type { Logger } from '../utils/index.ts';
 
@@ -108,6 +109,18 @@ export async function resolveConnection({ connection }: DatabaseConfig): Promise
   if (!given || typeof given !== 'object')
     throw new Error('config/database: "connection" must be a string, an object, or a function that returns one.');
   return given;
+}
+
+/** Gives the path of SQLite's file, or undefined on PostgreSQL. It refuses any other client. */
+export async function sqliteFileOf(config: DatabaseConfig, appDir: string): Promise<string | undefined> {
+  if (['postgres', 'postgresql', 'pg'].includes(config.client)) return undefined;
+  if (!['sqlite', 'sqlite3', 'better-sqlite3'].includes(config.client))
+    throw new Error(`config/database: the client "${config.client}" is not supported. Use "sqlite" or "postgres".`);
+  const { filename, options } = await resolveConnection(config);
+  if (options && Object.values(options).some(Boolean))
+    throw new Error('config/database: connection.options is not supported on SQLite. Remove it.');
+  if (filename && filename !== ':memory:') return resolvePath(appDir, filename);
+  throw new Error('config/database: SQLite needs a file. Set connection.connection.filename, such as ".tmp/data.db".');
 }
 
 /** knex waits for `done`. A hook that does not take it is waited for as a promise. */

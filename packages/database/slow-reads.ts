@@ -14,7 +14,7 @@ export interface RunningRead {
   stop(): void;
 }
 
-interface Job {
+interface Read {
   statement: Statement;
   resolve(result: QueryResult): void;
   reject(error: unknown): void;
@@ -25,7 +25,7 @@ interface Job {
   limitTimer?: NodeJS.Timeout;
 }
 
-const runTimeOf = ({ running, startedAt }: Job): number => (running ? performance.now() - startedAt : 0);
+const runTimeOf = ({ running, startedAt }: Read): number => (running ? performance.now() - startedAt : 0);
 
 /**
  * Runs the reads that proved too slow to share a thread or a connection, a few at a time and within the time limit. The
@@ -35,8 +35,8 @@ export class SlowReads {
   readonly #slots: number;
   readonly #start: (statement: Statement) => RunningRead;
   readonly #context: DriverContext;
-  #waiting: Job[] = [];
-  #running: Job[] = [];
+  #waiting: Read[] = [];
+  #running: Read[] = [];
   #review: NodeJS.Timeout | undefined;
 
   constructor(slots: number, start: (statement: Statement) => RunningRead, context: DriverContext) {
@@ -52,25 +52,25 @@ export class SlowReads {
   run(statement: Statement): Promise<QueryResult> {
     const { limits, outages } = this.#context;
     return new Promise((resolve, reject) => {
-      const job: Job = { statement, resolve, reject, startedAt: 0, triedMs: 0 };
-      if (outages.isServing) job.limitTimer = setTimeout(() => this.#expire(job), limits.statementTimeout);
-      this.#waiting.push(job);
+      const read: Read = { statement, resolve, reject, startedAt: 0, triedMs: 0 };
+      if (outages.isServing) read.limitTimer = setTimeout(() => this.#expire(read), limits.statementTimeout);
+      this.#waiting.push(read);
       this.#dispatch();
     });
   }
 
   close(): void {
-    for (const job of [...this.#waiting.splice(0), ...this.#running]) {
-      job.running?.stop();
-      this.#finish(job).reject(new errors.UnavailableError('The server is shutting down. Try again shortly.'));
+    for (const read of [...this.#waiting.splice(0), ...this.#running]) {
+      read.running?.stop();
+      this.#finish(read).reject(new errors.UnavailableError('The server is shutting down. Try again shortly.'));
     }
   }
 
-  /** Gives the least time that a job is known to need. Jobs with the same SQL count as equally slow. */
-  #knownCosts(): (job: Job) => number {
+  /** Gives the least time that a read is known to need. Reads with the same SQL count as equally slow. */
+  #knownCosts(): (read: Read) => number {
     const costs = new Map<string, number>();
-    for (const job of [...this.#running, ...this.#waiting])
-      costs.set(job.statement.sql, Math.max(costs.get(job.statement.sql) ?? 0, job.triedMs, runTimeOf(job)));
+    for (const read of [...this.#running, ...this.#waiting])
+      costs.set(read.statement.sql, Math.max(costs.get(read.statement.sql) ?? 0, read.triedMs, runTimeOf(read)));
     return ({ statement }) => costs.get(statement.sql)!;
   }
 
@@ -78,12 +78,12 @@ export class SlowReads {
     clearTimeout(this.#review);
     while (this.#waiting.length > 0) {
       const costOf = this.#knownCosts();
-      const next = this.#waiting.reduce((best, job) => (costOf(job) < costOf(best) ? job : best));
+      const next = this.#waiting.reduce((best, read) => (costOf(read) < costOf(best) ? read : best));
       if (this.#running.length === this.#slots) {
         // The oldest is never stopped, so that a long report finishes even on a busy server.
         const [slowest] = this.#running
           .slice(1)
-          .filter((job) => runTimeOf(job) > SHORTEST_RUN_MS && costOf(job) > 2 * costOf(next))
+          .filter((read) => runTimeOf(read) > SHORTEST_RUN_MS && costOf(read) > 2 * costOf(next))
           .sort((a, b) => costOf(b) - costOf(a));
         if (!slowest) return void (this.#review = setTimeout(() => this.#dispatch(), REVIEW_EVERY_MS));
         slowest.triedMs = costOf(slowest);
@@ -95,39 +95,39 @@ export class SlowReads {
     }
   }
 
-  #launch(job: Job): void {
-    this.#remove(job);
-    this.#running.push(job);
-    job.startedAt = performance.now();
-    const running = (job.running = this.#start(job.statement));
+  #launch(read: Read): void {
+    this.#remove(read);
+    this.#running.push(read);
+    read.startedAt = performance.now();
+    const running = (read.running = this.#start(read.statement));
     running.result.then(
-      (result) => job.running === running && this.#finish(job).resolve(result),
-      (error: unknown) => job.running === running && this.#finish(job).reject(error),
+      (result) => read.running === running && this.#finish(read).resolve(result),
+      (error: unknown) => read.running === running && this.#finish(read).reject(error),
     );
   }
 
-  #expire(job: Job): void {
+  #expire(read: Read): void {
     const limit = this.#context.limits.statementTimeout;
-    const isTooSlow = this.#knownCosts()(job) > limit / 4;
-    job.running?.stop();
+    const isTooSlow = this.#knownCosts()(read) > limit / 4;
+    read.running?.stop();
     const stopped = `A read was stopped at the limit of ${limit} ms (statementTimeout in config/database).`;
-    this.#finish(job).reject(
+    this.#finish(read).reject(
       isTooSlow
         ? new errors.ValidationError(`${stopped} ${CHEAPER_READ_ADVICE}`)
         : new errors.UnavailableError(`${stopped} It was waiting for other slow reads. Try again shortly.`),
     );
   }
 
-  #finish(job: Job): Job {
-    clearTimeout(job.limitTimer);
-    this.#remove(job);
+  #finish(read: Read): Read {
+    clearTimeout(read.limitTimer);
+    this.#remove(read);
     this.#dispatch();
-    return job;
+    return read;
   }
 
-  #remove(job: Job): void {
-    job.running = undefined;
-    this.#waiting = this.#waiting.filter((other) => other !== job);
-    this.#running = this.#running.filter((other) => other !== job);
+  #remove(read: Read): void {
+    read.running = undefined;
+    this.#waiting = this.#waiting.filter((other) => other !== read);
+    this.#running = this.#running.filter((other) => other !== read);
   }
 }

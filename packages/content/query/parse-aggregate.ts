@@ -1,6 +1,6 @@
 import { errors, isRecord, suggest, toArray } from '../../utils/index.ts';
 import type { ComponentField } from '../schema/model.ts';
-import type { Storage } from '../schema/scalars.ts';
+import { NUMBER_TYPES, type Storage } from '../schema/scalars.ts';
 import { storageOfField } from '../storage/columns.ts';
 import type { Document, FindParams } from './params.ts';
 import { parseValue } from './parse-sort.ts';
@@ -46,7 +46,6 @@ export interface Aggregation {
   sort: { position: number; descending: boolean }[];
 }
 
-const NUMBERS: readonly Storage[] = ['integer', 'biginteger', 'decimal', 'float'];
 const REDUCERS = ['count', 'countDistinct', 'sum', 'avg', 'min', 'max'];
 
 const invalid = (message: string): Error => new errors.ValidationError(`Invalid aggregate: ${message}`);
@@ -75,7 +74,7 @@ export function parseAggregation(view: View, params: AggregateParams): Aggregati
     if (reducer === 'count' && path === true) return { name, reducer, value: undefined, storage: 'integer' };
     const { value, storage } = read(path, 'metrics');
     if (reducer.startsWith('count')) return { name, reducer, value, storage: 'integer' };
-    if (storage === 'boolean' || ((reducer === 'sum' || reducer === 'avg') && !NUMBERS.includes(storage)))
+    if (storage === 'boolean' || ((reducer === 'sum' || reducer === 'avg') && !NUMBER_TYPES.has(storage)))
       throw invalid(`${reducer} does not apply to "${path as string}".`);
     return { name, reducer, value, storage: reducer === 'avg' ? 'float' : storage };
   }

@@ -2,12 +2,13 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Database } from '../../database/index.ts';
 import type { Access } from '../guard/access.ts';
-import { buildMask, intersect, NO_FIELDS, union, type Mask } from '../guard/mask.ts';
+import { buildMask, intersect, type Mask } from '../guard/mask.ts';
 import { compileCondition } from '../query/compile.ts';
 import { Sql } from '../query/sql.ts';
 import type { Visibility } from '../query/tree.ts';
 import type { Model, StoredField, StoredRow } from '../schema/model.ts';
 import { columnsOf, decodeRows, selectList } from '../storage/columns.ts';
+import { maskOfSelected } from './select.ts';
 
 const ALWAYS_READ = ['id', 'documentId', 'locale', '_draft'];
 const STEP_MS = 15;
@@ -51,11 +52,9 @@ export async function readableRows(db: Database, query: RowQuery): Promise<Reada
      where ${where?.(sql) ?? 'true'} and ${sql.versionOf(model, 't')} and ${compileCondition(sql, scope, access.where)}`,
   );
   const shown = access.hidesPrivate ? buildMask([model], undefined, privatePaths(model)) : true;
-  const maskOf = (row: StoredRow): Mask =>
-    grants.reduce((all, { mask }, index) => (row[`_grant${index}`] ? union(all, mask) : all), NO_FIELDS);
   return decodeRows(columns, rows)
     .sort((a, b) => (a.documentId === b.documentId ? a.id - b.id : a.documentId < b.documentId ? -1 : 1))
-    .map((row) => ({ row, mask: intersect(shown, varies ? maskOf(row) : access.mask) }));
+    .map((row) => ({ row, mask: intersect(shown, maskOfSelected(access, row)) }));
 }
 
 export interface ScanOptions {

@@ -4,7 +4,7 @@ import type pg from 'pg';
 import type { QueryResult, Row, Statement } from '../driver.ts';
 import { numberParameters, parserFor, toWire, type Parser } from './values.ts';
 
-export interface Job {
+export interface Pending {
   statement: Statement;
   resolve(result: QueryResult): void;
   reject(error: unknown): void;
@@ -34,19 +34,19 @@ let lastName = 0;
 
 /**
  * Sends several statements in one round trip. pg's own queries each end in a Sync and ask for their columns again, and the
- * server answers each with a write of its own. `done` gets the jobs that were skipped because an earlier one failed.
+ * server answers each with a write of its own. `done` gets the requests that were skipped because an earlier one failed.
  * It uses pg's undocumented connection methods and message handlers, so package.json pins the version of pg.
  */
 export class PipelinedBatch implements pg.Submittable {
-  readonly #jobs: readonly Job[];
+  readonly #requests: readonly Pending[];
   readonly #statements: PreparedStatements;
-  readonly #done: (skipped: Job[]) => void;
+  readonly #done: (skipped: Pending[]) => void;
   readonly #prepared: Prepared[] = [];
   #current = 0;
   #rows: Row[] = [];
 
-  constructor(jobs: readonly Job[], statements: PreparedStatements, done: (skipped: Job[]) => void) {
-    this.#jobs = jobs;
+  constructor(requests: readonly Pending[], statements: PreparedStatements, done: (skipped: Pending[]) => void) {
+    this.#requests = requests;
     this.#statements = statements;
     this.#done = done;
   }
@@ -55,7 +55,7 @@ export class PipelinedBatch implements pg.Submittable {
     const { known, stale } = this.#statements;
     connection.stream.cork();
     for (const name of stale.splice(0)) connection.close({ type: 'S', name }, true);
-    for (const { statement } of this.#jobs) {
+    for (const { statement } of this.#requests) {
       let prepared = known?.get(statement.sql);
       if (!prepared) {
         prepared = { name: known ? `${NAME_PREFIX}${++lastName}` : '', columns: [], blankRow: {} };
@@ -89,7 +89,7 @@ export class PipelinedBatch implements pg.Submittable {
 
   handleCommandComplete({ text }: { text: string }): void {
     const [, command, changes = 0] = TAG.exec(text)!;
-    this.#jobs[this.#current++]!.resolve({ rows: this.#rows, changes: Number(changes), command });
+    this.#requests[this.#current++]!.resolve({ rows: this.#rows, changes: Number(changes), command });
     this.#rows = [];
   }
 
@@ -98,7 +98,7 @@ export class PipelinedBatch implements pg.Submittable {
   }
 
   handleError(error: unknown): void {
-    const unfinished = this.#jobs.slice(this.#current);
+    const unfinished = this.#requests.slice(this.#current);
     // The server may not have prepared these, or a schema change may have outdated them.
     for (const { statement } of unfinished) this.#statements.known?.delete(statement.sql);
     unfinished[0]?.reject(error);

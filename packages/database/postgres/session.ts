@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import pg from 'pg';
 import type { QueryResult, Statement } from '../driver.ts';
 import { outageKindOf, type OutageReporter } from '../errors.ts';
-import { PipelinedBatch, type Job, type Prepared, type PreparedStatements } from './pipelined-batch.ts';
+import { PipelinedBatch, type Pending, type Prepared, type PreparedStatements } from './pipelined-batch.ts';
 
 /** Each costs memory in the connection's backend. */
 const PREPARED_STATEMENTS = 300;
@@ -51,7 +51,7 @@ export class Session {
   readonly #client: Backend;
   readonly #settings: SessionSettings;
   readonly #statements: PreparedStatements;
-  #waiting: Job[] = [];
+  #waiting: Pending[] = [];
   #busy = false;
   #refusal: { error: unknown } | undefined;
 
@@ -79,7 +79,7 @@ export class Session {
   evict(sql: string): void {
     const copies = this.#waiting.filter(({ statement }) => statement.sql === sql);
     this.#waiting = this.#waiting.filter(({ statement }) => statement.sql !== sql);
-    for (const job of copies) job.reject({ code: CANCELLED });
+    for (const request of copies) request.reject({ code: CANCELLED });
   }
 
   /** Stops the running statement and refuses all later ones. The connection is not fit for use after that. */
@@ -120,8 +120,8 @@ export class Session {
     );
   };
 
-  #add(job: Job): void {
-    this.#waiting.push(job);
+  #add(request: Pending): void {
+    this.#waiting.push(request);
     if (!this.#busy) this.#sendSoon();
   }
 
@@ -132,13 +132,13 @@ export class Session {
 
   #send(): void {
     if (this.#refusal) {
-      for (const job of this.#waiting.splice(0)) job.reject(this.#refusal.error);
+      for (const request of this.#waiting.splice(0)) request.reject(this.#refusal.error);
       return this.#sendSoon();
     }
     if (this.#waiting.length === 0) return this.#sendSoon();
     const { outages, statementTimeout, prelude } = this.#settings;
     const timer = outages.isServing ? setTimeout(this.#giveUp, statementTimeout) : undefined;
-    const done = (skipped: Job[]): void => {
+    const done = (skipped: Pending[]): void => {
       clearTimeout(timer);
       if (skipped.length > 0) this.#waiting = [...skipped, ...this.#waiting];
       this.#sendSoon();
@@ -146,16 +146,16 @@ export class Session {
     let count = 0;
     while (count < LARGEST_BATCH && this.#waiting[count]?.statement.reusable) count++;
     if (count > 0) {
-      const jobs = this.#waiting.splice(0, count);
-      if (prelude) jobs.unshift({ statement: prelude, resolve: () => {}, reject: (error) => this.#refuse(error) });
-      return void this.#client.query(new PipelinedBatch(jobs, this.#statements, done));
+      const requests = this.#waiting.splice(0, count);
+      if (prelude) requests.unshift({ statement: prelude, resolve: () => {}, reject: (error) => this.#refuse(error) });
+      return void this.#client.query(new PipelinedBatch(requests, this.#statements, done));
     }
     // What comes through knex may be several statements, or have values that only pg knows how to send.
-    const job = this.#waiting.shift()!;
+    const request = this.#waiting.shift()!;
     this.#client
-      .query(job.statement.sql, job.statement.params as unknown[])
-      .then(({ rows, rowCount, command }) => job.resolve({ rows, changes: rowCount ?? 0, command }))
-      .catch((error: unknown) => job.reject(error))
+      .query(request.statement.sql, request.statement.params as unknown[])
+      .then(({ rows, rowCount, command }) => request.resolve({ rows, changes: rowCount ?? 0, command }))
+      .catch((error: unknown) => request.reject(error))
       .finally(() => done([]));
   }
 }

@@ -1,7 +1,6 @@
 // Strapi and Mortise read the same config/database, and each would damage the other's tables.
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { checkSettings, resolveConnection, type DatabaseConfig } from '../config.ts';
+import { checkSettings, resolveConnection, sqliteFileOf, type DatabaseConfig } from '../config.ts';
 import type { Migration } from '../migrations.ts';
 import type { OpenOptions } from '../open.ts';
 
@@ -13,7 +12,7 @@ export const keepStrapiOut: Migration[] = [
   (_knex, db) => db.write('create table strapi_migrations_internal (belongs_to_mortise integer primary key)'),
 ];
 
-const STRAPI_TABLE = 'strapi_database_schema';
+export const STRAPI_TABLE = 'strapi_database_schema';
 
 async function sqliteHasStrapi(file: string): Promise<boolean> {
   if (!existsSync(file)) return false;
@@ -47,10 +46,6 @@ async function postgresHasStrapi(config: DatabaseConfig): Promise<boolean> {
 /** Tells whether Strapi made the database, and only reads it. It throws if Mortise could not use these settings. */
 export async function isStrapiDatabase(config: DatabaseConfig, { appDir, log }: OpenOptions): Promise<boolean> {
   checkSettings(config, log);
-  if (/^(postgres|postgresql|pg)$/.test(config.client)) return postgresHasStrapi(config);
-  if (!config.client.includes('sqlite'))
-    throw new Error(`config/database: The client "${config.client}" is not supported. Use "sqlite" or "postgres".`);
-  const { filename } = await resolveConnection(config);
-  if (!filename) throw new Error('config/database: SQLite needs a file. Set connection.connection.filename.');
-  return sqliteHasStrapi(resolve(appDir, filename));
+  const file = await sqliteFileOf(config, appDir);
+  return file ? sqliteHasStrapi(file) : postgresHasStrapi(config);
 }

@@ -17,8 +17,6 @@ interface Found {
   total: number;
 }
 
-const PATHS_PER_READ = 1000;
-
 /** Paths sort as their slugs do in the database, where accents count last. A space sorts before all of a slug. */
 const keyOf = (path: string): string => path.replaceAll('/', ' ').normalize('NFD').replace(/\p{M}/gu, '');
 
@@ -35,9 +33,8 @@ async function fromTree(tree: Tree, root: Place, count: number): Promise<Found> 
 /** Orders the pages that a search or the caller's permissions leave, and reads no others but their ancestors. */
 async function fromMatches(tree: Tree, matches: string[], under: string | undefined): Promise<Found> {
   const found: { id: string; key: string }[] = [];
-  for (let start = 0; start < matches.length; start += PATHS_PER_READ)
-    for (const [id, path] of await tree.pathsOf(matches.slice(start, start + PATHS_PER_READ)))
-      if (!under || `${path}/`.startsWith(`${under}/`)) found.push({ id, key: `${keyOf(path)}\0${path}` });
+  for (const [id, path] of await tree.pathsOf(matches))
+    if (!under || `${path}/`.startsWith(`${under}/`)) found.push({ id, key: `${keyOf(path)}\0${path}` });
   return { ids: found.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ id }) => id), total: found.length };
 }
 

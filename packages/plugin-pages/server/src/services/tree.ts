@@ -56,13 +56,15 @@ export class Tree {
   async pathsOf(documentIds: readonly string[]): Promise<Map<string, string>> {
     const { locale } = this.#version;
     const locales = await this.#strapi.content.locales();
-    const pages: Content.Document[] = [];
+    const paths = new Map<string, string>();
     for (let start = 0; start < documentIds.length; start += PATHS_PER_READ) {
       const filters = { documentId: { $in: documentIds.slice(start, start + PATHS_PER_READ) } };
-      pages.push(...(await this.#find({ filters, ...populateParents(MAX_DEPTH) })));
+      for (const page of await this.#find({ filters, ...populateParents(MAX_DEPTH) })) {
+        const slugs = withAncestors(page).map(({ slug }): string => slug);
+        paths.set(page.documentId, formatPath({ locale, slugs }, locales));
+      }
     }
-    const slugsOf = (page: Content.Document): string[] => withAncestors(page).map(({ slug }): string => slug);
-    return new Map(pages.map((page) => [page.documentId, formatPath({ locale, slugs: slugsOf(page) }, locales)]));
+    return paths;
   }
 
   /** Lists a page's descendants. The slugs start below that page. */

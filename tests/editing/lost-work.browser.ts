@@ -176,6 +176,7 @@ test('typing that a tab left behind goes when its document is erased, and at sig
     await controlsOf(lost).field('Text').fill('Private');
     await lost.close({ runBeforeUnload: false });
   }
+  await tab.goto('content');
   const stored = () => tab.evaluate('JSON.stringify(localStorage)');
   expect(await stored()).toContain(erased);
   await site.owner.ok('POST', '/erase', { uid: uid('sample'), documentId: erased });

@@ -53,6 +53,8 @@ describe.each(dialects)('background tools on %s', (dialect) => {
     const started = await agent.call(tool, { names: [`${tool} 1`, `${tool} 2`], ...more });
     expect(await outcomeOf(started)).toMatchObject({ tool, state: 'done', progress: { done: 2, total: 2 }, result });
     expect(await tags(tool)).toHaveLength(2);
+    const [run] = (await site.owner.ok('GET', `/activity?name=${tool}`)).entries;
+    expect((await site.owner.ok('GET', `/activity/${run.id}`)).detail.output).toEqual(result);
   });
 
   test('the gate refuses at the call, and a caller sees only its own jobs', async () => {

@@ -58,6 +58,8 @@ async function run(call: Call): Promise<McpCallResult | InputRequired> {
     return assertClientCanAnswer(call, result);
   }
   const checked = await checkResult(result, schemas.output);
+  // No client may ever fetch a job's result, and the job itself is kept for only a week.
+  if (job && !checked.isError) context.recordDetail({ output: checked.structuredContent ?? textOf(checked) });
   if (args.dryRun === true && !checked.isError) record.notApplied = 'dry_run';
   else if (operation.isGateway) record.notApplied = call.nested?.notApplied(!checked.isError);
   return call.changeSetUse === 'write' ? withChangeSet(call, checked) : checked;

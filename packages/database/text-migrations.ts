@@ -31,7 +31,10 @@ export function prefixInSqlite(text: string): string {
     select substr(done, 1, ${PREFIX_LENGTH}) from walk where length(rest) = 0 or length(done) >= ${PREFIX_LENGTH})`;
 }
 
-async function createLetterTable(db: Database): Promise<void> {
+let lettersJson: string | undefined;
+
+/** Maps each character that `lettersOf` changes to its letters. */
+function changedLetters(): Record<string, string> {
   const letters: Record<string, string> = {};
   for (let first = 0; first < LAST_DECOMPOSED; first += BLOCK) {
     const codes: number[] = [];
@@ -40,8 +43,13 @@ async function createLetterTable(db: Database): Promise<void> {
     if (lettersOf(block) === block) continue;
     for (const character of block) if (lettersOf(character) !== character) letters[character] = lettersOf(character);
   }
+  return letters;
+}
+
+async function createLetterTable(db: Database): Promise<void> {
+  lettersJson ??= JSON.stringify(changedLetters());
   await db.write('create table mortise_letters (source text primary key, letters text not null) without rowid');
-  await db.write('insert into mortise_letters select key, value from json_each(?)', [JSON.stringify(letters)]);
+  await db.write('insert into mortise_letters select key, value from json_each(?)', [lettersJson]);
 }
 
 /** No function calls another, because PostgreSQL rebuilds an index without the app's search path. */

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from '@jest/globals';
 import { CHECKOUT, newProject } from '../kit/project.ts';
-import { spawnMortise, until } from '../support/app.ts';
+import { runMortise, spawnMortise, until } from '../support/app.ts';
 
 const blocksOf = (page) =>
   [...fs.readFileSync(path.join(CHECKOUT, page), 'utf8').matchAll(/^```(\w*)\n([^]*?)^```/gm)].map(
@@ -18,7 +18,7 @@ test('the tutorial works when it is followed', async () => {
   let printed = '';
 
   async function mortise(args) {
-    const run = spawnMortise(args, { cwd: project.dir, env });
+    const run = runMortise(args, { cwd: project.dir, env });
     await run.ended;
     if (run.code !== 0) throw new Error(`mortise ${args.join(' ')}\n${run.output}`);
     printed = run.stdout;

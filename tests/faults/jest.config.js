@@ -8,7 +8,6 @@ export default {
   rootDir: '../..',
   testMatch: [`<rootDir>/tests/faults/*.${process.env.FAULTS === 'soak' ? 'soak' : 'fault'}.ts`],
   // Each server gets a process of its own, as in production.
-  testEnvironment: 'node',
   globals: {},
   maxWorkers: 1,
   testTimeout: 1_800_000,

@@ -5,6 +5,16 @@ import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 
+/** These spare a server the work that only one that must survive a crash, or run for long, has to do. */
+const WITHOUT_RECOVERY = [
+  'fsync=off',
+  'full_page_writes=off',
+  'wal_level=minimal',
+  'max_wal_senders=0',
+  'wal_init_zero=off',
+  'autovacuum=off',
+];
+
 /** Debian keeps the server's programs off the PATH, in a folder for each version. */
 function findPrograms() {
   const debian = '/usr/lib/postgresql';
@@ -38,9 +48,9 @@ export default async function startPostgres(_jest, project) {
   const run = (name, ...args) =>
     execFileSync(path.join(programs, name), ['-D', 'data', ...args], { cwd: folder, ...user });
   const port = await freePort();
-  const fsync = project?.globals.postgresFsync ?? 'on';
+  const upkeep = project?.globals.mayLoseData ? WITHOUT_RECOVERY.map((setting) => `-c ${setting}`).join(' ') : '';
   // The odd time zone shows up any code that depends on the server's.
-  const settings = `-p ${port} -h 127.0.0.1 -k ${folder} -N 300 -c timezone=Asia/Kathmandu -c fsync=${fsync}`;
+  const settings = `-p ${port} -h 127.0.0.1 -k ${folder} -N 300 -c timezone=Asia/Kathmandu ${upkeep}`;
   run('initdb', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-locale', '--no-sync');
   run('pg_ctl', '--wait', '--log=log', '-o', settings, 'start');
   process.env.TEST_POSTGRES_URL = `postgres://postgres@127.0.0.1:${port}/postgres`;

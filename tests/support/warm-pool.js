@@ -1,13 +1,20 @@
 // Loading Mortise costs a second, and the tests run about a thousand commands. So each jest worker keeps a few
 // processes that have loaded it already, and lends them to its test files through the global `runInWarmProcess`.
 import { fork } from 'node:child_process';
-import { TestEnvironment } from 'jest-environment-node';
+
+/** Tests run much code a few times each, so optimising it eagerly, or compiling it again, costs more than it saves. */
+export const V8_FLAGS = [
+  '--min-semi-space-size=16',
+  '--no-flush-bytecode',
+  '--no-turbo-inlining',
+  ...(process.version.startsWith('v20.') ? ['--interrupt-budget=270000'] : []),
+];
 
 const idle = new Set();
 
 function startProcess() {
   const child = fork(new URL('warm-process.js', import.meta.url), {
-    execArgv: [],
+    execArgv: V8_FLAGS,
     stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
   });
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8');
@@ -17,7 +24,7 @@ function startProcess() {
 const handlesOf = (child) => [child, child.channel, child.stdout, child.stderr];
 
 /** Runs one `mortise` command. `ended` gives its exit code, or the signal that ended it. */
-function runInWarmProcess(args, { cwd, env }, onOutput) {
+export function runInWarmProcess(args, { cwd, env }, onOutput) {
   const child = [...idle].pop() ?? startProcess();
   idle.delete(child);
   for (const handle of handlesOf(child)) handle.ref();
@@ -48,11 +55,4 @@ function runInWarmProcess(args, { cwd, env }, onOutput) {
   child.send({ args, cwd, env });
   const kill = (signal) => isOver || (signal === 'SIGKILL' ? child.kill(signal) : child.send({ signal }, () => {}));
   return { ended, kill };
-}
-
-export default class extends TestEnvironment {
-  async setup() {
-    await super.setup();
-    this.global.runInWarmProcess = runInWarmProcess;
-  }
 }

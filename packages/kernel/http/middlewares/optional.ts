@@ -15,10 +15,29 @@ export const logger: MiddlewareFactory = (_config, { strapi }) => {
   };
 };
 
+/** Nearly every Strapi app lists this and few use it, so without options the library is loaded at its first use. */
 export const session: MiddlewareFactory = (config: object, { strapi }) => {
-  const { createSession } = require('koa-session') as typeof import('koa-session');
-  const secure = strapi.config.get('environment') === 'production';
-  return createSession({ sameSite: 'lax', secure, ...config }, strapi.server.app) as Middleware;
+  const { app } = strapi.server;
+  const options = { sameSite: 'lax', secure: strapi.config.get('environment') === 'production', ...config } as const;
+  let middleware: Middleware | undefined;
+  const load = (): Middleware =>
+    (middleware ??= (require('koa-session') as typeof import('koa-session')).createSession(options, app) as Middleware);
+  if (Object.keys(config).length > 0) return load();
+  // Loading replaces these properties with the library's own.
+  for (const name of ['session', 'sessionOptions'])
+    Object.defineProperty(app.context, name, {
+      configurable: true,
+      get(this: Context): unknown {
+        load();
+        return this[name];
+      },
+      set(this: Context, value: unknown): void {
+        load();
+        this[name] = value;
+      },
+    });
+  // A session in a cookie needs nothing before the handler, and is saved after it.
+  return (ctx, next) => next().finally(() => middleware?.(ctx, async () => {}));
 };
 
 export const compression: MiddlewareFactory = (config: object) => {

@@ -1,5 +1,5 @@
 import { createWorkerPool, errors } from 'mortise-cms/internal';
-import { runJob, type Job, type Outcome } from './jobs.ts';
+import type { Job, Outcome } from './jobs.ts';
 
 /** One call has this long to read all of its values, and as long again to write them. */
 const LIMIT_MS = 5_000;
@@ -8,6 +8,8 @@ const MAIN_THREAD_MS = 20;
 const SHORT_LENGTH = 8_000;
 /** With several threads, one caller's slow Markdown does not hold up another's. */
 const runInWorker = createWorkerPool<Job, Outcome>('server/src/shared/markdown/worker.js', 4);
+
+let jobs: Promise<typeof import('./jobs.ts')> | undefined;
 
 export interface MarkdownValue {
   markdown: string;
@@ -69,6 +71,7 @@ export class MarkdownConverter {
 
   async #run(job: Job, texts: readonly string[]): Promise<Outcome> {
     if (this.#mainThreadMs > 0 && texts.reduce((sum, { length }) => sum + length, 0) <= SHORT_LENGTH) {
+      const { runJob } = await (jobs ??= import('./jobs.ts'));
       const outcome = runJob({ ...job, timeoutMs: this.#mainThreadMs });
       this.#mainThreadMs -= outcome.elapsedMs;
       if (!outcome.timedOut) return outcome;

@@ -7,6 +7,7 @@ import type { Driver, QueryResult, Release, Row, SqlValue, Statement, DriverCont
 import { isDeadlock, mayHaveCommitted, nulError } from './errors.ts';
 import { advisoryLock, runIsolated } from './isolation.ts';
 import { createKnex, type RawSqlAdapter } from './knex.ts';
+import { LargeCounts } from './large-counts.ts';
 import { Formats, type MigrateOptions, type Migration } from './migrations.ts';
 import { Generations, SharedCache } from './shared-cache.ts';
 import { DryRunRollback, Transaction, type Callback } from './transaction.ts';
@@ -54,6 +55,7 @@ export class Database {
   readonly #driver: Driver;
   readonly #transactions = new Ambient<Transaction>();
   readonly #generations = new Generations(this);
+  readonly #largeCounts = new LargeCounts(() => this.version());
   readonly #context: DriverContext;
   #knex: Knex | undefined;
   #idleTimeout: IdleTimeout | undefined;
@@ -92,6 +94,13 @@ export class Database {
     options?: Pick<Statement, 'mayBeSlow'>,
   ): Promise<Result[]> {
     return this.run({ sql, params, reusable: true, mayBeSlow: options?.mayBeSlow }, 'read').then(rowsOf<Result>);
+  }
+
+  /** Gives the column `total` of a query that may be slow. Outside a transaction, a large one is reused until a commit. */
+  count(sql: string, params: readonly SqlValue[] = []): Promise<number> {
+    const count = (): Promise<number> =>
+      this.select<{ total: number }>(sql, params, { mayBeSlow: true }).then(([row]) => row!.total);
+    return this.#currentOrCommitting() ? count() : this.#largeCounts.get(sql, params, count);
   }
 
   /** Runs a write and gives what it returns. Outside a transaction it commits by itself. */

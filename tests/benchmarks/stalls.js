@@ -5,10 +5,10 @@
 // without naming a limit.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { createJiti } from 'jiti';
 import { clientOf } from './stalls/client.js';
+import { featureRequestsOf } from './stalls/features.js';
 import { requestsOf } from './stalls/requests.js';
-import { siteFiles, vacuum } from './wide/site.js';
+import { createSite, openSite } from './wide/site.js';
 
 const { values: options } = parseArgs({
   options: {
@@ -19,10 +19,6 @@ const { values: options } = parseArgs({
     most: { type: 'string', default: '250' },
   },
 });
-if (options.postgres) process.env.TEST_POSTGRES_URL = options.postgres;
-const jiti = createJiti(import.meta.url, { fsCache: false });
-const { createApp } = await jiti.import('../support/app.ts');
-const { signIn } = await jiti.import('../admin/support.ts');
 
 const PAUSE_MS = 10;
 /** Work that a request leaves behind, such as indexing, is counted for this long after its answer. */
@@ -57,29 +53,17 @@ async function measure(client, { ids }, request) {
   return { ...result, ms, read, write };
 }
 
-const app = await createApp({
-  files: siteFiles(),
-  dialect: options.postgres ? 'postgres' : 'sqlite',
-  env: { ARTICLES: options.size, NODE_ENV: 'production', NODE_OPTIONS: `--max-old-space-size=${options.heap}` },
-});
+const env = { NODE_OPTIONS: `--max-old-space-size=${options.heap}` };
+const app = await createSite({ size: Number(options.size), postgres: options.postgres, env });
 const row = (read, write, ms, name, outcome) =>
   console.log([read, write, ms].map((cell) => String(cell).padStart(9)).join(''), ` ${name.padEnd(58)}`, outcome);
 try {
-  // This command runs bootstrap, which fills the site, and has no deadline as a start has.
-  const filled = await app.cli(['export', '-f', 'config', '--no-encrypt', '--only', 'config']);
-  if (filled.code !== 0) throw new Error(filled.stderr);
-  await app.start();
-  const site = JSON.parse(app.read('site.json'));
-  const { cookie } = await signIn(app, { email: 'owner@example.com', password: 'Benchmark-1' });
-  const client = clientOf(app, site.tokens, cookie);
-  // A search is refused while the index is being built.
-  for (let tries = 0; tries < 60 && (await client.tool('search', { query: 'oak' })).outcome !== 'answered'; tries++)
-    await sleep(500);
-  if (options.postgres) await vacuum(app);
+  const site = await openSite(app);
+  const client = clientOf(app, site);
 
   const faults = [];
   row('read ms', 'write ms', 'own ms', 'request', 'outcome');
-  for (const [name, given] of Object.entries(requestsOf(client, site))) {
+  for (const [name, given] of Object.entries({ ...requestsOf(client, site), ...featureRequestsOf(client, site) })) {
     if (!new RegExp(options.only).test(name)) continue;
     const { prepare, send, holdsWriters } = typeof given === 'function' ? { send: given } : given;
     const prepared = await prepare?.();

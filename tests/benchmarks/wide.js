@@ -1,115 +1,119 @@
-// Times every feature through each interface, one call at a time, and prints the median milliseconds. Build first.
-//   node tests/benchmarks/wide.js [--sizes 2000,20000,200000] [--types 5] [--postgres URL] [--only PATTERN] [--transfer]
-import { setTimeout as sleep } from 'node:timers/promises';
+// Times every feature through each interface, one call at a time, and prints the median milliseconds as Markdown tables.
+// Build first.
+//   node tests/benchmarks/wide.js [--sizes 2000,200000] [--types 5] [--postgres URL] [--only PATTERN] [--ms 300]
+//     [--transfer] [--keep FILE]
+// --only is tested on the names of rows and of tables. --ms is the time that a row gets at each size. --transfer adds an
+// export and an import of the whole site. --keep adds the figures to a file and prints all that it has, so that a run on
+// each database gives tables with both. The script exits with 1 if any reply was bad.
+import fs from 'node:fs';
 import { parseArgs } from 'node:util';
-import { createJiti } from 'jiti';
-import { siteFiles, vacuum } from './wide/site.js';
-import { workloadsOf } from './wide/workloads.js';
+import { figure, median, printMarkdownTable } from './figures.js';
+import { isGood } from './http.js';
+import { clientOf } from './wide/client.js';
+import { createSite, openSite } from './wide/site.js';
+import { GROUPS } from './wide/workloads.js';
 
 const { values: options } = parseArgs({
   options: {
-    sizes: { type: 'string', default: '2000,20000,200000' },
+    sizes: { type: 'string', default: '2000,200000' },
     types: { type: 'string', default: '5' },
     postgres: { type: 'string' },
     only: { type: 'string', default: '' },
+    ms: { type: 'string', default: '300' },
     transfer: { type: 'boolean', default: false },
+    keep: { type: 'string' },
   },
 });
-if (options.postgres) process.env.TEST_POSTGRES_URL = options.postgres;
-const jiti = createJiti(import.meta.url, { fsCache: false });
-const { createApp } = await jiti.import('../support/app.ts');
-const { signIn } = await jiti.import('../admin/support.ts');
+const ROUNDS = 3;
+const sizes = options.sizes.split(',').map(Number);
+const only = new RegExp(options.only);
+const tables = options.keep && fs.existsSync(options.keep) ? JSON.parse(fs.readFileSync(options.keep, 'utf8')) : {};
+const column = `${options.postgres ? 'PostgreSQL' : 'SQLite'}, ${sizes.map(figure).join(' / ')}`;
 
-const ROUNDS = 4;
-const ROUND_MS = 100;
-
-const files = siteFiles(Number(options.types));
-
-const REPORT_PEAK = `--import=data:text/javascript,${encodeURIComponent(
-  'process.on("exit", () => console.error(`peak ${process.resourceUsage().maxRSS}`))',
-)}`;
-
-async function run(app, ...args) {
-  const began = performance.now();
-  const { code, stderr } = await app.cli(args, { env: { NODE_OPTIONS: REPORT_PEAK } });
-  if (code !== 0) throw new Error(stderr);
-  const peakKb = Math.max(...Array.from(stderr.matchAll(/^peak (\d+)/gm), ([, kilobytes]) => Number(kilobytes)));
-  return { seconds: Number(((performance.now() - began) / 1000).toFixed(1)), peakMb: Math.round(peakKb / 1024) };
+function note(title, name, values) {
+  ((tables[title] ??= {})[name] ??= {})[column] = values.map(figure).join(' / ');
+  if (options.keep) fs.writeFileSync(options.keep, JSON.stringify(tables));
 }
 
-async function open(app) {
-  // This command runs bootstrap, which fills the site, and has no deadline as a start has.
-  await run(app, 'export', '-f', 'config', '--no-encrypt', '--only', 'config');
-  await app.start();
-  const { cookie } = await signIn(app, { email: 'owner@example.com', password: 'Benchmark-1' });
-  const workloads = workloadsOf(app.url, JSON.parse(app.read('site.json')), cookie);
-  // A search is refused while the index is being built, which would also disturb the timings.
-  for (
-    let tries = 0;
-    await workloads['MCP: search']().then(
-      () => false,
-      (error) => tries++ < 30 || Promise.reject(error),
-    );
-  )
-    await sleep(100);
-  if (options.postgres) await vacuum(app);
-  return workloads;
+const progress = (text) => console.error(`${Math.round(process.uptime())} s: ${text}`);
+
+async function timeCall(client, [expected, run, { before, repeats } = {}]) {
+  const prepared = await before?.();
+  // After a commit, no reply and no total can be reused.
+  if (!repeats) await client.inApp('commit');
+  const began = performance.now();
+  const reply = await run(prepared);
+  const ms = reply.ms ?? performance.now() - began;
+  if (!isGood(reply, expected)) throw new Error(`Expected ${expected} in ${reply.status} ${reply.text.slice(0, 600)}`);
+  return { ...reply, ms };
 }
 
 /** The sizes take turns, so that a change in the machine's speed hits them alike. The first round only warms up. */
-async function medians(calls) {
-  const times = calls.map(() => []);
-  for (let round = 0; round <= ROUNDS; round++)
-    for (const [index, call] of calls.entries())
-      for (const ends = performance.now() + ROUND_MS * (round ? 1 : 3); performance.now() < ends;) {
-        const began = performance.now();
-        const own = await call();
-        if (round > 0) times[index].push(typeof own === 'number' ? own : performance.now() - began);
-      }
-  return times.map((all) => Number(all.sort((a, b) => a - b)[all.length >> 1].toPrecision(3)));
+async function medians(sites, workloads) {
+  const times = sites.map(() => []);
+  const isOnce = workloads[0][2]?.once;
+  for (let round = isOnce ? ROUNDS : 0; round <= ROUNDS; round++)
+    for (const [index, { client }] of sites.entries()) {
+      const ends = performance.now() + (isOnce ? 0 : options.ms / (ROUNDS + 1));
+      do {
+        const { ms } = await timeCall(client, workloads[index]);
+        if (round > 0) times[index].push(ms);
+      } while (performance.now() < ends);
+    }
+  return times.map(median);
 }
 
-const sizes = options.sizes.split(',');
-const table = {};
-const note = (name, values) => {
-  table[name] = {
-    ...Object.fromEntries(values.map((value, index) => [sizes[index], value])),
-    growth: Number((values.at(-1) / values[0]).toFixed(2)),
+async function timeGroup(sites, title) {
+  const ofSites = sites.map(({ client, site }) => GROUPS[title](client, site));
+  const names = Object.keys(ofSites[0]).filter((name) => only.test(name) || only.test(title));
+  if (names.length > 0) progress(title);
+  for (const name of names)
+    try {
+      const workloads = ofSites.map((all) => all[name]);
+      note(title, name, await medians(sites, workloads));
+    } catch (error) {
+      progress(`"${name}" failed. ${error.message}`);
+      process.exitCode = 1;
+    }
+}
+
+async function timeTransfer(sites) {
+  const commands = {
+    Export: ['export', '-f', 'site', '--no-encrypt'],
+    'Import over the same content': ['import', '-f', 'site.tar.gz', '--force'],
   };
-};
+  for (const [name, args] of Object.entries(commands)) {
+    progress(name);
+    const [seconds, peaks] = [[], []];
+    for (const { client } of sites) {
+      const { ms, peakMb } = await timeCall(client, ['api::article', () => client.cli(...args), { repeats: true }]);
+      seconds.push(ms / 1000);
+      peaks.push(peakMb);
+    }
+    note('The whole site', `${name}, seconds`, seconds);
+    note('The whole site', `${name}, peak MB`, peaks);
+  }
+}
+
 const apps = [];
 try {
-  const sites = [];
-  for (const size of sizes) {
-    apps.push(
-      await createApp({
-        files,
-        dialect: options.postgres ? 'postgres' : 'sqlite',
-        env: { ARTICLES: size, NODE_ENV: 'production' },
-      }),
-    );
-    sites.push(await open(apps.at(-1)));
-  }
-  for (const name of Object.keys(sites[0]).filter((workload) => new RegExp(options.only).test(workload)))
-    note(name, await medians(sites.map((workloads) => workloads[name])));
+  for (const size of sizes) apps.push(await createSite({ size, types: options.types, postgres: options.postgres }));
+  progress('Filling the sites');
+  const opening = apps.map(async (app) => {
+    const site = await openSite(app);
+    return { site, client: clientOf(app, site) };
+  });
+  // If one fails, the others must finish before they can be removed.
+  await Promise.allSettled(opening);
+  const sites = await Promise.all(opening);
+  for (const title of Object.keys(GROUPS)) await timeGroup(sites, title);
   for (const app of apps) await app.halt();
-  const commands = {
-    'CLI: export': ['export', '-f', 'site', '--no-encrypt'],
-    'CLI: import': ['import', '-f', 'site.tar.gz', '--force'],
-  };
-  for (const [name, args] of options.transfer ? Object.entries(commands) : []) {
-    const runs = [];
-    for (const app of apps) runs.push(await run(app, ...args));
-    note(
-      `${name}, seconds`,
-      runs.map(({ seconds }) => seconds),
-    );
-    note(
-      `${name}, peak MB`,
-      runs.map(({ peakMb }) => peakMb),
-    );
-  }
+  if (options.transfer) await timeTransfer(sites);
 } finally {
-  console.table(table);
+  for (const [title, rows] of Object.entries(tables)) {
+    const columns = [...new Set(Object.values(rows).flatMap(Object.keys))];
+    const lines = Object.entries(rows).map(([name, cells]) => [name, ...columns.map((one) => cells[one] ?? '')]);
+    printMarkdownTable([title, ...columns], lines);
+  }
   for (const app of apps) await app.stop();
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
+import fc from 'fast-check';
 import { isUniqueViolation } from '../../packages/database/index.ts';
 import { dialects, openScratch } from '../support/databases.ts';
 
@@ -237,6 +238,47 @@ describe.each(dialects)('database on %s', (dialect) => {
     release(['shared']);
     await outside;
     expect(await db.transaction(() => cache.get())).toEqual(['shared']);
+  });
+
+  describe('a large count', () => {
+    const count = (from, on = db) => on.count('select count(*) as total from notes where name >= ?', [from]);
+    beforeEach(() =>
+      db.write(`with recursive n(i) as (select 1000 union all select i + 1 from n where i < 3999)
+        insert into notes (name) select 'n' || i from n`),
+    );
+
+    test('is reused, and a small one asks for no version', async () => {
+      const node = await scratch.openAgain();
+      const asked = [];
+      node.select = (sql, params) => (asked.push(params[0]), db.select(sql, params));
+      // A commit in any other database of a PostgreSQL server would end the reuse.
+      node.version = async () => (asked.push('version'), 'unchanged');
+      expect([await count('n3990', node), await count('n3990', node)]).toEqual([10, 10]);
+      expect(asked).toEqual(['n3990', 'n3990']);
+      for (let turn = 0; turn < 4; turn++)
+        expect([await count('n1000', node), await count('n1500', node)]).toEqual([3000, 2500]);
+      expect(asked.filter((from) => from === 'n1000')).toHaveLength(2);
+    });
+
+    test('is never stale on either node, nor shared with a transaction', async () => {
+      const nodes = [db, await scratch.openAgain()];
+      const countAll = () => Promise.all([...nodes, ...nodes].map((node) => count('n', node)));
+      let total = 3000;
+      for (const [node, isKept] of fc.sample(fc.tuple(fc.nat(1), fc.boolean()), { seed: 4, numRuns: 20 })) {
+        const writer = nodes[node];
+        async function write() {
+          await writer.write('insert into notes (name) values (?)', [`o${total}`]);
+          expect([await count('n', writer), await writer.detached(() => count('n', writer))]).toEqual([
+            total + 1,
+            total,
+          ]);
+        }
+        // Counts that overlap the write must not leave an old total behind.
+        await Promise.all([countAll(), isKept ? writer.transaction(write) : writer.rehearse(write), countAll()]);
+        total += Number(isKept);
+        expect([...(await countAll()), ...(await countAll())]).toEqual(Array(8).fill(total));
+      }
+    });
   });
 
   test('nodes that start together migrate once, and a newer format is refused', async () => {

@@ -67,9 +67,14 @@ export class Sql {
   }
 
   select(text: string): Promise<Row[]> {
-    const { sql, valueIndexes } = remember(shapes, text, () => shapeOf(text));
-    const params = valueIndexes.map((place) => this.#values[place] as SqlValue);
+    const { sql, params } = this.#statement(text);
     return this.#db.select(sql, params, { mayBeSlow: true });
+  }
+
+  /** Gives the `total` that the statement selects. */
+  count(text: string): Promise<number> {
+    const { sql, params } = this.#statement(text);
+    return this.#db.count(sql, params);
   }
 
   /** Gives a type's table, as the current change set would leave it. `documentId` says that only that one is read. */
@@ -175,6 +180,11 @@ export class Sql {
 
   alias(): string {
     return `a${++this.#aliases}`;
+  }
+
+  #statement(text: string): { sql: string; params: SqlValue[] } {
+    const { sql, valueIndexes } = remember(shapes, text, () => shapeOf(text));
+    return { sql, params: valueIndexes.map((place) => this.#values[place] as SqlValue) };
   }
 
   #extract({ source, path }: NonNullable<Scope['json']>, name: string): string {

@@ -320,10 +320,12 @@ export async function countRows(db: Database, query: Query, visibility: Visibili
   const setId = currentSetId();
   const all = `${table} where ${where}`;
   const counted = upTo === undefined ? all : `(select 1 from ${all}${sql.window({ offset: 0, limit: upTo })}) found`;
-  const [row, change] = await logIfSlow(db, { ...query, sort: [] }, () =>
+  const statements =
     setId === undefined || upTo !== undefined
-      ? sql.select(`select count(*) as total from ${counted}`)
-      : Promise.all(countsInSet(select, query, setId).map(async (text) => (await sql.select(text))[0]!)),
+      ? [`select count(*) as total from ${counted}`]
+      : countsInSet(select, query, setId);
+  const [total, change = 0] = await logIfSlow(db, { ...query, sort: [] }, () =>
+    Promise.all(statements.map((text) => sql.count(text))),
   );
-  return (row!.total as number) + ((change?.total as number | undefined) ?? 0);
+  return total! + change;
 }

@@ -4,7 +4,7 @@ import http from 'node:http';
 const START_BYTES = 4000;
 
 function describe(status, start, size) {
-  const isError = status >= 400 || /"isError":true|^\{"(jsonrpc|error)".{0,40}"code":-/.test(start);
+  const isError = status >= 400 || /"isError":true|^\{"errors"|^\{"(jsonrpc|error)".{0,40}"code":-/.test(start);
   if (!isError) return { outcome: 'answered', detail: `${Math.ceil(size / 1000)} kB`, start };
   const detail = (/"(?:message|text)":"((?:[^"\\]|\\.)*)/.exec(start)?.[1] ?? start).slice(0, 110);
   const hasFailed = (status >= 500 && status !== 503) || /failed on the server/.test(start);
@@ -30,16 +30,23 @@ function send(url, { method = 'GET', body, headers }) {
 }
 
 /** Each call gives `{ outcome, detail, start }`, where the outcome is "answered", "refused" or "failed". */
-export function clientOf(app, tokens, cookie) {
+export function clientOf(app, { tokens, cookie }) {
   const bearer = (token) => ({ authorization: `Bearer ${token}`, accept: 'application/json, text/event-stream' });
   return {
     rest: (path, method, body) => send(`${app.url}/api/${path}`, { method, body, headers: bearer(tokens.rest) }),
-    panel: (path) => send(`${app.url}/admin/_api${path}`, { headers: { cookie, 'x-mortise-panel': '1' } }),
-    service: (method, params) => send(`${app.url}/time`, { method: 'POST', body: { method, params } }),
+    file: (path) => send(app.url + path, {}),
+    graphql: (query) => send(`${app.url}/graphql`, { method: 'POST', body: { query }, headers: bearer(tokens.rest) }),
+    panel: (path, body) =>
+      send(`${app.url}/admin/_api${path}`, {
+        method: body && 'POST',
+        body,
+        headers: { cookie, 'x-mortise-panel': '1' },
+      }),
+    service: (method, params) => send(`${app.url}/time/documents`, { method: 'POST', body: { method, params } }),
     tool: (name, args) =>
       send(`${app.url}/mcp`, {
         method: 'POST',
-        headers: bearer(tokens.full),
+        headers: bearer(tokens.all),
         body: { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: args } },
       }),
   };

@@ -1,14 +1,11 @@
+import once from 'lodash/once.js';
+
 const PAGE = 'pagination[pageSize]=100';
 const ARTICLES = '/content/api::article.article/documents';
-const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const words = (count) => times(count, () => Math.random().toString(36).slice(2, 9)).join(' ');
 const prose = (paragraphs) =>
   times(paragraphs, (n) => `Part ${n} has **good joinery**, no [glue](/glue/${n}), and term${n}x *fits*.`).join('\n\n');
-
-function once(work) {
-  let result;
-  return () => (result ??= work());
-}
 
 /**
  * Expensive requests by name. One that needs content of its own has `prepare`, whose result `send` is given.

@@ -53,7 +53,10 @@ export function featureRequestsOf({ rest, tool, panel, graphql, file }, { ids, t
     'GraphQL: 10,000 aliases': query(`{ articles { ${times(10_000, (n) => `a${n}: title`).join()} } }`),
     'GraphQL: 400 fields with one name': query(`{ articles { ${'author { name } '.repeat(400)} } }`),
     'GraphQL: 100 mutations': query(
-      `mutation { ${ids.slice(2, 102).map((id, n) => `m${n}: updateArticle(documentId: "${id}", data: { views: 2 }) { views }`).join()} }`,
+      `mutation { ${ids
+        .slice(2, 102)
+        .map((id, n) => `m${n}: updateArticle(documentId: "${id}", data: { views: 2 }) { views }`)
+        .join()} }`,
     ),
     'Site-wide: uses of a tag': () => tool('find_links', { type: 'tag', documentId: tags[0], pageSize: 100 }),
     'Site-wide: uses of a file': () => tool('find_links', { fileId: image.id }),

@@ -44,8 +44,8 @@ export function zip(parts) {
   return buffer(archive.outputStream);
 }
 
-/** Makes a workbook from the XML of each sheet's rows. Style 1 is a date, 2 pads with zeros, and 3 is a time. */
-export function workbook(sheets, { strings = [] as string[], properties = '' } = {}) {
+/** Makes a workbook from the XML of each sheet's rows. Style 1 is a date, 2 pads with zeros, 3 is a time, and 4 a duration. */
+export function workbook(sheets, { strings = [] as string[], properties = '', merged = '' } = {}) {
   const names = Object.keys(sheets);
   const link = (id, kind, target) => `<Relationship Id="${id}" Type="http://example.com/${kind}" Target="${target}"/>`;
   const links = names.map((_, index) => link(`s${index}`, 'worksheet', `/xl/worksheets/${index}.xml`)).join('');
@@ -53,12 +53,12 @@ export function workbook(sheets, { strings = [] as string[], properties = '' } =
     'xl/workbook.xml': `<x:workbook><x:workbookPr ${properties}/><x:sheets>${names.map((name, index) => `<x:sheet name="${name}" r:id="s${index}"/>`).join('')}</x:sheets></x:workbook>`,
     'xl/_rels/workbook.xml.rels': `<Relationships>${links}${link('a', 'styles', 'styles.xml')}${link('b', 'sharedStrings', 'strings.xml')}</Relationships>`,
     'xl/styles.xml': `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>
-      <cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="20"/></cellXfs></styleSheet>`,
+      <cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="20"/><xf numFmtId="46"/></cellXfs></styleSheet>`,
     'xl/strings.xml': `<sst>${strings.map((xml) => `<si>${xml}</si>`).join('')}</sst>`,
     ...Object.fromEntries(
       names.map((name, index) => [
         `xl/worksheets/${index}.xml`,
-        `<worksheet><sheetData>${sheets[name]}</sheetData></worksheet>`,
+        `<worksheet><sheetData>${sheets[name]}</sheetData><mergeCells><mergeCell ref="${merged}"/></mergeCells></worksheet>`,
       ]),
     ),
   });

@@ -160,6 +160,15 @@ describe.each(dialects)('tables on %s', (dialect) => {
     });
   });
 
+  test('reads a duration whole, and refuses cells that are merged across rows', async () => {
+    const hours = (count) => `<c s="4"><v>${count / 24}</v></c>`;
+    const sheets = { Hours: row(1, 'name', 'opens') + row(2, hours(25.5), hours(9)) + row(3, 'b', hours(24)) };
+    const report = await preview(await workbook(sheets, { merged: 'C2:C3' }));
+    expect(report.examples[0].values).toEqual({ name: '25:30:00', opens: '09:00:00' });
+    expect(causes(report)).toEqual({ 3: expect.stringContaining('"24:00:00" is not a time') });
+    await expect(preview(await workbook(sheets, { merged: 'A2:A3' }))).rejects.toThrow('A2:A3 are merged');
+  });
+
   test('refuses a file that is broken or unpacks too far', async () => {
     await expect(preview('name\nok\n"open\nmore')).rejects.toThrow('Row 3 opens a quote');
     await expect(preview('a,b\n1,2')).rejects.toThrow('No header names a field: the table has "a", "b"');

@@ -18,6 +18,9 @@ export function fromNow(time: string | number): string {
   return unit ? relative.format(Math.round(seconds / size), unit) : 'just now';
 }
 
+export const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+export const timeZones = (): string[] => [...new Set([OWN_ZONE, 'UTC', ...Intl.supportedValuesOf('timeZone')])];
+
 export const exactTime = (time: string | number): string =>
   new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 

@@ -26,3 +26,11 @@ export const displayName = ({ schema, uid }: Content.Model): string => schema.in
 
 export const isList = (field: Content.Field): boolean =>
   field.kind === 'localizations' || ('many' in field && field.many);
+
+/** Finds a type by its uid or its name in tools, or else by a singular or plural name that no other has. */
+export function typeNamed(name: string, types: readonly ContentTypeSchema[]): string | undefined {
+  const wanted = name.trim().toLowerCase();
+  const loose = types.filter(({ info }) => [info?.singularName, info?.pluralName].includes(wanted));
+  return (types.find(({ uid }) => [uid, slugOf(uid)].includes(wanted)) ?? (loose.length === 1 ? loose[0] : undefined))
+    ?.uid;
+}

@@ -5,10 +5,8 @@ import { useState, type ReactNode } from 'react';
 import { api } from '../../api/client.ts';
 import { useAction } from '../../api/queries.ts';
 import { Form } from '../../ui/form.tsx';
-import { counted } from '../../ui/format.ts';
+import { counted, OWN_ZONE, timeZones } from '../../ui/format.ts';
 import type { Reviewing } from './states.tsx';
-
-const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 interface MergeProps {
   reviewing: Reviewing;
@@ -17,7 +15,7 @@ interface MergeProps {
 }
 
 export function MergeDialog({ reviewing: { set, seen, reload }, review, onClose }: MergeProps): ReactNode {
-  const [zones] = useState(() => [...new Set([OWN_ZONE, 'UTC', ...Intl.supportedValuesOf('timeZone')])]);
+  const [zones] = useState(timeZones);
   const publishes = !review.stops.publish && set.schedule?.publish !== false;
   const form = useForm({
     initialValues: { kind: publishes ? 'publish' : 'drafts', when: 'now', at: '', timeZone: OWN_ZONE },

@@ -1,6 +1,7 @@
 import type { ChangeSet, SetState } from '#api';
 import type { ReactNode } from 'react';
 import { useApi } from '../../api/queries.ts';
+import { OWN_ZONE } from '../../ui/format.ts';
 import { Tag, type Tone } from '../../ui/labels.tsx';
 
 /** Each part of the review page gets this. */
@@ -31,7 +32,7 @@ export const isUnmerged = (state: SetState): boolean => ['open', 'submitted', 's
 
 /** Spells a schedule in its own time zone, which it names. */
 export function scheduleText({ at, timeZone }: { at: string; timeZone?: string | null }): string {
-  const zone = timeZone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const zone = timeZone ?? OWN_ZONE;
   return `${new Date(at).toLocaleString(undefined, { dateStyle: 'full', timeStyle: 'short', timeZone: zone })} (${zone})`;
 }
 

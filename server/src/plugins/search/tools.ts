@@ -19,9 +19,8 @@ import { readableTypes, type ReadableType } from './readable-types.ts';
 import { parseId, referenceTo } from './reference.ts';
 import type { SearchIndex } from './search-index.ts';
 import { titleToken } from './tokens.ts';
-import { termsOf } from './words.ts';
+import { MOST_TERMS, termsOf } from './words.ts';
 
-const MOST_TERMS = 32;
 const SHORTEST_PREFIX = 3;
 /** This much of a result is reserved for everything but its text. */
 const FRAME_BYTES = 5000;

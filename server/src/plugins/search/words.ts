@@ -15,6 +15,8 @@ const IGNORED =
 const SPELLINGS: Record<string, string> = { ς: 'σ', ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i' };
 const LONGEST_WORD = 60;
 
+export const MOST_TERMS = 32;
+
 export interface Term {
   text: string;
   kind: 'word' | 'prefix' | 'characters';

@@ -1,5 +1,5 @@
 import { populateEverything, remember, storageOf, suggest, type Content, type Core } from 'mortise-cms/internal';
-import { managedTypes, slugOf } from '../../shared/content-types.ts';
+import { managedTypes, slugOf, typeNamed } from '../../shared/content-types.ts';
 import { titleAmong } from '../../shared/titles.ts';
 import { GuardedType } from '../content-manager/services/guarded-type.ts';
 import { usableFields, type UsableField } from '../content-manager/services/usable-fields.ts';
@@ -35,15 +35,12 @@ export function findType(
     ({ uid, kind }) =>
       kind !== 'singleType' && actions.some((action) => strapi.content.access(uid, action, guard).allowed),
   );
-  const wanted = name.trim().toLowerCase();
-  const loose = types.filter(({ info }) => [info?.singularName, info?.pluralName].includes(wanted));
-  const found = types.find(({ uid }) => [uid, slugOf(uid)].includes(wanted)) ?? (loose.length === 1 && loose[0]);
-  if (found) return new GuardedType(strapi, found.uid, guard);
-  const advice = suggest(
-    wanted,
-    types.map(({ uid }) => slugOf(uid)),
+  const found = typeNamed(name, types);
+  if (found) return new GuardedType(strapi, found, guard);
+  const slugs = types.map(({ uid }) => slugOf(uid));
+  throw invalid(
+    `There is no collection type ${quoted(name)} that you may ${actions.join(' or ')}. ${suggest(name, slugs)}`,
   );
-  throw invalid(`There is no collection type ${quoted(name)} that you may ${actions.join(' or ')}. ${advice}`);
 }
 
 /** A header that names only the relation finds documents by title or by any unique field. An export takes a unique one. */

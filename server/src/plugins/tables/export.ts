@@ -1,10 +1,11 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { setImmediate } from 'node:timers/promises';
-import { errors, suggest, type Content } from 'mortise-cms/internal';
+import { errors, type Content } from 'mortise-cms/internal';
 import type { GuardedType } from '../content-manager/services/guarded-type.ts';
 import { CHECKSUMS, columnFinder, columnsOf, selectionOf, type Column } from './columns.ts';
 import { writeCsv, writeXlsx, type OutputCell } from './files/write.ts';
+import { unknownField } from './import/header.ts';
 import { invalid, LIMITS, quoted } from './limits.ts';
 import type { ExportOptions } from './options.ts';
 import type { Run } from './service.ts';
@@ -30,8 +31,8 @@ function chooseColumns(type: GuardedType, fields: string[] | undefined): Column[
     const inside = all.filter((column) => column.isUsual && column.name.startsWith(`${name}.`));
     const found = inside.length > 0 ? inside : [find(name) ?? []].flat();
     if (found.length > 0) return found;
-    const names = all.flatMap((column) => (column.isUsual ? column.name : []));
-    throw invalid(`There is no field ${quoted(name)} to export. ${suggest(name, names)}`);
+
+    throw invalid(`There is no field ${quoted(name)} to export. ${unknownField(name, all)}`);
   };
   const address = ['documentId', ...(type.model.localized ? ['locale'] : [])].flatMap(named);
   return [...new Set([...address, ...(fields?.length ? fields.flatMap(named) : all.filter(({ isUsual }) => isUsual))])];

@@ -1,5 +1,5 @@
 import type { Reply } from '#api';
-import { Anchor, Box, Button, Modal, NativeSelect, Text, TextInput } from '@mantine/core';
+import { Anchor, Box, Button, Modal, Text } from '@mantine/core';
 import { CalendarClock, GitPullRequestDraft } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link, useLocation, useNavigate } from 'react-router';
@@ -9,6 +9,7 @@ import { useAction, useApi } from '../../../api/queries.ts';
 import { Subtext } from '../../../ui/facts.tsx';
 import { Form } from '../../../ui/form.tsx';
 import { DOCUMENT, documentParams } from '../naming.tsx';
+import { useSetChoice } from '../set-choice.tsx';
 import { Action, type SidebarProps } from './action.tsx';
 import { ScheduleDialog, timeInZone } from './schedule.tsx';
 
@@ -19,9 +20,8 @@ const STATES: Record<string, string> = { open: 'Open', submitted: 'Waiting for r
 function EnterDialog({ sets, formKey, onClose }: { sets: Sets; formKey: string; onClose: () => void }): ReactNode {
   const navigate = useNavigate();
   const { pathname, search } = useLocation();
-  const [chosen, setChosen] = useState('');
-  const [title, setTitle] = useState('');
-  const enter = useAction(async () => Number(chosen) || (await api.post('/change-sets', { title })).id, {
+  const choice = useSetChoice(sets.enterable);
+  const enter = useAction(choice.chosenId, {
     showsError: true,
     onSuccess(id) {
       onClose();
@@ -33,30 +33,12 @@ function EnterDialog({ sets, formKey, onClose }: { sets: Sets; formKey: string; 
       );
     },
   });
-  const choices = sets.enterable.map((set) => ({ value: String(set.id), label: set.title }));
+
   return (
     <Modal opened onClose={onClose} title="Edit in a change set">
-      <Form action={enter} onSubmit={enter.mutate} verb={chosen ? 'Enter the set' : 'Start the set'}>
+      <Form action={enter} onSubmit={enter.mutate} verb={choice.isNew ? 'Start the set' : 'Enter the set'}>
         <Text size="sm">A change set gathers changes to any documents, to be reviewed and to go live together.</Text>
-        {choices.length > 0 && (
-          <NativeSelect
-            label="Change set"
-            data={[{ value: '', label: 'A new one' }, ...choices]}
-            value={chosen}
-            onChange={({ target }) => setChosen(target.value)}
-          />
-        )}
-        {!chosen && (
-          <TextInput
-            label="Name of the set"
-            required
-            maxLength={200}
-            pattern=".*\S.*"
-            data-autofocus
-            value={title}
-            onChange={({ target }) => setTitle(target.value)}
-          />
-        )}
+        {choice.inputs}
       </Form>
     </Modal>
   );

@@ -3,13 +3,12 @@ import { useState, type ReactNode } from 'react';
 import { api } from '../../../api/client.ts';
 import { useAction } from '../../../api/queries.ts';
 import { Form } from '../../../ui/form.tsx';
-import { optionsOf } from '../../../ui/format.ts';
+import { optionsOf, OWN_ZONE, timeZones } from '../../../ui/format.ts';
 import { Notice } from '../../../ui/labels.tsx';
 import { DOCUMENT, documentParams } from '../naming.tsx';
 import type { SidebarProps } from './action.tsx';
 
-const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
-const ZONES = [...new Set([...Intl.supportedValuesOf('timeZone'), OWN_ZONE, 'UTC'])].sort();
+const ZONES = timeZones().sort();
 
 export function timeInZone({ at, timeZone }: { at: string; timeZone: string | null }): string {
   const zone = timeZone ?? OWN_ZONE;

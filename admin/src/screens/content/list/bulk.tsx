@@ -1,5 +1,5 @@
 import type { BulkAction, ContentType, DocumentList } from '#api';
-import { Button, CloseButton, Group, Modal, NativeSelect, Text, TextInput } from '@mantine/core';
+import { Button, CloseButton, Group, Modal, NativeSelect, Text } from '@mantine/core';
 import { randomId } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { currentChangeSet } from '../../../api/change-set.ts';
@@ -8,6 +8,7 @@ import { useAction, useApi } from '../../../api/queries.ts';
 import { useAddress } from '../../../ui/address.ts';
 import { Form } from '../../../ui/form.tsx';
 import { counted } from '../../../ui/format.ts';
+import { useSetChoice } from '../set-choice.tsx';
 import classes from './list.module.css';
 import type { Match, Selection } from './selection.ts';
 
@@ -38,19 +39,13 @@ function BulkDialog({ type, match, selection, asked, count, onClose }: DialogPro
   // The key makes a second press, or one after a lost reply, start nothing new. The count stays the one that was shown.
   const [{ key, total }] = useState(() => ({ key: randomId() + randomId(), total: count }));
   const [action, setAction] = useState(isForSet ? asked[0]! : asked);
-  const [chosenSet, setChosenSet] = useState('');
-  const [title, setTitle] = useState('');
+
   const sets = useApi('/change-sets', {}, { enabled: isForSet }).data?.sets ?? [];
-  const open = sets.filter(({ state, can }) => can.change && state !== 'scheduled');
-  async function targetSet(): Promise<number> {
-    const id = Number(chosenSet) || (await api.post('/change-sets', { title })).id;
-    setChosenSet(String(id));
-    return id;
-  }
+  const choice = useSetChoice(sets.filter(({ state, can }) => can.change && state !== 'scheduled'));
   const start = useAction(
     async () => {
       const of = selection.isAll ? { ...match, total } : selection.ids;
-      const changeSet = isForSet ? await targetSet() : undefined;
+      const changeSet = isForSet ? await choice.chosenId() : undefined;
       return api.post('/content/:uid/bulk', { uid: type.uid, key, action, changeSet, of });
     },
     {
@@ -91,26 +86,8 @@ function BulkDialog({ type, match, selection, asked, count, onClose }: DialogPro
               value={action}
               onChange={({ target }) => setAction(target.value as BulkAction)}
             />
-            <NativeSelect
-              label="Change set"
-              data={[
-                { value: '', label: 'A new one' },
-                ...open.map((set) => ({ value: String(set.id), label: set.title })),
-              ]}
-              value={chosenSet}
-              onChange={({ target }) => setChosenSet(target.value)}
-            />
+            {choice.inputs}
           </>
-        )}
-        {isForSet && !chosenSet && (
-          <TextInput
-            label="Name of the set"
-            required
-            maxLength={200}
-            pattern=".*\S.*"
-            value={title}
-            onChange={({ target }) => setTitle(target.value)}
-          />
         )}
         <Text size="sm">
           {isStaged ? 'Nothing changes on the site until the change set is merged.' : EFFECTS[action]}

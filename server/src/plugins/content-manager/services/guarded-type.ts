@@ -9,7 +9,7 @@ import {
   type McpHandlerContext,
 } from 'mortise-cms/internal';
 import { HOW_TO_ADD_LOCALE } from '../../../shared/locales.ts';
-import { managedTypes, slugOf } from '../../../shared/content-types.ts';
+import { managedTypes, slugOf, typeNamed } from '../../../shared/content-types.ts';
 
 /** A single type needs no `documentId`. */
 export interface DocumentAddress {
@@ -124,13 +124,9 @@ export const permittedTypes = (
 /** Finds a permitted type, or the media library, by any of its names. */
 export function findTypeByName(call: McpCallContext, name: string, actions: readonly Content.Action[]): GuardedType {
   const types = permittedTypes(call, actions, [FILE_UID]);
-  const wanted = name.trim().toLowerCase();
-  const exact = types.find(({ slug, model }) => wanted === slug || wanted === model.uid);
-  const loose = types.filter(({ model }) =>
-    [model.schema.info?.singularName, model.schema.info?.pluralName].includes(wanted),
-  );
-  const found = exact ?? (loose.length === 1 ? loose[0] : undefined);
-  if (found) return found;
+  const schemas = types.map(({ model }) => call.strapi.contentTypes[model.uid]!);
+  const uid = typeNamed(name, schemas);
+  if (uid) return guardedType(call.strapi, call, uid);
   const slugs = types.map(({ slug }) => slug);
   throw new errors.ValidationError(`There is no type "${name.slice(0, 100)}". ${suggest(name, slugs)}`);
 }

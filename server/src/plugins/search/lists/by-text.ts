@@ -6,11 +6,10 @@ import { indexOf } from '../index.ts';
 import { rank } from '../rank.ts';
 import { readableType, type ReadableType } from '../readable-types.ts';
 import { allTermsIn, ANY_WORD, typeToken, type Match } from '../tokens.ts';
-import { termsOf, type Term } from '../words.ts';
+import { MOST_TERMS, termsOf, type Term } from '../words.ts';
 import { allOf, anyOf, FEW, idIn, refined, stagedIds, storedLocale } from './narrowing.ts';
 import type { ListScope, Narrowing } from './narrowing.ts';
 
-const MOST_TERMS = 32;
 const READ_AT_ONCE = 100;
 
 type Place = 'title' | 'anywhere';

@@ -40,12 +40,13 @@ class TextCollector {
 function formatOf(id: number, code: string | undefined): Format {
   const among = (...ranges: [number, number][]): boolean => ranges.some(([from, to]) => id >= from && id <= to);
   if (code === undefined) {
+    if (id === 46) return { format: 'duration' };
     if (among([18, 21], [32, 33], [45, 47])) return { format: 'time' };
     return among([14, 22], [27, 36], [50, 58]) ? { format: 'date' } : {};
   }
   const bare = code.slice(0, 255).replace(/"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general/gi, '');
   if (/[dy]|mmm/i.test(bare)) return { format: 'date' };
-  if (/[hs]/i.test(bare)) return { format: 'time' };
+  if (/[hs]/i.test(bare)) return { format: /\[h/i.test(bare) ? 'duration' : 'time' };
   return /^0{2,}$/.test(bare) ? { digits: bare.length } : {};
 }
 
@@ -99,6 +100,7 @@ async function* readRows(
   part: string,
   formats: Format[],
   strings: SharedStrings,
+  merged: NonNullable<Sheet['mergedByColumn']>,
 ): AsyncGenerator<Row> {
   const ready: Row[] = [];
   let row: Row = { number: 0, cells: [] };
@@ -118,17 +120,18 @@ async function* readRows(
 
   const handlers: XmlHandlers = {
     open(name, attributes) {
-      if (name === 'row')
-        [row, column, size] = [{ number: Math.max(Number(attributes.r) || 0, row.number + 1), cells: [] }, -1, 0];
-      else if (name === 'f') hasFormula = true;
-      else if (name !== 'c') value.toggle(name, true);
-      else
-        [cell, hasFormula, value, column] = [
-          attributes,
-          false,
-          new TextCollector(),
-          attributes.r ? columnOf(attributes.r) : column + 1,
-        ];
+      if (name === 'row') {
+        row = { number: Math.max(Number(attributes.r) || 0, row.number + 1), cells: [] };
+        [column, size] = [-1, 0];
+      } else if (name === 'c') {
+        [cell, hasFormula, value] = [attributes, false, new TextCollector()];
+        column = attributes.r ? columnOf(attributes.r) : column + 1;
+      } else if (name === 'mergeCell') {
+        const [range, firstRow, lastRow] = /^[A-Z]{1,3}(\d+):[A-Z]{1,3}(\d+)$/.exec(attributes.ref ?? '') ?? [];
+        if (range && firstRow !== lastRow && Number(firstRow) > (merged.get(columnOf(range))?.firstRow ?? 0))
+          merged.set(columnOf(range), { range, firstRow: Number(firstRow) });
+      } else if (name === 'f') hasFormula = true;
+      else value.toggle(name, true);
     },
     text: (text) => value.add(text),
     close(name) {
@@ -168,19 +171,19 @@ export async function openXlsx(
   const chosen = sheets.filter(({ name, isHidden }) =>
     wanted ? name.toLowerCase() === wanted.toLowerCase() : !isHidden,
   );
+  const names = sheets.map(({ name }) => name);
   if (wanted && chosen.length === 0)
-    throw invalid(
-      `The workbook has no sheet ${quoted(wanted)}. ${suggest(
-        wanted,
-        sheets.map(({ name }) => name),
-      )}`,
-    );
+    throw invalid(`The workbook has no sheet ${quoted(wanted)}. ${suggest(wanted, names)}`);
   const [styles, shared] = [related.get('styles'), related.get('sharedStrings')];
   const formats = styles && parts.has(styles) ? await readFormats(parts, styles) : [];
   if (shared && parts.has(shared)) await readStrings(parts, shared, strings);
-  return chosen.map(({ name, part }) => ({
-    readAs: { format: 'xlsx', sheet: name },
-    is1904,
-    rows: () => readRows(parts, part, formats, strings),
-  }));
+  return chosen.map(({ name, part }): Sheet => {
+    const mergedByColumn: Sheet['mergedByColumn'] = new Map();
+    return {
+      readAs: { format: 'xlsx', sheet: name },
+      is1904,
+      mergedByColumn,
+      rows: () => readRows(parts, part, formats, strings, mergedByColumn),
+    };
+  });
 }

@@ -1,7 +1,7 @@
 /** A workbook keeps a date as a number, and only its format says that it is one. */
 export interface NumberCell {
   number: number;
-  format?: 'date' | 'time';
+  format?: 'date' | 'time' | 'duration';
   /** The format shows at least this many digits, with leading zeros. */
   digits?: number;
 }
@@ -19,6 +19,8 @@ export interface Sheet {
   readAs: { format: 'csv' | 'xlsx'; sheet?: string; delimiter?: string; encoding?: string };
   /** Dates count their days from 1904, as in old workbooks from a Mac. */
   is1904?: boolean;
+  /** This has each column's last range of cells that is merged across rows, once all rows have been read. */
+  mergedByColumn?: Map<number, { range: string; firstRow: number }>;
   /** Each call starts from the top. Empty rows are left out. */
   rows(): AsyncGenerator<Row>;
 }

@@ -166,6 +166,12 @@ async function storeRows(table: Table, matched: TableColumn[], run: Run): Promis
       decimal: options.decimal ?? decimals.of(column),
       dateOrder: options.dateOrder ?? orders.of(column),
     });
+  for (const { index } of matched) {
+    // Only the first of them holds the value, so the others would erase their fields.
+    const { range, firstRow = 0 } = header.sheet.mergedByColumn?.get(index) ?? {};
+    if (firstRow > header.row)
+      throw invalid(`The cells ${range} are merged. Unmerge them, and give each row its value.`);
+  }
   await scratch.orderWaves();
 }
 

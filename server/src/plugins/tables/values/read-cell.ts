@@ -1,4 +1,4 @@
-import { roundedNumberIn, SCALARS, storageOf, type Content } from 'mortise-cms/internal';
+import { DAY_MS, HOUR_MS, roundedNumberIn, SCALARS, storageOf, type Content } from 'mortise-cms/internal';
 import type { Cell, NumberCell } from '../files/sheet.ts';
 import { invalid, quoted } from '../limits.ts';
 import { fromSerial, readDate, readDateTime, readTime, type DateOrder } from './dates.ts';
@@ -27,11 +27,17 @@ export const isDate = (field: Content.ScalarField): boolean => ['date', 'datetim
 const lostDigits = (text: string): Error =>
   invalid(`${text} has lost digits in the spreadsheet. Format the column as text, and enter it again`);
 
+function durationOf(days: number): string {
+  const hours = Math.floor(Math.round(Math.abs(days) * DAY_MS) / HOUR_MS);
+  return `${days < 0 ? '-' : ''}${String(hours).padStart(2, '0')}${fromSerial(Math.abs(days), false).slice(13)}`;
+}
+
 /** Gives a cell as the spreadsheet would show it. */
 export function textOf(cell: Cell | undefined, is1904?: boolean): string {
   if (typeof cell !== 'object') return cell ?? '';
   if ('error' in cell) throw invalid(`the cell ${cell.error}`);
   const { number, format, digits = 0 } = cell;
+  if (format === 'duration') return durationOf(number);
   if (format === 'time') return fromSerial(number, is1904).slice(11);
   if (format === 'date') return fromSerial(number, is1904).replace('T00:00:00', '');
   if (Math.abs(number) >= 10 ** PRECISION) throw lostDigits(String(number));
@@ -44,7 +50,8 @@ function fromNumber(field: Content.ScalarField, cell: NumberCell, spelling: Spel
     throw invalid(`the spreadsheet holds the ${format} ${textOf(cell, spelling.is1904)} here, and not a number`);
   if (field.type === 'decimal' || field.type === 'float') return number;
   if (isNumeric(field)) return textOf(cell);
-  if (field.type === 'time' && (format || (number >= 0 && number < 1))) return fromSerial(number, false).slice(11);
+  if (field.type === 'time' && (format ? format !== 'duration' : number >= 0 && number < 1))
+    return fromSerial(number, false).slice(11);
   return fromText(field, textOf(cell, spelling.is1904), spelling);
 }
 

@@ -1,6 +1,6 @@
 export type { ChangeSetFilter, ChangeSets, RunOptions } from './change-sets/change-sets.ts';
 export type * from './change-sets/merge/types.ts';
-export { UNMERGED_STATES, type ChangeSet, type ChangeSetState } from './change-sets/sets.ts';
+export type { ChangeSet, ChangeSetState } from './change-sets/sets.ts';
 export { changedFields, differenceOf, type Difference } from './compare/difference.ts';
 export { roundedNumberIn } from './compare/exact-json.ts';
 export { Content, type Documents } from './content.ts';

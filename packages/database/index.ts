@@ -1,8 +1,8 @@
 export { isStrapiDatabase, keepStrapiOut } from './strapi-compat/ownership.ts';
 export type { DatabaseConfig } from './config.ts';
-export type { Database, TransactionOptions, TransactionTools } from './database.ts';
+export type { Database } from './database.ts';
 export { quoteName, type Dialect } from './dialect.ts';
-export type { DialectName, Row, SqlValue } from './driver.ts';
+export type { Row, SqlValue } from './driver.ts';
 export { isDeadlock, isIndexOverflow, isUniqueViolation } from './errors.ts';
 export type { RawSqlAdapter } from './knex.ts';
 export { FORMATS_TABLE, type Format, type Migration } from './migrations.ts';

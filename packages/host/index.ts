@@ -30,6 +30,7 @@ export {
   newCallId,
   outcomeOf,
   outsideChangeSet,
+  pacer,
   remember,
   runAs,
   suggest,

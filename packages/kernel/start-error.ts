@@ -1,12 +1,11 @@
 import { relative, sep } from 'node:path';
+import { messageOf } from '../utils/index.ts';
 import type { Owner } from './types.ts';
 
 /** The message of this error already names the file or plugin that failed. */
 export class StartError extends Error {
   override name: string = 'StartError';
 }
-
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** Hands `onError` whatever `work` throws or rejects with. */
 export function catchErrors<Result>(work: () => Result, onError: (error: unknown) => void): Result | undefined {

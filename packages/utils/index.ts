@@ -8,7 +8,7 @@ export type { Logger, LogMethod } from './logger.ts';
 export { networkOf } from './network.ts';
 export { currentRequest } from './request.ts';
 export { repeat, type Repeating } from './repeat.ts';
-export { bullets, isId, isRecord, merged, remember, suggest, toArray, toId } from './values.ts';
+export { bullets, isId, isRecord, merged, messageOf, remember, suggest, toArray, toId } from './values.ts';
 export { redact, redactText } from './redact.ts';
 export { DAY_MS, HOUR_MS, LONGEST_TIMEOUT_MS, MEGABYTE, MINUTE_MS, SECOND_MS } from './units.ts';
 export { bcryptCompare, bcryptHash, isBcryptHash } from './bcrypt.ts';

@@ -23,6 +23,8 @@ export const isId = (reference: number | string): boolean => /^\d{1,15}$/.test(S
 /** Turns an invalid id into 0, which matches no row. */
 export const toId = (reference: number | string): number => (isId(reference) ? Number(reference) : 0);
 
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
 const LONGEST_COMPARED = 100;
 
 /** Ends a message about an unknown name with the nearest valid name, or else with the choices. */

@@ -25,9 +25,9 @@ describe.each(dialects)('background tools on %s', (dialect) => {
   const outcomeOf = ({ jobId }, by = agent) => by.call('job_status', { jobId, wait: 30 });
   const reaches = ({ jobId }, done, by = agent) =>
     until(async () => (await by.call('job_status', { jobId })).progress?.done === done);
-  async function connect(Client, Transport, options) {
+  async function connect(Client, Transport, options, { accessKey } = agent) {
     const client = new Client({ name: 'tasks', version: '1.0.0' }, options);
-    const requestInit = { headers: { Authorization: `Bearer ${agent.accessKey}` } };
+    const requestInit = { headers: { Authorization: `Bearer ${accessKey}` } };
     await client.connect(new Transport(new URL(`${site.app.url}/mcp`), { requestInit }));
     clients.push(client);
     await client.listTools();
@@ -161,6 +161,17 @@ describe.each(dialects)('background tools on %s', (dialect) => {
     expect((await run('list_tag', {})).at(-1).error.message).toContain('does not run as a task');
     const { jobId } = await agent.call('make_tags', { names: ['never'], hold_at: 0 });
     expect((await tasks.cancelTask(jobId)).status).toBe('cancelled');
+  });
+
+  test('the list of tasks goes on past a page of jobs that the caller may no longer see', async () => {
+    const own = await site.agent();
+    const { jobId } = await own.call('from_file', { names: [] });
+    for (let count = 0; count < 50; count++) await outcomeOf(await own.call('make_tags', { names: [] }), own);
+    await site.owner.ok('PUT', `/tokens/${own.id}`, { name: own.name, adminPermissions: [may('read', 'tag')] });
+    const { tasks } = (await connect(Client1, Transport1, undefined, own)).experimental;
+    const first = await tasks.listTasks();
+    expect(first.tasks).toEqual([]);
+    expect((await tasks.listTasks(first.nextCursor)).tasks).toMatchObject([{ taskId: jobId }]);
   });
 
   test('a client of 2026-07-28 gets a task only if it has the extension', async () => {

@@ -7,7 +7,7 @@ import { planContentTypes, type Core } from '../../host/index.ts';
 import { assertSecrets, type Config } from '../../kernel/index.ts';
 import type { McpFinding as Finding } from '../../mcp/index.ts';
 import { createMortise } from '../../mortise/index.ts';
-import { redactText } from '../../utils/index.ts';
+import { messageOf, redactText } from '../../utils/index.ts';
 import { scanCode } from './scan-code.ts';
 
 type Report = (error: unknown) => void;
@@ -18,7 +18,7 @@ const STRAPI_DATABASE =
 
 /** Messages of a start name their file first, after the phase if they come from a plugin or the app. */
 function findingOf(level: Finding['level'], cause: unknown): Finding {
-  const message = redactText(cause instanceof Error ? cause.message : String(cause), Infinity);
+  const message = redactText(messageOf(cause), Infinity);
   const text = message.replace(/^The (app|plugin "[^"]*") failed during \w+: (?=\S+[:,] )/, '');
   const [, about = 'The app', problem = text] = /^([^]{1,200}?): ([^]*)$/.exec(text) ?? [];
   return { level, about, problem };

@@ -1,6 +1,6 @@
 import type { Database } from '../database.ts';
 import type { SqlValue } from '../driver.ts';
-import { DAY_MS, errors, outsideChangeSet, redactText, runAs, SECOND_MS } from '../../utils/index.ts';
+import { DAY_MS, errors, messageOf, outsideChangeSet, redactText, runAs, SECOND_MS } from '../../utils/index.ts';
 import type { Definition } from './definitions.ts';
 import { groupOf, nameOf, toJson, toShortText, type JobRow } from './table.ts';
 import type { RunningJob } from './types.ts';
@@ -90,7 +90,7 @@ export class Attempt {
   async #fail(cause: unknown): Promise<void> {
     const { id, queue, failures, attempts, title } = this.row;
     const { log } = this.#db;
-    const error = toShortText(redactText(cause instanceof Error ? cause.message : String(cause)));
+    const error = toShortText(redactText(messageOf(cause)));
     const delay = this.#definition.retryAfter[failures];
     const label = [
       this.#definition.title ?? nameOf(queue),

@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Migration } from '../../database/index.ts';
+import { messageOf } from '../../utils/index.ts';
 import type { Strapi } from '../strapi.ts';
 
 const FOLDER = 'database/migrations';
@@ -76,7 +77,7 @@ export async function runAppMigrations(strapi: Strapi): Promise<void> {
         await db.write('insert into strapi_migrations (name, time) values (?, ?)', [name, new Date().toISOString()]);
       });
     } catch (error) {
-      const reason = error instanceof Error ? error.message : String(error);
+      const reason = messageOf(error);
       throw new Error(`${FOLDER}/${file} failed, and its changes were rolled back. ${reason}`, { cause: error });
     }
   }

@@ -1,6 +1,5 @@
 import type { Context } from 'koa';
-import { errors } from '../../utils/index.ts';
-import { messageOf } from '../start-error.ts';
+import { errors, messageOf } from '../../utils/index.ts';
 import type { Auth, AuthStrategy, MountedRoute, RouteWrapper } from './types.ts';
 
 export function createAuth(): Auth {

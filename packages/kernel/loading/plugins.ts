@@ -1,9 +1,9 @@
 import { join, relative } from 'node:path';
-import { isRecord } from '../../utils/index.ts';
+import { isRecord, messageOf } from '../../utils/index.ts';
 import type { Definitions } from '../definitions.ts';
 import { mergeConfig } from '../config.ts';
 import { env } from '../env.ts';
-import { messageOf, withLocation } from '../start-error.ts';
+import { withLocation } from '../start-error.ts';
 import { withOptionalBootstrap } from '../strapi-compat/official-plugins.ts';
 import { findAppCode } from '../strapi-compat/typescript-app.ts';
 import type { Kernel, Owner, PluginDefinition } from '../types.ts';

@@ -1,4 +1,4 @@
-import { messageOf } from '../start-error.ts';
+import { messageOf } from '../../utils/index.ts';
 import type { PluginDefinition } from '../types.ts';
 
 /** These packages need Strapi's own core, so they are never loaded. Mortise has most of them built in. */

@@ -12,7 +12,7 @@ import {
 } from '../../utils/index.ts';
 import { startJob, type Approval, type StoredCall } from '../background/tool-jobs.ts';
 import { CallError, RPC, RpcError, toFailure, UnknownName, type Failure } from '../failures.ts';
-import { runInChangeSet, withChangeSet } from '../gate/change-sets.ts';
+import { runInChangeSet, withChangeSetNote } from '../gate/change-sets.ts';
 import { runGate } from '../gate/gate.ts';
 import { ANONYMOUS } from '../gate/permissions.ts';
 import { runAppHook } from '../host.ts';
@@ -62,7 +62,7 @@ async function run(call: Call): Promise<McpCallResult | InputRequired> {
   if (job && !checked.isError) context.recordDetail({ output: checked.structuredContent ?? textOf(checked) });
   if (args.dryRun === true && !checked.isError) record.notApplied = 'dry_run';
   else if (operation.isGateway) record.notApplied = call.nested?.notApplied(!checked.isError);
-  return call.changeSetUse === 'write' ? withChangeSet(call, checked) : checked;
+  return call.changeSetUse === 'write' ? withChangeSetNote(call, checked) : checked;
 }
 
 /** Runs the gate, the handler, the check of the result and the audit. It throws only for an unknown tool. */

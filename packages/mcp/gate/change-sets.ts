@@ -79,7 +79,7 @@ export async function readAsProposer<Result>(callerCtx: CallerContext, work: () 
 }
 
 /** Adds `changeSet` to the reply to a staged write, so that its caller knows that nothing is live. */
-export function withChangeSet({ options }: Call, result: McpCallResult): McpCallResult {
+export function withChangeSetNote({ options }: Call, result: McpCallResult): McpCallResult {
   const { changeSet, scriptLog } = options;
   const { content, structuredContent, isError, _meta } = result;
   if (isError) return result;

@@ -1,7 +1,6 @@
 import type { Request } from 'koa';
 import qs from 'qs';
-import { errors } from '../../../utils/index.ts';
-import { messageOf } from '../../start-error.ts';
+import { errors, messageOf } from '../../../utils/index.ts';
 import type { MiddlewareFactory } from '../types.ts';
 
 const LIMITS = { depth: 20, arrayLimit: 1000, parameterLimit: 2000 };

@@ -1,10 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { errors, remember, type Content } from 'mortise-cms/internal';
+import { errors, pacer, remember, type Content } from 'mortise-cms/internal';
 import type { Hit, TextEngine } from './engines.ts';
 import { TITLE_SLOT } from './fields.ts';
 import { bestFirst, rank, TIERS, type Query, type Ranked, type Tier } from './rank.ts';
 import type { ReadableType } from './readable-types.ts';
-import { timeSlicer } from './time-slice.ts';
 import { allTermsIn, ANY_WORD, typeToken, type Match } from './tokens.ts';
 
 /** Of each tier, this many of the most recently written matches are ranked. */
@@ -44,7 +43,7 @@ export async function* readInParts(
     for (const part of [values.slice(0, half), values.slice(half)]) yield* readInParts(readable, key, part);
     return;
   }
-  const pause = timeSlicer();
+  const pause = pacer();
   for (const document of found) {
     yield document;
     await pause();

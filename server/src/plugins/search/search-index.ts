@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import {
   changedFields,
   errors,
+  pacer,
   quoteName,
   remember,
   type BatchedJob,
@@ -15,7 +16,6 @@ import { managedTypes } from '../../shared/content-types.ts';
 import { indexInBackground } from './background.ts';
 import { engineFor, type TextEngine } from './engines.ts';
 import { toSearchedType, type SearchedType } from './fields.ts';
-import { timeSlicer } from './time-slice.ts';
 import { signatureOf, tokensOf } from './tokens.ts';
 import { draftOf, mayLeaveUnpublished, Unpublished } from './unpublished.ts';
 
@@ -208,7 +208,7 @@ export class SearchIndex {
        where ${dialect.inList('id')} and ${dialect.unselective(`_draft = ${draftAndPublish}`)} order by id`,
       [dialect.list(rowIds)],
     );
-    const pause = timeSlicer();
+    const pause = pacer();
     const tokensByRow = new Map<number, string>();
     for (const row of rows) {
       const key = `${uid} ${row.id as number}`;

@@ -32,7 +32,7 @@ const PIECES = new RegExp(`[^]{1,${PIECE_LENGTH}}[^\\s。，、]*`, 'g');
 export async function tokensOf(
   { model, slots }: SearchedType,
   row: Content.Values,
-  pause: () => Promise<void>,
+  pause: () => Promise<void> | undefined,
 ): Promise<string> {
   const typeTokens = [typeToken(model.uid), typeToken(model.uid, row.locale as string)];
   const extraTokens = new Set(typeTokens);

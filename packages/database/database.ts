@@ -40,6 +40,8 @@ export interface TransactionOptions {
    * runs again if others change what it has read. Inside another transaction this has no effect.
    */
   isolated?: boolean;
+  /** The work may write thousands of rows. On SQLite, reads then go on while its commit waits for the disk. */
+  large?: boolean;
 }
 
 /**
@@ -130,11 +132,11 @@ export class Database {
   /** Commits when `work` resolves and rolls back when it throws. Inside another transaction it is a savepoint. */
   async transaction<Result>(
     work: (tools: TransactionTools) => Result | PromiseLike<Result>,
-    { short = false, isolated = false }: TransactionOptions = {},
+    { short = false, isolated = false, large = false }: TransactionOptions = {},
   ): Promise<Result> {
     if (typeof work !== 'function') throw new TypeError('Pass the work as a function: transaction(async () => { … }).');
     const parent = this.#currentOrCommitting();
-    if (parent?.isCommitting) return parent.settled().then(() => this.transaction(work, { short, isolated }));
+    if (parent?.isCommitting) return parent.settled().then(() => this.transaction(work, { short, isolated, large }));
     if (parent) return parent.nest((child) => this.#runAndCommit(child, work));
     const complete = (connection: Connection): Promise<Result> => this.#runAndCommit(new Transaction(connection), work);
     const watched = (connection: Connection): Promise<Result> =>
@@ -142,7 +144,7 @@ export class Database {
     if (isolated) return runIsolated(this.#driver, this.dialect, watched);
     for (let attempt = 1; ; attempt++) {
       try {
-        return await watched(await this.#driver.begin(short));
+        return await watched(await this.#driver.begin(short, large));
       } catch (error) {
         if (!short || attempt === DEADLOCK_ATTEMPTS || !isDeadlock(error)) throw error;
         await sleep(Math.random() * 20 * attempt);

@@ -50,8 +50,8 @@ export interface Driver {
   read(statement: Statement): Promise<QueryResult>;
   /** Gives a value that differs from each earlier one if any client has committed since. */
   commitMark(): Promise<string>;
-  /** A `short` transaction may share its commit with others. */
-  begin(short: boolean): Promise<Connection>;
+  /** A `short` transaction may share its commit with others, and a `large` one may write very much. */
+  begin(short: boolean, large?: boolean): Promise<Connection>;
   /** A snapshot only reads, sees one moment throughout, and holds up no writer. */
   beginSnapshot(): Promise<Connection>;
   /** Empties a write-ahead log that is ours to manage. It gives false if a reader still needs the log. */

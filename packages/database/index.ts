@@ -1,6 +1,6 @@
 export { isStrapiDatabase, keepStrapiOut } from './strapi-compat/ownership.ts';
 export type { DatabaseConfig } from './config.ts';
-export type { Database } from './database.ts';
+export type { Database, TransactionOptions } from './database.ts';
 export { quoteName, type Dialect } from './dialect.ts';
 export type { Row, SqlValue } from './driver.ts';
 export { isDeadlock, isIndexOverflow, isUniqueViolation } from './errors.ts';

@@ -1,14 +1,21 @@
 // Times an agent's everyday jobs, and how long each delays another caller's read. Build first.
-//   node tests/benchmarks/agent-jobs.js [--size 200000] [--postgres URL] [--only PATTERN]
+//   node tests/benchmarks/agent-jobs.js [--size 200000] [--postgres URL] [--only PATTERN] [--rows 10000]
 // The URL names a server, on which a database is made and dropped. It exits with 1 if a job takes more than three calls.
 import { parseArgs } from 'node:util';
 import sharp from 'sharp';
 import { timed, withSite } from './posts-site.js';
 
 const { values: options } = parseArgs({
-  options: { size: { type: 'string', default: '200000' }, postgres: { type: 'string' }, only: { type: 'string' } },
+  options: {
+    size: { type: 'string', default: '200000' },
+    postgres: { type: 'string' },
+    only: { type: 'string' },
+    rows: { type: 'string' },
+  },
 });
 const SIZE = Number(options.size);
+/** The imported table changes this many posts, from all over the site. */
+const ROWS = Math.min(Number(options.rows ?? 10_000), Math.floor(SIZE / 2));
 const MOST_CALLS = 3;
 /** This many posts have the old name, a link and an image, and this many manuals have an outdated translation. */
 const EDITED = Math.min(120, Math.floor(SIZE / 4));
@@ -84,8 +91,9 @@ const JOBS = {
   },
   'export a table': async (call) =>
     (await finished(call, await call('export_table', { type: 'post', format: 'xlsx' }))).rows,
-  async 'import a table'(call, { size }) {
-    const rows = Array.from({ length: Math.floor(size / 2) }, (_, index) => `p${index * 2};Imported ${index}\n`);
+  async 'import a table'(call) {
+    const step = Math.floor(SIZE / ROWS);
+    const rows = Array.from({ length: ROWS }, (_, index) => `p${index * step};Imported ${index}\n`);
     const { uploadUrl } = await call('media_upload', { name: 'posts.csv', private: true, signedUrl: true });
     const { data } = await (
       await fetch(uploadUrl, { method: 'PUT', body: `documentId;Title\n${rows.join('')}` })
@@ -102,7 +110,7 @@ await withSite({ size: SIZE, postgres: options.postgres, runsJobs: true }, async
     if (!new RegExp(options.only ?? '').test(job)) continue;
     let [calls, found] = [0, 0];
     const counted = (tool, args) => (calls++, call(tool, args));
-    const work = async () => (found = await run(counted, { strapi, size: SIZE, ...site }));
+    const work = async () => (found = await run(counted, site));
     const { ms, ...more } = await timed(work, () => call('get_post', { documentId: 'p3' }));
     rows.push({ job, calls, found, ms: Math.round(ms), ...more });
   }

@@ -25,6 +25,23 @@ describe.each(dialects)('database on %s', (dialect) => {
     expect(await names()).toEqual(['a', 'c']);
   });
 
+  test('a large transaction commits or rolls back like any other, and leaves the settings as they were', async () => {
+    const settings = () =>
+      db.transaction(() =>
+        db.select(dialect === 'sqlite' ? 'select * from pragma_synchronous' : 'show synchronous_commit'),
+      );
+    const fill = `with recursive n(i) as (select 1 union all select i + 1 from n where i < 12000)
+      insert into notes (name) select 'n' || i from n`;
+    const before = await settings();
+    const outcomes = await Promise.allSettled([
+      db.transaction(() => add('lost').then(fail), { large: true }),
+      db.transaction(() => db.write(fill), { large: true }),
+      add('after'),
+    ]);
+    expect(outcomes.map(({ status }) => status)).toEqual(['rejected', 'fulfilled', 'fulfilled']);
+    expect([(await names()).length, await settings()]).toEqual([12_001, before]);
+  });
+
   test('a NUL in a parameter is no fault of the server, and fails no other read', async () => {
     await add('a');
     const find = (name) => db.select('select name from notes where name = ?', [name]).catch((error) => error.name);

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { SqlValue } from '../../database/index.ts';
+import type { SqlValue, TransactionOptions } from '../../database/index.ts';
 import { currentActor, currentChangeSet, errors, outsideChangeSet, withChangeSet } from '../../utils/index.ts';
 import type { DocumentMiddleware } from '../documents.ts';
 import type { Engine } from '../engine.ts';
@@ -22,7 +22,15 @@ import {
   type ChangeSet,
   type ChangeSetState,
 } from './sets.ts';
-import { clearOverlay, stagedKeys, stagedRows, stagedTypes, type StagedDocument, type StagedFilter } from './staged.ts';
+import {
+  clearOverlay,
+  deleteAll,
+  stagedKeys,
+  stagedRows,
+  stagedTypes,
+  type StagedDocument,
+  type StagedFilter,
+} from './staged.ts';
 import { pruneSets } from './upkeep.ts';
 
 export interface NewChangeSet {
@@ -134,13 +142,16 @@ export class ChangeSets {
   /** Drops all that a set holds. The set itself stays in the list. */
   discard(id: number): Promise<ChangeSet> {
     const { db } = this.#engine;
-    return this.#transaction(async () => {
-      const set = requireUnmerged(id, await lockSet(db, id));
-      for (const listener of this.#discardListeners) await listener(set);
-      await clearOverlay(this.#engine, id);
-      db.queue('delete from mortise_change_set_documents where change_set = ?', [id]);
-      return this.#save({ ...set, state: 'discarded' });
-    });
+    return this.#transaction(
+      async () => {
+        const set = requireUnmerged(id, await lockSet(db, id));
+        for (const listener of this.#discardListeners) await listener(set);
+        await clearOverlay(this.#engine, id);
+        await deleteAll(db, 'mortise_change_set_documents where change_set = ?', [id]);
+        return this.#save({ ...set, state: 'discarded' });
+      },
+      { large: true },
+    );
   }
 
   onDiscard(listener: DiscardListener): void {
@@ -268,8 +279,8 @@ export class ChangeSets {
     return outsideChangeSet(async () => inspect(this.#engine, requireSet(id, await this.get(id)), options));
   }
 
-  #transaction<Result>(work: () => Promise<Result>): Promise<Result> {
-    return outsideChangeSet(() => this.#engine.db.transaction(work));
+  #transaction<Result>(work: () => Promise<Result>, options?: TransactionOptions): Promise<Result> {
+    return outsideChangeSet(() => this.#engine.db.transaction(work, options));
   }
 
   async #save({ id, title, description, state }: ChangeSet): Promise<ChangeSet> {

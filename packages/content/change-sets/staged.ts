@@ -1,5 +1,6 @@
 // Reads and removes what a set holds. Each function takes the set's id, and works the same inside a set and outside.
 
+import { setImmediate } from 'node:timers/promises';
 import type { Database, SqlValue } from '../../database/index.ts';
 import { remember, type Actor } from '../../utils/index.ts';
 import type { Engine } from '../engine.ts';
@@ -126,6 +127,15 @@ const KEYED_COLUMNS = {
   mortise_former_links: 'document_id',
 };
 
+const ROWS_PER_DELETE = 500;
+
+/** `rows` is a table and its WHERE. On SQLite, one statement for all of a large set would hold up other requests. */
+export async function deleteAll(db: Database, rows: string, params: SqlValue[] = []): Promise<void> {
+  if (db.dialect.name !== 'sqlite') return db.queue(`delete from ${rows}`, params);
+  const statement = { sql: `delete from ${rows} limit ${ROWS_PER_DELETE}`, params, reusable: true };
+  while ((await db.run(statement, 'write')).changes === ROWS_PER_DELETE) await setImmediate();
+}
+
 /**
  * Removes a set's staged rows with their links and history, and keeps its list of documents. Call it in the
  * transaction that merges or discards the set.
@@ -135,14 +145,14 @@ export async function clearOverlay({ db }: Engine, setId: number): Promise<void>
   // The layouts also know the types that this node's schemas do not have.
   const layouts = await readLayouts(db);
   for (const layout of [...types].map((uid) => layouts.get(uid)!))
-    db.queue(`delete from ${overlayOf(layout)} where _set = ?`, [setId]);
+    await deleteAll(db, `${overlayOf(layout)} where _set = ?`, [setId]);
   for (const table of [
     'mortise_change_set_links',
     'mortise_change_set_revisions',
     'mortise_change_set_reviews',
     'mortise_translations',
   ])
-    db.queue(`delete from ${table} where change_set = ?`, [setId]);
+    await deleteAll(db, `${table} where change_set = ?`, [setId]);
   for (const [table, column] of Object.entries(KEYED_COLUMNS))
-    db.queue(`delete from ${table} where ${isKeyOfSet(column, setId)}`);
+    await deleteAll(db, `${table} where ${isKeyOfSet(column, setId)}`);
 }

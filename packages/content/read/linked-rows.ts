@@ -1,12 +1,20 @@
 // Loads the rows of one populated relation, for all the documents of a level at once.
 import { setImmediate } from 'node:timers/promises';
-import type { Database } from '../../database/index.ts';
+import type { Database, Row } from '../../database/index.ts';
 import { remember } from '../../utils/index.ts';
 import { currentSetId } from '../change-sets/overlay.ts';
-import { countable, linksOfRows, linkSource } from '../change-sets/sources.ts';
+import {
+  countable,
+  linksOfRows,
+  linkSource,
+  setOver,
+  stagedDocumentsOf,
+  stagedRowSource,
+} from '../change-sets/sources.ts';
 import { enforce, LIMITS } from '../query/limits.ts';
 import { narrow } from '../query/parse-query.ts';
 import { ALWAYS, fieldIs, type JoinChild, type JoinField, type Query, type Visibility } from '../query/tree.ts';
+import { tableSource } from '../schema/external.ts';
 import type { Model, RelationField, StoredRow, Values } from '../schema/model.ts';
 import { referencesIn, referenceTo, relationName, targetOf } from '../storage/links.ts';
 import type { ReadBudget } from './budget.ts';
@@ -48,12 +56,21 @@ const atMost = (most: number = Infinity): string => limitTo(Math.min(most, LIMIT
 const keyOf = ({ row }: Holder): string => `${row.documentId}:${row.locale}`;
 const documentIdsOf = (holders: Holder[]): string[] => distinct(holders.map(({ row }) => row.documentId));
 
-/** The FROM and WHERE of links as `l` and their owners as `t`. */
-function rangeOf({ sql, table, where }: Select, field: RelationField, isWanted: string): string {
-  const { links, isOfRow } = linksOfRows(sql.dialect, field.target);
-  return `from ${links} l cross join ${table} where ${isWanted}
+/** The FROM and WHERE of links as `l` and their owners as `t`. `part` narrows them to some of a change set's view. */
+function rangeOf(select: Select, field: RelationField, isWanted: string, part?: [links: string, rows: string]): string {
+  const { sql, where } = select;
+  const { links, isOfRow } = part
+    ? { links: part[0], isOfRow: 't.id = l.row_id' }
+    : linksOfRows(sql.dialect, field.target);
+  return `from ${links} l cross join ${part ? `${part[1]} t` : select.table} where ${isWanted}
    and ${sql.isRelation('l', relationName(field.target, field.owningField!))} and ${isOfRow} and ${where}`;
 }
+
+const stagedRangeOf = (select: Select, field: RelationField, isWanted: string, setId: number): string =>
+  rangeOf(select, field, `${isWanted} and l.change_set = ${setId}`, [
+    'mortise_change_set_links',
+    stagedRowSource(select.sql.dialect, setId, field.target),
+  ]);
 
 /** If two documents link to one exclusive target, the later link wins. */
 const orderOf = (select: Select, field: RelationField): Ordering =>
@@ -78,6 +95,32 @@ async function selectAll(
   return rows.sort((a, b) => direction * (Number(a._linked_at) - Number(b._linked_at)) || a.id - b.id);
 }
 
+/**
+ * Finds the ids in each holder's window, on SQLite inside a change set. It would go through all the live links that the
+ * set has replaced, to find the first one that is left. But none can follow a window that the set's own links fill.
+ */
+function selectWindowIds(
+  select: Select,
+  { field, query }: RelationRead,
+  targets: string,
+  isOwn: string,
+): Promise<Row[]> {
+  const { sql } = select;
+  const { keys, order } = orderOf(select, field);
+  const setId = query.sort.length === 0 && field.many ? setOver(field.target) : undefined;
+  let holders = `json_each(${targets}) h`;
+  if (setId !== undefined) {
+    const end = sql.window({ offset: query.offset + query.limit! - 1, limit: 1 });
+    const last = `select l.linked_at ${stagedRangeOf(select, field, isOwn, setId)} order by l.linked_at ${end}`;
+    holders = `(select h.value, coalesce((${last}), ${Number.MAX_SAFE_INTEGER}) as last from ${holders} limit -1 offset 0) h`;
+  }
+  const range = rangeOf(select, field, setId === undefined ? isOwn : `${isOwn} and l.linked_at <= h.last`);
+  const window = `select l.row_id${keys} ${range} order by ${order} ${sql.window(query)}`;
+  return sql.select(
+    `select h.value as holder, (select json_group_array(row_id) from (${window})) as ids from ${holders}`,
+  );
+}
+
 /** Reads only the query's window for each holder, however many documents link to it. The holders share a locale. */
 async function selectWindows(select: Select, read: RelationRead, holders: Holder[]): Promise<StoredRow[]> {
   const { field, query, budget } = read;
@@ -86,13 +129,9 @@ async function selectWindows(select: Select, read: RelationRead, holders: Holder
   const targets = sql.bind(sql.dialect.list(documentIdsOf(holders)));
   const isOwn = `l.target = h.value and l.target_locale = ${sql.bind(locale)}`;
   const { keys, order } = orderOf(select, field);
-  const window = `${rangeOf(select, field, isOwn)} order by ${order} ${sql.window(query)}`;
   if (keys) {
     // Inside a change set, SQLite would run the subquery again for each staged link, so the ids come first.
-    const lists = await sql.select(
-      `select h.value as holder, (select json_group_array(row_id) from (select l.row_id${keys} ${window})) as ids
-       from json_each(${targets}) h`,
-    );
+    const lists = await selectWindowIds(select, read, targets, isOwn);
     const links = lists.flatMap(({ holder, ids }) =>
       (JSON.parse(ids as string) as number[]).map((id) => ({ id, _holder: `${holder as string}:${locale}` })),
     );
@@ -100,6 +139,7 @@ async function selectWindows(select: Select, read: RelationRead, holders: Holder
     const rows = await rowsById(read, links);
     return links.flatMap(({ id, _holder }) => (rows.has(id) ? { _holder, ...rows.get(id)! } : []));
   }
+  const window = `${rangeOf(select, field, isOwn)} order by ${order} ${sql.window(query)}`;
   const statement: Statement = (columns, most) =>
     sql.dialect.name === 'postgres'
       ? `select found.* from unnest(cast(${targets} as text[])) h(value), lateral (select ${columns} ${window}) found${atMost(most)}`
@@ -145,17 +185,33 @@ async function inverseRows(read: RelationRead, holders: Holder[]): Promise<Store
   });
 }
 
+const countsOf = (range: string, sign: '' | '-' = ''): string =>
+  `select ${TARGET_KEY} as holder, ${sign}count(*) as total ${range} group by l.target, l.target_locale`;
+
+/** PostgreSQL joins two unions row by row. So it counts the live links, less those that a set replaces, plus the set's own. */
+function countsInSet(select: Select, field: RelationField, isWanted: string): string {
+  const { dialect } = select.sql;
+  const { target } = field;
+  const setId = dialect.name === 'postgres' ? setOver(target) : undefined;
+  if (setId === undefined)
+    return countsOf(
+      `from ${countable(dialect, `select l.target, l.target_locale ${rangeOf(select, field, isWanted)}`)} l`,
+    );
+  const live = rangeOf(select, field, isWanted, ['mortise_links', tableSource(target)]);
+  const replaced = `${live} and t.document_id in (select s.document_id from ${stagedDocumentsOf(setId, target)})`;
+  return [countsOf(live), countsOf(replaced, '-'), countsOf(stagedRangeOf(select, field, isWanted, setId))].join(
+    ' union all ',
+  );
+}
+
 async function inverseCounts({ db, field, query, visibility }: RelationRead, holders: Holder[]): Promise<number[]> {
   const select = new Select(db, query, visibility);
-  const range = rangeOf(select, field, select.sql.inList('l.target', documentIdsOf(holders)));
-  const links =
-    currentSetId() === undefined
-      ? range
-      : `from ${countable(db.dialect, `select l.target, l.target_locale ${range}`)} l`;
+  const isWanted = select.sql.inList('l.target', documentIdsOf(holders));
   const rows = await select.sql.select(
-    `select ${TARGET_KEY} as holder, count(*) as total ${links} group by l.target, l.target_locale`,
+    currentSetId() === undefined ? countsOf(rangeOf(select, field, isWanted)) : countsInSet(select, field, isWanted),
   );
-  const totals = new Map(rows.map(({ holder, total }) => [holder, total as number]));
+  const totals = new Map<unknown, number>();
+  for (const { holder, total } of rows) totals.set(holder, (totals.get(holder) ?? 0) + (total as number));
   return holders.map((holder) => totals.get(keyOf(holder)) ?? 0);
 }
 

@@ -80,8 +80,8 @@ export class SqliteDriver implements Driver {
     return String(this.#reader.run(plainSql('pragma data_version')).rows[0]!.data_version);
   }
 
-  begin(short: boolean): Promise<Connection> {
-    return this.#commits.begin(short);
+  begin(short: boolean, large?: boolean): Promise<Connection> {
+    return this.#commits.begin(short, large);
   }
 
   async beginSnapshot(): Promise<Connection> {

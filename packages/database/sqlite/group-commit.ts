@@ -2,6 +2,7 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { plainSql, type QueryResult, type Statement, type DriverContext, type Connection } from '../driver.ts';
 import { busyError } from '../errors.ts';
 import type { SqliteConnection } from './connection.ts';
+import { withLargeCommit } from './large-commit.ts';
 import type { SqliteReads, TransactionState } from './reads.ts';
 
 /** A group gathers, and then runs, for this long at most, which bounds what sharing a commit adds to a wait. */
@@ -20,6 +21,7 @@ interface Pending<Value> {
 
 interface QueuedTransaction extends Pending<Connection> {
   short: boolean;
+  large: boolean;
   timer?: NodeJS.Timeout;
 }
 
@@ -43,10 +45,10 @@ export class GroupCommit {
     return this.#queue.length;
   }
 
-  begin(short: boolean): Promise<Connection> {
+  begin(short: boolean, large: boolean = false): Promise<Connection> {
     const waitMs = this.#context.limits.acquireConnectionTimeout;
     return new Promise((resolve, reject) => {
-      const queued: QueuedTransaction = { short, resolve, reject };
+      const queued: QueuedTransaction = { short, large, resolve, reject };
       queued.timer = setTimeout(() => this.#dequeue(queued).reject(busyError()), waitMs);
       this.#queue.push(queued);
       this.activity++;
@@ -57,7 +59,8 @@ export class GroupCommit {
   async #drain(): Promise<void> {
     do {
       await this.#gather();
-      await this.#runGroup();
+      if (this.#queue[0]?.large) await withLargeCommit(this.#writer, this.#context.log, (sync) => this.#runGroup(sync));
+      else await this.#runGroup();
     } while (this.#queue.length > 0);
     this.draining = undefined;
   }
@@ -73,7 +76,7 @@ export class GroupCommit {
     } while (seen !== this.activity && mayGrow() && performance.now() < endsAt);
   }
 
-  async #runGroup(): Promise<void> {
+  async #runGroup(sync?: () => Promise<void>): Promise<void> {
     const finished: Pending<void>[] = [];
     try {
       await this.#lock();
@@ -85,6 +88,7 @@ export class GroupCommit {
         if (!queued.short || performance.now() > closesAt) break;
       }
       if (this.#writer.handle.inTransaction) this.#writer.run(plainSql('commit'));
+      if (sync && finished.length > 0) await sync();
       for (const waiter of finished) waiter.resolve();
     } catch (error) {
       if (this.#writer.handle.inTransaction) this.#writer.run(plainSql('rollback'));

@@ -12,7 +12,6 @@ import { violatedField } from '../../storage/indexes.ts';
 import { isIdTaken } from '../../storage/rows.ts';
 import { storeRow, withCallId } from '../../storage/save.ts';
 import { checkUniqueItems } from '../../write/unique-items.ts';
-import { overlayOf } from '../overlay.ts';
 import { lockSet, requireUnexpired, requireUnmerged, requireVersion, type ChangeSet } from '../sets.ts';
 import { clearOverlay } from '../staged.ts';
 import { checkMerge, type MergeRequest, type PlannedDocument } from './check.ts';
@@ -90,7 +89,6 @@ class Application {
     let documents = 0;
     for await (const batch of written.drain()) {
       for (const document of batch) documents += Number(await this.#notify(document));
-      if (!isRevert) this.#unstage(batch);
       // This waits for the queued statements, so that they do not pile up.
       await db.select('select 1');
     }
@@ -174,20 +172,6 @@ class Application {
     return withoutRepeatedDeletes(changes).length > 0;
   }
 
-  /** On SQLite, removing all of a large set's rows in one statement would hold up other requests. */
-  #unstage(batch: PlannedDocument[]): void {
-    const { db, models } = this.#engine;
-    for (const [type, documents] of groupBy(batch, (document) => document.type)) {
-      const params = [this.#setId, db.dialect.list(documents.map(({ documentId }) => documentId))];
-      const isOfBatch = db.dialect.inList('document_id');
-      db.queue(`delete from ${overlayOf(models.get(type)!)} where _set = ? and ${isOfBatch}`, params);
-      db.queue(`delete from mortise_change_set_revisions where change_set = ? and ${isOfBatch} and type = ?`, [
-        ...params,
-        type,
-      ]);
-    }
-  }
-
   /** History calls a deleted row that comes back restored. */
   #actionOf({ action }: RowChange): RowChange['action'] | 'restore' {
     return this.#request.isRevert && action === 'create' ? 'restore' : action;
@@ -225,11 +209,14 @@ export async function checkSet(engine: Engine, set: ChangeSet, request: MergeReq
 async function attempt(engine: Engine, hooks: MergeHooks, setId: number, request: MergeRequest): Promise<MergeResult> {
   const { db } = engine;
   const isNested = db.inTransaction();
-  const result = await db.transaction((tools) => {
-    tools.onRollback(() => hooks.abandon());
-    if (isNested) db.afterCommit(() => hooks.finish());
-    return new Application(engine, hooks, setId, request).run();
-  });
+  const result = await db.transaction(
+    (tools) => {
+      tools.onRollback(() => hooks.abandon());
+      if (isNested) db.afterCommit(() => hooks.finish());
+      return new Application(engine, hooks, setId, request).run();
+    },
+    { large: true },
+  );
   if (!isNested) await hooks.finish();
   return result;
 }

@@ -86,7 +86,7 @@ async function merge(strapi: Core.Strapi, { id, ...schedule }: Input): Promise<v
       },
     });
   if (schedule.unpublishes)
-    await strapi.db.transaction(async () => mergeAt(await restage(strapi, id, schedule, guard)));
+    await strapi.db.transaction(async () => mergeAt(await restage(strapi, id, schedule, guard)), { large: true });
   else await mergeAt(schedule.version);
 }
 

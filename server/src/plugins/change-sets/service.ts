@@ -178,13 +178,14 @@ export class SetService {
 
   async discard(caller: SetCaller, id: number): Promise<SetSummary> {
     await requireSet(this.#strapi, caller, id, 'update');
-    await this.#change(caller, id, async ({ state }) => {
+    const discard = async (): Promise<void> => {
+      const { state } = await this.#sets.update(id, {});
       await cancelSchedule(this.#strapi, id);
       const set = await this.#sets.discard(id);
       // Nobody outside has heard of a set that is still open.
       if (state !== 'open') await announce(this.#strapi, 'discard', set);
-      return set;
-    });
+    };
+    await this.#strapi.db.transaction(discard, { large: true });
     return this.#settled(caller, id);
   }
 

@@ -1,8 +1,12 @@
 // This is the test app's process. It answers the requests of client.cts, and cleans up on disconnect.
+import { createRequire } from 'node:module';
 import type { AddressInfo } from 'node:net';
-import { createMortise, type Core } from '../mortise/index.ts';
+import type { Core } from '../mortise/index.ts';
 import { TemporaryStorage } from './temporary-storage.ts';
 import type { Operations, Reply, Request } from './types.ts';
+
+// `require` reads Mortise's hundreds of ES modules faster than `import` does.
+const { createMortise } = createRequire(import.meta.url)('../mortise/index.js') as typeof import('../mortise/index.ts');
 
 let storage: TemporaryStorage | undefined;
 let host: Core.Strapi | undefined;

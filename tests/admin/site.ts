@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { startApp } from '../support/app.ts';
+import { connectClient } from '../support/mcp-client.js';
 import { setUpOwner, signIn } from './support.ts';
 
 export const uid = (name) => `api::${name}.${name}`;
@@ -62,9 +61,7 @@ export async function startSite({ mcp = {}, files = {}, ...options } = {}) {
 
   /** `call` gives a tool's structured result and throws its error. `attempt` never throws. */
   async function connect(secret) {
-    const client = new Client({ name: 'test-client', version: '1.0.0' });
-    const requestInit = { headers: { Authorization: `Bearer ${secret}` } };
-    await client.connect(new StreamableHTTPClientTransport(new URL(`${app.url}/mcp`), { requestInit }));
+    const client = await connectClient(app, secret, { name: 'test-client', version: '1.0.0' });
     clients.push(client);
     const attempt = (name, args = {}) =>
       client
@@ -94,7 +91,7 @@ export async function startSite({ mcp = {}, files = {}, ...options } = {}) {
       const user = await owner.ok('POST', '/users', { ...credentials, roles: [role.id] });
       return Object.assign(await signIn(app, credentials), { user, role, credentials });
     },
-    versions: async (name) => (await app.fetch(`/versions/${name.includes('::') ? name : uid(name)}`)).json(),
+    versions: async (name) => (await app.quickFetch(`/versions/${name.includes('::') ? name : uid(name)}`)).json(),
     async stop() {
       await Promise.all(clients.map((client) => client.close()));
       await app.stop();

@@ -26,7 +26,7 @@ export async function startSite({ config = {}, files = {}, ...options } = {}) {
 
   async function run(work, ...args) {
     const body = JSON.stringify({ source: String(work), args });
-    const response = await app.fetch('/api/run', {
+    const response = await app.quickFetch('/api/run', {
       method: 'POST',
       body,
       headers: { 'content-type': 'application/json' },

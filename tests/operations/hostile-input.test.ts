@@ -131,6 +131,12 @@ const edit = fc.oneof(
 const nest = (depth, wrap, core) => Array.from({ length: depth }).reduce(wrap, core);
 const many = (length, item) => Array.from({ length }, (_, index) => item(index));
 
+let hugeJpeg;
+const hugeImage = () =>
+  (hugeJpeg ??= sharp({ create: { width: 11_000, height: 11_000, channels: 3, background: 'red' } })
+    .jpeg({ optimiseCoding: false })
+    .toBuffer());
+
 describe.each(dialects)('under a heap of 256 MB on %s', (dialect) => {
   let node, keys;
   beforeAll(async () => {
@@ -199,10 +205,6 @@ describe.each(dialects)('under a heap of 256 MB on %s', (dialect) => {
   };
   const update = async (args) => tool('update_post', { documentId: await createPost(), ...args });
   const throughTopics = (depth) => many(depth, (index) => (index % 2 ? 'posts' : 'topics')).join('.');
-  const hugeImage = () =>
-    sharp({ create: { width: 11_000, height: 11_000, channels: 3, background: 'red' } })
-      .jpeg({ optimiseCoding: false })
-      .toBuffer();
   const fanOut = async () => {
     await node.script(
       (strapi, { uid, topics }) =>

@@ -1,6 +1,5 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { startApp } from '../support/app.ts';
+import { connectClient } from '../support/mcp-client.js';
 
 export const PAGE = 'plugin::pages.page';
 export const REDIRECT = 'plugin::pages.redirect';
@@ -20,7 +19,7 @@ export async function startSite({ dialect = 'sqlite', first, pages = {}, mcp = {
   const clients = [];
 
   async function send(method, address, body) {
-    const response = await app.fetch(address, {
+    const response = await app.quickFetch(address, {
       method,
       headers: { 'content-type': 'application/json' },
       body: JSON.stringify(body),
@@ -33,10 +32,8 @@ export async function startSite({ dialect = 'sqlite', first, pages = {}, mcp = {
 
   async function agent(adminPermissions = [{ action: '*' }], more = {}) {
     const { accessKey } = await control('token', { adminPermissions, ...more });
-    const client = new Client({ name: 'tests', version: '1' });
+    const client = await connectClient(app, accessKey);
     clients.push(client);
-    const requestInit = { headers: { authorization: `Bearer ${accessKey}` } };
-    await client.connect(new StreamableHTTPClientTransport(new URL(`${app.url}/mcp`), { requestInit }));
     // Having listed the tools, the client holds each result to its output schema.
     const tools = Object.fromEntries((await client.listTools()).tools.map((tool) => [tool.name, tool]));
     /** Gives the result, or throws what the caller was told, with the log if that names an error id. */
@@ -57,7 +54,7 @@ export async function startSite({ dialect = 'sqlite', first, pages = {}, mcp = {
   }
 
   const resolve = async (path) =>
-    (await (await app.fetch(`/api/pages/resolve?path=${encodeURIComponent(path)}`)).json()).data;
+    (await (await app.quickFetch(`/api/pages/resolve?path=${encodeURIComponent(path)}`)).json()).data;
   return {
     app,
     send,

@@ -63,7 +63,7 @@ export const FILES = {
 
 export function withClient(app) {
   async function call(method, path, { token, query, data, body = data && { data }, headers } = {}) {
-    const reply = await app.fetch(`/api/${path}?${qs.stringify(query, { strictNullHandling: true })}`, {
+    const reply = await app.quickFetch(`/api/${path}?${qs.stringify(query, { strictNullHandling: true })}`, {
       method,
       headers: { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }), ...headers },
       ...(body && { body: JSON.stringify(body) }),

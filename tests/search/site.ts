@@ -1,6 +1,5 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { startApp } from '../support/app.ts';
+import { connectClient } from '../support/mcp-client.js';
 
 export const [ARTICLE, GUIDE, TAG] = ['article', 'guide', 'tag'].map((name) => `api::${name}.${name}`);
 
@@ -89,17 +88,15 @@ export async function startSite({ files = {}, ...options }) {
 
   async function job(name, ...args) {
     const headers = { 'content-type': 'application/json' };
-    const reply = await app.fetch(`/jobs/${name}`, { method: 'POST', headers, body: JSON.stringify({ args }) });
+    const reply = await app.quickFetch(`/jobs/${name}`, { method: 'POST', headers, body: JSON.stringify({ args }) });
     if (!reply.ok) throw new Error(`${await reply.text()}\n${app.logs()}`);
     return (await reply.json()).value;
   }
 
   /** A client whose token has these permissions. A failed call rejects with its text. */
   async function connect(permissions = [reading('*')]) {
-    const client = new Client({ name: 'test', version: '1' });
+    const client = await connectClient(app, await job('token', permissions), { name: 'test', version: '1' });
     clients.push(client);
-    const headers = { authorization: `Bearer ${await job('token', permissions)}` };
-    await client.connect(new StreamableHTTPClientTransport(new URL('/mcp', app.url), { requestInit: { headers } }));
     async function call(name, args) {
       const result = await client.callTool({ name, arguments: args });
       if (result.isError) throw new Error(result.content[0].text);

@@ -6,6 +6,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { defaultDialect, scratchDatabase } from './databases.ts';
+import { quickFetch } from './quick-fetch.js';
 
 export const BIN = fileURLToPath(new URL('../../dist/packages/cli/bin.js', import.meta.url));
 
@@ -115,6 +116,7 @@ export async function createApp({
     write: (changed) => writeFiles(dir, changed),
     read: (name) => fs.readFileSync(path.join(dir, name), 'utf8'),
     fetch: (address, options = {}) => fetch(app.url + address, options),
+    quickFetch: (address, options = {}) => quickFetch(app.url + address, options),
 
     /** Runs a command to its end. Gives `{ code, stdout, stderr }` and never throws. */
     async cli(args, { input = '', env: extra = {} } = {}) {

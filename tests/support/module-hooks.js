@@ -23,7 +23,13 @@ export function load(url, context, next) {
   const module = (source) => ({ format: 'module', source, shortCircuit: true });
   if (url.startsWith(JEST_GLOBALS)) return module(`export const { ${NAMES} } = globalThis.jestGlobals;`);
   if (!new URL(url).pathname.endsWith('.ts')) return next(url, context);
-  // Types become spaces, so that stack traces keep their positions.
   const filename = fileURLToPath(url);
-  return module(transformSync(readFileSync(filename, 'utf8'), { mode: 'strip-only', filename }).code);
+  // In tests, types become spaces, so that stack traces keep their positions. The panel's code needs more than that.
+  const mode = url.startsWith(`${ROOT}tests/`) ? 'strip-only' : 'transform';
+  try {
+    return module(transformSync(readFileSync(filename, 'utf8'), { mode, filename }).code);
+  } catch (error) {
+    // The compiler throws a plain object.
+    throw new SyntaxError(`${filename}:${error.startLine}: ${error.message}`, { cause: error });
+  }
 }

@@ -3,6 +3,7 @@
 import { createRequire, register } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
+import './remember-scrypt.js';
 import { runInWarmProcess, V8_FLAGS } from './warm-pool.js';
 
 const require = createRequire(import.meta.url);
@@ -11,6 +12,8 @@ let files = 0;
 
 register('./module-hooks.js', import.meta.url);
 setFlagsFromString(V8_FLAGS.join(' '));
+// The tests reach only this machine, and reading a bundle of certificates would slow the start of each process.
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 /** The framework keeps a file's state and listeners in its module and in globals, so each file gets a new copy. */
 function loadFramework(file) {

@@ -1,9 +1,9 @@
 // Runs the built `mortise` command again and again in one process. See warm-pool.js.
-import crypto from 'node:crypto';
 import Module, { createRequire, syncBuiltinESMExports } from 'node:module';
 import os from 'node:os';
 import fs from 'node:fs';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import './remember-scrypt.js';
 
 const BIN = new URL('../../dist/packages/cli/bin.js', import.meta.url);
 const APPS = fs.realpathSync(os.tmpdir()) + '/mortise';
@@ -25,18 +25,6 @@ const register = Module.register;
 Module.register = (...args) => {
   register(...args);
   register(`data:text/javascript,${encodeURIComponent(HOOKS)}`, { data: { apps: `file://${APPS}`, runs } });
-};
-
-// A test that makes an admin and signs in derives the same key twice, at a quarter of a second each time.
-const { scrypt } = crypto;
-const keys = new Map();
-crypto.scrypt = (...args) => {
-  const [done, id] = [args.pop(), JSON.stringify(args)];
-  if (keys.has(id)) return void setImmediate(() => done(null, Buffer.from(keys.get(id))));
-  scrypt(...args, (error, key) => {
-    if (!error) keys.set(id, Buffer.from(key));
-    done(error, key);
-  });
 };
 syncBuiltinESMExports();
 

@@ -1,6 +1,5 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { startApp } from '../support/app.ts';
+import { connectClient } from '../support/mcp-client.js';
 import { schemas } from './schemas.ts';
 
 /** Routes through which a test does what an admin would. */
@@ -50,17 +49,15 @@ export async function startSite({ dialect = 'sqlite', files = {}, first } = {}) 
   async function control(name, body = {}) {
     const headers = { 'content-type': 'application/json' };
     const { value, error } = await (
-      await app.fetch(`/${name}`, { method: 'POST', headers, body: JSON.stringify(body) })
+      await app.quickFetch(`/${name}`, { method: 'POST', headers, body: JSON.stringify(body) })
     ).json();
     if (error) throw new Error(error.message);
     return value;
   }
 
   async function connect(token) {
-    const client = new Client({ name: 'tests', version: '1' });
+    const client = await connectClient(app, token.accessKey);
     clients.push(client);
-    const requestInit = { headers: { authorization: `Bearer ${token.accessKey}` } };
-    await client.connect(new StreamableHTTPClientTransport(new URL(`${app.url}/mcp`), { requestInit }));
     const tools = async () => Object.fromEntries((await client.listTools()).tools.map((tool) => [tool.name, tool]));
     // Having listed the tools, the client holds each result to its output schema.
     await tools();

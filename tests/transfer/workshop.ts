@@ -111,7 +111,7 @@ export const files = {
 
 export async function run(app, work, ...args) {
   const body = JSON.stringify({ source: String(work), args });
-  const reply = await fetch(`${app.url}/api/run`, {
+  const reply = await app.quickFetch('/api/run', {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
     body,

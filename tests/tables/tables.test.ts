@@ -74,6 +74,8 @@ describe.each(dialects)('tables on %s', (dialect) => {
     expect(await list('item', { sku: { $startsWith: 'b-' } }, { changeSet })).toMatchObject([
       { notes: 'two\nlines', size: 'large' },
     ]);
+    const more = await load('item', 'sku,stock\nb-7,1\nb-8,-1\nb-9,2', { key: 'sku', skipBadRows: true, changeSet });
+    expect(more).toMatchObject({ changeSet, created: 2, bad: 1, badRows: [{ row: 3 }] });
     expect(causes(await preview('sku\nsame\nsame'))).toEqual({
       3: 'sku: "same" must be unique, and row 2 has it too.',
     });

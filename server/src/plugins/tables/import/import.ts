@@ -105,10 +105,13 @@ async function writeSlice(
 /** Tries each document's writes and rolls them back, so that validation, permissions and hooks all have their say. */
 async function check(table: Table, run: ImportRun): Promise<Outcome> {
   const outcome: Outcome = { counts: noCounts(), examples: [] };
+  // Writing into the same set finds the same bad rows. If those are skipped, it only matters that some row is written.
+  const endsEarly = run.changeSet !== undefined && table.options.skipBadRows && !table.options.dryRun;
   for await (const documents of planBatches(table, START, true))
     while (documents.length > 0) {
       await table.type.strapi.db.rehearse(() => writeSlice(table, documents, outcome, true));
       await run.progress?.(done(outcome.counts), table.rows, 'Checking');
+      if (endsEarly && outcome.counts.created + outcome.counts.updated > 0) return outcome;
     }
   return outcome;
 }

@@ -13,5 +13,7 @@ export default {
   globalTeardown: '<rootDir>/tests/support/stop-postgres.js',
   // Tests mostly wait for the servers that they start, so jest's default of one worker on two cores leaves a core idle.
   maxWorkers: Math.max(3, availableParallelism() - 1),
+  // The default of half a second is too short for a worker on a busy machine.
+  workerGracefulExitTimeout: 10_000,
   testTimeout: 120_000,
 };

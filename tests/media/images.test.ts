@@ -187,12 +187,12 @@ describe.each(dialects)('images on %s', (dialect) => {
   });
 
   test('a URL in a string or a text field is a use of its file, in the filter and in the list of uses', async () => {
-    const files = await Promise.all([1, 2, 3, 4, 5].map(() => put('plain.txt', 'words')));
+    const files = await Promise.all([1, 2, 3, 4, 5].map(() => put('linked.txt', 'words')));
     const [whole, absolute, inSentence, inZone] = files.map(({ url }) => url);
     const about = `Read ${site.app.url}${absolute}?download, or (${inSentence}).`;
     const { documentId } = await create('maker', { data: { logo: whole, about } });
     await create('page', { data: { sections: [{ __component: 'site.hero', link: inZone }] } });
-    const unused = async () => (await call('list_assets', { name: 'plain.txt', used: false })).results;
+    const unused = async () => (await call('list_assets', { name: 'linked.txt', used: false })).results;
     expect(await unused()).toMatchObject([{ id: files[4].id }]);
     const reader = await site.agent(['*']);
     const shown = await Promise.all(files.map(({ id }) => reader.call('get_asset', { id })));

@@ -139,9 +139,16 @@ async function selectWindows(select: Select, read: RelationRead, holders: Holder
     const rows = await rowsById(read, links);
     return links.flatMap(({ id, _holder }) => (rows.has(id) ? { _holder, ...rows.get(id)! } : []));
   }
-  const window = `${rangeOf(select, field, isOwn)} order by ${order} ${sql.window(query)}`;
+  const isPostgres = sql.dialect.name === 'postgres';
+  // PostgreSQL expects each target to have the average number of links. If a limit that it can see is above that, it
+  // plans to read and sort all of them, where a popular target's first links are in order in the index.
+  const limit =
+    isPostgres && query.sort.length === 0
+      ? `limit (select cast(${sql.bind(query.limit!)} as bigint)) offset cast(${sql.bind(query.offset)} as bigint)`
+      : sql.window(query);
+  const window = `${rangeOf(select, field, isOwn)} order by ${order} ${limit}`;
   const statement: Statement = (columns, most) =>
-    sql.dialect.name === 'postgres'
+    isPostgres
       ? `select found.* from unnest(cast(${targets} as text[])) h(value), lateral (select ${columns} ${window}) found${atMost(most)}`
       : // SQLite has no lateral join, so there the subquery gives ids, and their rows and links are found again.
         `select ${columns} from json_each(${targets}) h cross join ${table} cross join ${linkSource(sql.dialect, field.target)} l

@@ -1,5 +1,5 @@
 import { FILE_UID } from '../../content/index.ts';
-import { refreshStatistics, type Database } from '../../database/index.ts';
+import { refreshStatistics } from '../../database/index.ts';
 import { newCallId, runAs } from '../../utils/index.ts';
 import { keepSiteRoles, noteMemberDifferences } from '../members.ts';
 import type { Report } from '../report.ts';
@@ -12,9 +12,14 @@ import { matchSchemas } from './match-schemas.ts';
 import type { StagedArchive } from './stage-archive.ts';
 import { writeContent } from './write-content.ts';
 
-function prepareForBulk(db: Database): void {
-  // Each changed page that leaves the cache is written to the log, and read back when it next changes.
-  if (db.dialect.name === 'sqlite') db.queue('pragma cache_size = -32000');
+/** Between these bounds, SQLite's cache gets a kilobyte for each entry. */
+const CACHE_KB = { least: 32_000, most: 160_000 };
+
+function prepareForBulk({ site: { db }, totals }: ImportJob): void {
+  const entries = [...totals.values()].reduce((sum, total) => sum + total, 0);
+  // Each changed page that leaves the cache is written to the log and read back, which happens more as indexes grow.
+  if (db.dialect.name === 'sqlite')
+    db.queue(`pragma cache_size = -${Math.min(Math.max(entries, CACHE_KB.least), CACHE_KB.most)}`);
   // PostgreSQL keeps the plan that it made while a table was small, and would read that table whole for each row as the
   // import fills it. The few statements that must read a table then look costly enough to compile, which they are not.
   else db.queue("select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)");
@@ -64,7 +69,7 @@ export async function importStaged(
   async function write(): Promise<void> {
     // This also makes two imports take turns.
     site.pendingUploads.lock();
-    prepareForBulk(site.db);
+    prepareForBulk(job);
     if (scope.config) await importConfiguration(job);
     if (scope.admins) await importAdmins(job);
     recordMigrations(job);

@@ -221,10 +221,19 @@ describe.each(dialects)('pages on %s', (dialect) => {
         expect(await site.control('revalidated')).toMatchObject([
           { paths: expect.arrayContaining(['/shop', '/en/shop', '/fr/shop', '/old']) },
         ]);
+        // No redirect is stored for each page, which would keep a large site's writers waiting.
+        expect(await redirects()).toEqual(['/ancien > /atelier', '/en/old > /en/about']);
+        expect((await site.resolve('/about')).tags).toEqual(['redirects', 'pages']);
+        await expect(call('set_redirect', { from: '/x', to: '/about' })).rejects.toThrow('Point it at /en/about');
+        await call('set_redirect', { from: '/x', to: '/shop' });
+        await call('move_page', { page: '/en/about', to: '/en/company' });
+        await call('publish_page', { page: '/en/company' });
+        expect([await site.visit('/about'), await site.visit('/none')]).toEqual(['301 /en/company', 'not found']);
       } finally {
         await site.control('locales', { verb: 'setDefaultLocale', code: 'en' });
       }
-      expect([await site.visit('/about'), await site.visit('/old')]).toEqual(['Page /about', '301 /about']);
+      const back = await Promise.all(['/company', '/old', '/atelier'].map((path) => site.visit(path)));
+      expect(back).toEqual(['Page /about', '301 /company', '301 /fr/atelier']);
     });
 
     test('a locale whose prefix would hide a page is refused', async () => {

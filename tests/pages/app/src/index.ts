@@ -50,6 +50,7 @@ export default {
             for await (const rows of content.storage.scan(model))
               for (const row of rows) await content.storage.save(model, 'import', row, undefined);
         });
+        await strapi.store.delete({ type: 'plugin', name: 'pages', key: 'former_default_locales' });
         globalThis.revalidated = [];
       },
     };

@@ -2,7 +2,7 @@ import { errors, populateEverything, type Content, type Core } from 'mortise-cms
 import { PAGE } from '../content-types.ts';
 import type { PageId } from './lookup.ts';
 import { formatPath, isUrl, parsePath } from './paths.ts';
-import { redirectFrom } from './redirects.ts';
+import { followRedirect } from './redirects.ts';
 import { pageAt, Tree } from './tree.ts';
 
 /** Holds the grants of a front end's Content API token, or of an anonymous caller. */
@@ -71,12 +71,12 @@ export async function resolvePath(
   const place = parsePath(text, locales);
   const livePage = (): Promise<string | undefined> => pageAt(strapi, place, 'published');
   let documentId = await livePage();
-  const redirect = documentId ? undefined : await redirectFrom(strapi, formatPath(place, locales));
+  const redirect = documentId ? undefined : await followRedirect(strapi, formatPath(place, locales));
   // Between those two reads, a page may have taken the place of a redirect.
   if (!redirect) documentId ??= await livePage();
   if (documentId) return deliverPage(strapi, visitor, { documentId, locale: place.locale }, 'published');
   if (!redirect) throw new errors.NotFoundError('No page or redirect has this path.');
   // The target is encoded, because a Location header takes only ASCII.
   const to = isUrl(redirect.to) ? new URL(redirect.to).href : encodeURI(redirect.to);
-  return { type: 'redirect', to, status: redirect.permanent ? 301 : 302, tags: ['redirects'] };
+  return { type: 'redirect', to, status: redirect.permanent ? 301 : 302, tags: redirect.tags };
 }

@@ -4,7 +4,7 @@ import { PAGE, REDIRECT } from '../content-types.ts';
 import type { Touched } from './change-listener.ts';
 import { tagsOf } from './page-rules.ts';
 import { formatPath, isUrl, parsePath } from './paths.ts';
-import { lockPaths, type Redirect } from './redirects.ts';
+import { FORMER_DEFAULTS, lockPaths, type Redirect } from './redirects.ts';
 import { TOP_LEVEL, Tree } from './tree.ts';
 
 export const LOCALE = 'plugin::i18n.locale';
@@ -30,31 +30,31 @@ async function addUnlessTaken(strapi: Core.Strapi, data: Partial<Redirect>): Pro
   }
 }
 
-/** Keeps each redirect in its language, and redirects the old paths that the new default locale does not use. */
+/** Keeps each redirect in its language, and notes the former default, whose old paths `followRedirect` then serves. */
 export async function afterDefaultLocaleChange(strapi: Core.Strapi, formerDefault: string): Promise<Touched> {
   lockPaths(strapi);
   const locales = await strapi.content.locales();
   const former = { ...locales, default: formerDefault };
   const respell = (path: string, from = former, to = locales): string =>
     isUrl(path) ? path : formatPath(parsePath(path, from), to);
-  const wasUnprefixed = (path: string): boolean => parsePath(path, former).locale === formerDefault;
 
-  // All that change go first, since one's new path may be another's old one.
+  // All are deleted before any is added again, since one's new path may be another's old one.
   const stored = (await strapi.documents(REDIRECT).findMany()) as (Redirect & Content.Document)[];
   const changing = stored.filter(({ from, to }) => respell(from) !== from || respell(to) !== to);
   for (const { documentId } of changing) await strapi.documents(REDIRECT).delete({ documentId });
   for (const { from, to, permanent } of changing)
     await addUnlessTaken(strapi, { from: respell(from), to: respell(to), permanent });
-  for (const { from, to, permanent } of changing)
-    if (wasUnprefixed(from)) await addUnlessTaken(strapi, { from, to: respell(to), permanent });
 
-  const touched: Touched[] = [];
+  const earlier = (await strapi.store.get<string[]>(FORMER_DEFAULTS)) ?? [];
+  const value = [...new Set([formerDefault, ...earlier])].filter((code) => code !== locales.default);
+  await strapi.store.set({ ...FORMER_DEFAULTS, value });
+
+  let touched: Touched = { tags: ['redirects'], paths: [] };
   for (const locale of [formerDefault, locales.default]) {
     const pages = await strapi.documents(PAGE).findMany({ locale, status: 'published', fields: 'id' });
     const paths = await new Tree(strapi, locale, 'published').pathsOf(pages.map(({ documentId }) => documentId));
-    const moves = [...paths.values()].map((to) => ({ from: respell(to, locales, former), to }));
-    for (const move of moves) if (wasUnprefixed(move.from)) await addUnlessTaken(strapi, move);
-    touched.push({ tags: tagsOf(pages), paths: moves.flatMap(({ from, to }) => [from, to]) });
+    const oldAndNew = [...paths.values()].flatMap((path) => [respell(path, locales, former), path]);
+    touched = { tags: touched.tags.concat(tagsOf(pages)), paths: touched.paths.concat(oldAndNew) };
   }
-  return { tags: touched.flatMap(({ tags }) => tags), paths: touched.flatMap(({ paths }) => paths) };
+  return touched;
 }

@@ -1,7 +1,7 @@
 import { errors, type Content, type McpCallContext, type McpRequestContext } from 'mortise-cms';
 import { PAGE } from '../content-types.ts';
 import { canonicalPath, foldSlug, parsePath } from './paths.ts';
-import { redirectFrom } from './redirects.ts';
+import { followRedirect } from './redirects.ts';
 import { messageForCaller } from './errors.ts';
 import { pageAt, Tree } from './tree.ts';
 
@@ -95,7 +95,7 @@ async function candidates({ strapi, documents }: McpRequestContext, { page, loca
 async function notFound({ strapi }: McpRequestContext, reference: string): Promise<Error> {
   const locales = await strapi.content.locales();
   // A redirect is not followed, or "delete /old" would remove the page that /old leads to.
-  const redirect = await redirectFrom(strapi, canonicalPath(reference, locales));
+  const redirect = await followRedirect(strapi, canonicalPath(reference, locales));
   const advice = redirect ? `That path redirects to ${redirect.to}.` : 'Find it with list_pages.';
   return new errors.NotFoundError(`No page matches "${reference}". ${advice}`);
 }

@@ -1,7 +1,8 @@
+import { setImmediate } from 'node:timers/promises';
 import { errors, type Content, type Core, type McpRequestContext } from 'mortise-cms';
 import { REDIRECT } from '../content-types.ts';
 import { settingsOf } from '../settings.ts';
-import { canonicalPath, isUrl, parsePath } from './paths.ts';
+import { canonicalPath, formatPath, isUrl, parsePath } from './paths.ts';
 import { rejectField } from './errors.ts';
 import { pageAt } from './tree.ts';
 import type { Touched } from './change-listener.ts';
@@ -17,10 +18,39 @@ type Stored = Redirect & Content.Document;
 const find = (documents: McpRequestContext['documents'], filters: Content.Filters): Promise<Stored[]> =>
   documents(REDIRECT).findMany({ filters }) as Promise<Stored[]>;
 
-export const redirectFrom = async (
+const redirectFrom = async (
   { documents }: Pick<McpRequestContext, 'documents'>,
   from: string,
 ): Promise<Stored | undefined> => (await find(documents, { from }))[0];
+
+/** This setting lists the locales that have been the default, the latest first. */
+export const FORMER_DEFAULTS = { type: 'plugin', name: 'pages', key: 'former_default_locales' };
+
+/**
+ * Finds where a path redirects to, with the cache tags of that answer. A free path without a prefix leads to what a former
+ * default locale has there. That is looked up and not stored, since it would take a write for every page of the site.
+ */
+export async function followRedirect(
+  strapi: Core.Strapi,
+  path: string,
+): Promise<(Omit<Redirect, 'from'> & { tags: string[] }) | undefined> {
+  const stored = await redirectFrom(strapi, path);
+  if (stored) return { ...stored, tags: ['redirects'] };
+  const locales = await strapi.content.locales();
+  const place = parsePath(path, locales);
+  if (isUrl(path) || place.locale !== locales.default) return undefined;
+  const former = (await strapi.store.get<string[]>(FORMER_DEFAULTS))?.filter((code) => locales.codes.includes(code));
+  if (!former || (await pageAt(strapi, place, 'published'))) return undefined;
+  for (const locale of former) {
+    const prefixed = { ...place, locale };
+    const to = formatPath(prefixed, locales);
+    const found = (await pageAt(strapi, prefixed, 'published'))
+      ? { to, permanent: true }
+      : await redirectFrom(strapi, to);
+    if (found && found.to !== path) return { ...found, tags: ['redirects', 'pages'] };
+  }
+  return undefined;
+}
 
 /** Serializes changes to paths across all nodes, so that each is checked against the result of the last. */
 export const lockPaths = (strapi: Core.Strapi): void => strapi.db.lock('pages:paths');
@@ -42,7 +72,7 @@ async function check(strapi: Core.Strapi, { from, to }: Redirect): Promise<void>
   if (to === from) rejectField('to', '"to" must differ from "from".');
   if (await pageAt(strapi, parsePath(from, locales), 'published'))
     rejectField('from', `"from" is the path of a live page. Move or unpublish the page at ${from} first.`);
-  const onward = await redirectFrom(strapi, to);
+  const onward = await followRedirect(strapi, to);
   if (onward?.to === from)
     rejectField('to', `"to" redirects back to ${from}, which would be a loop. Delete that redirect first.`);
   if (onward) rejectField('to', `"to" is itself redirected. Point it at ${onward.to}.`);
@@ -51,6 +81,8 @@ async function check(strapi: Core.Strapi, { from, to }: Redirect): Promise<void>
 /** Every redirect takes one hop: none starts at a live page, or ends where another starts. */
 export async function afterRedirectChange(strapi: Core.Strapi, { before, after }: Content.Change): Promise<Touched> {
   const [old, current] = [before, after] as (Redirect | undefined)[];
+  // One move can change thousands of redirects, and other requests must be served between them.
+  await setImmediate();
   if (current) {
     lockPaths(strapi);
     await check(strapi, current);
@@ -73,7 +105,7 @@ export async function redirectMoves(
   old: readonly string[],
   current: readonly string[],
 ): Promise<void> {
-  // A change of the default locale can leave a redirect hidden behind a live page.
+  // An import can leave a redirect hidden behind a live page.
   await releasePaths(strapi, old);
   for (const [index, from] of old.entries())
     await strapi.documents(REDIRECT).create({ data: { from, to: current[index] } });

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { errors, LIMITS, type Content, type Core } from 'mortise-cms';
 import { PAGE } from '../content-types.ts';
 import { formatPath, type Place } from './paths.ts';
@@ -58,6 +59,7 @@ export class Tree {
     const locales = await this.#strapi.content.locales();
     const paths = new Map<string, string>();
     for (let start = 0; start < documentIds.length; start += PATHS_PER_READ) {
+      if (start > 0) await setImmediate();
       const filters = { documentId: { $in: documentIds.slice(start, start + PATHS_PER_READ) } };
       for (const page of await this.#find({ filters, ...populateParents(MAX_DEPTH) })) {
         const slugs = withAncestors(page).map(({ slug }): string => slug);

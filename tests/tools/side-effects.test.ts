@@ -102,6 +102,20 @@ describe.each(dialects)('on %s', (dialect) => {
     await approved();
   });
 
+  test('an approval to publish several locales lapses if any of them changes or is added', async () => {
+    const documentId = await create('manual', { title: 'Plane' });
+    const all = ['publish_manual', { documentId, locales: ['*'] }];
+    for (const title of ['Rabot', 'Rabot fin']) {
+      const [publish] = await approved(all);
+      await update('manual', documentId, { title }, { locale: 'fr' });
+      await expect(publish()).rejects.toThrow('has changed since');
+    }
+    const [publish] = await approved(all);
+    expect((await publish()).locales).toEqual(['en', 'fr']);
+    const [schedule] = await approved(['publish_manual', { ...all[1], at: '2099-01-01T00:00:00Z' }]);
+    expect((await schedule()).scheduledFor).toMatch('2099');
+  });
+
   test('an approved update lapses when a field that it changes does, and not for another field', async () => {
     const documentId = await create('post', { title: 'Old' });
     const edit = (data) => ['update_post', { documentId, data }];

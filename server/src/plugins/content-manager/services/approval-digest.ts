@@ -12,9 +12,10 @@ interface Findings {
   alsoChanges: readonly OtherChange[] | undefined;
 }
 
-/** Collects the stored values that the write replaces in its locale, and those that it copies from another version. */
+/** Collects the stored values that the write replaces in one locale, and those that it copies from another version. */
 function storedValues(
-  { type: { model }, locale = '', changedStatus }: PlannedWrite,
+  { type: { model }, changedStatus }: PlannedWrite,
+  locale: string,
   { before, after }: Findings,
 ): unknown[] {
   const version = (rows: Findings['before'], isDraft: boolean): Content.StoredRow | undefined =>
@@ -49,5 +50,6 @@ export function approvalDigest(write: PlannedWrite, findings: Findings): string 
     .filter(({ documentId }) => documentId !== write.documentId && !created.has(documentId))
     .map((change) => JSON.stringify(change))
     .sort();
-  return hash('sha256', JSON.stringify([storedValues(write, findings), inverseLinks, otherDocuments]), 'base64url');
+  const values = (write.locales ?? [write.locale ?? '']).flatMap((locale) => storedValues(write, locale, findings));
+  return hash('sha256', JSON.stringify([values, inverseLinks, otherDocuments]), 'base64url');
 }

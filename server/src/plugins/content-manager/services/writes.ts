@@ -14,6 +14,8 @@ export interface PlannedWrite {
   /** This is undefined for a document that does not exist yet. */
   documentId: string | undefined;
   locale: string | undefined;
+  /** A publish of several locales lists them all here, and `locale` is the first. */
+  locales?: string[];
   changedStatus: Content.Status;
   /** The reply shows the version with this status. After a delete there is none. */
   shows: Content.Status | undefined;
@@ -187,7 +189,7 @@ async function planPublishLocales(type: GuardedType, args: WorkflowArgs, locales
     return { ...replies[0]!, unpublishedLinks, locales };
   }
   const run = (): Promise<DocumentReply> => type.strapi.db.transaction(publishAll);
-  return { type, ...targets[0]!, changedStatus: 'published', shows: 'published', run };
+  return { type, ...targets[0]!, locales, changedStatus: 'published', shows: 'published', run };
 }
 
 export async function planPublish(type: GuardedType, args: WorkflowArgs): Promise<PlannedWrite> {

@@ -33,7 +33,7 @@ function inString(phrase: Phrase, pieces: Piece[], isMarkdown: boolean = false):
   return { matches, replaced };
 }
 
-/** A run is the text of one block, whose nodes differ only in their marks and links. */
+/** A leaf is one string in a blocks value, at `holder[key]`. */
 interface Leaf {
   holder: Values;
   key: string;
@@ -41,6 +41,7 @@ interface Leaf {
   isLinked?: boolean;
 }
 
+/** A run holds the leaves of one block, which read as one text and differ only in their marks and links. */
 function collectRuns(nodes: unknown, runs: Leaf[][], context: Pick<Leaf, 'isCode' | 'isLinked'> = {}): Leaf[][] {
   for (const node of itemsOf(nodes).filter(isRecord)) {
     const { type, text, children, image, code } = node;

@@ -30,7 +30,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   maxLogBytes: 10_000,
 };
 
-/** It is also the most memory that the interpreter can address. */
+/** A timer can wait at most this many milliseconds, and the interpreter can address as many bytes. */
 const MAX_LIMIT = LONGEST_TIMEOUT_MS;
 
 export function completeLimits(given: Partial<Limits> = {}): Limits {

@@ -105,7 +105,7 @@ export class Sandbox {
   }
 
   #putBack(thread: Thread): void {
-    // A listener means that the work did not wait for its script.
+    // A thread that still has a listener is running a script that `work` did not wait for.
     if (!thread.alive || thread.listener) return void this.#discard(thread);
     thread.setIdle(true);
     this.#idle.push({ thread, timer: setTimeout(() => void this.#discard(thread), MAX_IDLE_MS).unref() });

@@ -77,6 +77,17 @@ describe.each(dialects)('members on %s', (dialect) => {
       await app.setAdvanced({ email_confirmation: false });
     });
 
+    test('an address that the reply leaves out still gets its confirmation', async () => {
+      await app.setAdvanced({ email_confirmation: true });
+      await app.run(`(strapi) => void strapi.sanitizers.add('content-api.output', () => (entity) =>
+        entity?.username === 'discreet' ? { ...entity, email: undefined } : entity)`);
+      expect((await app.member('discreet')).user).not.toHaveProperty('email');
+      const { to, html } = await app.lastMail();
+      const link = /auth\/email-confirmation\?confirmation=\w+/.exec(html)[0];
+      expect([to, (await app.get(link)).status]).toEqual(['discreet@example.com', 302]);
+      await app.setAdvanced({ email_confirmation: false });
+    });
+
     test('a reset code is stored as a hash, can be looked up by the app, and works once', async () => {
       const old = await app.member('forgetful');
       const code = await resetCode('forgetful');

@@ -1,4 +1,4 @@
-import { errors, isRecord, toArray } from '../../utils/index.ts';
+import { errors, isRecord, pacer, toArray } from '../../utils/index.ts';
 import { chosenDocumentId } from '../operations/create.ts';
 import { pageOf, queryOf, readDocuments, withReadHooks } from '../operations/find.ts';
 import type { Page, WrittenRow } from '../operations/params.ts';
@@ -274,7 +274,9 @@ export class EntityQuery {
         '"where" is missing or empty. Say which row to change, or use the call for many.',
       );
     const written: WrittenRow[] = [];
+    const pace = pacer();
     for (const { id, documentId } of await selectRows(engine.db, query, 'any')) {
+      if (many) await pace();
       const row = (await lockDocument(engine.db, model, documentId)).find((version) => version.id === id);
       if (row && (await rowMatches(engine.db, model, row, query.where))) written.push(await write(row));
     }

@@ -34,7 +34,6 @@ function ActionGroup({ owner, actions, relations, grants, onChange }: GroupProps
   };
   // A limit can outlive its relation, and must still be shown.
   const limitsOf = (action: string): string[] => [...new Set([...relations, grants[action] ?? []].flat())];
-  const limitable = actions.filter((action) => action in grants && actionOf(action) !== 'readDrafts');
   return (
     <Fieldset variant="unstyled" legend={<b>{nameOfUid(owner)}</b>} style={{ overflowWrap: 'anywhere' }}>
       <Group gap="8px 24px">
@@ -43,8 +42,8 @@ function ActionGroup({ owner, actions, relations, grants, onChange }: GroupProps
         ))}
       </Group>
       <Group gap="0 12px">
-        {limitable
-          .filter((action) => limitsOf(action).length > 0)
+        {actions
+          .filter((action) => action in grants && limitsOf(action).length > 0)
           .map((action) => (
             <NativeSelect
               key={action}

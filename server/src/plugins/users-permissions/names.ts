@@ -33,6 +33,11 @@ export const serviceOf = <Name extends keyof Services>(strapi: Core.Strapi, name
 export const storeOf = (strapi: Core.Strapi): ReturnType<Core.Strapi['store']> =>
   strapi.store({ type: 'plugin', name: PLUGIN });
 
+/** Gives the public address of a path of the Content API. */
+export const apiUrlOf = ({ config }: Core.Strapi, path: string): string =>
+  config.get<string>('server.absoluteUrl').replace(/\/$/, '') +
+  `/${config.get('api.rest.prefix')}/${path}`.replace(/\/+/g, '/');
+
 /** Marks a method of a service, so that an app's replacement for it can be told apart. */
 export const builtIn = <Method extends object>(method: Method): Method => Object.assign(method, { isBuiltIn: true });
 

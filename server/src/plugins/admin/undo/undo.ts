@@ -1,4 +1,4 @@
-import { currentActor, DAY_MS, errors, type Content, type Core } from 'mortise-cms/internal';
+import { currentActor, DAY_MS, errors, pacer, type Content, type Core } from 'mortise-cms/internal';
 import { changedDocumentName, findToken, userNames } from '../names.ts';
 import type { UndoReport } from '../shapes/activity.ts';
 import { applyUndo, effectsOf, type UndoJob } from './apply.ts';
@@ -70,7 +70,9 @@ async function planJobs(
     return token ? `the token "${token.name}"` : (users.get(by.userId) ?? by.source ?? "the app's own code");
   };
   const jobs: PlannedJob[] = [];
+  const pace = pacer();
   for (const document of batch) {
+    await pace();
     const { type, documentId, revisionIds } = document;
     const name = await changedDocumentName(strapi, guard, document);
     if (!name) {
@@ -112,10 +114,12 @@ async function applyJobs(
   const planned = new Set(jobs.map(({ model, documentId }) => `${model.uid} ${documentId}`));
   const removedRows = new Set(jobs.flatMap(({ removes }) => removes));
   const reasons = new Map<PlannedJob, string>();
+  const pace = pacer();
   for (let left = jobs, before = Infinity; left.length < before; left = [...reasons.keys()]) {
     before = left.length;
     reasons.clear();
     for (const job of left) {
+      await pace();
       const reason = await attempt(strapi, job, guard, planned, removedRows);
       if (reason === undefined) report.undone.push(job.summary);
       else reasons.set(job, reason);

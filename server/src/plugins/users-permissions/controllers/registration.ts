@@ -50,7 +50,8 @@ export const registrationActions = (strapi: Core.Strapi): Core.Controller => ({
     if (!settings.email_confirmation) return signIn(strapi, ctx, member);
     const user = await sanitizeMember(strapi, ctx, member);
     try {
-      await serviceOf(strapi, 'user').sendConfirmationEmail(user);
+      // An app may have made the address private, which leaves it out of `user`.
+      await serviceOf(strapi, 'user').sendConfirmationEmail({ ...user, email: member.email });
     } catch (error) {
       strapi.log.error("A member's confirmation email was not sent", error);
       throw new errors.ApplicationError('Error sending confirmation email');

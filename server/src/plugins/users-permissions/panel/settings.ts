@@ -4,10 +4,10 @@ import { route, type PanelRequest } from '../../admin/route.ts';
 import { unlessStale, versionOf, withVersion } from '../../admin/stale-saves.ts';
 import { PLUGIN, ROLE, serviceOf, storeOf, USER } from '../names.ts';
 import { withKnownEndpoints } from '../providers/catalog.ts';
+import { OPENID_SCOPE } from '../providers/openid.ts';
 import { settingOf, type Settings } from '../settings.ts';
 
 const ACTION = `plugin::${PLUGIN}`;
-const OPENID_SCOPE = ['openid', 'email', 'profile'];
 /** Each template gets its code under this name. */
 const CODE_NAMES = { reset_password: 'TOKEN', email_confirmation: 'CODE' };
 

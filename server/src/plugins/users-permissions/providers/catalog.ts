@@ -2,7 +2,7 @@
 import { errors } from 'mortise-cms/internal';
 import { assertOwnClient, verified } from './checks.ts';
 import { askProvider, basic, bearer } from './http.ts';
-import { openIdProfile } from './openid.ts';
+import { OPENID_SCOPE, openIdProfile } from './openid.ts';
 import type { AuthRequest, Grant, Profile } from './types.ts';
 
 /** Reads a path of the provider's API with the member's token. */
@@ -24,7 +24,7 @@ const oauth =
 
 const openId = (icon: string, issuerOf: (grant: Grant) => string | undefined): KnownProvider => ({
   icon,
-  scope: ['openid', 'email', 'profile'],
+  scope: OPENID_SCOPE,
   endpoints: (grant) => ({ issuer: issuerOf(grant) }),
 });
 
@@ -122,7 +122,7 @@ export const CATALOG: Record<string, KnownProvider> = {
   },
   linkedin: {
     icon: 'linkedin',
-    scope: ['openid', 'email', 'profile'],
+    scope: OPENID_SCOPE,
     // LinkedIn takes PKCE only from native apps.
     endpoints: oauth(
       'https://www.linkedin.com/oauth/v2/authorization',

@@ -17,6 +17,8 @@ interface Claims extends Record<string, unknown> {
   email?: string;
 }
 
+export const OPENID_SCOPE: string[] = ['openid', 'email', 'profile'];
+
 const discovered = new Map<string, { metadata: Metadata; until: number }>();
 
 const withoutSlash = (url: string = ''): string => url.replace(/\/$/, '');
@@ -37,7 +39,7 @@ export async function withDiscoveredEndpoints(grant: Grant): Promise<Grant> {
   const metadata = await discover(grant);
   const takesBasic = metadata.token_endpoint_auth_methods_supported?.includes('client_secret_basic') ?? true;
   return {
-    scope: ['openid', 'email', 'profile'],
+    scope: OPENID_SCOPE,
     authorize_url: metadata.authorization_endpoint,
     access_url: metadata.token_endpoint,
     token_endpoint_auth_method: takesBasic ? 'client_secret_basic' : 'client_secret_post',

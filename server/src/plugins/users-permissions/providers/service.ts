@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { errors, type Core } from 'mortise-cms/internal';
 import { defaultRoleId } from '../controllers/registration.ts';
-import { serviceOf, USER, type Member } from '../names.ts';
+import { apiUrlOf, serviceOf, USER, type Member } from '../names.ts';
 import { exclusively } from '../rate-limit.ts';
 import { settingOf } from '../settings.ts';
 import type { Profile, Tokens } from './types.ts';
@@ -52,7 +52,5 @@ export const providersService = ({ strapi }: { strapi: Core.Strapi }): Providers
     return findOrAdd(strapi, provider, profile, email);
   },
 
-  buildRedirectUri: (provider = '') =>
-    strapi.config.get<string>('server.absoluteUrl').replace(/\/$/, '') +
-    `/${strapi.config.get('api.rest.prefix')}/connect/${provider}/callback`.replace(/\/+/g, '/'),
+  buildRedirectUri: (provider = '') => apiUrlOf(strapi, `connect/${provider}/callback`),
 });

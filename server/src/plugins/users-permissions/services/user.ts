@@ -1,7 +1,7 @@
 import { bcryptCompare, bcryptHash, type Content, type Core } from 'mortise-cms/internal';
 import { issueCode } from '../codes.ts';
 import { sendTemplate } from '../mail.ts';
-import { builtIn, USER, type Id, type Member } from '../names.ts';
+import { apiUrlOf, builtIn, USER, type Id, type Member } from '../names.ts';
 import { endSessions } from '../sessions/credentials.ts';
 import { memberCacheOf, toMemberId } from '../sessions/member-cache.ts';
 
@@ -87,8 +87,7 @@ export function userService({ strapi }: { strapi: Core.Strapi }): UserService {
     validatePassword: async (password, hash) => typeof password === 'string' && bcryptCompare(password, hash),
 
     async sendConfirmationEmail(member) {
-      const path = `/${strapi.config.get('api.rest.prefix')}/auth/email-confirmation`.replace(/\/+/g, '/');
-      const url = strapi.config.get<string>('server.absoluteUrl').replace(/\/$/, '') + path;
+      const url = apiUrlOf(strapi, 'auth/email-confirmation');
       const code = await issueCode(strapi, member, 'confirmationToken');
       await sendTemplate(strapi, 'email_confirmation', member, { URL: url, CODE: code });
     },

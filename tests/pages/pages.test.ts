@@ -205,11 +205,13 @@ describe.each(dialects)('pages on %s', (dialect) => {
       await publishNew('/about', '/shop', '/fr/shop', '/fr/atelier');
       await call('set_redirect', { from: '/old', to: '/about' });
       await call('set_redirect', { from: '/fr/ancien', to: '/fr/atelier', permanent: false });
+      await call('set_redirect', { from: '/brochure', to: '/uploads/brochure.pdf' });
       await site.control('revalidated');
       await site.control('locales', { verb: 'setDefaultLocale', code: 'fr' });
       const visits = {
-        '/about': '301 /en/about',
-        '/old': '301 /en/about',
+        '/about': '302 /en/about',
+        '/old': '302 /en/about',
+        '/brochure': '302 /uploads/brochure.pdf',
         '/en/old': '301 /en/about',
         '/fr/ancien': '302 /atelier',
         '/fr/atelier': 'Page /fr/atelier',
@@ -222,18 +224,35 @@ describe.each(dialects)('pages on %s', (dialect) => {
           { paths: expect.arrayContaining(['/shop', '/en/shop', '/fr/shop', '/old']) },
         ]);
         // No redirect is stored for each page, which would keep a large site's writers waiting.
-        expect(await redirects()).toEqual(['/ancien > /atelier', '/en/old > /en/about']);
+        expect(await redirects()).toEqual([
+          '/ancien > /atelier',
+          '/en/brochure > /uploads/brochure.pdf',
+          '/en/old > /en/about',
+        ]);
         expect((await site.resolve('/about')).tags).toEqual(['redirects', 'pages']);
         await expect(call('set_redirect', { from: '/x', to: '/about' })).rejects.toThrow('Point it at /en/about');
         await call('set_redirect', { from: '/x', to: '/shop' });
         await call('move_page', { page: '/en/about', to: '/en/company' });
         await call('publish_page', { page: '/en/company' });
-        expect([await site.visit('/about'), await site.visit('/none')]).toEqual(['301 /en/company', 'not found']);
+        expect([await site.visit('/about'), await site.visit('/none')]).toEqual(['302 /en/company', 'not found']);
+        await call('unpublish_page', { page: '/shop' });
+        expect(await site.visit('/shop')).toBe('not found');
       } finally {
         await site.control('locales', { verb: 'setDefaultLocale', code: 'en' });
       }
       const back = await Promise.all(['/company', '/old', '/atelier'].map((path) => site.visit(path)));
-      expect(back).toEqual(['Page /about', '301 /company', '301 /fr/atelier']);
+      expect(back).toEqual(['Page /about', '301 /company', '302 /fr/atelier']);
+    });
+
+    test('a new default locale is refused if it would lose a redirect, live or staged', async () => {
+      const change = () => site.control('locales', { verb: 'setDefaultLocale', code: 'fr' });
+      await call('set_redirect', { from: '/fr/feed', to: '/feed' });
+      await expect(change()).rejects.toThrow('The redirect from /fr/feed');
+      expect(await redirects()).toEqual(['/fr/feed > /feed']);
+      const { id } = (await call('create_change_set', { title: 'Redirect' })).data;
+      await call('set_redirect', { from: '/a', to: '/b', changeSet: id });
+      await expect(change()).rejects.toThrow(`Change set ${id} changes redirects`);
+      await call('discard_change_set', { id });
     });
 
     test('a locale whose prefix would hide a page is refused', async () => {

@@ -2,10 +2,11 @@
 import { errors, type Content, type Core } from 'mortise-cms';
 import { PAGE, REDIRECT } from '../content-types.ts';
 import type { Touched } from './change-listener.ts';
+import { messageForCaller } from './errors.ts';
 import { tagsOf } from './page-rules.ts';
 import { formatPath, isUrl, parsePath } from './paths.ts';
-import { FORMER_DEFAULTS, lockPaths, type Redirect } from './redirects.ts';
-import { TOP_LEVEL, Tree } from './tree.ts';
+import { FORMER_DEFAULTS, lockPaths, redirectIfFree, type Redirect } from './redirects.ts';
+import { pageAt, TOP_LEVEL, Tree } from './tree.ts';
 
 export const LOCALE = 'plugin::i18n.locale';
 
@@ -21,29 +22,43 @@ export async function afterLocaleChange(strapi: Core.Strapi, { before, after }: 
       );
 }
 
-/** The rules refuse a path that a live page or another redirect has, and that one then keeps it. */
-async function addUnlessTaken(strapi: Core.Strapi, data: Partial<Redirect>): Promise<void> {
-  try {
-    await strapi.documents(REDIRECT).create({ data });
-  } catch (error) {
-    if (!(error instanceof errors.ValidationError)) throw error;
-  }
+/** A staged redirect is spelled for the former default, so its merge would fail or put it in another language. */
+async function refuseStagedRedirects({ content: { changeSets } }: Core.Strapi): Promise<void> {
+  const sets = await changeSets.list({ states: ['open', 'submitted', 'scheduled'], limit: Number.MAX_SAFE_INTEGER });
+  for (const { id } of sets)
+    if ((await changeSets.stagedKeys(id, { type: REDIRECT, limit: 1 })).length > 0)
+      throw new errors.ValidationError(`Change set ${id} changes redirects. Merge or discard it first.`);
 }
 
 /** Keeps each redirect in its language, and notes the former default, whose old paths `followRedirect` then serves. */
 export async function afterDefaultLocaleChange(strapi: Core.Strapi, formerDefault: string): Promise<Touched> {
   lockPaths(strapi);
+  await refuseStagedRedirects(strapi);
   const locales = await strapi.content.locales();
   const former = { ...locales, default: formerDefault };
   const respell = (path: string, from = former, to = locales): string =>
     isUrl(path) ? path : formatPath(parsePath(path, from), to);
+  /** A path without a prefix or a page, such as a file's, belongs to no language. */
+  async function hasLanguage(path: string): Promise<boolean> {
+    if (parsePath(path, former, '').locale) return true;
+    const place = parsePath(path, former);
+    return Boolean((await pageAt(strapi, place, 'published')) ?? (await pageAt(strapi, place, 'draft')));
+  }
 
   // All are deleted before any is added again, since one's new path may be another's old one.
-  const stored = (await strapi.documents(REDIRECT).findMany()) as (Redirect & Content.Document)[];
-  const changing = stored.filter(({ from, to }) => respell(from) !== from || respell(to) !== to);
-  for (const { documentId } of changing) await strapi.documents(REDIRECT).delete({ documentId });
-  for (const { from, to, permanent } of changing)
-    await addUnlessTaken(strapi, { from: respell(from), to: respell(to), permanent });
+  const respelled = new Map<string, Redirect>();
+  for (const old of (await strapi.documents(REDIRECT).findMany()) as (Redirect & Content.Document)[]) {
+    const [from, to] = [respell(old.from), (await hasLanguage(old.to)) ? respell(old.to) : old.to];
+    if (from === old.from && to === old.to) continue;
+    respelled.set(old.from, { from, to, permanent: old.permanent });
+    await strapi.documents(REDIRECT).delete({ documentId: old.documentId });
+  }
+  for (const [old, redirect] of respelled)
+    await redirectIfFree(strapi, redirect).catch((error: unknown) => {
+      throw new errors.ValidationError(
+        `The redirect from ${old} would lead from ${redirect.from} to ${redirect.to}, so change or delete it first. ${messageForCaller(error)}`,
+      );
+    });
 
   const earlier = (await strapi.store.get<string[]>(FORMER_DEFAULTS)) ?? [];
   const value = [...new Set([formerDefault, ...earlier])].filter((code) => code !== locales.default);

@@ -75,7 +75,7 @@ class PageChange {
       const slugs = await this.#formerSlugs(documentId, former);
       if (!slugs) continue;
       old.push(this.#path({ locale: this.#row.locale, slugs }));
-      if (current[index]) await redirectIfFree(this.#strapi, old.at(-1)!, current[index]);
+      if (current[index]) await redirectIfFree(this.#strapi, { from: old.at(-1)!, to: current[index] });
     }
     return old;
   }

@@ -29,6 +29,7 @@ export const FORMER_DEFAULTS = { type: 'plugin', name: 'pages', key: 'former_def
 /**
  * Finds where a path redirects to, with the cache tags of that answer. A free path without a prefix leads to what a former
  * default locale has there. That is looked up and not stored, since it would take a write for every page of the site.
+ * It is temporary, since browsers keep a permanent redirect, and the default locale may yet get a page there.
  */
 export async function followRedirect(
   strapi: Core.Strapi,
@@ -40,14 +41,12 @@ export async function followRedirect(
   const place = parsePath(path, locales);
   if (isUrl(path) || place.locale !== locales.default) return undefined;
   const former = (await strapi.store.get<string[]>(FORMER_DEFAULTS))?.filter((code) => locales.codes.includes(code));
-  if (!former || (await pageAt(strapi, place, 'published'))) return undefined;
+  if (!former || (await pageAt(strapi, place, 'published')) || (await pageAt(strapi, place, 'draft'))) return undefined;
   for (const locale of former) {
     const prefixed = { ...place, locale };
     const to = formatPath(prefixed, locales);
-    const found = (await pageAt(strapi, prefixed, 'published'))
-      ? { to, permanent: true }
-      : await redirectFrom(strapi, to);
-    if (found && found.to !== path) return { ...found, tags: ['redirects', 'pages'] };
+    const found = (await pageAt(strapi, prefixed, 'published')) ? { to } : await redirectFrom(strapi, to);
+    if (found && found.to !== path) return { to: found.to, permanent: false, tags: ['redirects', 'pages'] };
   }
   return undefined;
 }
@@ -111,11 +110,14 @@ export async function redirectMoves(
     await strapi.documents(REDIRECT).create({ data: { from, to: current[index] } });
 }
 
-/** A merge may bring the redirects of a move with it, or another page for the path. */
-export async function redirectIfFree(strapi: Core.Strapi, from: string, to: string): Promise<void> {
-  const place = parsePath(from, await strapi.content.locales());
-  if (!(await redirectFrom(strapi, from)) && !(await pageAt(strapi, place, 'published')))
-    await strapi.documents(REDIRECT).create({ data: { from, to } });
+/** A live page or another redirect keeps its path. A merge may bring either with a move, and so may an import. */
+export async function redirectIfFree(
+  strapi: Core.Strapi,
+  data: Pick<Redirect, 'from' | 'to'> & Partial<Redirect>,
+): Promise<void> {
+  const place = parsePath(data.from, await strapi.content.locales());
+  if (!(await redirectFrom(strapi, data.from)) && !(await pageAt(strapi, place, 'published')))
+    await strapi.documents(REDIRECT).create({ data });
 }
 
 export async function setRedirect(context: McpRequestContext, given: Redirect): Promise<Redirect> {

@@ -7,6 +7,11 @@ const codeOf = (error: unknown): unknown => (error as { code?: unknown } | undef
 export const busyError = (): Error =>
   new errors.UnavailableError('The database is busy with other writes. Try again shortly.');
 
+export const unsyncedError = (): Error =>
+  new errors.UnavailableError(
+    'The database takes no writes until an earlier one has reached its disk. Check that disk.',
+  );
+
 export const isDeadlock = (error: unknown): boolean => codeOf(error) === '40P01';
 
 const UNIQUE_CODES: unknown[] = ['23505', 'SQLITE_CONSTRAINT_UNIQUE', 'SQLITE_CONSTRAINT_PRIMARYKEY'];

@@ -1,5 +1,7 @@
+import { open } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, beforeEach, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, beforeEach, describe, expect, jest, test } from '@jest/globals';
+import BetterSqlite from 'better-sqlite3';
 import fc from 'fast-check';
 import { isUniqueViolation } from '../../packages/database/index.ts';
 import { dialects, openScratch } from '../support/databases.ts';
@@ -41,6 +43,33 @@ describe.each(dialects)('database on %s', (dialect) => {
     expect(outcomes.map(({ status }) => status)).toEqual(['rejected', 'fulfilled', 'fulfilled']);
     expect([(await names()).length, await settings()]).toEqual([12_001, before]);
   });
+
+  if (dialect === 'sqlite')
+    test('a large commit whose sync fails is saved by a checkpoint, and no write follows it until then', async () => {
+      const file = await open(new URL(import.meta.url));
+      await file.close();
+      const failure = Object.assign(new Error('EIO'), { syscall: 'fdatasync' });
+      const sync = jest.spyOn(Object.getPrototypeOf(file), 'datasync').mockRejectedValue(failure);
+      const pragma = Reflect.get(BetterSqlite.prototype, 'pragma');
+      let failing = 'nothing';
+      const pragmas = jest.spyOn(BetterSqlite.prototype, 'pragma').mockImplementation(function (sql, options) {
+        if (sql.startsWith(failing)) throw failure;
+        return pragma.call(this, sql, options);
+      });
+      const addLarge = (name) => db.transaction(() => add(name), { large: true });
+      try {
+        await addLarge('a');
+        failing = 'database_list';
+        await expect(addLarge('not begun')).rejects.toThrow('EIO');
+        failing = 'wal_checkpoint';
+        await expect(addLarge('b')).rejects.toThrow('EIO');
+        await expect(add('refused')).rejects.toThrow('takes no writes');
+      } finally {
+        for (const spy of [sync, pragmas]) spy.mockRestore();
+      }
+      await add('c');
+      expect(await names()).toEqual(['a', 'b', 'c']);
+    });
 
   test('a NUL in a parameter is no fault of the server, and fails no other read', async () => {
     await add('a');

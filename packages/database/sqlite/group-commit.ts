@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { plainSql, type QueryResult, type Statement, type DriverContext, type Connection } from '../driver.ts';
-import { busyError } from '../errors.ts';
+import { busyError, unsyncedError } from '../errors.ts';
 import type { SqliteConnection } from './connection.ts';
-import { withLargeCommit } from './large-commit.ts';
+import { emptyLog, withLargeCommit } from './large-commit.ts';
 import type { SqliteReads, TransactionState } from './reads.ts';
 
 /** A group gathers, and then runs, for this long at most, which bounds what sharing a commit adds to a wait. */
@@ -34,6 +34,8 @@ export class GroupCommit {
   readonly #reads: SqliteReads;
   readonly #context: DriverContext;
   readonly #queue: QueuedTransaction[] = [];
+  /** A sync has failed, so the log may have a gap on disk, and a crash would lose every commit after that. */
+  #isLogInDoubt = false;
 
   constructor(writer: SqliteConnection, reads: SqliteReads, context: DriverContext) {
     this.#writer = writer;
@@ -59,10 +61,28 @@ export class GroupCommit {
   async #drain(): Promise<void> {
     do {
       await this.#gather();
-      if (this.#queue[0]?.large) await withLargeCommit(this.#writer, this.#context.log, (sync) => this.#runGroup(sync));
-      else await this.#runGroup();
+      const next = this.#queue[0];
+      try {
+        await this.#runNext();
+      } catch (error) {
+        if (next && next === this.#queue[0]) this.#dequeue(next).reject(this.#context.outages.explain(error));
+        else this.#context.log.error('SQLite failed after a transaction', error);
+      }
     } while (this.#queue.length > 0);
     this.draining = undefined;
+  }
+
+  async #runNext(): Promise<void> {
+    if (this.#isLogInDoubt && !(await this.#replaceLog()))
+      while (this.#queue[0]) this.#dequeue(this.#queue[0]).reject(unsyncedError());
+    else if (!this.#queue[0]?.large) await this.#runGroup();
+    else await withLargeCommit(this.#writer, this.#context.log, (sync) => this.#runGroup(sync));
+  }
+
+  /** A second sync can succeed without writing what the first one lost, so only a checkpoint makes the log safe again. */
+  async #replaceLog(): Promise<boolean> {
+    this.#isLogInDoubt = !(await emptyLog(this.#writer, this.#context.log));
+    return !this.#isLogInDoubt;
   }
 
   /** Lets replies and reads through, and more writes join, until a turn of the event loop brings nothing new. */
@@ -88,7 +108,11 @@ export class GroupCommit {
         if (!queued.short || performance.now() > closesAt) break;
       }
       if (this.#writer.handle.inTransaction) this.#writer.run(plainSql('commit'));
-      if (sync && finished.length > 0) await sync();
+      if (sync && finished.length > 0)
+        await sync().catch(async (error: unknown) => {
+          this.#context.log.error("SQLite's log could not be written to disk", error);
+          if (!(await this.#replaceLog())) throw error;
+        });
       for (const waiter of finished) waiter.resolve();
     } catch (error) {
       if (this.#writer.handle.inTransaction) this.#writer.run(plainSql('rollback'));

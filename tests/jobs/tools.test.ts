@@ -57,6 +57,13 @@ describe.each(dialects)('background tools on %s', (dialect) => {
     expect((await site.owner.ok('GET', `/activity/${run.id}`)).detail.output).toEqual(result);
   });
 
+  test("the audit trail hides a job's result from other admins", async () => {
+    const auditor = await site.admin([may('read'), 'admin::audit-logs.read']);
+    const [run] = (await auditor.ok('GET', '/activity?name=make_tags')).entries;
+    const { detail } = await auditor.ok('GET', `/activity/${run.id}`);
+    expect(detail).toMatchObject({ job: expect.any(Number), output: expect.stringMatching(/hidden/i) });
+  });
+
   test('the gate refuses at the call, and a caller sees only its own jobs', async () => {
     const [reader, other] = [await site.agent({ adminPermissions: [may('read', 'tag')] }), await site.agent()];
     await expect(reader.call('make_tags', { names: ['x'] })).rejects.toThrow('Unknown tool');

@@ -127,6 +127,16 @@ test('a call that runs too long is given up and aborted', async () => {
   await hasHeard('aborted', 'late');
 });
 
+test("a gateway's signal reaches the call that it has made", async () => {
+  const [client, stop] = [await shop.connect('SDK 2'), new AbortController()];
+  const inner = { name: 'wait', arguments: { label: 'inner' } };
+  const calling = client.callTool({ name: 'execute_tools', arguments: inner }, { signal: stop.signal });
+  await hasHeard('waiting', 'inner');
+  stop.abort();
+  await expect(calling).rejects.toThrow('abort');
+  await hasHeard('aborted', 'inner');
+});
+
 describe('HTTP', () => {
   test.each([
     ['2025-03-26', '2025-03-26'],

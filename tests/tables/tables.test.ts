@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
+import { CreateTaskResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import { until } from '../support/app.ts';
 import { dialects } from '../support/databases.ts';
 import { grant, quote, startSite } from '../tools/site.ts';
@@ -280,6 +281,14 @@ describe.each(dialects)('tables on %s', (dialect) => {
       60,
       'Import: topic from a table',
     ]);
+  });
+
+  test("the key in a background export's URL stays out of the audit trail", async () => {
+    const params = { name: 'export_table', arguments: { type: 'topic' }, task: {} };
+    await full.client.request({ method: 'tools/call', params }, CreateTaskResultSchema);
+    let trail = '';
+    await until(async () => (trail = (await site.app.cli(['audit', '--format', 'jsonl'])).stdout).includes('?key='));
+    expect(trail.match(/\/_media\/download\?key=[^"]*/g)).toEqual(['/_media/download?key=[redacted]']);
   });
 
   test('the commands export and import', async () => {

@@ -169,6 +169,8 @@ export async function nestedOptions(outer: Call): Promise<CallOptions> {
     parentCallId,
     siblings,
     signal: outer.signal,
+    // The signal covers the outer call's cancellation and its timeout. An inherited cancellation would take its place.
+    cancellation: undefined,
     depth: depth + 1,
   };
 }

@@ -58,7 +58,7 @@ async function run(call: Call): Promise<McpCallResult | InputRequired> {
     return assertClientCanAnswer(call, result);
   }
   const checked = await checkResult(result, schemas.output);
-  // No client may ever fetch a job's result, and the job itself is kept for only a week.
+  // A client might never fetch a job's result, and the job itself is kept for only a week.
   if (job && !checked.isError) context.recordDetail({ output: checked.structuredContent ?? textOf(checked) });
   if (args.dryRun === true && !checked.isError) record.notApplied = 'dry_run';
   else if (operation.isGateway) record.notApplied = call.nested?.notApplied(!checked.isError);
@@ -305,6 +305,7 @@ export class Call {
     const { onToolCall } = settings;
     if (!onToolCall || this.record.kind !== 'tool') return;
     const { kind: _, name: toolName, args, ...rest } = this.record;
+    if (this.options.job && rest.detail?.output) rest.detail = { ...rest.detail, output: redact(rest.detail.output) };
     const { extra } = this.callerCtx.request;
     runAppHook(host.log, 'onToolCall', () => onToolCall({ ...rest, toolName, args: redact(args), extra }));
   }

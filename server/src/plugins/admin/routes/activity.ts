@@ -2,6 +2,7 @@ import {
   AUDIT_STATUSES,
   auditStatusOf,
   errors,
+  isRecord,
   MINUTE_MS,
   z,
   type AuditEntry,
@@ -12,6 +13,7 @@ import {
 import { READ_AUDIT } from '../actions.ts';
 import { findTool, visibleCall } from '../call-values.ts';
 import { changesOf, revisionScopeOf } from '../changes.ts';
+import { HIDDEN } from '../difference/fields.ts';
 import { changedDocumentName, setName, tokenNames, userNames } from '../names.ts';
 import { route, type PanelRequest } from '../route.ts';
 import type { Entry } from '../shapes/activity.ts';
@@ -44,6 +46,12 @@ export async function findEntry({ strapi, caller }: PanelRequest, entryId: numbe
   const [entry] = await strapi.audit.list({ id: entryId, ...visibleTo(caller) });
   if (!entry) throw new errors.NotFoundError('There is no such entry. It may be past the retention period.');
   return entry;
+}
+
+/** A background tool's output can hold whatever that tool's own permission protects. */
+function visibleDetail({ user }: Caller, { detail, userId }: AuditEntry): unknown {
+  const hasOutput = isRecord(detail) && 'job' in detail && 'output' in detail;
+  return hasOutput && userId !== user.id && !user.isSuperAdmin ? { ...detail, output: HIDDEN } : detail;
 }
 
 async function documentsOf(strapi: Core.Strapi, entry: AuditEntry, limit: number): Promise<Content.ChangedDocument[]> {
@@ -142,7 +150,7 @@ export const activityRoutes = [
     async handle(request) {
       const { strapi, caller, guard, params } = request;
       const entry = await findEntry(request, Number(params.id));
-      const { endpoint, kind, name, detail, message, errorId } = entry;
+      const { endpoint, kind, name, message, errorId } = entry;
       const tool = ['tool', 'approval'].includes(kind) ? findTool(strapi, name) : undefined;
       // The entry of an approval holds the arguments of someone else's call, and a removed tool may have been a write.
       const isOwn = entry.userId === caller.user.id && kind !== 'approval' && (kind !== 'tool' || tool !== undefined);
@@ -153,7 +161,7 @@ export const activityRoutes = [
         endpoint,
         args,
         hasHiddenValues,
-        ...(showsReply && { detail, message }),
+        ...(showsReply && { detail: visibleDetail(caller, entry), message }),
         errorId,
         // The error may hold a stack trace, or reveal whether a forbidden document exists.
         error: canReadAllActivity(caller) && showsReply && !hasHiddenValues ? entry.error : undefined,

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { dialects, openScratch } from '../support/databases.ts';
 import { guardOf, loadContent, own, type, uid } from './support.ts';
@@ -66,10 +67,20 @@ describe.each(dialects)('translations on %s', (dialect) => {
     await edit('fr', { body: paragraph({ text: 'Neuf' }) });
     await edit('de', { title: 'Zwei' });
     await edit('en', { code: 'shared' });
-    const current = await translated();
+    const [current, confirmed, replaced] = [await translated(), await translated(), await translated()];
+    await confirmed.edit('en', { title: 'Two' });
     await scratch.db.write('delete from mortise_translations');
     await scratch.db.write('update mortise_revisions set call_id = null');
-    await content.translations.recoverFromHistory();
+    const upgradedAt = new Date().toISOString();
+    await sleep(2);
+    await edit('fr', { rank: 2 });
+    await confirmed.confirm();
+    await replaced.edit('en', { title: 'Two' });
+    await scratch.db.transaction(() =>
+      content.translations.keepingOutdated(GUIDE, replaced.documentId, () => replaced.edit('fr', { title: 'Une' })),
+    );
+    await content.translations.recoverFromHistory(upgradedAt);
+    expect([await confirmed.stale(), await replaced.stale()]).toEqual([[], ['fr title: One > Two']]);
     expect([await stale(), await current.stale()]).toEqual([['fr title: One > Two'], []]);
   });
 

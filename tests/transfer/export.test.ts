@@ -139,6 +139,17 @@ describe.each(dialects)('mortise export on %s', (dialect) => {
     expect((await live()).answer.name).toBe('Later');
   });
 
+  test('an outdated translation arrives outdated', async () => {
+    const { documentId } = await create(app, 'topic', { name: 'One' });
+    await call(app, uid('topic'), 'update', { documentId, locale: 'pt-BR', data: { name: 'Um' } });
+    await call(app, uid('topic'), 'update', { documentId, data: { name: 'Two' } });
+    await mustImport(other, await exported('topics', '--no-encrypt', '--only-content-types', uid('topic')));
+    const stateOf = async (strapi, id) => (await strapi.content.translations.of('api::topic.topic', [id])).get(id);
+    const state = await run(app, stateOf, documentId);
+    expect(state.outdated).not.toEqual([]);
+    expect(await run(other, stateOf, documentId)).toEqual(state);
+  });
+
   test('shows one moment, and holds up no writer', async () => {
     const writer = await create(app, 'writer', { name: 'Before' });
     const [file] = await call(app, 'plugin::upload.file', 'findMany', {});

@@ -13,7 +13,7 @@ import { saveRow } from '../storage/save.ts';
 import { isEditable } from '../write/call.ts';
 import { requirePermission } from '../write/permissions.ts';
 import { inWriteTransaction } from '../write/write-row.ts';
-import { findBaseline, readBaselines, withBaselines } from './baselines.ts';
+import { findBaseline, readBaselines, saveBaseline, withBaselines, type Baseline } from './baselines.ts';
 import { fieldsWithOtherText, localizedText, localizedTextFields } from './localized-text.ts';
 import { editBaseline, sourceAmong, withFieldsOf } from './track.ts';
 
@@ -28,6 +28,8 @@ export interface TranslationState {
   /** `changes` leads from the source's text when the locale was translated to its text now. */
   outdated: { locale: string; changes: Difference[] }[];
 }
+
+export type ArchivedBaseline = Pick<Baseline, 'sourceLocale' | 'text'>;
 
 type TranslationEngine = Engine & { model(uid: string): Model };
 
@@ -83,10 +85,39 @@ export class Translations {
     });
   }
 
-  /** @internal Finds the outdated translations among those that an earlier release stored. */
-  async recoverFromHistory(signal?: AbortSignal): Promise<void> {
+  /** @internal Finds the outdated translations among those that an earlier release stored, up to the time `since`. */
+  async recoverFromHistory(since: string, signal?: AbortSignal): Promise<void> {
     const { recoverBaselines } = await import('./from-history.ts');
-    await recoverBaselines(this.#engine, signal);
+    await recoverBaselines(this.#engine, since, signal);
+  }
+
+  /** @internal Gives what an archive must say of each of these rows, so that an outdated translation stays so. */
+  async exportBaselines(model: Model, rows: readonly StoredRow[]): Promise<Map<StoredRow, ArchivedBaseline[]>> {
+    const drafts = model.localized ? rows.filter((row) => isEditable(model, row)) : [];
+    const ids = drafts.map(({ documentId }) => documentId);
+    const all = ids.length > 0 ? await readBaselines(this.#engine.db, model, ids) : [];
+    const byRow = groupBy(all, ({ documentId, locale }) => `${documentId} ${locale}`);
+    const found = new Map<StoredRow, ArchivedBaseline[]>();
+    for (const row of drafts) {
+      const own = byRow.get(`${row.documentId} ${row.locale}`);
+      if (own)
+        found.set(
+          row,
+          own.map(({ sourceLocale, text }) => ({ sourceLocale, text })),
+        );
+    }
+    return found;
+  }
+
+  /** @internal Call it after the translation's row has been saved. */
+  importBaseline(model: Model, documentId: string, locale: string, { sourceLocale, text }: ArchivedBaseline): void {
+    if (!model.localized) return;
+    saveBaseline(
+      this.#engine.db,
+      model,
+      { documentId, locale, sourceLocale, text: localizedText(model, text) },
+      'replace',
+    );
   }
 
   /** Runs a mechanical edit, after which whatever was outdated still is. Call it with the document locked. */

@@ -49,7 +49,7 @@ function upgradeTranslations({ db, jobs, content }: Strapi): Promise<void> {
   const name = 'translations.recover';
   jobs.define(name, {
     title: 'Find outdated translations',
-    run: ({ signal }) => content.translations.recoverFromHistory(signal),
+    run: async ({ id, signal }) => content.translations.recoverFromHistory((await jobs.get(id))!.createdAt, signal),
   });
   const enqueue = async (): Promise<unknown> =>
     (await db.select("select 1 from mortise_revisions where locale <> '' limit 1")).length > 0 && jobs.enqueue(name);

@@ -110,9 +110,12 @@ async function* entityLines(
       for (const field of model.declared)
         if (field.kind === 'relation' && field.attribute.inversedBy)
           links.setLinkTimes(field, await content.storage.linkTimes(field, rows));
+      const baselines = await content.translations.exportBaselines(model, rows);
       for (const row of rows) {
         links.addRow(model, row);
-        yield { type: model.uid, id: row.id, data: withoutResetCode(model.uid, entityData(model, row, links)) };
+        const data = withoutResetCode(model.uid, entityData(model, row, links));
+        // Strapi passes over a key beside `data`.
+        yield { type: model.uid, id: row.id, data, translatedFrom: baselines.get(row) };
       }
       report.count(model.uid, rows.length);
       advance(rows.length);

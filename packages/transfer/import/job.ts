@@ -27,6 +27,8 @@ export const sourceName = ({ adminEntries }: ImportJob): string => (adminEntries
 export interface Entity {
   id: number;
   data: Values;
+  /** An outdated translation has the text of its source from which it was made. */
+  translatedFrom?: { sourceLocale: string; text: Values }[];
 }
 
 export const BATCH_ROWS = 200;

@@ -55,7 +55,7 @@ export class Merger {
   /** `lacksBytes` marks a file that came without them, and must go on naming those that the site has. */
   async save(model: Model, archived: StoredRow, lacksBytes: boolean): Promise<void> {
     const { site, scratch, report } = this.#job;
-    const documentId = this.#documentIds.get(naturalKey(model, archived)) ?? archived.documentId;
+    const documentId = this.siteDocumentId(model, archived);
     const rows = await site.content.storage.lock(model, documentId);
     const before = rows.find(({ locale, _draft }) => locale === archived.locale && _draft === archived._draft);
     // A row without an id is a draft that stands in for a missing one.
@@ -105,6 +105,10 @@ export class Merger {
     }
     scratch.run('insert or replace into site_ids values (?, ?, ?)', model.uid, archived.id, id);
     report.count(`${model.uid}, ${!before ? 'added' : isChanged ? 'updated' : 'unchanged'}`);
+  }
+
+  siteDocumentId(model: Model, archived: StoredRow): string {
+    return this.#documentIds.get(naturalKey(model, archived)) ?? archived.documentId;
   }
 
   siteId({ uid }: Model, id: number): number {

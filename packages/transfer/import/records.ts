@@ -31,6 +31,7 @@ export const entityLine = z.object({
   type: name,
   id,
   data: z.object({ documentId: name.nullish(), locale: name.nullish(), publishedAt: z.unknown().optional() }),
+  translatedFrom: z.array(z.object({ sourceLocale: name, text: z.record(z.string(), z.unknown()) })).optional(),
 });
 
 export const outsideEntityLine = z.object({ type: name, id, documentId: name, locale: name, draft: z.int() });

@@ -85,10 +85,16 @@ export async function writeContent(
 
   async function writeAll(model: Model): Promise<void> {
     for (const batch of batchesOf(job, model.uid)) {
-      await write(
-        model,
-        batch.map((entity) => build(model, entity)),
-      );
+      const rows = batch.map((entity) => build(model, entity));
+      await write(model, rows);
+      for (const [index, row] of rows.entries())
+        for (const baseline of batch[index]!.translatedFrom ?? [])
+          site.content.translations.importBaseline(
+            model,
+            merger?.siteDocumentId(model, row) ?? row.documentId,
+            row.locale,
+            baseline,
+          );
       if (!merger) report.count(model.uid, batch.length);
     }
     await storage.advanceIds(model);

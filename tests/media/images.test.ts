@@ -19,7 +19,7 @@ const files = {
     info: { displayName: 'Hero' },
     attributes: { photo, link: { type: 'string' } },
   }),
-  ...type('maker', { photo, logo: { type: 'string' }, about: { type: 'text' } }),
+  ...type('maker', { photo, logo: { type: 'string' }, about: { type: 'text' }, extra: { type: 'json' } }),
   ...type(
     'page',
     {
@@ -186,18 +186,20 @@ describe.each(dialects)('images on %s', (dialect) => {
     expect((await unused()).map(({ id }) => id)).toEqual(expect.arrayContaining([files[1].id, files[2].id]));
   });
 
-  test('a URL in a string or a text field is a use of its file, in the filter and in the list of uses', async () => {
-    const files = await Promise.all([1, 2, 3, 4, 5].map(() => put('linked.txt', 'words')));
-    const [whole, absolute, inSentence, inZone] = files.map(({ url }) => url);
+  test('a URL in a string, text or JSON field is a use of its file, in the filter and in the list of uses', async () => {
+    const files = await Promise.all([1, 2, 3, 4, 5, 6].map(() => put('linked.txt', 'words')));
+    const [whole, absolute, inSentence, inZone, , inJson] = files.map(({ url }) => url);
     const about = `Read ${site.app.url}${absolute}?download, or (${inSentence}).`;
-    const { documentId } = await create('maker', { data: { logo: whole, about } });
+    const { documentId } = await create('maker', {
+      data: { logo: whole, about, extra: { a: [null, { b: `See\n${inJson}` }] } },
+    });
     await create('page', { data: { sections: [{ __component: 'site.hero', link: inZone }] } });
     const unused = async () => (await call('list_assets', { name: 'linked.txt', used: false })).results;
     expect(await unused()).toMatchObject([{ id: files[4].id }]);
     const reader = await site.agent(['*']);
     const shown = await Promise.all(files.map(({ id }) => reader.call('get_asset', { id })));
     const fields = shown.map(({ usedBy }) => usedBy?.documents.flatMap((one) => one.fields).join() ?? '');
-    expect(fields).toEqual(['logo', 'about', 'about', 'sections.link', '']);
+    expect(fields).toEqual(['logo', 'about', 'about', 'sections.link', '', 'extra']);
     const clear = (strapi, id) => strapi.documents('api::maker.maker').update({ documentId: id, data: { about: '' } });
     await site.run(clear, documentId);
     expect(await unused()).toHaveLength(3);

@@ -159,6 +159,25 @@ test.each(['width="9" height="9"', ''])('an SVG loses its metadata, and that of 
   expect([kept.includes(SECRET), await looks(kept)]).toEqual([false, await looks(photo)]);
 });
 
+test('a photo in an SVG is found by its bytes, however its URL is spelled', async () => {
+  const [jpeg, tiff] = [await located(noise()).jpeg().toBuffer(), await located(noise()).tiff().toBuffer()];
+  const svg = (inner) => `<svg xmlns="http://www.w3.org/2000/svg">${inner}</svg>`;
+  const image = (type, bytes) => `<image href="data:${type};base64,${Buffer.from(bytes).toString('base64')}"/>`;
+  const embedded = (text) =>
+    [...String(text).matchAll(/base64,([^")]*)/g)].map(([, base64]) => Buffer.from(base64, 'base64'));
+  const parts = [
+    image('image/svg+xml', svg(image('image/jpeg', jpeg))),
+    image('img/png', jpeg),
+    image('image/tiff;charset=utf-8', tiff),
+    `<style><![CDATA[a{fill:url(DATA:;base64,${jpeg.toString('base64')})}]]></style>`,
+  ];
+  const [inner, ...photos] = embedded(await served('a.svg', svg(parts.join(''))));
+  expect([...embedded(inner), ...photos].map((one) => one.includes(SECRET))).toEqual([false, false, false, false]);
+  const avif = await located(noise()).avif({ effort: 0 }).toBuffer();
+  avif.writeUInt16BE(999, avif.indexOf('iloc') + 10);
+  await expect(served('a.svg', svg(image('image/avif', avif)))).rejects.toThrow('damaged image');
+});
+
 test('a HEIC is stripped without being decoded, and refused if its index is damaged', async () => {
   const avif = await located(noise()).avif({ effort: 0 }).toBuffer();
   const heic = Buffer.from(avif.toString('latin1').replaceAll('avif', 'heic'), 'latin1');

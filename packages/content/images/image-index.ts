@@ -11,7 +11,7 @@ import { sqlType } from '../storage/columns.ts';
 import { insertAll, scanRows } from '../storage/rows.ts';
 import type { Change } from '../storage/save.ts';
 import { addressesOfFile, addressOf } from './addresses.ts';
-import { imagesIn, isRichText, mayHoldImages, mayHoldUrls, urlsIn, urlsInPlainText } from './rich-text.ts';
+import { imagesIn, isJson, isRichText, mayHoldImages, mayHoldUrls, urlsIn, urlsInJson } from './rich-text.ts';
 
 export const imageMigrations: Migration[] = [
   async (_knex, db) => {
@@ -45,7 +45,7 @@ export const richTextPaths = (model: Model): FieldPath[] =>
 
 /** A file holds its own URL, which is no use of it. */
 export const pathsWithUrls = (model: Model, among?: 'stored'): FieldPath[] =>
-  pathsTo(model, model.uid === FILE_UID ? isRichText : mayHoldUrls, among);
+  pathsTo(model, model.uid === FILE_UID ? isRichText : (field) => mayHoldUrls(field) || isJson(field), among);
 
 const storedPaths = new WeakMap<Model['stored'], FieldPath[]>();
 
@@ -79,7 +79,7 @@ function entriesOf(model: Model, row: StoredRow | undefined, siteUrl: string): s
       const isRich = isRichText(field);
       const shown = new Set(isRich ? imagesIn(value).flatMap((image) => addressOf(image, siteUrl) ?? []) : []);
       for (const address of shown) entries.push([pathName(path), address]);
-      for (const url of isRich ? urlsIn(value) : urlsInPlainText(value)) {
+      for (const url of isRich ? urlsIn(value) : urlsInJson(value)) {
         const address = addressOf({ url }, siteUrl);
         if (address && !shown.has(address) && MAY_BE_FILE.test(address)) entries.push([hyperlinksOf(path), address]);
       }

@@ -13,6 +13,8 @@ export const mayHoldUrls = (field: Field): boolean =>
   isRichText(field) ||
   (field.kind === 'scalar' && (field.type === 'string' || field.type === 'text') && !isSecret(field));
 
+export const isJson = (field: Field): boolean => field.kind === 'scalar' && field.type === 'json';
+
 const isImageNode = (node: Values): node is Values & { image: WrittenImage } =>
   node.type === 'image' && isRecord(node.image) && typeof node.image.url === 'string';
 
@@ -126,4 +128,12 @@ export function urlsInPlainText(value: unknown): string[] {
   if (typeof value !== 'string' || !value.includes('/')) return [];
   const found = Array.from(value.matchAll(URL_IN_PLAIN_TEXT), ([url]) => url.replace(/[.,;:!?\]]$/, ''));
   return ONE_URL.test(value) && found.length <= 1 ? [value] : found;
+}
+
+/** Lists the URLs in each string of a JSON value. It does not recurse, since the value may have any depth. */
+export function urlsInJson(value: unknown): string[] {
+  const values = [value];
+  for (const one of values)
+    if (one && typeof one === 'object') for (const inner of Object.values(one)) values.push(inner);
+  return values.flatMap(urlsInPlainText);
 }

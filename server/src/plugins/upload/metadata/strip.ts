@@ -18,6 +18,10 @@ const STRIPPERS: [signatures: string[], offset: number, strip: typeof stripJpeg]
   [['ftyp', 'JXL ', 'jP  '], 4, stripBoxes],
 ];
 
+/** Chooses by the first bytes of a file, given in Latin-1. */
+export const stripperFor = (start: string): typeof stripJpeg | undefined =>
+  STRIPPERS.find(([signatures, offset]) => signatures.some((one) => start.startsWith(one, offset)))?.[2];
+
 export const canStrip = (mime: string): boolean =>
   /^image\/(jpeg|png|gif|tiff|webp|avif|hei[cf](-sequence)?|jxl|jp[2x])$/.test(mime) || RAW_TYPES.includes(mime);
 
@@ -33,9 +37,8 @@ async function withEditor<Result>(filepath: string, work: (file: FileEditor) => 
 /** Writes a copy to `target`, unless there is nothing to remove. A damaged file throws a `RangeError`. */
 export function stripMetadata(source: string, target: string, mime: string, orientation: number): Promise<boolean> {
   return withEditor(source, async (file) => {
-    const start = await file.text(0, 12);
-    const found = STRIPPERS.find(([signatures, offset]) => signatures.some((one) => start.startsWith(one, offset)));
-    await (RAW_TYPES.includes(mime) ? stripRaw : found?.[2])?.(file, orientation);
+    const strip = RAW_TYPES.includes(mime) ? stripRaw : stripperFor(await file.text(0, 12));
+    await strip?.(file, orientation);
     if (file.isChanged) await file.saveAs(target);
     return file.isChanged;
   });

@@ -5,7 +5,7 @@ import type { Metadata, Sharp } from 'sharp';
 import type { UploadConfig } from '../config.ts';
 import { ORIGINAL, type ByFormat } from '../files/media-file.ts';
 import type { Settings } from '../files/settings.ts';
-import { canStrip, isPlainPng, stripMetadata } from '../metadata/strip.ts';
+import { canStrip, isPlainPng, stripMetadata, stripperFor } from '../metadata/strip.ts';
 import { stripSvg } from '../metadata/svg.ts';
 import { WEB_IMAGES } from './file-type.ts';
 
@@ -67,13 +67,21 @@ async function strippedSvg(job: ImageJob): Promise<Rendition> {
   const { default: sharp } = await import('sharp');
   const filepath = join(job.workDir, 'svg');
   async function stripPhoto(photo: Buffer): Promise<Buffer | undefined> {
-    const { orientation } = await sharp(photo).metadata();
+    if (!stripperFor(photo.toString('latin1', 0, 12))) return undefined;
+    // Some formats can be stripped although sharp cannot read them.
+    const { orientation } = await sharp(photo)
+      .metadata()
+      .catch(() => ({ orientation: 1 }));
     await writeFile(filepath, photo);
     const result = await stripped({ ...job, source: { filepath, bytes: photo.length } }, orientation);
     return result.filepath === filepath ? undefined : readFile(result.filepath);
   }
-  // An embedded image that cannot be read is no reason to refuse the drawing.
-  const svg = await stripSvg(await readFile(job.source.filepath), (photo) => stripPhoto(photo).catch(() => undefined));
+  const svg = await stripSvg(await readFile(job.source.filepath), stripPhoto).catch((error: unknown) => {
+    if (!(error instanceof RangeError)) throw error;
+    throw new errors.ValidationError(
+      `"${job.name}" holds a damaged image, whose metadata cannot be removed. Embed it again.`,
+    );
+  });
   await writeFile(filepath, svg);
   return { filepath, bytes: svg.length };
 }

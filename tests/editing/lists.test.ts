@@ -215,7 +215,9 @@ describe.each(dialects)('the panel’s lists on %s', (dialect) => {
     const { id } = await owner.ok('POST', bulk('guide'), { key: 'stopped', action: 'publish', of: [row, ...gone] });
     await until(async () => (await owner.ok('GET', `${bulk('guide')}/${id}`)).handled > 100);
     await owner.ok('POST', `${bulk('guide')}/${id}/stop`);
-    const { state, outcome } = await owner.ok('GET', `${bulk('guide')}/${id}`);
+    const { state, outcome, handled } = await owner.ok('GET', `${bulk('guide')}/${id}`);
+    expect(outcome.failed).toBe(handled);
+    expect(handled).toBeGreaterThan(100);
     expect([state, outcome.failures[0]]).toMatchObject([
       'cancelled',
       { id: row, reason: expect.stringMatching(/title/) },

@@ -18,7 +18,16 @@ import { ERASED, prepareErasure, type ErasedDocument } from './erase.ts';
 import { pruneJobs } from './prune.ts';
 import { ensureRepeating, hasten, runRepeating } from './repeating.ts';
 import { queueOf, SUMMARY_COLUMNS, toJob, toJson, toShortText, toSummary, type JobRow } from './table.ts';
-import type { BatchRunner, EnqueueOptions, Job, JobDefinition, JobFilter, JobPage, JobSummary } from './types.ts';
+import type {
+  BatchRunner,
+  EnqueueOptions,
+  Job,
+  JobDefinition,
+  JobFilter,
+  JobPage,
+  JobSummary,
+  RunningJob,
+} from './types.ts';
 import { JOB_STATES } from './types.ts';
 import { Worker } from './worker.ts';
 
@@ -161,6 +170,15 @@ export class Jobs {
   async checkpointOf<Checkpoint>(id: number): Promise<Checkpoint | null> {
     const [row] = await this.#db.select<JobRow>('select checkpoint from mortise_jobs where id = ?', [id]);
     return JSON.parse(row?.checkpoint ?? 'null') as Checkpoint | null;
+  }
+
+  /** @internal Stores how far an attempt had come when it was cancelled, which `saveCheckpoint` refuses by then. */
+  async saveLastCheckpoint({ id, attempt }: RunningJob, value: unknown): Promise<void> {
+    await this.#write(
+      `update mortise_jobs set checkpoint = ?
+       where id = ? and state = 'cancelled' and attempts = ? and coalesce(error, '') <> ? returning id`,
+      [toJson(value, 'checkpoint'), id, attempt, ERASED],
+    );
   }
 
   /** @internal */

@@ -7,7 +7,7 @@ export const BULK_JOB = 'content.bulk';
 
 /** The admin's permissions are read again, and a checkpoint is saved, after this many documents. */
 const STEP = 50;
-/** A step also ends after this long, since a run that is stopped reports only its finished steps. */
+/** A step also ends after this long, since its checkpoint is how a run learns that another node has stopped it. */
 const STEP_MS = 250;
 /** These keep the outcome small, since it is saved after every step. */
 const [MOST_REASONS, LONGEST_REASON] = [300, 400];
@@ -29,6 +29,8 @@ export interface BulkOutcome {
   handled: number;
   changed: number;
   failures: { reason: string; ids: number[] }[];
+  /** The run has been stopped, and does nothing after this. */
+  isLast?: boolean;
 }
 
 function noteFailure({ failures }: BulkOutcome, id: number, message: string): void {
@@ -94,11 +96,13 @@ async function runStep(
 /** Acts on each document in a transaction of its own, with the permissions that the admin has at that time. */
 export async function runBulk(strapi: Core.Strapi, job: RunningJob<BulkInput, BulkOutcome>): Promise<BulkOutcome> {
   const { action, ids, userId, callId } = job.input;
-  const outcome = job.checkpoint ?? { handled: 0, changed: 0, failures: [] };
+  const outcome = { handled: 0, changed: 0, failures: [], ...job.checkpoint, isLast: undefined };
   while (outcome.handled < ids.length) {
     await runAs({ via: 'admin', userId, name: `content.${action}`, callId }, () => runStep(strapi, job, outcome));
-    await job.saveCheckpoint(outcome);
-    job.signal.throwIfAborted();
+    await job.saveCheckpoint(outcome).catch(async (error: unknown) => {
+      await strapi.jobs.saveLastCheckpoint(job, { ...outcome, isLast: true });
+      throw error;
+    });
   }
   return outcome;
 }

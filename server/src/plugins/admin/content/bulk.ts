@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { currentActor, currentChangeSet, errors, outsideChangeSet, z, type Job } from 'mortise-cms/internal';
 import { changeSetsOf } from '../../change-sets/index.ts';
 import { isKeyUsed, runOnce, type WriteRecord } from '../../content-manager/services/idempotency.ts';
@@ -13,6 +14,8 @@ const IDS_PER_READ = 1000;
 const FAILURES_PER_PAGE = 25;
 /** A run that ends within this time is answered with its outcome. */
 const WAIT_MS = 1000;
+/** A stopped run that has not reported after this long had no node at work on it. */
+const STOP_MS = 2000;
 
 export const bulkSchema = z.object({
   /** Of the requests that share a key, only the first starts a run. */
@@ -103,10 +106,20 @@ async function describeOutcome(
   };
 }
 
+/** A run that has just been stopped still finishes its document, and then saves its last outcome. */
+async function lastOutcome({ strapi }: TypeRequest, job: Job): Promise<BulkOutcome | null> {
+  const end = job.state === 'cancelled' && job.attempts > 0 ? Date.parse(job.updatedAt) + STOP_MS : 0;
+  for (; ; await sleep(20)) {
+    const outcome = await strapi.jobs.checkpointOf<BulkOutcome>(job.id);
+    if (outcome?.isLast || Date.now() > end) return outcome;
+  }
+}
+
 export async function describeBulk(request: TypeRequest, runId: number | string, page: number): Promise<BulkRun> {
-  const { id, state, error, progress, input, output } = await ownRun(request, runId);
+  const job = await ownRun(request, runId);
+  const { id, state, error, progress, input, output } = job;
   const isStopped = state === 'cancelled' || state === 'failed';
-  const outcome = isStopped ? await request.strapi.jobs.checkpointOf<BulkOutcome>(id) : output;
+  const outcome = isStopped ? await lastOutcome(request, job) : output;
   return {
     id,
     action: input.action,
@@ -114,7 +127,7 @@ export async function describeBulk(request: TypeRequest, runId: number | string,
     state,
     error,
     total: input.ids.length,
-    handled: output?.handled ?? progress?.done ?? 0,
+    handled: outcome?.handled ?? progress?.done ?? 0,
     outcome: outcome ? await describeOutcome(request, outcome, page) : undefined,
   };
 }

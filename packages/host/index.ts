@@ -24,6 +24,7 @@ export {
   currentRequest,
   isExposed,
   errors,
+  isId,
   isRecord,
   merged,
   networkOf,
@@ -35,6 +36,7 @@ export {
   runAs,
   suggest,
   toArray,
+  toId,
   type Actor,
 } from '../utils/index.ts';
 export { ContentReads, documentTag, everyDocumentTag, typeTag } from '../utils/index.ts';

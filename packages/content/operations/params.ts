@@ -62,7 +62,7 @@ export interface WrittenRow {
 export interface Written {
   documentId: string;
   rows: WrittenRow[];
-  /** These were all the document's rows before the write, if the operation has them. */
+  /** These are all the document's rows as the operation locked them. A written row may be missing or out of date here. */
   versions?: readonly StoredRow[];
 }
 

@@ -1,4 +1,5 @@
 // The gate decides here which change set a call works in, so that no tool has to know of change sets.
+import { isId } from '../../utils/index.ts';
 import type { CallerContext } from '../dispatch/caller-context.ts';
 import type { Call } from '../dispatch/tool-call.ts';
 import { CallError } from '../failures.ts';
@@ -28,8 +29,7 @@ export function splitChangeSet(all: Args, { input }: Schemas): [args: Args, chan
   const { [CHANGE_SET_ARGUMENT]: given, ...args } = all;
   // Models fill the arguments that they do not use with null or "".
   if (given === null || given === '') return [args, undefined];
-  if ((typeof given === 'number' || typeof given === 'string') && /^\d{1,15}$/.test(String(given)))
-    return [args, Number(given)];
+  if ((typeof given === 'number' || typeof given === 'string') && isId(given)) return [args, Number(given)];
   const problem = `"${CHANGE_SET_ARGUMENT}" must be the id of a change set, as list_change_sets gives it.`;
   throw new CallError(`Invalid arguments. ${problem}`, 'invalid', 'arguments');
 }

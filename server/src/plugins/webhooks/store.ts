@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Core } from 'mortise-cms/internal';
+import { toId, type Core } from 'mortise-cms/internal';
 import { readDefinition, type Definition, type Webhook, type WebhookInput } from './definition.ts';
 import { DELIVER, TEST } from './deliveries.ts';
 import { SECRET_PREFIX } from './send.ts';
@@ -22,7 +22,6 @@ const keyOf = (event: string): string => event.toUpperCase().replace(/\W/g, '_')
 const toWebhook = ({ id, definition }: Row): Webhook => ({ id: String(id), ...(JSON.parse(definition) as Definition) });
 const withSecret = (row: Row): SigningWebhook => ({ ...toWebhook(row), secret: row.secret });
 const newSecret = (): string => SECRET_PREFIX + randomBytes(32).toString('base64');
-const rowId = (id: string | number): number => (/^\d{1,15}$/.test(String(id)) ? Number(id) : 0);
 
 /** The service `plugin::webhooks.store` has the methods of Strapi's `webhookStore`. */
 export class WebhookStore {
@@ -88,7 +87,7 @@ export class WebhookStore {
 
   /** The old secret stops being used at once, also for the messages that are waiting. */
   async renewSecret(id: string | number): Promise<SigningWebhook | null> {
-    const row = await this.#change('update mortise_webhooks set secret = ? where id = ?', [newSecret(), rowId(id)]);
+    const row = await this.#change('update mortise_webhooks set secret = ? where id = ?', [newSecret(), toId(id)]);
     return row ? withSecret(row) : null;
   }
 
@@ -101,15 +100,12 @@ export class WebhookStore {
   updateWebhook(id: string | number, changes: Partial<WebhookInput>): Promise<Webhook | null> {
     const { db } = this.#strapi;
     return db.transaction(async () => {
-      db.lock(`webhook:${rowId(id)}`);
+      db.lock(`webhook:${toId(id)}`);
       const current = await this.findWebhook(id);
       if (!current) return null;
       const given = Object.entries(changes).filter(([, value]) => value !== undefined);
       const definition = JSON.stringify(readDefinition({ ...current, ...Object.fromEntries(given) }));
-      const row = await this.#change('update mortise_webhooks set definition = ? where id = ?', [
-        definition,
-        rowId(id),
-      ]);
+      const row = await this.#change('update mortise_webhooks set definition = ? where id = ?', [definition, toId(id)]);
       return row ? toWebhook(row) : null;
     });
   }
@@ -118,14 +114,14 @@ export class WebhookStore {
   deleteWebhook(id: string | number): Promise<Webhook | null> {
     const { db } = this.#strapi;
     return db.transaction(async () => {
-      for (const name of [DELIVER, TEST]) await this.#strapi.jobs.remove({ name, group: String(rowId(id)) });
-      const row = await this.#change('delete from mortise_webhooks where id = ?', [rowId(id)]);
+      for (const name of [DELIVER, TEST]) await this.#strapi.jobs.remove({ name, group: String(toId(id)) });
+      const row = await this.#change('delete from mortise_webhooks where id = ?', [toId(id)]);
       return row ? toWebhook(row) : null;
     });
   }
 
   async #row(id: string | number): Promise<Row | undefined> {
-    return (await this.#strapi.db.select<Row>('select * from mortise_webhooks where id = ?', [rowId(id)]))[0];
+    return (await this.#strapi.db.select<Row>('select * from mortise_webhooks where id = ?', [toId(id)]))[0];
   }
 
   #rows(): Promise<Row[]> {

@@ -15,8 +15,9 @@ interface Reply {
   data?: unknown;
 }
 
-/** The characters of the queries that are kept. A parsed query takes about a hundred times its length. */
-const CACHED_TEXT = 500_000;
+/** The parsed queries that are kept weigh this much in all. A unit of `weight` takes about a hundred bytes. */
+const CACHED_WEIGHT = 500_000;
+const PERSISTED_CHARACTERS = 2_500_000;
 const PREFLIGHT_HEADERS = ['x-apollo-operation-name', 'apollo-require-preflight'];
 const FORM_TYPES = ['', 'application/x-www-form-urlencoded', 'multipart/form-data', 'text/plain'];
 const LANDING_PAGE =
@@ -41,12 +42,12 @@ export class Endpoint {
   readonly #app: App;
   readonly #documents = new LRUCache<string, Document>({
     max: 500,
-    maxSize: CACHED_TEXT,
+    maxSize: CACHED_WEIGHT,
     sizeCalculation: ({ weight }) => weight,
   });
   readonly #persisted = new LRUCache<string, string>({
     max: 2000,
-    maxSize: 5 * CACHED_TEXT,
+    maxSize: PERSISTED_CHARACTERS,
     sizeCalculation: (text) => text.length,
   });
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
-import { errors } from 'mortise-cms/internal';
+import { errors, pacer } from 'mortise-cms/internal';
+import { displayName } from '../../../shared/content-types.ts';
 import { withMemberRules } from '../../../shared/members.ts';
 import type { GuardedType } from '../../content-manager/services/guarded-type.ts';
 import { withTempDir } from '../../upload/processing/prepare.ts';
@@ -11,8 +11,6 @@ import { reportOn, type Counts, type ImportReport, type Outcome } from './report
 import { Scratch, START, type Position } from './scratch.ts';
 import { loadTable, type Table } from './table.ts';
 
-/** Other requests get a turn after this long, and one of the import's transactions ends then if a write waits for it. */
-const TURN_MS = 10;
 /** A commit costs as much as a dozen rows. The writes of other nodes wait no longer than about this. */
 const SLICE_MS = 100;
 const EXAMPLES = 5;
@@ -65,11 +63,12 @@ function tally({ scratch }: Table, { counts, examples }: Outcome, rows: PlannedR
 
 /** Yields the table's documents a batch at a time, each as its planned rows. */
 async function* planBatches(table: Table, start: Position, isCheck: boolean): AsyncGenerator<PlannedRow[][]> {
+  const pace = pacer();
   for (let rows = table.scratch.batchAfter(start); rows.length > 0; rows = table.scratch.batchAfter(rows.at(-1)!)) {
     const planner = new BatchPlanner(table, isCheck);
     const documents: PlannedRow[][] = [];
-    for (const [index, planned] of (await planner.plan(rows)).entries()) {
-      if (index % 50 === 0) await setImmediate();
+    for (const planned of await planner.plan(rows)) {
+      await pace();
       await planner.complete(planned);
       const last = documents.at(-1);
       if (planner.isKeyShared && last?.[0]!.row.first === planned.row.first) last.push(planned);
@@ -90,15 +89,16 @@ async function writeSlice(
 ): Promise<PlannedRow> {
   const { db } = table.type.strapi;
   const end = performance.now() + SLICE_MS;
-  for (let turnEnd = performance.now() + TURN_MS; ;) {
+  for (const pace = pacer(); ;) {
     const rows = documents.shift()!;
     await writeDocument(table, rows, isCheck);
     tally(table, outcome, rows);
     if (documents.length === 0) return rows.at(-1)!;
-    if (performance.now() < turnEnd) continue;
-    await setImmediate();
+    const turn = pace();
+    if (!turn) continue;
+    // Other requests get their turn, and the transaction ends if one of them waits to write.
+    await turn;
     if (db.waiting.writes > 0 || performance.now() > end) return rows.at(-1)!;
-    turnEnd = performance.now() + TURN_MS;
   }
 }
 
@@ -139,7 +139,7 @@ async function stage(table: Table, { changeSet, position, counts }: Checkpoint, 
 async function checkAndStage(table: Table, fileName: string, run: ImportRun): Promise<Outcome> {
   const { type, options } = table;
   const { db, content } = type.strapi;
-  const subject = `${type.model.schema.info?.displayName ?? type.slug} from ${fileName}`.slice(0, 150).toWellFormed();
+  const subject = `${displayName(type.model)} from ${fileName}`.slice(0, 150).toWellFormed();
   let checkpoint = run.checkpoint as Checkpoint | undefined;
   if (checkpoint?.counts.bad)
     table.notes.add('The import went on after a restart, and lists only the bad rows since. A dry run lists all.');

@@ -1,4 +1,4 @@
-import { errors, FILE_UID, type Content, type Core } from 'mortise-cms/internal';
+import { errors, FILE_UID, isId, type Content, type Core } from 'mortise-cms/internal';
 import { asUpdater, documentsFor, type CallOptions } from '../access.ts';
 import type { StoredObject } from '../storage/provider.ts';
 
@@ -36,8 +36,7 @@ export function fieldsOf({ [ORIGINAL]: original, ...formats }: ByFormat): FileBy
   };
 }
 
-export const idFilter = (id: FileId): Content.Filters =>
-  /^\d{1,15}$/.test(String(id)) ? { id: Number(id) } : { documentId: String(id) };
+export const idFilter = (id: FileId): Content.Filters => (isId(id) ? { id: Number(id) } : { documentId: String(id) });
 
 export const noSuchFile = (id: FileId): Error => new errors.NotFoundError(`There is no file with the id ${id}.`);
 

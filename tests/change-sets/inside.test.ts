@@ -1,5 +1,5 @@
 // A run of edits inside a change set must answer every read as the same run made directly, and change nothing outside.
-import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, jest, test } from '@jest/globals';
 import fc from 'fast-check';
 import { openContent, own, relation, type, uid } from '../content/support.ts';
 import { dialects } from '../support/databases.ts';
@@ -157,5 +157,16 @@ describe.each(dialects)('%s', (dialect) => {
       expect(await everything(staged)).toEqual(live);
     });
     await fc.assert(property, { seed: 16, numRuns: Number(process.env.RUNS ?? 6), endOnFailure: true });
+  });
+
+  test('a total inside a set is read in one statement, so that no live write can fall between its parts', async () => {
+    const { changeSets } = staged.content;
+    const { id } = await changeSets.create({ title: 'Total' });
+    await changeSets.run(id, () => staged.add('node', { rank: 77 }));
+    const count = jest.spyOn(staged.db, 'count');
+    const total = await changeSets.run(id, () => staged.docs('node').count({ filters: { rank: { $gt: 70 } } }));
+    const statements = count.mock.calls.length;
+    count.mockRestore();
+    expect([total, statements]).toEqual([1, 1]);
   });
 });

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import os from 'node:os';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
@@ -86,6 +87,19 @@ describe.each(dialects)('slow reads on %s', (dialect) => {
     await small.close();
     expect(await db.select(MEDIUM, [0])).toEqual([{ n: ROWS ** 2 }]);
   });
+
+  if (dialect === 'sqlite')
+    test('the log is kept short, and is gone after a stop that follows a slow read', async () => {
+      const { config, drop } = await scratchDatabase(dialect);
+      const alone = await open(config);
+      await alone.write('create table items as select key as n from json_each(?)', [JSON.stringify(Array(ROWS))]);
+      await alone.select(MEDIUM, [0]);
+      const limits = await alone.transaction(() => alone.select('pragma journal_size_limit'));
+      await alone.close();
+      const hasLog = fs.existsSync(`${config.connection.filename}-wal`);
+      await drop();
+      expect([limits, hasLog]).toEqual([[{ journal_size_limit: 2 ** 26 }], false]);
+    });
 
   test('a large result arrives whole and in order, and a failure as itself', async () => {
     const pairs = 'from items a, items b where b.n <= 60 order by a.n, b.n';

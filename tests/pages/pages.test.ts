@@ -313,6 +313,10 @@ describe.each(dialects)('pages on %s', (dialect) => {
           const { pages, total } = await call('list_pages', { under, search, start, limit: 4 });
           expect([pages.map(({ path }) => path), total]).toEqual([all.slice(start, start + 4), all.length]);
         }
+    // A search may match more pages than a caller gets in one read.
+    const { rowsInList } = await site.control('limits', { rowsInList: 4 });
+    const found = await call('list_pages', { search: 'leaf' }).finally(() => site.control('limits', { rowsInList }));
+    expect(found.pages.map(({ path }) => path)).toEqual(paths);
   });
 
   test('a change and a delete can be undone', async () => {

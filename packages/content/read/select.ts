@@ -292,19 +292,18 @@ export function lookUpRows(
 
 /**
  * Asking of each live row whether the set has replaced it would keep a count from using an index alone. So a count of
- * many rows is that of the live site, less the rows that the set replaces, plus the set's own.
+ * many rows is that of the live site, less the rows that the set replaces, plus the set's own. These are one
+ * statement, since a write between two would give a total that was never true.
  */
-function countsInSet({ sql, table, where }: Select, query: Query, setId: number): string[] {
+function countInSet({ sql, table, where }: Select, query: Query, setId: number): string {
   const { model } = query.selection;
   const countOf = (rows: string): string =>
     `select count(*) as total from ${countable(sql.dialect, `select 1 from ${rows} where ${where}`)} found`;
-  if (setOver(model) === undefined || findsByKey(query.where) || linksToFew(query.where)) return [countOf(table)];
+  if (setOver(model) === undefined || findsByKey(query.where) || linksToFew(query.where)) return countOf(table);
   const live = `${tableSource(model)} t`;
   const replaced = `${stagedDocumentsOf(setId, model, `cross join ${live}`)} and t.document_id = s.document_id`;
-  return [
-    `select count(*) as total from ${live} where ${where}`,
-    `select (${countOf(`${stagedRowSource(sql.dialect, setId, model)} t`)}) - (select count(*) from ${replaced} and ${where}) as total`,
-  ];
+  const own = countOf(`${stagedRowSource(sql.dialect, setId, model)} t`);
+  return `select (select count(*) from ${live} where ${where}) - (select count(*) from ${replaced} and ${where}) + (${own}) as total`;
 }
 
 export async function countRows(db: Database, query: Query, visibility: Visibility, upTo?: number): Promise<number> {
@@ -320,12 +319,9 @@ export async function countRows(db: Database, query: Query, visibility: Visibili
   const setId = currentSetId();
   const all = `${table} where ${where}`;
   const counted = upTo === undefined ? all : `(select 1 from ${all}${sql.window({ offset: 0, limit: upTo })}) found`;
-  const statements =
+  const statement =
     setId === undefined || upTo !== undefined
-      ? [`select count(*) as total from ${counted}`]
-      : countsInSet(select, query, setId);
-  const [total, change = 0] = await logIfSlow(db, { ...query, sort: [] }, () =>
-    Promise.all(statements.map((text) => sql.count(text))),
-  );
-  return total! + change;
+      ? `select count(*) as total from ${counted}`
+      : countInSet(select, query, setId);
+  return logIfSlow(db, { ...query, sort: [] }, () => sql.count(statement));
 }

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { MEGABYTE } from '../../utils/index.ts';
 import { runAfterCreate, type DatabaseConfig } from '../config.ts';
 import {
   plainSql,
@@ -16,6 +17,8 @@ import { SqliteReads } from './reads.ts';
 
 const FEWEST_CACHED_PAGES = 2000;
 const MOST_CACHED_PAGES = 16_000;
+/** This is twice the log's usual length, so ordinary writes never have to grow its file again. */
+const MOST_KEPT_LOG_BYTES = 64 * MEGABYTE;
 
 /** One connection writes, and another serves reads during its transactions. */
 export class SqliteDriver implements Driver {
@@ -42,6 +45,8 @@ export class SqliteDriver implements Driver {
     this.#writer.handle.pragma('secure_delete = on');
     // Writes keep touching the same index pages, which a longer log copies into the database less often.
     this.#writer.handle.pragma('wal_autocheckpoint = 8000');
+    // Otherwise the log's file would stay as long as the largest transaction, or the longest backup, has ever made it.
+    this.#writer.handle.pragma(`journal_size_limit = ${MOST_KEPT_LOG_BYTES}`);
     // The cache needs room only for the indexes in use. Each commit empties the reader's cache.
     const pages = this.#writer.handle.pragma('page_count', { simple: true }) as number;
     const cached = Math.min(Math.max(pages >> 4, FEWEST_CACHED_PAGES), MOST_CACHED_PAGES);
@@ -101,7 +106,8 @@ export class SqliteDriver implements Driver {
   }
 
   async close(): Promise<void> {
-    this.#reads.close();
+    // Only the file's last connection moves the log into it and removes the log, so the read processes must end first.
+    await this.#reads.close();
     await this.#commits.draining;
     this.#reader.handle.close();
     this.#writer.handle.close();

@@ -25,6 +25,7 @@ interface Idle {
 export class ReadProcessPool {
   readonly #filename: string;
   readonly #log: Logger;
+  readonly #exits = new Set<Promise<unknown>>();
   #idle: Idle[] = [];
 
   constructor(filename: string, log: Logger) {
@@ -58,8 +59,10 @@ export class ReadProcessPool {
     return { result, stop };
   }
 
-  close(): void {
+  /** Resolves once every process has ended, so stop the running reads first. */
+  async close(): Promise<void> {
     for (const { child } of this.#idle) this.#end(child);
+    await Promise.all(this.#exits);
   }
 
   #take(): Worker {
@@ -69,6 +72,8 @@ export class ReadProcessPool {
     // Loading extra certificates would double the time that the process takes to start.
     const env = { ...process.env, NODE_OPTIONS: '', NODE_EXTRA_CA_CERTS: '' };
     const child = new Worker(LAUNCHER, { workerData: this.#filename, execArgv: [], env });
+    const exit = new Promise((resolve) => child.once('exit', resolve)).then((): boolean => this.#exits.delete(exit));
+    this.#exits.add(exit);
     return child.on('exit', () => this.#forget(child)).on('error', () => this.#forget(child));
   }
 

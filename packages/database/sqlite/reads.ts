@@ -104,9 +104,9 @@ export class SqliteReads {
     };
   }
 
-  close(): void {
+  close(): Promise<void> {
     this.#slow.close();
-    this.#processes.close();
+    return this.#processes.close();
   }
 
   /** Reads that await each other never return to the event loop by themselves, so their time adds up to a pause. */

@@ -1,4 +1,4 @@
-import { runAs } from 'mortise-cms';
+import { LIMITS, runAs } from 'mortise-cms';
 import { PAGE, REDIRECT } from 'mortise-cms/plugin-pages';
 import { countBlocks, dropHeadings, markPageReviewed, markReviewedAction } from './review-tools.ts';
 
@@ -36,6 +36,7 @@ export default {
         ),
       documents: ({ uid = PAGE, verb, ...params }) => strapi.documents(uid)[verb](params),
       locales: ({ verb, code }) => strapi.plugin('i18n').service('locales')[verb]({ code }),
+      limits: (limits) => [{ ...LIMITS }, Object.assign(LIMITS, limits)][0],
       revalidated: () => globalThis.revalidated?.splice(0) ?? [],
       audit: (filter) => strapi.audit.list(filter),
       async rows({ status }) {

@@ -1,4 +1,4 @@
-import type { McpRequestContext } from 'mortise-cms';
+import { LIMITS, type McpRequestContext } from 'mortise-cms';
 import { PAGE, REDIRECT } from '../content-types.ts';
 import { guardOf, SUMMARY, toPage, type Page } from './lookup.ts';
 import { formatPath, isHome, parsePath, type Place } from './paths.ts';
@@ -30,6 +30,19 @@ async function fromTree(tree: Tree, root: Place, count: number): Promise<Found> 
   return { ids, total: (await tree.countBelow(parent)) + (parent ? 1 : 0) };
 }
 
+/** Lists the documentIds of all matches that the caller may read, which can be more than one read gives a caller. */
+async function allMatches({ documents }: McpRequestContext, locale: string, search?: string): Promise<string[]> {
+  const limit = LIMITS.rowsInList;
+  let ids: string[] = [];
+  for (let after = 0; ;) {
+    const filters = { id: { $gt: after } };
+    const found = await documents(PAGE).findMany({ locale, fields: 'id', _q: search, filters, sort: 'id', limit });
+    ids = ids.concat(found.map(({ documentId }) => documentId));
+    if (found.length < limit) return ids;
+    after = found.at(-1)!.id;
+  }
+}
+
 /** Orders the pages that a search or the caller's permissions leave, and reads no others but their ancestors. */
 async function fromMatches(tree: Tree, matches: string[], under: string | undefined): Promise<Found> {
   const found: { id: string; key: string }[] = [];
@@ -53,13 +66,8 @@ export async function listPages(
   async function find(): Promise<Found> {
     const seesAll = !query.search && (await documents(PAGE).count({ locale })) === (await tree.countBelow());
     if (seesAll) return fromTree(tree, root, end);
-    const matches = await documents(PAGE).findMany({ locale, fields: 'id', _q: query.search });
     const under = isHome(root) ? undefined : formatPath(root, locales);
-    return fromMatches(
-      tree,
-      matches.map(({ documentId }) => documentId),
-      under,
-    );
+    return fromMatches(tree, await allMatches(context, locale, query.search), under);
   }
   const { ids, total } = await find();
   const shownIds = ids.slice(query.start, end);

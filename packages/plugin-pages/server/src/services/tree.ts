@@ -39,7 +39,9 @@ export class Tree {
   /** Finds the pages at these slugs. There is at most one, except during a write that is about to be refused. */
   async at(slugs: readonly string[]): Promise<string[]> {
     if (slugs.length > MAX_DEPTH) return [];
-    const filters = slugs.reduce((parent, slug) => ({ slug, parent }), TOP_LEVEL);
+    // The index of slugs starts with the locale. Without it, SQLite would read every page to find an ancestor.
+    const { locale } = this.#version;
+    const filters = slugs.reduce((parent, slug) => ({ locale, slug, parent }), TOP_LEVEL);
     return (await this.#find({ filters, fields: 'id' })).map(({ documentId }) => documentId);
   }
 

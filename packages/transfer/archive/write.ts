@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createWriteStream, existsSync, readdirSync } from 'node:fs';
+import { createWriteStream, existsSync, openSync, readdirSync } from 'node:fs';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
@@ -48,6 +48,7 @@ export async function addLines(
 }
 
 async function writeTar(path: string, { compress, key }: Destination, fill: Fill): Promise<void> {
+  const fd = openSync(path, 'w', 0o600);
   const { readable, controller: packer } = createTarPacker();
   // Each side fails the other through the packer, so the pipeline reports whichever failure came first.
   const filled = fill((name, size, content) => ReadableStream.from(content).pipeTo(packer.add({ name, size })))
@@ -58,7 +59,8 @@ async function writeTar(path: string, { compress, key }: Destination, fill: Fill
       Readable.fromWeb(readable),
       ...(compress ? [createGzip()] : []),
       ...(key === undefined ? [] : [cipherFor(key)]),
-      createWriteStream(path, { mode: 0o600, flush: true }),
+      // A stream that opened the file itself could create it after a failure had been cleaned up.
+      createWriteStream(path, { fd, flush: true }),
     ]);
   } finally {
     await filled;

@@ -20,6 +20,9 @@ test.each([
   ['<b>Aero</b>&nbsp;Desk', 'Zephyr Desk', '<b>Zephyr</b>&nbsp;Desk'],
   ['# Aero\u00a0Desk\n- Aero\nDesk', 'Z Desk', '# Z\u00a0Desk\n- Z\nDesk'],
   ['![Aero Desk](/a.png "Aero Desk")', 'Z', '![Z](/a.png "Aero Desk")'],
+  ['![Aero Desk](/a.png) [![Aero Desk](/b.png)](/c)', '', '![](/a.png) [![](/b.png)](/c)'],
+  ['Aero ![Desk](/a.png)', 'Z', 'Aero ![Desk](/a.png)'],
+  ['**Aero Desk![](/a.png)** [Aero Desk<i></i>](/b)', '', '**![](/a.png)** [<i></i>](/b)'],
   ['| Aero Desk |', 'A|*B* $& [c]', '| A\\|\\*B\\* $& \\[c\\] |'],
   ['Aero Desk', '# 1', '\\# 1'],
   ['Aero Desk Pro, Aero Desk', 'Aero Desk Pro', 'Aero Desk Pro, Aero Desk Pro'],
@@ -46,6 +49,18 @@ test('signs, numbers and scripts without spaces', () => {
   expect(replaced('R&amp;D and C++.', 'R&D', 'Lab')).toBe('Lab and C++.');
   expect(replaced('Use Node.js, not example.com/Node.js', 'Node.js', 'Deno')).toBe('Use Deno, not example.com/Node.js');
   expect(replaced('東京都の鉋', '東京', '京')).toBe('京都の鉋');
+});
+
+test('a replacement changes nothing in Markdown but its matches', () => {
+  const images = ['![](/a.png)', '![](/a.png "T")', '![][r]', '![a](/a.png)', '[![](/a.png)](/b)', '<img src="/a">'];
+  const marks = ['[](/a)', '[ a ](/b)', '<a name="a"></a>', '<i class="a"></i>', '<b> a </b>', '**a**', '_a_', '`a`'];
+  const part = fc.constantFrom('Aero Desk', 'Aero Desk', 'word', '&amp;', ...images, ...marks);
+  const parts = fc.array(fc.tuple(part, fc.constantFrom(' ', '. ', '\n', '\n\n')), { maxLength: 8 });
+  const property = fc.property(parts, fc.constantFrom('', 'Z', 'Z Desk', 'A B C'), (pairs, replace) => {
+    const text = pairs.flat().join('');
+    expect(replaced(text, 'Aero Desk', replace)).toBe(text.replaceAll('Aero Desk', replace));
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 test('however marks split a text in blocks, a replacement reads as it would in plain text', () => {

@@ -114,6 +114,8 @@ export function piecesOfMarkdown(text: string): Piece[] {
       else for (const bracket of [opener.piece, piece]) bracket.kept = undefined;
       return;
     }
+    // An image stays without its alternative text, and that text does not run on into the text around it.
+    if (opener.piece.raw === '![') return void (piece.kept = 'url');
     for (const one of inside) one.isLinked = true;
     Object.assign(opener.piece, { text: '', kept: undefined, partner: piece, opens: true });
     Object.assign(piece, { text: '', kept: undefined, partner: opener.piece });
@@ -147,7 +149,8 @@ export function joinMarkdown(pieces: readonly Piece[], edited: ReadonlySet<Piece
       );
       if (body) out.push(plain(body));
     } else if (piece.raw !== '') out.push(piece);
-    isAfterEdit = isEdited || (isAfterEdit && piece.partner !== undefined);
+    // A mark that opens after an edit has no part in it, so it stays even if it is empty.
+    isAfterEdit = isEdited || (isAfterEdit && piece.partner !== undefined && !piece.opens);
   }
   return out.map(({ raw }) => raw).join('');
 }

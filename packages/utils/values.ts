@@ -34,7 +34,9 @@ export function suggest(given: string, valid: readonly string[]): string {
     .map((name) => ({ name, edits: distance(typed, name.toLowerCase()) }))
     .sort((a, b) => a.edits - b.edits);
   if (!nearest) return 'Nothing is valid here.';
-  if (nearest.edits <= Math.max(2, typed.length / 3)) return `Did you mean "${nearest.name}"?`;
+  // Any two short names, such as "de" and "en", are only a few edits apart.
+  const isNear = nearest.edits <= Math.max(2, typed.length / 3) && nearest.edits < typed.length;
+  if (isNear) return `Did you mean "${nearest.name}"?`;
   return `Use one of: ${valid.slice(0, 40).join(', ')}${valid.length > 40 ? ', …' : ''}.`;
 }
 

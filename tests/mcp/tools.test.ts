@@ -28,6 +28,7 @@ describe('arguments', () => {
   });
 
   test.each([
+    [{ quantity: 1, quantty: 2 }, '"quantty" is unknown. Use one of: '],
     [{ quantty: 2 }, '"quantty" is unknown. Did you mean "quantity"?'],
     [{ lines: [{ sku: 'a', gfit: true }] }, '"lines[0].gfit" is unknown. Did you mean "gift"?'],
     [{ lines: [{ sku: null }] }, '"lines[0].sku": expected string, received null.'],

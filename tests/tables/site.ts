@@ -19,7 +19,7 @@ export const types = {
     notes: { type: 'text' },
     unitPrice: { type: 'decimal' },
     ratio: { type: 'float' },
-    stock: { type: 'integer', min: 0 },
+    stock: { type: 'integer', min: 0, description: 'In boxes of ten.' },
     barcode: { type: 'biginteger' },
     active: { type: 'boolean' },
     since: { type: 'date' },

@@ -44,6 +44,9 @@ describe.each(dialects)('tables on %s', (dialect) => {
     const first = await load('item', 'SKU,Name,Unit price,Colour\nk-1,Desk,12.5,red\nk-2,Lamp,3,', { key: 'sku' });
     expect(first).toMatchObject({ created: 2, columns: { 'Unit price': 'unitPrice', Colour: null } });
     expect(first.notes[0]).toContain('ignored: Colour');
+    expect((await preview('sku,stock\nk-1,3')).notes).toContainEqual(
+      expect.stringMatching(/"stock".* In boxes of ten/),
+    );
     expect(await list('item', { sku: 'k-1' })).toEqual([]);
     await merge(first);
     const table = 'Code,Cost,name\nk-1,12.50,Desk\nk-2,4,\nk-3,5,Rug';

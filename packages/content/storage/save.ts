@@ -49,6 +49,7 @@ export async function storeRow(
   after: StoredRow | undefined,
   actor: Actor,
 ): Promise<StoredRow> {
+  // The functions that return nothing queue their statements in the transaction, which fails if one of them does.
   if (before && after) updateRow(db, model, before, after);
   else if (after) after = { ...after, id: await insertRow(db, model, after) };
   else if (before) deleteRow(db, model, before);

@@ -50,12 +50,20 @@ export function describeIssues(issues: readonly Issue[], value: unknown, jsonSch
     .flatMap(unfold)
     .flatMap((issue) => {
       const { path } = issue;
-      if (issue.code === 'unrecognized_keys')
-        return issue.keys.slice(0, MAX_SHOWN).map((key) => unknownName(path, key, namesAt(jsonSchema, path)));
+      if (issue.code === 'unrecognized_keys') {
+        const [names, given] = [namesAt(jsonSchema, path), Object(valueAt(value, path))];
+        // A name that the caller has also given is not the one that they meant.
+        const unused = names.filter((name) => !Object.hasOwn(given, name));
+        return issue.keys.slice(0, MAX_SHOWN).map((key) => unknownName(path, key, unused.length > 0 ? unused : names));
+      }
       const message = issue.message.replaceAll('Invalid input: ', '').replace(/[^.?!]$/, '$&.');
       if (path.length === 0) return [message];
       const missing = issue.code !== 'custom' && valueAt(value, path) === undefined;
-      return [`${quoted(formatPath(path))}${missing ? ' is required' : ''}: ${message}`];
+      // A schema that coerces reads a missing number as NaN.
+      const complaint = missing
+        ? ` is required: ${message.replace('received NaN', 'received undefined')}`
+        : `: ${message}`;
+      return [quoted(formatPath(path)) + complaint];
     });
   const more = issues.length > MAX_SHOWN || sentences.length > MAX_SHOWN ? ' There are more problems.' : '';
   return sentences.slice(0, MAX_SHOWN).join(' ') + more;

@@ -87,6 +87,7 @@ async function printIssued(
   console.log(`\nThe secret is shown only now:\n\n  ${accessKey}\n`);
   const url = strapi.config.get<string>('server.absoluteUrl');
   if ('type' in token) return console.log(`Send it to ${url}/api in the header "Authorization: Bearer <secret>".`);
+  if (!strapi.ai.mcp.isEnabled()) console.log('MCP is off. First set mcp: { enabled: true } in config/server.');
   console.log(`Connect a client:\n\n  ${(await loadAccessPackage()).connectCommand(`${url}/mcp`, accessKey)}`);
 }
 

@@ -46,7 +46,7 @@ const SPECS: Spec[] = [
     name: 'find_links',
     description:
       'Where a document (type, documentId) or a file (fileId) is used: each link to it, with its path, also in rich text. ' +
-      'With broken: links to deleted or unpublished documents and missing files.',
+      'With broken: links to deleted or unpublished documents and missing files, but not other URLs.',
     required: [],
     optional: ['type', 'documentId', 'fileId', 'broken', 'locale', ...PAGING],
     async run(call, args) {

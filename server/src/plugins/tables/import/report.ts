@@ -1,3 +1,4 @@
+import type { Column } from '../columns.ts';
 import type { Sheet } from '../files/sheet.ts';
 import { columnName, writeCsv, type OutputCell } from '../files/write.ts';
 import type { ImportRun } from '../service.ts';
@@ -43,6 +44,14 @@ function summaryOf({ options }: Table, { counts: { created, updated, bad }, chan
   return created + updated > 0 ? 'This is a preview, and nothing was written.' : 'The table changes nothing.';
 }
 
+/** A schema gives the unit of a whole number in its description, and "129,00" would otherwise pass for 129 cents. */
+function unitNote({ name, field }: Column): string[] {
+  const { type, description } = field.attribute;
+  return description && (type === 'integer' || type === 'biginteger')
+    ? [`Numbers for "${name}" are taken as they are. The field says: ${description}`]
+    : [];
+}
+
 export async function reportOn(table: Table, outcome: Outcome, run: ImportRun): Promise<ImportReport> {
   const { header, scratch, key, rows } = table;
   const { counts, examples, changeSet } = outcome;
@@ -62,6 +71,7 @@ export async function reportOn(table: Table, outcome: Outcome, run: ImportRun): 
     );
   if (table.untitled.size > 0)
     notes.push(`These columns have no header, and were ignored: ${[...table.untitled].map(columnName).join(', ')}.`);
+  if (table.checksumsAt < 0) notes.push(...header.columns.flatMap((column) => (column ? unitNote(column) : [])));
   if (!key) notes.push('There is no key, so each row is a new document. To update documents, set the option key.');
   return {
     summary: summaryOf(table, outcome),

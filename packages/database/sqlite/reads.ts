@@ -8,6 +8,8 @@ import { ReadProcessPool } from './read-pool.ts';
 
 /** How long one read, or several in a row, may keep the main thread before other callers get their turn. */
 const MAIN_THREAD_MS = 25;
+/** Reads that queue behind a slow one are often slow too, and each full try would add to the wait of the next caller. */
+const QUEUED_READ_MS = 5;
 const PROCESSES = 4;
 
 const QUERY = /^\s*(\/\*.*?\*\/\s*)?(select|with)\b/is;
@@ -53,12 +55,14 @@ export class SqliteReads {
   }
 
   async read(statement: Statement): Promise<QueryResult> {
+    const isQueued = this.#pause !== undefined;
     while (this.#pause) await this.#pause;
     // Each commit empties the page cache of every connection but its own.
     const isFree = !this.#writer.handle.inTransaction && this.#writer.onlyReads(statement);
     if (!this.isLimited(statement)) return (isFree ? this.#writer : this.#reader).run(statement);
     const here = isFree ? this.#onWriter : this.#onReader;
-    return this.#timed(() => here.tryRun(statement, MAIN_THREAD_MS)) ?? this.#readInChildProcess(statement);
+    const limitMs = isQueued && this.#slow.size > 0 ? QUEUED_READ_MS : MAIN_THREAD_MS;
+    return this.#timed(() => here.tryRun(statement, limitMs)) ?? this.#readInChildProcess(statement);
   }
 
   /**

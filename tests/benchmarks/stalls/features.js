@@ -17,7 +17,7 @@ export function featureRequestsOf({ rest, tool, panel, graphql, file }, { ids, t
   /** Waits for the job that a large call has become. */
   async function toEnd(name, args) {
     let reply = await tool(name, args);
-    const jobId = /"jobId":"?(\w+)/.exec(reply.start)?.[1];
+    const jobId = /"jobId":"([\w-]+)/.exec(reply.start)?.[1];
     if (!jobId) return reply;
     do reply = await tool('job_status', { jobId, wait: 50 });
     while (/"state":"(waiting|running)"/.test(reply.start));

@@ -3,6 +3,8 @@ import once from 'lodash/once.js';
 const PAGE = 'pagination[pageSize]=100';
 const ARTICLES = '/content/api::article.article/documents';
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const HOUR_MS = 3_600_000;
+const hoursAgo = (hours) => (Math.floor(Date.now() / HOUR_MS) - hours) * HOUR_MS;
 const words = (count) => times(count, () => Math.random().toString(36).slice(2, 9)).join(' ');
 const prose = (paragraphs) =>
   times(paragraphs, (n) => `Part ${n} has **good joinery**, no [glue](/glue/${n}), and term${n}x *fits*.`).join('\n\n');
@@ -106,7 +108,7 @@ export function requestsOf({ rest, tool, panel, service }, { ids, tags }) {
     'Panel: a tag with many links': () => panel(`/content/api::tag.tag/documents/${tags[0]}`),
     'Panel: deleted documents': () => panel('/content/api::article.article/deleted'),
     'Panel: activity': () => panel('/activity'),
-    'Panel: activity totals': () => panel('/activity/totals?stepMinutes=60&steps=24'),
+    'Panel: activity totals': () => panel(`/activity/totals?starts=${times(24, hoursAgo).join()}`),
     'App code: the title of every article': () => service('findMany', { fields: ['title'] }),
     'App code: every article': () => service('findMany', {}),
     'Markdown: 400 kB of prose': markdown(prose(5000)),

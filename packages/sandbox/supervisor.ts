@@ -67,11 +67,12 @@ class Supervisor {
     else if (message.type === 'end') this.#end(message.completion);
   }
 
-  /** Parallel calls start on separate turns of the event loop, so that other requests are served between them. */
+  /** Node delivers many messages in one turn of the event loop, so each call waits for a turn to let other requests in. */
   #enqueue(id: number, name: string, json: string): void {
     this.#calls++;
+    this.#callsUnderWay++;
     const isQuery = this.#script.isQuery?.(name) === true;
-    const turn = this.#callsUnderWay++ === 0 ? this.#queue : this.#queue.then(() => nextTurn());
+    const turn = this.#queue.then(() => nextTurn());
     const served = turn.then(() => this.#serve(id, name, json, isQuery));
     this.#queue = isQuery ? served : turn;
   }

@@ -7,7 +7,7 @@ const ALL = 'pagination: { limit: -1 }';
 
 /** Reads a value from the start of a reply. */
 function valueIn({ start, detail }, name) {
-  const value = new RegExp(`"${name}":"?([^",}]+)`).exec(start)?.[1];
+  const value = new RegExp(`"structuredContent":.*?"${name}":"?([^",}]+)`).exec(start)?.[1];
   if (value === undefined) throw new Error(`The reply has no ${name}: ${detail}`);
   return value;
 }

@@ -19,7 +19,7 @@ const LISTED = 20;
 const input = z.strictObject({
   jobId: z.string().optional().describe('Leave out to list your jobs'),
   wait: z.number().min(0).optional().describe(`Seconds to wait for its end, up to ${MAX_WAIT_SECONDS}`),
-  cancel: z.boolean().optional(),
+  cancel: z.boolean().optional().describe('Stop the job'),
 });
 
 const summaryOf = ({ key, title, state, progress, error }: JobSummary): object => ({

@@ -200,7 +200,7 @@ export function registerTools(strapi: Core.Strapi): void {
       path: text("The conflict's path").optional(),
       status: z.enum(['draft', 'published']).describe('If both have that conflict').optional(),
       keep: z.enum(['set', 'site']).describe('Whose value wins').optional(),
-      value: z.unknown().describe('Or another value').optional(),
+      value: z.unknown().describe('Or another JSON value').optional(),
     },
     async handler({ id, type, keep, value, ...place }, context) {
       const winner = keep ? ({ take: keep === 'set' ? 'mine' : 'theirs' } as const) : { value };

@@ -197,6 +197,34 @@ describe.each(dialects)('the job queue on %s', (dialect) => {
     expect([await jobs.get(id), await jobs.count({ name: 'count' })]).toEqual([null, 40]);
   });
 
+  if (dialect === 'postgres')
+    test('the index of due jobs is used again after a large backlog, and no transaction is waited for', async () => {
+      await db.write(`insert into mortise_jobs (queue, state, due_at, created_at, input)
+        select 'backlog of a type with a long name', 'waiting', 9e15, 0, '' from generate_series(1, 30000)`);
+      jobs.define('behind', { run() {} });
+      const id = await jobs.enqueue('behind', 'kept', { at: Date.now() + 60_000 });
+      await db.write("delete from mortise_jobs where queue like 'backlog%'");
+      const size = async () => (await db.select("select pg_relation_size('mortise_jobs_due')::int as bytes"))[0].bytes;
+
+      const [begun, released] = [gate(), gate()];
+      const open = otherDb.transaction(async () => {
+        await otherDb.write('update mortise_jobs set title = null where id = ?', [id]);
+        begun.open();
+        await released;
+      });
+      await begun;
+      await pruneJobs(db).finally(released.open);
+      await open;
+      expect(await size()).toBeGreaterThan(1_000_000);
+
+      await until(async () => (await pruneJobs(db), (await size()) < 100_000));
+      const plan = await db.select(
+        "explain select min(due_at) from mortise_jobs where queue = 'behind ' and due_at > 0",
+      );
+      expect(JSON.stringify(plan)).toContain('mortise_jobs_due');
+      expect(await jobs.get(id)).toMatchObject({ state: 'waiting', input: 'kept' });
+    });
+
   test('mistakes are named', async () => {
     expect(() => jobs.define('echo', { run() {} })).toThrow('already defined');
     expect(() => jobs.define('typo', { run() {}, retries: 3 })).toThrow('retries');

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createJiti } from 'jiti';
 import pg from 'pg';
 import sharp from 'sharp';
@@ -50,10 +51,13 @@ export async function createSite({ size, types = 5, postgres, env }) {
   });
 }
 
-/** Does what autovacuum would within a minute or so, and otherwise in the middle of the timings. */
+/** Lets the upkeep that follows a bulk load within a minute or so happen before the timings, and not among them. */
 async function vacuum({ connection }) {
   const client = new pg.Client(connection);
   await client.connect();
+  const isRebuilt = async () =>
+    (await client.query("select pg_relation_size('mortise_jobs_due') < 1e6 as small")).rows[0].small;
+  for (let second = 0; second < 130 && !(await isRebuilt()); second++) await sleep(1000);
   await client.query('vacuum analyze').finally(() => client.end());
 }
 

@@ -5,25 +5,28 @@ const OVERLAY = '[role="dialog"], [role="menu"]';
  * opener is still there. A menu's item is not, so the focus then goes to the menu's button.
  */
 export function returnFocusFromDialogs(): void {
-  /** Has the element that was focused last in the page and in each overlay, with the latest at the end. */
-  const focused = new Map<Element, HTMLElement>();
+  // The way into each overlay is noted once, as a Tab from a date field takes the focus to the page for a moment.
+  const openersOf = new Map<Element, HTMLElement[]>();
+  let path: HTMLElement[] = [];
   document.addEventListener('focusin', ({ target }) => {
     if (!(target instanceof HTMLElement)) return;
-    const layer = target.closest(OVERLAY) ?? document.body;
-    focused.delete(layer);
-    focused.set(layer, target);
+    const overlay = target.closest(OVERLAY);
+    if (overlay && !openersOf.has(overlay)) openersOf.set(overlay, path);
+    path = [...((overlay && openersOf.get(overlay)) ?? []), target];
   });
 
-  function restore(): void {
+  function restore(openers: HTMLElement[]): void {
     if (document.activeElement !== document.body) return;
-    const opener = [...focused.values()].findLast((element) => element.checkVisibility());
+    const opener = openers.findLast((element) => element.checkVisibility());
     (opener ?? document.querySelector('main'))?.focus({ preventScroll: true });
   }
 
   new MutationObserver(() => {
-    const closed = [...focused.keys()].filter((layer) => !layer.isConnected);
-    for (const layer of closed) focused.delete(layer);
-    // A screen that moves the focus itself goes first.
-    if (closed.some((layer) => layer.role === 'dialog')) setTimeout(restore, 20);
+    for (const [overlay, openers] of openersOf) {
+      if (overlay.isConnected) continue;
+      openersOf.delete(overlay);
+      // A screen that moves the focus itself goes first.
+      if (overlay.role === 'dialog') setTimeout(() => restore(openers), 20);
+    }
   }).observe(document.body, { childList: true, subtree: true });
 }

@@ -13,6 +13,7 @@ export const unsyncedError = (): Error =>
   );
 
 export const isDeadlock = (error: unknown): boolean => codeOf(error) === '40P01';
+export const isLockTimeout = (error: unknown): boolean => codeOf(error) === '55P03';
 
 const UNIQUE_CODES: unknown[] = ['23505', 'SQLITE_CONSTRAINT_UNIQUE', 'SQLITE_CONSTRAINT_PRIMARYKEY'];
 

@@ -1,5 +1,6 @@
 import type { Database } from '../database.ts';
 import type { SqlValue } from '../driver.ts';
+import { isLockTimeout } from '../errors.ts';
 import { distinctQueues } from './table.ts';
 
 /** Each queue keeps no more than this many jobs in each state, since a busy webhook makes millions in a week. */
@@ -7,7 +8,6 @@ const MAX_KEPT = { done: 1000, failed: 10_000, cancelled: 10_000 };
 const BATCH = 500;
 /** An index of fewer pages is quick to read, however empty they are. */
 const LARGE_INDEX_PAGES = 100;
-const LOCK_NOT_AVAILABLE = '55P03';
 
 /**
  * PostgreSQL never shrinks an index. Once a large backlog is done, it takes the nearly empty index of due jobs for
@@ -28,7 +28,7 @@ async function rebuildEmptyIndexes(db: Database): Promise<void> {
       await db.write('reindex table mortise_jobs');
     });
   } catch (error) {
-    if ((error as { code?: string }).code !== LOCK_NOT_AVAILABLE) throw error;
+    if (!isLockTimeout(error)) throw error;
   }
 }
 

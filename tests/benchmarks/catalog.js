@@ -38,10 +38,9 @@ async function measureList(client, label, mostTools, mostBytes) {
   goal(`${label}: tools`, Object.keys(tools).length, { atMost: mostTools });
   goal(`${label}: bytes of names, descriptions and input schemas`, catalogueBytes(tools), { atMost: mostBytes });
   goal(`${label}: bytes of instructions`, Buffer.byteLength(await client.instructions()));
-  // An argument that takes any JSON has no type, and says so.
   const vague = Object.values(tools)
     .flatMap(({ inputSchema }) => Object.values(inputSchema.properties ?? {}))
-    .filter(({ type, anyOf, description }) => !description || !(type ?? anyOf ?? description.includes('JSON')));
+    .filter(({ type, anyOf, description }) => !(type ?? anyOf) || !description);
   goal(`${label}: arguments without a type or description`, vague.length, { atMost: fixture ? Infinity : 0 });
 }
 

@@ -122,6 +122,19 @@ test("a plugin's view is a page of the panel", async () => {
   expect(await faultsOf(page, 'view-page')).toEqual([]);
 });
 
+test("the playground's arguments cannot be typed over until their example has arrived", async () => {
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route('**/_api/playground?*', (route) => held.then(() => route.continue()), { times: 1 });
+  await page.goto('tools');
+  await button('get_change_set').click();
+  const box = page.getByLabel('Arguments, as JSON');
+  expect(await box.isEditable()).toBe(false);
+  release();
+  await box.click();
+  expect(JSON.parse(await box.inputValue())).toEqual({ id: '' });
+});
+
 test('the playground shows a view, and the panel asks before its merge', async () => {
   const id = await proposal('Summer launch');
   const state = async () => (await agent.call('get_change_set', { id })).data.state;

@@ -54,12 +54,13 @@ function parseArguments(text: string): Record<string, unknown> {
 export function Playground({ name, action }: { name: string; action: string | undefined }): ReactNode {
   const enabled = useAdmin().can('admin::admin-tokens.read');
   const tokens = useApi('/tokens', {}, { enabled }).data?.filter(({ lapse }) => !lapse) ?? [];
-  const paths = useApi('/addresses').data?.endpoints.map(({ path }) => path) ?? [];
+  const addresses = useApi('/addresses');
+  const paths = addresses.data?.endpoints.map(({ path }) => path) ?? [];
   const [who, setWho] = useState(YOURSELF);
   const [endpoint, setEndpoint] = useState<string>();
   const [typed, setTyped] = useState<string>();
   const target = { name, tokenId: who === YOURSELF ? undefined : who, endpoint: endpoint ?? paths[0] };
-  const trial = useApi('/playground', target);
+  const trial = useApi('/playground', target, { enabled: !addresses.isPending });
   const schema = trial.data?.inputSchema;
   const required = Object.fromEntries(schema?.required?.map((key) => [key, key === 'data' ? {} : '']) ?? []);
   const text = typed ?? asText({ ...required, ...(action && { action }) });
@@ -113,6 +114,8 @@ export function Playground({ name, action }: { name: string; action: string | un
           autosize
           minRows={3}
           maxRows={14}
+          // The example comes from the tool's schema, and would replace text that was already selected for typing over.
+          disabled={typed === undefined && trial.isPending}
           value={text}
           onChange={(event) => setTyped(event.currentTarget.value)}
         />

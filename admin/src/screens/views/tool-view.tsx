@@ -1,5 +1,5 @@
 import { Button, Group, Modal, Stack, Text } from '@mantine/core';
-import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState, type ReactNode } from 'react';
 import { api } from '../../api/client.ts';
 import { queryClient, useApi } from '../../api/queries.ts';
 import { CodeBlock } from '../../ui/code.tsx';
@@ -98,7 +98,8 @@ function Frame({ target, view, shown }: { target: Target; view: OpenView; shown:
     open(href, '_blank', 'noopener,noreferrer');
   });
 
-  useEffect(
+  // The sandbox says only once that it is ready, so the panel must listen before the frame can load.
+  useLayoutEffect(
     () =>
       hostView(frame.current!, view, shown, {
         callTool: (tool, args) => callTool(tool, args),

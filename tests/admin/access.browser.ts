@@ -173,7 +173,9 @@ test('the token list says what a token can do', async () => {
   await admin.ok('POST', '/tokens', { name: 'theirs', adminPermissions: ['*'] });
   await put(`/users/${admin.user.id}`, { blocked: true });
   await page.goto('tokens');
-  expect(await page.getByRole('row', { name: /gallery/ }).innerText()).toMatch(/Scoped\s+Only reading media/);
+  const gallery = page.getByRole('row', { name: /gallery/ });
+  await gallery.getByText('Only reading').waitFor();
+  expect(await gallery.innerText()).toMatch(/Scoped\s+Only reading media/);
   expect(await page.getByRole('row', { name: /^theirs/ }).innerText()).toContain('Owner blocked');
   await check('tokens-limited');
 });

@@ -79,6 +79,7 @@ test('a document is translated, duplicated, discarded and unpublished, with a wa
   await page.goto(screen('guide', documentId));
   expect(await faultsOf(page, 'editor')).toEqual([]);
   await ui.confirm('Discard draft', 'Discard');
+  await ui.status('Published');
   expect(await ui.field('Level').inputValue()).toBe('beginner');
 
   const french = page.getByRole('link', { name: /^French/ });

@@ -188,3 +188,21 @@ test('a file shows where it is used, keeps a type that fits there, and is found 
   await page.goBack();
   await ui.button('cut list.txt').waitFor();
 });
+
+test('a file shows that was uploaded while the library was still loading', async () => {
+  const uploaded = page.getByText('1 file uploaded');
+  let markRead;
+  const isRead = new Promise((resolve) => (markRead = resolve));
+  async function answerLate(route) {
+    const response = await route.fetch();
+    markRead();
+    await uploaded.waitFor();
+    await route.fulfill({ response });
+  }
+  await page.route(({ pathname }) => pathname.endsWith('/_api/media'), answerLate, { times: 1 });
+  await page.goto('media');
+  await isRead;
+  await choose('Upload', await picture('early.png'));
+  await ui.button('early.png').waitFor();
+  expect(await page.getByRole('button', { name: /^early/ }).count()).toBe(1);
+});

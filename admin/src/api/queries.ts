@@ -51,6 +51,16 @@ export const useApi = <At extends Path>(
     ...options,
   });
 
+/** Reads everything that is on screen again. */
+export async function reloadScreen(): Promise<void> {
+  // Invalidation waits for a first load instead of starting it again, though it may have been read before the change.
+  const loading = queryClient
+    .getQueryCache()
+    .findAll({ fetchStatus: 'fetching', predicate: ({ state }) => state.data === undefined });
+  await queryClient.invalidateQueries();
+  await queryClient.invalidateQueries({ predicate: (query) => loading.includes(query) });
+}
+
 export interface ActionOptions<Result> {
   /** This notification is shown when the action succeeds. */
   done?: string;
@@ -77,7 +87,7 @@ export function useAction<Variables = void, Result = unknown>(
     async onSuccess(result) {
       if (done) notifications.show({ message: done });
       await onSuccess?.(result);
-      await queryClient.invalidateQueries();
+      await reloadScreen();
     },
     onError(error) {
       if (!showsError) notifications.show({ color: 'red', message: describeError(error), autoClose: 10_000 });

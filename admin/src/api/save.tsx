@@ -1,7 +1,7 @@
 import type { UseMutationResult } from '@tanstack/react-query';
 import { createContext, use, useState, type ReactNode } from 'react';
 import { ApiError } from './client.ts';
-import { queryClient, useAction, type ActionOptions } from './queries.ts';
+import { reloadScreen, useAction, type ActionOptions } from './queries.ts';
 
 const ReloadContext = createContext<(() => Promise<void>) | undefined>(undefined);
 
@@ -9,7 +9,7 @@ const ReloadContext = createContext<(() => Promise<void>) | undefined>(undefined
 export function Reloadable({ children }: { children: ReactNode }): ReactNode {
   const [loads, setLoads] = useState(0);
   async function reload(): Promise<void> {
-    await queryClient.invalidateQueries();
+    await reloadScreen();
     // Queries tell their components in a task of their own, which must run first.
     setTimeout(() => setLoads((count) => count + 1));
   }

@@ -1,7 +1,7 @@
 import { Button, Group, Modal, Stack, Text } from '@mantine/core';
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState, type ReactNode } from 'react';
 import { api } from '../../api/client.ts';
-import { queryClient, useApi } from '../../api/queries.ts';
+import { reloadScreen, useApi } from '../../api/queries.ts';
 import { CodeBlock } from '../../ui/code.tsx';
 import { Notice } from '../../ui/labels.tsx';
 import { Loaded } from '../../ui/states.tsx';
@@ -89,7 +89,7 @@ function Frame({ target, view, shown }: { target: Target; view: OpenView; shown:
     );
     await ask({ title: `Run ${tool}?`, details, verb: 'Run' });
     const confirmed = await api.post('/views/:name/calls', { ...target, tool, args, isConfirmed: true });
-    void queryClient.invalidateQueries();
+    void reloadScreen();
     return (confirmed as { result: object }).result;
   });
 

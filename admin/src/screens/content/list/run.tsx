@@ -4,7 +4,7 @@ import { keepPreviousData } from '@tanstack/react-query';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import { api } from '../../../api/client.ts';
-import { queryClient, useAction, useApi } from '../../../api/queries.ts';
+import { reloadScreen, useAction, useApi } from '../../../api/queries.ts';
 import { counted } from '../../../ui/format.ts';
 import { SetLink } from '../../../ui/set-link.tsx';
 import { plainly } from '../../../ui/wording.ts';
@@ -56,7 +56,7 @@ export function RunReport({ uid, id, onClose }: { uid: string; id: string; onClo
   );
   const stop = useAction(() => api.post('/content/:uid/bulk/:id/stop', { uid, id }, { changeSet: null }));
   const isRunning = isUnderWay(run);
-  useEffect(() => (isRunning ? () => void queryClient.invalidateQueries() : undefined), [isRunning]);
+  useEffect(() => (isRunning ? () => void reloadScreen() : undefined), [isRunning]);
   // The button that started the run is gone, so the focus comes here.
   const section = useRef<HTMLDivElement>(null);
   useEffect(() => section.current?.focus(), []);

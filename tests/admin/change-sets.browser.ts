@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { pressButton } from '../editing/controls.ts';
 import { paragraph, picture, startWorkshop } from '../editing/workshop.ts';
 import { faultsOf, launchBrowser, openPanel, PHONE } from './browser.ts';
 
@@ -12,7 +13,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([browser?.close(), site?.stop()]));
 
 /** Every step of these tests is made with the keyboard. */
-const press = (name, within = page) => within.getByRole('button', { name, exact: true }).press('Enter');
+const press = (name, within = page) => pressButton(name, within);
 const dialog = (on = page) => on.getByRole('dialog');
 const card = (name) => page.getByRole('article', { name, exact: true });
 const check = async (name, on = page) => expect(await faultsOf(on, name)).toEqual([]);

@@ -1,3 +1,7 @@
+/** Presses a button by keyboard. Unlike a click, a key press would not wait for the button to be enabled. */
+export const pressButton = (name, scope) =>
+  scope.getByRole('button', { name, exact: true, disabled: false }).press('Enter');
+
 /** Short names for what a person does on a page. `scope` narrows them to a part of it. */
 export function controlsOf(page) {
   const button = (name, scope = page) => scope.getByRole('button', { name, exact: true });

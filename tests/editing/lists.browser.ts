@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { faultsOf, launchBrowser, openPanel, PHONE } from '../admin/browser.ts';
 import { until } from '../support/app.ts';
-import { controlsOf } from './controls.ts';
+import { controlsOf, pressButton } from './controls.ts';
 import { at, screen, startWorkshop } from './workshop.ts';
 
 let site, browser, page, ui;
@@ -27,7 +27,7 @@ afterAll(() => Promise.all([browser?.close(), site?.stop()]));
 const listed = (titles) =>
   until(async () => String(await page.locator('.row-link').allTextContents()) === String(titles));
 const dialog = () => page.getByRole('dialog');
-const press = (name, scope = page) => ui.button(name, scope).press('Enter');
+const press = (name, scope = page) => pressButton(name, scope);
 const tick = (name) => page.getByRole('checkbox', { name, exact: true }).press('Space');
 const outcome = (text) => page.getByRole('region', { name: 'Outcome' }).getByText(text).waitFor();
 const published = async () => (await site.versions('guide')).published.length;

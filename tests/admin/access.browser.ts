@@ -29,6 +29,8 @@ afterAll(() => Promise.all([browser?.close(), site?.stop()]));
 
 const button = (name, on = page) => on.getByRole('button', { name, exact: true }).first();
 const press = (name, on = page) => button(name, on).click();
+// Replies that come late move and enable controls, so tests of the layout and the tab order wait for all of them.
+const openLoaded = (address) => page.goto(address, { waitUntil: 'networkidle' });
 const check = async (name, on = page) => expect(await faultsOf(on, name)).toEqual([]);
 const field = (label) => page.getByRole('textbox', { name: label, exact: true }).first();
 const get = (path) => owner.ok('GET', path);
@@ -217,7 +219,7 @@ test.each([
     /^Name: Must be filled in.\nURL: Give an address/,
   ],
 ])('an error in %s is plain, on screen and focused', async (address, opener, typed, wanted) => {
-  await page.goto(address);
+  await openLoaded(address);
   if (opener) await press(opener);
   for (const [label, text] of Object.entries(typed)) await field(label).fill(text);
   await page.keyboard.press('Enter');
@@ -274,7 +276,7 @@ describe('by keyboard alone', () => {
   });
 
   test.each(Object.keys(SCREENS))('%s has no control out of reach, and its dialogs return the focus', async (name) => {
-    await page.goto(name.replace('SET', set.id).replace('ARTICLE', article).replace('HOOK', made.hook.id));
+    await openLoaded(name.replace('SET', set.id).replace('ARTICLE', article).replace('HOOK', made.hook.id));
     expect(await unreachableControls(page)).toEqual([]);
     // Tools are described in the words that agents get.
     expect(await page.locator(name === 'tools' ? 'h1' : 'body').innerText()).not.toMatch(RAW);

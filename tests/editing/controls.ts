@@ -15,7 +15,7 @@ export function controlsOf(page) {
     );
     await button(name, scope).click();
     const request = (await answered).request();
-    await page.locator('button[data-loading]').waitFor({ state: 'detached' });
+    await page.locator('button[data-loading]').first().waitFor({ state: 'detached' });
     return request.postDataJSON();
   }
 

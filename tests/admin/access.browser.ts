@@ -29,7 +29,7 @@ afterAll(() => Promise.all([browser?.close(), site?.stop()]));
 
 const button = (name, on = page) => on.getByRole('button', { name, exact: true }).first();
 const press = (name, on = page) => button(name, on).click();
-// Replies that come late move and enable controls, so tests of the layout and the tab order wait for all of them.
+// Replies that come late fill, move and enable controls, so a test that looks only once waits for all of them.
 const openLoaded = (address) => page.goto(address, { waitUntil: 'networkidle' });
 const check = async (name, on = page) => expect(await faultsOf(on, name)).toEqual([]);
 const field = (label) => page.getByRole('textbox', { name: label, exact: true }).first();
@@ -174,10 +174,8 @@ test('the token list says what a token can do', async () => {
   await owner.ok('POST', '/tokens', { name: 'gallery', adminPermissions: ['*'], scopes: ['media:read'] });
   await admin.ok('POST', '/tokens', { name: 'theirs', adminPermissions: ['*'] });
   await put(`/users/${admin.user.id}`, { blocked: true });
-  await page.goto('tokens');
-  const gallery = page.getByRole('row', { name: /gallery/ });
-  await gallery.getByText('Only reading').waitFor();
-  expect(await gallery.innerText()).toMatch(/Scoped\s+Only reading media/);
+  await openLoaded('tokens');
+  expect(await page.getByRole('row', { name: /gallery/ }).innerText()).toMatch(/Scoped\s+Only reading media/);
   expect(await page.getByRole('row', { name: /^theirs/ }).innerText()).toContain('Owner blocked');
   await check('tokens-limited');
 });
